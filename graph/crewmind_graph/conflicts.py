@@ -1,0 +1,66 @@
+"""Memories that appear to contradict each other, and the backlog of those not yet checked."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from crewmind_graph.database import Runner
+from crewmind_graph.memories import MEMORY, Memory
+from crewmind_graph.records import project
+from crewmind_graph.scope import Scope, visible
+from crewmind_graph.search import Query
+
+
+async def unchecked(
+    runner: Runner, spaces: Sequence[str] | None, subject: str | None, limit: int
+) -> list[tuple[Memory, Query]]:
+    """Newest first, so that a large import does not keep today's facts waiting."""
+    rows = await runner.run(
+        f"""MATCH (m:Memory) USING INDEX m:Memory(uncheckedSince)
+            WHERE m.uncheckedSince IS NOT NULL AND ($spaces IS NULL OR m.space IN $spaces)
+              AND ($subject IS NULL OR m.subject = $subject)
+            WITH m ORDER BY m.uncheckedSince DESC LIMIT $limit RETURN {MEMORY} AS memory, m.embedding AS vector""",
+        spaces=spaces,
+        subject=subject,
+        limit=limit,
+    )
+    return [(Memory.model_validate(row["memory"]), np.array(row["vector"], dtype=np.float32)) for row in rows]
+
+
+async def record(checked: Sequence[str], pairs: Sequence[tuple[str, str, float]], at: datetime, tx: Runner) -> None:
+    await tx.run(
+        """CALL () { UNWIND $checked AS id MATCH (m:Memory {id: id}) REMOVE m.uncheckedSince }
+           UNWIND $pairs AS pair MATCH (a:Memory {id: pair[0]}), (b:Memory {id: pair[1]})
+           WHERE NOT EXISTS { (a)-[:CONSISTENT_WITH]-(b) }
+           MERGE (a)-[c:CONTRADICTS]->(b) ON CREATE SET c.probability = pair[2], c.at = $at
+           SET a.contested = true""",
+        checked=checked,
+        pairs=[list(pair) for pair in pairs],
+        at=at,
+    )
+
+
+async def dismiss(tx: Runner, one: str, other: str) -> bool:
+    rows = await tx.run(
+        """MATCH (a:Memory {id: $one})-[c:CONTRADICTS]-(b:Memory {id: $other})
+           DELETE c CREATE (a)-[:CONSISTENT_WITH]->(b) RETURN true""",
+        one=one,
+        other=other,
+    )
+    return bool(rows)
+
+
+async def open_pairs(runner: Runner, scope: Scope, limit: int) -> list[tuple[Memory, Memory, float]]:
+    rows = await runner.run(
+        f"""MATCH (m:Memory) USING INDEX m:Memory(space, contested)
+            WHERE m.contested = true AND m.status = 'ACTIVE' AND {visible("m")}
+            MATCH (m)-[c:CONTRADICTS]->(other:Memory) WHERE other.status = 'ACTIVE' AND {visible("other")}
+            WITH m, other, c ORDER BY m.createdAt DESC LIMIT $limit
+            RETURN {MEMORY} AS newer, {project(Memory, "other")} AS older, c.probability AS probability""",
+        **scope.parameters,
+        limit=limit,
+    )
+    return [
+        (Memory.model_validate(row["newer"]), Memory.model_validate(row["older"]), row["probability"]) for row in rows
+    ]

@@ -1,0 +1,194 @@
+"""Walks along DERIVED_FROM and SUPERSEDES.
+
+Each walk ends in DISTINCT, which makes Neo4j visit nodes breadth first instead of listing paths.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from neo4j.vector import Vector
+
+from crewmind_graph.database import Runner
+from crewmind_graph.memories import MEMORY, Memory, parse
+from crewmind_graph.records import Record, project
+from crewmind_graph.scope import Scope, visible
+from crewmind_graph.search import Query, cosine
+
+
+class Relative(Record):
+    """A memory, or the stub of an erased one, without anything that it says."""
+
+    id: str
+    author: str
+    created_at: datetime
+    parents: list[str]
+    space: str | None
+    """None for a stub."""
+    contributors: list[tuple[str, str]]
+    """The parents whose promotions made it, each with its proposer."""
+
+
+class Ancestor(Record):
+    """What the gate weighs about a memory in a claim's lineage."""
+
+    id: str
+    author: str
+    created_at: datetime
+    parents: list[str]
+    trust: float
+    sources: list[str]
+    tainted: bool
+    cosine: float | None
+    """Of its nearest passage to the claim. None for a stub."""
+    content: str | None
+    """Only where it is short enough to be a restatement."""
+
+
+class Inheritance(Record):
+    """What a new version takes over."""
+
+    parents: dict[str, dict[str, bool | str]]
+    features: list[float] | None
+
+
+_PARENTS = "[(m)-[:DERIVED_FROM]->(parent) | parent.id]"
+_RELATIVE = project(
+    Relative,
+    "m",
+    parents=_PARENTS,
+    contributors="[(m)-[edge:DERIVED_FROM {promoted: true}]->(parent) | [parent.id, edge.proposer]]",
+)
+
+
+def _walk(pattern: str) -> str:
+    return f"UNWIND $ids AS id MATCH (start:Memory|Erased {{id: id}}) MATCH (start){pattern}(m) WITH DISTINCT m"
+
+
+async def ancestors(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
+    """The memories and all that they derive from, in every space."""
+    return await _relatives(runner, _walk("-[:DERIVED_FROM*0..]->"), ids)
+
+
+async def descendants(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
+    """The memories and all that derives from them, in every space, sources first."""
+    found: dict[str, Relative] = {}
+    # Walks from several starts would each cross what they share, so a start that one has reached is not walked again,
+    # and starts that nothing derives from, which most are, need no walk.
+    rows = await runner.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory|Erased {{id: id}}) WITH m ORDER BY m.createdAt
+            RETURN {_RELATIVE} AS relative, EXISTS {{ (m)<-[:DERIVED_FROM]-() }} AS branches""",
+        ids=ids,
+    )
+    for row in rows:
+        if (id := row["relative"]["id"]) not in found and row["branches"]:
+            found |= await _relatives(runner, _walk("<-[:DERIVED_FROM*0..]-"), [id])
+        found.setdefault(id, Relative.model_validate(row["relative"]))
+    return dict(sorted(found.items(), key=lambda item: item[1].created_at))
+
+
+async def relatives(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
+    return await _relatives(runner, "UNWIND $ids AS id MATCH (m:Memory {id: id})", ids)
+
+
+async def copies(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
+    """The promoted copies of the memories, less the general lessons."""
+    return await _relatives(
+        runner,
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[edge:DERIVED_FROM {promoted: true}]-(m:Memory)
+           WHERE edge.general IS NULL WITH DISTINCT m""",
+        ids,
+    )
+
+
+async def _relatives(runner: Runner, walk: str, ids: Sequence[str]) -> dict[str, Relative]:
+    rows = await runner.run(f"{walk} RETURN collect({_RELATIVE}) AS found", ids=ids)
+    return {each["id"]: Relative.model_validate(each) for each in rows[0]["found"]}
+
+
+async def evidence(runner: Runner, ids: Sequence[str], claim: Query) -> dict[str, Ancestor]:
+    if not ids:
+        return {}
+    ancestor = project(
+        Ancestor,
+        "m",
+        parents=_PARENTS,
+        trust="head([(m)-[:WRITTEN_BY]->(author) | author.trust])",
+        sources="[(m)-[:CITES]->(source) | source.key]",
+        tainted="EXISTS { (m)<-[:RETRACTED|QUARANTINED]-() }",
+        cosine=cosine("best"),
+        content="CASE WHEN m.length <= 1000 THEN m.content END",
+    )
+    rows = await runner.run(
+        f"""{_walk("-[:DERIVED_FROM*0..]->")}
+            CALL (m) {{ MATCH (m)<-[:PART_OF*0..1]-(p) RETURN p AS best ORDER BY {cosine("p")} DESC LIMIT 1 }}
+            RETURN collect({ancestor}) AS found""",
+        ids=ids,
+        query=Vector.from_numpy(claim),
+    )
+    return {each["id"]: Ancestor.model_validate(each) for each in rows[0]["found"]}
+
+
+async def first_passage(runner: Runner, id: str) -> tuple[str, list[float]] | None:
+    """The memory's text, or "" while it is cold, and the vector of its opening."""
+    rows = await runner.run("MATCH (m:Memory {id: $id}) RETURN m.content AS text, m.embedding AS vector", id=id)
+    return (rows[0]["text"] or "", rows[0]["vector"]) if rows else None
+
+
+async def inheritance(tx: Runner, id: str) -> Inheritance:
+    rows = await tx.run(
+        """MATCH (m:Memory {id: $id})
+           RETURN [(m)-[edge:DERIVED_FROM]->(parent) | [parent.id, properties(edge)]] AS parents,
+                  m.features AS features""",
+        id=id,
+    )
+    return Inheritance.model_validate(rows[0] | {"parents": dict(rows[0]["parents"])})
+
+
+async def related(runner: Runner, scope: Scope, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:
+    """For each memory, the readable ones that the pattern reaches, oldest first."""
+    rows = await runner.run(
+        f"""UNWIND $ids AS id MATCH (start:Memory {{id: id}}) MATCH (start){pattern}(m) WITH DISTINCT id, m
+            WHERE m:Memory AND {visible("m")} RETURN id, {MEMORY} AS memory ORDER BY m.createdAt""",
+        **scope.parameters,
+        ids=ids,
+    )
+    found: dict[str, list[Memory]] = {id: [] for id in ids}
+    for row, memory in zip(rows, parse(rows), strict=True):
+        found[row["id"]].append(memory)
+    return found
+
+
+SOURCES = "-[:DERIVED_FROM]->"
+CHILDREN = "<-[:DERIVED_FROM]-"
+COPIES = "<-[:DERIVED_FROM {promoted: true}]-"
+VERSIONS = "-[:SUPERSEDES*0..]-"
+PREVIOUS_VERSION = "-[:SUPERSEDES]->"
+CONFLICTS = "-[:CONTRADICTS]-"
+ADJACENT_TURNS = "-[:NEXT]-"
+
+
+async def with_earlier_versions(runner: Runner, ids: Sequence[str]) -> list[str]:
+    """Back as far as an independent replacement: what another agent wrote before that is not this memory."""
+    walk = _walk("-[:SUPERSEDES*0.. {independent: false}]->")
+    rows = await runner.run(f"{walk} RETURN m.id AS id ORDER BY m.createdAt", ids=ids)
+    return [row["id"] for row in rows]
+
+
+def promoted_edge(proposer: str, stands_in: bool, general: bool) -> dict[str, bool | str]:
+    """The properties of the DERIVED_FROM edge from a promoted copy to its original."""
+    marks = {"promoted": True, "standsIn": stands_in, "general": general}
+    return {"proposer": proposer, **{name: True for name, holds in marks.items() if holds}}
+
+
+async def supersede(tx: Runner, versions: Sequence[tuple[str, str, bool]]) -> None:
+    """Each is old, new, and whether that is another agent's replacement, whose text owes nothing to the old."""
+    if versions:
+        await tx.run(
+            """UNWIND $rows AS row MATCH (old:Memory {id: row[0]}), (new:Memory {id: row[1]})
+               CREATE (new)-[:SUPERSEDES {independent: row[2]}]->(old) SET old.supersededAt = new.createdAt""",
+            rows=versions,
+        )
+
+
+async def flag(tx: Runner, ids: Sequence[str], **flags: object) -> None:
+    await tx.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) SET m += $flags", ids=ids, flags=flags)

@@ -1,0 +1,1 @@
+"""A real Neo4j Community server, downloaded on first use and run as a child process."""

@@ -1,0 +1,196 @@
+"""Reading memories."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+
+from crewmind_graph.database import Row, Runner
+from crewmind_graph.records import NEVER, Record, project
+from crewmind_graph.scope import Scope, Selection, visible
+
+
+class Kind(StrEnum):
+    WORKING = "WORKING"
+    EPISODIC = "EPISODIC"
+    SEMANTIC = "SEMANTIC"
+    PROCEDURAL = "PROCEDURAL"
+    PERCEPTUAL = "PERCEPTUAL"
+
+
+class Status(StrEnum):
+    ACTIVE = "ACTIVE"
+    SUPERSEDED = "SUPERSEDED"
+    RETRACTED = "RETRACTED"
+    QUARANTINED = "QUARANTINED"
+
+
+LABELS = [each.title() for each in (*Kind, *Status) if each is not Status.ACTIVE]
+"""A memory also has its kind, and any status but ACTIVE, as a label, since Neo4j Browser colours by nothing else."""
+
+
+class Tier(StrEnum):
+    HOT = "HOT"
+    ARCHIVE = "ARCHIVE"
+
+
+class Origin(StrEnum):
+    WRITTEN = "WRITTEN"
+    PROMOTED = "PROMOTED"
+    SUMMARY = "SUMMARY"
+    PATTERN = "PATTERN"
+    EXTRACTED = "EXTRACTED"
+
+    @property
+    def is_automatic(self) -> bool:
+        return self not in (Origin.WRITTEN, Origin.PROMOTED)
+
+
+class Order(StrEnum):
+    OLDEST_FIRST = "OLDEST_FIRST"
+    NEWEST_FIRST = "NEWEST_FIRST"
+    FIRST_RECORDED = "FIRST_RECORDED"
+    LAST_RECORDED = "LAST_RECORDED"
+
+
+class Memory(Record):
+    """Subject, session, category and `held_for` are "" where there is none, since indexes cannot match null."""
+
+    id: str
+    crew: str
+    space: str
+    author: str
+    content: str | None
+    """None while the text is in the cold store."""
+    kind: Kind
+    occurred_at: datetime
+    created_at: datetime
+    status: Status = Status.ACTIVE
+    tier: Tier = Tier.HOT
+    origin: Origin = Origin.WRITTEN
+    subject: str = ""
+    session: str = ""
+    position: int | None = None
+    held_for: str = ""
+    """The session, if the space's policy would have refused this turn."""
+    category: str = ""
+    speaker: str | None = None
+    tags: list[str] = []
+    sources: list[str] = []
+    metadata: str | None = None
+    """JSON."""
+    importance: float = 0.5
+    confidence: float = 1.0
+    stability: float = 1.0
+    pinned: bool = False
+    expires_at: datetime = NEVER
+    last_used_at: datetime | None = None
+    version: int = 1
+    reason: str | None = None
+    superseded_at: datetime | None = None
+    stale: bool = False
+    needs_review: bool = False
+    original: str | None = None
+    """For a promoted copy, the memory that its line of copies began with."""
+    written_by_model: str | None = None
+    successes: int = 0
+    failures: int = 0
+    attachment: str | None = None
+    attachment_info: str | None = None
+    """JSON."""
+    cold_key: str | None = None
+    imported_id: str | None = None
+    """Its id where it was first written, if it came here in an export."""
+    salt: str = ""
+    text_digest: str = ""
+
+    @property
+    def is_tainted(self) -> bool:
+        return self.status in (Status.RETRACTED, Status.QUARANTINED)
+
+
+MEMORY = project(Memory, "m")
+
+
+def parse(rows: Sequence[Row]) -> list[Memory]:
+    return [Memory.model_validate(row["memory"]) for row in rows]
+
+
+async def fetch(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, Memory]:
+    rows = await runner.run(
+        f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WITH m WHERE {visible('m')} RETURN {MEMORY} AS memory",
+        **scope.parameters,
+        ids=ids,
+    )
+    return {memory.id: memory for memory in parse(rows)}
+
+
+async def fetch_unchecked(runner: Runner, ids: Sequence[str]) -> dict[str, Memory]:
+    """For the server's own work, which spans spaces. The result must not reach a caller unchecked."""
+    if not ids:
+        return {}
+    rows = await runner.run(f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) RETURN {MEMORY} AS memory", ids=ids)
+    return {memory.id: memory for memory in parse(rows)}
+
+
+def _anchor(selection: Selection, ordered_by: str) -> str:
+    """The narrowest index that holds every match in the space `space`."""
+    if selection.filter.session is not None:
+        return "MATCH (:Session {id: $sessionIn[0]})<-[:IN_SESSION]-(m:Memory) WITH m WHERE m.space = space"
+    if selection.filter.subject is not None:
+        return "MATCH (m:Memory) USING INDEX m:Memory(space, subject) WHERE m.space = space AND m.subject IN $subjectIn"
+    return f"""MATCH (m:Memory) USING INDEX m:Memory(space, {ordered_by})
+               WHERE m.space = space AND m.createdAt IS NOT NULL AND m.occurredAt IS NOT NULL"""
+
+
+async def page(
+    runner: Runner, selection: Selection, order: Order, after: tuple[datetime, datetime] | None, limit: int
+) -> list[Memory]:
+    """`after` is a memory's times of occurrence and recording. No two in a crew share the latter."""
+    if selection.is_empty:
+        return []
+    by_occurrence = order in (Order.OLDEST_FIRST, Order.NEWEST_FIRST)
+    beyond, direction = (">", "") if order in (Order.OLDEST_FIRST, Order.FIRST_RECORDED) else ("<", "DESC")
+    keys = ("occurredAt", "createdAt") if by_occurrence else ("createdAt",)
+    ordering = ", ".join(f"m.{key} {direction}" for key in keys)
+    rest = f"m.createdAt {beyond} $createdAt"
+    if by_occurrence:
+        rest = f"m.occurredAt {beyond}= $occurredAt AND (m.occurredAt <> $occurredAt OR {rest})"
+    rows = await runner.run(
+        f"""UNWIND $spaceIn AS space
+            CALL (space) {{
+                {_anchor(selection, ", ".join(keys))} AND {rest if after else "true"} AND {selection.matches("m")}
+                RETURN m ORDER BY m.space {direction}, {ordering} LIMIT $limit
+            }}
+            WITH m ORDER BY {ordering} LIMIT $limit RETURN {MEMORY} AS memory""",
+        **selection.parameters,
+        occurredAt=after and after[0],
+        createdAt=after and after[1],
+        limit=limit,
+    )
+    return parse(rows)
+
+
+async def tally(runner: Runner, selection: Selection) -> list[Row]:
+    """The number of matches for each space, kind, tier and status."""
+    if selection.is_empty:
+        return []
+    return await runner.run(
+        f"""UNWIND $spaceIn AS space
+            CALL (space) {{ {_anchor(selection, "createdAt")} AND {selection.matches("m")} RETURN m }}
+            RETURN space, m.kind AS kind, m.tier AS tier, m.status AS status, count(*) AS count
+            ORDER BY space, kind, tier, status""",
+        **selection.parameters,
+    )
+
+
+async def subjects(runner: Runner, scope: Scope, after: str, limit: int) -> list[tuple[str, int]]:
+    """Subjects in order, each with its number of active memories."""
+    rows = await runner.run(
+        f"""MATCH (m:Memory) USING INDEX m:Memory(space, subject)
+            WHERE m.subject > $after AND m.status = 'ACTIVE' AND {visible("m")}
+            RETURN m.subject AS subject, count(*) AS count ORDER BY subject LIMIT $limit""",
+        **scope.parameters,
+        after=after,
+        limit=limit,
+    )
+    return [(row["subject"], row["count"]) for row in rows]

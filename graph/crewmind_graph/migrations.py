@@ -1,0 +1,157 @@
+"""Numbered migrations, and what the database records about itself."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from operator import methodcaller
+
+from crewmind_graph.database import Database, Runner
+from crewmind_graph.errors import SetupError
+from crewmind_graph.records import Record, project
+from crewmind_graph.scope import INDEXED_PROPERTIES
+
+OLDEST_SERVER = (2026, 7)
+
+
+class Format(Record):
+    """What every process on one database must agree on."""
+
+    version: int
+    embedding_model: str
+    dimensions: int
+    audit_key: str
+    """A fingerprint of the key, which is kept outside the database."""
+    object_store: str
+    reembedding_to: str | None = None
+    reembedded_up_to: str | None = None
+
+
+def _unique(label: str, *properties: str) -> str:
+    name, keys = _named(label, properties)
+    return f"CREATE CONSTRAINT {name} IF NOT EXISTS FOR (n:{label}) REQUIRE ({keys}) IS UNIQUE"
+
+
+def _index(label: str, *properties: str) -> str:
+    name, keys = _named(label, properties)
+    return f"CREATE INDEX {name} IF NOT EXISTS FOR (n:{label}) ON ({keys})"
+
+
+def _named(label: str, properties: Sequence[str]) -> tuple[str, str]:
+    return "_".join([label, *properties]).lower(), ", ".join(f"n.{each}" for each in properties)
+
+
+def vector_index(dimensions: int) -> str:
+    return f"""
+        CREATE VECTOR INDEX memory_vector IF NOT EXISTS FOR (n:Memory|Passage) ON n.embedding
+        WITH [{", ".join(f"n.{each}" for each in INDEXED_PROPERTIES)}]
+        OPTIONS {{indexConfig: {{
+            `vector.dimensions`: {dimensions:d}, `vector.similarity_function`: 'cosine',
+            `vector.quantization.type`: 'scalar'
+        }}}}"""
+
+
+def _first_format(dimensions: int) -> list[str]:
+    identified = ("Crew", "Agent", "Key", "Space", "Session", "Memory", "Erased", "Promotion", "Retraction", "Process")
+    return [
+        *(_unique(label, "id") for label in identified),
+        _unique("Erasure", "id"),
+        _index("Erasure", "inLedger"),
+        *(_unique(label, "key") for label in ("Source", "Entity", "Request", "Garbage")),
+        _unique("Key", "hash"),
+        _unique("Agent", "crew", "name"),
+        _unique("Event", "crew", "seq"),
+        _unique("Worker", "name"),
+        _unique("Promotion", "fingerprint"),
+        _index("Session", "space", "externalId"),
+        _index("Space", "crew"),
+        _index("Space", "crew", "type"),
+        _index("Session", "space", "startedAt"),
+        _index("Session", "subject", "crew"),
+        _index("Session", "idleSince"),
+        _index("Session", "due"),
+        _index("Memory", "space", "occurredAt", "createdAt"),
+        _index("Memory", "space", "createdAt"),
+        _index("Memory", "space", "subject"),
+        _index("Memory", "session", "position"),
+        _index("Memory", "expiresAt"),
+        # Few memories have these properties, so each index is a work queue or a short list.
+        _index("Memory", "uncheckedSince"),
+        _index("Memory", "workingSince"),
+        _index("Memory", "unminedSince"),
+        _index("Memory", "coldReads"),
+        _index("Memory", "attachment"),
+        _index("Memory", "space", "featureSize"),
+        _index("Memory", "space", "taintedAt"),
+        _index("Memory", "space", "contested"),
+        _index("Entity", "space", "folded"),
+        _index("Promotion", "space", "status"),
+        _index("Promotion", "claim"),
+        _index("Retraction", "crew", "createdAt"),
+        _index("Retraction", "source"),
+        _index("Event", "memory"),
+        _index("Request", "result"),
+        _index("Receipt", "at"),
+        _index("Receipt", "agent", "at"),
+        # The whitespace analyzer keeps every token: with a language's, a facet could be a stop word and match all.
+        """CREATE FULLTEXT INDEX memory_text IF NOT EXISTS FOR (n:Memory|Passage) ON EACH [n.terms, n.facets]
+           OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}}""",
+        vector_index(dimensions),
+    ]
+
+
+# Migration N leads to format N. Each statement must be safe to repeat, since a start can be interrupted.
+MIGRATIONS: tuple[Callable[[int], list[str]], ...] = (_first_format,)
+
+
+async def check_server(database: Database) -> None:
+    version = await database.server_version()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_SERVER:
+        raise SetupError(f"Neo4j {version} is too old: Crewmind needs 2026.07 or later.")
+
+
+async def claim_format(database: Database, ours: Format) -> Format:
+    """The recorded format. An empty database takes ours."""
+    await database.run(_unique("Format", "name"))
+    rows = await database.run(
+        f"""MERGE (f:Format {{name: 'crewmind'}}) ON CREATE SET f += $ours
+            RETURN f.version AS version, {project(Format, "f")} AS format""",
+        ours=ours.properties(),
+    )
+    if rows[0]["version"] > len(MIGRATIONS):
+        raise SetupError(
+            f"The database is in format {rows[0]['version']}, and this release reads up to {len(MIGRATIONS)}. "
+            "Upgrade Crewmind."
+        )
+    return Format.model_validate(rows[0]["format"])
+
+
+async def read_format(runner: Runner) -> Format | None:
+    rows = await runner.run(f"MATCH (f:Format {{name: 'crewmind'}}) RETURN {project(Format, 'f')} AS format")
+    return Format.model_validate(rows[0]["format"]) if rows else None
+
+
+async def update_format(runner: Runner, **properties: object) -> None:
+    await runner.run("MATCH (f:Format {name: 'crewmind'}) SET f += $properties", properties=properties)
+
+
+async def migrate(database: Database, recorded: Format) -> None:
+    for version, migration in enumerate(MIGRATIONS[recorded.version :], recorded.version + 1):
+        for statement in migration(recorded.dimensions):
+            await database.transact(methodcaller("run", statement))  # Retried if two first starts collide.
+        await update_format(database, version=version)
+    await await_indexes(database)
+
+
+async def await_indexes(runner: Runner) -> None:
+    while states := await runner.run("SHOW INDEXES YIELD name, state WHERE state <> 'ONLINE' RETURN name, state"):
+        if failed := [each["name"] for each in states if each["state"] == "FAILED"]:
+            raise SetupError(f"Neo4j could not build the index {failed[0]}. Its debug.log says why.")
+        await asyncio.sleep(0.2)
+
+
+async def indexes_online(runner: Runner) -> bool:
+    rows = await runner.run(
+        """SHOW INDEXES YIELD name, state WHERE name IN ['memory_vector', 'memory_text'] AND state = 'ONLINE'
+           RETURN name"""
+    )
+    return len(rows) == 2

@@ -1,0 +1,121 @@
+"""Who was given which memories, and whether every process has said so yet."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from crewmind_graph.database import Runner
+from crewmind_graph.records import Record, project, times_as_text
+
+SILENCE_SECONDS = 15
+"""A process that has not been heard from for this long is taken to have died."""
+
+
+class Receipt(Record):
+    agent: str
+    at: datetime
+    via: str
+    memories: list[str]
+
+
+class Reader(Record):
+    agent: str
+    first_at: datetime
+    last_at: datetime
+    times: int
+
+
+async def write(tx: Runner, receipts: Sequence[Receipt], given: Sequence[dict[str, object]]) -> None:
+    """Touches no property of the vector or full-text index, so it costs no Lucene commit."""
+    await tx.run(
+        """FOREACH (receipt IN $receipts | CREATE (r:Receipt) SET r = receipt {.*, at: datetime(receipt.at)})
+           WITH 1 AS written UNWIND $given AS row WITH row, datetime(row.lastAt) AS lastAt
+           MATCH (m:Memory {id: row.memory}), (a:Agent {id: row.agent})
+           MERGE (m)<-[g:WAS_GIVEN]-(a) ON CREATE SET g.firstAt = datetime(row.firstAt), g.times = 0
+           SET g.lastAt = lastAt, g.times = g.times + row.times
+           WITH m, row, lastAt WHERE row.uses > 0
+           SET m.lastUsedAt = lastAt, m.coldReads = CASE WHEN m.tier = 'ARCHIVE' THEN m.coldReads + row.uses END""",
+        receipts=[times_as_text(receipt.properties()) for receipt in receipts],
+        given=list(map(times_as_text, given)),
+    )
+
+
+async def readers(runner: Runner, memories: Sequence[str]) -> list[Reader]:
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (:Memory|Erased {id: id})<-[g:WAS_GIVEN]-(a)
+           RETURN a.id AS agent, toString(min(g.firstAt)) AS firstAt, toString(max(g.lastAt)) AS lastAt,
+                  sum(g.times) AS times ORDER BY firstAt""",
+        ids=memories,
+    )
+    return [Reader.model_validate(row) for row in rows]
+
+
+async def first_given(runner: Runner, memories: Sequence[str]) -> list[tuple[str, str, datetime]]:
+    """Memory, agent and time."""
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[g:WAS_GIVEN]-(a)
+           RETURN id, a.id AS agent, toString(g.firstAt) AS at""",
+        ids=memories,
+    )
+    return [(row["id"], row["agent"], datetime.fromisoformat(row["at"])) for row in rows]
+
+
+async def page(runner: Runner, agent: str, before: datetime, limit: int) -> list[Receipt]:
+    rows = await runner.run(
+        f"""MATCH (r:Receipt {{agent: $agent}}) WHERE r.at < $before
+            WITH r ORDER BY r.agent DESC, r.at DESC LIMIT $limit RETURN {project(Receipt, "r")} AS receipt""",
+        agent=agent,
+        before=before,
+        limit=limit,
+    )
+    return [Receipt.model_validate(row["receipt"]) for row in rows]
+
+
+async def drop_older(runner: Runner, before: datetime, limit: int) -> int:
+    rows = await runner.run(
+        "MATCH (r:Receipt) WHERE r.at < $before WITH r LIMIT $limit DELETE r RETURN count(*) AS count",
+        before=before,
+        limit=limit,
+    )
+    return int(rows[0]["count"])
+
+
+async def heartbeat(runner: Runner, process: str, flushed: int, now: datetime) -> int:
+    """Says that the process lives and has flushed up to a barrier. Returns the latest barrier asked for.
+
+    Liveness goes by the database's clock, which all processes share.
+    """
+    rows = await runner.run(
+        """MERGE (p:Process {id: $id}) WITH p
+           CALL (p) {
+               WITH p WHERE p.seenAt IS NULL OR p.flushed <> $flushed OR p.seenAt < datetime() - duration('PT2S')
+               SET p.seenAt = datetime(), p.flushed = $flushed, p.servedUntil = $now + duration('PT3S')
+           }
+           MATCH (f:Format {name: 'crewmind'}) RETURN coalesce(f.barrier, 0) AS barrier""",
+        id=process,
+        flushed=flushed,
+        now=now,
+    )
+    return int(rows[0]["barrier"])
+
+
+async def leave(runner: Runner, process: str) -> None:
+    await runner.run("MATCH (p:Process {id: $id}) DELETE p", id=process)
+
+
+async def raise_barrier(runner: Runner) -> int:
+    rows = await runner.run(
+        "MATCH (f:Format {name: 'crewmind'}) SET f.barrier = coalesce(f.barrier, 0) + 1 RETURN f.barrier AS barrier"
+    )
+    return int(rows[0]["barrier"])
+
+
+async def behind(runner: Runner, barrier: int, other_than: str) -> list[tuple[bool, datetime]]:
+    """For each process that has not flushed up to the barrier: whether it lives, and until when it may have served."""
+    rows = await runner.run(
+        """MATCH (p:Process) WHERE p.id IS NOT NULL AND p.id <> $id AND p.flushed < $barrier
+           RETURN p.seenAt > datetime() - duration({seconds: $silence}) AS alive, toString(p.servedUntil) AS until""",
+        id=other_than,
+        barrier=barrier,
+        silence=SILENCE_SECONDS,
+    )
+    return [(row["alive"], datetime.fromisoformat(row["until"])) for row in rows]

@@ -1,0 +1,269 @@
+"""The queries of a recall: count terms, find candidates, expand from the best, and fetch the hits.
+
+Rows are what cost, so each query returns one row of plain lists.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from neo4j.vector import Vector
+from numpy.typing import NDArray
+
+from crewmind_graph.database import Runner
+from crewmind_graph.memories import MEMORY, Memory
+from crewmind_graph.scope import Selection, visible
+
+Query = NDArray[np.float32]
+
+DERIVATIONS_PER_SEED = 8
+
+
+class Card(NamedTuple):
+    """What ranking reads about one passage. None of it ever changes."""
+
+    id: str
+    """Its memory's."""
+    vector: Query
+    terms: str
+    length: int
+    traits: int
+    speaker: str | None
+    session: str
+    position: int | None
+    occurred_at: int
+    origin: str
+
+
+class Candidates(NamedTuple):
+    found: list[str]
+    """The keys of passages: a memory's id for its first, and with `#number` after it for each other."""
+    exhausted: bool
+    """A deeper search would find nothing more."""
+
+
+class Expansion(NamedTuple):
+    found: list[str]
+    derivations: list[tuple[str, str]]
+    mentions: list[tuple[str, str, bool, int, str | None]]
+    """Entity, memory, whether it is the memory's first, how many mention it, and the seed that shares it."""
+
+
+class Hit(NamedTuple):
+    rank: int
+    memory: Memory
+    trust: float
+    conflicted: bool
+
+
+def cosine(passage: str, query: str = "$query") -> str:
+    """Exact. The index's own score is quantised against its neighbours on disk, whoever wrote them."""
+    return f"(2 * vector.similarity.cosine({passage}.embedding, {query}) - 1)"
+
+
+_OWNER = "CASE WHEN p:Memory THEN p ELSE head([(p)-[:PART_OF]->(whole) | whole]) END"
+
+
+def _matching(lucene: str, selection: Selection) -> str:
+    return f"""CALL db.index.fulltext.queryNodes('memory_text', {lucene}) YIELD node AS p
+               WITH p, {_OWNER} AS m WHERE {selection.recallable("m")}"""
+
+
+def _nearest(selection: Selection, exact: bool) -> str:
+    """Yields up to $depth passages as p."""
+    if exact or selection.needs_scan:
+        return f"{_matching('$facets', selection)} WITH p ORDER BY {cosine('p')} DESC LIMIT $depth"
+    return f"""MATCH (p) SEARCH p IN (
+                   VECTOR INDEX memory_vector FOR $query WHERE {selection.inside_index("p")} LIMIT $depth
+               )"""
+
+
+def _count(lucene: str, cap: str, selection: Selection) -> str:
+    if selection.as_of:
+        return f"""COUNT {{ CALL db.index.fulltext.queryNodes('memory_text', {lucene}) YIELD node
+                            WHERE node.createdAt <= $asOf RETURN node LIMIT {cap} }}"""
+    return f"COUNT {{ CALL db.index.fulltext.queryNodes('memory_text', {lucene}, {{limit: {cap}}}) YIELD node }}"
+
+
+async def statistics(
+    runner: Runner, selection: Selection, terms: Sequence[str], max_size: int, max_frequency: int
+) -> tuple[int, list[int]]:
+    """How many passages the selection has, and how many of them hold each term. Lucene's own counts span all crews."""
+    if selection.is_empty:
+        return 0, [0] * len(terms)
+    rows = await runner.run(
+        f"""RETURN {_count("$facets", "$maxSize", selection)} AS size, COLLECT {{
+                UNWIND $terms AS term RETURN {_count("$facets + ' +terms:' + term", "$maxFrequency", selection)}
+            }} AS frequencies""",
+        asOf=selection.as_of,
+        facets=selection.facets,
+        terms=terms,
+        maxSize=max_size,
+        maxFrequency=max_frequency,
+    )
+    return rows[0]["size"], rows[0]["frequencies"]
+
+
+async def candidates(
+    runner: Runner, selection: Selection, query: Query, weights: Mapping[str, float], depth: int, exact: bool
+) -> Candidates:
+    """The nearest passages, and those whose terms weigh most."""
+    if selection.is_empty:
+        return Candidates([], True)
+    # Lucene scores a range by its boost alone, so what other crews wrote cannot move even the choice of candidates.
+    clauses = " ".join(f"[{term} TO {term}]^{weight:.3f}" for term, weight in weights.items()) or "none"
+    rows = await runner.run(
+        f"""WITH COLLECT {{ {_nearest(selection, exact)} RETURN p }} AS near,
+                 COLLECT {{ {_matching("$lucene", selection)} RETURN p LIMIT $depth }} AS worded
+            RETURN size(near) < $depth AS exhausted, COLLECT {{
+                UNWIND near + worded AS p WITH DISTINCT p
+                WITH p, {_OWNER} AS m WHERE {selection.recallable("m") if selection.as_of else "true"}
+                RETURN CASE WHEN p = m THEN m.id ELSE m.id + '#' + p.number END
+            }} AS found""",
+        **selection.parameters,
+        query=Vector.from_numpy(query),
+        facets=selection.facets,
+        lucene=f"{selection.facets} +terms:({clauses})",
+        depth=depth,
+    )
+    return Candidates(rows[0]["found"], rows[0]["exhausted"])
+
+
+async def cards(runner: Runner, keys: Sequence[str], dimensions: int) -> dict[str, Card]:
+    """Unchecked: for keys that a selection has just given."""
+    rows = await runner.run(
+        f"""UNWIND $keys AS key WITH key, split(key, '#') AS parts MATCH (m:Memory {{id: parts[0]}})
+            WITH key, m {{.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin}} AS own,
+                 CASE WHEN size(parts) = 1 THEN m
+                      ELSE head([(m)<-[:PART_OF]-(p) WHERE p.number = toInteger(parts[1]) | p]) END AS p
+            RETURN collect([
+                key, own.id, vector(p.embedding, {dimensions:d}, FLOAT32), p.terms, own.length, own.traits,
+                own.speaker, own.session, own.position, own.occurredAt.epochSeconds, own.origin
+            ]) AS cards""",
+        keys=keys,
+    )
+    return {key: Card(id, vector.to_numpy().astype(np.float32), *rest) for key, id, vector, *rest in rows[0]["cards"]}
+
+
+async def nearest(runner: Runner, selection: Selection, query: Query, depth: int) -> dict[str, float]:
+    """The cosine of each memory near the query, best first."""
+    if selection.is_empty:
+        return {}
+    rows = await runner.run(
+        f"""{_nearest(selection, exact=False)}
+            WITH p, {_OWNER} AS m WHERE {selection.recallable("m")}
+            RETURN m.id AS id, max({cosine("p")}) AS cosine ORDER BY cosine DESC""",
+        **selection.parameters,
+        query=Vector.from_numpy(query),
+        facets=selection.facets,
+        depth=depth,
+    )
+    return {row["id"]: row["cosine"] for row in rows}
+
+
+async def expand(
+    runner: Runner,
+    selection: Selection,
+    *,
+    seeds: Sequence[str],
+    entity_seeds: int,
+    entities: Sequence[str],
+    max_mentions: int,
+    few_mentions: int,
+) -> Expansion:
+    """What lies next to the seeds. Every node on the way must itself be recallable."""
+    admitted = selection.recallable
+    rows = await runner.run(
+        f"""WITH COLLECT {{ UNWIND $seeds AS id MATCH (seed:Memory {{id: id}}) RETURN seed }} AS seeds
+            WITH seeds,
+            COLLECT {{
+                UNWIND seeds AS seed MATCH (seed)-[:NEXT]-(near)
+                WITH DISTINCT near WHERE {admitted("near")} RETURN near
+            }} AS adjacent,
+            COLLECT {{
+                UNWIND seeds AS seed
+                CALL (seed) {{
+                    MATCH (seed)-[edge:DERIVED_FROM]-(other:Memory)
+                    WHERE edge.standsIn IS NULL AND other.origin <> 'SUMMARY' AND {admitted("other")}
+                    RETURN other, [startNode(edge).id, endNode(edge).id] AS pair LIMIT {DERIVATIONS_PER_SEED}
+                }}
+                RETURN [other, pair]
+            }} AS derived,
+            COLLECT {{
+                CALL (seeds) {{
+                    UNWIND $entities AS folded RETURN folded, null AS seed, $subjects AS subjects
+                    UNION ALL
+                    UNWIND seeds[..$entitySeeds] AS seed MATCH (seed)-[:MENTIONS]->(e) WHERE NOT e.folded IN $entities
+                    RETURN e.folded AS folded, seed.id AS seed, coalesce($subjects, ['', seed.subject]) AS subjects
+                }}
+                WITH folded, seed, COLLECT {{
+                    MATCH (e:Entity) USING INDEX e:Entity(space, folded)
+                    WHERE e.space IN $spaceIn AND e.folded = folded AND (subjects IS NULL OR e.subject IN subjects)
+                    RETURN e LIMIT $maxMentions + 1
+                }} AS nodes
+                WHERE reduce(total = 0, e IN nodes | total + COUNT {{ (e)<-[:MENTIONS]-() }}) <= $maxMentions
+                WITH folded, seed, COLLECT {{
+                    UNWIND nodes AS e MATCH (e)<-[edge:MENTIONS]-(other)
+                    WHERE other.origin <> 'SUMMARY' AND {admitted("other")} RETURN [other, edge.first]
+                }} AS members
+                UNWIND members AS member WITH folded, seed, member[0] AS other, member[1] AS first, size(members) AS n
+                WHERE (seed IS NULL OR other.id <> seed) AND (first OR n <= $fewMentions)
+                RETURN [other, [folded, other.id, first, n, seed]]
+            }} AS mentioned
+            WITH adjacent, derived, mentioned, COLLECT {{
+                UNWIND adjacent AS near MATCH (near)-[:NEXT]-(far)
+                WITH DISTINCT far WHERE NOT far IN seeds AND {admitted("far")} RETURN far
+            }} AS beyond
+            RETURN [each IN derived | each[1]] AS derivations, [each IN mentioned | each[1]] AS mentions, COLLECT {{
+                UNWIND adjacent + beyond + [each IN derived + mentioned | each[0]] AS m
+                WITH DISTINCT m RETURN m.id
+            }} AS found""",
+        **selection.parameters,
+        seeds=seeds,
+        entitySeeds=entity_seeds,
+        entities=entities,
+        maxMentions=max_mentions,
+        fewMentions=few_mentions,
+    )
+    row = rows[0]
+    return Expansion(row["found"], list({*map(tuple, row["derivations"])}), [*map(tuple, row["mentions"])])
+
+
+async def hits(runner: Runner, selection: Selection, ranked: Sequence[str], limit: int) -> list[Hit]:
+    """The first `limit` of the ranked memories, checked again, each replaced by its promoted copy if it has one."""
+    rows = await runner.run(
+        f"""UNWIND range(0, size($ranked) - 1) AS rank MATCH (found:Memory {{id: $ranked[rank]}})
+            WITH rank, coalesce(head(COLLECT {{
+                MATCH (found)<-[:DERIVED_FROM*1..4 {{standsIn: true}}]-(copy:Memory)
+                WHERE {selection.recallable("copy")}
+                RETURN copy ORDER BY copy.createdAt DESC
+            }}), found) AS m
+            WITH m, min(rank) AS rank ORDER BY rank
+            WITH m, rank WHERE {selection.recallable("m")} WITH m, rank LIMIT $limit
+            RETURN collect([
+                rank, {MEMORY}, head([(m)-[:WRITTEN_BY]->(author) | author.trust]),
+                EXISTS {{
+                    (m)-[:CONTRADICTS]-(other:Memory) WHERE other.status = 'ACTIVE' AND {visible("other")}
+                }}
+            ]) AS hits""",
+        **selection.parameters,
+        ranked=ranked,
+        limit=limit,
+    )
+    return [Hit(rank, Memory.model_validate(memory), *rest) for rank, memory, *rest in rows[0]["hits"]]
+
+
+async def by_features(
+    runner: Runner, selection: Selection, features: Sequence[float], limit: int
+) -> list[tuple[Memory, float]]:
+    """An exact scan, since each kind of media brings vectors of its own size."""
+    rows = await runner.run(
+        f"""MATCH (m:Memory) USING INDEX m:Memory(space, featureSize)
+            WHERE m.featureSize = size($features) AND {selection.recallable("m")}
+            WITH m, vector.similarity.cosine(m.features, $features) AS score ORDER BY score DESC LIMIT $limit
+            RETURN {MEMORY} AS memory, score""",
+        **selection.parameters,
+        features=features,
+        limit=limit,
+    )
+    return [(Memory.model_validate(row["memory"]), row["score"]) for row in rows]

@@ -1,0 +1,214 @@
+"""Retractions, the taint that each leaves, and the status that follows from it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from crewmind_graph.database import Runner
+from crewmind_graph.records import NEVER, Record, project
+from crewmind_graph.scope import Scope, visible
+
+
+class Retraction(Record):
+    id: str
+    crew: str
+    agent: str
+    created_at: datetime
+    reason: str | None
+    """None once a memory that it retracted has been erased."""
+    source: str | None = None
+    """The key of the source that it retracts."""
+    source_digest: str | None = None
+    """The part of that key which is the same in every crew."""
+    imported_id: str | None = None
+    subject: str = ""
+    undone_at: datetime | None = None
+    correction: str | None = None
+
+
+class Change(Record):
+    id: str
+    space: str
+    status: str
+
+
+_RETRACTION = project(Retraction, "r")
+
+
+async def create(tx: Runner, retraction: Retraction, retracted: Sequence[str], quarantined: Sequence[str]) -> None:
+    await tx.run(
+        """MATCH (a:Agent {id: $retraction.agent})
+           CREATE (r:Retraction)-[:DECIDED_BY]->(a) SET r = $retraction, r.name = 'retraction'
+           WITH r
+           CALL (r) { UNWIND $retracted AS id MATCH (m:Memory {id: id}) CREATE (r)-[:RETRACTED]->(m) }
+           CALL (r) { UNWIND $quarantined AS id MATCH (m:Memory|Erased {id: id}) CREATE (r)-[:QUARANTINED]->(m) }""",
+        retraction=retraction.properties(),
+        retracted=retracted,
+        quarantined=quarantined,
+    )
+
+
+_SEEN = f"""(r.agent = $agent AND ($subjects IS NULL OR r.subject = $subjects[1]) OR $all
+              OR EXISTS {{ (r)-[:RETRACTED|QUARANTINED]->(m:Memory) WHERE {visible("m")} }})"""
+
+
+async def fetch(runner: Runner, scope: Scope, crew: str, agent: str, all: bool, id: str) -> Retraction | None:
+    """An agent sees its own retractions and those that cover something it can read, unless it sees `all`."""
+    match = f"MATCH (r:Retraction {{id: $id}}) WITH r WHERE r.crew = $crew AND {_SEEN}"
+    return next(
+        iter(await _retractions(runner, match, **scope.parameters, crew=crew, agent=agent, all=all, id=id)), None
+    )
+
+
+async def page(
+    runner: Runner, scope: Scope, crew: str, agent: str, all: bool, before: datetime, limit: int
+) -> list[Retraction]:
+    return await _retractions(
+        runner,
+        f"""MATCH (r:Retraction {{crew: $crew}}) WHERE r.createdAt < $before AND {_SEEN}
+            WITH r ORDER BY r.createdAt DESC LIMIT $limit""",
+        **scope.parameters,
+        crew=crew,
+        agent=agent,
+        all=all,
+        before=before,
+        limit=limit,
+    )
+
+
+async def covering(runner: Runner, memory: str) -> list[Retraction]:
+    return await _retractions(
+        runner, "MATCH (:Memory {id: $id})<-[:RETRACTED|QUARANTINED]-(r) WITH r ORDER BY r.createdAt", id=memory
+    )
+
+
+async def _retractions(runner: Runner, match: str, **parameters: object) -> list[Retraction]:
+    rows = await runner.run(f"{match} RETURN {_RETRACTION} AS retraction", **parameters)
+    return [Retraction.model_validate(row["retraction"]) for row in rows]
+
+
+async def reach(runner: Runner, retraction: str) -> tuple[list[str], list[str], list[str], datetime]:
+    """What it retracts, what it holds in quarantine, the stubs that it covers, and when the first was recorded."""
+    rows = await runner.run(
+        """MATCH (r:Retraction {id: $id})
+           RETURN [(r)-[:RETRACTED]->(m:Memory) | m.id] AS retracted,
+                  [(r)-[:QUARANTINED]->(m:Memory) | m.id] AS quarantined,
+                  [(r)-[:RETRACTED|QUARANTINED]->(m:Erased) | m.id] AS stubs,
+                  COLLECT { MATCH (r)-[:RETRACTED|QUARANTINED]->(m) RETURN toString(min(m.createdAt)) }[0] AS first""",
+        id=retraction,
+    )
+    *covered, earliest = rows[0].values()
+    return covered[0], covered[1], covered[2], datetime.fromisoformat(earliest) if earliest else NEVER
+
+
+async def of_memories(runner: Runner, ids: Sequence[str]) -> dict[str, list[str]]:
+    """The retractions that taint each of the memories that has any."""
+    if not ids:
+        return {}
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[:RETRACTED|QUARANTINED]-(r)
+           RETURN id, collect(r.id) AS retractions""",
+        ids=ids,
+    )
+    return {row["id"]: row["retractions"] for row in rows}
+
+
+async def of_sources(runner: Runner, keys: Sequence[str]) -> dict[str, list[str]]:
+    if not keys:
+        return {}
+    rows = await runner.run(
+        """UNWIND $keys AS key MATCH (r:Retraction {source: key}) WHERE r.undoneAt IS NULL
+           RETURN key, collect(r.id) AS retractions""",
+        keys=keys,
+    )
+    return {row["key"]: row["retractions"] for row in rows}
+
+
+async def citing(runner: Runner, source: str) -> list[str]:
+    rows = await runner.run("MATCH (:Source {key: $key})<-[:CITES]-(m) RETURN m.id AS id", key=source)
+    return [row["id"] for row in rows]
+
+
+async def written_by(runner: Runner, agent: str, since: datetime, until: datetime) -> list[str]:
+    rows = await runner.run(
+        """MATCH (:Agent {id: $agent})<-[:WRITTEN_BY]-(m:Memory)
+           WHERE m.createdAt >= $since AND m.createdAt < $until AND m.origin IN ['WRITTEN', 'PROMOTED']
+           RETURN m.id AS id""",
+        agent=agent,
+        since=since,
+        until=until,
+    )
+    return [row["id"] for row in rows]
+
+
+async def has_retracted_copy(runner: Runner, memory: str) -> bool:
+    rows = await runner.run(
+        """MATCH (:Memory {id: $id})<-[:DERIVED_FROM*1.. {promoted: true}]-(copy) WITH DISTINCT copy
+           WHERE EXISTS { (copy)<-[:RETRACTED]-() } RETURN true LIMIT 1""",
+        id=memory,
+    )
+    return bool(rows)
+
+
+async def set_correction(tx: Runner, retraction: str, memory: str) -> None:
+    await tx.run("MATCH (r:Retraction {id: $id}) SET r.correction = $memory", id=retraction, memory=memory)
+
+
+async def release(tx: Runner, retraction: str, ids: Sequence[str]) -> None:
+    await tx.run(
+        "UNWIND $ids AS id MATCH (:Memory {id: id})<-[edge:QUARANTINED]-(r) WHERE r.id = $retraction DELETE edge",
+        retraction=retraction,
+        ids=ids,
+    )
+
+
+async def undo(tx: Runner, retraction: str, at: datetime) -> None:
+    await tx.run(
+        """MATCH (r:Retraction {id: $id}) SET r.undoneAt = $at, r.name = 'undone retraction'
+           WITH r MATCH (r)-[edge:RETRACTED|QUARANTINED]->() DELETE edge""",
+        id=retraction,
+        at=at,
+    )
+
+
+async def settle(tx: Runner, ids: Sequence[str], at: datetime) -> list[Change]:
+    """Brings each memory's status, history and index entries in line with its edges. The one place that does."""
+    rows = await tx.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id})
+           WITH m, m.status = 'ACTIVE' AS wasActive, CASE
+               WHEN EXISTS { (m)<-[:RETRACTED]-() } THEN 'RETRACTED'
+               WHEN EXISTS { (m)<-[:QUARANTINED]-() } THEN 'QUARANTINED'
+               WHEN m.supersededAt IS NOT NULL THEN 'SUPERSEDED'
+               ELSE 'ACTIVE' END AS status
+           WHERE status <> m.status
+           SET m.status = status, m.taintedAt = CASE WHEN status IN ['RETRACTED', 'QUARANTINED'] THEN $at END
+           REMOVE m:Superseded:Retracted:Quarantined
+           FOREACH (_ IN CASE status WHEN 'SUPERSEDED' THEN [1] END | SET m:Superseded)
+           FOREACH (_ IN CASE status WHEN 'RETRACTED' THEN [1] END | SET m:Retracted)
+           FOREACH (_ IN CASE status WHEN 'QUARANTINED' THEN [1] END | SET m:Quarantined)
+           WITH m, wasActive, status = 'ACTIVE' AS isActive
+           CALL (m, wasActive, isActive) {
+               WITH * WHERE wasActive <> isActive
+               SET m.history = m.history + $at
+               WITH m, isActive UNWIND [m] + [(m)<-[:PART_OF]-(passage) | passage] AS p
+               SET p.retiredAt = CASE WHEN isActive THEN $never ELSE $at END
+           }
+           RETURN collect(m {.id, .space, .status}) AS changes""",
+        ids=ids,
+        at=at,
+        never=NEVER,
+    )
+    return [Change.model_validate(each) for each in rows[0]["changes"]]
+
+
+async def given_then_tainted(runner: Runner, scope: Scope, agent: str, since: datetime, limit: int) -> list[str]:
+    """Memories that the agent was given while they were clean and that are now tainted, latest first."""
+    rows = await runner.run(
+        f"""MATCH (m:Memory) USING INDEX m:Memory(space, taintedAt) WHERE m.taintedAt >= $since AND {visible("m")}
+            WITH m WHERE EXISTS {{ (m)<-[given:WAS_GIVEN]-(a) WHERE a.id = $agent AND given.firstAt <= m.taintedAt }}
+            RETURN m.id AS id ORDER BY m.taintedAt DESC, m.createdAt LIMIT $limit""",
+        **scope.parameters,
+        agent=agent,
+        since=since,
+        limit=limit,
+    )
+    return [row["id"] for row in rows]

@@ -1,0 +1,138 @@
+"""What an export reads beyond the memories themselves, and what an import writes beyond them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from crewmind_graph.database import Runner
+from crewmind_graph.lineage import Relative
+from crewmind_graph.promotions import Promotion
+from crewmind_graph.records import Record, project
+from crewmind_graph.taint import Retraction
+
+
+class Ties(Record):
+    """A memory's edges, and its properties that no read returns."""
+
+    id: str
+    parents: list[tuple[str, dict[str, bool | str]]]
+    supersedes: tuple[str, bool] | None
+    """The version before it, and whether this one is an independent replacement."""
+    retracted_by: list[Retraction]
+    quarantined_by: list[Retraction]
+    promotions: list[Promotion]
+    """Those that resulted in it, and those that propose it and have no result."""
+    history: list[datetime]
+    features: list[float] | None
+
+
+class Stub(Record):
+    id: str
+    crew: str
+    author: str
+    created_at: datetime
+    imported_id: str | None = None
+
+
+async def ties(runner: Runner, ids: Sequence[str]) -> dict[str, Ties]:
+    retraction, promotion = project(Retraction, "r"), project(Promotion, "p")
+    projection = project(
+        Ties,
+        "m",
+        parents="[(m)-[edge:DERIVED_FROM]->(parent) | [parent.id, properties(edge)]]",
+        supersedes="head([(m)-[edge:SUPERSEDES]->(old) | [old.id, edge.independent]])",
+        retracted_by=f"[(m)<-[:RETRACTED]-(r) | {retraction}]",
+        quarantined_by=f"[(m)<-[:QUARANTINED]-(r) | {retraction}]",
+        promotions=f"[(m)<-[:PROPOSES|RESULTED_IN]-(p) WHERE coalesce(p.memory, m.id) = m.id | {promotion}]",
+        history="[turn IN m.history | toString(turn)]",
+    )
+    rows = await runner.run(f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) RETURN {projection} AS ties", ids=ids)
+    return {row["ties"]["id"]: Ties.model_validate(row["ties"]) for row in rows}
+
+
+async def ancestors(runner: Runner, ids: Sequence[str]) -> dict[str, tuple[Relative, str | None]]:
+    """Each memory or stub, without anything that it says, and the id that it was imported under."""
+    parents = "[(m)-[:DERIVED_FROM]->(parent) | parent.id]"
+    rows = await runner.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory|Erased {{id: id}})
+            RETURN id, {project(Relative, "m", parents=parents, contributors="[]")} AS found, m.importedId AS first""",
+        ids=ids,
+    )
+    return {row["id"]: (Relative.model_validate(row["found"]), row["first"]) for row in rows}
+
+
+async def source_retractions(runner: Runner, crew: str) -> list[Retraction]:
+    rows = await runner.run(
+        f"""MATCH (r:Retraction {{crew: $crew}})
+            WHERE r.createdAt IS NOT NULL AND r.source IS NOT NULL AND r.undoneAt IS NULL
+            RETURN {project(Retraction, "r")} AS retraction ORDER BY r.createdAt""",
+        crew=crew,
+    )
+    return [Retraction.model_validate(row["retraction"]) for row in rows]
+
+
+async def standings(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, str]:
+    """The label of what each id names in the crew. `Gone` is a memory that was erased, with or without a stub."""
+    rows = await runner.run(
+        """UNWIND $ids AS id
+           WITH id, CASE
+               WHEN EXISTS { MATCH (n:Memory {id: id}) WHERE n.crew = $crew } THEN 'Memory'
+               WHEN EXISTS { MATCH (n:Event {memory: id}) USING INDEX n:Event(memory) WHERE n.crew = $crew } THEN 'Gone'
+               WHEN EXISTS { MATCH (n:Erased {id: id}) WHERE n.crew = $crew } THEN 'Erased'
+               WHEN EXISTS { MATCH (n:Session {id: id}) WHERE n.crew = $crew } THEN 'Session'
+               WHEN EXISTS { MATCH (n:Promotion {id: id}) WHERE n.crew = $crew } THEN 'Promotion'
+               WHEN EXISTS { MATCH (n:Retraction {id: id}) WHERE n.crew = $crew } THEN 'Retraction'
+           END AS label WHERE label IS NOT NULL RETURN id, label""",
+        crew=crew,
+        ids=ids,
+    )
+    return {row["id"]: row["label"] for row in rows}
+
+
+async def native_retractions(runner: Runner, ids: Sequence[str]) -> set[str]:
+    """Those of the retractions that were made here."""
+    rows = await runner.run(
+        "UNWIND $ids AS id MATCH (r:Retraction {id: id}) WHERE r.importedId IS NULL RETURN id", ids=ids
+    )
+    return {row["id"] for row in rows}
+
+
+async def holds_memories(runner: Runner, space: str) -> bool:
+    rows = await runner.run(
+        "RETURN EXISTS { MATCH (m:Memory {space: $space}) WHERE m.createdAt IS NOT NULL } AS holds", space=space
+    )
+    return bool(rows[0]["holds"])
+
+
+async def add_stubs(tx: Runner, stubs: Sequence[Stub]) -> None:
+    await tx.run(
+        """UNWIND $rows AS row MATCH (a:Agent {id: row.author})
+           CREATE (m:Erased)-[:WRITTEN_BY]->(a) SET m = row, m.name = 'not imported'""",
+        rows=[stub.properties() for stub in stubs],
+    )
+
+
+async def set_aside(tx: Runner, stubs: Sequence[str]) -> None:
+    """Frees the stubs' ids for the memories that they stood for. `link` then hands their descendants over."""
+    await tx.run("UNWIND $ids AS id MATCH (m:Erased {id: id}) SET m.id = id + '~'", ids=stubs)
+
+
+async def link(
+    tx: Runner,
+    *,
+    stub_parents: Sequence[tuple[str, str]],
+    replaced_stubs: Sequence[str],
+    retracted: Sequence[tuple[str, str]],
+) -> None:
+    statements = {
+        """MATCH (m:Erased {id: row[0]}) MATCH (parent:Memory|Erased {id: row[1]})
+           CREATE (m)-[:DERIVED_FROM]->(parent)""": stub_parents,
+        """MATCH (stub:Erased {id: row + '~'}), (m:Memory {id: row})
+           CALL (stub, m) {
+               MATCH (stub)<-[old:DERIVED_FROM]-(child) CREATE (child)-[new:DERIVED_FROM]->(m) SET new = properties(old)
+           }
+           DETACH DELETE stub""": replaced_stubs,
+        "MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]}) CREATE (r)-[:RETRACTED]->(m)": retracted,
+    }
+    for statement, rows in statements.items():
+        if rows:
+            await tx.run(f"UNWIND $rows AS row {statement}", rows=rows)

@@ -1,0 +1,137 @@
+"""What the lifecycle's workers look for, and the changes that they make in place."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from crewmind_graph.database import Runner
+from crewmind_graph.insertion import caption
+from crewmind_graph.memories import MEMORY, Memory, parse
+
+BATCH = 200
+
+_TARGETED = "($spaces IS NULL OR m.space IN $spaces) AND ($subject IS NULL OR m.subject = $subject)"
+
+
+async def _waiting(
+    runner: Runner,
+    index: str,
+    condition: str,
+    spaces: Sequence[str] | None,
+    subject: str | None,
+    **parameters: object,
+) -> list[Memory]:
+    rows = await runner.run(
+        f"""MATCH (m:Memory) USING INDEX m:Memory({index}) WHERE {condition} AND {_TARGETED}
+            WITH m ORDER BY m.{index.split(", ")[-1]} LIMIT {BATCH} RETURN {MEMORY} AS memory""",
+        spaces=spaces,
+        subject=subject,
+        **parameters,
+    )
+    return parse(rows)
+
+
+async def expired(runner: Runner, now: datetime, spaces: Sequence[str] | None, subject: str | None) -> list[Memory]:
+    return await _waiting(runner, "expiresAt", "m.expiresAt <= $now", spaces, subject, now=now)
+
+
+async def past_retention(runner: Runner, space: str, kind: str, before: datetime, subject: str | None) -> list[Memory]:
+    condition = """m.space = $space AND m.createdAt <= $before AND m.kind = $kind AND NOT m.pinned
+                   AND m.supersededAt IS NULL"""
+    return await _waiting(runner, "space, createdAt", condition, None, subject, space=space, kind=kind, before=before)
+
+
+async def loose_working(
+    runner: Runner, before: datetime, spaces: Sequence[str] | None, subject: str | None
+) -> list[Memory]:
+    """Working memories that have no session to end them."""
+    return await _waiting(runner, "workingSince", "m.workingSince <= $before", spaces, subject, before=before)
+
+
+async def unmined(runner: Runner, spaces: Sequence[str] | None, subject: str | None) -> list[Memory]:
+    return await _waiting(runner, "unminedSince", "m.unminedSince IS NOT NULL", spaces, subject)
+
+
+async def read_while_cold(
+    runner: Runner, spaces: Sequence[str] | None, subject: str | None
+) -> list[tuple[str, str, int]]:
+    """The id and space of each archived memory that has been used, and how often."""
+    rows = await runner.run(
+        f"""MATCH (m:Memory) USING INDEX m:Memory(coldReads) WHERE m.coldReads > 0 AND {_TARGETED}
+            RETURN m.id AS id, m.space AS space, m.coldReads AS reads""",
+        spaces=spaces,
+        subject=subject,
+    )
+    return [(row["id"], row["space"], row["reads"]) for row in rows]
+
+
+async def unused(runner: Runner, space: str, after: datetime, before: datetime, subject: str | None) -> list[Memory]:
+    """Hot memories that were written after `after` and not used since `before`, in the order written."""
+    condition = """m.space = $space AND m.createdAt > $after AND m.createdAt <= $before AND m.hotSince <= $before
+                   AND coalesce(m.lastUsedAt, m.createdAt) <= $before
+                   AND NOT m.pinned AND NOT m.kind IN ['WORKING', 'PROCEDURAL']"""
+    return await _waiting(runner, "space, createdAt", condition, None, subject, space=space, after=after, before=before)
+
+
+async def age(tx: Runner, ids: Sequence[str]) -> list[str]:
+    rows = await tx.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id}) WHERE m.workingSince IS NOT NULL
+           SET m:Episodic, m.unminedSince = m.createdAt REMOVE m:Working, m.workingSince
+           FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.kind = 'EPISODIC') RETURN id""",
+        ids=ids,
+    )
+    return [row["id"] for row in rows]
+
+
+async def mark_mined(tx: Runner, ids: Sequence[str]) -> None:
+    await tx.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) REMOVE m.unminedSince", ids=ids)
+
+
+async def to_cold(tx: Runner, keys: Mapping[str, str]) -> list[str]:
+    """Returns the memories that were still hot. Their vectors, terms and edges stay."""
+    rows = await tx.run(
+        """UNWIND keys($keys) AS id MATCH (m:Memory {id: id}) WHERE m.tier = 'HOT'
+           SET m.coldKey = $keys[id], m.coldReads = 0, m.name = 'archived' REMOVE m.content, m.hotSince
+           FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.tier = 'ARCHIVE') RETURN id""",
+        keys=keys,
+    )
+    return [row["id"] for row in rows]
+
+
+async def to_hot(tx: Runner, memory: Memory, text: str, at: datetime) -> bool:
+    rows = await tx.run(
+        """MATCH (m:Memory {id: $id}) WHERE m.coldKey = $key
+           SET m.content = $text, m.name = $name, m.hotSince = $at REMOVE m.coldKey, m.coldReads
+           FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.tier = 'HOT') RETURN true""",
+        id=memory.id,
+        key=memory.cold_key,
+        text=text,
+        name=caption(text),
+        at=at,
+    )
+    return bool(rows)
+
+
+async def report_outcome(tx: Runner, agent: str, ids: Sequence[str], occasion: str, success: bool) -> None:
+    """An agent has one say for each memory and occasion, and may change it."""
+    await tx.run(
+        """MATCH (a:Agent {id: $agent}) UNWIND $ids AS id MATCH (m:Memory {id: id})
+           MERGE (m)<-[o:REPORTED {occasion: $occasion}]-(a)
+           WITH m, o, o.success AS before
+           SET o.success = $success,
+               m.successes = m.successes + toInteger($success) - toInteger(coalesce(before, false)),
+               m.failures = m.failures + toInteger(NOT $success) - toInteger(NOT coalesce(before, true))""",
+        agent=agent,
+        ids=ids,
+        occasion=occasion,
+        success=success,
+    )
+
+
+async def procedures_followed(runner: Runner, session: str) -> list[str]:
+    """The procedures that the session's turns derive from."""
+    rows = await runner.run(
+        """MATCH (:Session {id: $session})<-[:IN_SESSION]-(turn)-[:DERIVED_FROM]->(m:Memory {kind: 'PROCEDURAL'})
+           WHERE turn.position IS NOT NULL RETURN DISTINCT m.id AS id""",
+        session=session,
+    )
+    return [row["id"] for row in rows]
