@@ -1,0 +1,1 @@
+"""A shared memory server for crews of AI agents."""

@@ -1,0 +1,1 @@
+"""Crews, agents, keys and spaces: who may do what."""

@@ -1,0 +1,114 @@
+"""Checking, issuing and revoking keys."""
+
+from typing import NamedTuple
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.idempotency import Ticket
+from crewmind.core.keyring import key_hash, new_id, new_key
+from crewmind.core.writer import Commit
+from crewmind.errors import Conflict, Forbidden, NotFound
+from crewmind.inputs import Name, checked
+from crewmind_graph import agents
+from crewmind_graph.agents import Agent, Key
+from crewmind_graph.database import Runner
+
+
+class IssuedKey(NamedTuple):
+    agent: Agent
+    key: str
+
+
+async def authenticate(core: Core, key: str, subject: str | None) -> Caller:
+    """Asks the database every time, so that a change takes effect on the next request in every process."""
+    access = await core.doorkeeper.access(key_hash(key))
+    return Caller.of(access, subject if subject is None else checked(Name, subject, "The header Crewmind-Subject"))
+
+
+async def refreshed(core: Core, caller: Caller) -> Caller:
+    return Caller.of(await core.doorkeeper.access(caller.key_hash), caller.confined_to)
+
+
+def secret_for(core: Core, key_id: str, idempotency_key: str | None) -> str:
+    """A repeat must return the same key, which is stored nowhere. So it is derived from what only the caller holds."""
+    return new_key() if idempotency_key is None else f"cm_{core.keyring.digest('key', key_id, idempotency_key)}"
+
+
+async def add_key(commit: Commit, actor: str | None, agent: Agent, key_id: str, secret: str) -> IssuedKey:
+    await agents.add_key(commit.tx, Key(id=key_id, agent=agent.id, created_at=commit.tick()), key_hash(secret))
+    commit.record(Action.KEY_ISSUED, actor, target=agent.id, detail={"key": key_id})
+    return IssuedKey(agent, secret)
+
+
+async def issued_before(core: Core, tx: Runner, ticket: Ticket, idempotency_key: str | None) -> IssuedKey | None:
+    if (key_id := await ticket.earlier(tx)) is None:
+        return None
+    secret = secret_for(core, key_id, idempotency_key)
+    if (access := await agents.access(tx, key_hash(secret))) is None:
+        raise NotFound("The key that this idempotency key made")
+    return IssuedKey(access.agent, secret)
+
+
+async def managed_agent(runner: Runner, caller: Caller, name: str) -> Agent:
+    """An agent whose standing the caller may change."""
+    caller.require()
+    if (agent := await agents.by_name(runner, caller.crew, checked(Name, name, "agent"))) is None:
+        raise NotFound(f"The agent {name!r}")
+    if agent.operator and not caller.agent.operator:
+        raise Forbidden("Only the operator may manage the operator.")
+    return agent
+
+
+async def rotate_key(
+    core: Core, caller: Caller, name: str | None, keep_old: bool, idempotency_key: str | None
+) -> IssuedKey:
+    ticket = Ticket.of(core.keyring, caller, idempotency_key, "rotateKey", name, keep_old)
+
+    async def work(commit: Commit, caller: Caller) -> IssuedKey:
+        caller.require(caller.agent.role)
+        agent = (
+            caller.agent if name in (None, caller.agent.name) else await managed_agent(commit.tx, caller, name or "")
+        )
+        if earlier := await issued_before(core, commit.tx, ticket, idempotency_key):
+            return earlier
+        if not keep_old:
+            await _revoke(commit, caller, await _working_keys(commit.tx, agent.id))
+        await ticket.keep(commit.tx, key_id := new_id())
+        return await add_key(commit, caller.id, agent, key_id, secret_for(core, key_id, idempotency_key))
+
+    return await core.writer.run(caller, work)
+
+
+async def revoke_keys(core: Core, caller: Caller, name: str, key_id: str | None) -> int:
+    """One of the agent's keys, or all of them."""
+
+    async def work(commit: Commit, caller: Caller) -> int:
+        caller.require(caller.agent.role)
+        agent = caller.agent if name == caller.agent.name else await managed_agent(commit.tx, caller, name)
+        working = await _working_keys(commit.tx, agent.id)
+        chosen = [key for key in working if key_id in (None, key.id)]
+        if key_id is not None and not chosen:
+            raise NotFound("The key")
+        if agent.id == caller.id and caller.is_admin and chosen == working:
+            raise Conflict("An admin cannot revoke its own last key. Rotate it instead.")
+        await _revoke(commit, caller, chosen)
+        return len(chosen)
+
+    return await core.writer.run(caller, work)
+
+
+async def keys_of(core: Core, caller: Caller, agent: Agent) -> list[Key]:
+    if agent.id != caller.id:
+        caller.require()
+    return await agents.keys_of(core.database, agent.id)
+
+
+async def _working_keys(runner: Runner, agent: str) -> list[Key]:
+    return [key for key in await agents.keys_of(runner, agent) if key.revoked_at is None]
+
+
+async def _revoke(commit: Commit, caller: Caller, keys: list[Key]) -> None:
+    await agents.revoke_keys(commit.tx, [key.id for key in keys], commit.tick())
+    for key in keys:
+        commit.record(Action.KEY_REVOKED, caller.id, target=key.agent, detail={"key": key.id})

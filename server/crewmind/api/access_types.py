@@ -1,0 +1,182 @@
+"""Crews, agents, keys and spaces."""
+
+from datetime import datetime
+
+import strawberry
+
+from crewmind.access import crews, keys, spaces
+from crewmind.access.space_settings import settings_of
+from crewmind.api.enums import Kind, Permission, Role, SpaceType
+from crewmind.api.fields import doc, resolves
+from crewmind.api.view import View
+from crewmind.errors import NotFound
+from crewmind_graph import agents as agent_records
+from crewmind_graph import spaces as space_records
+
+
+@strawberry.type(description="A group of agents that share memory. Nothing crosses between crews.")
+class Crew:
+    id: strawberry.ID = doc("Its id.")
+    name: str = doc("Its name, which need not be unique.")
+
+
+@strawberry.type(description="One of an agent's keys. The key itself is shown only when it is issued.")
+class Key:
+    id: strawberry.ID = doc("Its id.")
+    created_at: datetime = doc("When it was issued.")
+    revoked_at: datetime | None = doc("When it was revoked, if it was.")
+
+
+@strawberry.type(description="A member of a crew.")
+class Agent:
+    view: strawberry.Private[View]
+    record: strawberry.Private[agent_records.Agent]
+    id: strawberry.ID = doc("Its id.")
+    name: str = doc("Unique within the crew.")
+    role: Role = doc("What it may do.")
+    trust: float = doc("From 0 to 1, set by an admin. Policies and recall's confidence weigh it.")
+    disabled: bool = doc("Whether its keys are refused.")
+    is_operator: bool = doc("Whether it may create crews.")
+    created_at: datetime = doc("When it joined.")
+
+    @classmethod
+    def of(cls, view: View, agent: agent_records.Agent) -> "Agent":
+        view.budget.spend(1)
+        return cls(
+            view=view,
+            record=agent,
+            id=strawberry.ID(agent.id),
+            name=agent.name,
+            role=agent.role,
+            trust=agent.trust,
+            disabled=agent.disabled,
+            is_operator=agent.operator,
+            created_at=agent.created_at,
+        )
+
+    @classmethod
+    async def load(cls, view: View, id: str) -> "Agent":
+        if (agent := view.caller.agent if id == view.caller.id else await view.agents.load(id)) is None:
+            raise NotFound("The agent")
+        return cls.of(view, agent)
+
+    @classmethod
+    async def load_if_any(cls, view: View, id: str | None) -> "Agent | None":
+        return await cls.load(view, id) if id else None
+
+    @resolves("Its crew.")
+    async def crew(self) -> Crew:
+        self.view.budget.spend()
+        crew = await crews.crew_of(self.view.core, self.record)
+        return Crew(id=strawberry.ID(crew.id), name=crew.name)
+
+    @resolves("Its keys, oldest first. For itself and for admins.")
+    async def keys(self) -> list[Key]:
+        self.view.budget.spend()
+        found = await keys.keys_of(self.view.core, self.view.caller, self.record)
+        return [Key(id=strawberry.ID(key.id), created_at=key.created_at, revoked_at=key.revoked_at) for key in found]
+
+
+@strawberry.type(description="An agent with a new key.")
+class IssuedKey:
+    agent: Agent = doc("Whose it is.")
+    key: str = doc("The key. It is stored hashed, so keep it.")
+
+    @classmethod
+    def of(cls, view: View, issued: keys.IssuedKey) -> "IssuedKey":
+        return cls(agent=Agent.of(view, issued.agent), key=issued.key)
+
+
+@strawberry.type(description="What a common space asks of whatever enters it.")
+class Policy:
+    min_independent_sources: int = doc("The fewest independent sources.")
+    min_trust: float = doc("The lowest trust.")
+    require_review: bool = doc("Whether a curator must approve.")
+
+
+@strawberry.type(description="How long a space keeps one kind of memory.")
+class Retention:
+    kind: Kind = doc("The kind.")
+    days: float = doc("Days from the write. Pinned memories stay.")
+
+
+SETTINGS = {
+    "fold": "A live session's oldest turns are folded into a summary once the unfolded ones pass this many tokens.",
+    "keep": "`observe` keeps a turn long term from this score up.",
+    "passing": "How long `observe` holds a turn that it does not keep.",
+    "pattern": "A fact that recurs in this many episodes becomes a semantic memory.",
+    "after": "The archiver leaves a memory hot for this many days since its last use.",
+    "below": "The archiver moves only memories whose current importance is at most this.",
+    "rehydrate": "An archived memory turns hot again after this many uses.",
+    "escalate": "A recall escalates below this confidence. The highest of the spaces searched applies.",
+    "retention": "Kinds that are removed after a time. None by default.",
+}
+
+
+@strawberry.type(description="A space's thresholds for the memory lifecycle.")
+class SpaceSettings:
+    fold_after_tokens: int = doc(SETTINGS["fold"])
+    keep_above: float = doc(SETTINGS["keep"])
+    passing_seconds: int = doc(SETTINGS["passing"])
+    pattern_episodes: int = doc(SETTINGS["pattern"])
+    archive_after_days: float = doc(SETTINGS["after"])
+    archive_below_importance: float = doc(SETTINGS["below"])
+    rehydrate_after_reads: int = doc(SETTINGS["rehydrate"])
+    escalate_below: float = doc(SETTINGS["escalate"])
+    retention: list[Retention] = doc(SETTINGS["retention"])
+
+
+@strawberry.type(description="An agent's access to a space.")
+class Grant:
+    agent: Agent = doc("The agent.")
+    permission: Permission = doc("What it may do there, as far as its role allows.")
+
+
+@strawberry.type(description="Where memories live. A memory is visible to those who can read its space.")
+class Space:
+    view: strawberry.Private[View]
+    record: strawberry.Private[space_records.Space]
+    id: strawberry.ID = doc("Its id.")
+    name: str = doc('"private", "shared" or a team space\'s name.')
+    type: SpaceType = doc("Who it is for.")
+
+    @classmethod
+    def of(cls, view: View, space: space_records.Space) -> "Space":
+        view.budget.spend(1)
+        return cls(view=view, record=space, id=strawberry.ID(space.id), name=space.name, type=space.type)
+
+    @classmethod
+    async def load(cls, view: View, id: str | None) -> "Space | None":
+        space = await view.spaces.load(id) if id else None
+        return cls.of(view, space) if space else None
+
+    @resolves("The agent whose private space it is.")
+    async def owner(self) -> Agent | None:
+        return await Agent.load_if_any(self.view, self.record.owner)
+
+    @resolves("What the caller may do there.")
+    def permission(self) -> Permission:
+        return spaces.permission_in(self.view.caller, self.record)
+
+    @resolves("Null for a private space.")
+    def policy(self) -> Policy | None:
+        space = self.record
+        if space.type is SpaceType.PRIVATE:
+            return None
+        return Policy(
+            min_independent_sources=space.min_independent_sources,
+            min_trust=space.min_trust,
+            require_review=space.require_review,
+        )
+
+    @resolves("Its thresholds for the memory lifecycle.")
+    def settings(self) -> SpaceSettings:
+        settings = settings_of(self.record)
+        rules = [Retention(kind=rule.kind, days=rule.days) for rule in settings.retention]
+        return SpaceSettings(**settings.model_dump(exclude={"retention"}), retention=rules)
+
+    @resolves("Who can read it.")
+    async def grants(self) -> list[Grant]:
+        self.view.budget.spend()
+        found = await spaces.grants_of(self.view.core, self.record)
+        return [Grant(agent=Agent.of(self.view, agent), permission=permission) for agent, permission in found]

@@ -1,0 +1,276 @@
+"""The audit log, receipts, and a memory's story."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+from strawberry.scalars import JSON
+
+from crewmind.access import crews
+from crewmind.api.access_types import Agent, Space
+from crewmind.api.enums import Action, Kind, PromotionStatus, Status, Via
+from crewmind.api.fields import (
+    After,
+    AgentName,
+    Connection,
+    First,
+    MemoryId,
+    arg,
+    connection,
+    doc,
+    optional,
+    plain,
+    resolves,
+)
+from crewmind.api.memory_types import Reader
+from crewmind.api.retractions import Retraction
+from crewmind.api.view import Info, View
+from crewmind.inputs import parsed
+from crewmind.provenance import audit, story
+from crewmind.provenance.prov_json import prov_document
+from crewmind.provenance.retraction import reach_of
+from crewmind_graph import events, promotions
+
+
+@strawberry.type(description="A link in the crew's hash chain. It holds ids and digests, never text.")
+class Event:
+    view: strawberry.Private[View]
+    record: strawberry.Private[events.Event]
+    sequence: int = doc("Its number in the chain, from 1.")
+    at: datetime = doc("When it was committed.")
+    action: Action = doc("What happened.")
+    memory_id: strawberry.ID | None = doc("The memory concerned.")
+    target: strawberry.ID | None = doc("The agent, session, promotion, retraction or erasure concerned.")
+    detail: JSON | None = doc("The numbers and settings that it changed.")
+    hash: str = doc("A keyed digest of it and the event before.")
+
+    @classmethod
+    def of(cls, view: View, event: events.Event) -> "Event":
+        return cls(
+            view=view,
+            record=event,
+            sequence=event.seq,
+            at=event.at,
+            action=Action(event.action),
+            memory_id=_id(event.memory),
+            target=_id(event.target),
+            detail=json.loads(event.detail or "null"),
+            hash=event.hash,
+        )
+
+    @resolves("Who acted. Null for the server itself.")
+    async def agent(self) -> Agent | None:
+        return await Agent.load_if_any(self.view, self.record.actor)
+
+    @resolves("The space concerned.")
+    async def space(self) -> Space | None:
+        return await Space.load(self.view, self.record.space)
+
+
+@strawberry.input(description="Fields combine with AND.")
+class EventFilter:
+    agent: str | None = optional("Done by this agent, by name.")
+    memory: strawberry.ID | None = optional("Concerning this memory.")
+    actions: list[Action] | None = optional("Any of these actions.")
+    since: datetime | None = optional("At this time or later.")
+    until: datetime | None = optional("Before this time.")
+
+
+@strawberry.type(description="One read by an agent.")
+class Receipt:
+    at: datetime = doc("When.")
+    via: Via = doc("How.")
+    memory_ids: list[strawberry.ID] = doc("What it was given.")
+
+
+@strawberry.type(description="The end of a chain. Keep it elsewhere, and give it to a later `verifyAudit`.")
+class AuditHead:
+    sequence: int = doc("The last event's number.")
+    hash: str = doc("The last event's hash.")
+
+
+@strawberry.input(description="A head that an earlier `verifyAudit` returned.")
+class AuditHeadInput:
+    sequence: int = doc("The event's number.")
+    hash: str = doc("The event's hash.")
+
+
+@strawberry.type(description="The first thing found wrong.")
+class AuditProblem:
+    sequence: int | None = doc("The event's number.")
+    memory_id: strawberry.ID | None = doc("The memory, where it is one that was changed.")
+    description: str = doc("What is wrong.")
+
+
+@strawberry.type(description="Whether the chain, and the memories that it vouches for, are as they were written.")
+class AuditCheck:
+    intact: bool = doc("Whether nothing was found wrong.")
+    events: int = doc("How many events were checked.")
+    head: AuditHead | None = doc("The chain's end, if it is intact.")
+    problem: AuditProblem | None = doc("The first thing found wrong.")
+
+
+@strawberry.type(description="A memory as an auditor sees it.")
+class AuditedMemory:
+    view: strawberry.Private[View]
+    record: strawberry.Private[story.Record]
+    id: strawberry.ID = doc("Its id.")
+    depth: int = doc("The fewest steps from the memory whose story this is.")
+    created_at: datetime = doc("When it was recorded.")
+    parent_ids: list[strawberry.ID] = doc("Its direct sources.")
+    kind: Kind | None = doc("Null where it is erased or expired.")
+    status: Status | None = doc("Null where it is erased or expired.")
+    version: int | None = doc("Its number among its versions.")
+    content: str | None = doc("Null where it is gone, or unreadable and `showPrivate` is off.")
+    reason: str | None = doc("Why this version was written, where its content is shown.")
+    sources: list[str] = doc("What it cites, where its content is shown.")
+
+    @classmethod
+    def all_of(cls, view: View, records: Sequence[story.Record]) -> list["AuditedMemory"]:
+        view.budget.spend(len(records))
+        return [
+            cls(
+                view=view,
+                record=each,
+                id=strawberry.ID(each.id),
+                depth=each.depth,
+                created_at=each.created_at,
+                parent_ids=list(map(strawberry.ID, each.parents)),
+                kind=each.kind,
+                status=each.status,
+                version=each.version,
+                content=each.content,
+                reason=each.reason,
+                sources=list(each.sources),
+            )
+            for each in records
+        ]
+
+    @resolves("Who wrote it.")
+    async def author(self) -> Agent:
+        return await Agent.load(self.view, self.record.author)
+
+    @resolves("Where it lives.")
+    async def space(self) -> Space | None:
+        return await Space.load(self.view, self.record.space)
+
+
+@strawberry.type(description="How a promotion was decided, without its text.")
+class PromotionDecision:
+    id: strawberry.ID = doc("The promotion's id.")
+    status: PromotionStatus = doc("Where it stands now.")
+    reasons: list[str] = doc("Why it is not accepted.")
+    independent_sources: int = doc("How many backed the claim.")
+    space: Space | None = doc("The space that it was for.")
+    proposer: Agent = doc("Who proposed it.")
+    decided_by: Agent | None = doc("The curator that decided it, if one did.")
+    created_at: datetime = doc("When it was proposed.")
+    decided_at: datetime | None = doc("When it was decided.")
+
+    @classmethod
+    async def of(cls, view: View, promotion: promotions.Promotion) -> "PromotionDecision":
+        return cls(
+            id=strawberry.ID(promotion.id),
+            space=await Space.load(view, promotion.space),
+            proposer=await Agent.load(view, promotion.proposer),
+            decided_by=await Agent.load_if_any(view, promotion.decided_by),
+            **promotion.model_dump(include={"status", "reasons", "independent_sources", "created_at", "decided_at"}),
+        )
+
+
+@strawberry.type(description="Where a memory came from, what became of it, and who acted on it.")
+class Story:
+    view: strawberry.Private[View]
+    record: strawberry.Private[story.Story]
+    memory: AuditedMemory = doc("The memory.")
+    origins: list[AuditedMemory] = doc("Its ancestors in every space, nearest first.")
+    versions: list[AuditedMemory] = doc("Its versions, oldest first.")
+    descendants: list[AuditedMemory] = doc("What derives from it in every space, nearest first.")
+    omitted: int = doc("How many origins and descendants lie past the limit of 2,000 each.")
+
+    @resolves("The promotions that proposed it or resulted in it.")
+    async def promotions(self) -> list[PromotionDecision]:
+        return [await PromotionDecision.of(self.view, each) for each in self.record.promotions]
+
+    @resolves("The retractions that cover it now.")
+    async def retractions(self) -> list[Retraction]:
+        database = self.view.core.database
+        return [Retraction.of(self.view, await reach_of(database, each)) for each in self.record.retractions]
+
+    @resolves("Who has been given it.")
+    async def readers(self) -> list[Reader]:
+        return [await Reader.of(self.view, reader) for reader in self.record.readers]
+
+    @resolves("All of this as a W3C PROV-JSON document.")
+    async def prov(self) -> JSON:
+        agents = await crews.members(self.view.core, self.view.caller)
+        return JSON(prov_document(self.record, {agent.id: agent.name for agent in agents}))
+
+
+def _id(id: str | None) -> strawberry.ID | None:
+    return None if id is None else strawberry.ID(id)
+
+
+@strawberry.type
+class AuditQueries:
+    @resolves("Auditor only. Checks every event, and every memory against the event that wrote it.")
+    async def verify_audit(
+        self,
+        info: Info,
+        head: Annotated[AuditHeadInput | None, arg("An earlier head, which shows whether the tail was cut.")] = None,
+    ) -> AuditCheck:
+        earlier = parsed(audit.ChainHead, plain(head), "head") if head else None
+        check = await audit.verify(info.context.core, info.context.caller, earlier)
+        problem = check.problem
+        return AuditCheck(
+            intact=problem is None,
+            events=check.events,
+            head=AuditHead(sequence=check.head.sequence, hash=check.head.hash) if check.head else None,
+            problem=AuditProblem(
+                sequence=problem.sequence, memory_id=_id(problem.memory), description=problem.description
+            )
+            if problem
+            else None,
+        )
+
+    @resolves("Auditor only. The crew's events.")
+    async def events(
+        self,
+        info: Info,
+        filter: Annotated[EventFilter | None, arg("Which events.")] = None,
+        newest_first: Annotated[bool, arg("Page from the end of the chain.")] = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[Event]:
+        view, wanted = info.context.view, parsed(audit.EventFilter, plain(filter) or {}, "filter")
+        page = await audit.list_events(view.core, view.caller, wanted, newest_first, first, after)
+        return connection(page, [Event.of(view, event) for event in page.items])
+
+    @resolves("Auditor only. An agent's reads, latest first, for as long as receipts are kept.")
+    async def receipts(
+        self, info: Info, agent: AgentName, first: First = 50, after: After = None
+    ) -> Connection[Receipt]:
+        page = await audit.list_receipts(info.context.core, info.context.caller, agent, first, after)
+        nodes = [Receipt(at=r.at, via=Via(r.via), memory_ids=list(map(strawberry.ID, r.memories))) for r in page.items]
+        return connection(page, nodes)
+
+    @resolves("Auditor only. The story of any memory in the crew.")
+    async def story(
+        self,
+        info: Info,
+        id: MemoryId,
+        show_private: Annotated[bool, arg("Also show text that the caller cannot read. Each use is logged.")] = False,
+    ) -> Story:
+        view = info.context.view
+        found = await story.story_of(view.core, view.caller, id, show_private)
+        return Story(
+            view=view,
+            record=found,
+            memory=AuditedMemory.all_of(view, [found.memory])[0],
+            origins=AuditedMemory.all_of(view, found.origins),
+            versions=AuditedMemory.all_of(view, found.versions),
+            descendants=AuditedMemory.all_of(view, found.descendants),
+            omitted=found.omitted,
+        )

@@ -1,0 +1,74 @@
+"""Following what changes."""
+
+from collections.abc import AsyncGenerator
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+
+from crewmind.api.access_types import Agent
+from crewmind.api.enums import Action, Via
+from crewmind.api.fields import First, arg, doc, resolves
+from crewmind.api.memory_types import Memory, give_one
+from crewmind.api.promotions import Promotion
+from crewmind.api.view import Info, View
+from crewmind.provenance import feed
+
+
+@strawberry.type(description="Something that happened to a memory or a promotion that the caller may see.")
+class Change:
+    view: strawberry.Private[View]
+    record: strawberry.Private[feed.Change]
+    cursor: str = doc("Subscribe `after` it to go on from here.")
+    action: Action = doc("What happened.")
+    at: datetime = doc("When.")
+
+    @classmethod
+    def of(cls, view: View, change: feed.Change) -> "Change":
+        event = change.event
+        return cls(view=view, record=change, cursor=change.cursor, action=Action(event.action), at=event.at)
+
+    @resolves("Who did it. Null for the server itself.")
+    async def agent(self) -> Agent | None:
+        return await Agent.load_if_any(self.view, self.record.event.actor)
+
+    @resolves("The memory's id, also where it has been erased. Null for a promotion.")
+    def memory_id(self) -> strawberry.ID | None:
+        return None if self.record.promotion else strawberry.ID(self.record.event.memory or "")
+
+    @resolves("The memory as it stands now.")
+    def memory(self) -> Memory | None:
+        return give_one(self.view, self.record.memory, Via.SUBSCRIPTION)
+
+    @resolves("The promotion as it stands now.")
+    def promotion(self) -> Promotion | None:
+        return Promotion.of(self.view, self.record.promotion) if self.record.promotion else None
+
+
+@strawberry.type
+class ChangeQueries:
+    @resolves("A cursor for this moment. Take it before a read, and a subscription `after` it misses nothing since.")
+    async def change_cursor(self, info: Info) -> str:
+        return await feed.current_cursor(info.context.core, info.context.caller)
+
+    @resolves("The latest changes that the caller may see, latest first.")
+    async def recent_changes(self, info: Info, first: First = 20) -> list[Change]:
+        view = info.context.view
+        return [Change.of(view, change) for change in await feed.recent_changes(view.core, view.caller, first)]
+
+
+@strawberry.type(description="Over a WebSocket at /graphql, with the protocol graphql-transport-ws.")
+class Subscription:
+    @strawberry.subscription(  # type: ignore[untyped-decorator]
+        description="Writes, revisions, promotions, retractions, quarantines, releases and erasures, in commit order."
+    )
+    async def changes(
+        self,
+        info: Info,
+        after: Annotated[str | None, arg("A change's cursor, or `changeCursor`. From now on by default.")] = None,
+        actions: Annotated[list[Action] | None, arg("Only these.")] = None,
+    ) -> AsyncGenerator[Change, None]:
+        core = info.context.core
+        with core.admission.subscription(info.context.caller.key_hash):
+            async for change in feed.follow(core, info.context.caller, after, actions):
+                yield Change.of(View(core, change.caller), change)

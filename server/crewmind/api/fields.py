@@ -1,0 +1,76 @@
+"""Short ways to describe the schema, and to turn its arguments into plain data."""
+
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from typing import Annotated, Any, Generic, TypeVar, cast
+
+import strawberry
+
+from crewmind.paging import Page
+
+Node = TypeVar("Node")
+Resolver = TypeVar("Resolver", bound=Callable[..., object])
+
+
+def doc(description: str) -> Any:
+    return strawberry.field(description=description)
+
+
+def resolves(description: str, graphql_type: type | None = None) -> Callable[[Resolver], Resolver]:
+    field = strawberry.field(description=description, graphql_type=graphql_type)
+    return cast("Callable[[Resolver], Resolver]", field)
+
+
+def optional(description: str) -> Any:
+    """An input field that may be left out. Null means the same."""
+    return strawberry.field(description=description, default=strawberry.UNSET)
+
+
+def arg(description: str) -> Any:
+    return strawberry.argument(description=description)
+
+
+def given(**arguments: object) -> dict[str, Any]:
+    """The arguments that have a value, with input objects as dictionaries."""
+    present = {name: value for name, value in arguments.items() if value is not None and value is not strawberry.UNSET}
+    return {name: plain(value) for name, value in present.items()}
+
+
+def plain(value: object) -> Any:
+    if isinstance(value, list) and value and is_dataclass(value[0]):
+        return [plain(item) for item in value]
+    return given(**vars(value)) if is_dataclass(value) else value
+
+
+First = Annotated[int, arg("How many to return.")]
+After = Annotated[str | None, arg("The `endCursor` of the page before.")]
+AgentName = Annotated[str, arg("The agent's name.")]
+SpaceName = Annotated[str, arg('"private", "shared" or the name of a team space.')]
+MemoryId = Annotated[strawberry.ID, arg("The memory's id.")]
+MemoryIds = Annotated[list[strawberry.ID], arg("The memories' ids.")]
+SessionId = Annotated[strawberry.ID, arg("The session's id.")]
+ForSubject = Annotated[str | None, arg("Read that subject's memories and those with none, on every hop.")]
+DryRun = Annotated[bool, arg("Report what would happen, and change nothing.")]
+IdempotencyKey = Annotated[
+    str | None, arg("A repeat with the same key and input returns the first result; other input is CONFLICT.")
+]
+
+
+@strawberry.type(description="Where a page ends.")
+class PageInfo:
+    has_next_page: bool = doc("Whether more follow.")
+    end_cursor: str | None = doc("Pass it as `after` for the next page.")
+
+    @classmethod
+    def of(cls, page: Page[Any]) -> "PageInfo":
+        return cls(has_next_page=page.has_next, end_cursor=page.end_cursor)
+
+
+@strawberry.type(description="One page of a list.")
+class Connection(Generic[Node]):
+    nodes: list[Node] = doc("The items on this page.")
+    page_info: PageInfo = doc("Where this page ends.")
+
+
+def connection(page: Page[Any], nodes: list[Node]) -> Connection[Node]:
+    return Connection(nodes=nodes, page_info=PageInfo.of(page))

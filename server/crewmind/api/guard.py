@@ -1,0 +1,100 @@
+"""What every operation passes before it runs."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from graphql import (
+    DocumentNode,
+    FieldNode,
+    GraphQLError,
+    GraphQLSchema,
+    GraphQLSyntaxError,
+    get_operation_ast,
+    parse,
+    validate,
+)
+from strawberry.extensions import SchemaExtension
+from strawberry.types import ExecutionContext
+from strawberry.types.graphql import OperationType
+
+from crewmind import limits
+from crewmind.api.cost import check_cost
+from crewmind.api.view import Context
+from crewmind.errors import InvalidInput, LimitExceeded
+
+LONGEST_CACHED = 10_000
+
+
+class Guard(SchemaExtension):
+    def on_parse(self) -> Iterator[None]:
+        execution = self.execution_context
+        query = execution.query or ""
+        prepare = _prepared_once if len(query) <= LONGEST_CACHED else _prepared
+        execution.graphql_document, errors = prepare(execution.schema._schema, query)
+        execution.pre_execution_errors = list(errors)
+        _check_values(execution.variables or {}, "", limits.JSON_DEPTH, limits.JSON_VALUES)
+        yield
+
+    def on_execute(self) -> Iterator[None]:
+        context: Context = self.execution_context.context
+        operation = self.execution_context.operation_type
+        context.operation = _first_field(self.execution_context)
+        if operation is OperationType.SUBSCRIPTION:
+            yield
+        elif context.is_socket:  # A socket's caller is as old as the socket. Only subscriptions read it again.
+            raise InvalidInput("Send queries and mutations by POST. A WebSocket carries only subscriptions.")
+        else:
+            with context.core.traffic.request(is_read=operation is OperationType.QUERY):
+                yield
+
+
+def _first_field(execution: ExecutionContext) -> str:
+    operation = execution.graphql_document and get_operation_ast(execution.graphql_document, execution.operation_name)
+    first = operation.selection_set.selections[0] if operation else None
+    return first.name.value if isinstance(first, FieldNode) else "fragment"
+
+
+def _prepared(schema: GraphQLSchema, query: str) -> tuple[DocumentNode, tuple[GraphQLError, ...]]:
+    if len(query) > limits.DOCUMENT_CHARACTERS:
+        raise LimitExceeded(f"The query has more than {limits.DOCUMENT_CHARACTERS:,} characters. Use variables.")
+    try:
+        document = parse(query, max_tokens=limits.DOCUMENT_TOKENS)
+        check_cost(document)
+        return document, tuple(validate(schema, document))
+    except RecursionError as error:
+        raise LimitExceeded("The query is nested too deeply.") from error
+    except GraphQLSyntaxError as error:
+        if "Parsing aborted" in error.message:
+            raise LimitExceeded(f"The query has more than {limits.DOCUMENT_TOKENS:,} tokens. Use variables.") from error
+        raise
+
+
+_prepared_once = lru_cache(maxsize=256)(_prepared)
+
+
+def _check_values(container: dict[str, Any] | list[Any], path: str, depth: int, room: int) -> int:
+    """Returns the room that is left. GraphQL would convert every value before any limit of a field's own applied."""
+    if not depth:
+        raise LimitExceeded(f"The variables are nested more than {limits.JSON_DEPTH} deep.")
+    if len(container) > limits.IDS and "metadata" not in path:
+        raise LimitExceeded(
+            f"{path.lstrip('.')} has {len(container):,} items, and no list may have over {limits.IDS:,}."
+        )
+    if (room := room - len(container)) < 0:
+        raise LimitExceeded(f"The variables hold more than {limits.JSON_VALUES:,} values.")
+    for key, item in container.items() if isinstance(container, dict) else enumerate(container):
+        if _is_broken(key) or _is_broken(item):
+            raise InvalidInput(f"{_joined(path, key).lstrip('.')} must not contain a lone surrogate.")
+        if isinstance(item, dict | list):
+            room = _check_values(item, _joined(path, key), depth - 1, room)
+    return room
+
+
+def _is_broken(value: object) -> bool:
+    """JSON can spell a lone surrogate, which is not text and which nothing further in can store."""
+    return isinstance(value, str) and not value.isascii() and len(value.encode(errors="ignore").decode()) != len(value)
+
+
+def _joined(path: str, key: str | int) -> str:
+    return f"{path}.{key}" if isinstance(key, str) else f"{path}[{key}]"

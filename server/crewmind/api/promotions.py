@@ -1,0 +1,190 @@
+"""Promotion, review and conflicts."""
+
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+
+from crewmind.api.access_types import Agent, Space
+from crewmind.api.enums import Kind, Part, PromotionStatus, Via
+from crewmind.api.fields import (
+    After,
+    Connection,
+    First,
+    IdempotencyKey,
+    MemoryId,
+    SpaceName,
+    arg,
+    connection,
+    doc,
+    given,
+    resolves,
+)
+from crewmind.api.memory_types import Memory, give, give_one, give_written
+from crewmind.api.view import Info, View
+from crewmind.inputs import parsed
+from crewmind.provenance import conflicts, promotion, review
+from crewmind_graph import promotions as records
+
+PromotionId = Annotated[strawberry.ID, arg("The promotion's id.")]
+Note = Annotated[str | None, arg("A word to the proposer.")]
+
+
+@strawberry.type(description="A memory that a proposed claim rests on.")
+class Witness:
+    author: Agent = doc("Who wrote it.")
+    created_at: datetime = doc("When it was recorded.")
+    content: str | None = doc("Null where it is neither the proposer's own nor readable.")
+    sources: list[str] = doc("What it cites, where its content is shown.")
+
+
+@strawberry.type(description="A proposal to put a memory into a space. Its proposer and the space's curators see it.")
+class Promotion:
+    view: strawberry.Private[View]
+    record: strawberry.Private[records.Promotion]
+    id: strawberry.ID = doc("Its id.")
+    status: PromotionStatus = doc("Where it stands now.")
+    reasons: list[str] = doc("Why it is not accepted, and what would help.")
+    independent_sources: int = doc("How many back the claim, with the proposals that corroborate it.")
+    kind: Kind = doc("The kind proposed.")
+    subject: str | None = doc("Whom the claim is about.")
+    note: str | None = doc("What the curator wrote with its decision.")
+    created_at: datetime = doc("When it was proposed.")
+    decided_at: datetime | None = doc("When it was accepted or rejected.")
+
+    @classmethod
+    def of(cls, view: View, record: records.Promotion) -> "Promotion":
+        view.budget.spend(1)
+        return cls(
+            view=view,
+            record=record,
+            id=strawberry.ID(record.id),
+            status=record.status,
+            reasons=record.reasons,
+            independent_sources=record.independent_sources,
+            kind=record.kind,
+            subject=record.subject or None,
+            note=record.note,
+            created_at=record.created_at,
+            decided_at=record.decided_at,
+        )
+
+    @resolves("The text proposed. Null once it is accepted: `memory` has it.")
+    def content(self) -> str | None:
+        if self.record.content is not None and self.record.proposer != self.view.caller.id:
+            self.view.core.receipts.note(self.view.caller.id, [self.record.original], Via.REVIEW)
+        return self.record.content
+
+    @resolves("The space that it is for.")
+    def space(self) -> Space:
+        return Space.of(self.view, self.view.caller.spaces[self.record.space])
+
+    @resolves("Who proposed it.")
+    async def proposer(self) -> Agent:
+        return await Agent.load(self.view, self.record.proposer)
+
+    @resolves("The curator that decided it, if one did.")
+    async def decided_by(self) -> Agent | None:
+        return await Agent.load_if_any(self.view, self.record.decided_by)
+
+    @resolves("The copy, once it is accepted.")
+    async def memory(self) -> Memory | None:
+        copy = await self.view.memories.load(self.record.memory) if self.record.memory else None
+        return give_written(self.view, [copy])[0] if copy else None
+
+    @resolves("The memory that was proposed, if the caller may read it.")
+    async def original(self) -> Memory | None:
+        return give_one(self.view, await self.view.memories.load(self.record.original), Via.TRAVERSAL)
+
+    @resolves("The common memory that it would replace.")
+    async def replaces(self) -> Memory | None:
+        old = await self.view.memories.load(self.record.replaces) if self.record.replaces else None
+        return give_one(self.view, old, Via.TRAVERSAL)
+
+    @resolves("What the claim rests on, while it is pending. Showing a reviewer the proposer's private text is logged.")
+    async def witnesses(self) -> list[Witness]:
+        self.view.budget.spend()
+        return [
+            Witness(author=await Agent.load(self.view, author), created_at=at, content=content, sources=list(sources))
+            for author, at, content, sources in await review.witnesses_of(self.view.core, self.view.caller, self.record)
+        ]
+
+    @resolves("What the proposed text appears to contradict in its space. This runs the NLI model.")
+    async def conflicts(self) -> list[Memory]:
+        self.view.budget.spend()
+        return give(self.view, await review.conflicts_of(self.view.core, self.record), Via.REVIEW)
+
+
+@strawberry.type(description="Two active memories that appear to contradict each other.")
+class Conflict:
+    newer: Memory = doc("The one recorded later.")
+    older: Memory = doc("The one recorded earlier.")
+    probability: float = doc("How sure the model was.")
+
+
+@strawberry.type
+class PromotionQueries:
+    @resolves("Null unless the caller proposed it or curates its space.")
+    async def promotion(self, info: Info, id: PromotionId) -> Promotion | None:
+        view = info.context.view
+        found = await review.find_promotion(view.core.database, view.caller, id)
+        return Promotion.of(view, found) if found else None
+
+    @resolves("The caller's own promotions and those into the spaces that it curates, latest first.")
+    async def promotions(
+        self,
+        info: Info,
+        statuses: Annotated[list[PromotionStatus] | None, arg("Any of these. [PENDING] is the review queue.")] = None,
+        space: Annotated[str | None, arg("Only those into this space.")] = None,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[Promotion]:
+        view = info.context.view
+        page = await review.list_promotions(view.core, view.caller, statuses, space, first, after)
+        return connection(page, [Promotion.of(view, each) for each in page.items])
+
+    @resolves("The open conflicts between readable memories, latest first.")
+    async def conflicts(self, info: Info, first: First = 50) -> list[Conflict]:
+        view, found = info.context.view, await conflicts.open_conflicts(info.context.core, info.context.caller, first)
+        pairs = [(give(view, [newer, older], Via.LIST), probability) for newer, older, probability in found]
+        return [Conflict(newer=newer, older=older, probability=probability) for (newer, older), probability in pairs]
+
+
+@strawberry.type
+class PromotionMutations:
+    @resolves("Proposes a copy of a memory for a space. The same promotion again returns the first, as it stands now.")
+    async def promote(
+        self,
+        info: Info,
+        id: MemoryId,
+        space: SpaceName = "shared",
+        kind: Annotated[Kind, arg("The copy's kind.")] = Kind.SEMANTIC,
+        content: Annotated[str | None, arg("A rewrite to publish instead of the original's text.")] = None,
+        publish: Annotated[list[Part] | None, arg("What to publish besides text, subject, speaker and time.")] = None,
+        drop_subject: Annotated[bool, arg("Leave out the subject and speaker, for a general lesson.")] = False,
+        replaces: Annotated[strawberry.ID | None, arg("A memory in that space for the copy to supersede.")] = None,
+        idempotency_key: IdempotencyKey = None,
+    ) -> Promotion:
+        view, copy = info.context.view, given(kind=kind, content=content, publish=publish, drop_subject=drop_subject)
+        proposal = given(id=id, space=space, replaces=replaces, idempotency_key=idempotency_key) | copy
+        return Promotion.of(view, await promotion.promote(view.core, view.caller, parsed(promotion.Proposal, proposal)))
+
+    @resolves("A curator accepts another agent's pending promotion, whatever the policy still lacks.")
+    async def approve_promotion(self, info: Info, id: PromotionId, note: Note = None) -> Promotion:
+        view = info.context.view
+        return Promotion.of(view, await review.review(view.core, view.caller, id, True, note))
+
+    @resolves("A curator rejects another agent's pending promotion, for good.")
+    async def reject_promotion(self, info: Info, id: PromotionId, note: Note = None) -> Promotion:
+        view = info.context.view
+        return Promotion.of(view, await review.review(view.core, view.caller, id, False, note))
+
+    @resolves("Says that two flagged memories both stand. To resolve a real conflict, revise or retract one.")
+    async def dismiss_conflict(
+        self,
+        info: Info,
+        id: Annotated[strawberry.ID, arg("One of them, which the caller may change.")],
+        other: Annotated[strawberry.ID, arg("The other.")],
+    ) -> Memory:
+        view = info.context.view
+        return give_written(view, [await conflicts.dismiss(view.core, view.caller, id, other)])[0]

@@ -1,0 +1,225 @@
+"""Retraction, release and erasure."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+
+from crewmind import limits
+from crewmind.api.access_types import Agent
+from crewmind.api.enums import Via
+from crewmind.api.fields import (
+    After,
+    AgentName,
+    Connection,
+    DryRun,
+    First,
+    IdempotencyKey,
+    MemoryId,
+    MemoryIds,
+    arg,
+    connection,
+    doc,
+    given,
+    resolves,
+)
+from crewmind.api.memory_types import Memory, give, give_written
+from crewmind.api.view import Info, View
+from crewmind.inputs import parsed
+from crewmind.memories import reading
+from crewmind.provenance import erasure, release, retraction
+
+RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
+Reason = Annotated[str, arg("Why.")]
+WithDerived = Annotated[bool, arg("Admin only: also erase what agents wrote from it.")]
+
+
+async def _readable(view: View, ids: Sequence[str], first: int) -> list[Memory]:
+    view.budget.spend()
+    return give(view, await reading.first_readable(view.core, view.caller, ids, first), Via.LIST)
+
+
+@strawberry.type(description="A retraction and its reach. Its counts and readers span all spaces.")
+class Retraction:
+    view: strawberry.Private[View]
+    reach: strawberry.Private[retraction.Reach]
+    id: strawberry.ID | None = doc("Its id. Null for a dry run.")
+    created_at: datetime = doc("When it was made.")
+    undone_at: datetime | None = doc("When it was undone, if it was.")
+    retracted_count: int = doc("How many memories it retracts, earlier versions included.")
+    quarantined_count: int = doc("How many of their descendants it holds in quarantine.")
+
+    @classmethod
+    def of(cls, view: View, reach: retraction.Reach) -> "Retraction":
+        view.budget.spend()
+        return cls(
+            view=view,
+            reach=reach,
+            id=None if reach.dry_run else strawberry.ID(reach.retraction.id),
+            created_at=reach.retraction.created_at,
+            undone_at=reach.retraction.undone_at,
+            retracted_count=len(reach.retracted),
+            quarantined_count=len(reach.quarantined),
+        )
+
+    @resolves("Who made it.")
+    async def agent(self) -> Agent:
+        return await Agent.load(self.view, self.reach.retraction.agent)
+
+    @resolves("Null where the caller cannot read what it retracts, or that has been erased.")
+    async def reason(self) -> str | None:
+        return await retraction.reason_of(self.view.core, self.view.caller, self.reach)
+
+    @resolves("The agents that were given any memory that it covers, by any read.")
+    async def exposed_agents(self) -> list[Agent]:
+        ids = await retraction.exposed_agents(self.view.core, self.reach)
+        return list(await asyncio.gather(*(Agent.load(self.view, id) for id in ids)))
+
+    @resolves(
+        "False if a server process did not hand in its receipts in time, or died with some, so readers may be missing."
+    )
+    async def exposure_complete(self) -> bool:
+        return await retraction.exposure_complete(self.view.core, self.reach)
+
+    @resolves("The retracted memories that the caller can read.")
+    async def retracted(self, first: First = limits.PAGE) -> list[Memory]:
+        return await _readable(self.view, self.reach.retracted, first)
+
+    @resolves("The quarantined memories that the caller can read, oldest first.")
+    async def quarantined(self, first: First = limits.PAGE) -> list[Memory]:
+        return await _readable(self.view, self.reach.quarantined, first)
+
+    @resolves("The clean version that was written with it.")
+    async def correction(self) -> Memory | None:
+        id = self.reach.retraction.correction
+        memory = await self.view.memories.load(id) if id else None
+        return give_written(self.view, [memory])[0] if memory else None
+
+
+@strawberry.type(description="The receipt for an erasure. An admin's counts span all spaces; others', what they read.")
+class Erasure:
+    view: strawberry.Private[View]
+    receipt: strawberry.Private[erasure.Erasure]
+    id: strawberry.ID | None = doc("The `target` of its event in the audit log. Null for a dry run.")
+    at: datetime = doc("When it was made.")
+    erased_count: int = doc("How many memories went, with versions, copies and summaries.")
+    erased_ids: list[strawberry.ID] = doc("Those of them that the caller could read.")
+    review_count: int = doc("How many that agents wrote from them stay, marked `needsReview`.")
+    objects_pending: bool = doc("Whether the object store was out of reach, so its part waits for the next sweep.")
+
+    @classmethod
+    def of(cls, view: View, receipt: erasure.Erasure) -> "Erasure":
+        return cls(
+            view=view,
+            receipt=receipt,
+            id=None if receipt.dry_run else strawberry.ID(receipt.id),
+            at=receipt.at,
+            erased_count=receipt.erased_count,
+            erased_ids=list(map(strawberry.ID, receipt.erased)),
+            review_count=receipt.review_count,
+            objects_pending=receipt.objects_pending,
+        )
+
+    @resolves("Where the text can still be found by someone who reads files, and what removes it.")
+    def still_on_disk(self) -> list[str]:
+        return erasure.still_on_disk(self.view.core, self.receipt)
+
+    @resolves("What stays for review and the caller can read.")
+    async def for_review(self, first: First = limits.PAGE) -> list[Memory]:
+        return await _readable(self.view, self.receipt.for_review, first)
+
+
+@strawberry.type
+class RetractionQueries:
+    @resolves("Null unless the caller made it, can read something that it covers, or is an auditor.")
+    async def retraction(self, info: Info, id: RetractionId) -> Retraction | None:
+        view = info.context.view
+        reach = await retraction.find_retraction(view.core, view.caller, id)
+        return Retraction.of(view, reach) if reach else None
+
+    @resolves("The retractions that the caller may see, latest first.")
+    async def retractions(self, info: Info, first: First = 50, after: After = None) -> Connection[Retraction]:
+        view = info.context.view
+        page = await retraction.list_retractions(view.core, view.caller, first, after)
+        return connection(page, [Retraction.of(view, reach) for reach in page.items])
+
+
+@strawberry.type
+class RetractionMutations:
+    @resolves(
+        "Retracts a memory with its earlier versions, and quarantines all that derives from them, in every space."
+    )
+    async def retract(
+        self,
+        info: Info,
+        id: MemoryId,
+        reason: Reason,
+        correction: Annotated[str | None, arg("A new version, which starts clean. It must pass the policy.")] = None,
+        dry_run: DryRun = False,
+        idempotency_key: IdempotencyKey = None,
+    ) -> Retraction:
+        view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
+        request = parsed(retraction.MemoryRetraction, given(id=id, correction=correction) | how)
+        return Retraction.of(view, await retraction.retract(view.core, view.caller, request))
+
+    @resolves("Curator only. Quarantines what cites a source, in every space, now and from now on.")
+    async def retract_source(
+        self,
+        info: Info,
+        source: Annotated[str, arg("The URL, document or tool call.")],
+        reason: Reason,
+        dry_run: DryRun = False,
+        idempotency_key: IdempotencyKey = None,
+    ) -> Retraction:
+        view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
+        request = parsed(retraction.SourceRetraction, given(source=source) | how)
+        return Retraction.of(view, await retraction.retract_source(view.core, view.caller, request))
+
+    @resolves("Admin only. Retracts all that one agent wrote in a period, in every space.")
+    async def retract_agent(
+        self,
+        info: Info,
+        agent: AgentName,
+        since: Annotated[datetime, arg("From this time of recording on.")],
+        reason: Reason,
+        until: Annotated[datetime | None, arg("Up to this time. Now by default.")] = None,
+        dry_run: DryRun = False,
+        idempotency_key: IdempotencyKey = None,
+    ) -> Retraction:
+        view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
+        request = parsed(retraction.AgentRetraction, given(agent=agent, since=since, until=until) | how)
+        return Retraction.of(view, await retraction.retract_agent(view.core, view.caller, request))
+
+    @resolves(
+        "Clears one retraction's quarantine from memories that the caller may change. Their space's policy applies."
+    )
+    async def release(self, info: Info, retraction_id: RetractionId, ids: MemoryIds) -> list[Memory]:
+        view = info.context.view
+        return give_written(view, await release.release(view.core, view.caller, retraction_id, list(ids)))
+
+    @resolves("Clears all of a retraction's taint, and no other's.")
+    async def undo_retraction(self, info: Info, id: RetractionId) -> Retraction:
+        view = info.context.view
+        return Retraction.of(view, await release.undo_retraction(view.core, view.caller, id))
+
+    @resolves(
+        "Erases memories for good, with their versions, promoted copies and whatever was made of them automatically."
+    )
+    async def forget(
+        self, info: Info, ids: MemoryIds, with_derived: WithDerived = False, dry_run: DryRun = False
+    ) -> Erasure:
+        view = info.context.view
+        return Erasure.of(view, await erasure.forget(view.core, view.caller, list(ids), with_derived, dry_run))
+
+    @resolves("Admin only. Erases a subject's memories and sessions in every space, and its identifier.")
+    async def erase_subject(
+        self,
+        info: Info,
+        subject: Annotated[str, arg("The subject.")],
+        with_derived: WithDerived = False,
+        dry_run: DryRun = False,
+    ) -> Erasure:
+        view = info.context.view
+        return Erasure.of(view, await erasure.erase_subject(view.core, view.caller, subject, with_derived, dry_run))

@@ -1,0 +1,205 @@
+"""The HTTP and WebSocket routes."""
+
+import hmac
+import json
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.requests import ClientDisconnect, HTTPConnection
+from strawberry import UNSET
+from strawberry.exceptions import ConnectionRejectionError, MissingQueryError
+from strawberry.fastapi import GraphQLRouter
+from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
+from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
+from strawberry.types.graphql import OperationType
+
+from crewmind import limits
+from crewmind.access.keys import authenticate
+from crewmind.api.enums import Via
+from crewmind.api.errors import explain
+from crewmind.api.memory_types import give_one
+from crewmind.api.schema import Schema
+from crewmind.api.view import Context, View
+from crewmind.core import Core
+from crewmind.core.keyring import key_hash, new_id
+from crewmind.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
+from crewmind.logs import request_id
+from crewmind.memories.attachments import download
+from crewmind_graph.errors import GraphError
+
+log = logging.getLogger(__name__)
+
+_TOO_LARGE = f"The request has more than {limits.BODY_BYTES:,} bytes."
+_STATUS = {
+    "UNAUTHENTICATED": 401,
+    "FORBIDDEN": 403,
+    "LIMIT_EXCEEDED": 429,
+    "NOT_FOUND": 404,
+    "INVALID_INPUT": 400,
+    "UNAVAILABLE": 503,
+}
+
+
+def api_routes() -> APIRouter:
+    schema, router = Schema(), APIRouter()
+
+    async def graphql(request: Request) -> Response:
+        """Answers 200 whatever the outcome, with the failure in `errors`, as GraphQL clients expect."""
+        core: Core = request.state.core
+        began, context = time.perf_counter(), Context()
+        request_id.set(id := new_id())
+        with core.telemetry.span(request.headers) as noted:
+            try:
+                async with _turn(request):
+                    context.view = await _view(request, request.headers)  # Before the body: strangers send none.
+                    noted["agent"] = context.caller.id
+                    answer = await _execute(schema, context, await _body(request))
+            except (CrewmindError, GraphError) as error:
+                answer = _failure(error)
+            code = answer["errors"][0]["extensions"]["code"] if "errors" in answer else "OK"
+            noted |= {"request": id, "operation": context.operation, "code": code}
+        core.telemetry.requests.labels(context.operation, code).observe(seconds := time.perf_counter() - began)
+        log.info("A request was answered.", extra={"fields": noted | {"ms": round(1000 * seconds, 1)}})
+        return _json(answer, headers={"X-Request-Id": id})
+
+    router.add_route("/graphql", graphql, methods=["POST"])
+    router.add_route("/metrics", _metrics, methods=["GET"])
+    router.add_route("/attachments/{id}", _attachment, methods=["GET"])
+    sockets = _Sockets(
+        schema,
+        path="/graphql",
+        graphql_ide=None,
+        allow_queries_via_get=False,
+        context_getter=lambda: Context(),
+        subscription_protocols=[GRAPHQL_TRANSPORT_WS_PROTOCOL],
+        max_subscriptions_per_connection=limits.SUBSCRIPTIONS_PER_CONNECTION,
+    )
+    router.routes += [route for route in sockets.routes if not hasattr(route, "methods")]
+    return router
+
+
+class _Sockets(GraphQLRouter[Context, None]):
+    async def on_ws_connect(self, context: Context) -> Any:
+        """A browser cannot set a WebSocket's headers, so they may come as the connection's parameters too."""
+        assert context.request
+        parameters = context.connection_params if isinstance(context.connection_params, dict) else {}
+        as_headers = {
+            name.lower(): str(value).encode(errors="replace").decode("latin-1") for name, value in parameters.items()
+        }
+        try:
+            context.view = await _view(context.request, as_headers | dict(context.request.headers))
+        except (CrewmindError, GraphError) as error:
+            raise ConnectionRejectionError from error
+        context.is_socket = True
+        return UNSET
+
+
+def _key(headers: Mapping[str, str]) -> str:
+    scheme, _, key = headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise Unauthenticated('Send a key in the header "Authorization: Bearer <key>".')
+    return key.strip()
+
+
+def _turn(request: Request) -> AbstractAsyncContextManager[None]:
+    core: Core = request.state.core
+    size = int(request.headers.get("content-length", limits.BODY_BYTES))
+    if size > limits.BODY_BYTES:
+        raise LimitExceeded(_TOO_LARGE)
+    return core.admission.turn(key_hash(_key(request.headers)), is_large=size > limits.LARGE_BODY_BYTES)
+
+
+async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
+    core: Core = connection.state.core
+    try:
+        subject = headers["crewmind-subject"].encode("latin-1").decode() if "crewmind-subject" in headers else None
+    except UnicodeDecodeError as error:
+        raise InvalidInput("The header Crewmind-Subject must be UTF-8.") from error
+    with core.telemetry.stage("authenticate"):
+        caller = await authenticate(core, _key(headers), subject)
+    core.admission.charge(caller.id)
+    return View(core, caller)
+
+
+async def _body(request: Request) -> dict[str, Any]:
+    received = bytearray()
+    try:
+        async for chunk in request.stream():
+            received += chunk
+            if len(received) > limits.BODY_BYTES:
+                raise LimitExceeded(_TOO_LARGE)
+        if sum(map(received.count, (b",", b"[", b"{"))) > limits.JSON_SEPARATORS:  # Parsed, it could take gigabytes.
+            raise LimitExceeded(f"The request has more than {limits.JSON_SEPARATORS:,} commas and opening brackets.")
+        body = json.loads(received)
+    except ClientDisconnect as error:
+        raise InvalidInput("The request was cut off.") from error
+    except RecursionError as error:
+        raise LimitExceeded(f"The request is nested more than {limits.JSON_DEPTH} deep.") from error
+    except ValueError as error:
+        raise InvalidInput(f"The request is not JSON: {error}.") from error
+    shapes = {"query": str, "variables": dict | None, "operationName": str | None}
+    if not (isinstance(body, dict) and all(isinstance(body.get(name), shape) for name, shape in shapes.items())):
+        raise InvalidInput('The request must be a JSON object with a "query" string and optional "variables" object.')
+    return body
+
+
+async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        result = await schema.execute(
+            body["query"],
+            body.get("variables"),
+            context,
+            operation_name=body.get("operationName"),
+            allowed_operation_types=(OperationType.QUERY, OperationType.MUTATION),
+        )
+    except InvalidOperationTypeError as error:
+        raise InvalidInput("A subscription needs a WebSocket, with the protocol graphql-transport-ws.") from error
+    except (MissingQueryError, CannotGetOperationTypeError) as error:
+        raise InvalidInput("The request does not name an operation that its query holds.") from error
+    return {"data": result.data} | ({"errors": [each.formatted for each in result.errors]} if result.errors else {})
+
+
+async def _attachment(request: Request) -> Response:
+    try:
+        view = await _view(request, request.headers)
+        with view.core.traffic.request(is_read=True):
+            memory = give_one(view, await view.memories.load(request.path_params["id"]), Via.FETCH)
+            info, data = await download(view.core, memory.record if memory else None)
+    except (CrewmindError, GraphError) as error:
+        return _json(_failure(error), _STATUS.get(explain(error)[0], 400))
+    # Whatever the file is, a browser must save it, and never run it as this site.
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(info.filename or 'attachment', safe='')}",
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }
+    return Response(data, media_type=info.media_type, headers=headers)
+
+
+async def _metrics(request: Request) -> Response:
+    """For the metrics token, which works while the database is down, and for the operator."""
+    core: Core = request.state.core
+    try:
+        key, token = _key(request.headers), core.settings.metrics_token
+        is_token = token and hmac.compare_digest(key_hash(key), key_hash(token.get_secret_value()))
+        if not (is_token or (await authenticate(core, key, None)).agent.operator):
+            raise Forbidden("Metrics need the operator's key or CREWMIND_METRICS_TOKEN.")
+    except (CrewmindError, GraphError) as error:
+        return _json(_failure(error), _STATUS[explain(error)[0]])
+    return Response(core.telemetry.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+
+def _failure(error: Exception) -> dict[str, Any]:
+    code, message = explain(error)
+    return {"data": None, "errors": [{"message": message, "extensions": {"code": code}}]}
+
+
+def _json(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(json.dumps(content, separators=(",", ":")), status, headers, media_type="application/json")

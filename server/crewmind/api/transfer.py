@@ -1,0 +1,61 @@
+"""Export and import."""
+
+from typing import Annotated
+
+import strawberry
+
+from crewmind.api.enums import Via
+from crewmind.api.fields import After, PageInfo, arg, doc, given, resolves
+from crewmind.api.memory_types import give
+from crewmind.api.view import Info
+from crewmind.inputs import parsed
+from crewmind.transfer import exporting, importing
+from crewmind.transfer.importing import Result
+
+
+@strawberry.type(description="One page of an export.")
+class ExportPage:
+    lines: list[str] = doc("JSON objects, one for each line of the file. A line that is no memory may come again.")
+    page_info: PageInfo = doc("Where this page ends.")
+
+
+@strawberry.type(description="What became of the memories among an import's lines.")
+class ImportResult:
+    added: int = doc("How many were stored.")
+    present: int = doc("How many the crew had already.")
+    erased: int = doc("How many the crew once had. They stay erased.")
+
+
+@strawberry.type
+class TransferQueries:
+    @resolves("What the caller may read, as JSON Lines, with versions, lineage, times, cold text and attachments.")
+    async def export(
+        self,
+        info: Info,
+        subject: Annotated[str | None, arg("Only this subject's memories and sessions.")] = None,
+        space: Annotated[str | None, arg("Only this space's.")] = None,
+        whole_crew: Annotated[
+            bool, arg("Auditor only: also the spaces that the caller cannot read. Each such memory is logged.")
+        ] = False,
+        first: Annotated[int, arg("The most sessions, and the most memories, on the page.")] = 500,
+        after: After = None,
+    ) -> ExportPage:
+        view, wanted = info.context.view, given(subject=subject, space=space, whole_crew=whole_crew)
+        request = parsed(exporting.ExportRequest, wanted | given(first=first, after=after))
+        exported = await exporting.export(view.core, view.caller, request)
+        give(view, exported.memories, Via.EXPORT)
+        return ExportPage(lines=list(exported.page.items), page_info=PageInfo.of(exported.page))
+
+
+@strawberry.type
+class TransferMutations:
+    @resolves("Admin only. Stores lines of an export, in order, all or none. Sending a line again adds nothing.")
+    async def import_records(
+        self,
+        info: Info,
+        lines: Annotated[list[str], arg("Up to 500 lines.")],
+        first_line: Annotated[int, arg("The number that errors give the first of them.")] = 1,
+    ) -> ImportResult:
+        batch = parsed(importing.Batch, given(lines=lines, first_line=first_line))
+        counts = await importing.import_lines(info.context.core, info.context.caller, batch)
+        return ImportResult(added=counts[Result.ADDED], present=counts[Result.PRESENT], erased=counts[Result.ERASED])

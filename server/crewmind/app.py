@@ -1,0 +1,92 @@
+"""The web application, and the life of one server process."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from fastapi.telemetry import TelemetryConfig
+
+from crewmind import workers
+from crewmind.api.routes import api_routes
+from crewmind.console import console_routes
+from crewmind.core import Core
+from crewmind.mcp import McpEndpoint
+from crewmind.recall.service import warm_up
+from crewmind_graph import leases, migrations
+from crewmind_graph.errors import GraphError
+
+DRAIN_SECONDS = 30
+
+
+def create_app(core: Core) -> FastAPI:
+    mcp = McpEndpoint()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Core]]:
+        tasks = [asyncio.create_task(core.receipts.keep_flushing())]
+        if core.settings.background_work:
+            tasks.append(asyncio.create_task(workers.keep_working(core)))
+        async with mcp.running(app):
+            yield {"core": core}
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        with suppress(GraphError):  # The leases then run out by themselves.
+            await leases.release(core.database, core.process)
+
+    # FastAPI's own telemetry would record paths and errors' messages.
+    quiet: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
+    app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False, telemetry=quiet)
+    app.router.routes += api_routes().routes
+    app.add_route("/readyz", _readiness)
+    app.router.routes += mcp.routes
+    app.router.routes += console_routes()
+    return app
+
+
+async def _readiness(request: Request) -> JSONResponse:
+    core: Core = request.state.core
+    try:
+        reason = None if await migrations.indexes_online(core.database) else "The search indexes are not online."
+    except GraphError as error:
+        reason = str(error)
+    return JSONResponse({"ready": reason is None, "reason": reason}, 503 if reason else 200)
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # Signals are the caller's: it has Neo4j to stop as well.
+
+
+async def serve(
+    core: Core, listener: socket.socket, started: Callable[[], Awaitable[None]], stop: asyncio.Event
+) -> None:
+    """Serves until `stop` is set, then lets the requests in flight finish."""
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a response can wait 40 ms for an ACK.
+    await warm_up(core)
+    config = uvicorn.Config(
+        create_app(core),
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        ws_max_size=2**20,
+    )
+    server = _Server(config)
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        while not (server.started or serving.done()):  # noqa: ASYNC110 (uvicorn offers only the flag)
+            await asyncio.sleep(0.01)
+        await started()
+        await stop.wait()
+    finally:
+        server.should_exit = True
+        await serving

@@ -1,0 +1,101 @@
+"""Checks a home and its database, and says what needs doing."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator, Iterator
+from typing import Literal, NamedTuple
+
+import httpx
+import typer
+
+from crewmind.cli.output import print_json, print_table
+from crewmind.cli.remote import Refused, addresses_of
+from crewmind.cli.upkeep import database_of
+from crewmind.core.keyring import Keyring
+from crewmind.errors import CrewmindError
+from crewmind.home import Home
+from crewmind.settings import Settings
+from crewmind.storage import identity
+from crewmind.storage.stores import connected
+from crewmind_graph import erasure_records, leases, migrations, snapshot
+from crewmind_graph.database import Address
+from crewmind_graph.errors import GraphError
+
+LOW_DISK_BYTES = 2**30
+
+
+class Finding(NamedTuple):
+    check: str
+    state: Literal["ok", "note", "broken"]
+    detail: str
+
+
+def run_doctor(settings: Settings, as_json: bool) -> None:
+    findings = list(_of_home(Home(settings.home)))
+
+    async def main(address: Address) -> None:
+        async for finding in _of_database(settings, address):
+            findings.append(finding)
+
+    try:
+        with database_of(settings) as address:
+            asyncio.run(main(address))
+    except (CrewmindError, GraphError) as error:
+        findings.append(Finding("Database", "broken", str(error)))
+    if as_json:
+        print_json([finding._asdict() for finding in findings])
+    else:
+        print_table(None, ("Check", "State", "Detail"), findings)
+    raise typer.Exit(any(finding.state == "broken" for finding in findings))
+
+
+def _of_home(home: Home) -> Iterator[Finding]:
+    if not home.folder.exists():
+        yield Finding("Home", "broken", f"{home.folder} does not exist.")
+        return
+    free = shutil.disk_usage(home.folder).free
+    yield Finding("Disk", "ok" if free > LOW_DISK_BYTES else "note", f"{free / 2**30:,.1f} GB free in {home.folder}.")
+    secrets = (home.admin_key, home.audit_key, home.demo_keys, home.neo4j / "password")
+    if open_to_others := [str(each) for each in secrets if each.exists() and each.stat().st_mode & 0o077]:
+        yield Finding("Keys", "broken", f"Others can read {', '.join(open_to_others)}. Use chmod 600.")
+    try:
+        url = addresses_of(home).url
+        reason = httpx.get(f"{url}/readyz", timeout=10, trust_env=False).json()["reason"]
+        yield Finding("Server", "broken" if reason else "ok", reason or f"Ready at {url}.")
+    except (Refused, httpx.HTTPError):
+        yield Finding("Server", "note", "Not running.")
+
+
+async def _of_database(settings: Settings, address: Address) -> AsyncIterator[Finding]:
+    async with connected(address, patience=60 if settings.neo4j_uri is None else 3) as database:
+        if (format := await migrations.read_format(database)) is None or await snapshot.is_incomplete(database):
+            yield Finding("Database", "broken", "It is empty, or a restore into it was interrupted.")
+            return
+        known = format.version <= len(migrations.MIGRATIONS)
+        described = f"Neo4j {await database.server_version()} at {address.uri}, format {format.version}."
+        yield Finding("Database", "ok" if known else "broken", described + " Upgrade Crewmind." * (not known))
+        online = await migrations.indexes_online(database)
+        yield Finding("Indexes", "ok" if online else "broken", "Online." if online else "Not online.")
+        same = format.embedding_model == settings.embedding_model and not format.reembedding_to
+        advice = "" if same else " The settings differ, or a change was interrupted: run `crewmind reembed`."
+        yield Finding("Embedding model", "ok" if same else "broken", f"{format.embedding_model}.{advice}")
+        objects = identity.object_store(settings)
+        identity.require_same(format, Keyring(identity.audit_key(settings)), await identity.store_identity(objects))
+        yield Finding("Audit key", "ok", "It is the database's.")
+        held = await snapshot.held_objects(database)
+        missing = held.difference(await objects.keys("cold"), await objects.keys("attachments"))
+        yield Finding(
+            "Object store", "broken" if missing else "ok", f"{len(missing):,} of {len(held):,} objects are missing."
+        )
+        if waiting := await erasure_records.on_disk(database):
+            cure = (
+                "Back up, and restore into an empty database."
+                if settings.neo4j_uri
+                else "Restart, or run `crewmind compact`."
+            )
+            yield Finding("Erasures", "note", f"The text of {waiting:,} is still in Neo4j's files. {cure}")
+        else:
+            yield Finding("Erasures", "ok", "No erased text is in Neo4j's files.")
+        for worker in (await leases.workers(database)).values():
+            if worker.last_error:
+                yield Finding(f"Worker {worker.name}", "note", worker.last_error)

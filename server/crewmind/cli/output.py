@@ -1,0 +1,71 @@
+"""Printing. What users wrote stays text: it is never read as markup or as a terminal's control codes."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+EXIT_CODES = {
+    "INVALID_INPUT": 2,
+    "LIMIT_EXCEEDED": 2,
+    "UNAUTHENTICATED": 3,
+    "FORBIDDEN": 3,
+    "NOT_FOUND": 4,
+    "CONFLICT": 5,
+    "UNAVAILABLE": 6,
+    "INTERRUPTED": 130,
+}
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(value: object) -> str:
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], "" if value is None else str(value))
+
+
+def shortened(text: str, length: int = 300) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def say(message: str) -> None:
+    print(inert(message), flush=True)
+
+
+def note(message: str) -> None:
+    """Apart from the output that a script reads."""
+    print(inert(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(what: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Yields a function that takes how many are done, and the total if it is known."""
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def fail(message: str) -> None:
+    Console(stderr=True).print(Text(f"Error: {inert(message)}"), soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(title: str | None, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(title=title, title_justify="left", box=None, pad_edge=False)
+    for column in columns:
+        table.add_column(column, overflow="fold", no_wrap=column == "Id")
+    for row in rows:
+        table.add_row(*(Text(inert(cell)) for cell in row))
+    console = Console()
+    console.width = console.width if console.is_terminal else 200
+    console.print(table)

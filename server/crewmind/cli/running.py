@@ -1,0 +1,155 @@
+"""Runs a home: its lock, its Neo4j, its models, and the signals that stop them."""
+
+import asyncio
+import errno
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+import uvloop
+
+from crewmind import app
+from crewmind.cli.demo import demo_instructions
+from crewmind.cli.output import note, progress, say
+from crewmind.errors import CannotStart
+from crewmind.home import Addresses, Home, write_private
+from crewmind.logs import configure_logs
+from crewmind.processes import shared_metrics, siblings, tune_collector
+from crewmind.reembedding import reembed
+from crewmind.settings import Settings
+from crewmind.startup import Models, open_core
+from crewmind.storage import compaction
+from crewmind.storage.stores import external_address, finish_swap, managed
+from crewmind_graph.database import Address
+from crewmind_graph.errors import GraphError
+from crewmind_graph.local.server import LocalNeo4j
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@dataclass(frozen=True)
+class Opened:
+    address: Address
+    models: Models
+    local: LocalNeo4j | None
+
+
+def run_server(settings: Settings, demo: bool) -> None:
+    home = Home(settings.home)
+    with suppress(KeyboardInterrupt), held(settings), shared_metrics(settings):
+        _listen(settings).close()  # Only to fail early: nothing should wait in its backlog through a long start.
+        with opened(settings) as parts, _listen(settings) as listener:
+            host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+            url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+            browser = parts.local and parts.local.browser_url
+            addresses = Addresses(
+                url=url,
+                neo4j_uri=parts.address.uri,
+                neo4j_user=parts.address.user,
+                neo4j_database=parts.address.database,
+                browser_url=browser,
+            )
+
+            async def started() -> None:
+                tune_collector()
+                write_private(home.addresses, addresses.model_dump_json())
+                instructions = await asyncio.to_thread(demo_instructions, home, url) if demo else None
+                say(_banner(home, addresses) + (f"\n{instructions}" if instructions else ""))
+
+            async def main() -> None:
+                async with open_core(settings, parts.address, parts.models) as core:
+                    stop = asyncio.Event()
+                    for each in SIGNALS:
+                        asyncio.get_running_loop().add_signal_handler(each, stop.set)
+                    async with siblings(settings, parts.address, listener, stop):
+                        await app.serve(core, listener, started, stop)
+
+            uvloop.run(main())
+
+
+def run_reembedding(settings: Settings) -> None:
+    async def main(parts: Opened) -> bool:
+        async with open_core(settings, parts.address, parts.models, reembedding=True) as core:
+            with progress("Embedding") as advance:
+                return await reembed(core, advance)
+
+    try:
+        with held(settings), opened(settings) as parts:
+            changed = asyncio.run(main(parts))
+    except KeyboardInterrupt:
+        raise CannotStart("Interrupted. Run the same command again to go on from here.") from None
+    name = settings.embedding_model
+    say(f"The memories {'are now' if changed else 'were already'} embedded with {name}.")
+    say(f"Serve them with CREWMIND_EMBEDDING_MODEL={name}.")
+
+
+@contextmanager
+def held(settings: Settings) -> Iterator[None]:
+    """Takes the home, and makes every signal that ends a process unwind it as Ctrl-C does."""
+    configure_logs(settings.log_level)
+    for each in SIGNALS:
+        signal.signal(each, signal.default_int_handler)
+    with Home(settings.home).held():
+        finish_swap(Home(settings.home))
+        yield
+
+
+@contextmanager
+def opened(settings: Settings) -> Iterator[Opened]:
+    """The database and the models. The caller holds the home."""
+    if address := external_address(settings):
+        yield Opened(address, Models.load(settings), None)
+        return
+    local = managed(settings)
+    say("Starting Neo4j")
+    with ExitStack() as stack:
+        stack.enter_context(local)
+        models = Models.load(settings)  # While Neo4j starts.
+        local.wait_until_ready()
+        if _compacted(settings, local):
+            local = stack.enter_context(managed(settings))
+            local.wait_until_ready()
+        stack.callback(_ignore_signals)
+        yield Opened(local.address, models, local)
+
+
+def _compacted(settings: Settings, local: LocalNeo4j) -> bool:
+    """A store that cannot be compacted now is still served."""
+    if not asyncio.run(compaction.is_due(local)):
+        return False
+    say("Erased text is still in Neo4j's files. Copying live data into a fresh store.")
+    try:
+        asyncio.run(compaction.compact(settings, local, progress))
+    except (CannotStart, GraphError) as error:
+        note(f"{error} The erased text stays on disk until the next start or `crewmind compact`.")
+        return False
+    return True
+
+
+def _ignore_signals() -> None:
+    """A second Ctrl-C must not leave Neo4j half stopped."""
+    for each in SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
+        raise CannotStart(f"Port {settings.port} on {settings.host} {cause}. Choose another with --port.") from error
+
+
+def _banner(home: Home, addresses: Addresses) -> str:
+    lines = {"Console": addresses.url, "GraphQL": f"{addresses.url}/graphql", "Operator's key": home.admin_key}
+    if addresses.browser_url:
+        lines["Neo4j Browser"] = addresses.browser_url
+        lines["Browser login"] = f"user neo4j, password in {home.neo4j / 'password'}; or run `crewmind browser`"
+    else:
+        lines["Neo4j"] = addresses.neo4j_uri
+    return "\nCrewmind is ready. Ctrl-C stops it.\n" + "".join(
+        f"  {name:<16}{value}\n" for name, value in lines.items()
+    )

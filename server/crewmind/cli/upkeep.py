@@ -1,0 +1,77 @@
+"""Runs the commands that work on a home's whole store."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from crewmind.cli.output import note, progress, say
+from crewmind.cli.running import held
+from crewmind.errors import CannotStart, HomeInUse
+from crewmind.home import Home
+from crewmind.settings import Settings
+from crewmind.storage.backup import Manifest, back_up
+from crewmind.storage.compaction import compact
+from crewmind.storage.restoring import restore
+from crewmind.storage.stores import connected, external_address, managed
+from crewmind_graph.database import Address
+from crewmind_graph.local.server import LocalNeo4j, address_of
+
+
+@contextmanager
+def database_of(settings: Settings) -> Iterator[Address]:
+    """The one that the home's server is using, or else the home's own, started for the while."""
+    if address := external_address(settings):
+        yield address
+        return
+    with ExitStack() as stack:
+        try:
+            address = stack.enter_context(_started(settings)).address
+        except HomeInUse:
+            address = address_of(Home(settings.home).neo4j)
+        yield address
+
+
+@contextmanager
+def _started(settings: Settings) -> Iterator[LocalNeo4j]:
+    home = Home(settings.home)
+    if not (home.neo4j.exists() or home.accepted.exists()):
+        raise CannotStart(
+            f"The home {home.folder} holds no database. Name another with --home, or set CREWMIND_NEO4J_URI."
+        )
+    with held(settings), managed(settings) as local:
+        local.wait_until_ready()
+        yield local
+
+
+def run_backup(settings: Settings, file: Path) -> None:
+    async def main(address: Address) -> tuple[Manifest, list[str]]:
+        async with connected(address) as database:
+            return await back_up(settings, database, file, progress)
+
+    with database_of(settings) as address:
+        manifest, missing = asyncio.run(main(address))
+    say(f"Saved {manifest.census.memories:,} memories to {file}. It holds their text and the server's keys.")
+    if missing:
+        raise CannotStart(
+            f"The object store lacks {len(missing):,} objects, so the backup does too. One is {missing[0]}."
+        )
+
+
+def run_restore(settings: Settings, file: Path, replace: bool) -> None:
+    with held(settings):
+        manifest, erased = asyncio.run(restore(settings, file, replace, progress))
+    say(f"Restored {manifest.census.memories - erased:,} memories, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
+    if erased:
+        say(f"{erased:,} more had been erased since, and stay erased.")
+    note("Keys are as they were then: revoke again any that were revoked since.")
+
+
+def run_compaction(settings: Settings) -> None:
+    if settings.neo4j_uri:
+        raise CannotStart(
+            "An external database is compacted by `crewmind backup`, and `crewmind restore` into an empty one."
+        )
+    with _started(settings) as local:
+        copied = asyncio.run(compact(settings, local, progress))
+    say(f"Copied {copied:,} memories into a fresh store. Erased text is gone from the database's files.")

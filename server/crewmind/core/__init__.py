@@ -1,0 +1,45 @@
+"""The mechanisms that every domain shares: the caller, the write path, receipts, digests, models and objects."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from crewmind.core.admission import Admission
+from crewmind.core.analyser import Analyser
+from crewmind.core.cards import Cards
+from crewmind.core.doorkeeper import Doorkeeper
+from crewmind.core.keyring import Keyring
+from crewmind.core.objects import ObjectStore
+from crewmind.core.receipts import Receipts
+from crewmind.core.telemetry import Telemetry
+from crewmind.core.traffic import Traffic
+from crewmind.core.writer import Clock, Writer
+from crewmind.models.judge import Judge
+from crewmind.models.tokens import TokenCounter
+from crewmind.settings import Settings
+from crewmind_graph.database import Database
+
+if TYPE_CHECKING:
+    from crewmind.models.provider import LanguageModel
+
+
+@dataclass(frozen=True, eq=False)
+class Core:
+    """Built once at start and passed to every service."""
+
+    settings: Settings
+    clock: Clock
+    process: str
+    database: Database
+    doorkeeper: Doorkeeper
+    writer: Writer
+    receipts: Receipts
+    traffic: Traffic
+    admission: Admission
+    telemetry: Telemetry
+    keyring: Keyring
+    objects: ObjectStore
+    analyser: Analyser
+    cards: Cards
+    judge: Judge
+    tokens: TokenCounter
+    llm: "LanguageModel | None"

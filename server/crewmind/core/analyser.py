@@ -1,0 +1,75 @@
+"""Turns text into what the indexes hold, on threads, so that no model blocks the event loop."""
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from crewmind.models.embedder import Embedder, Vectors
+from crewmind.text.entities import entities, entity_key
+from crewmind.text.passages import passages
+from crewmind.text.terms import terms
+from crewmind.text.traits import traits
+from crewmind_graph.insertion import Analysis, Passage
+
+Result = TypeVar("Result")
+
+
+class Analyser:
+    def __init__(self, embedder: Embedder) -> None:
+        self.embedder = embedder
+        self._threads = os.cpu_count() or 1
+        # Apart, so that a query never queues behind an import.
+        self._reading = ThreadPoolExecutor(self._threads, "query")
+        self._writing = ThreadPoolExecutor(self._threads, "analysis")
+
+    async def for_query(self, work: Callable[[Embedder], Result]) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._reading, work, self.embedder)
+
+    async def analyse_one(self, text: str, named: Sequence[str] = ()) -> Analysis:
+        return (await self.analyse([(text, named)]))[0]
+
+    async def analyse(self, texts: Sequence[tuple[str, Sequence[str]]]) -> list[Analysis]:
+        """Each text comes with the entities that its writer names."""
+        loop = asyncio.get_running_loop()
+        if len(texts) == 1 and len(texts[0][0]) < 2_000:  # The common case takes one hop to a thread, not two.
+            return [await loop.run_in_executor(self._writing, self._whole, *texts[0])]
+        read = await loop.run_in_executor(self._writing, lambda: [_read(*each) for each in texts])
+        vectors = iter(await self.embed([passage for pieces, _, _ in read for passage in pieces]))
+        return [
+            Analysis([Passage(" ".join(found), next(vectors)) for found in worded], *rest) for _, worded, rest in read
+        ]
+
+    async def embed(self, texts: Sequence[str]) -> list[Vectors]:
+        """In small steps, only a few queued at a time, so that other writers take turns with a large one."""
+        loop, step, turns = asyncio.get_running_loop(), self.embedder.step, asyncio.Semaphore(self._threads)
+
+        async def one_step(start: int) -> Vectors:
+            async with turns:
+                return await loop.run_in_executor(
+                    self._writing, self.embedder.encode, texts[start : start + step], False
+                )
+
+        steps = await asyncio.gather(*map(one_step, range(0, len(texts), step)))
+        return [vector for vectors in steps for vector in vectors]
+
+    def close(self) -> None:
+        self._reading.shutdown(cancel_futures=True)
+        self._writing.shutdown(cancel_futures=True)
+        self.embedder.close()
+
+    def _whole(self, text: str, named: Sequence[str]) -> Analysis:
+        pieces, worded, rest = _read(text, named)
+        vectors = self.embedder.encode(pieces, query=False)
+        return Analysis(
+            [Passage(" ".join(found), vector) for found, vector in zip(worded, vectors, strict=True)], *rest
+        )
+
+
+def _read(text: str, named: Sequence[str]) -> tuple[list[str], list[list[str]], tuple[dict[str, str], int]]:
+    pieces = passages(text)
+    names: dict[str, str] = {}
+    for name in (*named, *entities(text)):
+        names.setdefault(entity_key(name), name)
+    return pieces, [terms(piece) for piece in pieces], (names, traits(text))

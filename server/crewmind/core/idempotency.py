@@ -1,0 +1,45 @@
+"""Makes a creating mutation safe to repeat."""
+
+from dataclasses import dataclass
+
+from crewmind.core.caller import Caller
+from crewmind.core.keyring import Keyring
+from crewmind.errors import Conflict, NotFound
+from crewmind.inputs import Name, checked
+from crewmind_graph import requests
+from crewmind_graph.database import Runner
+from crewmind_graph.requests import Request
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """An idempotency key with the input that came with it. Without a key it does nothing."""
+
+    key: str | None
+    fingerprint: str
+
+    @classmethod
+    def of(cls, keyring: Keyring, caller: Caller, key: str | None, *input: object) -> "Ticket":
+        if key is None:
+            return cls(None, "")
+        checked(Name, key, "idempotencyKey")
+        return cls(keyring.digest("request", caller.id, caller.confined_to, key), keyring.digest("input", key, *input))
+
+    def replay(self, earlier: Request | None) -> str | None:
+        """The id of what the first call made, if there was one."""
+        if earlier is None:
+            return None
+        if earlier.fingerprint is None:
+            raise NotFound("What this idempotency key made")
+        if earlier.fingerprint != self.fingerprint:
+            raise Conflict("This idempotencyKey was already used with other input.")
+        return earlier.result
+
+    def request(self, result: str) -> list[Request]:
+        return [Request(key=self.key, fingerprint=self.fingerprint, result=result)] if self.key else []
+
+    async def earlier(self, tx: Runner) -> str | None:
+        return self.replay((await requests.find(tx, [self.key])).get(self.key)) if self.key else None
+
+    async def keep(self, tx: Runner, result: str) -> None:
+        await requests.add(tx, self.request(result))

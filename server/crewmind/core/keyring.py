@@ -1,0 +1,36 @@
+"""Ids, keys and digests."""
+
+import hashlib
+import hmac
+import json
+import secrets
+from base64 import b32encode
+
+
+def new_id() -> str:
+    """80 random bits. Shorter than a UUID, since a context spends tokens on each id."""
+    return b32encode(secrets.token_bytes(10)).decode().lower()
+
+
+def key_hash(key: str) -> str:
+    """A key has 256 random bits, so a fast hash protects it."""
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
+
+def new_key() -> str:
+    return f"cm_{secrets.token_hex(32)}"
+
+
+class Keyring:
+    """Digests under the audit key. It is kept outside the database, so whoever edits that cannot forge them."""
+
+    def __init__(self, audit_key: str) -> None:
+        self._key = audit_key.encode()
+
+    def digest(self, purpose: str, *parts: object) -> str:
+        message = json.dumps([purpose, *parts], default=str, sort_keys=True)
+        return hmac.digest(self._key, message.encode(), "sha256").hex()
+
+    @property
+    def fingerprint(self) -> str:
+        return self.digest("fingerprint")[:16]

@@ -1,0 +1,210 @@
+"""The one write path.
+
+A commit that touches the search indexes costs the same whatever its size, so the mutations that are waiting for a crew
+share one. It locks the crew's head, reads each caller's access again, runs the mutations and appends their events.
+"""
+
+import asyncio
+import json
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from contextvars import Context
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import groupby
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.keyring import Keyring
+from crewmind.core.telemetry import Telemetry
+from crewmind_graph import events
+from crewmind_graph.database import Database, Transaction
+from crewmind_graph.errors import DatabaseUnavailable
+from crewmind_graph.events import Event, Head
+
+Clock = Callable[[], datetime]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+COMMIT_WEIGHT = 1_000
+"""About how many memories one shared commit takes."""
+
+
+def chain_hash(keyring: Keyring, previous: str, event: Event) -> str:
+    fields = (event.crew, event.seq, event.at.isoformat(), event.action, event.actor, event.memory, event.space)
+    return keyring.digest("event", previous, *fields, event.target, event.status, event.digest, event.detail)
+
+
+class Commit:
+    """An open transaction that holds one crew's lock."""
+
+    def __init__(self, tx: Transaction, crew: str, head: Head, now: datetime, keyring: Keyring) -> None:
+        self.tx = tx
+        self.crew = crew
+        self.now = max(now, head.last_at or now)
+        self._head = head
+        self._keyring = keyring
+        self._events: list[Event] = []
+
+    def tick(self) -> datetime:
+        """A time later than any other that the crew has recorded, even if the clock has not moved."""
+        self.now += timedelta(microseconds=1)
+        return self.now
+
+    def record(
+        self,
+        action: Action,
+        actor: str | None,
+        *,
+        memory: str | None = None,
+        space: str | None = None,
+        target: str | None = None,
+        status: str | None = None,
+        digest: str | None = None,
+        detail: dict[str, object] | None = None,
+    ) -> Event:
+        """Nothing that a caller wrote may go into an event, since events outlive erasure."""
+        event = Event(
+            crew=self.crew,
+            seq=self._head.seq + len(self._events) + 1,
+            at=self.now,
+            action=action,
+            actor=actor,
+            memory=memory,
+            space=space,
+            target=target,
+            status=status,
+            digest=digest,
+            detail=json.dumps(detail) if detail else None,
+        )
+        previous = self._events[-1].hash if self._events else self._head.head
+        self._events.append(event.model_copy(update={"hash": chain_hash(self._keyring, previous, event)}))
+        return self._events[-1]
+
+    async def finish(self) -> None:
+        if self._events:
+            await events.append(self.tx, self._events, self.now)
+
+
+@dataclass
+class _Job:
+    caller: Caller | None
+    handler: Callable[[Commit, Sequence[Any]], Awaitable[Sequence[Any]]]
+    item: Any
+    weight: int
+    result: asyncio.Future[Any]
+
+
+class Writer:
+    """Work may run more than once, so it must have no effect outside the transaction: models run before it."""
+
+    def __init__(self, database: Database, keyring: Keyring, clock: Clock, telemetry: Telemetry) -> None:
+        self._database = database
+        self._telemetry = telemetry
+        self._waiting = telemetry.queued.labels("writes")
+        self._keyring = keyring
+        self._clock = clock
+        self._queues: dict[str, deque[_Job]] = {}
+        self._lanes: set[asyncio.Task[None]] = set()
+        self._signals: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    async def run(self, caller: Caller, work: Callable[[Commit, Caller], Awaitable[Result]]) -> Result:
+        """`work` gets the caller as it stands under the lock."""
+
+        async def alone(commit: Commit, jobs: Sequence[tuple[Caller, None]]) -> list[Result]:
+            return [await work(commit, jobs[0][0])]
+
+        return await self.run_together(caller, alone, None, weight=20)
+
+    async def run_together(
+        self,
+        caller: Caller,
+        handler: Callable[[Commit, Sequence[tuple[Caller, Item]]], Awaitable[Sequence[Result]]],
+        item: Item,
+        weight: int,
+    ) -> Result:
+        """Waiting items whose handlers are equal go to one call of it, so they share its statements too."""
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._enqueue(caller.crew, _Job(caller, handler, item, weight, result))
+        return await result
+
+    async def maintain(self, crew: str, work: Callable[[Commit], Awaitable[Result]]) -> Result:
+        """For the server's own work, which has no caller."""
+
+        async def alone(commit: Commit, jobs: Sequence[object]) -> list[Result]:
+            return [await work(commit)]
+
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._enqueue(crew, _Job(None, alone, None, 100, result))
+        return await result
+
+    async def open_commit(self, tx: Transaction, crew: str) -> Commit:
+        """For a crew that this transaction has just made, or a second crew in it. The caller must `finish` it."""
+        head, _ = await events.lock(tx, crew, [])
+        return Commit(tx, crew, head, self._clock(), self._keyring)
+
+    def next_commit(self, crew: str) -> asyncio.Event:
+        """Set when this process next commits for the crew."""
+        return self._signals.setdefault(crew, asyncio.Event())
+
+    async def drain(self) -> None:
+        await asyncio.gather(*self._lanes)
+
+    def _enqueue(self, crew: str, job: _Job) -> None:
+        if crew not in self._queues:
+            self._queues[crew] = deque()
+            lane = asyncio.create_task(self._serve(crew), context=Context())  # It serves many requests.
+            self._lanes.add(lane)
+            lane.add_done_callback(self._lanes.discard)
+        self._queues[crew].append(job)
+        self._waiting.inc()
+
+    async def _serve(self, crew: str) -> None:
+        queue = self._queues[crew]
+        while queue:
+            jobs = [queue.popleft()]
+            room = COMMIT_WEIGHT - jobs[0].weight
+            while queue and (room := room - queue[0].weight) >= 0:
+                jobs.append(queue.popleft())
+            with self._telemetry.stage("commit"):
+                await self._settle(crew, jobs)
+            self._waiting.dec(len(jobs))
+        del self._queues[crew]
+
+    async def _settle(self, crew: str, jobs: list[_Job]) -> None:
+        try:
+            results = await self._database.transact(lambda tx: self._attempt(tx, crew, jobs))
+        except Exception as error:
+            # When the database went away, the commit may have happened, so it must not be tried again.
+            if len(jobs) > 1 and not isinstance(error, DatabaseUnavailable):
+                for job in jobs:
+                    await self._settle(crew, [job])
+            for job in jobs:
+                if not job.result.done():
+                    job.result.set_exception(error)
+            return
+        for job, result in zip(jobs, results, strict=True):
+            if not job.result.done():
+                job.result.set_result(result)
+        if signal := self._signals.pop(crew, None):
+            signal.set()
+
+    async def _attempt(self, tx: Transaction, crew: str, jobs: list[_Job]) -> list[Any]:
+        results: list[Any] = []
+        commit = None
+        for handler, group in groupby(jobs, key=lambda job: job.handler):
+            together = list(group)
+            # Read for each group, since the one before may have changed a role, a grant or a policy.
+            head, found = await events.lock(tx, crew, list({job.caller.key_hash for job in together if job.caller}))
+            commit = commit or Commit(tx, crew, head, self._clock(), self._keyring)
+            access = {each.key_hash: each for each in found}
+            items = [
+                (job.caller and Caller.of(access.get(job.caller.key_hash), job.caller.confined_to), job.item)
+                for job in together
+            ]
+            results += await handler(commit, items)
+        if commit:
+            await commit.finish()
+        return results

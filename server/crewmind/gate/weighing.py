@@ -1,0 +1,114 @@
+"""Gathers a claim's lineage from the graph, echoes included, and weighs it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from crewmind.core import Core
+from crewmind.errors import NotFound
+from crewmind.gate.claims import LONGEST_JUDGED, figures_differ
+from crewmind.gate.witnesses import Statement, Support, support
+from crewmind_graph import agents, lineage, receipts, search, spaces
+from crewmind_graph.database import Runner
+from crewmind_graph.lineage import Ancestor
+from crewmind_graph.scope import Scope, Selection
+from crewmind_graph.search import Query
+from crewmind_graph.spaces import Space
+
+# Calibrated similarities to the claim.
+ON_TOPIC = 0.45
+RESTATES = 0.7
+ECHO_DEPTH = 100
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    vector: Query
+
+
+@dataclass(frozen=True)
+class Backing:
+    """One agent's statement of the claim, which need not be stored yet."""
+
+    author: str
+    at: datetime
+    parents: Sequence[str]
+    sources: Sequence[str] = ()
+
+
+async def gather_receipts(core: Core, space: Space) -> None:
+    """Call before the commit: echoes are found through receipts, which may still be in a process's memory."""
+    if space.is_gated:
+        await core.receipts.settle()
+    else:
+        await core.receipts.flush()
+
+
+async def stored_claim(runner: Runner, memory: str) -> Claim:
+    if (found := await lineage.first_passage(runner, memory)) is None:
+        raise NotFound("The memory")
+    return Claim(found[0], np.array(found[1], dtype=np.float32))
+
+
+async def weigh(
+    core: Core, runner: Runner, crew: str, claim: Claim, backings: Sequence[Backing], without: Collection[str] = ()
+) -> Support:
+    """`without` are memories about to be retracted or erased, which count as tainted already."""
+    authors = {agent.id: agent for agent in await agents.by_ids(runner, crew, [each.author for each in backings])}
+    claims = {f"claim {number}": backing for number, backing in enumerate(backings)}
+    times = {id: backing.at for id, backing in claims.items()}
+    statements = {
+        id: Statement(id, each.author, authors[each.author].trust, each.parents, each.sources, on_topic=True)
+        for id, each in claims.items()
+    }
+
+    async def add_lineage(ids: Sequence[str]) -> None:
+        for id, ancestor in (await lineage.evidence(runner, ids, claim.vector)).items():
+            times[id] = ancestor.created_at
+            on_topic, tainted = _on_topic(core, claim, ancestor), ancestor.tainted or id in without
+            statements.setdefault(
+                id,
+                Statement(id, ancestor.author, ancestor.trust, ancestor.parents, ancestor.sources, on_topic, tainted),
+            )
+
+    await add_lineage([parent for backing in backings for parent in backing.parents])
+    examined: set[str] = set()
+    while True:  # What an echo repeats may itself be an echo.
+        found = support(statements, list(claims))
+        uncited = [each for each in found.witnesses if not each.sources and each.id not in examined]
+        examined.update(each.id for each in uncited)
+        heard = await _heard_before(core, runner, claim, uncited, times)
+        if not heard:
+            return found
+        await add_lineage(list({id for ids in heard.values() for id in ids} - statements.keys()))
+        for id, earlier in heard.items():
+            repeated = [each for each in earlier if statements[each].on_topic and times[each] < times[id]]
+            statements[id] = replace(statements[id], parents=[*statements[id].parents, *repeated])
+
+
+def _on_topic(core: Core, claim: Claim, ancestor: Ancestor) -> bool:
+    if ancestor.cosine is None or core.analyser.embedder.calibrate(ancestor.cosine) < ON_TOPIC:
+        return False
+    # "The limit is 100" is no evidence that the limit is 500, however alike they are.
+    return not (ancestor.content and len(claim.text) <= LONGEST_JUDGED and figures_differ(claim.text, ancestor.content))
+
+
+async def _heard_before(
+    core: Core, runner: Runner, claim: Claim, witnesses: Sequence[Statement], times: Mapping[str, datetime]
+) -> dict[str, list[str]]:
+    """For each witness, the statements of the claim that its author had been given before it wrote."""
+    if not witnesses:
+        return {}
+    readable = await spaces.once_readable(runner, list({each.author for each in witnesses}))
+    selection = Selection(Scope(tuple(readable), None, core.clock()), any_standing=True)
+    near = await search.nearest(runner, selection, claim.vector, ECHO_DEPTH)
+    restating = [id for id, cosine in near.items() if core.analyser.embedder.calibrate(cosine) >= RESTATES]
+    given = await receipts.first_given(runner, restating)
+    heard = {
+        witness.id: [id for id, agent, at in given if agent == witness.author and at <= times[witness.id]]
+        for witness in witnesses
+    }
+    return {id: earlier for id, earlier in heard.items() if earlier}

@@ -1,0 +1,108 @@
+"""The folder that holds one server's data and keys."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from crewmind.errors import CannotStart, HomeInUse
+
+
+class Addresses(BaseModel):
+    """Where a running server can be reached."""
+
+    url: str
+    neo4j_uri: str
+    neo4j_user: str
+    neo4j_database: str
+    browser_url: str | None = None
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+
+    @property
+    def admin_key(self) -> Path:
+        return self.folder / "admin.key"
+
+    @property
+    def audit_key(self) -> Path:
+        return self.folder / "audit.key"
+
+    @property
+    def demo_keys(self) -> Path:
+        return self.folder / "demo-keys.json"
+
+    @property
+    def addresses(self) -> Path:
+        return self.folder / "server.json"
+
+    @property
+    def neo4j(self) -> Path:
+        return self.folder / "neo4j"
+
+    @property
+    def incoming(self) -> Path:
+        """A fresh store while it is being written."""
+        return self.folder / "incoming"
+
+    @property
+    def accepted(self) -> Path:
+        """A fresh store that has been checked, while it is moved into place."""
+        return self.folder / "accepted"
+
+    @property
+    def objects(self) -> Path:
+        return self.folder / "objects"
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """The operating system drops this lock with the process, so a killed server leaves none behind."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = FileLock(self.folder / "server.lock").acquire(blocking=False)
+        except Timeout as error:
+            raise HomeInUse(
+                f"Another Crewmind is running on the home {self.folder}. Stop it, or choose another with --home."
+            ) from error
+        except OSError as error:
+            raise CannotStart(f"The home {self.folder} cannot be used: {error.strerror}.") from error
+        with lock:
+            try:
+                yield
+            finally:
+                self.addresses.unlink(missing_ok=True)
+
+
+@contextmanager
+def replaced(path: Path) -> Iterator[IO[bytes]]:
+    """A file of mode 0600 that takes the path's place once it is whole."""
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        Path(file.name).replace(path)
+
+
+def write_private(path: Path, text: str) -> None:
+    with replaced(path) as file:
+        file.write(f"{text}\n".encode())
+
+
+def read_secret(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig").strip()
+
+
+def read_or_create(path: Path, make: Callable[[], str] = secrets.token_hex) -> str:
+    if not path.exists():
+        write_private(path, make())
+    return read_secret(path)

@@ -1,0 +1,1 @@
+"""How memory matures: sessions end, facts recur, procedures prove themselves, text cools, and a context is packed."""

@@ -1,0 +1,79 @@
+"""Ending sessions, on request or when they have gone quiet, and ageing working memory."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import timedelta
+from functools import partial
+from itertools import groupby
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.writer import Commit
+from crewmind.errors import Unavailable
+from crewmind.lifecycle.outcomes import Outcome, judge_session
+from crewmind.lifecycle.summaries import refresh, refresh_soon
+from crewmind.lifecycle.target import Target
+from crewmind.memories.sessions import readable_session
+from crewmind_graph import sessions, upkeep
+from crewmind_graph.memories import Memory
+from crewmind_graph.sessions import Session
+
+
+async def end_session(core: Core, caller: Caller, id: str, outcome: Outcome | None) -> Session:
+    async def work(commit: Commit, caller: Caller) -> None:
+        session = await readable_session(commit.tx, caller, id)
+        caller.require_write(caller.spaces[session.space], session.subject)
+        if outcome:
+            session = await judge_session(core, commit, caller, session, outcome)
+        await _end(commit, caller.id, session)
+
+    await core.writer.run(caller, work)
+    await refresh_soon(core, [id])
+    return await readable_session(core.database, caller, id)
+
+
+async def consolidate(core: Core, target: Target) -> int:
+    quiet_since = core.clock() - timedelta(seconds=core.settings.session_idle_seconds)
+
+    async def end_if_still_idle(id: str, commit: Commit) -> int:
+        session = (await sessions.by_ids(commit.tx, [id])).get(id)
+        return bool(session and session.last_write_at <= quiet_since and await _end(commit, None, session))
+
+    done = 0
+    for session in await sessions.idle(core.database, quiet_since, *target):
+        done += await core.writer.maintain(session.crew, partial(end_if_still_idle, session.id))
+    while loose := await upkeep.loose_working(core.database, quiet_since, *target):
+        done += await in_each_crew(core, loose, _age)
+    failure = None
+    for session in await sessions.due(core.database, "summary", *target):
+        try:
+            done += await refresh(core, session.id)
+        except Unavailable as error:  # One session's lost cold text must not hold up the others.
+            failure = error
+    if failure:
+        raise failure
+    return done
+
+
+async def in_each_crew(
+    core: Core, memories: Sequence[Memory], work: Callable[[Sequence[Memory], Commit], Awaitable[int]]
+) -> int:
+    by_crew = groupby(sorted(memories, key=lambda memory: memory.crew), key=lambda memory: memory.crew)
+    return sum([await core.writer.maintain(crew, partial(work, list(own))) for crew, own in by_crew])
+
+
+async def _end(commit: Commit, actor: str | None, session: Session) -> bool:
+    if session.ended_at:
+        return False
+    await sessions.age(commit.tx, session.id)
+    await sessions.save(commit.tx, [session.model_copy(update={"ended_at": commit.tick(), "due": "summary"})])
+    commit.record(Action.SESSION_ENDED, actor, space=session.space, target=session.id)
+    return True
+
+
+async def _age(memories: Sequence[Memory], commit: Commit) -> int:
+    spaces = {memory.id: memory.space for memory in memories}
+    aged = await upkeep.age(commit.tx, list(spaces))
+    for id in aged:
+        commit.record(Action.MEMORY_AGED, None, memory=id, space=spaces[id])
+    return len(aged)

@@ -1,0 +1,170 @@
+"""Everything that an agent's next prompt needs, in one call."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from crewmind import limits
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.errors import InvalidInput
+from crewmind.inputs import Input, Name, SearchText, at_most, checked, up_to
+from crewmind.lifecycle.decay import current_importance, standing
+from crewmind.lifecycle.packing import Quote, Section, pack
+from crewmind.memories.filters import MemoryFilter, select
+from crewmind.memories.reading import related, text_of
+from crewmind.memories.sessions import readable_session, summaries_of
+from crewmind.recall.confidence import Confidence
+from crewmind.recall.search import Hit, Search
+from crewmind.recall.service import judge
+from crewmind_graph import agents, lineage, sessions, taint
+from crewmind_graph.memories import Kind, Memory, Origin, Status
+from crewmind_graph.sessions import Session
+
+NOTICE_PERIOD = timedelta(days=30)
+WITHDRAWN = 100
+NOTICED = 5
+IMPORTANCE_SHARE = 0.1
+"""How far decayed importance may move a memory against its relevance."""
+
+_KINDS = {
+    Section.GUIDELINES: [Kind.PROCEDURAL],
+    Section.FACTS: [Kind.SEMANTIC, Kind.PERCEPTUAL],
+    Section.HISTORY: [Kind.EPISODIC, Kind.WORKING],
+}
+
+Limit = Annotated[int, Field(ge=0), up_to(limits.HITS)]
+_Counted = Annotated[str, at_most(limits.CONTENT_CHARACTERS, "characters")]
+
+
+class SectionLimits(Input):
+    guidelines: Limit = 5
+    facts: Limit = 20
+    history: Limit = 30
+    session: Limit = 30
+
+
+class ContextRequest(Input):
+    query: SearchText
+    subject: Name | None = None
+    session_id: str | None = None
+    max_tokens: Annotated[int, Field(ge=1), up_to(limits.CONTEXT_TOKENS)] = 2000
+    filter: MemoryFilter = MemoryFilter()
+    limits: SectionLimits = SectionLimits()
+
+
+@dataclass(frozen=True)
+class Context:
+    caller: Caller
+    text: str
+    tokens: int
+    sections: Mapping[Section, Sequence[Memory]]
+    omitted: int
+    withdrawn: Sequence[str]
+    """Memories that the agent was given, and that have been retracted or quarantined since."""
+    confidence: Confidence
+
+
+async def build_context(core: Core, caller: Caller, request: ContextRequest) -> Context:
+    session, subject = None, request.subject or request.filter.subject
+    if (session_id := request.session_id or request.filter.session_id) is not None:
+        session = await readable_session(core.database, caller, session_id)
+        if request.subject and session.subject not in ("", request.subject):
+            raise InvalidInput("subject must be left out or be the session's.")
+        subject = session.subject or subject
+    caller, selection = await select(core, caller.reading_for(subject or ""), request.filter)
+    selection = replace(selection, held_for=session_id)
+    search = await Search.prepare(core, selection, request.query, expand=True, exact=False)
+
+    current, passed_over = await _current(core, caller, session, request.limits.session) if session else ([], 0)
+    shown = {memory.id for memory in current}
+    caps = {section: getattr(request.limits, section.lower()) for section in _KINDS}
+    found = await asyncio.gather(*(_find(search.only(_KINDS[each]), limit, shown) for each, limit in caps.items()))
+    hits = dict(zip(caps, found, strict=True))
+    offered = {section: _ordered(section, own, selection.scope.now) for section, own in hits.items()}
+    offered[Section.SESSION] = current
+
+    memories = {memory.id: memory for own in offered.values() for memory in own}
+    quotes = await _quotes(core, caller, offered)
+    since = selection.scope.now - NOTICE_PERIOD
+    withdrawn = await taint.given_then_tainted(core.database, selection.scope, caller.id, since, WITHDRAWN)
+    packed = await asyncio.to_thread(
+        pack, quotes, passed_over, _notice(withdrawn), request.max_tokens, core.tokens.count
+    )
+    sections = {section: [memories[quote.id] for quote in own] for section, own in packed.sections.items()}
+    kept = {quote.id for own in packed.sections.values() for quote in own}
+    judged = sorted((hit for own in found for hit in own if hit.memory.id in kept), key=lambda hit: -hit.ranked.score)
+    return Context(caller, packed.text, packed.tokens, sections, packed.omitted, withdrawn, judge(search, judged))
+
+
+async def count_tokens(core: Core, text: str) -> int:
+    return await asyncio.to_thread(core.tokens.count, checked(_Counted, text, "text"))
+
+
+async def _current(core: Core, caller: Caller, session: Session, limit: int) -> tuple[list[Memory], int]:
+    """The latest turns and the running summary, most wanted first, and how many unfolded turns the limit leaves out."""
+    scope = caller.scope(core.clock())
+    turns = await sessions.turns(core.database, scope, session.id, 0, session.turns, limit, newest_first=True)
+    oldest = (turns[-1].position or 0) if turns else session.turns
+    summary = (await summaries_of(core, caller, [session.id])).get(session.id)
+    if not summary or not limit or (len(turns) < limit and summary.kind is not Kind.WORKING):
+        return turns, oldest if len(turns) == limit else 0
+    unfolded = [turn for turn in turns if (turn.position or 0) >= session.folded or summary.kind is not Kind.WORKING]
+    wanted = [*unfolded[:2], summary, *unfolded[2:]]
+    return wanted[:limit], max(0, oldest - session.folded) + len(wanted[limit:])
+
+
+async def _find(search: Search, limit: int, shown: set[str]) -> list[Hit]:
+    if not limit:
+        return []
+    _, hits = await search.run(limit + len(shown))
+    return [hit for hit in hits if hit.memory.id not in shown][:limit]
+
+
+def _ordered(section: Section, hits: Sequence[Hit], now: datetime) -> list[Memory]:
+    def worth(hit: Hit) -> tuple[float, float]:
+        weighted = hit.ranked.score * (1 + IMPORTANCE_SHARE * current_importance(hit.memory, now))
+        return standing(hit.memory) if section is Section.GUIDELINES else 0, weighted
+
+    return [hit.memory for hit in sorted(hits, key=worth, reverse=True)]
+
+
+async def _quotes(
+    core: Core, caller: Caller, offered: Mapping[Section, Sequence[Memory]]
+) -> dict[Section, list[Quote]]:
+    memories = [memory for own in offered.values() for memory in own]
+    authors, conflicts, texts = await asyncio.gather(
+        agents.by_ids(core.database, caller.crew, list({memory.author for memory in memories})),
+        related(core, caller, [memory.id for memory in memories], lineage.CONFLICTS),
+        asyncio.gather(*(text_of(core, memory) for memory in memories)),
+    )
+    names = {agent.id: agent.name for agent in authors}
+    text = {memory.id: each for memory, each in zip(memories, texts, strict=True)}
+
+    def quote(section: Section, rank: int, memory: Memory) -> Quote:
+        marks = {
+            "speaker": "" if text[memory.id].startswith(f"{memory.speaker}:") else memory.speaker,
+            "conflicts": " ".join(each.id for each in conflicts[memory.id] if each.status is Status.ACTIVE),
+            "stale": memory.stale and "true",
+            "summary": memory.origin is Origin.SUMMARY and "true",
+            "model": memory.written_by_model,
+        }
+        place = rank if section is not Section.SESSION else -1 if memory.position is None else memory.position
+        given = {name: value for name, value in marks.items() if value}
+        return Quote(memory.id, text[memory.id], names[memory.author], memory.occurred_at, given, place)
+
+    return {section: [quote(section, *each) for each in enumerate(own)] for section, own in offered.items()}
+
+
+def _notice(withdrawn: Sequence[str]) -> str | None:
+    if not withdrawn:
+        return None
+    more = " and others" if len(withdrawn) > NOTICED else ""
+    return (
+        "Memories that you were given have since been retracted or quarantined. "
+        f"Do not rely on them: {', '.join(withdrawn[:NOTICED])}{more}."
+    )

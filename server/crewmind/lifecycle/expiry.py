@@ -1,0 +1,43 @@
+"""Removes what has outlived its TTL or its space's retention. Reads hide an expired memory without waiting for this."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
+
+from crewmind.access.space_settings import settings_of
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.writer import Commit
+from crewmind.lifecycle.consolidation import in_each_crew
+from crewmind.lifecycle.summaries import refresh_soon
+from crewmind.lifecycle.target import Target
+from crewmind.memories.removal import delete_objects, remove, with_entangled
+from crewmind_graph import memories, receipts, spaces, upkeep
+from crewmind_graph.memories import Memory
+
+RECEIPTS_AT_ONCE = 10_000
+
+
+async def sweep(core: Core, target: Target) -> int:
+    now, removed, changed = core.clock(), 0, set[str]()
+    while batch := await upkeep.expired(core.database, now, *target):
+        removed += await in_each_crew(core, batch, partial(_expire, changed, []))
+    for space in await spaces.with_retention(core.database, target.spaces):
+        for rule in settings_of(space).retention:
+            before = now - timedelta(days=rule.days)
+            while batch := await upkeep.past_retention(core.database, space.id, rule.kind, before, target.subject):
+                removed += await in_each_crew(core, batch, partial(_expire, changed, [space.id]))
+    await refresh_soon(core, list(changed))
+    if target.subject is None:
+        oldest = now - timedelta(days=core.settings.receipt_days)
+        while await receipts.drop_older(core.database, oldest, RECEIPTS_AT_ONCE) == RECEIPTS_AT_ONCE:
+            pass
+    await delete_objects(core.database, core.objects, core.clock())
+    return removed
+
+
+async def _expire(changed: set[str], whole_histories_in: list[str], batch: Sequence[Memory], commit: Commit) -> int:
+    present = await memories.fetch_unchecked(commit.tx, [memory.id for memory in batch])
+    gone = await with_entangled(commit.tx, present, whole_histories_in)
+    changed.update(await remove(commit, Action.MEMORY_EXPIRED, None, gone))
+    return len(present)

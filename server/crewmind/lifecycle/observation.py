@@ -1,0 +1,54 @@
+"""Takes raw conversation turns and stores each as the storage policy decides."""
+
+import asyncio
+from typing import Annotated
+
+from crewmind import limits
+from crewmind.access.space_settings import settings_of
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.inputs import Content, Input, Instant, Name, at_most
+from crewmind.lifecycle.storage_policy import Decision, decide
+from crewmind.memories.inputs import MemoryInput
+from crewmind.memories.remember import remember
+from crewmind.memories.sessions import readable_session
+from crewmind_graph.memories import Memory
+
+
+class Turn(Input):
+    content: Content
+    speaker: Name | None = None
+    occurred_at: Instant | None = None
+    idempotency_key: Name | None = None
+
+
+class Conversation(Input):
+    turns: Annotated[list[Turn], at_most(limits.BATCH, "items")]
+    session_id: str | None = None
+    space: Name | None = None
+    subject: Name | None = None
+
+
+async def observe(core: Core, caller: Caller, conversation: Conversation) -> list[tuple[Decision, Memory]]:
+    """A turn that is not kept is still working memory for a while, so that the conversation can follow itself."""
+    caller.require_writer()
+    if conversation.session_id is None:
+        space = caller.space(conversation.space or "private")
+    else:
+        space = caller.spaces[(await readable_session(core.database, caller, conversation.session_id)).space]
+    settings = settings_of(space)
+    decisions = await asyncio.to_thread(
+        lambda: [decide(turn.content[:10_000], settings.keep_above) for turn in conversation.turns]
+    )
+    inputs = [
+        MemoryInput(
+            **turn.model_dump(),
+            **conversation.model_dump(exclude={"turns"}),
+            kind=decision.kind,
+            category=decision.category,
+            importance=decision.score if decision.keep else 0,
+            ttl_seconds=None if decision.keep else settings.passing_seconds,
+        )
+        for turn, decision in zip(conversation.turns, decisions, strict=True)
+    ]
+    return list(zip(decisions, await remember(core, caller, inputs), strict=True))

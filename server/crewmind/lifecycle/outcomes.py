@@ -1,0 +1,59 @@
+"""What agents report about how things went."""
+
+from enum import StrEnum
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.idempotency import Ticket
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.memories.reading import required
+from crewmind.memories.sessions import readable_session
+from crewmind_graph import memories, sessions, upkeep
+from crewmind_graph.memories import Memory
+from crewmind_graph.sessions import Session
+
+
+class Outcome(StrEnum):
+    SUCCESS = "SUCCESS"
+    FAILURE = "FAILURE"
+
+
+async def report_memory(core: Core, caller: Caller, id: str, outcome: Outcome, key: str | None) -> Memory:
+    ticket = Ticket.of(core.keyring, caller, key, "reportOutcome", id, outcome)
+
+    async def work(commit: Commit, caller: Caller) -> Memory:
+        caller.require_writer()
+        [memory] = await required(commit.tx, caller, commit.now, [id])
+        if not await ticket.earlier(commit.tx):
+            await upkeep.report_outcome(commit.tx, caller.id, [id], new_id(), outcome is Outcome.SUCCESS)
+            await ticket.keep(commit.tx, id)
+            commit.record(
+                Action.OUTCOME_REPORTED, caller.id, memory=id, space=memory.space, detail={"outcome": outcome}
+            )
+        return (await required(commit.tx, caller, commit.now, [id]))[0]
+
+    return await core.writer.run(caller, work)
+
+
+async def report_session(core: Core, caller: Caller, id: str, outcome: Outcome) -> Session:
+    async def work(commit: Commit, caller: Caller) -> Session:
+        session = await readable_session(commit.tx, caller, id)
+        caller.require_write(caller.spaces[session.space], session.subject)
+        return await judge_session(core, commit, caller, session, outcome)
+
+    return await core.writer.run(caller, work)
+
+
+async def judge_session(core: Core, commit: Commit, caller: Caller, session: Session, outcome: Outcome) -> Session:
+    """The outcome also counts, once, for each procedure that the session's turns derive from."""
+    followed = await upkeep.procedures_followed(commit.tx, session.id)
+    readable = await memories.fetch(commit.tx, caller.scope(commit.now), followed)
+    await upkeep.report_outcome(commit.tx, caller.id, list(readable), session.id, outcome is Outcome.SUCCESS)
+    may_teach = core.llm and session.ended_at and outcome is Outcome.SUCCESS and session.outcome != outcome
+    session = session.model_copy(update={"outcome": outcome, "due": session.due or ("llm" if may_teach else None)})
+    await sessions.save(commit.tx, [session])
+    detail: dict[str, object] = {"outcome": outcome}
+    commit.record(Action.OUTCOME_REPORTED, caller.id, space=session.space, target=session.id, detail=detail)
+    return session

@@ -1,0 +1,134 @@
+"""Turns a fact that recurs across episodes into one semantic memory."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from crewmind.access.space_settings import settings_of
+from crewmind.core import Core
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.errors import NotFound
+from crewmind.gate.claims import LONGEST_JUDGED, normalised, same_claims
+from crewmind.gate.policy import shortfalls
+from crewmind.gate.weighing import Backing, Claim, stored_claim, weigh
+from crewmind.lifecycle.storage_policy import substance
+from crewmind.lifecycle.summaries import all_active
+from crewmind.lifecycle.target import Target
+from crewmind.memories.store import store
+from crewmind.text.passages import sentences
+from crewmind_graph import lineage, memories, search, spaces, upkeep
+from crewmind_graph.insertion import Analysis, Entry
+from crewmind_graph.memories import Kind, Memory, Origin, Status
+from crewmind_graph.records import NEVER
+from crewmind_graph.scope import Filter, Scope, Selection
+from crewmind_graph.spaces import Space
+
+NEIGHBOURS = 40
+PARAPHRASE = 0.75
+"""The calibrated similarity above which two memories are worth asking the NLI model about."""
+
+
+async def detect_patterns(core: Core, target: Target) -> int:
+    made = 0
+    while batch := await upkeep.unmined(core.database, *target):
+        found = await spaces.by_ids(core.database, list({memory.space for memory in batch}))
+        for memory in batch:
+            if target.spaces is None:
+                await core.traffic.lull()
+            if _is_evidence(memory):
+                with suppress(NotFound):  # Erased since the batch was read.
+                    made += await _mine(core, found[memory.space], memory)
+        await upkeep.mark_mined(core.database, [memory.id for memory in batch])
+    return made
+
+
+def _is_evidence(memory: Memory) -> bool:
+    lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
+    return lasting and memory.origin is Origin.WRITTEN and memory.content is not None
+
+
+def _facts(memory: Memory) -> dict[str, str]:
+    """Its sentences that state something, by their normalised text."""
+    text = (memory.content or "").removeprefix(f"{memory.speaker}:")
+    stated = (each for each in sentences(text)[:200] if not each.endswith(("?", "？", ":")) and len(each) <= 400)
+    return {normalised(each): each for each in stated if len(substance(each)) >= 2 and len(each) >= 12}
+
+
+async def _mine(core: Core, space: Space, memory: Memory) -> int:
+    if not (facts := _facts(memory)):
+        return 0
+    claim = await stored_claim(core.database, memory.id)
+    scope = Scope((space.id,), memory.subject, core.clock())
+    selection = Selection(scope, Filter(kinds=[Kind.EPISODIC], subject=memory.subject))
+    near = await search.nearest(core.database, selection, claim.vector, NEIGHBOURS)
+    found = await memories.fetch(core.database, scope, list(near))
+    # "I am vegan" is another fact in another mouth.
+    peers = [
+        each
+        for each in found.values()
+        if _is_evidence(each) and each.speaker == memory.speaker and each.id != memory.id
+    ]
+    needed = settings_of(space).pattern_episodes
+    peer_facts = {peer.id: _facts(peer) for peer in peers}
+    recurring = {fact: [peer for peer in peers if key in peer_facts[peer.id]] for key, fact in facts.items()}
+    alike = [peer for peer in peers if core.analyser.embedder.calibrate(near[peer.id]) >= PARAPHRASE]
+    if len(facts) == 1 and len(claim.text) <= LONGEST_JUDGED and _episodes([memory, *alike]) >= needed:
+        [fact] = facts.values()
+        verdicts = await same_claims(core.judge, claim.text, [peer.content or "" for peer in alike])
+        recurring[fact] += [
+            peer for peer, same in zip(alike, verdicts, strict=True) if same and peer not in recurring[fact]
+        ]
+    made = 0
+    for fact, others in recurring.items():
+        if _episodes(sources := [memory, *others]) >= needed:
+            analysis = await core.analyser.analyse_one(fact)
+            made += await core.writer.maintain(memory.crew, partial(_establish, core, fact, analysis, sources))
+    return made
+
+
+def _episodes(sources: Sequence[Memory]) -> int:
+    return len({source.session or source.id for source in sources})
+
+
+async def _establish(core: Core, fact: str, analysis: Analysis, sources: Sequence[Memory], commit: Commit) -> bool:
+    first = min(sources, key=lambda source: source.created_at)
+    if not await all_active(commit, sources) or await _is_known(core, commit, fact, analysis, sources):
+        return False
+    space = (await spaces.by_ids(commit.tx, [first.space]))[first.space]
+    now = commit.tick()
+    if space.is_gated:
+        backing = Backing(first.author, now, [source.id for source in sources])
+        support = await weigh(core, commit.tx, first.crew, Claim(fact, analysis.passages[0].vector), [backing])
+        if shortfalls(space, support, reviewed=False):
+            return False
+    memory = Memory(
+        id=new_id(),
+        crew=first.crew,
+        space=first.space,
+        author=first.author,
+        content=fact,
+        kind=Kind.SEMANTIC,
+        origin=Origin.PATTERN,
+        subject=first.subject,
+        speaker=first.speaker,
+        occurred_at=max(source.occurred_at for source in sources),
+        created_at=now,
+        importance=max(source.importance for source in sources),
+        confidence=min(source.confidence for source in sources),
+    )
+    await store(core, commit, [Entry(memory, analysis, {source.id: {} for source in sources})])
+    return True
+
+
+async def _is_known(core: Core, commit: Commit, fact: str, analysis: Analysis, sources: Sequence[Memory]) -> bool:
+    """A pattern that was retracted, revised or archived is known too: it must not come back."""
+    scope = Scope((sources[0].space,), sources[0].subject, commit.now)
+    children = await lineage.related(commit.tx, scope, [source.id for source in sources], lineage.CHILDREN)
+    selection = Selection(scope, Filter(kinds=[Kind.SEMANTIC], subject=scope.subject), any_standing=True)
+    near = await search.nearest(commit.tx, selection, analysis.passages[0].vector, 10)
+    if any(cosine > 0.999 for cosine in near.values()):
+        return True
+    wordings = {normalised(fact), *(key for source in sources if len(own := _facts(source)) == 1 for key in own)}
+    patterns = (child for each in children.values() for child in each if child.origin is Origin.PATTERN)
+    return any(pattern.content is None or normalised(pattern.content) in wordings for pattern in patterns)

@@ -1,0 +1,21 @@
+"""What one run of a worker covers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crewmind.core import Core
+from crewmind_graph import spaces
+from crewmind_graph.spaces import Space
+
+
+class Target(NamedTuple):
+    """None stands for all. Only a run in the background covers all spaces, and only it yields to requests."""
+
+    spaces: Sequence[str] | None = None
+    subject: str | None = None
+
+
+async def spaces_in(core: Core, target: Target) -> list[Space]:
+    if target.spaces is None:
+        return await spaces.everywhere(core.database)
+    return list((await spaces.by_ids(core.database, target.spaces)).values())

@@ -1,0 +1,64 @@
+"""MCP over streamable HTTP. It keeps nothing between requests, so any process behind the port can answer any."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import httpx
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from crewmind.mcp.protocol import mcp_server
+from crewmind_client import AsyncClient, AsyncTools, CrewmindError, InvalidInput, Unauthenticated
+
+_STATUS = {"UNAUTHENTICATED": 401, "INVALID_INPUT": 400, "LIMIT_EXCEEDED": 400, "UNAVAILABLE": 503}
+
+
+class McpEndpoint:
+    def __init__(self) -> None:
+        self.routes: list[BaseRoute] = [Route("/mcp", self), Route("/mcp/", self)]
+        # The Host header is not checked: a page that rebinds its name to this address still has no key to send.
+        server = mcp_server(lambda context: context.request.scope["tools"])  # type: ignore[union-attr]
+        self._requests = StreamableHTTPSessionManager(server, stateless=True, json_response=True)
+
+    @asynccontextmanager
+    async def running(self, app: ASGIApp) -> AsyncIterator[None]:
+        self._app = app
+        async with self._requests.run():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def api(inner: Scope, receive: Receive, send: Send) -> None:
+            await self._app({**inner, "state": dict(scope["state"])}, receive, send)
+
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(api)) as http:
+            try:
+                scope["tools"] = await _bound(Request(scope), http)
+            except CrewmindError as error:
+                headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthenticated) else None
+                body = {"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": str(error)}}
+                await JSONResponse(body, _STATUS.get(error.code, 500), headers)(scope, receive, send)
+            else:
+                await self._requests.handle_request(scope, receive, send)
+
+
+async def _bound(request: Request, http: httpx.AsyncClient) -> AsyncTools:
+    """The tools as the host's key, headers and URL bind them."""
+    scheme, _, key = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not key.strip():
+        raise Unauthenticated('Send an agent\'s key in the header "Authorization: Bearer <key>".')
+    client = AsyncClient("http://crewmind", key, retries=0, http=http)
+    if (subject := request.headers.get("crewmind-subject")) is not None:
+        try:
+            client = client.for_subject(subject.encode("latin-1").decode())
+        except UnicodeDecodeError as error:
+            raise InvalidInput("The header Crewmind-Subject must be UTF-8.") from error
+    await client.viewer()
+    options = {"space": "private", "erasure": "false", **request.query_params}
+    if len(options) > 2 or options["erasure"] not in ("true", "false"):
+        raise InvalidInput(
+            "The URL takes only space=NAME and erasure=true. A subject goes in the header Crewmind-Subject."
+        )
+    return AsyncTools(client, space=options["space"], erasure=options["erasure"] == "true")

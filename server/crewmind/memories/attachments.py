@@ -1,0 +1,85 @@
+"""The file that a perceptual memory holds."""
+
+import hashlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from crewmind import limits
+from crewmind.core import Core
+from crewmind.core.keyring import new_id
+from crewmind.errors import NotFound, Unavailable
+from crewmind.inputs import Input, Name, at_most
+from crewmind_graph import garbage
+from crewmind_graph.database import Runner
+from crewmind_graph.memories import Memory
+
+UNCLAIMED_FOR = timedelta(hours=1)
+
+
+def _not_zero(features: list[float]) -> list[float]:
+    if not any(abs(each) > 1e-18 for each in features):
+        raise ValueError("must not be empty or all zeros")
+    return features
+
+
+Features = Annotated[
+    list[Annotated[float, Field(ge=-1e18, le=1e18)]], at_most(limits.FEATURES, "numbers"), AfterValidator(_not_zero)
+]
+
+
+class AttachmentInput(Input):
+    data: Annotated[bytes, Field(min_length=1), at_most(limits.ATTACHMENT_BYTES, "bytes")]
+    media_type: str = Field(pattern=r"^[A-Za-z0-9!#$&^_.+-]{1,100}/[A-Za-z0-9!#$&^_.+-]{1,100}$")
+    filename: Name | None = None
+    features: Features | None = None
+
+
+class AttachmentInfo(BaseModel):
+    media_type: str
+    filename: str | None
+    size: int
+    sha256: str
+
+
+def describe(attachment: AttachmentInput) -> AttachmentInfo:
+    return AttachmentInfo(
+        media_type=attachment.media_type,
+        filename=attachment.filename,
+        size=len(attachment.data),
+        sha256=hashlib.sha256(attachment.data).hexdigest(),
+    )
+
+
+def info_of(memory: Memory) -> AttachmentInfo | None:
+    return AttachmentInfo.model_validate_json(memory.attachment_info) if memory.attachment_info else None
+
+
+@asynccontextmanager
+async def uploaded(core: Core, attachments: Sequence[AttachmentInput | None]) -> AsyncIterator[list[str | None]]:
+    """Yields the objects' keys. Those that no memory holds afterwards are deleted by the next sweep."""
+    keys = [f"attachments/{new_id()}" if attachment else None for attachment in attachments]
+    listed = [key for key in keys if key]
+    await garbage.add(core.database, listed, core.clock() + UNCLAIMED_FOR)
+    for key, attachment in zip(keys, attachments, strict=True):
+        if key and attachment:
+            await core.objects.write(key, attachment.data, "An attachment")
+    yield keys
+    await garbage.add(core.database, listed, core.clock())
+
+
+async def claim_objects(tx: Runner, keys: Sequence[str]) -> None:
+    if not await garbage.claim(tx, keys):
+        raise Unavailable("An uploaded object was swept away before it could be used. Check the servers' clocks.")
+
+
+async def download(core: Core, memory: Memory | None) -> tuple[AttachmentInfo, bytes]:
+    if memory is None or memory.attachment is None or (info := info_of(memory)) is None:
+        raise NotFound("The attachment")
+    data = await core.objects.read(memory.attachment, f"The attachment of memory {memory.id}")
+    if hashlib.sha256(data).hexdigest() != info.sha256:
+        raise Unavailable(f"The attachment of memory {memory.id} is damaged in the object store.")
+    return info, data

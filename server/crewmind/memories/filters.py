@@ -1,0 +1,64 @@
+"""Turns a caller's filter into a selection within its scope."""
+
+from datetime import datetime
+from typing import Annotated
+
+from crewmind import limits
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.inputs import Input, Instant, Name, Names, Sources, at_most
+from crewmind.memories.sessions import readable_session
+from crewmind.memories.sources import source_keys
+from crewmind_graph import agents
+from crewmind_graph.memories import Kind, Status, Tier
+from crewmind_graph.scope import Filter, Selection
+
+_FEW = at_most(limits.LIST_ITEMS, "items")
+
+
+class MemoryFilter(Input):
+    kinds: Annotated[list[Kind], _FEW] | None = None
+    spaces: Names | None = None
+    session_id: str | None = None
+    subject: Name | None = None
+    tags: Names | None = None
+    categories: Names | None = None
+    authors: Names | None = None
+    sources: Sources | None = None
+    statuses: Annotated[list[Status], _FEW] | None = None
+    tiers: Annotated[list[Tier], _FEW] | None = None
+    occurred_after: Instant | None = None
+    occurred_before: Instant | None = None
+    stale: bool | None = None
+    needs_review: bool | None = None
+
+
+async def select(
+    core: Core, caller: Caller, wanted: MemoryFilter, as_of: datetime | None = None
+) -> tuple[Caller, Selection]:
+    """Also returns the caller as it reads from there on: a filter's subject or session limits every hop."""
+    if wanted.session_id is not None:
+        session = await readable_session(core.database, caller, wanted.session_id)
+        caller = caller.reading_for(session.subject or None)
+    if caller.subject is None:
+        caller = caller.reading_for(wanted.subject)
+    authors = None
+    if wanted.authors is not None:
+        authors = [agent.id for agent in await agents.by_names(core.database, caller.crew, wanted.authors)]
+    filter = Filter(
+        kinds=wanted.kinds,
+        spaces=None if wanted.spaces is None else [caller.space(name).id for name in wanted.spaces],
+        session=wanted.session_id,
+        subject=wanted.subject,
+        tags=wanted.tags,
+        categories=wanted.categories,
+        authors=authors,
+        sources=None if wanted.sources is None else list(source_keys(caller.crew, wanted.sources)),
+        statuses=wanted.statuses,
+        tiers=wanted.tiers,
+        occurred_after=wanted.occurred_after,
+        occurred_before=wanted.occurred_before,
+        stale=wanted.stale,
+        needs_review=wanted.needs_review,
+    )
+    return caller, Selection(caller.scope(core.clock()), filter, as_of, wanted.session_id)

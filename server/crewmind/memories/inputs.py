@@ -1,0 +1,43 @@
+"""What an agent sends to be remembered."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from crewmind import limits
+from crewmind.inputs import Content, Input, Instant, Metadata, Name, Names, Share, Sources, at_most
+from crewmind.memories.attachments import AttachmentInput
+from crewmind_graph.memories import Kind
+
+
+class MemoryInput(Input):
+    content: Content
+    kind: Kind | None = None
+    space: Name | None = None
+    session_id: str | None = None
+    subject: Name | None = None
+    speaker: Name | None = None
+    category: Name | None = None
+    tags: Names = []
+    entities: Names = []
+    metadata: Metadata = None
+    importance: Share = 0.5
+    confidence: Share = 1.0
+    stability: float = Field(1.0, gt=0, le=1000)
+    pinned: bool = False
+    occurred_at: Instant | None = None
+    ttl_seconds: int | None = Field(None, gt=0)
+    derived_from: Annotated[list[str], at_most(limits.PARENTS, "items")] = []
+    sources: Sources = []
+    attachment: AttachmentInput | None = None
+    idempotency_key: Name | None = None
+
+    @model_validator(mode="after")
+    def _attachments_are_perceptual(self) -> Self:
+        if self.attachment and self.kind not in (None, Kind.PERCEPTUAL):
+            raise ValueError("has an attachment, so its kind must be PERCEPTUAL")
+        return self
+
+
+class Batch(Input):
+    memories: Annotated[list[MemoryInput], at_most(limits.BATCH, "items")]

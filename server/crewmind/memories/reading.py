@@ -1,0 +1,151 @@
+"""Reading memories by id, by filter and along their edges."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from crewmind import limits, paging
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.errors import NotFound, Unavailable
+from crewmind.inputs import HitCount, Instant, Name, PageSize, checked
+from crewmind.memories.filters import MemoryFilter, select
+from crewmind.memories.seal import text_digest
+from crewmind.paging import Page
+from crewmind.text.entities import entity_key
+from crewmind_graph import entities, lineage, memories
+from crewmind_graph.database import Runner
+from crewmind_graph.lineage import Relative
+from crewmind_graph.memories import Kind, Memory, Order, Status, Tier
+from crewmind_graph.scope import Selection
+
+_TIMES = TypeAdapter[tuple[datetime, datetime]](tuple[Instant, Instant])
+_NAME = TypeAdapter[str](Name)
+
+
+class Step(NamedTuple):
+    depth: int
+    relative: Relative
+    memory: Memory | None
+    """None where the caller may not read it."""
+
+
+class Tally(NamedTuple):
+    space: str
+    kind: Kind
+    tier: Tier
+    status: Status
+    memories: int
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A filter, ready to be paged through or counted."""
+
+    core: Core
+    caller: Caller
+    selection: Selection
+
+    async def page(self, order: Order, first: int, after: str | None) -> Page[Memory]:
+        position = None if after is None else paging.read_cursor(after, _TIMES)
+        limit = checked(PageSize, first, "first") + 1
+        found = await memories.page(self.core.database, self.selection, order, position, limit)
+        return paging.cut(found, first, lambda memory: (memory.occurred_at, memory.created_at))
+
+    async def tallies(self) -> list[Tally]:
+        rows = await memories.tally(self.core.database, self.selection)
+        return [Tally(r["space"], Kind(r["kind"]), Tier(r["tier"]), Status(r["status"]), r["count"]) for r in rows]
+
+
+async def listing(core: Core, caller: Caller, wanted: MemoryFilter) -> Listing:
+    caller, selection = await select(core, caller, wanted)
+    if wanted.statuses is None:
+        selection = replace(selection, filter=replace(selection.filter, statuses=[Status.ACTIVE]))
+    return Listing(core, caller, selection)
+
+
+async def by_ids(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Memory]:
+    return await memories.fetch(core.database, caller.scope(core.clock()), ids) if ids else {}
+
+
+async def first_readable(core: Core, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:
+    found: list[Memory] = []
+    for start in range(0, len(ids) if checked(PageSize, first, "first") else 0, limits.PAGE):
+        found += (await by_ids(core, caller, ids[start : start + limits.PAGE])).values()
+        if len(found) >= first:
+            break
+    return sorted(found[:first], key=lambda memory: memory.created_at)
+
+
+async def required(runner: Runner, caller: Caller, now: datetime, ids: Sequence[str]) -> list[Memory]:
+    """All of the memories, once each. An unreadable id gets the same error as one that never existed."""
+    found = await memories.fetch(runner, caller.scope(now), ids)
+    if len(found) < len(set(ids)):
+        raise NotFound(
+            "The memory" if len(ids) == 1 else f"The memory in ids[{[id in found for id in ids].index(False)}]"
+        )
+    return [found[id] for id in dict.fromkeys(ids)]
+
+
+async def text_of(core: Core, memory: Memory) -> str:
+    """From the cold store if that is where it is."""
+    if memory.content is not None:
+        return memory.content
+    what = f"The archived text of memory {memory.id}"
+    data = await core.objects.read_if_present(memory.cold_key or "", what)
+    if data is None:
+        latest = (await memories.fetch_unchecked(core.database, [memory.id])).get(memory.id)
+        if latest and latest.cold_key != memory.cold_key:  # It turned hot again while we were reading.
+            return await text_of(core, latest)
+        raise Unavailable(f"{what} is missing from the object store.")
+    text = data.decode(errors="replace")
+    if text_digest(core.keyring, memory.salt, text) != memory.text_digest:
+        raise Unavailable(f"{what} is damaged in the object store.")
+    return text
+
+
+async def related(core: Core, caller: Caller, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:
+    return await lineage.related(core.database, caller.scope(core.clock()), ids, pattern)
+
+
+async def entity_names(core: Core, readable: Sequence[str]) -> dict[str, list[str]]:
+    return await entities.names(core.database, readable)
+
+
+async def ancestry(core: Core, caller: Caller, memory: Memory) -> list[Step]:
+    """All ancestors, nearest first."""
+    found = await lineage.ancestors(core.database, [memory.id])
+    depths = depths_from(memory.id, {id: relative.parents for id, relative in found.items()})
+    readable = await by_ids(core, caller, list(depths))
+    steps = [Step(depth, found[id], readable.get(id)) for id, depth in depths.items() if depth and id in found]
+    return sorted(steps, key=lambda step: (step.depth, step.relative.created_at))
+
+
+def depths_from(start: str, edges: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    depths, queue = {start: 0}, deque([start])
+    while queue:
+        current = queue.popleft()
+        for neighbour in edges.get(current, ()):
+            if neighbour not in depths:
+                depths[neighbour] = depths[current] + 1
+                queue.append(neighbour)
+    return depths
+
+
+async def list_subjects(core: Core, caller: Caller, first: int, after: str | None) -> Page[tuple[str, int]]:
+    start = "" if after is None else paging.read_cursor(after, _NAME)
+    limit = checked(PageSize, first, "first") + 1
+    found = await memories.subjects(core.database, caller.scope(core.clock()), start, limit)
+    return paging.cut(found, first, lambda row: row[0])
+
+
+async def about_entity(
+    core: Core, caller: Caller, name: str, subject: str | None, wanted: MemoryFilter, limit: int
+) -> tuple[Caller, list[Memory]]:
+    folded = entity_key(checked(Name, name, "name"))
+    caller, selection = await select(core, caller.reading_for(checked(Name | None, subject, "subject")), wanted)
+    return caller, await entities.mentioning(core.database, selection, folded, checked(HitCount, limit, "limit"))

@@ -1,0 +1,212 @@
+"""Storing what agents write."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from crewmind import limits
+from crewmind.access.space_settings import settings_of
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.core.idempotency import Ticket
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, NotFound
+from crewmind.gate.policy import shortfalls
+from crewmind.gate.weighing import Backing, Claim, gather_receipts, weigh
+from crewmind.memories.attachments import claim_objects, describe, uploaded
+from crewmind.memories.inputs import MemoryInput
+from crewmind.memories.sources import source_keys
+from crewmind.memories.store import store
+from crewmind_graph import memories, requests, sessions, taint
+from crewmind_graph.insertion import Analysis, Entry
+from crewmind_graph.memories import Kind, Memory, Status
+from crewmind_graph.records import NEVER
+from crewmind_graph.sessions import Session
+from crewmind_graph.spaces import Space
+
+
+@dataclass(frozen=True)
+class _Item:
+    input: MemoryInput
+    analysis: Analysis
+    tokens: int
+    attachment: str | None
+    ticket: Ticket
+
+
+async def remember(core: Core, caller: Caller, inputs: Sequence[MemoryInput]) -> list[Memory]:
+    caller.require_writer()
+    size = sum(len(each.content) for each in inputs)
+    if size > limits.BATCH_CHARACTERS:
+        raise LimitExceeded(f"memories have {size:,} characters in all, and the limit is {limits.BATCH_CHARACTERS:,}.")
+    if not inputs:
+        return []
+    analyses = await core.analyser.analyse([(each.content, each.entities) for each in inputs])
+    turns = [each.content for each in inputs if each.session_id]
+    tokens = iter(await asyncio.to_thread(list, map(core.tokens.count, turns)) if turns else [])
+    named = {each.space for each in inputs}
+    gated = [space for space in caller.spaces.values() if space.is_gated and space.name in named]
+    if gated:
+        await gather_receipts(core, gated[0])
+    async with uploaded(core, [each.attachment for each in inputs]) as objects:
+        items = [
+            _Item(each, analysis, next(tokens) if each.session_id else 0, object, _ticket(core, caller, each))
+            for each, analysis, object in zip(inputs, analyses, objects, strict=True)
+        ]
+        weight = sum(len(analysis.passages) for analysis in analyses)
+        return await core.writer.run_together(caller, _Storing(core), items, weight)
+
+
+def stored_metadata(metadata: object) -> str | None:
+    return None if metadata is None else json.dumps(metadata, ensure_ascii=False)
+
+
+def _ticket(core: Core, caller: Caller, input: MemoryInput) -> Ticket:
+    if input.idempotency_key is None:
+        return Ticket(None, "")
+    # Only what differs from the defaults, so that a field added later leaves stored fingerprints valid.
+    given = input.model_dump(exclude_defaults=True, exclude={"attachment": {"data"}})
+    digest = input.attachment and describe(input.attachment).sha256
+    return Ticket.of(core.keyring, caller, input.idempotency_key, "remember", given, digest)
+
+
+@dataclass(frozen=True)
+class _Storing:
+    """Stores the batches of all the callers that share a commit, with the same few statements."""
+
+    core: Core
+
+    async def __call__(self, commit: Commit, batches: Sequence[tuple[Caller, list[_Item]]]) -> list[list[Memory]]:
+        plan = _Plan(self.core, commit)
+        await plan.load([item for _, items in batches for item in items])
+        ids = [[await plan.add(caller, index, item) for index, item in enumerate(items)] for caller, items in batches]
+        stored = await plan.write()
+        return [[stored[id] for id in batch] for batch in ids]
+
+
+class _Plan:
+    def __init__(self, core: Core, commit: Commit) -> None:
+        self._core = core
+        self._commit = commit
+        self._entries: list[Entry] = []
+        self._new_requests: list[requests.Request] = []
+        self._changed_sessions: set[str] = set()
+
+    async def load(self, items: Sequence[_Item]) -> None:
+        tx = self._commit.tx
+        self._requests = await requests.find(tx, [item.ticket.key for item in items if item.ticket.key])
+        self._sessions = await sessions.by_ids(tx, list({id for item in items if (id := item.input.session_id)}))
+        wanted = {id for item in items for id in item.input.derived_from}
+        self._memories = await memories.fetch_unchecked(
+            tx, [*wanted, *(each.result for each in self._requests.values())]
+        )
+        self._taints = await taint.of_memories(tx, [id for id, memory in self._memories.items() if memory.is_tainted])
+
+    async def add(self, caller: Caller, index: int, item: _Item) -> str:
+        try:
+            if earlier := item.ticket.replay(self._requests.get(item.ticket.key or "")):
+                return self._readable(caller, earlier, "What this idempotency key made").id
+            entry = await self._entry(caller, item)
+        except CrewmindError as error:
+            error.args = (f"memories[{index}]: {error}",)
+            raise
+        self._entries.append(entry)
+        self._memories[entry.memory.id] = entry.memory
+        for request in item.ticket.request(entry.memory.id):
+            self._requests[request.key] = request
+            self._new_requests.append(request)
+        return entry.memory.id
+
+    async def write(self) -> dict[str, Memory]:
+        await claim_objects(self._commit.tx, [key for each in self._entries if (key := each.memory.attachment)])
+        stored = await store(self._core, self._commit, self._entries)
+        await sessions.save(self._commit.tx, [self._sessions[id] for id in self._changed_sessions])
+        await requests.add(self._commit.tx, self._new_requests)
+        return self._memories | {memory.id: memory for memory in stored}
+
+    def _readable(self, caller: Caller, id: str, what: str) -> Memory:
+        memory = self._memories.get(id)
+        if not (memory and caller.sees(memory.space, memory.subject) and memory.expires_at > self._commit.now):
+            raise NotFound(what)
+        return memory
+
+    def _place(
+        self, caller: Caller, input: MemoryInput, parents: Sequence[Memory]
+    ) -> tuple[Space, str, Session | None]:
+        """Its space, subject and session."""
+        if input.session_id is None:
+            inherited = {parent.subject for parent in parents} - {""}
+            subject = input.subject or caller.confined_to or (inherited.pop() if len(inherited) == 1 else "")
+            return caller.space(input.space or "private"), subject, None
+        session = self._sessions.get(input.session_id)
+        if not (session and caller.sees(session.space, session.subject)):
+            raise NotFound("The session in sessionId")
+        space = caller.spaces[session.space]
+        if input.space not in (None, space.name):
+            raise InvalidInput(f"space must be left out or be the session's, which is {space.name!r}.")
+        if input.subject not in (None, session.subject):
+            raise InvalidInput("subject must be left out or be the session's.")
+        return space, session.subject, session
+
+    async def _entry(self, caller: Caller, item: _Item) -> Entry:
+        input = item.input
+        parents = [self._readable(caller, id, "A memory in derivedFrom") for id in dict.fromkeys(input.derived_from)]
+        space, subject, session = self._place(caller, input, parents)
+        caller.require_write(space, subject)
+        now, sources = self._commit.tick(), source_keys(caller.crew, input.sources)
+        refusals = []
+        if space.is_gated:
+            claim = Claim(input.content, item.analysis.passages[0].vector)
+            backing = Backing(caller.id, now, [parent.id for parent in parents], list(sources))
+            support = await weigh(self._core, self._commit.tx, caller.crew, claim, [backing])
+            refusals = shortfalls(space, support, reviewed=False)
+        if refusals and not session:
+            raise Forbidden(f"{' '.join(refusals)} Write it to your private space and call `promote`.")
+        default_kind = Kind.PERCEPTUAL if input.attachment else Kind.WORKING if session else Kind.SEMANTIC
+        memory = Memory(
+            id=new_id(),
+            crew=caller.crew,
+            space=space.id,
+            author=caller.id,
+            content=input.content,
+            kind=input.kind or default_kind,
+            occurred_at=input.occurred_at or now,
+            created_at=now,
+            subject=subject,
+            session=session.id if session else "",
+            position=self._take_turn(session, space, item.tokens) if session else None,
+            held_for=session.id if session and refusals else "",
+            category=input.category or "",
+            speaker=input.speaker,
+            tags=list(dict.fromkeys(input.tags)),
+            sources=list(dict.fromkeys(input.sources)),
+            metadata=stored_metadata(input.metadata),
+            importance=input.importance,
+            confidence=input.confidence,
+            stability=input.stability,
+            pinned=input.pinned,
+            expires_at=now + timedelta(seconds=input.ttl_seconds) if input.ttl_seconds else NEVER,
+            stale=any(parent.stale or parent.status is Status.SUPERSEDED for parent in parents),
+            attachment=item.attachment,
+            attachment_info=input.attachment and describe(input.attachment).model_dump_json(),
+        )
+        taints = [id for parent in parents for id in self._taints.get(parent.id, ())]
+        features = input.attachment.features if input.attachment else None
+        return Entry(memory, item.analysis, {parent.id: {} for parent in parents}, sources, taints, features)
+
+    def _take_turn(self, session: Session, space: Space, tokens: int) -> int:
+        unfolded = session.unfolded_tokens + tokens
+        self._changed_sessions.add(session.id)
+        self._sessions[session.id] = session.model_copy(
+            update={
+                "turns": session.turns + 1,
+                "last_write_at": self._commit.now,
+                "ended_at": None,
+                "unfolded_tokens": unfolded,
+                "due": "summary" if unfolded > settings_of(space).fold_after_tokens else session.due,
+            }
+        )
+        return session.turns

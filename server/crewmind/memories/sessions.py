@@ -1,0 +1,103 @@
+"""Starting, finding and reading sessions."""
+
+from collections.abc import Sequence
+
+from pydantic import TypeAdapter
+
+from crewmind import paging
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.idempotency import Ticket
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.errors import InvalidInput, NotFound
+from crewmind.inputs import Name, PageSize, checked
+from crewmind.paging import Page
+from crewmind_graph import sessions
+from crewmind_graph.database import Runner
+from crewmind_graph.memories import Memory
+from crewmind_graph.sessions import Session
+
+_POSITION = TypeAdapter[int](paging.Ordinal)
+
+
+async def start_session(
+    core: Core, caller: Caller, space_name: str, subject: str | None, external_id: str | None, key: str | None
+) -> Session:
+    """With an external id that the space and subject already have, returns that session."""
+    about = checked(Name | None, subject, "subject") or caller.confined_to or ""
+    checked(Name | None, external_id, "externalId")
+    ticket = Ticket.of(core.keyring, caller, key, "startSession", space_name, about, external_id)
+
+    async def work(commit: Commit, caller: Caller) -> Session:
+        space = caller.space(space_name)
+        caller.require_write(space, about)
+        if id := await ticket.earlier(commit.tx):
+            return await readable_session(commit.tx, caller, id)
+        if external_id and (existing := await sessions.by_external_id(commit.tx, space.id, external_id, about)):
+            return existing[0]
+        now = commit.tick()
+        session = Session(
+            id=new_id(),
+            crew=caller.crew,
+            space=space.id,
+            subject=about,
+            agent=caller.id,
+            started_at=now,
+            last_write_at=now,
+            external_id=external_id,
+        )
+        await sessions.create(commit.tx, session)
+        await ticket.keep(commit.tx, session.id)
+        commit.record(Action.SESSION_STARTED, caller.id, space=space.id, target=session.id)
+        return session
+
+    return await core.writer.run(caller, work)
+
+
+async def sessions_by_id(runner: Runner, caller: Caller, ids: Sequence[str]) -> dict[str, Session]:
+    found = await sessions.by_ids(runner, ids)
+    return {id: session for id, session in found.items() if caller.sees(session.space, session.subject)}
+
+
+async def readable_session(runner: Runner, caller: Caller, id: str) -> Session:
+    if session := (await sessions_by_id(runner, caller, [id])).get(id):
+        return session
+    raise NotFound("The session")
+
+
+async def find_session(
+    core: Core, caller: Caller, id: str | None, external_id: str | None, space: str, subject: str | None
+) -> Session | None:
+    if id is not None and external_id is None:
+        return (await sessions_by_id(core.database, caller, [id])).get(id)
+    if id is not None or external_id is None:
+        raise InvalidInput("Give either id or externalId.")
+    about = caller.reading_for(checked(Name | None, subject, "subject")).subject
+    found = await sessions.by_external_id(core.database, caller.space(space).id, external_id, about)
+    if len(found) > 1:
+        raise InvalidInput("Several subjects have a session with this externalId: name the subject.")
+    return next(iter(found), None)
+
+
+async def list_sessions(
+    core: Core, caller: Caller, subject: str | None, first: int, after: str | None
+) -> Page[Session]:
+    scope = caller.reading_for(checked(Name | None, subject, "subject")).scope(core.clock())
+    limit = checked(PageSize, first, "first") + 1
+    found = await sessions.page(core.database, scope, caller.crew, subject, paging.time_cursor(after), limit)
+    return paging.cut(found, first, lambda session: session.started_at)
+
+
+async def turns_of(core: Core, caller: Caller, session: Session, first: int, after: str | None) -> Page[Memory]:
+    start = 0 if after is None else paging.read_cursor(after, _POSITION) + 1
+    limit = checked(PageSize, first, "first") + 1
+    found = await sessions.turns(core.database, caller.scope(core.clock()), session.id, start, session.turns, limit)
+    return paging.cut(found, first, lambda turn: turn.position)
+
+
+async def summaries_of(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Memory]:
+    """Each session's current summary, unless that is tainted."""
+    found = await sessions.summaries(core.database, caller.scope(core.clock()), ids)
+    return {id: summary for id, summary in found.items() if not summary.is_tainted}

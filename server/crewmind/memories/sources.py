@@ -1,0 +1,42 @@
+"""When two citations name one source."""
+
+from collections.abc import Iterable
+from urllib.parse import urlsplit, urlunsplit
+
+from crewmind_graph.records import token
+
+_TRACKING = frozenset(
+    ("gclid", "gbraid", "wbraid", "dclid", "fbclid", "msclkid", "yclid", "igshid", "mc_cid", "mc_eid", "_ga", "_gl")
+)
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+
+
+def canonical(source: str) -> str:
+    """A web address without host case, default port, fragment or tracking parameters. Anything else as it is."""
+    source = source.strip()
+    try:
+        url = urlsplit(source)
+    except ValueError:
+        return source
+    if url.scheme not in _DEFAULT_PORTS or not url.netloc:
+        return source
+    host = url.netloc.lower().removesuffix(_DEFAULT_PORTS[url.scheme])
+    kept = [pair for pair in url.query.split("&") if pair and not _tracks(pair.partition("=")[0].lower())]
+    return urlunsplit((url.scheme, host, url.path or "/", "&".join(kept), ""))
+
+
+def source_keys(crew: str, sources: Iterable[str]) -> dict[str, str]:
+    """Canonical names by the key of their node."""
+    return {source_key(crew, token(name)): name for name in map(canonical, sources)}
+
+
+def source_digest(source: str) -> str:
+    return token(canonical(source))
+
+
+def source_key(crew: str, digest: str) -> str:
+    return token(crew, digest)
+
+
+def _tracks(parameter: str) -> bool:
+    return parameter.startswith("utm_") or parameter in _TRACKING

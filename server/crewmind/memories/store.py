@@ -1,0 +1,72 @@
+"""The steps that every way of making or changing a memory ends in."""
+
+import secrets
+from collections.abc import Sequence
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.writer import Commit
+from crewmind.memories.seal import seal, text_digest
+from crewmind_graph import insertion, lineage, sessions, taint
+from crewmind_graph.insertion import Entry
+from crewmind_graph.memories import Memory, Status
+
+_ACTIONS = {
+    Status.ACTIVE: Action.MEMORY_RELEASED,
+    Status.SUPERSEDED: Action.MEMORY_SUPERSEDED,
+    Status.RETRACTED: Action.MEMORY_RETRACTED,
+    Status.QUARANTINED: Action.MEMORY_QUARANTINED,
+}
+
+
+async def store(core: Core, commit: Commit, entries: Sequence[Entry]) -> list[Memory]:
+    """Seals and inserts the entries. One that has a taint, or cites a retracted source, starts quarantined."""
+    retracted_sources = await taint.of_sources(commit.tx, list({key for entry in entries for key in entry.sources}))
+    for entry in entries:
+        entry.taints = list({*entry.taints, *(id for key in entry.sources for id in retracted_sources.get(key, ()))})
+        entry.memory = entry.memory.model_copy(update={"status": Status.QUARANTINED if entry.taints else Status.ACTIVE})
+        record_writing(core, commit, entry, _actor(entry.memory))
+    await insertion.insert(commit.tx, entries)
+    core.cards.note_written(entries)
+    return [entry.memory for entry in entries]
+
+
+def record_writing(core: Core, commit: Commit, entry: Entry, actor: str | None) -> None:
+    """Salts the entry, and records the event that seals it."""
+    salt = secrets.token_hex(12)
+    digest = text_digest(core.keyring, salt, entry.memory.content or "")
+    entry.memory = memory = entry.memory.model_copy(update={"salt": salt, "text_digest": digest})
+    commit.record(
+        Action.MEMORY_WRITTEN if memory.version == 1 else Action.MEMORY_REVISED,
+        actor,
+        memory=memory.id,
+        space=memory.space,
+        status=memory.status,
+        digest=seal(core.keyring, memory, entry.parents),
+    )
+
+
+async def store_version(core: Core, commit: Commit, old: Memory, entry: Entry, independent: bool = False) -> Memory:
+    entry.memory = entry.memory.model_copy(update={"version": old.version + 1})
+    [new] = await store(core, commit, [entry])
+    await lineage.supersede(commit.tx, [(old.id, new.id, independent)])
+    await settle(commit, _actor(new), [old.id])
+    return new
+
+
+async def settle(commit: Commit, actor: str | None, ids: Sequence[str], retraction: str | None = None) -> list[str]:
+    """Call after changing the memories' taint or successors. Returns the sessions that need a new summary."""
+    changes = await taint.settle(commit.tx, ids, commit.now)
+    for change in changes:
+        action = _ACTIONS[Status(change.status)]
+        commit.record(action, actor, memory=change.id, space=change.space, status=change.status, target=retraction)
+    return await sessions.mark_changed(commit.tx, [change.id for change in changes])
+
+
+async def mark_descendants_stale(commit: Commit, old: Memory, new: Memory) -> None:
+    stale = (await lineage.descendants(commit.tx, [old.id])).keys() - {old.id, new.id}
+    await lineage.flag(commit.tx, list(stale), stale=True)
+
+
+def _actor(memory: Memory) -> str | None:
+    return None if memory.origin.is_automatic else memory.author

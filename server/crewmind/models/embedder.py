@@ -1,0 +1,59 @@
+"""What every embedding runtime offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+_UNRELATED = (
+    "The ferry to the island leaves at dawn.",
+    "She tightened the last bolt on the bicycle.",
+    "Inflation slowed in the third quarter.",
+    "Simmer the lentils until they are soft.",
+    "The compiler rejected the generic type.",
+    "Owls hunt mostly by sound.",
+    "His grandmother taught piano for forty years.",
+    "The referee added five minutes.",
+    "Can you move my dentist appointment?",
+    "Basalt forms when lava cools quickly.",
+)
+
+
+class Embedder(ABC):
+    name: str
+    step: int
+    """How many texts one call should take, so that a query never waits long behind an import."""
+
+    @abstractmethod
+    def encode(self, texts: Sequence[str], query: bool) -> Vectors:
+        """One unit vector for each text. Blocks."""
+
+    def close(self) -> None:  # noqa: B027 (most runtimes hold nothing)
+        """Lets go of any connection."""
+
+    @cached_property
+    def _probe(self) -> Vectors:
+        return self.encode(_UNRELATED, query=False)
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._probe.shape[1])
+
+    @cached_property
+    def baseline(self) -> float:
+        """The cosine of unrelated sentences: near 0 for some models and 0.75 for others."""
+        cosines = self._probe @ self._probe.T
+        return round(float(cosines[np.triu_indices(len(cosines), 1)].mean()), 3)
+
+    def calibrate(self, cosine: float) -> float:
+        """A similarity that is near 0 for unrelated text and 1 for equal text, whatever the model."""
+        return (cosine - self.baseline) / (1 - self.baseline)
+
+
+def normalised(vectors: Vectors) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)

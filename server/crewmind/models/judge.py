@@ -1,0 +1,105 @@
+"""Cross-encoders, which read two texts together: inference (NLI) and relevance.
+
+They run in a process of their own. It starts on first need, at low priority so that requests come first, and ends
+when idle, which gives back the memory that torch takes.
+"""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from typing import Any, NamedTuple
+
+from crewmind.errors import Unavailable
+
+IDLE_SECONDS = 120
+
+Pair = tuple[str, str]
+
+
+class Inference(NamedTuple):
+    """Probabilities that the first text entails the second, and that it contradicts it."""
+
+    entailment: float
+    contradiction: float
+
+
+class Judge:
+    def __init__(self, nli_model: str, reranker_model: str) -> None:
+        self._nli_model = nli_model
+        self._reranker_model = reranker_model
+        self._pool: ProcessPoolExecutor | None = None
+        self._busy = 0
+        self._idle: asyncio.TimerHandle | None = None
+
+    async def both_ways(self, pairs: Sequence[Pair]) -> list[tuple[Inference, Inference]]:
+        rows = await self._predict(self._nli_model, [*pairs, *((second, first) for first, second in pairs)])
+        found = [Inference(row["entailment"], row["contradiction"]) for row in rows]
+        return list(zip(found[: len(pairs)], found[len(pairs) :], strict=True))
+
+    async def relevance(self, query: str, texts: Sequence[str]) -> list[float]:
+        rows = await self._predict(self._reranker_model, [(query, text) for text in texts])
+        return [next(iter(row.values())) for row in rows]
+
+    def close(self) -> None:
+        if self._pool:
+            processes = list((self._pool._processes or {}).values())  # Python 3.14 has a public way to end them.
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            for process in processes:
+                process.kill()
+            self._pool = None
+
+    async def _predict(self, model: str, pairs: list[Pair]) -> list[dict[str, float]]:
+        if not pairs:
+            return []
+        loop = asyncio.get_running_loop()
+        if self._idle:
+            self._idle.cancel()
+        self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare)
+        self._busy += 1
+        try:
+            return await loop.run_in_executor(self._pool, _predict, model, pairs)
+        except (OSError, RuntimeError, ValueError) as error:
+            self.close()
+            raise Unavailable(f"The model {model} cannot be run ({type(error).__name__}).") from error
+        finally:
+            self._busy -= 1
+            if not self._busy:
+                self._idle = loop.call_later(IDLE_SECONDS, self.close)
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(10)
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
+
+
+@cache
+def _load(name: str) -> Any:
+    from sentence_transformers import CrossEncoder
+
+    from crewmind.models.transformer import cached_first
+
+    return cached_first(CrossEncoder, name)
+
+
+def _predict(name: str, pairs: list[Pair]) -> list[dict[str, float]]:
+    """The probability of each of the model's labels, for each pair."""
+    model = _load(name)
+    logits = model.predict(pairs, activation_fn=lambda raw: raw, convert_to_tensor=True, show_progress_bar=False)
+    logits = logits.reshape(len(pairs), -1)
+    labels = [model.config.id2label[index].lower() for index in range(logits.shape[1])]
+    rows = logits.softmax(dim=1) if len(labels) > 1 else logits.sigmoid()
+    return [dict(zip(labels, row, strict=True)) for row in rows.tolist()]

@@ -1,0 +1,44 @@
+"""The default embedder, on ONNX Runtime: no torch import, and several times its speed on a CPU."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from crewmind.models import DEFAULT_MODEL
+from crewmind.models.embedder import Embedder, Vectors, normalised
+from crewmind.models.hub import model_file
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+MAX_TOKENS = 256
+
+_GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+class OnnxEmbedder(Embedder):
+    name = DEFAULT_MODEL
+    step = 8
+
+    def __init__(self) -> None:
+        self._tokenizer = Tokenizer.from_file(model_file(REPOSITORY, "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Texts run side by side instead, which wastes no core on spinning.
+        # int8 operators run only on a CPU. The two sets of weights give vectors with a cosine of 0.99.
+        if _GPU in onnxruntime.get_available_providers():
+            weights, providers = "onnx/model.onnx", [_GPU, _CPU]
+        else:
+            weights, providers = "onnx/model_quantized.onnx", [_CPU]
+        self._session = onnxruntime.InferenceSession(model_file(REPOSITORY, weights), options, providers=providers)
+
+    def encode(self, texts: Sequence[str], query: bool) -> Vectors:
+        # One text a run: int8 activations are scaled over the whole batch, so batch mates would change a vector.
+        return normalised(np.stack([self._encode(text) for text in texts]))
+
+    def _encode(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return np.asarray(self._session.run(None, given)[0][0].mean(axis=0))

@@ -1,0 +1,88 @@
+"""OpenAI, Azure OpenAI and compatible endpoints. Nothing here is imported unless one is configured."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import openai
+from pydantic import BaseModel, ValidationError
+
+from crewmind.errors import Unavailable, UnusableAnswer
+from crewmind.models.embedder import Embedder, Vectors, normalised
+
+if TYPE_CHECKING:
+    from crewmind.settings import Settings
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+
+def _options(settings: "Settings") -> dict[str, Any]:
+    # The key is always given, so that the package never sends its own OPENAI_API_KEY to someone else's endpoint.
+    key = settings.provider_key.get_secret_value() if settings.provider_key else "none"
+    options = {"api_key": key, "timeout": settings.provider_timeout_seconds, "max_retries": 1}
+    url = settings.provider_url and str(settings.provider_url)
+    if settings.provider == "azure":
+        return options | {"azure_endpoint": url, "api_version": settings.provider_api_version}
+    return options | {"base_url": url}
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    """Messages leave the provider's own words out, since those may quote the prompt."""
+    try:
+        yield
+    except (openai.BadRequestError, openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError) as error:
+        raise UnusableAnswer(f"The model provider would not answer this request ({type(error).__name__}).") from error
+    except openai.OpenAIError as error:
+        raise Unavailable(f"The model provider cannot serve now ({type(error).__name__}).") from error
+    except (ValidationError, json.JSONDecodeError, TypeError, AttributeError, IndexError) as error:
+        raise UnusableAnswer("The model provider's answer was not the JSON that was asked for.") from error
+
+
+class LanguageModel:
+    def __init__(self, settings: "Settings", name: str) -> None:
+        self.name = name
+        client = openai.AsyncAzureOpenAI if settings.provider == "azure" else openai.AsyncOpenAI
+        self._client = client(**_options(settings))
+
+    async def ask(self, instructions: str, data: object, shape: type[Answer]) -> Answer:
+        """`data` travels as JSON in a message of its own, so no text in it can pass for an instruction's frame."""
+        with _translated():
+            completion = await self._client.chat.completions.parse(
+                model=self.name,
+                messages=[
+                    {"role": "system", "content": instructions},
+                    {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
+                ],
+                response_format=shape,
+            )
+            answer = completion.choices[0].message.parsed
+        if answer is None:
+            raise UnusableAnswer("The model refused to answer.")
+        return answer
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+class ProviderEmbedder(Embedder):
+    step = 128  # Far below the API's 2,048 inputs and 300,000 tokens a request.
+
+    def __init__(self, settings: "Settings", model: str) -> None:
+        self.name = settings.embedding_model
+        self._model = model
+        self._client = (openai.AzureOpenAI if settings.provider == "azure" else openai.OpenAI)(**_options(settings))
+
+    def encode(self, texts: Sequence[str], query: bool) -> Vectors:
+        with _translated():
+            # One input may have 8,192 tokens, and a character can take four.
+            response = self._client.embeddings.create(model=self._model, input=[text[:2000] for text in texts])
+            vectors = [item.embedding for item in sorted(response.data, key=lambda item: item.index)]
+        if len(vectors) != len(texts):
+            raise UnusableAnswer("The model provider did not return one embedding for each text.")
+        return normalised(np.array(vectors, dtype=np.float32))
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,21 @@
+"""Counting tokens as a language model would."""
+
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from crewmind.models.hub import model_file
+
+
+class TokenCounter:
+    def __init__(self, name: str) -> None:
+        """`name` is a Hugging Face repository, a folder that holds a `tokenizer.json`, or such a file."""
+        path = Path(name).expanduser()
+        file = path / "tokenizer.json" if path.is_dir() else path
+        self._tokenizer = Tokenizer.from_file(str(file) if file.exists() else model_file(name, "tokenizer.json"))
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+
+    def count(self, text: str) -> int:
+        # Only the batch calls let other threads run meanwhile.
+        return len(self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0].ids)

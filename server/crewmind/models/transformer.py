@@ -1,0 +1,50 @@
+"""Embedding with any sentence-transformers model, on a GPU where there is one."""
+
+import re
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from sentence_transformers import SentenceTransformer
+
+from crewmind.models.embedder import Embedder, Vectors
+
+Model = TypeVar("Model")
+
+_SEARCH_INSTRUCTION = "Represent this sentence for searching relevant passages: "
+# Families that were trained with prefixes which their configuration files do not declare.
+_UNDECLARED_PREFIXES = (
+    (r"(^|[/_-])e5-(small|base|large)", "query: ", "passage: "),
+    (r"bge-(small|base|large)-en", _SEARCH_INSTRUCTION, ""),
+    (r"nomic-embed-text", "search_query: ", "search_document: "),
+)
+
+
+def cached_first(load: Callable[..., Model], name: str) -> Model:
+    """Load a model without asking the hub when it is already on this machine."""
+    try:
+        return load(name, local_files_only=True)
+    except OSError:
+        return load(name)
+
+
+class TransformerEmbedder(Embedder):
+    step = 32
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._model = cached_first(SentenceTransformer, name)
+        self._lock = threading.Lock()  # Its tokenizer is reconfigured on every call.
+        prompts = self._model.prompts
+        self.query_prefix: str = prompts.get("query") or ""
+        self.passage_prefix: str = prompts.get("document") or prompts.get("passage") or ""
+        for pattern, query, passage in _UNDECLARED_PREFIXES:
+            if not self.query_prefix and re.search(pattern, name, re.IGNORECASE):
+                self.query_prefix, self.passage_prefix = query, passage
+
+    def encode(self, texts: Sequence[str], query: bool) -> Vectors:
+        prompt = self.query_prefix if query else self.passage_prefix
+        with self._lock:
+            vectors = self._model.encode(list(texts), prompt=prompt, normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, dtype=np.float32)

@@ -1,0 +1,172 @@
+"""Decides a proposal, together with those that corroborate it."""
+
+from collections.abc import Collection, Sequence
+from enum import StrEnum
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.gate.policy import shortfalls
+from crewmind.gate.weighing import Backing, Claim, stored_claim, weigh
+from crewmind.memories.sources import source_keys
+from crewmind.memories.store import mark_descendants_stale, store, store_version
+from crewmind_graph import agents, lineage, memories, promotions, spaces, taint
+from crewmind_graph.database import Runner
+from crewmind_graph.insertion import Analysis, Entry
+from crewmind_graph.lineage import Relative
+from crewmind_graph.memories import Memory, Origin, Status
+from crewmind_graph.promotions import Promotion, PromotionStatus
+from crewmind_graph.spaces import Space
+
+
+class Part(StrEnum):
+    """What a promotion publishes only when asked to."""
+
+    TAGS = "TAGS"
+    METADATA = "METADATA"
+    SOURCES = "SOURCES"
+    CATEGORY = "CATEGORY"
+    ATTACHMENT = "ATTACHMENT"
+
+
+_FIELDS = {
+    Part.TAGS: ("tags",),
+    Part.METADATA: ("metadata",),
+    Part.SOURCES: ("sources",),
+    Part.CATEGORY: ("category",),
+    Part.ATTACHMENT: ("attachment", "attachment_info"),
+}
+TAINTED = "Its lineage is tainted: it, or something that it derives from, has been retracted."
+
+
+async def decide(
+    core: Core, commit: Commit, space: Space, lead: Promotion, analysis: Analysis, reviewer: str | None = None
+) -> Promotion:
+    """A reviewer's approval stands in for whatever the policy lacks, but never for clean lineage."""
+    actor = reviewer or lead.proposer
+    others = [each for each in await promotions.pending_for_claim(commit.tx, lead.claim) if each.id != lead.id]
+    named = [id for each in (lead, *others) for id in (each.original, each.replaces) if id]
+    known = await memories.fetch_unchecked(commit.tx, named)
+    known = {id: memory for id, memory in known.items() if memory.expires_at > commit.now}
+    if refusal := await _refusal(commit.tx, lead, known):
+        return (await reject(commit, actor, [lead], refusal))[0]
+    group = [lead, *await _still_standing(commit, space, others, known)]
+    claim = Claim(lead.content or "", analysis.passages[0].vector)
+    support = await weigh(core, commit.tx, lead.crew, claim, [backing_of(each) for each in group])
+    reasons = [] if reviewer else shortfalls(space, support, reviewed=False)
+    outcome: dict[str, object] = {"reasons": reasons, "independent_sources": support.independent_sources}
+    if reasons:
+        outcome |= {"status": PromotionStatus.PENDING, "decided_at": None}
+    else:
+        copy = await _publish(core, commit, group, analysis, known)
+        outcome |= {"status": PromotionStatus.ACCEPTED, "memory": copy.id, "content": None, "decided_at": commit.now}
+        outcome |= {"decided_by": reviewer, "note": lead.note}
+    decided = [each.model_copy(update=outcome) for each in group]
+    await _save(
+        commit, actor, [new for new, old in zip(decided, group, strict=True) if new != old or new.id == lead.id]
+    )
+    return decided[0]
+
+
+async def reject(
+    commit: Commit, actor: str | None, proposals: Sequence[Promotion], reason: str, **decision: object
+) -> list[Promotion]:
+    outcome = {"status": PromotionStatus.REJECTED, "reasons": [reason], "decided_at": commit.now, **decision}
+    rejected = [each.model_copy(update=outcome) for each in proposals]
+    await _save(commit, actor, rejected)
+    return rejected
+
+
+def backing_of(promotion: Promotion) -> Backing:
+    return Backing(promotion.proposer, promotion.created_at, [promotion.original])
+
+
+async def survives(core: Core, runner: Runner, crew: str, copy: Relative, gone: Collection[str]) -> bool:
+    """Whether a corroborated memory still passes its space's policy without the contributors that are `gone`."""
+    rest = {id: proposer for id, proposer in copy.contributors if id not in gone}
+    if not rest or copy.space is None:
+        return False
+    clean = [id for id, memory in (await memories.fetch_unchecked(runner, list(rest))).items() if not memory.is_tainted]
+    if not clean:
+        return False
+    backings = [Backing(rest[id], copy.created_at, [id]) for id in clean]
+    support = await weigh(core, runner, crew, await stored_claim(runner, copy.id), backings, without=gone)
+    return not shortfalls((await spaces.by_ids(runner, [copy.space]))[copy.space], support, reviewed=True)
+
+
+async def _refusal(runner: Runner, promotion: Promotion, known: dict[str, Memory]) -> str | None:
+    original = known.get(promotion.original)
+    if original is None:
+        return "The memory that it proposes has expired."
+    if original.is_tainted:
+        return TAINTED
+    if await taint.has_retracted_copy(runner, original.id):
+        return "A promoted copy of this memory has been retracted. Write a corrected memory and promote that."
+    if promotion.replaces and (
+        promotion.replaces not in known or known[promotion.replaces].status is not Status.ACTIVE
+    ):
+        return "The memory that it would replace is no longer in force."
+    return None
+
+
+async def _still_standing(
+    commit: Commit, space: Space, proposals: Sequence[Promotion], known: dict[str, Memory]
+) -> list[Promotion]:
+    """An agent that has lost the right to write in the space corroborates nothing there."""
+    if not proposals:
+        return []
+    grants = await spaces.grants(commit.tx, space.id)
+    proposers = await agents.by_ids(commit.tx, space.crew, [each.proposer for each in proposals])
+    able = {agent.id for agent in proposers if grants.get(agent.id) and agent.role.writes and not agent.disabled}
+    return [each for each in proposals if each.proposer in able and not await _refusal(commit.tx, each, known)]
+
+
+async def _publish(
+    core: Core, commit: Commit, group: Sequence[Promotion], analysis: Analysis, known: dict[str, Memory]
+) -> Memory:
+    """The first proposal gives the text and whatever else is published. All of them become its sources."""
+    lead, original = group[0], known[group[0].original]
+    published = {name: getattr(original, name) for part in lead.publish for name in _FIELDS[Part(part)]}
+    copy = Memory(
+        id=new_id(),
+        crew=lead.crew,
+        space=lead.space,
+        author=lead.proposer,
+        content=lead.content,
+        kind=lead.kind,
+        origin=Origin.PROMOTED,
+        subject=lead.subject,
+        speaker=lead.speaker,
+        occurred_at=original.occurred_at,
+        created_at=commit.tick(),
+        importance=original.importance,
+        confidence=original.confidence,
+        original=original.original or original.id,
+        written_by_model=None if lead.rewritten else original.written_by_model,
+        stale=original.stale and not lead.replaces,
+        **published,
+    )
+    parents = {each.original: lineage.promoted_edge(each.proposer, each.stands_in, each.general) for each in group}
+    features = (await lineage.inheritance(commit.tx, original.id)).features if copy.attachment else None
+    entry = Entry(copy, analysis, parents, source_keys(copy.crew, copy.sources), features=features)
+    if lead.replaces is None:
+        return (await store(core, commit, [entry]))[0]
+    old = known[lead.replaces]
+    new = await store_version(core, commit, old, entry, independent=old.author != lead.proposer)
+    await mark_descendants_stale(commit, old, new)
+    return new
+
+
+async def _save(commit: Commit, actor: str | None, changed: Sequence[Promotion]) -> None:
+    if changed:
+        await promotions.save(commit.tx, changed)
+    for each in changed:
+        commit.record(
+            Action[f"PROMOTION_{each.status}"],
+            actor,
+            memory=each.memory or each.original,
+            space=each.space,
+            target=each.id,
+            detail={"independentSources": each.independent_sources},
+        )

@@ -1,0 +1,21 @@
+"""Logs each time that an agent is shown text which it could not read for itself."""
+
+from collections.abc import Sequence
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.writer import Commit
+from crewmind_graph.memories import Memory
+
+
+async def log_disclosure(core: Core, caller: Caller, shown: Sequence[Memory], occasion: str) -> None:
+    """Commits before the text is handed over, so that no use goes unlogged."""
+
+    async def work(commit: Commit, caller: Caller) -> None:
+        commit.tick()
+        for memory in shown:
+            commit.record(Action.PRIVATE_TEXT_SHOWN, caller.id, memory=memory.id, space=memory.space, target=occasion)
+
+    if shown:
+        await core.writer.run(caller, work)

@@ -1,0 +1,121 @@
+"""Erasing memories, or all about one subject, for good."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.inputs import Ids, Name, checked
+from crewmind.lifecycle.summaries import refresh_soon
+from crewmind.memories.ledger import subject_digest
+from crewmind.memories.reading import required
+from crewmind.memories.removal import remove, try_deleting_objects, with_entangled
+from crewmind.provenance.decisions import survives
+from crewmind_graph import erasure, erasure_records, lineage, memories
+from crewmind_graph.database import Runner
+from crewmind_graph.erasure_records import ErasureRecord
+
+
+@dataclass(frozen=True)
+class Erasure:
+    id: str
+    at: datetime
+    erased: Sequence[str]
+    """Only those that the caller could read."""
+    erased_count: int
+    for_review: Sequence[str]
+    review_count: int
+    dry_run: bool = False
+    objects_pending: bool = False
+
+
+Finder = Callable[[Runner, Caller, datetime], Awaitable[list[str]]]
+
+
+async def forget(core: Core, caller: Caller, ids: list[str], with_derived: bool, dry_run: bool) -> Erasure:
+    caller.require_writer()
+    checked(Ids, ids, "ids")
+
+    async def find(runner: Runner, caller: Caller, now: datetime) -> list[str]:
+        for memory in await required(runner, caller, now, ids):
+            caller.require_change(memory)
+        return ids
+
+    return await _carry_out(core, caller, find, None, with_derived, dry_run)
+
+
+async def erase_subject(core: Core, caller: Caller, subject: str, with_derived: bool, dry_run: bool) -> Erasure:
+    async def find(runner: Runner, caller: Caller, now: datetime) -> list[str]:
+        caller.require_role()
+        caller.require_subject(checked(Name, subject, "subject"))
+        return await erasure.about(runner, caller.crew, subject)
+
+    return await _carry_out(core, caller, find, subject, with_derived, dry_run)
+
+
+async def _carry_out(
+    core: Core, caller: Caller, find: Finder, subject: str | None, with_derived: bool, dry_run: bool
+) -> Erasure:
+    async def plan(runner: Runner, caller: Caller, now: datetime) -> tuple[Erasure, set[str], list[str]]:
+        chosen = await find(runner, caller, now)
+        if with_derived:
+            caller.require()
+        gone, kept = await _reach(core, runner, caller, chosen, with_derived)
+        readable = await memories.fetch(runner, caller.scope(now), [*gone, *kept])
+        erased, review = [id for id in gone if id in readable], [id for id in kept if id in readable]
+        # An admin answers for erasure in every space, so only its receipt counts what it cannot read.
+        counts = (len(gone), len(kept)) if caller.is_admin else (len(erased), len(review))
+        return Erasure(new_id(), now, erased, counts[0], review, counts[1], dry_run), gone, kept
+
+    async def work(commit: Commit, caller: Caller) -> tuple[Erasure, list[str]]:
+        receipt, gone, kept = await plan(commit.tx, caller, commit.tick())
+        commit.record(Action.ERASURE_MADE, caller.id, target=receipt.id, detail={"memories": len(gone)})
+        await lineage.flag(commit.tx, kept, needsReview=True)
+        changed = await remove(commit, Action.MEMORY_ERASED, caller.id, gone)
+        if subject is not None:
+            await erasure.erase_subject(commit.tx, caller.crew, subject)
+        digest = subject and subject_digest(core.keyring, receipt.id, subject)
+        record = ErasureRecord(id=receipt.id, crew=caller.crew, at=receipt.at, memories=list(gone), subject=digest)
+        await erasure_records.add(commit.tx, record)
+        return receipt, changed
+
+    if dry_run:
+        return (await plan(core.database, caller, core.clock()))[0]
+    await core.receipts.flush()  # So that a stub keeps who had been given it.
+    receipt, changed = await core.writer.run(caller, work)
+    await refresh_soon(core, changed)
+    return replace(receipt, objects_pending=not await try_deleting_objects(core))
+
+
+def still_on_disk(core: Core, receipt: Erasure) -> list[str]:
+    """Where its text can still be found by someone who reads files, and what removes it."""
+    if core.settings.neo4j_uri:
+        database = "until the database is backed up and restored into an empty one"
+    else:
+        database = "until the server is next started, or `crewmind compact` is run"
+    return [
+        f"Neo4j's files hold deleted text {database}.",
+        *["The object store holds cold text and attachments until it can be reached again."] * receipt.objects_pending,
+        "Backups and exports made before now hold it until they are deleted.",
+    ]
+
+
+async def _reach(
+    core: Core, runner: Runner, caller: Caller, chosen: Sequence[str], with_derived: bool
+) -> tuple[set[str], list[str]]:
+    """What goes, and what agents built on it that stays."""
+    gone = await with_entangled(runner, chosen, caller.curated)
+    while True:
+        copies = [copy for id, copy in (await lineage.copies(runner, list(gone))).items() if id not in gone]
+        more = [copy.id for copy in copies if not await survives(core, runner, caller.crew, copy, gone)]
+        if not more:
+            family = await lineage.descendants(runner, list(gone))
+            kept = [id for id, relative in family.items() if relative.space and id not in gone]
+            if not (with_derived and kept):
+                return gone, kept
+            more = kept
+        gone |= await with_entangled(runner, more)

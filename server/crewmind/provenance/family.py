@@ -1,0 +1,50 @@
+"""A memory's ancestors and descendants, and who has read it, as an ordinary reader may see them."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.inputs import checked, up_to
+from crewmind.memories.reading import Step, by_ids, depths_from
+from crewmind.provenance.story import MOST_RELATIVES, children_of
+from crewmind_graph import lineage, receipts
+from crewmind_graph.memories import Memory
+from crewmind_graph.receipts import Reader
+
+_Size = Annotated[int, Field(ge=1), up_to(MOST_RELATIVES)]
+
+
+class Family(NamedTuple):
+    steps: Sequence[Step]
+    """Nearest first. An ancestor's depth is negative."""
+    omitted: int
+
+
+async def family_of(core: Core, caller: Caller, memory: Memory, limit: int) -> Family:
+    """An unreadable descendant appears, as a stub, only where it is an ancestor of a readable one."""
+    checked(_Size, limit, "limit")
+    above = await lineage.ancestors(core.database, [memory.id])
+    below = await lineage.descendants(core.database, [memory.id])
+    readable = await by_ids(core, caller, [*above, *below])
+    shown = set(readable)
+    for id, relative in reversed(below.items()):
+        if id in shown:
+            shown.update(relative.parents)
+    below = {id: relative for id, relative in below.items() if id in shown}
+    up = depths_from(memory.id, {id: relative.parents for id, relative in above.items()})
+    depths = {id: -depth for id, depth in up.items()} | depths_from(memory.id, children_of(below))
+    relatives = above | below
+    nearest = sorted((id for id in depths if id in relatives), key=lambda id: abs(depths[id]))
+    steps = [Step(depths[id], relatives[id], readable.get(id)) for id in nearest[:limit]]
+    return Family(steps, len(nearest) - len(steps))
+
+
+async def readers_of(core: Core, caller: Caller, memory: Memory) -> list[Reader] | None:
+    """For those who may change it, and auditors."""
+    if not (caller.may_change(memory) or caller.is_auditor):
+        return None
+    await core.receipts.flush()
+    return await receipts.readers(core.database, [memory.id])

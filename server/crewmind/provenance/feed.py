@@ -1,0 +1,129 @@
+"""The changes that an agent may see, read from the crew's chain, so that none is missed whichever process made it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from typing import Annotated, NamedTuple
+
+from pydantic import Field, TypeAdapter
+
+from crewmind import paging
+from crewmind.access.keys import refreshed
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.keyring import new_id
+from crewmind.errors import InvalidInput
+from crewmind.inputs import PageSize, checked
+from crewmind.memories.reading import by_ids
+from crewmind.provenance.review import may_follow
+from crewmind_graph import events, promotions
+from crewmind_graph.events import Event
+from crewmind_graph.memories import Memory
+from crewmind_graph.promotions import Promotion
+
+POLL_SECONDS = 0.5
+STEP = 200
+
+_PROMOTIONS = (Action.PROMOTION_PENDING, Action.PROMOTION_ACCEPTED, Action.PROMOTION_REJECTED)
+_REMOVALS = (Action.MEMORY_ERASED, Action.MEMORY_EXPIRED)
+FOLLOWED = (
+    *(Action.MEMORY_WRITTEN, Action.MEMORY_REVISED),
+    *(Action.MEMORY_RETRACTED, Action.MEMORY_QUARANTINED, Action.MEMORY_RELEASED),
+    *_PROMOTIONS,
+    *_REMOVALS,
+)
+_CURSOR = TypeAdapter[tuple[str, int]](tuple[str, Annotated[int, Field(ge=0, lt=2**96)]])
+
+
+class Change(NamedTuple):
+    caller: Caller
+    """As it stood when the change was delivered."""
+    cursor: str
+    event: Event
+    memory: Memory | None
+    promotion: Promotion | None
+
+
+async def current_cursor(core: Core, caller: Caller) -> str:
+    return _cursor(core, caller, (await events.head(core.database, caller.crew)).seq)
+
+
+async def follow(
+    core: Core, caller: Caller, after: str | None, actions: Sequence[Action] | None
+) -> AsyncIterator[Change]:
+    """The key and its access are read again before each delivery."""
+    last = _sequence(core, caller, after or await current_cursor(core, caller))
+    wanted = [action for action in FOLLOWED if actions is None or action in actions]
+    while True:
+        committed = core.writer.next_commit(caller.crew)
+        head = await events.head(core.database, caller.crew)
+        caller = await refreshed(core, caller)
+        found = []
+        if head.seq > last:
+            found = await events.page(
+                core.database, caller.crew, after=last, limit=STEP, actions=wanted, spaces=list(caller.spaces)
+            )
+        for event in found:
+            for change in await _visible(core, await refreshed(core, caller), [event]):
+                yield change
+        last = max(last, found[-1].seq if found else 0, head.seq if len(found) < STEP else 0)
+        if len(found) < STEP:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(committed.wait(), POLL_SECONDS)
+
+
+async def recent_changes(core: Core, caller: Caller, first: int) -> list[Change]:
+    changes: list[Change] = []
+    before = None
+    while len(changes) < checked(PageSize, first, "first"):
+        found = await events.page(
+            core.database,
+            caller.crew,
+            after=before,
+            limit=max(first, 50),
+            newest_first=True,
+            actions=FOLLOWED,
+            spaces=list(caller.spaces),
+        )
+        if not found:
+            break
+        changes += await _visible(core, caller, found)
+        before = found[-1].seq
+    return changes[:first]
+
+
+async def _visible(core: Core, caller: Caller, found: Sequence[Event]) -> list[Change]:
+    memories = await by_ids(core, caller, [each.memory or "" for each in found if each.action not in _PROMOTIONS])
+    proposals = await promotions.by_ids(
+        core.database, [each.target or "" for each in found if each.action in _PROMOTIONS]
+    )
+    changes = []
+    for event in found:
+        memory, promotion = memories.get(event.memory or ""), proposals.get(event.target or "")
+        if event.action in _PROMOTIONS:
+            memory, shown = None, bool(promotion and may_follow(caller, promotion))
+        elif event.action in _REMOVALS:  # Its subject has gone with it, so a confined caller is not told.
+            shown = event.space in caller.spaces and caller.confined_to is None
+        else:
+            shown = memory is not None
+        if shown:
+            changes.append(Change(caller, _cursor(core, caller, event.seq), event, memory, promotion))
+    return changes
+
+
+def _cursor(core: Core, caller: Caller, sequence: int) -> str:
+    """Masked, since the gaps between sequence numbers would count what the caller may not see."""
+    nonce = new_id()
+    return paging.write_cursor((nonce, sequence ^ _mask(core, caller, nonce)))
+
+
+def _sequence(core: Core, caller: Caller, cursor: str) -> int:
+    nonce, masked = paging.read_cursor(cursor, _CURSOR)
+    if (sequence := masked ^ _mask(core, caller, nonce)) >= 2**48:
+        raise InvalidInput("after is not a cursor of this crew's changes.")
+    return sequence
+
+
+def _mask(core: Core, caller: Caller, nonce: str) -> int:
+    return int(core.keyring.digest("cursor", caller.crew, nonce)[:24], 16)

@@ -1,0 +1,160 @@
+"""Proposing a memory for a space."""
+
+import logging
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.core.idempotency import Ticket
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.errors import Conflict, InvalidInput, NotFound, Unavailable
+from crewmind.gate.claims import normalised, same_claims
+from crewmind.gate.weighing import gather_receipts
+from crewmind.inputs import Content, Input, Name
+from crewmind.memories.reading import required, text_of
+from crewmind.provenance.decisions import Part, decide
+from crewmind_graph import promotions
+from crewmind_graph.insertion import Analysis
+from crewmind_graph.memories import Kind, Memory, Status
+from crewmind_graph.promotions import Promotion
+from crewmind_graph.spaces import Space
+
+log = logging.getLogger(__name__)
+
+NEAR_COSINE = 0.6
+NEAR_PROPOSALS = 10
+
+
+class Proposal(Input):
+    id: str
+    space: Name = "shared"
+    kind: Kind = Kind.SEMANTIC
+    content: Content | None = None
+    publish: Annotated[list[Part], Field(max_length=20)] = []
+    drop_subject: bool = False
+    replaces: str | None = None
+    idempotency_key: Name | None = None
+
+    @model_validator(mode="after")
+    def _lessons_are_rewritten(self) -> Self:
+        if self.drop_subject and self.content is None:
+            raise ValueError("dropSubject needs content: a rewrite that no longer names the subject")
+        return self
+
+
+async def promote(core: Core, caller: Caller, proposal: Proposal) -> Promotion:
+    caller.require_writer()
+    ticket = Ticket.of(
+        core.keyring, caller, proposal.idempotency_key, "promote", proposal.model_dump(exclude_defaults=True)
+    )
+    [original] = await required(core.database, caller, core.clock(), [proposal.id])
+    space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
+    caller.require_write(space, subject)
+    own_text = await text_of(core, original)
+    text = proposal.content or own_text
+    if proposal.drop_subject and original.subject and text == own_text:
+        raise InvalidInput("content must differ from the original when dropSubject is set.")
+    analysis = await core.analyser.analyse_one(text)
+    claim = await _corroborated_claim(core, space, subject, proposal.replaces, text, analysis)
+    await gather_receipts(core, space)
+
+    async def work(commit: Commit, caller: Caller) -> Promotion:
+        [original] = await required(commit.tx, caller, commit.now, [proposal.id])
+        repeated = await ticket.earlier(commit.tx)
+        promotion = await propose(core, commit, caller, original, proposal, text, text != own_text, analysis, claim)
+        if not repeated:
+            await ticket.keep(commit.tx, promotion.id)
+        return promotion
+
+    return await core.writer.run(caller, work)
+
+
+async def propose(
+    core: Core,
+    commit: Commit,
+    caller: Caller,
+    original: Memory,
+    proposal: Proposal,
+    text: str,
+    rewritten: bool,
+    analysis: Analysis,
+    claim: str | None = None,
+) -> Promotion:
+    """A repeat returns the first. If neither the gate nor a curator has settled that, it is weighed again."""
+    space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
+    caller.require_write(space, subject)
+    proposed = identified(
+        core,
+        text,
+        Promotion(
+            id=new_id(),
+            crew=caller.crew,
+            space=space.id,
+            proposer=caller.id,
+            original=original.id,
+            created_at=commit.tick(),
+            kind=proposal.kind,
+            content=text,
+            subject=subject,
+            speaker=None if proposal.drop_subject else original.speaker,
+            publish=sorted(set(proposal.publish)),
+            rewritten=rewritten,
+            general=subject != original.subject,
+            # Another agent's rewrite must not hide from the crew what the author wrote.
+            stands_in=not rewritten or original.author == caller.id,
+            replaces=proposal.replaces,
+        ),
+    )
+    promotion = await promotions.by_fingerprint(commit.tx, proposed.fingerprint)
+    if promotion and (promotion.memory or promotion.decided_by or original.status is Status.SUPERSEDED):
+        return promotion
+    if original.status is Status.SUPERSEDED:
+        raise Conflict("The memory has been revised. Promote its current version.")
+    if promotion is None:
+        if proposal.replaces:
+            await _check_replaceable(commit, caller, proposal.replaces, space, subject)
+        promotion = proposed
+        await promotions.create(commit.tx, promotion, analysis.passages[0].vector)
+    return await decide(core, commit, space, promotion.model_copy(update={"claim": claim or promotion.claim}), analysis)
+
+
+def identified(core: Core, text: str, promotion: Promotion) -> Promotion:
+    """With the digests by which a repeat of it, and a proposal that corroborates it, are found."""
+    place = (promotion.space, promotion.subject, promotion.replaces)
+    what = (promotion.proposer, promotion.original, promotion.kind, promotion.publish, text)
+    digests = {
+        "fingerprint": core.keyring.digest("promotion", *place, *what),
+        "claim": core.keyring.digest("claim", *place, normalised(text)),
+    }
+    return promotion.model_copy(update=digests)
+
+
+async def _check_replaceable(commit: Commit, caller: Caller, id: str, space: Space, subject: str) -> None:
+    try:
+        [old] = await required(commit.tx, caller, commit.now, [id])
+    except NotFound:
+        raise NotFound("The memory in replaces") from None
+    if (old.space, old.subject) != (space.id, subject):
+        raise InvalidInput("replaces must name a memory in the target space, with the same subject.")
+    if old.status is not Status.ACTIVE:
+        raise Conflict(f"The memory in replaces is {old.status}. Only an active one can be replaced.")
+
+
+async def _corroborated_claim(
+    core: Core, space: Space, subject: str, replaces: str | None, text: str, analysis: Analysis
+) -> str | None:
+    """The claim of a pending proposal that says the same in other words."""
+    if not space.is_gated:
+        return None
+    vector = analysis.passages[0].vector
+    near = await promotions.pending_near(core.database, space.id, subject, vector, NEAR_COSINE, NEAR_PROPOSALS)
+    near = sorted((each for each in near if each.replaces == replaces), key=lambda each: each.created_at)
+    try:
+        verdicts = await same_claims(core.judge, text, [each.content or "" for each in near])
+    except Unavailable as error:
+        log.warning("Only proposals with equal text can corroborate each other for now: %s", error)
+        return None
+    return next((each.claim for each, same in zip(near, verdicts, strict=True) if same), None)

@@ -1,0 +1,237 @@
+"""Retracting a memory, a source or an agent's work, and quarantining all that was built on it."""
+
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
+
+from pydantic import model_validator
+
+from crewmind import paging
+from crewmind.access.keys import managed_agent
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.idempotency import Ticket
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.errors import NotFound
+from crewmind.inputs import Content, Input, Instant, Name, PageSize, Reason, Source, checked
+from crewmind.lifecycle.summaries import refresh_soon
+from crewmind.memories.reading import by_ids, required
+from crewmind.memories.sources import source_digest, source_key
+from crewmind.memories.store import settle
+from crewmind.paging import Page
+from crewmind.provenance.decisions import TAINTED, reject, survives
+from crewmind.provenance.revision import Revision, add_version
+from crewmind_graph import lineage, promotions, receipts, taint
+from crewmind_graph.agents import Role
+from crewmind_graph.database import Runner
+from crewmind_graph.memories import Memory
+from crewmind_graph.promotions import PromotionStatus
+from crewmind_graph.records import NEVER
+from crewmind_graph.taint import Retraction
+
+
+class _Request(Input):
+    reason: Reason
+    dry_run: bool = False
+    idempotency_key: Name | None = None
+
+
+class MemoryRetraction(_Request):
+    id: str
+    correction: Content | None = None
+
+
+class SourceRetraction(_Request):
+    source: Source
+
+
+class AgentRetraction(_Request):
+    agent: Name
+    since: Instant
+    until: Instant = NEVER
+
+    @model_validator(mode="after")
+    def _is_a_period(self) -> Self:
+        if self.until <= self.since:
+            raise ValueError("until must be later than since")
+        return self
+
+
+@dataclass(frozen=True)
+class Reach:
+    retraction: Retraction
+    retracted: Sequence[str]
+    quarantined: Sequence[str]
+    stubs: Sequence[str]
+    earliest: datetime = NEVER
+    dry_run: bool = False
+    exposure_complete: bool | None = None
+    """None until the processes have been asked for their receipts."""
+
+
+@dataclass(frozen=True)
+class _Roots:
+    retracted: Sequence[str] = ()
+    quarantined: Sequence[str] = ()
+    source_digest: str | None = None
+    subject: str = ""
+
+
+async def retract(core: Core, caller: Caller, request: MemoryRetraction) -> Reach:
+    caller.require_writer()
+    analysis = await core.analyser.analyse_one(request.correction) if request.correction else None
+
+    async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+        [memory] = await required(runner, caller, now, [request.id])
+        caller.require_change(memory)
+        return _Roots(await lineage.with_earlier_versions(runner, [memory.id]), subject=memory.subject)
+
+    async def correct(commit: Commit, caller: Caller) -> str | None:
+        if not (request.correction and analysis):
+            return None
+        [old] = await required(commit.tx, caller, commit.now, [request.id])
+        revision = Revision(id=old.id, content=request.correction, reason=request.reason)
+        return (await add_version(core, commit, caller, old, revision, analysis, inherit=False)).id
+
+    return await _carry_out(core, caller, request, roots, correct)
+
+
+async def retract_source(core: Core, caller: Caller, request: SourceRetraction) -> Reach:
+    """What cites it is quarantined, not retracted: the source was wrong, and the memory may yet be right."""
+
+    async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+        caller.require(Role.CURATOR)
+        digest = source_digest(request.source)
+        return _Roots(quarantined=await taint.citing(runner, source_key(caller.crew, digest)), source_digest=digest)
+
+    return await _carry_out(core, caller, request, roots)
+
+
+async def retract_agent(core: Core, caller: Caller, request: AgentRetraction) -> Reach:
+    async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+        agent = await managed_agent(runner, caller, request.agent)
+        return _Roots(await taint.written_by(runner, agent.id, request.since, request.until))
+
+    return await _carry_out(core, caller, request, roots)
+
+
+async def _carry_out(
+    core: Core,
+    caller: Caller,
+    request: _Request,
+    find_roots: Callable[[Runner, Caller, datetime], Awaitable[_Roots]],
+    correct: Callable[[Commit, Caller], Awaitable[str | None]] | None = None,
+) -> Reach:
+    ticket = Ticket.of(
+        core.keyring, caller, request.idempotency_key, "retract", request.model_dump(exclude_defaults=True)
+    )
+    changed_sessions: list[str] = []
+
+    async def plan(runner: Runner, caller: Caller, now: datetime) -> Reach:
+        roots = await find_roots(runner, caller, now)
+        retraction = Retraction(
+            id=new_id(),
+            crew=caller.crew,
+            agent=caller.id,
+            created_at=now,
+            reason=request.reason,
+            source=roots.source_digest and source_key(caller.crew, roots.source_digest),
+            source_digest=roots.source_digest,
+            subject=roots.subject,
+        )
+        return await _spread(core, runner, retraction, roots)
+
+    async def work(commit: Commit, caller: Caller) -> Reach:
+        if earlier := await ticket.earlier(commit.tx):
+            return await reach_of(commit.tx, await seen_retraction(commit.tx, caller, commit.now, earlier))
+        # Under the crew's lock, so a write that races with this is either in the walk or sees the taint.
+        reach = await plan(commit.tx, caller, commit.tick())
+        id, covered = reach.retraction.id, [*reach.retracted, *reach.quarantined]
+        commit.record(Action.RETRACTION_MADE, caller.id, target=id, detail={"memories": len(covered)})
+        await taint.create(commit.tx, reach.retraction, reach.retracted, [*reach.quarantined, *reach.stubs])
+        changed_sessions[:] = await settle(commit, caller.id, covered, id)
+        proposals = await promotions.concerning(commit.tx, covered)
+        await reject(commit, caller.id, [each for each in proposals if each.status is PromotionStatus.PENDING], TAINTED)
+        if correct and (correction := await correct(commit, caller)):
+            await taint.set_correction(commit.tx, id, correction)
+            reach = replace(reach, retraction=reach.retraction.model_copy(update={"correction": correction}))
+        await ticket.keep(commit.tx, id)
+        return reach
+
+    if request.dry_run:
+        reach = replace(await plan(core.database, caller, core.clock()), dry_run=True)
+    else:
+        reach = await core.writer.run(caller, work)
+    await refresh_soon(core, changed_sessions)
+    return replace(reach, exposure_complete=await core.receipts.settle(reach.earliest))
+
+
+async def _spread(core: Core, runner: Runner, retraction: Retraction, roots: _Roots) -> Reach:
+    tainted = {*roots.retracted, *roots.quarantined}
+    family = await lineage.descendants(runner, list(tainted))
+    for id, relative in family.items():
+        if id not in tainted and not tainted.isdisjoint(relative.parents):
+            corroborated = len(relative.contributors) > 1
+            if not (corroborated and await survives(core, runner, retraction.crew, relative, tainted)):
+                tainted.add(id)
+    retracted = set(roots.retracted)
+    below = [relative for id, relative in family.items() if id in tainted and id not in retracted]
+    return Reach(
+        retraction,
+        roots.retracted,
+        quarantined=[each.id for each in below if each.space],
+        stubs=[each.id for each in below if not each.space],
+        earliest=min((relative.created_at for relative in family.values()), default=NEVER),
+    )
+
+
+async def exposed_agents(core: Core, reach: Reach) -> list[str]:
+    """Those who were given any memory that it covers, in every space."""
+    covered = [*reach.retracted, *reach.quarantined, *reach.stubs]
+    return [reader.agent for reader in await receipts.readers(core.database, covered)]
+
+
+async def exposure_complete(core: Core, reach: Reach) -> bool:
+    return await core.receipts.settle(reach.earliest) if reach.exposure_complete is None else reach.exposure_complete
+
+
+async def reach_of(runner: Runner, retraction: Retraction) -> Reach:
+    return Reach(retraction, *await taint.reach(runner, retraction.id))
+
+
+async def reason_of(core: Core, caller: Caller, reach: Reach) -> str | None:
+    """A reason may quote what it retracts, so it is shown only to those who can read that."""
+    retraction = reach.retraction
+    public = retraction.source and caller.subject is None
+    own = retraction.agent == caller.id and caller.subject in (None, retraction.subject)
+    return retraction.reason if public or own or await by_ids(core, caller, reach.retracted[:1000]) else None
+
+
+async def seen_retraction(runner: Runner, caller: Caller, now: datetime, id: str) -> Retraction:
+    if found := await taint.fetch(runner, caller.scope(now), caller.crew, caller.id, caller.is_auditor, id):
+        return found
+    raise NotFound("The retraction")
+
+
+async def find_retraction(core: Core, caller: Caller, id: str) -> Reach | None:
+    scope = caller.scope(core.clock())
+    found = await taint.fetch(core.database, scope, caller.crew, caller.id, caller.is_auditor, id)
+    return await reach_of(core.database, found) if found else None
+
+
+async def list_retractions(core: Core, caller: Caller, first: int, after: str | None) -> Page[Reach]:
+    scope, limit = caller.scope(core.clock()), checked(PageSize, first, "first") + 1
+    before = paging.time_cursor(after)
+    found = await taint.page(core.database, scope, caller.crew, caller.id, caller.is_auditor, before, limit)
+    return paging.cut(await _reaches(core, found), first, lambda reach: reach.retraction.created_at)
+
+
+async def retractions_covering(core: Core, memory: Memory) -> list[Reach]:
+    return await _reaches(core, await taint.covering(core.database, memory.id))
+
+
+async def _reaches(core: Core, retractions: Collection[Retraction]) -> list[Reach]:
+    return [await reach_of(core.database, each) for each in retractions]

@@ -1,0 +1,140 @@
+"""Following promotions, and a curator's review of those that are pending."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from crewmind import paging
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.core.receipts import Via
+from crewmind.core.writer import Commit
+from crewmind.errors import Conflict, Forbidden, NotFound
+from crewmind.gate.weighing import Claim, gather_receipts, weigh
+from crewmind.inputs import PageSize, Reason, checked
+from crewmind.memories.reading import by_ids, text_of
+from crewmind.paging import Page
+from crewmind.provenance.conflicts import contradicted_by
+from crewmind.provenance.decisions import backing_of, decide, reject
+from crewmind.provenance.disclosure import log_disclosure
+from crewmind_graph import lineage, memories, promotions
+from crewmind_graph.agents import Role
+from crewmind_graph.database import Runner
+from crewmind_graph.memories import Memory
+from crewmind_graph.promotions import Promotion, PromotionStatus
+
+
+class Witness(NamedTuple):
+    author: str
+    created_at: datetime
+    content: str | None
+    """None where it is neither the proposer's own nor readable."""
+    sources: Sequence[str]
+
+
+def may_follow(caller: Caller, promotion: Promotion) -> bool:
+    involved = promotion.proposer == caller.id or promotion.space in caller.curated
+    return (
+        involved and caller.sees(promotion.space, promotion.subject) and caller.confined_to in (None, promotion.subject)
+    )
+
+
+async def find_promotion(runner: Runner, caller: Caller, id: str) -> Promotion | None:
+    promotion = (await promotions.by_ids(runner, [id])).get(id)
+    return promotion if promotion and may_follow(caller, promotion) else None
+
+
+async def concerning(core: Core, caller: Caller, memory: Memory) -> list[Promotion]:
+    return [each for each in await promotions.concerning(core.database, [memory.id]) if may_follow(caller, each)]
+
+
+async def list_promotions(
+    core: Core,
+    caller: Caller,
+    statuses: Sequence[PromotionStatus] | None,
+    space: str | None,
+    first: int,
+    after: str | None,
+) -> Page[Promotion]:
+    found = await promotions.page(
+        core.database,
+        proposer=caller.id,
+        curated=caller.curated,
+        subject=caller.confined_to,
+        statuses=list(PromotionStatus if statuses is None else set(statuses)),
+        spaces=list(caller.spaces) if space is None else [caller.space(space).id],
+        before=paging.time_cursor(after),
+        limit=checked(PageSize, first, "first") + 1,
+    )
+    return paging.cut(found, first, lambda promotion: promotion.created_at)
+
+
+async def review(core: Core, caller: Caller, id: str, approve: bool, note: str | None) -> Promotion:
+    """An approval accepts the proposals that corroborate this one with it. A rejection is for this one alone."""
+    checked(Reason | None, note, "note")
+    pending = await _reviewable(core.database, caller, id)
+    analysis = await core.analyser.analyse_one(pending.content or "")
+    await gather_receipts(core, caller.spaces[pending.space])
+
+    async def work(commit: Commit, caller: Caller) -> Promotion:
+        pending = await _reviewable(commit.tx, caller, id)
+        if approve:
+            noted = pending.model_copy(update={"note": note})
+            return await decide(core, commit, caller.spaces[pending.space], noted, analysis, reviewer=caller.id)
+        return (await reject(commit, caller.id, [pending], "A curator rejected it.", decided_by=caller.id, note=note))[
+            0
+        ]
+
+    return await core.writer.run(caller, work)
+
+
+async def witnesses_of(core: Core, caller: Caller, promotion: Promotion) -> list[Witness]:
+    """Proposing opens the proposer's own witnesses to the reviewers, for as long as the proposal is pending."""
+    if promotion.status is not PromotionStatus.PENDING or promotion.content is None:
+        return []
+    analysis = await core.analyser.analyse_one(promotion.content)
+    claim = Claim(promotion.content, analysis.passages[0].vector)
+    support = await weigh(core, core.database, caller.crew, claim, [backing_of(promotion)])
+    declared = await lineage.ancestors(core.database, [promotion.original])
+    readable = await by_ids(core, caller, [witness.id for witness in support.witnesses])
+    # What it echoes without saying so is shown only to a reviewer who can read that anyway.
+    ids = [each.id for each in support.witnesses if each.id in declared or each.id in readable] or [promotion.original]
+    readable |= await by_ids(core, caller, ids)
+    stored = await memories.fetch_unchecked(core.database, ids)
+    live = [memory for memory in stored.values() if memory.expires_at > core.clock()]
+    put_forward = [
+        memory
+        for memory in live
+        if memory.id not in readable
+        and memory.author == promotion.proposer
+        and caller.subject in (None, memory.subject)
+    ]
+    await log_disclosure(core, caller, put_forward, promotion.id)
+    shown = {memory.id for memory in (*readable.values(), *put_forward)}
+    core.receipts.note(caller.id, list(shown), Via.REVIEW)
+    return [
+        Witness(memory.author, memory.created_at, await text_of(core, memory), memory.sources)
+        if memory.id in shown
+        else Witness(memory.author, memory.created_at, None, [])
+        for memory in live
+    ]
+
+
+async def conflicts_of(core: Core, promotion: Promotion) -> list[Memory]:
+    """What the proposal appears to contradict in its target space."""
+    if promotion.content is None:
+        return []
+    claim = Claim(promotion.content, (await core.analyser.analyse_one(promotion.content)).passages[0].vector)
+    found = await contradicted_by(core, claim, [promotion.space], promotion.subject, promotion.speaker)
+    return [memory for memory, _ in found]
+
+
+async def _reviewable(runner: Runner, caller: Caller, id: str) -> Promotion:
+    caller.require_role(Role.CURATOR)
+    if (promotion := await find_promotion(runner, caller, id)) is None:
+        raise NotFound("The promotion")
+    if promotion.status is not PromotionStatus.PENDING:
+        raise Conflict(f"The promotion is already {promotion.status}.")
+    if any(each.proposer == caller.id for each in await promotions.pending_for_claim(runner, promotion.claim)):
+        raise Forbidden("A curator may not review a claim that it proposed itself.")
+    return promotion

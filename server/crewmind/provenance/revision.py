@@ -1,0 +1,140 @@
+"""New versions of a memory, and the marks that can change without one."""
+
+from pydantic import Field
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.idempotency import Ticket
+from crewmind.core.keyring import new_id
+from crewmind.core.writer import Commit
+from crewmind.errors import Conflict, Forbidden, InvalidInput
+from crewmind.gate.policy import shortfalls
+from crewmind.gate.weighing import Backing, Claim, gather_receipts, weigh
+from crewmind.inputs import Content, Input, Metadata, Name, Names, Reason
+from crewmind.lifecycle.summaries import refresh_soon
+from crewmind.memories.reading import required
+from crewmind.memories.remember import stored_metadata
+from crewmind.memories.sources import source_keys
+from crewmind.memories.store import mark_descendants_stale, store_version
+from crewmind.provenance.decisions import Part, reject
+from crewmind.provenance.promotion import Proposal, propose
+from crewmind_graph import lineage, memories, promotions, taint
+from crewmind_graph.insertion import Analysis, Entry
+from crewmind_graph.memories import Memory, Origin, Status, Tier
+from crewmind_graph.promotions import PromotionStatus
+
+_INSTEAD = " To propose another text for it, write that privately and call `promote` with `replaces`."
+
+
+class Revision(Input):
+    id: str
+    content: Content
+    reason: Reason | None = None
+    tags: Names | None = None
+    metadata: Metadata = None
+    category: Name | None = None
+    idempotency_key: Name | None = None
+
+
+class Marks(Input):
+    pinned: bool | None = None
+    stability: float | None = Field(None, gt=0, le=1000)
+    stale: bool | None = None
+    needs_review: bool | None = None
+
+
+async def revise(core: Core, caller: Caller, revision: Revision) -> Memory:
+    caller.require_writer()
+    ticket = Ticket.of(core.keyring, caller, revision.idempotency_key, "revise", revision.model_dump(exclude_none=True))
+    [before] = await required(core.database, caller, core.clock(), [revision.id])
+    analysis = await core.analyser.analyse_one(revision.content)
+    await gather_receipts(core, caller.spaces[before.space])
+
+    async def work(commit: Commit, caller: Caller) -> Memory:
+        if earlier := await ticket.earlier(commit.tx):
+            return (await required(commit.tx, caller, commit.now, [earlier]))[0]
+        [old] = await required(commit.tx, caller, commit.now, [revision.id])
+        new = await add_version(core, commit, caller, old, revision, analysis, inherit=True)
+        await mark_descendants_stale(commit, old, new)
+        await _carry_to_copies(core, commit, caller, old, new, analysis)
+        await ticket.keep(commit.tx, new.id)
+        return new
+
+    new = await core.writer.run(caller, work)
+    await refresh_soon(core, [new.session] if new.session else [])
+    return new
+
+
+async def add_version(
+    core: Core, commit: Commit, caller: Caller, old: Memory, revision: Revision, analysis: Analysis, inherit: bool
+) -> Memory:
+    """With `inherit`, it takes over the old version's lineage, citations and taint. Without, it starts clean."""
+    caller.require_change(old, _INSTEAD)
+    if old.origin is Origin.SUMMARY:
+        raise InvalidInput("A summary is rebuilt from its session's turns, so change the turn instead.")
+    if old.superseded_at:
+        raise Conflict("The memory is no longer the current version. Read its `versions` and change the last.")
+    inherited = await lineage.inheritance(commit.tx, old.id)
+    parents, sources = (inherited.parents, old.sources) if inherit else ({}, [])
+    space, now, keys = caller.spaces[old.space], commit.tick(), source_keys(old.crew, sources)
+    if space.is_gated and not old.held_for:
+        claim = Claim(revision.content, analysis.passages[0].vector)
+        support = await weigh(core, commit.tx, old.crew, claim, [Backing(caller.id, now, list(parents), list(keys))])
+        if refusals := shortfalls(space, support, reviewed=False):
+            raise Forbidden(" ".join(refusals) + _INSTEAD)
+    given = {"tags": revision.tags, "metadata": stored_metadata(revision.metadata), "category": revision.category}
+    fresh = {"id": new_id(), "author": caller.id, "content": revision.content, "created_at": now, "sources": sources}
+    fresh |= {"reason": revision.reason, "origin": Origin.WRITTEN, "tier": Tier.HOT, "successes": 0, "failures": 0}
+    fresh |= {"stale": False, "needs_review": False, "original": old.original if inherit else None}
+    fresh |= dict.fromkeys(("cold_key", "last_used_at", "written_by_model", "imported_id"))
+    new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
+    taints = (await taint.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
+    return await store_version(core, commit, old, Entry(new, analysis, parents, keys, taints, inherited.features))
+
+
+async def mark(core: Core, caller: Caller, id: str, marks: Marks) -> Memory:
+    changes = marks.model_dump(exclude_none=True)
+
+    async def work(commit: Commit, caller: Caller) -> Memory:
+        [memory] = await required(commit.tx, caller, commit.now, [id])
+        caller.require_change(memory)
+        await lineage.flag(
+            commit.tx, [id], **{Memory.model_fields[name].alias or name: changes[name] for name in changes}
+        )
+        commit.record(Action.MEMORY_MARKED, caller.id, memory=id, space=memory.space, detail=changes)
+        return memory.model_copy(update=changes)
+
+    return await core.writer.run(caller, work)
+
+
+async def _carry_to_copies(
+    core: Core, commit: Commit, caller: Caller, old: Memory, new: Memory, analysis: Analysis
+) -> None:
+    """Proposes the new text wherever the caller had promoted the old. A rewrite is left alone, and only marked stale:
+    its proposer chose not to publish the original's words."""
+    earlier = await lineage.with_earlier_versions(commit.tx, [old.id])
+    made = [each for each in await promotions.concerning(commit.tx, earlier) if each.original in earlier]
+    pending = [each for each in made if each.status is PromotionStatus.PENDING]
+    await reject(commit, caller.id, pending, "The memory that it proposes has been revised.")
+    copies = await memories.fetch(commit.tx, caller.scope(commit.now), [each.memory for each in made if each.memory])
+    for promotion in made:
+        copy = copies.get(promotion.memory or "")
+        stands = promotion in pending or (copy and copy.status is Status.ACTIVE)
+        ours = promotion.proposer == caller.id and promotion.space in caller.writable
+        if not stands or not ours or promotion.rewritten or new.is_tainted:
+            continue
+        replaces = copy.id if copy else promotion.replaces
+        if replaces and not await _is_active(commit, replaces):
+            continue
+        space, publish = caller.spaces[promotion.space].name, [Part(part) for part in promotion.publish]
+        proposal = Proposal(id=new.id, space=space, kind=promotion.kind, publish=publish, replaces=replaces)
+        decided = await propose(core, commit, caller, new, proposal, new.content or "", False, analysis)
+        if copy and decided.memory:
+            [replacement] = await required(commit.tx, caller, commit.now, [decided.memory])
+            await _carry_to_copies(core, commit, caller, copy, replacement, analysis)
+
+
+async def _is_active(commit: Commit, id: str) -> bool:
+    found = await memories.fetch_unchecked(commit.tx, [id])
+    return any(memory.status is Status.ACTIVE and memory.expires_at > commit.now for memory in found.values())

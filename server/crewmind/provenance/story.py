@@ -1,0 +1,111 @@
+"""One memory's whole story, for an auditor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.core.receipts import Via
+from crewmind.errors import NotFound
+from crewmind.memories.reading import depths_from, text_of
+from crewmind.provenance.disclosure import log_disclosure
+from crewmind_graph import lineage, memories, promotions, receipts, spaces, taint
+from crewmind_graph.agents import Role
+from crewmind_graph.lineage import Relative
+from crewmind_graph.memories import Kind, Memory, Status
+from crewmind_graph.promotions import Promotion
+from crewmind_graph.receipts import Reader
+from crewmind_graph.scope import Scope
+from crewmind_graph.taint import Retraction
+
+MOST_RELATIVES = 2_000
+
+
+@dataclass(frozen=True)
+class Record:
+    """A memory as an auditor sees it. What it says is None where it is erased, or private and not asked for."""
+
+    id: str
+    depth: int
+    author: str
+    created_at: datetime
+    parents: Sequence[str]
+    space: str | None = None
+    kind: Kind | None = None
+    status: Status | None = None
+    version: int | None = None
+    content: str | None = None
+    reason: str | None = None
+    sources: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Story:
+    memory: Record
+    origins: Sequence[Record]
+    versions: Sequence[Record]
+    descendants: Sequence[Record]
+    omitted: int
+    promotions: Sequence[Promotion]
+    retractions: Sequence[Retraction]
+    readers: Sequence[Reader]
+
+
+async def story_of(core: Core, caller: Caller, id: str, show_private: bool) -> Story:
+    caller.require(Role.AUDITOR)
+    database = core.database
+    everywhere = Scope(tuple(space.id for space in await spaces.of_crew(database, caller.crew)), None, core.clock())
+    if not await memories.fetch(database, everywhere, [id]):
+        raise NotFound("The memory")
+    above, below = await lineage.ancestors(database, [id]), await lineage.descendants(database, [id])
+    versions = (await lineage.related(database, everywhere, [id], lineage.VERSIONS))[id]
+    relatives = above | below | await lineage.relatives(database, [version.id for version in versions])
+    up = depths_from(id, {each: relative.parents for each, relative in above.items()})
+    down = depths_from(id, children_of(below))
+    origins, descendants = list(up)[1 : MOST_RELATIVES + 1], list(down)[1 : MOST_RELATIVES + 1]
+
+    found = await memories.fetch(database, everywhere, [*origins, *descendants, *(version.id for version in versions)])
+    private = [memory for memory in found.values() if memory.space not in caller.spaces]
+    if show_private:
+        await log_disclosure(core, caller, private, id)
+    shown = {each: memory for each, memory in found.items() if show_private or memory.space in caller.spaces}
+    await core.receipts.settle()
+    readers = await receipts.readers(database, [id])
+    core.receipts.note(caller.id, list(shown), Via.AUDIT)
+
+    async def records(ids: Sequence[str], depths: dict[str, int]) -> list[Record]:
+        return [
+            await _record(core, relatives[each], depths.get(each, 0), found.get(each), each in shown) for each in ids
+        ]
+
+    return Story(
+        memory=(await records([id], {}))[0],
+        origins=await records(origins, up),
+        versions=await records([version.id for version in versions], {}),
+        descendants=await records(descendants, down),
+        omitted=len(up) + len(down) - 2 - len(origins) - len(descendants),
+        promotions=await promotions.concerning(database, [id]),
+        retractions=await taint.covering(database, id),
+        readers=readers,
+    )
+
+
+def children_of(family: dict[str, Relative]) -> dict[str, list[str]]:
+    children: dict[str, list[str]] = {}
+    for id, relative in family.items():
+        for parent in relative.parents:
+            children.setdefault(parent, []).append(id)
+    return children
+
+
+async def _record(core: Core, relative: Relative, depth: int, memory: Memory | None, shown: bool) -> Record:
+    outline = (relative.id, depth, relative.author, relative.created_at, relative.parents)
+    if memory is None:
+        return Record(*outline)
+    if not shown:
+        return Record(*outline, memory.space, memory.kind, memory.status, memory.version)
+    text = await text_of(core, memory)
+    return Record(
+        *outline, memory.space, memory.kind, memory.status, memory.version, text, memory.reason, memory.sources
+    )

@@ -1,0 +1,108 @@
+"""Says how far a recall's hits can be relied on. See docs/ranking.md."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from math import exp, log
+from typing import NamedTuple
+
+from crewmind.recall.evidence import MAX_SIZE, Candidate, Question, Statistics, term_weight
+from crewmind.recall.matching import days_away
+from crewmind.recall.ranking import Ranked
+from crewmind.recall.weights import weights
+from crewmind.text.terms import terms
+
+JUDGED = 10
+"""Hits beyond these do not move confidence."""
+ANSWER_FROM = 0.7
+SEARCH_BELOW = 0.4
+
+_LEADING = 3
+_PARAPHRASE = 0.75
+_NEAR_DAYS = 14
+
+
+class Advice(Enum):
+    ANSWER = "ANSWER"
+    """The hits probably hold the answer."""
+    VERIFY = "VERIFY"
+    """They may hold it, or they do but their writers are unsure, untrusted or in conflict."""
+    SEARCH_MORE = "SEARCH_MORE"
+    """They probably do not hold it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Confidence:
+    """Every number is between 0 and 1."""
+
+    total: float
+    """The chance that the hits hold the answer, lowered by doubts about their writers and by conflicts."""
+    relevance: float
+    coverage: float
+    time: float
+    reliability: float
+    agreement: float
+    advice: Advice
+
+
+class Clues(NamedTuple):
+    """Signs that the answer was found, each between 0 and 1."""
+
+    relevance: float
+    """How near in meaning the nearest hit is."""
+    best_coverage: float
+    """The share of the query's terms, by weight, in one of the leading hits."""
+    coverage: float
+    """The share in all the hits together."""
+    names: float
+    """The share of its names that the hits hold."""
+    identifiers: float
+    time: float
+    """How near a hit is to the time that it names."""
+    smallness: float
+    """In a small scope, a fair match is unlikely to be chance."""
+
+
+def confidence(
+    question: Question,
+    statistics: Statistics,
+    hits: Sequence[tuple[Ranked, Candidate]],
+    reliability: float,
+    conflicted: float,
+) -> Confidence:
+    """`reliability` is the writers' confidence times their trust; `conflicted` is the share of hits in a conflict."""
+    if not hits:
+        return Confidence(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, Advice.SEARCH_MORE)
+    seen = clues(question, statistics, [candidate for _, candidate in hits])
+    fitted = weights("confidence")
+    found = 1 / (1 + exp(-fitted["bias"] - sum(fitted[name] * value for name, value in seen._asdict().items())))
+    total = found * reliability * (1 - conflicted / 2)  # One side of a conflict is right.
+    # Searching again cannot make a writer more trustworthy, so only a poor match advises it.
+    advice = Advice.SEARCH_MORE if found < SEARCH_BELOW else Advice.ANSWER if total >= ANSWER_FROM else Advice.VERIFY
+    return Confidence(total, seen.relevance, seen.coverage, seen.time, reliability, 1 - conflicted, advice)
+
+
+def clues(question: Question, statistics: Statistics, hits: Sequence[Candidate]) -> Clues:
+    hits = hits[:JUDGED]
+    texts = [" ".join([hit.terms, *terms(hit.speaker or "")]) for hit in hits]
+    everything = " ".join(texts)
+    idf = {term: term_weight(statistics.frequencies.get(term) or 1, statistics.size) for term in question.terms}
+
+    def covered(text: str) -> float:
+        return sum(weight for term, weight in idf.items() if term in text) / sum(idf.values()) if idf else 0.0
+
+    # The capital of the query's first word says nothing.
+    names = [terms(name) for name in question.names if " " in name or not question.text.lstrip().startswith(name)]
+    return Clues(
+        relevance=min(max(max(hit.similarity for hit in hits) / _PARAPHRASE, 0.0), 1.0),
+        best_coverage=max(map(covered, texts[:_LEADING])),
+        coverage=covered(everything),
+        names=_share([all(term in everything for term in name if term in idf) for name in names]),
+        identifiers=_share([term in everything for term in question.identifiers]),
+        time=exp(-float(days_away(question, hits).min()) / _NEAR_DAYS) if question.periods else 1.0,
+        smallness=1 - log(min(max(statistics.size, 1), MAX_SIZE)) / log(MAX_SIZE),
+    )
+
+
+def _share(met: Sequence[bool]) -> float:
+    return sum(met) / len(met) if met else 1.0

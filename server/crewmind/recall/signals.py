@@ -1,0 +1,122 @@
+"""The signals that ranking weighs, and their values for a pool of candidates."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from crewmind.recall.evidence import Candidate, Links, Question, Statistics
+from crewmind.recall.matching import Column, Match, days_away, relative
+from crewmind.recall.spreading import (
+    Places,
+    Rows,
+    Spread,
+    along_turns,
+    over_derivations,
+    over_mentions,
+    within_sessions,
+)
+from crewmind.text.traits import Trait
+
+
+class Signal(NamedTuple):
+    name: str
+    part: str
+    """The part of a score that it is reported under."""
+    edge: str | None = None
+    """What it travels over, if it comes from another memory."""
+
+
+EVIDENCE = (
+    Signal("similarity", "meaning"),
+    Signal("bm25", "keywords"),
+    Signal("phrases", "keywords"),
+    Signal("topic", "keywords"),
+    Signal("previous_turn", "neighbours", "NEXT"),
+    Signal("next_turn", "neighbours", "NEXT"),
+    Signal("two_turns_away", "neighbours", "NEXT"),
+    Signal("reply", "neighbours", "NEXT"),
+    Signal("carried_terms", "neighbours", "NEXT"),
+    Signal("derivation", "derivation", "DERIVED_FROM"),
+    Signal("named_topic", "entities"),
+    Signal("named_entity", "entities"),
+    Signal("linked_topic", "entities", "MENTIONS"),
+    Signal("linked_entity", "entities", "MENTIONS"),
+    Signal("linked_early", "entities", "MENTIONS"),
+)
+"""Reasons to think that a memory bears on the question. They add up."""
+
+BOOSTS = (
+    Signal("identifiers", "keywords"),
+    Signal("every_term", "keywords"),
+    Signal("session_similarity", "session"),
+    Signal("session_terms", "session"),
+    Signal("nearby_turn", "session", "IN_SESSION"),
+    Signal("standalone", "form"),
+    Signal("speaker", "speaker"),
+    Signal("first_speaker", "speaker"),
+    Signal("same_days", "date"),
+    Signal("same_weeks", "date"),
+    Signal("statement", "form"),
+    Signal("tells_time", "form"),
+    Signal("names", "form"),
+    Signal("answer_type", "form"),
+)
+"""Reasons to prefer one such memory to another. They multiply the evidence, so they cannot stand in for it."""
+
+SIGNALS = EVIDENCE + BOOSTS
+
+# "Sardinia" means nothing without the turn before it, but a long message speaks for itself. So beyond this many
+# characters, what a memory takes from its context fades.
+_BRIEF = 400
+_FROM_CONTEXT = (*(signal.name for signal in SIGNALS if signal.edge in ("NEXT", "IN_SESSION")), "linked_entity")
+
+
+class Readings(NamedTuple):
+    values: Column
+    """Signals by candidates, in the order of `SIGNALS`. None is negative."""
+    sources: dict[str, Rows]
+    """For a signal with an edge, the candidate that each value came from."""
+
+
+def measure(
+    question: Question, candidates: Sequence[Candidate], statistics: Statistics, links: Links | None
+) -> Readings:
+    match = Match(question, candidates, statistics)
+    nothing = np.zeros(len(candidates))
+    speakers = match.speakers() or [nothing]
+    days = days_away(question, candidates)
+    columns = {
+        "similarity": match.similarity,
+        "bm25": match.keywords**2,
+        "phrases": match.phrases(),
+        "topic": match.topic(),
+        "identifiers": match.identifiers,
+        "every_term": (match.has_terms @ match.shares) ** 4 * len(match.shares) / max(len(question.terms), 1),
+        "speaker": np.maximum.reduce(speakers),
+        "first_speaker": speakers[0],
+        "same_days": np.exp(-days / 2),
+        "same_weeks": np.exp(-days / 14),
+        "statement": 1 - match.has(Trait.ENDS_ASKING),
+        "tells_time": match.has(Trait.TELLS_TIME),
+        "names": match.has(Trait.NAMES),
+        "answer_type": match.answer_type(),
+    }
+    sources = {}
+    if links is not None:
+        strength = relative((match.similarity**2 + 0.8 * match.keywords) * (1 + match.identifiers), 0.5)
+        spreads: dict[str, Spread] = {}
+        if links.derivations or links.mentions:
+            rows = {candidate.id: row for row, candidate in enumerate(candidates)}
+            spreads |= over_derivations(rows, links, strength)
+            spreads |= over_mentions(candidates, rows, links, strength, columns["topic"])
+        if any(candidate.session for candidate in candidates):
+            places = Places.of(candidates)
+            spreads |= along_turns(places, match, strength) | within_sessions(places, match, strength)
+            # Turns lift each other, and a note has no neighbour to lift it.
+            columns["standalone"] = np.array([not candidate.session for candidate in candidates]) * strength
+        columns |= {name: spread.values for name, spread in spreads.items()}
+        brevity = _BRIEF / np.maximum([candidate.length for candidate in candidates], _BRIEF)
+        columns |= {name: columns[name] * brevity for name in _FROM_CONTEXT if name in columns}
+        sources = {name: spread.sources for name, spread in spreads.items() if spread.sources is not None}
+    return Readings(np.array([columns.get(signal.name, nothing) for signal in SIGNALS]), sources)

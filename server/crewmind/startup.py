@@ -1,0 +1,141 @@
+"""Builds the core, after checking that this process agrees with the database on all that it must."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from crewmind.access.crews import admit_operator
+from crewmind.core import Core
+from crewmind.core.admission import Admission
+from crewmind.core.analyser import Analyser
+from crewmind.core.cards import Cards
+from crewmind.core.doorkeeper import Doorkeeper
+from crewmind.core.keyring import Keyring, new_id, new_key
+from crewmind.core.receipts import Receipts
+from crewmind.core.telemetry import Telemetry
+from crewmind.core.traffic import Traffic
+from crewmind.core.writer import Clock, Writer
+from crewmind.errors import CannotStart
+from crewmind.home import Home, read_or_create
+from crewmind.models import load_embedder
+from crewmind.models.embedder import Embedder
+from crewmind.models.judge import Judge
+from crewmind.models.tokens import TokenCounter
+from crewmind.settings import PROVIDER_PREFIX, Settings
+from crewmind.storage import identity
+from crewmind.storage.stores import connected
+from crewmind_graph import migrations, snapshot
+from crewmind_graph.database import Address
+from crewmind_graph.migrations import Format
+
+WIDEST_VECTOR = 4096
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True)
+class Models:
+    """What must be loaded before the first request. The cross-encoders wait for their first use."""
+
+    embedder: Embedder
+    tokens: TokenCounter
+
+    @classmethod
+    def load(cls, settings: Settings) -> "Models":
+        what, name = "embedding model", settings.embedding_model
+        try:
+            if name.startswith(PROVIDER_PREFIX):
+                from crewmind.models.provider import ProviderEmbedder
+
+                embedder: Embedder = ProviderEmbedder(settings, name.removeprefix(PROVIDER_PREFIX))
+            else:
+                embedder = load_embedder(name)
+            if embedder.dimensions > WIDEST_VECTOR:
+                raise ValueError(f"its vectors have more than the {WIDEST_VECTOR} dimensions that Neo4j can index")
+            what, name = "tokenizer", settings.tokenizer
+            return cls(embedder, TokenCounter(name))
+        except Exception as error:  # The hub, ONNX Runtime, torch and tokenizers share no base class.
+            raise CannotStart(f"The {what} {name!r} cannot be loaded: {error}") from error
+
+
+@asynccontextmanager
+async def open_core(
+    settings: Settings, address: Address, models: Models, clock: Clock = system_clock, reembedding: bool = False
+) -> AsyncIterator[Core]:
+    home = Home(settings.home)
+    async with AsyncExitStack() as stack:
+        telemetry = Telemetry(str(settings.otlp_endpoint) if settings.otlp_endpoint else None)
+        stack.callback(telemetry.close)
+        analyser = Analyser(models.embedder)
+        stack.callback(analyser.close)
+        judge = Judge(settings.nli_model, settings.reranker_model)
+        stack.callback(judge.close)
+        llm = None
+        if settings.llm_model:
+            from crewmind.models.provider import LanguageModel
+
+            llm = LanguageModel(settings, settings.llm_model)
+            stack.push_async_callback(llm.close)
+
+        database = await stack.enter_async_context(connected(address))
+        if await snapshot.is_incomplete(database):
+            raise CannotStart("A restore into this database was interrupted. Run `crewmind restore` again.")
+        is_first = await migrations.read_format(database) is None
+        keyring, objects = Keyring(identity.audit_key(settings, is_first)), identity.object_store(settings)
+        ours = Format(
+            version=0,
+            embedding_model=models.embedder.name,
+            dimensions=models.embedder.dimensions,
+            audit_key=keyring.fingerprint,
+            object_store=await identity.store_identity(objects, is_first),
+        )
+        recorded = await migrations.claim_format(database, ours)
+        identity.require_same(recorded, keyring, ours.object_store)
+        if not reembedding:
+            _require_model(recorded, ours)
+        await migrations.migrate(database, recorded)
+
+        process, traffic = new_id(), Traffic()
+        writer = Writer(database, keyring, clock, telemetry)
+        receipts = Receipts(database, traffic, clock, process, telemetry.queued.labels("receipts"))
+        core = Core(
+            settings,
+            clock,
+            process,
+            database,
+            Doorkeeper(database),
+            writer,
+            receipts,
+            traffic,
+            Admission(settings.rate_limit, telemetry.queued.labels("requests")),
+            telemetry,
+            keyring,
+            objects,
+            analyser,
+            Cards(ours.dimensions),
+            judge,
+            models.tokens,
+            llm,
+        )
+        is_new = not home.admin_key.exists()
+        await admit_operator(core, read_or_create(home.admin_key, new_key), is_new)
+        await receipts.announce()
+        stack.push_async_callback(receipts.close)
+        stack.push_async_callback(writer.drain)
+        yield core
+
+
+def _require_model(recorded: Format, ours: Format) -> None:
+    if recorded.reembedding_to:
+        raise CannotStart(
+            f"A change of embedding model to {recorded.reembedding_to!r} was interrupted. "
+            "Run `crewmind reembed` again to finish it."
+        )
+    if (recorded.embedding_model, recorded.dimensions) != (ours.embedding_model, ours.dimensions):
+        raise CannotStart(
+            f"The memories were embedded with {recorded.embedding_model!r}, and this server is set to "
+            f"{ours.embedding_model!r}. Set CREWMIND_EMBEDDING_MODEL back, or run `crewmind reembed` to change them."
+        )

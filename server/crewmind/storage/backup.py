@@ -1,0 +1,62 @@
+"""Writes a backup: one zip file with the graph, the objects and the keys. docs/operations.md describes it."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from pydantic import BaseModel
+
+from crewmind.core.keyring import Keyring
+from crewmind.errors import CannotStart
+from crewmind.home import Home, replaced
+from crewmind.memories import ledger
+from crewmind.settings import Settings
+from crewmind.storage import identity
+from crewmind.storage.stores import Progress
+from crewmind_graph import migrations, snapshot
+from crewmind_graph.database import Database
+from crewmind_graph.snapshot import Census
+
+MANIFEST = "manifest.json"
+GRAPH = "graph.jsonl"
+OBJECTS = "objects/"
+
+
+class Manifest(BaseModel):
+    format: int
+    made_at: datetime
+    census: Census
+
+
+async def back_up(settings: Settings, database: Database, path: Path, progress: Progress) -> tuple[Manifest, list[str]]:
+    """Also returns the objects that memories hold and the store lacks."""
+    home, objects = Home(settings.home), identity.object_store(settings)
+    if (format := await migrations.read_format(database)) is None:
+        raise CannotStart("The database is empty, so there is nothing to back up.")
+    audit_key = identity.audit_key(settings)
+    identity.require_same(format, Keyring(audit_key), await identity.store_identity(objects))
+    missing = []
+    with replaced(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        async with snapshot.frozen(database):
+            manifest = Manifest(
+                format=format.version, made_at=datetime.now(UTC), census=await snapshot.census(database)
+            )
+            held = sorted(await snapshot.held_objects(database)) + await objects.keys(ledger.FOLDER)
+            done, total = 0, manifest.census.size + len(held)
+            with progress("Backing up") as advance:
+                with archive.open(GRAPH, "w", force_zip64=True) as graph:
+                    async for batch in snapshot.read(database):
+                        graph.write("".join(f"{json.dumps(item)}\n" for item in batch).encode())
+                        advance(done := min(done + len(batch), manifest.census.size), total)
+                for key in held:
+                    if (data := await objects.read_if_present(key, "An object")) is None:
+                        missing.append(key)
+                    else:
+                        archive.writestr(OBJECTS + key, data)
+                    advance(done := done + 1, total)
+        archive.writestr(home.audit_key.name, audit_key)
+        for own in filter(Path.exists, (home.admin_key, home.demo_keys)):
+            archive.writestr(own.name, own.read_text(encoding="utf-8-sig").strip())
+        archive.writestr(MANIFEST, manifest.model_dump_json())
+    return manifest, missing

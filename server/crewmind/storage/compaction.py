@@ -1,0 +1,52 @@
+"""Copies live data into a fresh store, which is the only way to be rid of what Neo4j has deleted."""
+
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from crewmind.errors import CannotStart, Unavailable
+from crewmind.home import Home
+from crewmind.memories.removal import delete_objects
+from crewmind.settings import Settings
+from crewmind.storage.identity import object_store
+from crewmind.storage.stores import Progress, connected, managed, require_room, staging
+from crewmind_graph import erasure_records, snapshot
+from crewmind_graph.local.server import LocalNeo4j
+
+
+async def is_due(old: LocalNeo4j) -> bool:
+    async with connected(old.address) as database:
+        return bool(await erasure_records.on_disk(database))
+
+
+async def compact(settings: Settings, old: LocalNeo4j, progress: Progress) -> int:
+    """Ends `old` if it succeeds, and returns how many memories were copied. The caller holds the home."""
+    home = Home(settings.home)
+    stored = sum(file.stat().st_size for file in (old.folder / "data" / "databases").rglob("*") if file.is_file())
+    require_room(home, 2 * stored)  # The new store, and its transaction log until the next checkpoint.
+    with staging(home):
+        new = managed(settings, fresh=True)
+        old.copy_login_to(new.folder)
+        async with connected(old.address) as source:
+            with suppress(Unavailable):  # What cannot be deleted now stays listed for the sweep.
+                await delete_objects(source, object_store(settings), datetime.now(UTC))
+            async with snapshot.frozen(source):
+                with new:
+                    new.wait_until_ready()
+                    async with connected(new.address) as target:
+                        expected = await snapshot.census(source)
+                        with progress("Compacting") as advance:
+                            await snapshot.write(
+                                target,
+                                snapshot.read(source),
+                                lambda done: advance(min(done, expected.size), expected.size),
+                            )
+                        if await snapshot.census(target) != await snapshot.census(source):
+                            raise CannotStart(
+                                "The copy's counts or audit heads differ from the store's. Nothing was changed."
+                            )
+                        await erasure_records.clear(target)
+                        await snapshot.finish(target)
+                old.kill()
+        shutil.copy(old.folder / "ports.json", new.folder)
+    return expected.memories

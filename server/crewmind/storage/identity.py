@@ -1,0 +1,50 @@
+"""The audit key and the object store, which are kept outside the database and must be the ones that it records."""
+
+import secrets
+
+from crewmind.core.keyring import Keyring
+from crewmind.core.objects import ObjectStore
+from crewmind.errors import CannotStart
+from crewmind.home import Home, read_or_create
+from crewmind.settings import Settings
+from crewmind_graph.migrations import Format
+
+STORE_MARKER = "crewmind-store"
+
+
+def audit_key(settings: Settings, is_first: bool = False) -> str:
+    home = Home(settings.home)
+    if settings.audit_key:
+        return settings.audit_key.get_secret_value()
+    if not (is_first or home.audit_key.exists()):
+        raise CannotStart(
+            "This database already has an audit key, and this server has none. "
+            f"Copy audit.key from the first server's home to {home.folder}, or set CREWMIND_AUDIT_KEY."
+        )
+    return read_or_create(home.audit_key)
+
+
+def object_store(settings: Settings) -> ObjectStore:
+    try:
+        return ObjectStore(settings.object_store or str(Home(settings.home).objects), settings.object_store_options)
+    except (ImportError, ValueError, TypeError) as error:
+        raise CannotStart(f"CREWMIND_OBJECT_STORE cannot be opened: {error}") from error
+
+
+async def store_identity(objects: ObjectStore, is_first: bool = False) -> str:
+    marker = await objects.read_if_present(STORE_MARKER, "Its marker")
+    if marker is None and is_first:
+        await objects.write(STORE_MARKER, marker := secrets.token_hex(8).encode(), "Its marker")
+    return (marker or b"").decode(errors="replace")
+
+
+def require_same(recorded: Format, keyring: Keyring, store: str) -> None:
+    if recorded.audit_key != keyring.fingerprint:
+        raise CannotStart(
+            "This database was set up with another audit key. Use the first server's audit.key or CREWMIND_AUDIT_KEY."
+        )
+    if recorded.object_store != store:
+        raise CannotStart(
+            "This database keeps its archive and attachments in another object store. "
+            "Set CREWMIND_OBJECT_STORE to the one that the first server uses."
+        )

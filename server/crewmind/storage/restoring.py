@@ -1,0 +1,129 @@
+"""Puts a backup in place, less what has been erased since."""
+
+import json
+import re
+import zlib
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from pydantic import ValidationError
+
+from crewmind.core.actions import Action
+from crewmind.core.keyring import Keyring
+from crewmind.core.objects import ObjectStore
+from crewmind.core.telemetry import Telemetry
+from crewmind.core.writer import Commit, Writer
+from crewmind.errors import CannotStart, InvalidInput
+from crewmind.home import Home, write_private
+from crewmind.memories import ledger
+from crewmind.memories.removal import remove, with_entangled
+from crewmind.settings import Settings
+from crewmind.storage import identity
+from crewmind.storage.backup import GRAPH, MANIFEST, OBJECTS, Manifest
+from crewmind.storage.stores import Progress, connected, external_address, managed, require_room, staging
+from crewmind_graph import erasure, erasure_records, garbage, lineage, memories, migrations, snapshot
+from crewmind_graph.database import Database
+from crewmind_graph.erasure_records import ErasureRecord
+
+_OBJECT = re.compile(r"(cold/\w\w|attachments|erasures)/[\w-]+")
+
+
+async def restore(settings: Settings, path: Path, replace: bool, progress: Progress) -> tuple[Manifest, int]:
+    """Also returns how many of its memories were erased again. The caller holds the home."""
+    home, objects, address = Home(settings.home), identity.object_store(settings), external_address(settings)
+    with _opened(path) as (archive, manifest):
+        audit_key = archive.read(home.audit_key.name).decode()
+        if settings.audit_key and settings.audit_key.get_secret_value() != audit_key:
+            raise CannotStart(
+                "CREWMIND_AUDIT_KEY is not the backup's audit key. Unset it, and use the home's audit.key."
+            )
+        if not address and (home.neo4j / "data").exists() and not replace:
+            raise CannotStart(f"The home {home.folder} holds data. Restore into another, or discard it with --replace.")
+        require_room(home, 0 if address else 4 * archive.getinfo(GRAPH).file_size)
+        with staging(home), ExitStack() as stack:
+            if address is None:
+                new = stack.enter_context(managed(settings, fresh=True))
+                new.wait_until_ready()
+                address = new.address
+            async with connected(address) as database:
+                with progress("Restoring") as advance:
+                    size = manifest.census.size
+                    await snapshot.write(database, _batches(archive), lambda done: advance(min(done, size), size))
+                if manifest.format == len(migrations.MIGRATIONS) and await snapshot.census(database) != manifest.census:
+                    raise CannotStart(
+                        "The restored counts or audit heads differ from the backup's. Nothing was changed."
+                    )
+                await erasure_records.clear(database)
+                erased = await _erase_again(database, Keyring(audit_key), objects, manifest.made_at)
+                await _restore_objects(database, archive, objects, replace)
+                await snapshot.finish(database)
+            for own in (home.audit_key, home.admin_key, home.demo_keys):
+                if own.name in archive.namelist():
+                    write_private(home.incoming / own.name, archive.read(own.name).decode())
+    return manifest, erased
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+    with ExitStack() as stack:
+        try:
+            archive = stack.enter_context(ZipFile(path))
+            manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+            archive.getinfo(GRAPH)
+            if damaged := archive.testzip():
+                raise BadZipFile(f"{damaged} is damaged")
+        except (BadZipFile, KeyError, ValidationError, zlib.error, EOFError) as error:
+            raise InvalidInput(f"{path} is not a whole Crewmind backup: {str(error).splitlines()[0]}.") from error
+        if manifest.format > len(migrations.MIGRATIONS):
+            raise CannotStart(
+                f"The backup is in format {manifest.format}, which is newer than this release. Upgrade Crewmind."
+            )
+        yield archive, manifest
+
+
+async def _batches(archive: ZipFile) -> AsyncIterator[list[snapshot.Item]]:
+    with archive.open(GRAPH) as graph:
+        while lines := graph.readlines(2**20):
+            yield list(map(json.loads, lines))
+
+
+async def _erase_again(database: Database, keyring: Keyring, objects: ObjectStore, made_at: datetime) -> int:
+    writer = Writer(database, keyring, lambda: datetime.now(UTC), Telemetry())
+    crews = (await snapshot.census(database)).heads
+
+    async def work(record: ErasureRecord, commit: Commit) -> int:
+        gone = await with_entangled(commit.tx, await memories.fetch_unchecked(commit.tx, record.memories))
+        named = await erasure_records.subjects_of_sessions(commit.tx, record.crew) if record.subject else []
+        subjects = [each for each in named if ledger.subject_digest(keyring, record.id, each) == record.subject]
+        if not gone and not (subjects and record.at > made_at):
+            return 0
+        commit.tick()
+        commit.record(Action.ERASURE_MADE, None, target=record.id, detail={"memories": len(gone)})
+        kept = (await lineage.descendants(commit.tx, list(gone))).keys() - gone
+        await lineage.flag(commit.tx, list(kept), needsReview=True)
+        await remove(commit, Action.MEMORY_ERASED, None, gone)
+        for subject in subjects:
+            await erasure.erase_subject(commit.tx, record.crew, subject)
+        await erasure_records.add(commit.tx, record, in_ledger=True)
+        return len(gone)
+
+    records = sorted(
+        (each for each in await ledger.read_ledger(objects) if each.crew in crews), key=lambda each: each.at
+    )
+    return sum([await writer.maintain(record.crew, partial(work, record)) for record in records])
+
+
+async def _restore_objects(database: Database, archive: ZipFile, objects: ObjectStore, replace: bool) -> None:
+    """Only adds to the store, which another database may yet need. The sweep deletes what a replaced one held."""
+    held = await snapshot.held_objects(database)
+    for name in archive.namelist():
+        key = name.removeprefix(OBJECTS)
+        if _OBJECT.fullmatch(key) and (key in held or key.startswith(ledger.FOLDER)):
+            await objects.write(key, archive.read(name), "An object")
+    present = [key for folder in ("cold", "attachments") if replace for key in await objects.keys(folder)]
+    await garbage.add(database, [key for key in present if key not in held], datetime.now(UTC))
+    await migrations.update_format(database, objectStore=await identity.store_identity(objects, is_first=True))

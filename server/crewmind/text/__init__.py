@@ -1,0 +1,1 @@
+"""What can be read from text without a model: index terms, passages, entities and dates."""

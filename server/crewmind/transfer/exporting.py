@@ -1,0 +1,297 @@
+"""Writes what a caller may read as lines, a page at a time.
+
+Each page also holds the agents, spaces, sessions, retractions and stubs that its lines name, so that an export can be
+imported whatever was written while it ran.
+"""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from crewmind import limits, paging
+from crewmind.access.space_settings import settings_of
+from crewmind.core import Core
+from crewmind.core.caller import Caller
+from crewmind.errors import NotFound, Unavailable
+from crewmind.inputs import Input, Instant, Name, up_to
+from crewmind.memories.attachments import download, info_of
+from crewmind.memories.reading import text_of
+from crewmind.paging import Page
+from crewmind.provenance.disclosure import log_disclosure
+from crewmind.provenance.retraction import reach_of, reason_of
+from crewmind.provenance.review import may_follow
+from crewmind.transfer import lines
+from crewmind.transfer.ids import masked
+from crewmind.transfer.lines import Line
+from crewmind_graph import agents, entities, memories, sessions, spaces, transfer
+from crewmind_graph.agents import Agent, Role
+from crewmind_graph.lineage import Relative
+from crewmind_graph.memories import Memory, Order
+from crewmind_graph.promotions import Promotion
+from crewmind_graph.records import NEVER, Record
+from crewmind_graph.scope import Filter, Scope, Selection
+from crewmind_graph.sessions import Session
+from crewmind_graph.spaces import Space, SpaceType
+from crewmind_graph.taint import Retraction
+
+PAGE_BYTES = 8 * 2**20
+
+Place = tuple[Literal["sessions", "memories"], datetime | None]
+_PLACE = TypeAdapter[Place](tuple[Literal["sessions", "memories"], Instant | None])
+
+
+class ExportRequest(Input):
+    subject: Name | None = None
+    space: Name | None = None
+    whole_crew: bool = False
+    first: Annotated[int, Field(ge=1), up_to(limits.PAGE)] = 500
+    after: str | None = None
+
+
+@dataclass(frozen=True)
+class Exported:
+    page: Page[str]
+    memories: Sequence[Memory]
+
+
+async def export(core: Core, caller: Caller, request: ExportRequest) -> Exported:
+    """First the sessions, latest first; then the memories, in the order that they were recorded."""
+    caller = caller.reading_for(request.subject)
+    members = {agent.id: agent for agent in await agents.of_crew(core.database, caller.crew)}
+    page = _Page(core, caller, request, members, await _chosen_spaces(core, caller, request))
+    section, at = ("sessions", None) if request.after is None else paging.read_cursor(request.after, _PLACE)
+    if request.after is None:
+        await page.add_opening()
+    given: Sequence[Memory] = []
+    if section == "sessions":
+        found = await sessions.page(
+            core.database, page.scope, caller.crew, caller.subject, at or NEVER, request.first + 1
+        )
+        await page.add_sessions(found[: request.first])
+        more = len(found) > request.first
+        section, at = ("sessions", found[request.first - 1].started_at) if more else ("memories", None)
+    if section == "memories":
+        listed = await memories.page(
+            core.database, page.selection, Order.FIRST_RECORDED, (at, at) if at else None, request.first + 1
+        )
+        given = _fitting(listed[: request.first])
+        await page.add_memories(given)
+        await log_disclosure(core, caller, [each for each in given if each.space not in caller.spaces], "export")
+        more, at = len(listed) > len(given), given[-1].created_at if given else at
+    return Exported(Page(page.text(), more, paging.write_cursor((section, at))), given)
+
+
+async def _chosen_spaces(core: Core, caller: Caller, request: ExportRequest) -> dict[str, Space]:
+    if not request.whole_crew:
+        chosen = [caller.space(request.space)] if request.space else list(caller.spaces.values())
+        return {space.id: space for space in chosen}
+    caller.require(Role.AUDITOR)
+    found = {
+        each.id: each for each in await spaces.of_crew(core.database, caller.crew) if request.space in (None, each.name)
+    }
+    if not found:
+        raise NotFound(f"The space {request.space!r}")
+    return found
+
+
+def _fitting(listed: Sequence[Memory]) -> Sequence[Memory]:
+    room = PAGE_BYTES
+    for count, memory in enumerate(listed):
+        if room < 0:
+            return listed[:count]
+        attachment = info_of(memory)
+        size = limits.CONTENT_CHARACTERS // 10 if memory.content is None else len(memory.content)
+        room -= size + len(memory.metadata or "") + (attachment.size if attachment else 0)
+    return listed
+
+
+class _Page:
+    def __init__(
+        self,
+        core: Core,
+        caller: Caller,
+        request: ExportRequest,
+        members: Mapping[str, Agent],
+        chosen: Mapping[str, Space],
+    ) -> None:
+        self._core, self._caller, self._request = core, caller, request
+        self._members, self._spaces = members, chosen
+        self.scope = Scope(tuple(chosen), caller.subject, core.clock())
+        self.selection = Selection(self.scope, Filter(subject=caller.subject))
+        self._lines: dict[object, Line] = {}
+        self._ids: dict[str, str] = {}
+        """The id to write for each memory or stub that this page names."""
+        self._exported: set[str] = set()
+
+    def text(self) -> list[str]:
+        return list(map(lines.write_line, self._lines.values()))
+
+    async def add_opening(self) -> None:
+        self._lines["header"] = lines.Header(version=lines.VERSION)
+        if self._caller.subject is not None:
+            return
+        for agent in self._members if self._request.whole_crew and not self._request.space else ():
+            self._agent(agent)
+        for space in sorted(self._spaces.values(), key=lambda each: (each.name, self._agent(each.owner) or "")):
+            await self._place(space.id)
+        if not self._request.space:
+            for retraction in await transfer.source_retractions(self._core.database, self._caller.crew):
+                await self._retraction(retraction)
+
+    async def add_sessions(self, found: Iterable[Session]) -> None:
+        for session in found:
+            own = {"id": session.imported_id or session.id, "agent": self._agent(session.agent)}
+            self._add(lines.SessionLine, session, own | await self._place(session.space))
+
+    async def add_memories(self, listed: Sequence[Memory]) -> None:
+        database, ids = self._core.database, [memory.id for memory in listed]
+        ties, names = await transfer.ties(database, ids), await entities.names(database, ids)
+        homes = await sessions.by_ids(database, sorted({memory.session for memory in listed} - {""}))
+        await self.add_sessions(sorted(homes.values(), key=lambda session: session.started_at))
+        listed = [memory for memory in listed if memory.id in ties]  # The others have just been erased.
+        self._exported.update(ties)
+        self._ids |= {memory.id: memory.imported_id or memory.id for memory in listed}
+        stubs = await self._trace([id for own in ties.values() for id, _ in own.parents])
+        await self._name([id for own in ties.values() for id in _mentioned(own)] + [each.original for each in listed])
+        items: list[Memory | lines.StubLine] = [*listed, *stubs]
+        for item in sorted(items, key=lambda each: each.created_at):
+            if isinstance(item, Memory):
+                await self._memory(item, ties[item.id], names[item.id], homes.get(item.session))
+            else:
+                self._lines[item.id] = item
+
+    async def _memory(self, memory: Memory, ties: transfer.Ties, names: list[str], session: Session | None) -> None:
+        parents = (
+            lines.Parent(
+                id=self._ids[id],
+                promoted_by=self._agent(str(edge["proposer"])) if "proposer" in edge else None,
+                stands_in="standsIn" in edge,
+                general="general" in edge,
+            )
+            for id, edge in ties.parents
+            if id in self._ids
+        )
+        previous = ties.supersedes and self._ids.get(ties.supersedes[0])
+        own = {
+            "id": self._ids[memory.id],
+            "author": self._agent(memory.author),
+            "content": await text_of(self._core, memory),
+            "session": session and (session.imported_id or session.id),
+            "held": bool(memory.held_for),
+            "entities": names,
+            "metadata": memory.metadata and json.loads(memory.metadata),
+            "expires_at": None if memory.expires_at == NEVER else memory.expires_at,
+            "attachment": await self._file(memory, ties),
+            "derived_from": sorted(parents, key=lambda parent: parent.id),
+            "original": self._ids.get(memory.original or ""),
+            "supersedes": ties.supersedes and previous and {"id": previous, "independent": ties.supersedes[1]},
+            "retracted_by": [await self._retraction(each) for each in _in_order(ties.retracted_by)],
+            "quarantined_by": [await self._retraction(each) for each in _in_order(ties.quarantined_by)],
+            "history": ties.history,
+        }
+        self._add(lines.MemoryLine, memory, own | await self._place(memory.space))
+        for promotion in sorted(ties.promotions, key=lambda each: each.created_at):
+            await self._promotion(promotion)
+
+    async def _file(self, memory: Memory, ties: transfer.Ties) -> dict[str, object] | None:
+        if memory.attachment is None:
+            return None
+        info, data = await download(self._core, memory)
+        described = info.model_dump(include={"media_type", "filename"})
+        return described | {"data": b64encode(data), "features": ties.features}
+
+    async def _promotion(self, promotion: Promotion) -> None:
+        whole = promotion.space in self._spaces and self._exported.issuperset(
+            filter(None, (promotion.original, promotion.replaces))
+        )
+        if whole and (self._request.whole_crew or may_follow(self._caller, promotion)):
+            own = {name: self._ids.get(getattr(promotion, name)) for name in ("original", "replaces", "memory")}
+            own |= {name: self._agent(getattr(promotion, name)) for name in ("proposer", "decided_by")}
+            own["id"] = promotion.imported_id or promotion.id
+            self._add(lines.PromotionLine, promotion, own | await self._place(promotion.space))
+
+    async def _retraction(self, retraction: Retraction) -> str:
+        id = retraction.imported_id or retraction.id
+        if id not in self._lines:
+            told = self._request.whole_crew and self._caller.subject in (None, retraction.subject)
+            if not told:
+                reach = await reach_of(self._core.database, retraction)
+                told = await reason_of(self._core, self._caller, reach) is not None
+            hidden = {} if told else {"reason": None, "subject": None}
+            self._add(lines.RetractionLine, retraction, {"id": id, "agent": self._agent(retraction.agent), **hidden})
+        return id
+
+    async def _trace(self, parents: Sequence[str]) -> list[lines.StubLine]:
+        """Stubs for the ancestors that the export leaves out, back to those that it holds."""
+        outside: dict[str, Relative] = {}
+        while found := await self._name(parents):
+            outside |= {id: relative for id, relative in found.items() if id not in self._exported}
+            parents = [id for each in found.values() if each.id in outside for id in each.parents]
+        return [
+            lines.StubLine(
+                id=self._ids[id],
+                author=self._agent(relative.author) or "",
+                created_at=relative.created_at,
+                derived_from=sorted(self._ids[parent] for parent in relative.parents if parent in self._ids),
+            )
+            for id, relative in sorted(outside.items(), key=lambda item: item[1].created_at)
+        ]
+
+    async def _name(self, ids: Iterable[str | None]) -> dict[str, Relative]:
+        """Finds the id to write for each memory that has none yet. Returns those memories."""
+        wanted = list({id for id in ids if id and id not in self._ids})
+        if not wanted:
+            return {}
+        database, now = self._core.database, self.scope.now
+        found = await transfer.ancestors(database, wanted)
+        known = await memories.fetch(database, self.scope, wanted)
+        self._exported.update(id for id, each in known.items() if self._caller.subject in (None, each.subject))
+        known |= await memories.fetch(database, self._caller.scope(now), [id for id in wanted if id not in known])
+        for id, (relative, first) in found.items():
+            if id in known or (first and relative.space is None):
+                self._ids[id] = first or id
+            else:
+                self._ids[id] = masked(self._core.keyring, self._caller.crew, id, relative.created_at)
+        return {id: relative for id, (relative, _) in found.items()}
+
+    async def _place(self, id: str) -> dict[str, Any]:
+        space = self._spaces[id]
+        place = {"space": space.name, "owner": self._agent(space.owner)}
+        if id not in self._lines:
+            shown = space.type is SpaceType.TEAM and self._caller.subject is None
+            grants = await spaces.grants(self._core.database, id) if shown else {}
+            named = {self._agent(agent): "WRITE" if write else "READ" for agent, write in grants.items()}
+            self._lines[id] = _line(lines.SpaceLine, space, place | {"settings": settings_of(space), "grants": named})
+        return place
+
+    def _agent(self, id: str | None) -> str | None:
+        if id is None:
+            return None
+        if id not in self._members:
+            raise Unavailable("An agent joined the crew while this page was read. Ask for it again.")
+        if id not in self._lines:
+            self._lines[id] = _line(lines.AgentLine, self._members[id], {})
+        return self._members[id].name
+
+    def _add(self, kind: type[Line], record: Record, own: Mapping[str, Any]) -> None:
+        self._lines[own["id"]] = _line(kind, record, own)
+
+
+def _line(kind: type[Line], record: Record, own: Mapping[str, Any]) -> Line:
+    """The record's fields that the line has too, with "" as nothing, and then its own."""
+    shared = record.model_dump(include=kind.model_fields.keys() - {"type"})
+    return kind.model_validate({name: None if value == "" else value for name, value in shared.items()} | dict(own))
+
+
+def _mentioned(ties: transfer.Ties) -> list[str | None]:
+    proposed = [id for each in ties.promotions for id in (each.original, each.replaces)]
+    return [ties.supersedes[0] if ties.supersedes else None, *proposed]
+
+
+def _in_order(retractions: Iterable[Retraction]) -> list[Retraction]:
+    return sorted(retractions, key=lambda each: each.created_at)

@@ -1,0 +1,296 @@
+"""Stores the lines of an export in an admin's crew. A call stores all of its lines or none."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum, auto
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from crewmind import limits
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.writer import Commit
+from crewmind.errors import Conflict, CrewmindError, InvalidInput, LimitExceeded
+from crewmind.inputs import Input, at_most
+from crewmind.lifecycle.tiers import move_to_cold
+from crewmind.memories.attachments import claim_objects, describe, uploaded
+from crewmind.memories.remember import stored_metadata
+from crewmind.memories.sources import source_key, source_keys
+from crewmind.memories.store import record_writing, settle
+from crewmind.provenance.promotion import identified
+from crewmind.transfer import lines
+from crewmind.transfer.ids import local_id, masked
+from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
+from crewmind.transfer.roster import Roster
+from crewmind_graph import insertion, lineage, memories, promotions, sessions, taint, transfer
+from crewmind_graph.insertion import Analysis, Entry
+from crewmind_graph.memories import Memory, Status, Tier
+from crewmind_graph.promotions import Promotion
+from crewmind_graph.records import NEVER
+from crewmind_graph.sessions import Session
+from crewmind_graph.taint import Retraction
+
+
+class Result(StrEnum):
+    ADDED = auto()
+    PRESENT = auto()
+    ERASED = auto()
+
+
+class Batch(Input):
+    lines: Annotated[list[str], at_most(limits.BATCH, "items")]
+    first_line: int = Field(1, ge=1)
+
+
+@dataclass(frozen=True)
+class _Item:
+    number: int
+    line: Line
+    analysis: Analysis | None
+    attachment: str | None
+
+
+async def import_lines(core: Core, caller: Caller, batch: Batch) -> Counter[Result]:
+    """Counts the memories by what became of them."""
+    caller.require()
+    numbered = [(number, text) for number, text in enumerate(batch.lines, batch.first_line) if text.strip()]
+    read = await asyncio.to_thread(lambda: [lines.read_line(text, number) for number, text in numbered])
+    texts = {
+        n: (line.content, getattr(line, "entities", ()))
+        for n, line in enumerate(read)
+        if isinstance(line, MemoryLine | PromotionLine) and line.content
+    }
+    if sum(len(text) for text, _ in texts.values()) > limits.BATCH_CHARACTERS:
+        raise LimitExceeded(f"The lines have more than {limits.BATCH_CHARACTERS:,} characters of content in all.")
+    analyses = dict(zip(texts, await core.analyser.analyse(list(texts.values())), strict=True))
+    async with uploaded(core, [line.attachment if isinstance(line, MemoryLine) else None for line in read]) as keys:
+        items = [_Item(numbered[n][0], line, analyses.get(n), keys[n]) for n, line in enumerate(read)]
+
+        async def work(commit: Commit, jobs: Sequence[tuple[Caller, None]]) -> list[_Import]:
+            jobs[0][0].require()
+            return [await _Import(core, commit, jobs[0][0]).run(items)]
+
+        done = await core.writer.run_together(caller, work, None, weight=len(items))
+    if done.cold:
+        await move_to_cold(core, caller.crew, done.cold)
+    return done.results
+
+
+@dataclass
+class _Import:
+    core: Core
+    commit: Commit
+    caller: Caller
+    results: Counter[Result] = field(default_factory=Counter)
+    cold: list[Memory] = field(default_factory=list)
+    _entries: list[Entry] = field(default_factory=list)
+    _stubs: list[transfer.Stub] = field(default_factory=list)
+    _stub_parents: list[tuple[str, str]] = field(default_factory=list)
+    _replaced_stubs: list[str] = field(default_factory=list)
+    _versions: list[tuple[str, str, bool]] = field(default_factory=list)
+    _retracted: list[tuple[str, str]] = field(default_factory=list)
+    _promotions: list[tuple[Promotion, Analysis | None]] = field(default_factory=list)
+    _changed_sessions: set[str] = field(default_factory=set)
+
+    async def run(self, items: Sequence[_Item]) -> "_Import":
+        await self._load([item.line for item in items])
+        added = 0
+        for item in items:
+            try:
+                added += await self._add(item)
+            except CrewmindError as error:
+                raise lines.at_line(item.number, error) from None
+        await self._write()
+        if added:
+            self.commit.record(Action.RECORDS_IMPORTED, self.caller.id, detail={"records": added})
+        return self
+
+    async def _load(self, read: Sequence[Line]) -> None:
+        """An id that the crew already knows is its own, from an export made here. Any other gets a new one."""
+        tx, crew, keyring = self.commit.tx, self.caller.crew, self.core.keyring
+        self._roster = Roster(self.commit, self.caller)
+        await self._roster.load()
+        own = {line.id: masked(keyring, crew, line.id, line.created_at) for line in read if isinstance(line, StubLine)}
+        choices = {id: (id, own.get(id, id), local_id(keyring, crew, id)) for line in read for id in _named(line)}
+        self._known = await transfer.standings(tx, crew, list({id for each in choices.values() for id in each}))
+        self._ids = {id: next((one for one in each if one in self._known), each[-1]) for id, each in choices.items()}
+        self._memories = await memories.fetch_unchecked(tx, list(self._known))
+        self._sessions = await sessions.by_ids(tx, list(self._known))
+        self._times = {
+            id: each.created_at for id, (each, _) in (await transfer.ancestors(tx, list(self._known))).items()
+        }
+        # What was retracted here taints what comes in. The export's own retractions say for themselves what they cover.
+        cited = [key for line in read if isinstance(line, MemoryLine) for key in source_keys(crew, line.sources)]
+        taints = await taint.of_memories(tx, list(self._memories)) | await taint.of_sources(tx, cited)
+        native = await transfer.native_retractions(tx, [id for each in taints.values() for id in each])
+        self._taints = {key: native.intersection(ids) for key, ids in taints.items()}
+
+    async def _add(self, item: _Item) -> bool:
+        line = item.line
+        if isinstance(line, lines.Header):
+            return False
+        if isinstance(line, lines.AgentLine):
+            return await self._roster.add_agent(line)
+        if isinstance(line, lines.SpaceLine):
+            return await self._roster.add_space(line)
+        id = self._ids[line.id]
+        standing = self._known.get(id)
+        if standing and not (standing == "Erased" and isinstance(line, MemoryLine)):
+            self.results[Result.ERASED if standing == "Gone" else Result.PRESENT] += isinstance(line, MemoryLine)
+            return False
+        if (lines.recorded_at(line) or NEVER) > self.commit.now:
+            raise InvalidInput("it was recorded later than this server's clock reads.")
+        fields = line.model_dump(exclude_none=True, exclude={"attachment"})
+        fields |= {"id": id, "imported_id": line.id, "crew": self.caller.crew, "subject": fields.get("subject", "")}
+        for name in fields.keys() & {"agent", "author", "proposer", "decided_by"}:
+            fields[name] = self._roster.agent(fields[name])
+        if "space" in fields:
+            fields["space"] = self._roster.space(fields["space"], fields.get("owner"))
+        match line:
+            case SessionLine():
+                await self._session(Session.model_validate(fields))
+            case RetractionLine():
+                source = line.source_digest and source_key(self.caller.crew, line.source_digest)
+                retraction = Retraction.model_validate({"reason": None, "source": source} | fields)
+                await taint.create(self.commit.tx, retraction, [], [])
+                self._known[id] = "Retraction"
+            case StubLine():
+                self._stubs.append(transfer.Stub.model_validate(fields))
+                self._stub_parents += [(id, parent) for parent in self._parents(line.derived_from, line.created_at)]
+                self._known[id], self._times[id] = "Erased", line.created_at
+            case MemoryLine():
+                self._memory(line, fields, item)
+            case PromotionLine():
+                return self._promotion(line, fields, item.analysis)
+        return True
+
+    async def _session(self, session: Session) -> None:
+        tx = self.commit.tx
+        if session.external_id and await sessions.by_external_id(
+            tx, session.space, session.external_id, session.subject
+        ):
+            raise Conflict(f"the space already has another session with the externalId {session.external_id!r}.")
+        await sessions.create(tx, session)
+        self._known[session.id], self._sessions[session.id] = "Session", session
+
+    def _memory(self, line: MemoryLine, fields: dict[str, Any], item: _Item) -> None:
+        assert item.analysis
+        id, sources = fields["id"], source_keys(self.caller.crew, line.sources)
+        edges = {self._ids[parent.id]: self._edge(parent) for parent in line.derived_from}
+        parents = self._parents([parent.id for parent in line.derived_from], line.created_at)
+        retracted = [self._earlier(each, "Retraction") for each in dict.fromkeys(line.retracted_by)]
+        taints = {self._earlier(each, "Retraction") for each in line.quarantined_by}
+        self._taints[id] = {each for key in (*parents, *sources) for each in self._taints.get(key, ())}
+        taints |= self._taints[id]
+        reasons = {Status.RETRACTED: retracted, Status.QUARANTINED: taints, Status.SUPERSEDED: line.superseded_at}
+        session = self._earlier(line.session, "Session") if line.session else ""
+        memory = Memory.model_validate(
+            fields
+            | {
+                "status": next((status for status, holds in reasons.items() if holds), Status.ACTIVE),
+                "tier": Tier.HOT,
+                "session": session,
+                "held_for": session if line.held else "",
+                "metadata": stored_metadata(line.metadata),
+                "original": line.original and self._ids[line.original],
+                "needs_review": line.needs_review or len(parents) < len(edges),
+                "attachment": item.attachment,
+                "attachment_info": line.attachment and describe(line.attachment).model_dump_json(),
+            }
+        )
+        if session:
+            self._take_turn(self._sessions[session], memory)
+        if line.supersedes and self._known.get(self._ids[line.supersedes.id]) != "Gone":
+            self._follow(
+                self._memories[self._earlier(line.supersedes.id, "Memory")], memory, line.supersedes.independent
+            )
+        if self._known.get(id) == "Erased":
+            self._replaced_stubs.append(id)
+        features = line.attachment.features if line.attachment else None
+        linked = {parent: edges[parent] for parent in parents}
+        self._entries.append(
+            entry := Entry(memory, item.analysis, linked, sources, list(taints), features, line.history)
+        )
+        record_writing(self.core, self.commit, entry, self.caller.id)
+        self._retracted += [(id, each) for each in retracted]
+        self._known[id], self._times[id], self._memories[id] = "Memory", memory.created_at, entry.memory
+        self.cold += [entry.memory] * (line.tier is Tier.ARCHIVE)
+        self.results[Result.ADDED] += 1
+
+    def _take_turn(self, session: Session, memory: Memory) -> None:
+        if (memory.space, memory.subject) != (session.space, session.subject):
+            raise InvalidInput("a memory must have its session's space and subject.")
+        if (memory.position or 0) >= session.turns:  # It was written after its session's line was.
+            self._sessions[session.id] = session.model_copy(update={"turns": (memory.position or 0) + 1})
+            self._changed_sessions.add(session.id)
+
+    def _follow(self, old: Memory, new: Memory, independent: bool) -> None:
+        if (old.space, old.subject) != (new.space, new.subject) or old.created_at >= new.created_at:
+            raise InvalidInput("supersedes must name an older memory with the same space and subject.")
+        if old.superseded_at not in (None, new.created_at):
+            raise Conflict("the memory that it supersedes has been revised here in another way.")
+        self._memories[old.id] = old.model_copy(update={"superseded_at": new.created_at})
+        self._versions.append((old.id, new.id, independent))
+
+    def _promotion(self, line: PromotionLine, fields: dict[str, Any], analysis: Analysis | None) -> bool:
+        named = {name: fields[name] for name in ("original", "replaces", "memory") if name in fields}
+        if any(self._known.get(self._ids[id]) == "Gone" for id in named.values()):
+            return False
+        fields |= {name: self._earlier(id, "Memory") for name, id in named.items()}
+        promotion = Promotion.model_validate({"content": None, "speaker": None, "replaces": None} | fields)
+        text = line.content or self._memories[fields["memory"]].content or promotion.id
+        self._promotions.append((identified(self.core, text, promotion), analysis))
+        self._known[promotion.id] = "Promotion"
+        return True
+
+    def _parents(self, exported: Sequence[str], child_at: datetime) -> list[str]:
+        """Without those that were erased here and left no stub."""
+        found = [self._earlier(id, "Memory", "Erased", "Gone") for id in dict.fromkeys(exported)]
+        if any(self._times[id] >= child_at for id in found if id in self._times):
+            raise InvalidInput("it must have been recorded later than all that it derives from.")
+        return [id for id in found if id in self._times]
+
+    def _earlier(self, exported: str, *labels: str) -> str:
+        if self._known.get(self._ids[exported]) not in labels:
+            raise InvalidInput(f"no earlier line has the {labels[0].lower()} {exported}.")
+        return self._ids[exported]
+
+    def _edge(self, parent: lines.Parent) -> Mapping[str, bool | str]:
+        if parent.promoted_by is None:
+            return {}
+        return lineage.promoted_edge(self._roster.agent(parent.promoted_by), parent.stands_in, parent.general)
+
+    async def _write(self) -> None:
+        tx = self.commit.tx
+        await claim_objects(tx, [key for each in self._entries if (key := each.memory.attachment)])
+        await transfer.add_stubs(tx, self._stubs)
+        await transfer.set_aside(tx, self._replaced_stubs)
+        await insertion.insert(tx, self._entries)
+        await transfer.link(
+            tx,
+            stub_parents=[pair for pair in self._stub_parents if pair[0] not in self._replaced_stubs],
+            replaced_stubs=self._replaced_stubs,
+            retracted=self._retracted,
+        )
+        await lineage.supersede(tx, self._versions)
+        await sessions.save(tx, [self._sessions[id] for id in self._changed_sessions])
+        await settle(self.commit, self.caller.id, [old for old, _, _ in self._versions])
+        for promotion, analysis in self._promotions:
+            if not await promotions.by_fingerprint(tx, promotion.fingerprint):
+                await promotions.create(tx, promotion, analysis and analysis.passages[0].vector)
+                await promotions.save(tx, [promotion])
+
+
+def _named(line: Line) -> Iterator[str]:
+    """Every id in it."""
+    yield from filter(None, (getattr(line, name, None) for name in ("id", "session", "original", "replaces", "memory")))
+    if isinstance(line, StubLine):
+        yield from line.derived_from
+    elif isinstance(line, MemoryLine):
+        yield from (each.id for each in (*line.derived_from, line.supersedes) if each)
+        yield from (*line.retracted_by, *line.quarantined_by)
