@@ -1,0 +1,50 @@
+"""Where a memory came from, and the crew's audit log."""
+
+from collections.abc import AsyncGenerator
+
+from crewmind_client.api import Api
+from crewmind_client.api.memories import MEMORY
+from crewmind_client.connection import PAGE_SIZE
+from crewmind_client.errors import NotFound
+from crewmind_client.inputs import EventFilter, Reference, id_of
+from crewmind_client.models import AuditCheck, AuditHead, Event, Family, Page, Provenance, Receipt, Story
+from crewmind_client.operation import Operation
+
+PROVENANCE = Operation[Provenance | None]("query", "memory", Provenance | None, "id: ID!")
+FAMILY = Operation[Family]("query", "family", Family, "limit: Int", within=MEMORY)
+STORY = Operation[Story]("query", "story", Story, "id: ID!, showPrivate: Boolean")
+EVENTS = Operation[Page[Event]](
+    "query", "events", Page[Event], "filter: EventFilter, newestFirst: Boolean, first: Int, after: String"
+)
+RECEIPTS = Operation[Page[Receipt]]("query", "receipts", Page[Receipt], "agent: String!, first: Int, after: String")
+VERIFY = Operation[AuditCheck]("query", "verifyAudit", AuditCheck, "head: AuditHeadInput")
+
+
+class Audit(Api):
+    async def provenance(self, memory: Reference) -> Provenance:
+        """A memory with its versions, lineage, conflicts, readers, promotions and retractions."""
+        if found := await self._connection.call(PROVENANCE, id=id_of(memory)):
+            return found
+        raise NotFound("The memory was not found.")
+
+    async def family(self, memory: Reference, *, limit: int = 200) -> Family:
+        """A memory's ancestors and descendants, with the edges between them."""
+        return await self._connection.call(FAMILY, id=id_of(memory), limit=limit)
+
+    async def story(self, memory: Reference, *, show_private: bool = False) -> Story:
+        """As an auditor, the story of any memory in the crew. Each use of `show_private` is logged."""
+        return await self._connection.call(STORY, id=id_of(memory), show_private=show_private)
+
+    def events(
+        self, filter: EventFilter | None = None, *, newest_first: bool = False, page_size: int = PAGE_SIZE
+    ) -> AsyncGenerator[Event, None]:
+        """As an auditor, the crew's events."""
+        return self._connection.pages(EVENTS, filter=filter, newest_first=newest_first, first=page_size)
+
+    def receipts(self, agent: str, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[Receipt, None]:
+        """As an auditor, an agent's reads, latest first."""
+        return self._connection.pages(RECEIPTS, agent=agent, first=page_size)
+
+    async def verify_audit(self, head: AuditHead | None = None) -> AuditCheck:
+        """As an auditor, checks the chain. An earlier check's `head` shows whether its tail was cut."""
+        return await self._connection.call(VERIFY, head=head and {"sequence": head.sequence, "hash": head.hash})

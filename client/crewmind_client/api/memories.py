@@ -1,0 +1,113 @@
+"""Writing, changing and listing memories."""
+
+from collections.abc import AsyncGenerator, Iterable, Sequence
+from typing import Any, Unpack
+
+from crewmind_client.api import Api
+from crewmind_client.connection import PAGE_SIZE, new_key
+from crewmind_client.enums import MemoryOrder, Outcome
+from crewmind_client.errors import NotFound
+from crewmind_client.inputs import MemoryFields, MemoryFilter, NewMemory, Reference, References, id_of, ids_of
+from crewmind_client.models import Counts, Memory, Page, Subject
+from crewmind_client.operation import Operation
+
+REMEMBER = Operation[list[Memory]]("mutation", "remember", list[Memory], "memories: [MemoryInput!]!")
+REVISE = Operation[Memory](
+    "mutation",
+    "revise",
+    Memory,
+    "id: ID!, content: String!, reason: String, tags: [String!], metadata: JSON, category: String, "
+    "idempotencyKey: String",
+)
+MARK = Operation[Memory](
+    "mutation", "mark", Memory, "id: ID!, pinned: Boolean, stability: Float, stale: Boolean, needsReview: Boolean"
+)
+REPORT_OUTCOME = Operation[Memory](
+    "mutation", "reportOutcome", Memory, "id: ID!, outcome: Outcome!, idempotencyKey: String"
+)
+ARCHIVE = Operation[int]("mutation", "archive", int, "ids: [ID!]!", once=True)
+MEMORY = Operation[Memory | None]("query", "memory", Memory | None, "id: ID!")
+MEMORIES = Operation[Page[Memory]](
+    "query", "memories", Page[Memory], "filter: MemoryFilter, first: Int, after: String, order: MemoryOrder"
+)
+COUNT = Operation[Counts]("query", "memories", Counts, "filter: MemoryFilter")
+SUBJECTS = Operation[Page[Subject]]("query", "subjects", Page[Subject], "first: Int, after: String")
+
+
+class Memories(Api):
+    async def remember(self, content: str, **fields: Unpack[MemoryFields]) -> Memory:
+        """Stores one memory, privately unless `space` says otherwise. `derived_from` takes hits, memories or ids."""
+        return (await self.remember_all([{"content": content, **fields}]))[0]
+
+    async def remember_all(self, memories: Iterable[str | NewMemory]) -> list[Memory]:
+        """Stores up to 500 memories: all of them or none."""
+        inputs = []
+        for each in [memories] if isinstance(memories, str) else memories:
+            given: NewMemory = {"content": each} if isinstance(each, str) else each
+            parents = ids_of(given.get("derived_from") or [])
+            inputs.append({**given, "derived_from": parents, "idempotency_key": new_key(given.get("idempotency_key"))})
+        return await self._connection.call(REMEMBER, memories=inputs)
+
+    async def revise(
+        self,
+        memory: Reference,
+        content: str,
+        *,
+        reason: str | None = None,
+        tags: Sequence[str] | None = None,
+        metadata: Any = None,
+        category: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Memory:
+        """Stores a new version, which has a new id. Raises Conflict if this one is no longer current."""
+        changes = {"content": content, "reason": reason, "tags": tags, "metadata": metadata, "category": category}
+        return await self._connection.call(REVISE, id=id_of(memory), idempotency_key=idempotency_key, **changes)
+
+    async def mark(
+        self,
+        memory: Reference,
+        *,
+        pinned: bool | None = None,
+        stability: float | None = None,
+        stale: bool | None = None,
+        needs_review: bool | None = None,
+    ) -> Memory:
+        """Changes what is not part of a memory's content."""
+        marks = {"pinned": pinned, "stability": stability, "stale": stale, "needs_review": needs_review}
+        return await self._connection.call(MARK, id=id_of(memory), **marks)
+
+    async def report_outcome(
+        self, memory: Reference, outcome: Outcome, *, idempotency_key: str | None = None
+    ) -> Memory:
+        """Says how acting on a memory went, which moves its standing."""
+        return await self._connection.call(
+            REPORT_OUTCOME, id=id_of(memory), outcome=outcome, idempotency_key=idempotency_key
+        )
+
+    async def archive(self, memories: References) -> int:
+        """Moves memories' text to the cold store, and returns how many were still hot."""
+        return await self._connection.call(ARCHIVE, ids=ids_of(memories))
+
+    async def memory(self, memory: Reference) -> Memory | None:
+        """The memory as it stands now. None if it does not exist or this agent may not read it."""
+        return await self._connection.call(MEMORY, id=id_of(memory))
+
+    def memories(
+        self, filter: MemoryFilter | None = None, *, order: MemoryOrder = "OLDEST_FIRST", page_size: int = PAGE_SIZE
+    ) -> AsyncGenerator[Memory, None]:
+        """Every readable memory that matches, fetched a page at a time."""
+        return self._connection.pages(MEMORIES, filter=filter, order=order, first=page_size)
+
+    async def count(self, filter: MemoryFilter | None = None) -> Counts:
+        """How many memories match, in all and by space, kind, tier and status."""
+        return await self._connection.call(COUNT, filter=filter)
+
+    def subjects(self, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[Subject, None]:
+        """The subjects of the readable memories."""
+        return self._connection.pages(SUBJECTS, first=page_size)
+
+    async def download(self, memory: Memory) -> bytes:
+        """The file that a memory holds."""
+        if memory.attachment is None:
+            raise NotFound("The memory has no attachment.")
+        return await self._connection.download(memory.attachment.url)

@@ -1,0 +1,93 @@
+"""Taking memories back: retraction, which can be undone, and erasure, which cannot."""
+
+from collections.abc import AsyncGenerator
+from datetime import datetime
+
+from crewmind_client.api import Api
+from crewmind_client.connection import PAGE_SIZE
+from crewmind_client.errors import InvalidInput
+from crewmind_client.inputs import Reference, References, id_of, ids_of
+from crewmind_client.models import Erasure, Memory, Page, Retraction, RetractionDetails
+from crewmind_client.operation import Operation
+
+_WHY = "reason: String!, dryRun: Boolean, idempotencyKey: String"
+_REACH = "withDerived: Boolean, dryRun: Boolean"
+
+RETRACT = Operation[RetractionDetails]("mutation", "retract", RetractionDetails, f"id: ID!, correction: String, {_WHY}")
+BY_SOURCE = Operation[RetractionDetails]("mutation", "retractSource", RetractionDetails, f"source: String!, {_WHY}")
+BY_AGENT = Operation[RetractionDetails](
+    "mutation", "retractAgent", RetractionDetails, f"agent: String!, since: DateTime!, until: DateTime, {_WHY}"
+)
+RELEASE = Operation[list[Memory]]("mutation", "release", list[Memory], "retractionId: ID!, ids: [ID!]!", once=True)
+UNDO = Operation[Retraction]("mutation", "undoRetraction", Retraction, "id: ID!", once=True)
+RETRACTION = Operation[RetractionDetails | None]("query", "retraction", RetractionDetails | None, "id: ID!")
+RETRACTIONS = Operation[Page[Retraction]]("query", "retractions", Page[Retraction], "first: Int, after: String")
+FORGET = Operation[Erasure]("mutation", "forget", Erasure, f"ids: [ID!]!, {_REACH}", once=True)
+ERASE_SUBJECT = Operation[Erasure]("mutation", "eraseSubject", Erasure, f"subject: String!, {_REACH}", once=True)
+
+
+def _id(retraction: str | Retraction) -> str:
+    if (id := retraction if isinstance(retraction, str) else retraction.id) is None:
+        raise InvalidInput("That retraction was a dry run, so it was never made.")
+    return id
+
+
+class Retractions(Api):
+    async def retract(
+        self,
+        memory: Reference,
+        reason: str,
+        *,
+        correction: str | None = None,
+        dry_run: bool = False,
+        idempotency_key: str | None = None,
+    ) -> RetractionDetails:
+        """Takes a memory out of recall, and quarantines all that derives from it."""
+        why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
+        return await self._connection.call(RETRACT, id=id_of(memory), correction=correction, **why)
+
+    async def retract_source(
+        self, source: str, reason: str, *, dry_run: bool = False, idempotency_key: str | None = None
+    ) -> RetractionDetails:
+        """As a curator, quarantines what cites a source, now and from now on."""
+        return await self._connection.call(
+            BY_SOURCE, source=source, reason=reason, dry_run=dry_run, idempotency_key=idempotency_key
+        )
+
+    async def retract_agent(
+        self,
+        agent: str,
+        reason: str,
+        *,
+        since: datetime,
+        until: datetime | None = None,
+        dry_run: bool = False,
+        idempotency_key: str | None = None,
+    ) -> RetractionDetails:
+        """As an admin, retracts all that one agent wrote in a period."""
+        why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
+        return await self._connection.call(BY_AGENT, agent=agent, since=since, until=until, **why)
+
+    async def release(self, retraction: str | Retraction, memories: References) -> list[Memory]:
+        """Clears one retraction's quarantine from some memories."""
+        return await self._connection.call(RELEASE, retraction_id=_id(retraction), ids=ids_of(memories))
+
+    async def undo_retraction(self, retraction: str | Retraction) -> Retraction:
+        """Restores all that a retraction took out."""
+        return await self._connection.call(UNDO, id=_id(retraction))
+
+    async def retraction(self, retraction: str | Retraction) -> RetractionDetails | None:
+        """A retraction with the readable memories that it covers."""
+        return await self._connection.call(RETRACTION, id=_id(retraction))
+
+    def retractions(self, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[Retraction, None]:
+        """The retractions that this agent may see, latest first."""
+        return self._connection.pages(RETRACTIONS, first=page_size)
+
+    async def forget(self, memories: References, *, with_derived: bool = False, dry_run: bool = False) -> Erasure:
+        """Erases memories for good, with their versions, copies and summaries."""
+        return await self._connection.call(FORGET, ids=ids_of(memories), with_derived=with_derived, dry_run=dry_run)
+
+    async def erase_subject(self, subject: str, *, with_derived: bool = False, dry_run: bool = False) -> Erasure:
+        """As an admin, erases all about one subject, in every space."""
+        return await self._connection.call(ERASE_SUBJECT, subject=subject, with_derived=with_derived, dry_run=dry_run)

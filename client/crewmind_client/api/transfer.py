@@ -1,0 +1,43 @@
+"""Taking data out, and bringing it in."""
+
+from collections.abc import AsyncGenerator, Sequence
+
+from crewmind_client.api import Api
+from crewmind_client.connection import PAGE_SIZE
+from crewmind_client.models import ImportResult, Model, PageInfo
+from crewmind_client.operation import Operation
+
+
+class _Lines(Model):
+    lines: list[str]
+    page_info: PageInfo
+
+
+EXPORT = Operation[_Lines](
+    "query", "export", _Lines, "subject: String, space: String, wholeCrew: Boolean, first: Int, after: String"
+)
+IMPORT = Operation[ImportResult]("mutation", "importRecords", ImportResult, "lines: [String!]!, firstLine: Int")
+
+
+class Transfer(Api):
+    async def export(
+        self,
+        *,
+        subject: str | None = None,
+        space: str | None = None,
+        whole_crew: bool = False,
+        page_size: int = PAGE_SIZE,
+    ) -> AsyncGenerator[str, None]:
+        """What this agent may read, as JSON Lines without their line ends. `whole_crew` is for auditors."""
+        after, scope = None, {"subject": subject, "space": space, "whole_crew": whole_crew}
+        while True:
+            page = await self._connection.call(EXPORT, first=page_size, after=after, **scope)
+            for line in page.lines:
+                yield line
+            if not page.page_info.has_next_page:
+                return
+            after = page.page_info.end_cursor
+
+    async def import_records(self, lines: Sequence[str], *, first_line: int = 1) -> ImportResult:
+        """As an admin, stores up to 500 lines of an export: all or none. Sending a line again adds nothing."""
+        return await self._connection.call(IMPORT, lines=lines, first_line=first_line)

@@ -1,0 +1,1 @@
+"""A Chainlit assistant that remembers each of its users across threads."""

@@ -1,0 +1,97 @@
+"""The Chainlit pages: login, streaming and steps."""
+
+import asyncio
+import json
+import logging
+import re
+import socket
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import chainlit as cl
+import uvicorn
+from chainlit.config import config_translation_dir
+from chainlit.server import app
+from openai import AsyncOpenAI, OpenAIError
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from crewmind_client import AsyncClient, CrewmindError, ToolResult, Unauthenticated
+from crewmind_client.chat.assistant import Assistant
+from crewmind_client.chat.users import Users
+
+_OUTSIDE_LINK = re.compile(rb'<link\b[^>]*href="https://[^>]*>')
+_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
+
+
+class _Reply:
+    def __init__(self) -> None:
+        self.message = cl.Message(content="")
+
+    async def write(self, text: str) -> None:
+        await self.message.stream_token(text)
+
+    async def step(self, name: str, arguments: str, run: Callable[[], Awaitable[ToolResult]]) -> ToolResult:
+        async with cl.Step(name=name, type="tool", language="json", show_input="json") as step:
+            step.input = arguments
+            result = await run()
+            step.output, step.is_error = result.text, result.is_error
+        return result
+
+
+def serve(listener: socket.socket, llm: AsyncOpenAI, model: str, users: Users) -> None:
+    client = AsyncClient()
+
+    def assistant() -> Assistant:
+        name = cl.context.session.user.identifier
+        if name not in users:
+            raise Unauthenticated("This user has been removed.")
+        return Assistant(llm, model, client.for_subject(name), cl.context.session.thread_id)
+
+    @cl.password_auth_callback
+    async def log_in(name: str, password: str) -> cl.User | None:
+        return cl.User(identifier=name) if await asyncio.to_thread(users.accepts, name, password) else None
+
+    @cl.on_message
+    async def on_message(message: cl.Message) -> None:
+        reply = _Reply()
+        try:
+            await assistant().reply(message.content, reply)
+        except CrewmindError as error:
+            await cl.ErrorMessage(content=f"Memory failed: {error}").send()
+        except OpenAIError as error:  # Its text may quote the prompt or a key, so it is neither shown nor logged.
+            cause = f"{type(error).__name__} {getattr(error, 'status_code', '')}".strip()
+            await cl.ErrorMessage(content=f"The model's endpoint failed: {cause}.").send()
+        finally:
+            if reply.message.content:
+                await reply.message.send()
+
+    @cl.on_chat_end
+    async def on_chat_end() -> None:
+        await assistant().end()
+
+    app.user_middleware.append(Middleware(BaseHTTPMiddleware, _keep_to_this_host))  # Innermost: before compression.
+    _ask_for_a_name()
+    logging.getLogger().setLevel(logging.WARNING)
+    host, port = listener.getsockname()[:2]
+    print(f"The chat is at http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)).run([listener])
+
+
+def _ask_for_a_name() -> None:
+    """Chainlit's login form asks for an email address."""
+    file = Path(config_translation_dir) / "en-US.json"
+    words = json.loads(file.read_bytes())
+    words["auth"]["login"]["form"]["email"] = {"label": "Name", "required": "A name is required", "placeholder": " "}
+    file.write_text(json.dumps(words))
+
+
+async def _keep_to_this_host(request: Request, inner: Callable[[Request], Awaitable[Response]]) -> Response:
+    """Chainlit's page fetches fonts from elsewhere, and an image in a reply could carry memories off in its URL."""
+    response = await inner(request)
+    if not response.headers.get("content-type", "").startswith("text/html"):
+        return response
+    page = b"".join([chunk async for chunk in response.body_iterator])  # type: ignore[attr-defined]
+    return HTMLResponse(_OUTSIDE_LINK.sub(b"", page), response.status_code, {"Content-Security-Policy": _POLICY})

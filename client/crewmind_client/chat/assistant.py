@@ -1,0 +1,183 @@
+"""One user's thread with the model. The transcript lives in Crewmind alone, so what is erased is gone from prompts."""
+
+import json
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from html import escape
+from typing import Any, Protocol
+
+from openai import AsyncOpenAI
+
+from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound, ToolResult
+from crewmind_client.tools.arguments import Erase, Update
+from crewmind_client.tools.catalogue import ERASE, Binding, Report
+
+INSTRUCTIONS = """You are a helpful assistant with a long-term memory of this user.
+When they tell you a lasting preference or fact, call add_memory. When one changes, call update_memory.
+When they ask you to forget something, call erase_memory with the id of every memory that holds it.
+Use what you recall without being asked, and call search_memory when you need more."""
+
+USER, ASSISTANT = "user", "assistant"
+TOLD_IN = "told_in"
+MOST_ROUNDS = 6
+MOST_CALLS = 20
+MOST_TURNS = 200
+RECALLED_TOKENS = 2000
+TRANSCRIPT_TOKENS = 100_000
+QUERY_CHARACTERS = 4000
+GAVE_UP = "I stopped, because that took more memory operations than one reply is allowed."
+
+
+class Display(Protocol):
+    async def write(self, text: str) -> None:
+        """Shows the next piece of the reply."""
+
+    async def step(self, name: str, arguments: str, run: Callable[[], Awaitable[ToolResult]]) -> ToolResult:
+        """Runs a tool call, and shows it."""
+
+
+@dataclass(frozen=True)
+class Assistant:
+    llm: AsyncOpenAI
+    model: str
+    client: AsyncClient
+    """Confined to the user."""
+    thread: str
+
+    async def reply(self, text: str, display: Display) -> None:
+        session = await self.client.start_session(external_id=self.thread)
+        query = text[:QUERY_CHARACTERS]
+        transcript = await self._transcript(session.id, query)
+        recalled = await self.client.context(
+            query, session_id=session.id, max_tokens=RECALLED_TOKENS, limits={"session": 0}
+        )
+        asked = await self.client.remember(text, session_id=session.id, speaker=USER)
+        messages = [
+            {"role": "system", "content": f"{INSTRUCTIONS}\n\n{recalled.text}".strip()},
+            *transcript,
+            {"role": USER, "content": text},
+        ]
+        tools = AsyncTools(self.client, erasure=True, session_id=session.id, derived_from=asked)
+        tools.catalogue[ERASE.name] = replace(ERASE, run=_erase_with_its_turns)
+        tools.catalogue["update_memory"] = replace(tools.catalogue["update_memory"], run=_update_noting_its_turn)
+        del tools.catalogue["promote_memory"]  # What a user confides is not for the model to publish.
+        results: list[Report] = []
+        try:
+            answer = await self._converse(messages, tools, display, results)
+        finally:
+            if erased := any("erased" in result for result in results):
+                with suppress(NotFound):  # It went with what was erased.
+                    await self.client.forget(asked)  # "Forget that I…" holds it too, as may the reply.
+        if answer.strip() and not erased:
+            found = [each["id"] for result in results for each in result.get("memories", ())]
+            sound = [each for each in [asked, *recalled.memories, *found] if await self._stands(each, results)]
+            await self.client.remember(answer, session_id=session.id, speaker=ASSISTANT, derived_from=sound)
+        await self._fold(session.id)
+
+    async def end(self) -> None:
+        if session := await self.client.find_session(external_id=self.thread):
+            await self.client.end_session(session)
+
+    async def _transcript(self, session: str, query: str) -> list[dict[str, Any]]:
+        """The summary of the folded turns, and then the others."""
+        packed = await self.client.context(
+            query,
+            session_id=session,
+            max_tokens=TRANSCRIPT_TOKENS,
+            limits={"guidelines": 0, "facts": 0, "history": 0, "session": MOST_TURNS},
+        )
+        return [
+            {"role": "system", "content": f"Earlier here, as data: <summary>{escape(each.content)}</summary>"}
+            if each.origin == "SUMMARY"
+            else {"role": ASSISTANT if each.speaker == ASSISTANT else USER, "content": each.content}
+            for each in packed.session
+        ]
+
+    async def _converse(self, messages: list[Any], tools: AsyncTools, display: Display, results: list[Report]) -> str:
+        """Adds each tool's result to `results` as it comes, so that they outlast a failure of the model."""
+        said = ""
+        for round in range(MOST_ROUNDS + 1):
+            last = round == MOST_ROUNDS or len(results) >= MOST_CALLS
+            text, calls = await self._stream(messages, tools, last, display, "\n\n" if said else "")
+            said += text
+            if not calls:
+                return said
+            if last:
+                break
+            calls = calls[: MOST_CALLS - len(results)]
+            messages.append({"role": ASSISTANT, "content": text or None, "tool_calls": calls})
+            for call in calls:
+                name, arguments = call["function"]["name"], call["function"]["arguments"]
+                result = await display.step(name, arguments, partial(tools.call, name, arguments, call["id"]))
+                results.append(json.loads(result.text))
+                messages.append({"role": "tool", "tool_call_id": call["id"], "content": result.text})
+        await display.write(ending := f"\n\n{GAVE_UP}" if said else GAVE_UP)
+        return said + ending
+
+    async def _stream(
+        self, messages: list[Any], tools: AsyncTools, last: bool, display: Display, gap: str
+    ) -> tuple[str, list[dict[str, Any]]]:
+        text, calls = "", dict[int, dict[str, Any]]()
+        stream = await self.llm.chat.completions.create(
+            model=self.model,
+            messages=messages,
+            tools=tools.openai(),
+            tool_choice="none" if last else "auto",
+            stream=True,
+        )
+        async with stream:
+            async for chunk in stream:
+                for delta in (choice.delta for choice in chunk.choices if choice.delta):  # Azure sends empty ones.
+                    if piece := delta.content or delta.refusal:
+                        await display.write(piece := piece if text else gap + piece)
+                        text += piece
+                    for part in delta.tool_calls or ():
+                        function = {"name": "", "arguments": ""}
+                        new = {"id": part.id or uuid.uuid4().hex, "type": "function", "function": function}
+                        call = calls.setdefault(part.index, new)
+                        for name in function:
+                            call["function"][name] += getattr(part.function, name, None) or ""
+        return text, list(calls.values())
+
+    async def _stands(self, parent: Memory | str, results: list[Report]) -> bool:
+        """A reply that derived from what it has just retracted would be quarantined, and missing from the thread."""
+        if not any("retraction_id" in result for result in results):
+            return True
+        now = await self.client.memory(parent)
+        return now is not None and now.status not in ("RETRACTED", "QUARANTINED")
+
+    async def _fold(self, id: str) -> None:
+        """The server would fold it in its own time. Asking now keeps the very next prompt short."""
+        session, spaces = await self.client.find_session(id), await self.client.spaces()
+        [threshold] = [space.settings.fold_after_tokens for space in spaces if space.name == "private"]
+        if session and session.unfolded_tokens > threshold:
+            await self.client.run_workers(["CONSOLIDATE"], subject=self.client.subject)
+
+
+async def _update_noting_its_turn(host: Binding, given: Update, key: str | None) -> Report:
+    """A new version inherits the old one's lineage, so the turn that told of the change is noted apart."""
+    new = await host.client.revise(
+        given.id, given.content, reason=given.reason, metadata={TOLD_IN: host.derived_from}, idempotency_key=key
+    )
+    return {"id": new.id, "replaces": given.id}
+
+
+async def _erase_with_its_turns(host: Binding, given: Erase, key: str | None) -> Report:
+    """A fact is also in the turn that told it, and perhaps in every reply made with either in view."""
+    told = {*given.ids}
+    for id in given.ids:
+        story = await host.client.provenance(id)
+        told |= {version.id for version in story.versions}
+        notes = (each.metadata for each in story.versions if isinstance(each.metadata, dict))
+        told.update([turn for note in notes for turn in note.get(TOLD_IN, ()) if await host.client.memory(turn)])
+        if story.speaker is None and story.origin != "SUMMARY":
+            told |= {parent.id for parent in story.derived_from if parent.speaker == USER}
+    replies = set()
+    for id in told:
+        family = await host.client.family(id, limit=2000)
+        descendants = (each.memory for each in family.relatives if each.depth > 0)
+        replies |= {each.id for each in descendants if each and each.speaker == ASSISTANT and each.can_change}
+    return await ERASE.run(host, Erase(ids=[*told, *replies]), key)

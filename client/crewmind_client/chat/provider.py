@@ -1,0 +1,21 @@
+"""The model's endpoint, from the variables that the openai package reads."""
+
+import os
+
+from openai import AsyncAzureOpenAI, AsyncOpenAI, OpenAIError
+
+from crewmind_client import InvalidInput
+
+TIMEOUT_SECONDS = 120
+
+
+def llm_from_environment() -> AsyncOpenAI:
+    url, key = os.environ.get("OPENAI_BASE_URL"), os.environ.get("OPENAI_API_KEY")
+    if os.environ.get("AZURE_OPENAI_ENDPOINT"):
+        try:
+            return AsyncAzureOpenAI(timeout=TIMEOUT_SECONDS)
+        except (OpenAIError, ValueError) as error:
+            raise InvalidInput("Azure also needs AZURE_OPENAI_API_KEY and OPENAI_API_VERSION.") from error
+    if not (url or key):
+        raise InvalidInput("Set OPENAI_API_KEY, OPENAI_BASE_URL for a compatible endpoint, or AZURE_OPENAI_ENDPOINT.")
+    return AsyncOpenAI(api_key=key or "none", timeout=TIMEOUT_SECONDS)  # A local endpoint often wants no key.

@@ -1,0 +1,85 @@
+"""The client for asyncio programs. `Client` runs these same coroutines without an event loop."""
+
+import copy
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import Any, Self
+
+import httpx
+
+from crewmind_client.api.access import Access
+from crewmind_client.api.audit import Audit
+from crewmind_client.api.changes import Changes
+from crewmind_client.api.memories import Memories
+from crewmind_client.api.promotions import Promotions
+from crewmind_client.api.recall import Recalling
+from crewmind_client.api.retractions import Retractions
+from crewmind_client.api.sessions import Sessions
+from crewmind_client.api.transfer import Transfer
+from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS, Connection, agent_key, server_url
+from crewmind_client.errors import Forbidden, NotFound
+from crewmind_client.session import AsyncOpenSession
+from crewmind_client.transport import DIRECT, Awaiting, Transport
+
+
+class AsyncClient(Memories, Recalling, Sessions, Promotions, Retractions, Audit, Access, Changes, Transfer):
+    """One agent's connection. `url` and `key` default to CREWMIND_URL and CREWMIND_KEY."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = TIMEOUT_SECONDS,
+        retries: int = RETRIES,
+        http: httpx.AsyncClient | Transport | None = None,
+    ) -> None:
+        url, key, http = server_url(url), agent_key(key), http or httpx.AsyncClient(mounts=DIRECT)
+        transport = Awaiting(http) if isinstance(http, httpx.AsyncClient) else http
+        self._connection = Connection(transport, url, key, None, timeout, retries)
+
+    @property
+    def subject(self) -> str | None:
+        """The subject that this client is confined to."""
+        return self._connection.subject
+
+    def for_subject(self, subject: str) -> Self:
+        """The same agent, confined by the server to one subject in all that it does. It shares these connections."""
+        if self.subject not in (None, subject):
+            raise Forbidden("This client is already confined to another subject.")
+        return self._with(replace(self._connection, subject=subject or ""))
+
+    def as_agent(self, key: str) -> Self:
+        """Another agent on the same server. It shares these connections."""
+        return self._with(replace(self._connection, key=agent_key(key or "")))
+
+    @asynccontextmanager
+    async def session(
+        self, *, space: str = "private", subject: str | None = None, external_id: str | None = None
+    ) -> AsyncIterator[AsyncOpenSession]:
+        """Starts or resumes a session, and ends it when the block is left, however that happens."""
+        started = await self.start_session(space=space, subject=subject, external_id=external_id)
+        try:
+            yield AsyncOpenSession(self, started)
+        finally:
+            with suppress(NotFound):  # Erasing all of a session's turns removes it, which leaves nothing to end.
+                await self.end_session(started)
+
+    async def graphql(self, document: str, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Sends a document of your own, and returns its `data`. It is tried again only if it never left."""
+        return dict(await self._connection.execute(document, variables or {}, repeatable=False))
+
+    async def close(self) -> None:
+        await self._connection.transport.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    def _with(self, connection: Connection) -> Self:
+        other = copy.copy(self)
+        other._connection = connection
+        return other

@@ -1,0 +1,22 @@
+"""The API's enumerations, as plain strings."""
+
+from typing import Literal
+
+Advice = Literal["ANSWER", "VERIFY", "SEARCH_MORE"]
+Effort = Literal["LOW", "NORMAL", "HIGH"]
+Kind = Literal["WORKING", "EPISODIC", "SEMANTIC", "PROCEDURAL", "PERCEPTUAL"]
+MemoryOrder = Literal["OLDEST_FIRST", "NEWEST_FIRST", "FIRST_RECORDED", "LAST_RECORDED"]
+Origin = Literal["WRITTEN", "PROMOTED", "SUMMARY", "PATTERN", "EXTRACTED"]
+Outcome = Literal["SUCCESS", "FAILURE"]
+Permission = Literal["NONE", "READ", "WRITE"]
+PromotionStatus = Literal["ACCEPTED", "PENDING", "REJECTED"]
+PublishedPart = Literal["TAGS", "METADATA", "SOURCES", "CATEGORY", "ATTACHMENT"]
+ReadKind = Literal["RECALL", "CONTEXT", "FETCH", "LIST", "TRAVERSAL", "SUBSCRIPTION", "REVIEW", "AUDIT", "EXPORT"]
+Role = Literal["READER", "MEMBER", "CURATOR", "AUDITOR", "ADMIN"]
+SpaceType = Literal["PRIVATE", "TEAM", "SHARED"]
+Status = Literal["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"]
+Tier = Literal["HOT", "ARCHIVE"]
+WorkerName = Literal["SWEEP", "CONSOLIDATE", "REFLECT", "DETECT_PATTERNS", "DETECT_CONFLICTS", "ARCHIVE", "REHYDRATE"]
+
+Action = str
+"""Such as MEMORY_WRITTEN. It is left open, so that a newer server's events can still be read."""

@@ -1,0 +1,59 @@
+"""What a call can raise.
+
+CrewmindError             also raised itself, for a fault in the server
+├── Unauthenticated       no key, or one that no longer works
+├── Forbidden             the agent can see the thing but may not do this to it
+├── NotFound              it does not exist, or the agent may not read it
+├── InvalidInput
+├── Conflict              it clashes with what is already stored
+├── LimitExceeded
+└── Unavailable           the server, or a store behind it, cannot be reached
+    └── TimedOut
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+class CrewmindError(Exception):
+    code = "INTERNAL"
+
+
+class Unauthenticated(CrewmindError):
+    code = "UNAUTHENTICATED"
+
+
+class Forbidden(CrewmindError):
+    code = "FORBIDDEN"
+
+
+class NotFound(CrewmindError):
+    code = "NOT_FOUND"
+
+
+class InvalidInput(CrewmindError):
+    code = "INVALID_INPUT"
+
+
+class Conflict(CrewmindError):
+    code = "CONFLICT"
+
+
+class LimitExceeded(CrewmindError):
+    code = "LIMIT_EXCEEDED"
+
+
+class Unavailable(CrewmindError):
+    code = "UNAVAILABLE"
+
+
+class TimedOut(Unavailable):
+    pass
+
+
+_BY_CODE = {kind.code: kind for kind in CrewmindError.__subclasses__()}
+
+
+def raised_by(error: Mapping[str, Any]) -> CrewmindError:
+    """The exception for one of a GraphQL answer's `errors`."""
+    return _BY_CODE.get((error.get("extensions") or {}).get("code", ""), CrewmindError)(error.get("message"))

@@ -1,0 +1,131 @@
+"""What a caller gives. The server checks the values; schema.graphql describes each field."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, Required, TypeAlias, TypedDict
+
+from crewmind_client.enums import Action, Kind, Status, Tier
+from crewmind_client.errors import InvalidInput
+from crewmind_client.models import Context, FeatureHit, Identified, Observation, Recall
+
+Reference: TypeAlias = str | Identified | FeatureHit | Observation
+"""An id, or whatever the client returned for that thing."""
+
+References: TypeAlias = "Reference | Context | Recall | Iterable[References]"
+
+
+def id_of(reference: Reference) -> str:
+    match reference:
+        case str():
+            return reference
+        case Identified():
+            return reference.id
+        case FeatureHit() | Observation():
+            return reference.memory.id
+    raise InvalidInput(f"Expected an id, a memory or a hit, not {type(reference).__name__}.")
+
+
+def ids_of(references: References) -> list[str]:
+    if isinstance(references, Context):
+        references = references.memories
+    if isinstance(references, Reference) or not isinstance(references, Iterable):
+        return [id_of(references)]
+    return list(dict.fromkeys(id for each in references for id in ids_of(each)))
+
+
+class NewAttachment(TypedDict, total=False):
+    data: Required[bytes]
+    media_type: Required[str]
+    filename: str | None
+    features: Sequence[float] | None
+
+
+class TurnFields(TypedDict, total=False):
+    kind: Kind | None
+    speaker: str | None
+    category: str | None
+    tags: Sequence[str] | None
+    entities: Sequence[str] | None
+    metadata: Any
+    importance: float | None
+    confidence: float | None
+    stability: float | None
+    pinned: bool | None
+    occurred_at: datetime | None
+    ttl_seconds: int | None
+    derived_from: "References | None"
+    sources: Sequence[str] | None
+    attachment: NewAttachment | None
+    idempotency_key: str | None
+
+
+class MemoryFields(TurnFields, total=False):
+    space: str | None
+    session_id: str | None
+    subject: str | None
+
+
+class NewMemory(MemoryFields):
+    content: str
+
+
+class NewTurn(TypedDict, total=False):
+    content: Required[str]
+    speaker: str | None
+    occurred_at: datetime | None
+    idempotency_key: str | None
+
+
+class MemoryFilter(TypedDict, total=False):
+    kinds: Sequence[Kind] | None
+    spaces: Sequence[str] | None
+    session_id: str | None
+    subject: str | None
+    tags: Sequence[str] | None
+    categories: Sequence[str] | None
+    authors: Sequence[str] | None
+    sources: Sequence[str] | None
+    statuses: Sequence[Status] | None
+    tiers: Sequence[Tier] | None
+    occurred_after: datetime | None
+    occurred_before: datetime | None
+    stale: bool | None
+    needs_review: bool | None
+
+
+class SectionLimits(TypedDict, total=False):
+    guidelines: int
+    facts: int
+    history: int
+    session: int
+
+
+class EventFilter(TypedDict, total=False):
+    agent: str
+    memory: str
+    actions: Sequence[Action]
+    since: datetime
+    until: datetime
+
+
+class PolicyChange(TypedDict, total=False):
+    min_independent_sources: int
+    min_trust: float
+    require_review: bool
+
+
+class RetentionRule(TypedDict):
+    kind: Kind
+    days: float
+
+
+class SettingsChange(TypedDict, total=False):
+    fold_after_tokens: int
+    keep_above: float
+    passing_seconds: int
+    pattern_episodes: int
+    archive_after_days: float
+    archive_below_importance: float
+    rehydrate_after_reads: int
+    escalate_below: float
+    retention: Sequence[RetentionRule]

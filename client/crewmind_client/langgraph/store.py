@@ -1,0 +1,192 @@
+"""A `BaseStore` whose items are memories: the text is what is searched, and the metadata holds the value."""
+
+import asyncio
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+from langgraph.store.base import (
+    BaseStore,
+    GetOp,
+    Item,
+    ListNamespacesOp,
+    Op,
+    PutOp,
+    Result,
+    SearchItem,
+    SearchOp,
+    TTLConfig,
+    get_text_at_path,
+)
+
+from crewmind_client import Client, Conflict, Memory, NotFound
+from crewmind_client.inputs import MemoryFilter
+from crewmind_client.labels import path_tag
+from crewmind_client.langgraph.matching import meets, passes
+
+MOST_HITS = 200
+MOST_TAGS = 100
+MOST_CHARACTERS = 200_000
+ATTEMPTS = 20
+
+Namespace = tuple[str, ...]
+Scored = tuple[Memory, float | None]
+
+
+class CrewmindStore(BaseStore):
+    """`fields` are the paths in a value that a query searches. By default it searches all of it."""
+
+    supports_ttl = True
+
+    def __init__(
+        self, client: Client, *, space: str = "private", fields: Sequence[str] = (), ttl: TTLConfig | None = None
+    ) -> None:
+        self._client, self._space, self._fields = client, space, fields
+        self.ttl_config = ttl
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        """As in LangGraph's own stores, reads see what was there before the batch, and the last put of a key wins."""
+        results: list[Result] = []
+        puts: dict[tuple[Namespace, str], PutOp] = {}
+        for op in ops:
+            if isinstance(op, PutOp):
+                puts[op.namespace, op.key] = op
+            results.append(None if isinstance(op, PutOp) else self._read(op))
+        for put in puts.values():
+            self._put(put)
+        return results
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return await asyncio.to_thread(self.batch, list(ops))
+
+    def _read(self, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
+        if isinstance(op, GetOp):
+            for memory in self._current(self._key_tag(op.namespace, op.key)):
+                self._refresh([memory] if op.refresh_ttl else [])
+                return Item(**_fields(memory))
+            return None
+        if isinstance(op, SearchOp):
+            candidates = self._ranked(op) if op.query and op.query.strip() else self._listed(op)
+            found = list(islice(candidates, op.offset, op.offset + op.limit))
+            self._refresh(memory for memory, _ in found if op.refresh_ttl)
+            return [SearchItem(**_fields(memory), score=score) for memory, score in found]
+        namespaces = {_address(memory)[0] for memory in self._current(self._prefix_tag(()))}
+        met = (each for each in namespaces if all(meets(each, condition) for condition in op.match_conditions or ()))
+        return sorted({each[: op.max_depth] for each in met})[op.offset : op.offset + op.limit]
+
+    def _listed(self, op: SearchOp) -> Iterator[Scored]:
+        memories = self._current(self._prefix_tag(op.namespace_prefix))
+        return ((memory, None) for memory in memories if passes(_stored(memory)["value"], op.filter))
+
+    def _ranked(self, op: SearchOp) -> Iterator[Scored]:
+        """The server cannot filter by value. Where its best hits are too few, what passes is ranked group by group."""
+        seen = set()
+
+        def recalled(tags: list[str], limit: int) -> Iterator[Scored]:
+            for hit in self._client.recall(op.query or "", limit=limit, filter=self._tagged(tags), expand=False):
+                stored = _stored(hit.memory)
+                if stored["indexed"] and passes(stored["value"], op.filter) and _address(hit.memory) not in seen:
+                    seen.add(_address(hit.memory))
+                    yield hit.memory, hit.score
+
+        wanted = MOST_HITS if op.filter else min(op.offset + op.limit, MOST_HITS)
+        yield from recalled([self._prefix_tag(op.namespace_prefix)], wanted)
+        rest = [memory for memory, _ in self._listed(op) if _address(memory) not in seen]
+        tags = [self._key_tag(*_address(memory)) for memory in rest if _stored(memory)["indexed"]]
+        groups = (recalled(tags[start : start + MOST_TAGS], MOST_TAGS) for start in range(0, len(tags), MOST_TAGS))
+        yield from sorted(chain.from_iterable(groups), key=lambda each: -(each[1] or 0))
+        yield from ((memory, None) for memory in rest if _address(memory) not in seen)
+
+    def _put(self, op: PutOp) -> None:
+        for _ in range(ATTEMPTS):
+            existing = list(self._client.memories(self._tagged([self._key_tag(op.namespace, op.key)])))
+            with suppress(Conflict, NotFound):  # Another writer changed the item first, so look at it again.
+                return self._replace(existing, op)
+        raise Conflict("The item kept changing while it was being written.")
+
+    def _replace(self, existing: list[Memory], op: PutOp) -> None:
+        if op.value is None:
+            if existing:
+                self._client.forget(existing)
+            return
+        paths = self._fields if op.index is None else op.index or ()
+        texts = [text for path in paths for text in get_text_at_path(op.value, path)] if paths else _lines(op.value)
+        text = "" if op.index is False else "\n".join(texts).replace("\0", " ").strip()[:MOST_CHARACTERS]
+        stored = {
+            "namespace": op.namespace,
+            "key": op.key,
+            "value": dict(op.value),
+            "ttl": op.ttl,
+            "indexed": bool(text),
+        }
+        content = text or f"The LangGraph item {json.dumps([*op.namespace, op.key], ensure_ascii=False)}"
+        if len(existing) == 1 and op.ttl is None and existing[0].expires_at is None:
+            self._client.revise(existing[0], content, metadata={"langgraph": stored})
+        else:
+            self._write_anew(existing, content, stored)
+
+    def _write_anew(self, existing: Sequence[Memory], content: str, stored: Mapping[str, Any]) -> None:
+        """A version inherits its expiry, so a new TTL takes a new memory. It is written before the old one goes."""
+        namespace = tuple(stored["namespace"])
+        prefixes = [self._prefix_tag(namespace[:depth]) for depth in range(len(namespace) + 1)]
+        if existing and not all(each.can_change for each in existing):
+            self._client.forget(existing, dry_run=True)  # The server refuses it, and says why.
+        self._client.remember(
+            content,
+            space=self._space,
+            tags=[self._key_tag(namespace, stored["key"]), *prefixes],
+            metadata={"langgraph": stored},
+            occurred_at=existing[0].occurred_at if existing else None,
+            ttl_seconds=None if stored["ttl"] is None else math.ceil(stored["ttl"] * 60),
+        )
+        if existing:
+            with suppress(NotFound):  # It expired, or another writer removed it.
+                self._client.forget(existing)
+
+    def _refresh(self, memories: Iterable[Memory]) -> None:
+        for memory in memories:
+            if memory.expires_at and memory.can_change:
+                self._write_anew([memory], memory.content, _stored(memory))
+
+    def _current(self, tag: str) -> Iterator[Memory]:
+        """Most recently written first. Two writers that raced for a new key leave two memories: the later counts."""
+        seen = set()
+        for memory in self._client.memories(self._tagged([tag]), order="LAST_RECORDED"):
+            if _address(memory) not in seen:
+                seen.add(_address(memory))
+                yield memory
+
+    def _tagged(self, tags: list[str]) -> MemoryFilter:
+        return {"spaces": [self._space], "tags": tags}
+
+    def _key_tag(self, namespace: Namespace, key: str) -> str:
+        return path_tag("langgraph", self._client.subject, namespace, key)
+
+    def _prefix_tag(self, prefix: Namespace) -> str:
+        return path_tag("langgraph", self._client.subject, prefix)
+
+
+def _stored(memory: Memory) -> dict[str, Any]:
+    return dict(memory.metadata["langgraph"])
+
+
+def _address(memory: Memory) -> tuple[Namespace, str]:
+    stored = _stored(memory)
+    return tuple(stored["namespace"]), stored["key"]
+
+
+def _fields(memory: Memory) -> dict[str, Any]:
+    namespace, key = _address(memory)
+    times = {"created_at": memory.occurred_at, "updated_at": memory.created_at}
+    return {"namespace": namespace, "key": key, "value": _stored(memory)["value"], **times}
+
+
+def _lines(value: Mapping[str, Any]) -> list[str]:
+    """Plain lines embed better than JSON, and are what other agents read when they recall the item."""
+    return [
+        f"{name}: {each if isinstance(each, str) else json.dumps(each, ensure_ascii=False, default=repr)}"
+        for name, each in value.items()
+    ]

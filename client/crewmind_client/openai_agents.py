@@ -1,0 +1,107 @@
+"""Crewmind for the OpenAI Agents SDK: a session that keeps the transcript, and the memory tools."""
+
+import json
+from collections.abc import Mapping
+from contextlib import aclosing, suppress
+from typing import Any, cast
+
+from agents import FunctionTool, Tool, TResponseInputItem
+from agents.memory import SessionABC, SessionSettings
+from agents.memory.session_settings import resolve_session_limit
+from agents.tool_context import ToolContext
+
+from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound
+from crewmind_client.inputs import NewMemory
+
+BATCH = 500
+MOST_CHARACTERS = 200_000
+MOST_METADATA_BYTES = 200_000
+TAG = "openai-agents"
+
+
+def function_tools(tools: AsyncTools) -> list[Tool]:
+    """The memory tools, for an `Agent`'s `tools`."""
+
+    async def invoke(context: ToolContext[Any], arguments: str) -> str:
+        return (await tools.call(context.tool_name, arguments, context.tool_call_id)).text
+
+    return [
+        FunctionTool(each["name"], each["description"], each["parameters"], invoke) for each in tools.openai_responses()
+    ]
+
+
+class CrewmindSession(SessionABC):
+    """Each item is a turn of the Crewmind session whose external id is `session_id`."""
+
+    def __init__(
+        self,
+        session_id: str,
+        client: AsyncClient,
+        *,
+        space: str = "private",
+        session_settings: SessionSettings | None = None,
+    ) -> None:
+        self.session_id, self.session_settings = session_id, session_settings
+        self._client, self._space = client, space
+
+    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        latest = await self._latest(resolve_session_limit(limit, self.session_settings))
+        return [await self._item(turn) for turn in reversed(latest)]
+
+    async def add_items(self, items: list[TResponseInputItem]) -> None:
+        session = await self.crewmind_id()
+        for start in range(0, len(items), BATCH):
+            await self._client.remember_all(_turn(item, session) for item in items[start : start + BATCH])
+
+    async def pop_item(self) -> TResponseInputItem | None:
+        while latest := await self._latest(1):
+            with suppress(NotFound):  # Another caller popped it first.
+                item = await self._item(latest[0])
+                await self._client.forget(latest)
+                return item
+        return None
+
+    async def clear_session(self) -> None:
+        while turns := await self._latest(BATCH):
+            await self._client.forget(turns)
+
+    async def crewmind_id(self) -> str:
+        """The session's id on the server. It is asked for each time, since a session that is emptied is removed."""
+        return (await self._client.start_session(space=self._space, external_id=self.session_id)).id
+
+    async def _latest(self, limit: int | None) -> list[Memory]:
+        found: list[Memory] = []
+        if limit == 0:
+            return found
+        turns = self._client.memories(
+            {"session_id": await self.crewmind_id(), "tags": [TAG]},
+            order="LAST_RECORDED",
+            page_size=BATCH if limit is None or limit < 0 else min(limit, BATCH),
+        )
+        async with aclosing(turns):
+            async for turn in turns:
+                found.append(turn)
+                if len(found) == limit:
+                    break
+        return found
+
+    async def _item(self, turn: Memory) -> TResponseInputItem:
+        item = json.loads(await self._client.download(turn)) if turn.attachment else turn.metadata["item"]
+        return cast("TResponseInputItem", item)
+
+
+def _turn(item: Mapping[str, Any], session: str) -> NewMemory:
+    """Only what was said is searched. A tool's output often quotes memories, and would be found in their place."""
+    parts = item.get("content") if "role" in item else None
+    said = parts if isinstance(parts, str) else "\n".join(part.get("text") or "" for part in parts or ())
+    said = said.replace("\0", " ").strip()[:MOST_CHARACTERS]
+    turn: NewMemory = {
+        "content": said or f"({item.get('type', 'message')})",
+        "session_id": session,
+        "speaker": item.get("role"),
+        "tags": [TAG],
+        "importance": None if said else 0,
+    }
+    if len(data := json.dumps(item).encode()) > MOST_METADATA_BYTES:
+        return {**turn, "attachment": {"data": data, "media_type": "application/json"}}
+    return {**turn, "metadata": {"item": item}}

@@ -1,0 +1,76 @@
+"""One GraphQL operation: its document, its variables as JSON, and its answer as a model."""
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any, Generic, Literal, TypeVar, cast, get_args
+
+from pydantic import BaseModel, TypeAdapter
+from pydantic.alias_generators import to_camel
+
+from crewmind_client.errors import InvalidInput
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Operation(Generic[Result]):
+    kind: Literal["query", "mutation", "subscription"]
+    field: str
+    result: Any
+    arguments: str = ""
+    """As the schema declares them: "id: ID!, note: String"."""
+    within: "Operation[Any] | None" = None
+    """The root field, where this one is nested in it."""
+    once: bool = False
+    """It takes no idempotency key and a repeat would answer differently, so it is sent only once."""
+
+    @cached_property
+    def document(self) -> str:
+        steps = [self.within, self] if self.within else [self]
+        body, declared = selection(self.result), []
+        for step in reversed(steps):
+            own = [each.split(": ") for each in step.arguments.split(", ") if each]
+            declared += [f"${name}: {type}" for name, type in own]
+            body = f"{{ {step.field}{_listed([f'{name}: ${name}' for name, _ in own])} {body} }}"
+        return f"{self.kind}{_listed(declared)} {body}"
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.result)
+
+    def read(self, data: Mapping[str, Any]) -> Result:
+        return cast("Result", self._adapter.validate_python(data[self.field]))
+
+
+def _listed(items: list[str]) -> str:
+    return f"({', '.join(items)})" if items else ""
+
+
+def selection(annotation: Any) -> str:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        fields = (f"{to_camel(name)} {selection(each.annotation)}" for name, each in annotation.model_fields.items())
+        return f"{{ {' '.join(each.strip() for each in fields)} }}"
+    return "".join(map(selection, get_args(annotation)))
+
+
+def as_variables(value: Any) -> Any:
+    """Names as the schema spells them, without those that were not given. Metadata is the caller's, and stays as is."""
+    if isinstance(value, Mapping):
+        given = ((name, each) for name, each in value.items() if each is not None)
+        return {to_camel(name): each if name == "metadata" else as_variables(each) for name, each in given}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [as_variables(each) for each in value]
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def as_json(payload: object) -> str:
+    try:
+        return json.dumps(payload, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"The input cannot be sent as JSON: {error}.") from error

@@ -1,0 +1,55 @@
+"""A session that is being written."""
+
+from collections.abc import AsyncGenerator, Iterable
+from typing import TYPE_CHECKING, Unpack
+
+from crewmind_client.enums import Effort, Outcome
+from crewmind_client.inputs import MemoryFilter, NewTurn, SectionLimits, TurnFields
+from crewmind_client.models import Context, Memory, Observation, Recall, Session
+
+if TYPE_CHECKING:
+    from crewmind_client.client import AsyncClient
+
+
+class AsyncOpenSession:
+    """Writes are its turns, and reads are made for its subject."""
+
+    def __init__(self, client: "AsyncClient", started: Session) -> None:
+        self._client = client
+        self.id = started.id
+        self.subject = started.subject
+
+    async def remember(self, content: str, **fields: Unpack[TurnFields]) -> Memory:
+        """Stores the next turn. Pass the hits that it was made from as `derived_from`."""
+        return await self._client.remember(content, session_id=self.id, **fields)
+
+    async def observe(self, turns: Iterable[str | NewTurn]) -> list[Observation]:
+        """Stores raw turns, and lets the space's storage policy decide which to keep long term."""
+        return await self._client.observe(turns, session_id=self.id)
+
+    async def recall(
+        self, query: str, *, limit: int = 10, filter: MemoryFilter | None = None, effort: Effort = "NORMAL"
+    ) -> Recall:
+        """Searches all readable memories, not only this session's."""
+        return await self._client.recall(query, limit=limit, subject=self.subject, filter=filter, effort=effort)
+
+    async def context(
+        self,
+        query: str,
+        *,
+        max_tokens: int = 2000,
+        filter: MemoryFilter | None = None,
+        limits: SectionLimits | None = None,
+    ) -> Context:
+        """What the next prompt needs, with this session's latest turns."""
+        return await self._client.context(
+            query, session_id=self.id, max_tokens=max_tokens, filter=filter, limits=limits
+        )
+
+    def turns(self) -> AsyncGenerator[Memory, None]:
+        """Its active turns, in order."""
+        return self._client.turns(self.id)
+
+    async def report_outcome(self, outcome: Outcome) -> Session:
+        """Says how it went."""
+        return await self._client.report_session_outcome(self.id, outcome)

@@ -1,0 +1,1 @@
+"""The memory tools that a model calls, defined once for function calling and for MCP."""

@@ -1,0 +1,100 @@
+"""What a model passes to each tool. The descriptions are written for the model to read."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+
+
+def _instant(value: object, days_after: int = 0) -> datetime:
+    text = str(value).strip()
+    try:
+        if len(text) == len("2026-03-01"):
+            return datetime.combine(date.fromisoformat(text), time()) + timedelta(days=days_after)
+        return datetime.fromisoformat(text)
+    except (ValueError, OverflowError) as error:
+        raise ValueError("must be a date such as 2026-03-01, or a time such as 2026-03-01T09:30:00Z") from error
+
+
+Start = Annotated[datetime, BeforeValidator(_instant), WithJsonSchema({"type": "string"})]
+End = Annotated[datetime, BeforeValidator(lambda value: _instant(value, 1)), WithJsonSchema({"type": "string"})]
+MemoryId = Annotated[str, Field(description="The memory's id, from a search, a context or an earlier result.")]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_left_out(cls, given: Any) -> Any:
+        """Strict function calling makes a model send every argument, with null for those that it does not want."""
+        return {name: each for name, each in given.items() if each is not None} if isinstance(given, dict) else given
+
+
+class Add(Arguments):
+    content: str = Field(description="One self-contained statement that will make sense later, on its own.")
+    kind: Literal["SEMANTIC", "EPISODIC", "PROCEDURAL"] = Field(
+        "SEMANTIC", description="SEMANTIC for a fact (the default), EPISODIC for an event, PROCEDURAL for a how-to."
+    )
+    category: str | None = Field(None, description="One lower-case word to search by, such as preference or decision.")
+    sources: list[str] = Field([], description="The URLs, documents or tool calls that it came from.")
+    derived_from: list[str] = Field([], description="The ids of the memories that it was concluded from.")
+    occurred_at: Start | None = Field(None, description="When it happened, in ISO 8601. Now by default.")
+    importance: float | None = Field(None, description="From 0 to 1. 0.5 by default.")
+    space: str | None = Field(None, description='"private", "shared" or a team space. Leave it out for the usual one.')
+
+
+class Search(Arguments):
+    query: str = Field(description="What to look for, in plain words.")
+    category: str | None = Field(None, description="Only memories of this category.")
+    since: Start | None = Field(None, description="Only what happened on this date or later, in ISO 8601.")
+    until: End | None = Field(None, description="Only what happened on this date or earlier, in ISO 8601.")
+    limit: int = Field(10, description="The most memories to return, up to 200. 10 by default.")
+
+
+class Update(Arguments):
+    id: MemoryId
+    content: str = Field(description="The whole new text.")
+    reason: str | None = Field(None, description="Why it changed.")
+
+
+class Delete(Arguments):
+    id: MemoryId
+    reason: str = Field(description="Why it is wrong or unwanted.")
+
+
+class Promote(Arguments):
+    id: MemoryId
+    space: str = Field("shared", description='"shared" (the default) or a team space.')
+    content: str | None = Field(None, description="A rewrite to publish instead, with private details left out.")
+
+
+class Explain(Arguments):
+    id: MemoryId
+
+
+class GetContext(Arguments):
+    query: str = Field(description="The task or question at hand.")
+    max_tokens: int = Field(2000, description="The most tokens to return. 2000 by default.")
+
+
+class CountTokens(Arguments):
+    text: str | None = Field(None, description="The text to count. Leave it out to count the current conversation.")
+
+
+class Erase(Arguments):
+    ids: list[str] = Field(description="The ids of all the memories that hold what must be forgotten.")
+
+
+def json_schema(arguments: type[Arguments], strict: bool) -> dict[str, Any]:
+    """Only the keywords that every provider takes. A strict schema requires every argument, and allows null instead."""
+    full, properties = arguments.model_json_schema(), {}
+    required = full.get("required", [])
+    for name, each in full["properties"].items():
+        shape = each.get("anyOf", [each])[0]
+        shape = {keyword: shape[keyword] for keyword in ("type", "enum", "items") if keyword in shape}
+        if strict and name not in required:
+            shape = {"anyOf": [shape, {"type": "null"}]}
+        properties[name] = shape | {"description": each["description"]}
+    listed = list(properties) if strict else required
+    return {"type": "object", "properties": properties, "required": listed, "additionalProperties": False}

@@ -1,0 +1,93 @@
+"""The only code that differs between the two clients: how to wait for the network.
+
+The client is written once, as coroutines. Over `Blocking` they never suspend, so `finish` runs them with no event loop.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar, cast
+
+import httpx
+from websockets.asyncio import client as awaiting_socket
+from websockets.sync import client as blocking_socket
+from websockets.typing import Subprotocol
+
+Result = TypeVar("Result")
+
+DIRECT: dict[str, None] = dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]"))
+"""A proxy that the environment names must not be handed a key that is meant for this machine."""
+
+
+def _socket_options(url: str) -> dict[str, Any]:
+    direct = {"proxy": None} if httpx.URL(url).host in ("127.0.0.1", "localhost", "::1") else {}
+    return {"subprotocols": [Subprotocol("graphql-transport-ws")], "max_size": 2**26, **direct}
+
+
+@dataclass(frozen=True)
+class Socket:
+    send: Callable[[str], Awaitable[None]]
+    receive: Callable[[], Awaitable[str | bytes]]
+
+
+class Transport(Protocol):
+    async def send(self, request: httpx.Request) -> httpx.Response: ...
+    async def sleep(self, seconds: float) -> None: ...
+    def socket(self, url: str) -> AbstractAsyncContextManager[Socket]: ...
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Awaiting:
+    http: httpx.AsyncClient
+
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        return await self.http.send(request)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    @asynccontextmanager
+    async def socket(self, url: str) -> AsyncIterator[Socket]:
+        async with awaiting_socket.connect(url, **_socket_options(url)) as socket:
+            yield Socket(socket.send, socket.recv)
+
+    async def close(self) -> None:
+        await self.http.aclose()
+
+
+@dataclass(frozen=True)
+class Blocking:
+    http: httpx.Client
+
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        return self.http.send(request)
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)  # noqa: ASYNC251
+
+    @asynccontextmanager
+    async def socket(self, url: str) -> AsyncIterator[Socket]:
+        with blocking_socket.connect(url, **_socket_options(url)) as socket:
+
+            async def send(message: str) -> None:
+                socket.send(message)
+
+            async def receive() -> str | bytes:
+                message: str | bytes = socket.recv()
+                return message
+
+            yield Socket(send, receive)
+
+    async def close(self) -> None:
+        self.http.close()
+
+
+def finish(work: Awaitable[Result]) -> Result:
+    try:
+        cast("Coroutine[Any, Any, Result]", work).send(None)
+    except StopIteration as done:
+        return cast("Result", done.value)
+    raise RuntimeError("A call of the blocking client waited for an event loop.")

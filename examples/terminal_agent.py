@@ -1,0 +1,59 @@
+"""A terminal agent that remembers you from one run to the next.
+
+    export CREWMIND_KEY=$(crewmind agent create terminal) OPENAI_API_KEY=...
+    python examples/terminal_agent.py MODEL [YOUR_NAME]
+
+OPENAI_BASE_URL points it at a compatible endpoint. Ctrl-D ends the session.
+"""
+
+import getpass
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from openai import OpenAI
+
+from crewmind_client import Client, Tools
+
+INSTRUCTIONS = "You are a helpful assistant. Call add_memory for the user's lasting preferences and facts."
+MOST_ROUNDS = 6
+
+
+def questions() -> Iterator[str]:
+    while True:
+        try:
+            line = input("you> ").strip()
+        except (EOFError, KeyboardInterrupt):
+            print()
+            return
+        if line:
+            yield line
+
+
+def answer(llm: OpenAI, model: str, tools: Tools, messages: list[Any]) -> str:
+    for _ in range(MOST_ROUNDS):
+        reply = llm.chat.completions.create(model=model, messages=messages, tools=tools.openai()).choices[0].message
+        if not reply.tool_calls:
+            return reply.content or "(no answer)"
+        messages += [reply, *map(tools.answer, reply.tool_calls)]
+    return "I stopped, because that took too many memory operations."
+
+
+def main(model: str, user: str) -> None:
+    with OpenAI() as llm, Client().for_subject(user) as client, client.session() as session:
+        for question in questions():
+            context = session.context(question)  # What is remembered, and this session's latest turns.
+            asked = session.remember(question, speaker=user)
+            messages = [
+                {"role": "system", "content": f"{INSTRUCTIONS}\n\n{context.text}"},
+                {"role": "user", "content": question},
+            ]
+            text = answer(llm, model, Tools(client, session_id=session.id, derived_from=asked), messages)
+            print(f"agent> {text}")
+            session.remember(text, speaker="agent", derived_from=asked)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    main(sys.argv[1], sys.argv[2] if len(sys.argv) == 3 else getpass.getuser())
