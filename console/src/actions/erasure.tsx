@@ -1,0 +1,140 @@
+import { useState } from "react";
+import { send } from "../api/client";
+import { graphql, type ResultOf, STATUSES } from "../api/graphql";
+import { cache, refresh } from "../api/hooks";
+import { MOST_NODES, Relatives } from "../graph/drawing";
+import { Linked, Reach } from "../graph/Reach";
+import { useViewer } from "../shell/viewer";
+import { Ask, Outcome } from "../ui/Dialog";
+import { memories } from "../ui/format";
+import { Field, type Form } from "../ui/forms";
+import { Facts } from "../ui/layout";
+import { Notice } from "../ui/states";
+
+const Receipt = graphql(
+  `fragment Receipt on Erasure { id erasedCount erasedIds reviewCount objectsPending stillOnDisk forReview { ...Linked } }`,
+  [Linked],
+);
+type Receipt = ResultOf<typeof Receipt>;
+
+const OfMemory = graphql(
+  `mutation Forget($id: ID!, $withDerived: Boolean!, $dryRun: Boolean!) {
+    erasure: forget(ids: [$id], withDerived: $withDerived, dryRun: $dryRun) { ...Receipt }
+  }`,
+  [Receipt],
+);
+const OfSubject = graphql(
+  `mutation EraseSubject($subject: String!, $withDerived: Boolean!, $dryRun: Boolean!) {
+    erasure: eraseSubject(subject: $subject, withDerived: $withDerived, dryRun: $dryRun) { ...Receipt }
+  }`,
+  [Receipt],
+);
+const NearMemory = graphql(
+  `query NearMemory($id: ID!, $limit: Int!) { memory(id: $id) { versions { ...Linked } family(limit: $limit) { ...Relatives } } }`,
+  [Linked, Relatives],
+);
+const NearSubject = graphql(
+  `query NearSubject($subject: String!, $statuses: [Status!]) {
+    memories(filter: { subject: $subject, statuses: $statuses }, first: 1000) { nodes { ...Linked } }
+  }`,
+  [Linked],
+);
+
+interface Props {
+  title: string;
+  erase: (options: { withDerived: boolean; dryRun: boolean }) => Promise<{ erasure: Receipt }>;
+  /** The memories among which the erased ones are, since a dry run gives only their ids. */
+  near: () => Promise<{ candidates: Linked[]; family?: Relatives }>;
+  done: () => unknown;
+}
+
+function Erase({ title, erase, near, done }: Props) {
+  const { isAdmin } = useViewer();
+  const [receipt, setReceipt] = useState<Receipt>();
+  const run = (form: Form, dryRun = false) => erase({ withDerived: form.checked("derived"), dryRun });
+  async function leave() {
+    await done();
+    cache.removeQueries({ type: "inactive" }); // What was erased must not show again from the cache.
+    await refresh();
+  }
+  async function preview(form: Form) {
+    const [{ erasure }, { candidates, family }] = await Promise.all([run(form, true), near()]);
+    const ids = new Set(erasure.erasedIds);
+    const erased = candidates.filter((each) => ids.has(each.id));
+    const undrawn = erasure.erasedCount - new Set(erased.map((each) => each.id)).size;
+    return (
+      <>
+        <Notice tone="ERASED">
+          <p>
+            <strong>This would erase {memories(erasure.erasedCount)} for good.</strong>
+            {erasure.reviewCount > 0 &&
+              ` ${memories(erasure.reviewCount)} that agents wrote from it would stay, marked for review.`}
+            {undrawn > 0 && ` The graph leaves out ${undrawn}.`}
+          </p>
+        </Notice>
+        <Reach erased={erased} keptForReview={erasure.forReview} family={family} />
+      </>
+    );
+  }
+  return (
+    <>
+      <Ask
+        label="Erase"
+        title={title}
+        look="danger"
+        run={run}
+        preview={preview}
+        done={({ erasure }) => setReceipt(erasure)}
+        leaves
+      >
+        <p>Versions, promoted copies and summaries go too. This cannot be undone.</p>
+        {isAdmin && <Field label="Also erase what agents wrote from it" name="derived" type="checkbox" />}
+      </Ask>
+      {receipt && (
+        <Outcome title="Erased" close={leave}>
+          <Facts
+            of={{
+              Receipt: <code>{receipt.id}</code>,
+              Erased: memories(receipt.erasedCount),
+              "Kept for review": memories(receipt.reviewCount),
+            }}
+          />
+          {receipt.stillOnDisk.map((place) => (
+            <p key={place} className="muted">
+              {place}
+            </p>
+          ))}
+          {receipt.objectsPending && (
+            <Notice>
+              <p>The object store was out of reach. Its part goes with the next sweep.</p>
+            </Notice>
+          )}
+        </Outcome>
+      )}
+    </>
+  );
+}
+
+export function Forget({ id, done }: { id: string; done: () => unknown }) {
+  async function near() {
+    const { memory } = await send(NearMemory, { id, limit: MOST_NODES });
+    const relatives =
+      memory?.family.relatives.flatMap((each) => (each.memory ? [{ ...each.memory, derivedFrom: [] }] : [])) ?? [];
+    return { candidates: [...relatives, ...(memory?.versions ?? [])], family: memory?.family };
+  }
+  return (
+    <Erase title="Erase this memory" erase={(options) => send(OfMemory, { id, ...options })} near={near} done={done} />
+  );
+}
+
+export function EraseSubject({ subject, done }: { subject: string; done: () => unknown }) {
+  const near = async () => ({ candidates: (await send(NearSubject, { subject, statuses: STATUSES })).memories.nodes });
+  return (
+    <Erase
+      title={`Erase all about ${subject}`}
+      erase={(options) => send(OfSubject, { subject, ...options })}
+      near={near}
+      done={done}
+    />
+  );
+}

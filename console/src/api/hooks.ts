@@ -1,0 +1,60 @@
+import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import type { TadaDocumentNode } from "gql.tada";
+import { print } from "graphql";
+import { ApiError, send } from "./client";
+import { signOut, storedKey } from "./key";
+
+function leaveIfRevoked(error: Error) {
+  if (error instanceof ApiError && error.code === "UNAUTHENTICATED" && storedKey()) signOut();
+}
+
+export const cache = new QueryClient({
+  queryCache: new QueryCache({ onError: leaveIfRevoked }),
+  mutationCache: new MutationCache({ onError: leaveIfRevoked }),
+  defaultOptions: {
+    // Every read leaves a receipt, so none is made unasked. And a server on loopback answers without a network.
+    queries: { retry: false, refetchOnWindowFocus: false, refetchOnReconnect: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export const refresh = () => cache.invalidateQueries();
+
+export function queryFor<Result, Variables>(
+  document: TadaDocumentNode<Result, Variables>,
+  variables: NoInfer<Variables>,
+) {
+  return { queryKey: [print(document), variables], queryFn: () => send(document, variables) };
+}
+
+export function useApi<Result, Variables>(
+  document: TadaDocumentNode<Result, Variables>,
+  variables: NoInfer<Variables>,
+) {
+  return useQuery(queryFor(document, variables));
+}
+
+interface Connection<Node> {
+  nodes: Node[];
+  pageInfo: { hasNextPage: boolean; endCursor: string | null };
+}
+
+export function usePages<Result, Variables extends { after?: string | null }, Node>(
+  document: TadaDocumentNode<Result, Variables>,
+  variables: NoInfer<Variables>,
+  connection: (result: Result) => Connection<Node> | undefined,
+) {
+  const query = useInfiniteQuery({
+    queryKey: [print(document), variables, "pages"],
+    queryFn: ({ pageParam }) => send(document, { ...variables, after: pageParam }),
+    initialPageParam: null as string | null,
+    getNextPageParam: (last) => {
+      const page = connection(last)?.pageInfo;
+      return page?.hasNextPage ? page.endCursor : null;
+    },
+  });
+  const nodes = query.data?.pages.flatMap((page) => connection(page)?.nodes ?? []) ?? [];
+  return { query, nodes, first: query.data?.pages[0] };
+}
+
+export type Pages<Node> = Omit<ReturnType<typeof usePages<unknown, object, Node>>, "first">;

@@ -1,0 +1,13 @@
+/** The agent's key. It lasts as long as the tab, and leaves it only in a header or a socket's first message. */
+
+const NAME = "crewmind.key";
+
+export const storedKey = () => sessionStorage.getItem(NAME);
+export const credentials = (key = storedKey()) => ({ Authorization: `Bearer ${key}` });
+export const storeKey = (key: string) => sessionStorage.setItem(NAME, key);
+
+/** Reloads, so that nothing that the key was shown stays in memory. */
+export function signOut() {
+  sessionStorage.clear();
+  location.reload();
+}

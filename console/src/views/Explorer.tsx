@@ -1,0 +1,9 @@
+import { Page } from "../ui/layout";
+
+export function Explorer() {
+  return (
+    <Page title="GraphiQL" lead="The whole API, as the agent that is signed in. Mutations here are real.">
+      <iframe className="explorer" title="GraphiQL" src="/graphiql" />
+    </Page>
+  );
+}

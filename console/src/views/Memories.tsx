@@ -1,0 +1,106 @@
+import type { VariablesOf } from "gql.tada";
+import { Remember } from "../actions/writing";
+import { Brief, graphql, KINDS, STATUSES, TIERS } from "../api/graphql";
+import { useApi, usePages } from "../api/hooks";
+import { useViewer } from "../shell/viewer";
+import { only, useAddress } from "../ui/address";
+import { memories } from "../ui/format";
+import { Field, Filter, submitted } from "../ui/forms";
+import { Card, Page } from "../ui/layout";
+import { MemoryList } from "../ui/memory";
+import { Empty, Loaded, Paged } from "../ui/states";
+
+const Browse = graphql(
+  `query Browse($filter: MemoryFilter, $after: String) {
+    memories(filter: $filter, order: LAST_RECORDED, first: 30, after: $after) {
+      totalCount nodes { ...Brief } pageInfo { hasNextPage endCursor }
+    }
+  }`,
+  [Brief],
+);
+const Search = graphql(
+  `query Search($text: String!, $filter: MemoryFilter) { recall(query: $text, filter: $filter, limit: 30) { hits { memory { ...Brief } } } }`,
+  [Brief],
+);
+type MemoryFilter = VariablesOf<typeof Browse>["filter"];
+
+export function Memories() {
+  const viewer = useViewer();
+  const address = useAddress();
+  const [text, flag] = [address.get("q"), address.get("flag")];
+  const filter: MemoryFilter = {
+    kinds: only(address.oneOf("kind", KINDS)),
+    tiers: only(address.oneOf("tier", TIERS)),
+    statuses: text ? undefined : address.get("status") === "ALL" ? STATUSES : only(address.oneOf("status", STATUSES)),
+    spaces: only(address.get("space")),
+    authors: only(address.get("author")),
+    tags: only(address.get("tag")),
+    subject: address.get("subject"),
+    sessionId: address.get("session"),
+    stale: flag === "STALE" || undefined,
+    needsReview: flag === "NEEDS_REVIEW" || undefined,
+  };
+  const typed = (name: string) => ({ name, defaultValue: address.get(name) });
+  return (
+    <Page title="Memories" lead="All that this key may read, latest first." actions={viewer.writes && <Remember />}>
+      <search>
+        <form
+          className="card"
+          onSubmit={submitted((form) =>
+            address.set({ q: form.text("q").trim(), subject: form.text("subject"), tag: form.text("tag") }),
+          )}
+        >
+          <div className="search">
+            <Field key={text} label="Search" type="search" placeholder="By meaning or by words" {...typed("q")} />
+            <button type="submit" className="primary">
+              Search
+            </button>
+          </div>
+          <div className="filters">
+            <Filter label="Kind" name="kind" values={KINDS} />
+            <Filter label="Status" name="status" none="Active" values={text ? [] : [...STATUSES.slice(1), "ALL"]} />
+            <Filter label="Tier" name="tier" values={TIERS} />
+            <Filter label="Space" name="space" names={viewer.readable} />
+            <Filter label="Author" name="author" names={viewer.agents} />
+            <Filter label="Flag" name="flag" values={["STALE", "NEEDS_REVIEW"]} />
+            <Field key={`subject ${address.get("subject")}`} label="Subject" {...typed("subject")} />
+            <Field key={`tag ${address.get("tag")}`} label="Tag" {...typed("tag")} />
+          </div>
+        </form>
+      </search>
+      {text ? <Found text={text} filter={filter} /> : <Listed filter={filter} />}
+    </Page>
+  );
+}
+
+export function Listed({
+  filter,
+  title,
+  empty = "No memory matches.",
+}: {
+  filter: MemoryFilter;
+  title?: string;
+  empty?: string;
+}) {
+  const pages = usePages(Browse, { filter }, (result) => result.memories);
+  const count = pages.first && memories(pages.first.memories.totalCount);
+  return (
+    <Card title={title ?? count ?? "Memories"} actions={title && <span className="muted">{count}</span>}>
+      <Paged pages={pages} empty={empty}>
+        {(nodes) => <MemoryList of={nodes} />}
+      </Paged>
+    </Card>
+  );
+}
+
+function Found({ text, filter }: { text: string; filter: MemoryFilter }) {
+  return (
+    <Card title="Best matches" actions={<span className="muted">Among active memories</span>}>
+      <Loaded query={useApi(Search, { text, filter })}>
+        {({ recall: { hits } }) =>
+          hits.length ? <MemoryList of={hits.map((hit) => hit.memory)} /> : <Empty>No memory matches.</Empty>
+        }
+      </Loaded>
+    </Card>
+  );
+}

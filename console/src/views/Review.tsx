@@ -1,0 +1,268 @@
+import { Link } from "react-router";
+import { DismissConflict } from "../actions/writing";
+import { send } from "../api/client";
+import { Brief, graphql, type ResultOf } from "../api/graphql";
+import { useApi, usePages } from "../api/hooks";
+import { useViewer } from "../shell/viewer";
+import { useAddress } from "../ui/address";
+import { Ask } from "../ui/Dialog";
+import { counted, percent, shortened } from "../ui/format";
+import { Field } from "../ui/forms";
+import { Badge, Card, Facts, Page, Tabs, Time } from "../ui/layout";
+import { MemoryLink, MemoryList, Sources, Summary } from "../ui/memory";
+import { Empty, Loaded, Notice, Paged } from "../ui/states";
+
+export const Proposal = graphql(`
+  fragment Proposal on Promotion {
+    id status content createdAt independentSources
+    memory { id content }
+    proposer { name }
+    space { name }
+  }
+`);
+const Queue = graphql(
+  `query Queue($statuses: [PromotionStatus!], $after: String) {
+    promotions(statuses: $statuses, after: $after) { nodes { ...Proposal } pageInfo { hasNextPage endCursor } }
+  }`,
+  [Proposal],
+);
+const PromotionQuery = graphql(
+  `query Promotion($id: ID!) {
+    promotion(id: $id) {
+      ...Proposal reasons kind subject note decidedAt
+      decidedBy { name }
+      original { id content }
+      replaces { id content }
+      space { policy { minIndependentSources } }
+      witnesses { author { name trust } createdAt content sources }
+    }
+  }`,
+  [Proposal],
+);
+// Apart from the rest, since it waits for a model.
+const Objections = graphql(`query Objections($id: ID!) { promotion(id: $id) { conflicts { ...Brief } } }`, [Brief]);
+const OpenConflicts = graphql(
+  `query OpenConflicts($first: Int!) { conflicts(first: $first) { probability newer { ...Brief canChange } older { ...Brief canChange } } }`,
+  [Brief],
+);
+const Approve = graphql(`mutation Approve($id: ID!, $note: String) { approvePromotion(id: $id, note: $note) { id } }`);
+const Reject = graphql(`mutation Reject($id: ID!, $note: String) { rejectPromotion(id: $id, note: $note) { id } }`);
+
+const SECTIONS = { Pending: "/review", Decided: "/review/decided", Conflicts: "/review/conflicts" };
+const LEAD = "What agents propose for common spaces, and what is contested.";
+const MOST_CONFLICTS = 200;
+
+const claimOf = (proposal: ResultOf<typeof Proposal>) =>
+  proposal.content ?? proposal.memory?.content ?? "Its text cannot be shown.";
+
+export function ProposalList({ of }: { of: ResultOf<typeof Proposal>[] }) {
+  return (
+    <ul className="list">
+      {of.map((each) => (
+        <li key={each.id}>
+          <div className="summary">
+            <Link className="quote" dir="auto" to={`/review/${each.id}`}>
+              {shortened(claimOf(each), 280)}
+            </Link>
+            <div className="byline">
+              <Badge of={each.status} />
+              <span>
+                {each.proposer.name} for {each.space.name}
+              </span>
+              <span>{counted(each.independentSources, "independent source")}</span>
+              <Time at={each.createdAt} />
+            </div>
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Review({ decided }: { decided?: boolean }) {
+  const pages = usePages(
+    Queue,
+    { statuses: decided ? ["ACCEPTED", "REJECTED"] : ["PENDING"] },
+    (result) => result.promotions,
+  );
+  return (
+    <Page title="Review" lead={LEAD}>
+      <Tabs links={SECTIONS} />
+      <div className="card">
+        <Paged pages={pages} empty={decided ? "No promotion has been decided." : "Nothing waits for review."}>
+          {(nodes) => <ProposalList of={nodes} />}
+        </Paged>
+      </div>
+    </Page>
+  );
+}
+
+export function Conflicts() {
+  return (
+    <Page title="Review" lead={LEAD}>
+      <Tabs links={SECTIONS} />
+      <div className="card">
+        <Loaded query={useApi(OpenConflicts, { first: MOST_CONFLICTS })}>
+          {({ conflicts }) =>
+            conflicts.length ? (
+              <>
+                <ul className="list">
+                  {conflicts.map(({ newer, older, probability }) => (
+                    <li key={newer.id + older.id}>
+                      <div className="pair">
+                        <Summary memory={newer} />
+                        <Summary memory={older} />
+                      </div>
+                      <span className="figure small">{percent(probability)} likely</span>
+                      {newer.canChange ? (
+                        <DismissConflict id={newer.id} other={older.id} />
+                      ) : (
+                        older.canChange && <DismissConflict id={older.id} other={newer.id} />
+                      )}
+                    </li>
+                  ))}
+                </ul>
+                <p className="muted small">
+                  To settle a conflict, open the memory that is wrong and revise or retract it.
+                  {conflicts.length === MOST_CONFLICTS && ` Only the latest ${MOST_CONFLICTS} are listed.`}
+                </p>
+              </>
+            ) : (
+              <Empty>No memories contradict each other.</Empty>
+            )
+          }
+        </Loaded>
+      </div>
+    </Page>
+  );
+}
+
+export function Promotion() {
+  const { id } = useAddress();
+  const viewer = useViewer();
+  const query = useApi(PromotionQuery, { id });
+  const shown = query.data?.promotion;
+  const decides = viewer.curates && shown?.status === "PENDING" && shown.proposer.name !== viewer.name;
+  const note = <Field label="A word to the proposer (optional)" name="note" />;
+  const actions = decides && (
+    <>
+      <Ask
+        label="Reject"
+        title="Reject it for good"
+        look="danger"
+        run={(form) => send(Reject, { id, note: form.optional("note") })}
+      >
+        {note}
+      </Ask>
+      <Ask
+        label="Approve"
+        title={`Let it into ${shown.space.name}`}
+        look="primary"
+        run={(form) => send(Approve, { id, note: form.optional("note") })}
+      >
+        {note}
+      </Ask>
+    </>
+  );
+  return (
+    <Page
+      title="Promotion"
+      lead={shown && `${shown.proposer.name} proposes this for ${shown.space.name}.`}
+      actions={actions}
+    >
+      <Loaded query={query}>
+        {({ promotion }) =>
+          promotion ? (
+            <>
+              {promotion.reasons.map((reason) => (
+                <Notice key={reason} tone={promotion.status}>
+                  <p>{reason}</p>
+                </Notice>
+              ))}
+              <div className="columns">
+                <Card title="Claim" actions={<Badge of={promotion.status} />}>
+                  <p className="text large" dir="auto">
+                    {claimOf(promotion)}
+                  </p>
+                  <Facts
+                    of={{
+                      Kind: <Badge of={promotion.kind} />,
+                      Subject: promotion.subject,
+                      Sources: `${promotion.independentSources} independent, ${promotion.space.policy?.minIndependentSources ?? 1} needed`,
+                      Proposed: <Time at={promotion.createdAt} />,
+                      Original: promotion.original && (
+                        <Link to={`/memories/${promotion.original.id}`}>Open the original</Link>
+                      ),
+                      Replaces: promotion.replaces && <MemoryLink memory={promotion.replaces} />,
+                      Decided: promotion.decidedAt && (
+                        <>
+                          <Time at={promotion.decidedAt} /> by {promotion.decidedBy?.name ?? "the policy"}
+                        </>
+                      ),
+                      Note: promotion.note,
+                      Result: promotion.memory && <Link to={`/memories/${promotion.memory.id}`}>Open the copy</Link>,
+                    }}
+                  />
+                </Card>
+                <Card title="Witnesses">
+                  {promotion.witnesses.length ? (
+                    <ul className="list">
+                      {promotion.witnesses.map(({ author, createdAt, content, sources }) => (
+                        <li key={author.name + createdAt}>
+                          <div className="summary">
+                            {content === null ? (
+                              <p className="muted">This key may not read it.</p>
+                            ) : (
+                              <p className="text" dir="auto">
+                                {content}
+                              </p>
+                            )}
+                            {sources.length > 0 && <Sources of={sources} />}
+                            <div className="byline">
+                              <span>{author.name}</span>
+                              <span>trust {percent(author.trust)}</span>
+                              <Time at={createdAt} />
+                            </div>
+                          </div>
+                        </li>
+                      ))}
+                    </ul>
+                  ) : (
+                    <Empty>
+                      {promotion.status === "PENDING"
+                        ? "It has no witness that this key may see."
+                        : "Witnesses are shown while a promotion is pending."}
+                    </Empty>
+                  )}
+                </Card>
+                <Card title="Conflicts">
+                  {promotion.status === "PENDING" ? (
+                    <Contradicted id={id} />
+                  ) : (
+                    <Empty>Conflicts are checked while a promotion is pending.</Empty>
+                  )}
+                </Card>
+              </div>
+            </>
+          ) : (
+            <Empty>There is no such promotion, or this key may not see it.</Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Contradicted({ id }: { id: string }) {
+  return (
+    <Loaded query={useApi(Objections, { id })}>
+      {({ promotion }) =>
+        promotion?.conflicts.length ? (
+          <MemoryList of={promotion.conflicts} />
+        ) : (
+          <Empty>Nothing in the space contradicts it.</Empty>
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,150 @@
+import { useState } from "react";
+import { Link } from "react-router";
+import { send } from "../api/client";
+import { graphql, type ResultOf } from "../api/graphql";
+import { useApi } from "../api/hooks";
+import { useViewer } from "../shell/viewer";
+import { useAddress } from "../ui/address";
+import { Act } from "../ui/Dialog";
+import { download } from "../ui/download";
+import { counted, memories, shortened } from "../ui/format";
+import { Badge, Card, Page, Time } from "../ui/layout";
+import { Reader, Readers, Sources } from "../ui/memory";
+import { Empty, Loaded, Notice } from "../ui/states";
+import { AUDITORS_ONLY, EventLog } from "./Audit";
+
+const Audited = graphql(
+  `fragment Audited on AuditedMemory { id createdAt kind status content sources author { name } space { name } }`,
+);
+const StoryQuery = graphql(
+  `query Story($id: ID!, $showPrivate: Boolean!) {
+    story(id: $id, showPrivate: $showPrivate) {
+      omitted
+      versions { ...Audited }
+      memory { ...Audited }
+      origins { ...Audited }
+      descendants { ...Audited }
+      readers { ...Reader }
+      promotions { id status independentSources proposer { name } decidedBy { name } space { name } }
+      retractions { id agent { name } }
+    }
+  }`,
+  [Audited, Reader],
+);
+const Prov = graphql(
+  `query Prov($id: ID!, $showPrivate: Boolean!) { story(id: $id, showPrivate: $showPrivate) { prov } }`,
+);
+
+export function Story() {
+  const { id } = useAddress();
+  return useViewer().audits ? (
+    <Trail key={id} id={id} />
+  ) : (
+    <Page title="Audit trail">
+      <Empty>{AUDITORS_ONLY}</Empty>
+    </Page>
+  );
+}
+
+function Trail({ id }: { id: string }) {
+  // Not in the address: following a link must not open private text in the auditor's name.
+  const [showPrivate, setShowPrivate] = useState(false);
+  const query = useApi(StoryQuery, { id, showPrivate });
+  const save = async () =>
+    download(`${id}.prov.json`, [JSON.stringify((await send(Prov, { id, showPrivate })).story.prov, null, 2)]);
+  const actions = (
+    <>
+      <Link className="button" to={`/memories/${id}`}>
+        Open the memory
+      </Link>
+      <Act label="Download PROV-JSON" run={save} />
+      <button type="button" onClick={() => setShowPrivate(!showPrivate)}>
+        {showPrivate ? "Hide private text" : "Show private text (logged)"}
+      </button>
+    </>
+  );
+  return (
+    <Page title="Audit trail" lead="One memory’s story, across every space." actions={actions}>
+      <Loaded query={query}>
+        {({ story }) => (
+          <>
+            {story.omitted > 0 && (
+              <Notice>
+                <p>{memories(story.omitted)} further off are left out.</p>
+              </Notice>
+            )}
+            {story.retractions.map((each) => (
+              <Notice key={each.id}>
+                <p>A retraction by {each.agent.name} covers it.</p>
+                <Link className="button" to={`/audit/retractions/${each.id}`}>
+                  See its reach
+                </Link>
+              </Notice>
+            ))}
+            <div className="split">
+              <div className="stack">
+                <Steps
+                  title={story.versions.length > 1 ? "Its versions" : "The memory"}
+                  of={story.versions.length ? story.versions : [story.memory]}
+                />
+                <Steps title="Where it came from" of={story.origins} />
+                <Steps title="What was made of it" of={story.descendants} />
+              </div>
+              <div className="stack">
+                <Card title="Readers">
+                  <Readers of={story.readers} />
+                </Card>
+                <Card title="Promotions">
+                  {story.promotions.map((each) => (
+                    <p key={each.id}>
+                      <Badge of={each.status} /> {each.proposer.name} for {each.space?.name}, on{" "}
+                      {counted(each.independentSources, "independent source")}
+                      {each.decidedBy && `, decided by ${each.decidedBy.name}`}
+                    </p>
+                  ))}
+                  {!story.promotions.length && <p className="muted">None.</p>}
+                </Card>
+              </div>
+            </div>
+          </>
+        )}
+      </Loaded>
+      <EventLog memory={id} />
+    </Page>
+  );
+}
+
+function Steps({ title, of }: { title: string; of: ResultOf<typeof Audited>[] }) {
+  return (
+    <Card title={title}>
+      {!of.length && <p className="muted">Nothing.</p>}
+      {of.length > 0 && (
+        <ul className="list">
+          {of.map(({ id, content, kind, status, sources, author, space, createdAt }) => (
+            <li key={id}>
+              <div className="summary">
+                <Link className="quote" dir="auto" to={`/audit/memories/${id}`}>
+                  {content === null ? (
+                    <em className="muted">{kind ? "Text that this key may not read" : "Erased or expired"}</em>
+                  ) : (
+                    shortened(content, 600)
+                  )}
+                </Link>
+                {sources.length > 0 && <Sources of={sources} />}
+                <div className="byline">
+                  {kind && <Badge of={kind} />}
+                  {status && status !== "ACTIVE" && <Badge of={status} />}
+                  <span>
+                    {author.name}
+                    {space && ` in ${space.name}`}
+                  </span>
+                  <Time at={createdAt} />
+                </div>
+              </div>
+            </li>
+          ))}
+        </ul>
+      )}
+    </Card>
+  );
+}

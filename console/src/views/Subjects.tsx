@@ -1,0 +1,96 @@
+import { Link, useNavigate } from "react-router";
+import { EraseSubject } from "../actions/erasure";
+import { send } from "../api/client";
+import { graphql, KINDS, type ResultOf } from "../api/graphql";
+import { usePages } from "../api/hooks";
+import { useViewer } from "../shell/viewer";
+import { subjectAddress, useAddress } from "../ui/address";
+import { Act } from "../ui/Dialog";
+import { download } from "../ui/download";
+import { memories } from "../ui/format";
+import { Field, submitted } from "../ui/forms";
+import { Card, Page } from "../ui/layout";
+import { Paged } from "../ui/states";
+import { Listed } from "./Memories";
+import { SessionTable } from "./Sessions";
+
+const SubjectsQuery = graphql(
+  `query Subjects($after: String) { subjects(after: $after) { nodes { name memoryCount } pageInfo { hasNextPage endCursor } } }`,
+);
+const Export = graphql(
+  `query Export($subject: String!, $after: String) { export(subject: $subject, after: $after) { lines pageInfo { hasNextPage endCursor } } }`,
+);
+
+export function Subjects() {
+  const navigate = useNavigate();
+  return (
+    <Page title="Subjects" lead="The people, customers and projects that memories are about.">
+      <form className="card" onSubmit={submitted((form) => navigate(subjectAddress(form.text("name"))))}>
+        <div className="search">
+          <Field label="Go to a subject" name="name" placeholder="Its exact identifier" required />
+          <button type="submit">Open</button>
+        </div>
+      </form>
+      <div className="card">
+        <Paged
+          pages={usePages(SubjectsQuery, {}, (result) => result.subjects)}
+          empty="No memory that this key may read has a subject."
+        >
+          {(nodes) => (
+            <ul className="list">
+              {nodes.map(({ name, memoryCount }) => (
+                <li key={name}>
+                  <Link to={subjectAddress(name)}>{name}</Link>
+                  <span className="figure">{memories(memoryCount)}</span>
+                </li>
+              ))}
+            </ul>
+          )}
+        </Paged>
+      </div>
+    </Page>
+  );
+}
+
+async function saveExport(subject: string) {
+  const parts: string[] = [];
+  for (let after: string | null = null, more = true; more; ) {
+    const page: ResultOf<typeof Export>["export"] = (await send(Export, { subject, after })).export;
+    parts.push(...page.lines.map((line) => `${line}\n`));
+    [after, more] = [page.pageInfo.endCursor, page.pageInfo.hasNextPage];
+  }
+  download(`${subject}.jsonl`, parts);
+}
+
+export function Subject() {
+  const subject = useAddress().get("name");
+  const navigate = useNavigate();
+  const { isAdmin } = useViewer();
+  if (!subject) return <Subjects />;
+  const actions = (
+    <>
+      <Act label="Export" run={() => saveExport(subject)} />
+      {isAdmin && <EraseSubject subject={subject} done={() => navigate("/subjects")} />}
+    </>
+  );
+  return (
+    <Page title={subject} lead="This subject’s conversations, and what was learned from them." actions={actions}>
+      <Card title="Conversations">
+        <SessionTable subject={subject} />
+      </Card>
+      <div className="columns">
+        <Listed
+          title="Working"
+          filter={{ subject, kinds: ["WORKING"], tiers: ["HOT"] }}
+          empty="No conversation is under way."
+        />
+        <Listed
+          title="Long term"
+          filter={{ subject, kinds: KINDS.filter((kind) => kind !== "WORKING"), tiers: ["HOT"] }}
+          empty="Nothing is kept long term."
+        />
+        <Listed title="Archive" filter={{ subject, tiers: ["ARCHIVE"] }} empty="Nothing is archived." />
+      </div>
+    </Page>
+  );
+}
