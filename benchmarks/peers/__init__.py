@@ -1,0 +1,1 @@
+"""Crewmind beside Hindsight and mem0."""

@@ -1,0 +1,63 @@
+"""Where a recall's time goes, from the server's own metrics, beside the floor of one embedding and one index query."""
+
+import asyncio
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks import datasets
+from benchmarks.client import Agent
+from benchmarks.recall import Loaded, questions
+from benchmarks.running import arguments, serving, table, timed
+from crewmind.models import DEFAULT_MODEL, load_embedder
+from crewmind.recall.ranking import DEPTH
+from crewmind_graph import search
+from crewmind_graph.database import Address, Database
+from crewmind_graph.local.server import address_of
+from crewmind_graph.scope import Scope, Selection
+
+STAGES = ("authenticate", "count", "embed", "candidates", "seeds", "expand", "rank", "fetch")
+
+
+def seconds_by_stage(operator: Agent) -> Counter[str]:
+    text = httpx.get(f"{operator.http.url}/metrics", headers={"Authorization": f"Bearer {operator.key}"}).text
+    samples = (sample for family in text_string_to_metric_families(text) for sample in family.samples)
+    return Counter({each.labels["stage"]: each.value for each in samples if each.name == "crewmind_stage_seconds_sum"})
+
+
+async def floor(address: Address, space: str, texts: Sequence[str]) -> float:
+    database, embedder = Database(address), load_embedder(DEFAULT_MODEL)
+    selection = Selection(Scope((space,), None, datetime.now(UTC)))
+    for _ in range(2):
+        began = time.perf_counter()
+        for text in texts:
+            await search.nearest(database, selection, embedder.encode([text], query=True)[0], DEPTH)
+    await database.close()
+    return 1000 * (time.perf_counter() - began) / len(texts)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as started:
+        loaded = [Loaded.of(started.operator, each) for each in datasets.locomo(arguments(__doc__).parse_args().data)]
+        for opening in ("Remind me: ", "Tell me: ", ""):  # Only the last counts.
+            before = seconds_by_stage(started.operator)
+            asked = [(own.agent, opening + query.text) for own, query in questions(loaded)]
+            times = timed(lambda each: each[0].recall(each[1]), asked)[1]
+        spent = seconds_by_stage(started.operator) - before
+        rows = [(stage, 1000 * spent[stage] / len(times)) for stage in STAGES]
+        whole = sum(times) / len(times)
+        rows += [("HTTP, GraphQL and the rest", whole - sum(each for _, each in rows)), ("In all", whole)]
+        [space] = (each["id"] for each in loaded[0].agent.call("{ spaces { id name } }") if each["name"] == "private")
+        texts = [query.text for query in loaded[0].corpus.queries]
+        rows.append(("The floor", asyncio.run(floor(address_of(Path(folder) / "neo4j"), space, texts))))
+    print(table(("Stage", "Mean ms"), rows))
+
+
+if __name__ == "__main__":
+    main()
