@@ -1,0 +1,58 @@
+"""Run by test_crewai.py in CrewAI's environment. It writes what it saw to a JSON file."""
+
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from crewai import LLM, Agent, Crew, Task
+
+from crewmind_client import Client, InvalidInput
+from crewmind_client.crewai import CrewmindAgent, CrewmindMemory
+
+ada, bob = (CrewmindMemory(Client(key=key)) for key in sys.argv[2:4])
+llm, seen = LLM(model="openai/gpt-4o-mini"), {}
+
+
+def run(kind, memory, description, each=None):
+    agent = kind(role="Worker", goal="Work", backstory="Careful.", llm=llm, memory=memory)
+    crew = Crew(agents=[agent], tasks=[Task(description=description, expected_output="A sentence.", agent=agent)])
+    return crew.kickoff_for_each(each) if each else crew.kickoff()
+
+
+def texts(matches):
+    return [each.record.content for each in matches]
+
+
+ada.remember("The vendor's private discount is 40 percent.", private=True)
+run(Agent, ada, "RESEARCH the vendor's rate limit.")
+run(Agent, bob, "WRITE about the vendor's rate limit and discount.")
+run(CrewmindAgent, bob, "COPIED {topic}", [{"topic": "rate limit"}])
+with suppress(InvalidInput):  # A plain Agent's copy must refuse to work, not turn to CrewAI's default embedder.
+    seen["plain copy"] = (
+        Agent(role="W", goal="W", backstory="W", llm=llm, memory=bob).copy().memory.recall("limit", depth="shallow")
+    )
+
+orders = [f"Order ORD-48{n} was refunded." for n in range(15, 30)]
+ada.remember_many(orders, scope="/app/orders", categories=["refund"])
+ada.remember("Apples are in season.", scope="/apple", categories=["refund"], metadata={"by": "ada"})
+ada.remember("Lee's PIN hint is a bird.", scope="/app", private=True, source="lee")
+seen["exact"] = texts(bob.recall("ORD-4821", limit=1))
+seen["scoped"] = len(bob.scope("/app").recall("apples", categories=["refund"], limit=50))
+seen["sliced"] = texts(bob.slice(["/apple"]).recall("orders"))
+seen["sources"] = [texts(ada.recall("PIN hint", "/app", limit=1, source=each)) for each in ("lee", "dana")]
+seen["scopes"] = [
+    bob.list_scopes(),
+    bob.list_scopes("/app"),
+    bob.info("/app").record_count,
+    bob.list_categories("/app"),
+]
+[apples] = ada.list_records("/apple")
+seen["naive"] = apples.created_at.tzinfo is None
+updated = ada.update(apples.id, content="Pears are in season.")
+seen["updated"] = [updated.scope, updated.metadata, texts(bob.recall("season", "/apple"))]
+seen["forgotten"] = [bob.forget("/app"), ada.forget("/app", categories=["refund"]), ada.info("/app").record_count]
+
+Client(key=sys.argv[4]).set_policy("shared", min_independent_sources=2)
+ada.remember("The office closes in August.")
+Path(sys.argv[1]).write_text(json.dumps(seen))

@@ -1,0 +1,78 @@
+"""A scripted model on loopback that calls tools: Chat Completions, streamed or not, and Responses."""
+
+import itertools
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_numbers = itertools.count()
+
+
+def call(name, **arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"id": f"call_{next(_numbers)}", "type": "function", "function": function}
+
+
+def prompt(body):
+    """All the text that a request shows the model."""
+    return json.dumps([body.get("instructions"), body.get("messages") or body["input"]], ensure_ascii=False)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request | {"path": self.path, "headers": self.headers})
+        reply = self.server.script(request)
+        if isinstance(reply, int):
+            return self.send_error(reply)
+        streamed = request.get("stream")
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
+        self.end_headers()
+        if not streamed:
+            whole = _response(reply) if self.path.endswith("/responses") else _completion(reply)
+            return self.wfile.write(json.dumps({"id": "1", "model": request["model"], **whole}).encode())
+        self.wfile.write(b'data: {"id": "1", "choices": []}\n\n')
+        for delta in _deltas(reply):
+            self.wfile.write(f"data: {json.dumps({'id': '1', 'choices': [{'index': 0, 'delta': delta}]})}\n\n".encode())
+        return self.wfile.write(b"data: [DONE]\n\n")
+
+    def log_message(self, *ignored):
+        pass
+
+
+def _completion(reply):
+    message = {"role": "assistant", **({"content": reply} if isinstance(reply, str) else {"tool_calls": reply})}
+    return {"object": "chat.completion", "choices": [{"index": 0, "finish_reason": "stop", "message": message}]}
+
+
+def _response(reply):
+    if isinstance(reply, str):
+        content = [{"type": "output_text", "text": reply, "annotations": []}]
+        output = [{"type": "message", "id": f"m{next(_numbers)}", "role": "assistant", "content": content}]
+    else:
+        output = [{"type": "function_call", "call_id": each["id"], **each["function"]} for each in reply]
+    return {"object": "response", "status": "completed", "output": [each | {"status": "completed"} for each in output]}
+
+
+def _deltas(reply):
+    for index, piece in enumerate([reply] if isinstance(reply, str) else reply):
+        if isinstance(piece, str):
+            yield {"content": piece}
+        else:
+            name, arguments = piece["function"].values()
+            yield {"tool_calls": [{"index": index, "id": piece["id"], "function": {"name": name}}]}
+            for part in (arguments[:7], arguments[7:]):
+                yield {"tool_calls": [{"index": index, "function": {"arguments": part}}]}
+
+
+@contextmanager
+def scripted_model():
+    """Its `script` takes a request, and returns text, tool calls, pieces of text to stream or an HTTP status."""
+    model = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+    model.url, model.requests, model.script = f"http://127.0.0.1:{model.server_port}", [], lambda request: "Done."
+    threading.Thread(target=model.serve_forever, args=[0.02], daemon=True).start()
+    with model:
+        yield model
+        model.shutdown()

@@ -1,0 +1,124 @@
+"""One real Neo4j and one server for the whole run. Each test gets a crew of its own."""
+
+import os
+from dataclasses import dataclass
+
+import neo4j
+import pytest
+from rich.console import Console
+
+from benchmarks.datasets import DATA
+from crewmind.settings import Settings
+from crewmind_graph.local.runtime import fetch_runtime
+from crewmind_graph.local.server import LocalNeo4j
+from tests.api import Agent
+from tests.servers import Clock, threaded_server
+
+
+def pytest_configure():
+    # The tests' JVMs are too short-lived to repay the optimising compiler, which would take half of the machine.
+    os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="session")
+def local_neo4j(home):
+    with LocalNeo4j(home / "neo4j", fetch_runtime(Settings(_env_file=None).cache, Console())) as local:
+        local.wait_until_ready()
+        yield local
+
+
+@pytest.fixture(scope="session")
+def clock():
+    return Clock()
+
+
+@pytest.fixture(scope="session")
+def start_server(home, local_neo4j, clock):
+    """Starts another server on the same database. Workers run only when a test asks."""
+
+    def start(**settings):
+        defaults = Settings.model_construct(home=home, background_work=False).model_dump()
+        return threaded_server(Settings(_env_file=None, **defaults | settings), local_neo4j.address, clock)
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def server(start_server):
+    with start_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def operator(server, home):
+    return server.agent((home / "admin.key").read_text().strip())
+
+
+@pytest.fixture(scope="session")
+def same_database(server, home, local_neo4j):
+    """The settings with which a separate process joins the tests' database."""
+    return {
+        "neo4j_uri": local_neo4j.address.uri,
+        "neo4j_password": local_neo4j.address.password,
+        "audit_key": (home / "audit.key").read_text().strip(),
+        "object_store": home / "objects",
+        "background_work": False,
+    }
+
+
+@pytest.fixture
+def new_crew(operator):
+    """Makes a crew and returns its admin."""
+    return lambda name="crew": operator.server.agent(operator.call("createCrew", "key", name=name)["key"])
+
+
+@pytest.fixture
+def admin(new_crew) -> Agent:
+    return new_crew()
+
+
+def _member(name, role="MEMBER"):
+    return pytest.fixture(lambda admin: admin.add_agent(name, role), name=name)
+
+
+ada, bob, cyd = _member("ada"), _member("bob"), _member("cyd")
+curator, auditor, reader = _member("curator", "CURATOR"), _member("auditor", "AUDITOR"), _member("reader", "READER")
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The database as an operator sees it in Neo4j Browser, or as someone who tampers with it."""
+
+    driver: neo4j.Driver
+
+    def run(self, cypher, **parameters):
+        return [record.data() for record in self.driver.execute_query(f"CYPHER 25 {cypher}", parameters).records]
+
+    def holds(self, text):
+        """Whether any property of any node or edge contains the text."""
+        holds = "any(key IN keys(x) WHERE key <> 'embedding' AND any(item IN [] + x[key] WHERE {}))".format(
+            "toLower(toStringOrNull(item)) CONTAINS toLower($text)"
+        )
+        queries = (f"MATCH {pattern} WHERE {holds} RETURN 1 LIMIT 1" for pattern in ("(x)", "()-[x]->()"))
+        return any(self.run(query, text=text) for query in queries)
+
+
+@pytest.fixture(scope="session")
+def graph(local_neo4j, server):
+    address = local_neo4j.address
+    with neo4j.GraphDatabase.driver(
+        address.uri, auth=(address.user, address.password), notifications_min_severity="OFF"
+    ) as driver:
+        yield Graph(driver)
+
+
+@pytest.fixture
+def public_data():
+    if not DATA.exists():
+        pytest.skip("The public data sets are not in shared/data beside the checkout.")
+    return DATA

@@ -1,0 +1,87 @@
+"""Visibility and lineage as plain sets and walks, to hold the server against."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(eq=False)
+class Memory:
+    id: str
+    text: str
+    author: str
+    space: str
+    """`shared`, `team`, or the name of the agent whose private space it is."""
+    subject: str | None
+    parents: list
+    previous: "Memory | None" = None
+    is_copy: bool = False
+    has_ttl: bool = False
+    superseded: bool = False
+    expired: bool = False
+    erased: bool = False
+    retracted_by: set = field(default_factory=set)
+    quarantined_by: set = field(default_factory=set)
+
+    @property
+    def taints(self):
+        return self.retracted_by | self.quarantined_by
+
+    @property
+    def status(self):
+        reasons = {"RETRACTED": self.retracted_by, "QUARANTINED": self.quarantined_by, "SUPERSEDED": self.superseded}
+        return next((status for status, holds in reasons.items() if holds), "ACTIVE")
+
+
+def closure(starts, neighbours):
+    found, frontier = set(), list(starts)
+    while frontier:
+        if (memory := frontier.pop()) not in found:
+            found.add(memory)
+            frontier += neighbours(memory)
+    return found
+
+
+@dataclass
+class Crew:
+    curators: tuple
+    team: dict
+    memories: list = field(default_factory=list)
+
+    def reads(self, agent, space):
+        return space in (agent, "shared") or (space == "team" and self.team.get(agent, "NONE") != "NONE")
+
+    def writes(self, agent, space):
+        return self.reads(agent, space) and (space != "team" or self.team[agent] == "WRITE")
+
+    def sees(self, agent, memory):
+        return self.reads(agent, memory.space) and not (memory.erased or memory.expired)
+
+    def refusal_to_write(self, agent, space):
+        return None if self.writes(agent, space) else "FORBIDDEN" if self.reads(agent, space) else "NOT_FOUND"
+
+    def refusal_to_change(self, agent, memory):
+        if not self.sees(agent, memory):
+            return "NOT_FOUND"
+        curates = agent in self.curators and memory.space != agent
+        return None if curates or (memory.author == agent and self.writes(agent, memory.space)) else "FORBIDDEN"
+
+    def children(self, memory):
+        return [each for each in self.memories if memory in each.parents]
+
+    def versions(self, memory):
+        return closure(
+            [memory], lambda one: [each for each in self.memories if each.previous is one or one.previous is each]
+        )
+
+    def retract(self, memory, retraction):
+        retracted = closure([memory], lambda one: [one.previous] if one.previous else [])
+        for each in closure(retracted, self.children):
+            (each.retracted_by if each in retracted else each.quarantined_by).add(retraction)
+
+    def undo(self, retraction):
+        for each in self.memories:
+            each.retracted_by.discard(retraction)
+            each.quarantined_by.discard(retraction)
+
+    def erase(self, memories):
+        for each in closure(memories, lambda one: [*self.versions(one), *(c for c in self.children(one) if c.is_copy)]):
+            each.erased = True

@@ -1,0 +1,1 @@
+"""A backup in each released format, with what it must hold. Their keys open nothing else."""

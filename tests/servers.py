@@ -1,0 +1,149 @@
+"""Ways to run a real server for a test: on a thread with a clock that can be moved, or as a user would."""
+
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import psutil
+
+from crewmind import app
+from crewmind.startup import Models, open_core
+from tests.api import Server
+
+COMMAND = Path(sys.executable).with_name("crewmind")
+
+
+class Clock:
+    """Real time plus an offset. It only moves forward, as all crews share it."""
+
+    def __init__(self):
+        self._offset = timedelta()
+
+    def __call__(self):
+        return datetime.now(UTC) + self._offset
+
+    def advance(self, **interval):
+        self._offset += timedelta(**interval)
+
+    def stamp(self):
+        return self().isoformat()
+
+
+def eventually(check, seconds=60):
+    """The first truthy result. The time is only how long to wait before giving up."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.1)
+    return result
+
+
+def http_client():
+    return httpx.Client(timeout=300, limits=httpx.Limits(max_connections=64, max_keepalive_connections=64))
+
+
+@contextmanager
+def threaded_server(settings, address, clock):
+    ready, state = threading.Event(), {}
+
+    async def main(listener):
+        async def started():
+            ready.set()
+
+        state.update(loop=asyncio.get_running_loop(), stop=asyncio.Event())
+        async with open_core(settings, address, models, clock) as core:
+            await app.serve(core, listener, started, state["stop"])
+
+    def run(listener):
+        try:
+            asyncio.run(main(listener))
+        except Exception as error:
+            state["error"] = error
+        ready.set()
+
+    models = Models.load(settings)
+    with socket.create_server(("127.0.0.1", 0)) as listener, http_client() as http:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=run, args=[listener])
+        thread.start()
+        ready.wait()
+        try:
+            if "error" not in state:
+                try:
+                    yield Server(url, http)
+                finally:
+                    state["loop"].call_soon_threadsafe(state["stop"].set)
+        finally:
+            thread.join()
+        if "error" in state:
+            raise state["error"]
+
+
+def environment(**settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("CREWMIND_")}
+    return inherited | {f"CREWMIND_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def crewmind(*arguments, input=None, **settings):
+    command = [COMMAND, *map(str, arguments)]
+    return subprocess.run(
+        command, env=environment(**settings), input=input, capture_output=True, text=True, check=False
+    )
+
+
+def neo4j_of(home):
+    """The Neo4j processes that are running on any store in the home."""
+    running = psutil.process_iter(["cmdline"])
+    return [
+        each for each in running if any(part.startswith(f"--home-dir={home}/") for part in each.info["cmdline"] or ())
+    ]
+
+
+class Process:
+    """`crewmind serve`, as a context manager. `output` is what it printed until it was ready."""
+
+    def __init__(self, home, *arguments, command=(COMMAND, "serve"), env=None, **settings):
+        self.home = Path(home)
+        self._log = self.home.with_name(f"{self.home.name}.log")
+        self._command = [*command, "--home", home, "--port", "0", *arguments]
+        self._environment = environment(**settings) | (env or {})
+
+    def __enter__(self):
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                self._command, env=self._environment, stdout=log, stderr=log, cwd=self.home.parent
+            )
+        try:
+            eventually(lambda: "Crewmind is ready" in self.output or self.process.poll() is not None, 900)
+            assert self.process.poll() is None, self.output
+        except BaseException:
+            self.stop()
+            raise
+        url = self.output.split("GraphQL")[1].split()[0].removesuffix("/graphql")
+        self.server = Server(url, http_client())
+        return self
+
+    def __exit__(self, *error):
+        self.server.http.close()
+        self.stop()
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    @property
+    def operator(self):
+        return self.server.agent((self.home / "admin.key").read_text().strip())
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        return self.process.wait(120)

@@ -1,0 +1,115 @@
+"""The commands that talk to a running server."""
+
+import json
+import socket
+
+import pytest
+
+from crewmind_client import Client
+from tests.api import contents, refused
+from tests.servers import crewmind
+
+
+@pytest.fixture
+def run(server, tmp_path):
+    def run(agent, *arguments, status=0, **options):
+        result = crewmind(*arguments, url=server.url, key=agent.key, home=tmp_path, **options)
+        assert result.returncode == status, result.stderr
+        return result.stderr if status else result.stdout
+
+    return run
+
+
+def test_an_admin_manages_agents_keys_and_spaces(run, admin, server):
+    ada = server.agent(run(admin, "agent", "create", "ada").strip())
+    run(admin, "space", "create", "pricing")
+    assert "ada (write)" in run(admin, "space", "grant", "pricing", "ada", "--write")
+    ada.write("A price.", space="pricing")
+    run(admin, "space", "withdraw", "pricing", "ada")
+    assert ada.memories() == []
+    run(admin, "space", "policy", "shared", "--min-sources", "2")
+    assert ada.promote(ada.write("A claim."))["status"] == "PENDING"
+    run(admin, "agent", "disable", "ada")
+    assert "disabled" in run(ada, "status", status=3)
+    run(admin, "agent", "enable", "ada")
+    rotated = server.agent(run(ada, "key", "rotate").strip())
+    assert rotated.call("viewer", "name") == {"name": "ada"}
+    run(admin, "key", "revoke", "ada")
+    for old in (ada, rotated):
+        with refused("UNAUTHENTICATED"):
+            old.memories()
+
+
+def test_remember_recall_and_status(run, ada, tmp_path):
+    id = run(ada, "remember", "-", "--tag", "ops", input="[bold]Deploys\x1b[2J stop on Friday.\n").strip()
+    table = run(ada, "recall", "When do deploys stop?")
+    assert id in table
+    assert "[bold]Deploys\\x1b[2J stop on Friday." in table
+    assert json.loads(run(ada, "recall", "deploys", "--json"))["hits"][0]["memory"]["tags"] == ["ops"]
+    assert json.loads(run(ada, "status", "--json"))["memories"][0]["count"] == 1
+    assert "must not be empty" in run(ada, "remember", " ", status=2)
+    assert "was not found" in run(ada, "remember", "A.", "--space", "nowhere", status=4)
+    assert crewmind("status", home=tmp_path).returncode == 6
+
+
+def test_audit_tells_a_story_and_verify_notices_a_cut(run, ada, bob, auditor, graph, tmp_path):
+    _, copy = ada.share("The bridge is closed.")
+    bob.write("Take the ferry.", derivedFrom=[bob.memory(copy)["id"]])
+    story = run(auditor, "audit", copy)
+    assert all(part in story for part in ("The bridge is closed.", "ada", "bob", "ACCEPTED"))
+    assert "Take the ferry." not in story
+    assert "Intact" in run(auditor, "verify")
+    graph.run("MATCH (m:Memory {id: $id}) SET m.content = 'The bridge is open.'", id=copy)
+    result = crewmind("verify", url=ada.server.url, key=auditor.key, home=tmp_path)
+    assert result.returncode == 1
+    assert "has been edited" in result.stdout + result.stderr
+
+
+def test_a_crew_moves_through_a_file(run, admin, ada, new_crew, tmp_path):
+    ada.remember_all((f"Note {n} from the café." for n in range(210)), "id")
+    file, target = tmp_path / "crew.jsonl", new_crew()
+    run(admin, "export", file, "--crew")
+    clean = file.read_text()
+    file.write_text(clean + "{broken\n")
+    assert f"Line {clean.count(chr(10)) + 1} is not JSON" in run(target, "import", file, status=2)
+    assert target.call("agents", "name") == [{"name": "admin"}]
+
+    file.write_text(
+        clean
+        + clean.splitlines()[-1].replace('"ada"', '"nobody"').replace('"id":"', '"id":"' + "a" * 16 + '","reason":"')
+    )
+    assert "All before line 201 is stored. Run the same command again" in run(target, "import", file, status=2)
+    file.write_bytes(clean.replace("\n", "\r\n").encode("utf-16"))  # As PowerShell's > writes it.
+    assert json.loads(run(target, "import", file, "--json"))["added"] == clean.count("\n") - 200
+    assert run(target, "export", "--crew") == clean
+
+
+def test_rows_are_imported_once_and_a_bad_file_not_at_all(run, ada, tmp_path):
+    file = tmp_path / "notes.csv"
+    file.write_text("text,session\nYes.,call\nYes.,call\nErase me.,\n,call\n")
+    assert "Line 5: content must not be empty" in run(ada, "import", file, status=2)
+    assert ada.memories() == []
+    file.write_text("text,session\nYes.,call\nYes.,call\nErase me.,\n")
+    assert run(ada, "import", file, "--subject", "dana") == "Added 3 memories.\n"
+    ada.forget(ada.recall("Erase me")[0]["id"])
+    file.write_text(file.read_text() + "New.,\n")
+    assert json.loads(run(ada, "import", file, "--subject", "dana", "--json")) == {
+        "added": 1,
+        "present": 2,
+        "erased": 1,
+    }
+    session = ada.call("session", "endedAt turns { nodes { content } }", externalId="call")
+    assert contents(session["turns"]["nodes"]) == ["Yes.", "Yes."]
+    assert session["endedAt"]
+
+
+def test_a_key_for_this_machine_goes_to_no_proxy(run, ada, monkeypatch):
+    with socket.socket() as dead_end:
+        dead_end.bind(("127.0.0.1", 0))
+        for name in ("HTTP_PROXY", "http_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{dead_end.getsockname()[1]}")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        assert "as ada" in run(ada, "status")
+        with Client(ada.server.url, ada.key) as client:
+            assert len(client.recall("anything")) == 0

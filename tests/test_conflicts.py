@@ -1,0 +1,68 @@
+"""Flagging contradictions."""
+
+from tests.api import ids, refused
+
+OLD, NEW = "The rate limit is 100 requests a minute.", "The rate limit is 500 requests a minute."
+
+
+def conflicts(agent, id):
+    return ids(agent.memory(id, "conflicts { id }")["conflicts"])
+
+
+def test_a_contradiction_is_flagged_and_nothing_is_retired(ada, bob):
+    old, new = ada.write(OLD, space="shared"), bob.write(NEW, space="shared")
+    calm = ada.call("recall", "confidence { total }", query="rate limit")["confidence"]["total"]
+    bob.work("DETECT_CONFLICTS")
+    assert (conflicts(ada, old), conflicts(ada, new)) == ([new], [old])
+    recall = ada.call("recall", "hits { conflicted } confidence { total agreement }", query="rate limit")
+    assert recall["hits"] == [{"conflicted": True}] * 2
+    assert recall["confidence"]["agreement"] < 0.5
+    assert recall["confidence"]["total"] < calm
+    assert f'conflicts="{new}">{OLD}' in ada.context("rate limit")["text"]
+    assert ada.call("conflicts", "newer { id } older { id }") == [{"newer": {"id": new}, "older": {"id": old}}]
+    ada.retract(old)
+    assert conflicts(ada, new) == ada.call("conflicts", "probability") == []
+
+
+def test_a_conflict_with_a_private_memory_shows_only_to_its_owner(ada, bob):
+    shared, private = ada.write(OLD, space="shared"), bob.write(NEW)
+    bob.work("DETECT_CONFLICTS")
+    assert conflicts(bob, shared) == [private]
+    assert conflicts(ada, shared) == ada.call("conflicts", "probability") == []
+    assert ada.call("recall", "hits { conflicted }", query="rate limit")["hits"] == [{"conflicted": False}]
+
+
+def test_like_statements_about_different_things_are_not_conflicts(ada):
+    ada.remember_all(
+        [
+            *("Order 4821 was refunded", "Order 4822 was refunded"),
+            *("Marta lives in Lisbon.", "Tomas lives in Porto."),
+            {"content": "The customer prefers tea.", "subject": "kim"},
+            {"content": "The customer prefers coffee.", "subject": "lee"},
+        ]
+    )
+    assert ada.work("DETECT_CONFLICTS") == {"DETECT_CONFLICTS": 0}
+
+
+def test_a_conflict_can_be_dismissed_by_one_who_may_change_a_side(ada, bob):
+    old, new = (ada.write(text, space="shared") for text in (OLD, NEW))
+    ada.work("DETECT_CONFLICTS")
+    with refused("FORBIDDEN"):
+        bob.call("dismissConflict", "id", id=old, other=new)
+    assert ada.call("dismissConflict", "conflicts { id }", id=old, other=new) == {"conflicts": []}
+
+
+def test_a_reviewer_sees_what_a_proposal_would_contradict(admin, ada, curator):
+    old = ada.write(OLD, space="shared")
+    admin.set_policy(requireReview=True)
+    id = ada.promote(ada.write(NEW))["id"]
+    assert ids(curator.call("promotion", "conflicts { id }", id=id)["conflicts"]) == [old]
+
+
+def test_the_backlog_waits_for_a_server_that_can_run_the_model(ada, start_server, tmp_path):
+    old, new = ada.write(OLD), ada.write(NEW)
+    with start_server(nli_model=str(tmp_path)) as broken:
+        [run] = ada.on(broken).call("runWorkers", "error", names=["DETECT_CONFLICTS"])
+    assert "cannot be run" in run["error"]
+    ada.work("DETECT_CONFLICTS")
+    assert conflicts(ada, old) == [new]

@@ -1,0 +1,109 @@
+"""Other programs' files, as people save them."""
+
+import json
+
+import pytest
+
+from crewmind.errors import InvalidInput
+from crewmind.files.reading import read_rows
+
+CLEAN = 'content,subject,date,importance,tags,team\n"Café opens at 9, not 8.",dana,2025-03-14,0.8,"a,b",ops\n'
+CLEAN += "Second,007,2025-02-01,,,\n"
+EXPECTED = [
+    {
+        "content": "Café opens at 9, not 8.",
+        "subject": "dana",
+        "occurredAt": "2025-03-14T00:00:00Z",
+        "importance": 0.8,
+        "tags": ["a", "b"],
+        "metadata": {"team": "ops"},
+    },
+    {"content": "Second", "subject": "007", "occurredAt": "2025-02-01T00:00:00Z"},
+]
+EUROPEAN = "Content;Subject;Date;Importance;Tags;team\r\nCafé opens at 9, not 8.;dana;14.03.2025;0,8;a,b;ops\r\n"
+EUROPEAN += "Second;007;01.02.2025\r\n"
+
+
+def read(data, **options):
+    return [row.memory for row in read_rows(data if isinstance(data, bytes) else data.encode(), **options)]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",,\n").replace("0.8", "80%"),
+        f"Notes from March\n\n{CLEAN},,,,,\n\n",
+        CLEAN.replace("2025-03-14", "3/14/2025").replace("2025-02-01", "2/1/2025"),
+        CLEAN.replace("2025-03-14", "14 March 2025").replace("2025-02-01", "1-Feb-25"),
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("01,,,", "01,N/A,,"),
+        EUROPEAN,
+        f"sep=;\n{EUROPEAN}",
+        EUROPEAN.replace(";", "\t"),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(data):
+    assert read(data) == EXPECTED
+
+
+def test_an_ambiguous_date_is_read_only_as_told():
+    table = "content,date\nA,01/02/2025\n"
+    with pytest.raises(InvalidInput, match=r"Line 2: '01/02/2025'.*--day-first"):
+        read(table)
+    assert read(table, day_first=True)[0]["occurredAt"] == "2025-02-01T00:00:00Z"
+    assert read(table, day_first=False)[0]["occurredAt"] == "2025-01-02T00:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ('content,tags\n"Two\nlines",a\n,b\n', "Line 4: content must not be empty"),
+        ("content,importance\nA,7\n", "Line 2: importance"),
+        ("content,date\nA,March 2025\n", "Line 2: .* not a whole date"),
+        ("content,date\nA,2025-03-14 09:00 PST\n", "Line 2: .* not a date"),
+        ("content,subject\nOne, two,dana\n", "Line 2 has a value outside"),
+        ('content,subject\nA,b\n"Open,dana\nB,lee\n', "Line 3 cannot be read"),
+        ("name,age\nDana,30\n", "content, text"),
+        ('{"memory": "A"}\n{"memory": \n', "Line 3 is not JSON"),
+        ('{"results": [{"memory": "A"}, {"memory": ""}]}', "Line 1, item 2: content"),
+    ],
+)
+def test_a_bad_row_is_named(data, message):
+    with pytest.raises(InvalidInput, match=message):
+        read(data)
+
+
+MESSAGES = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "name": "Dana", "content": [{"type": "text", "text": "I like tea."}, {"type": "image_url"}]},
+    {"role": "assistant", "content": None, "tool_calls": []},
+    {"role": "assistant", "content": "Noted."},
+]
+
+
+@pytest.mark.parametrize(
+    "data", [json.dumps(MESSAGES, indent=2), json.dumps({"messages": MESSAGES}), "\n".join(map(json.dumps, MESSAGES))]
+)
+def test_a_transcript_is_one_session_of_what_was_said(data):
+    assert read(data) == [{"content": "I like tea.", "speaker": "Dana"}, {"content": "Noted.", "speaker": "assistant"}]
+    assert len({row.session for row in read_rows(data.encode())} - {None}) == 1
+
+
+def test_mem0s_memories_keep_their_user_time_and_metadata():
+    item = {"id": "7", "memory": "Likes tea", "user_id": "dana", "role": "user", "metadata": {"mood": "calm"}}
+    item |= {"hash": "f00", "created_at": "2025-03-14T01:00:00-08:00", "updated_at": None, "agent_id": "barista"}
+    expected = {"content": "Likes tea", "subject": "dana", "speaker": "user", "occurredAt": "2025-03-14T09:00:00Z"}
+    expected["metadata"] = {"mem0": {"id": "7", "agent_id": "barista"}, "mood": "calm"}
+    assert read(json.dumps({"results": [item]})) == read(json.dumps([item])) == [expected]
+
+
+def test_another_code_page_is_refused_until_it_is_named():
+    data = "content\nВстреча перенесена на пятницу\n".encode("cp1251")
+    with pytest.raises(InvalidInput, match="--encoding"):
+        read(data)
+    assert read(data, encoding="cp1251") == [{"content": "Встреча перенесена на пятницу"}]

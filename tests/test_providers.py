@@ -1,0 +1,147 @@
+"""What an LLM adds, and that its failures cost nothing."""
+
+import json
+import time
+
+import pytest
+
+from tests.api import ids
+from tests.llm import scripted_endpoint
+
+TURNS = ["I am allergic to peanuts.", "Noted. I booked the other restaurant by phoning ahead."]
+ANSWER = {
+    "summary": "A table was booked around a peanut allergy.",
+    "facts": [
+        {"content": "Kim is allergic to peanuts.", "category": "profile", "turns": [0]},
+        {"content": "Cites a turn that does not exist.", "category": "fact", "turns": [7]},
+        {"content": "Cites nothing.", "category": "fact", "turns": []},
+    ],
+    "procedures": [{"content": "Phone ahead about allergies.", "turns": [1]}],
+}
+MADE = "content kind category subject origin writtenByModel held derivedFrom { id }"
+
+
+def answering(body):
+    return {"content": json.dumps(ANSWER)}
+
+
+@pytest.fixture(scope="module")
+def llm():
+    with scripted_endpoint() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(scope="module")
+def llm_server(start_server, llm):
+    settings = {"provider_url": f"{llm.url}/v1", "provider_key": "sk-test", "provider_timeout_seconds": 1}
+    with start_server(llm_model="scripted", **settings) as server:
+        yield server
+
+
+@pytest.fixture
+def agent(ada, llm, llm_server):
+    llm.reply = answering
+    llm.requests.clear()
+    return ada.on(llm_server)
+
+
+def by_model(agent):
+    return [each for each in agent.memories(MADE) if each["writtenByModel"]]
+
+
+def test_an_llm_improves_the_episode_and_extracts_marked_facts_that_cite_their_turns(agent, llm):
+    session, turns = agent.converse(TURNS, subject="kim")
+    assert agent.end_session(session)["episode"]["writtenByModel"] is None
+    assert llm.requests == []
+    agent.work("REFLECT")
+    common = {"subject": "kim", "writtenByModel": "scripted", "held": False}
+    assert sorted(by_model(agent), key=lambda each: each["kind"]) == [
+        common
+        | {
+            "content": ANSWER["summary"],
+            "kind": "EPISODIC",
+            "category": None,
+            "origin": "SUMMARY",
+            "derivedFrom": [{"id": id} for id in turns],
+        },
+        common
+        | {
+            "content": "Kim is allergic to peanuts.",
+            "kind": "SEMANTIC",
+            "category": "profile",
+            "origin": "EXTRACTED",
+            "derivedFrom": [{"id": turns[0]}],
+        },
+    ]
+    [request] = llm.requests
+    assert (request["path"], request["headers"]["authorization"]) == ("/v1/chat/completions", "Bearer sk-test")
+    assert request["body"]["response_format"]["json_schema"]["strict"]
+    assert [turn["text"] for turn in json.loads(request["body"]["messages"][1]["content"])["turns"]] == TURNS
+    agent.forget(turns[0])
+    assert "peanut" not in str(agent.memories(statuses=["ACTIVE", "SUPERSEDED"]))
+
+
+def test_procedures_come_only_from_a_successful_session_and_nothing_comes_twice(agent):
+    session, turns = agent.converse(TURNS)
+    agent.end_session(session)
+    agent.work("REFLECT")
+    assert agent.memories(kinds=["PROCEDURAL"]) == []
+    agent.call("reportSessionOutcome", "id", id=session, outcome="SUCCESS")
+    agent.work("REFLECT")
+    [procedure] = agent.memories(MADE, kinds=["PROCEDURAL"])
+    assert (procedure["content"], ids(procedure["derivedFrom"])) == ("Phone ahead about allergies.", turns[1:])
+    assert len(by_model(agent)) == 3
+
+
+def test_a_models_words_wait_at_a_spaces_gate(admin, agent):
+    admin.set_policy(minTrust=0.5)
+    agent.end_session(agent.converse(TURNS, space="shared")[0])
+    agent.work("REFLECT")
+    assert [each["held"] for each in by_model(agent)] == [True, True]
+
+
+FAILURES = {
+    "time-out": lambda body: time.sleep(1.5) or 500,
+    "429": lambda body: 429,
+    "refusal": lambda body: {"content": None, "refusal": "No."},
+    "bad JSON": lambda body: {"content": '{"summary": '},
+    "wrong shape": lambda body: {"content": "[]"},
+    "empty text": lambda body: {"content": json.dumps(ANSWER | {"summary": " "})},
+}
+
+
+@pytest.mark.parametrize("failure", FAILURES)
+def test_a_failing_llm_loses_nothing_and_is_tried_again(agent, llm, failure):
+    llm.reply = FAILURES[failure]
+    session, _ = agent.converse(TURNS)
+    episode = agent.end_session(session)["episode"]
+    [run] = agent.call("runWorkers", "error", names=["REFLECT"])
+    assert run["error"]
+    assert {"name": "REFLECT", "lastError": run["error"]} in agent.call("workers", "name lastError")
+    assert agent.end_session(session)["episode"] == episode
+    llm.reply = answering
+    agent.work("REFLECT")
+    assert agent.end_session(session)["episode"]["content"] == ANSWER["summary"]
+
+
+def test_a_session_that_the_model_keeps_refusing_is_given_up(agent, llm):
+    llm.reply = FAILURES["refusal"]
+    agent.end_session(agent.converse(TURNS)[0])
+    for _ in range(5):
+        agent.call("runWorkers", "error", names=["REFLECT"])
+    assert len(llm.requests) == 3
+
+
+def test_azure_is_called_by_deployment_with_its_own_header(ada, llm, agent, start_server):
+    settings = {
+        "provider": "azure",
+        "provider_url": llm.url,
+        "provider_key": "az",
+        "provider_api_version": "2024-10-21",
+    }
+    with start_server(llm_model="my-deployment", **settings) as server:
+        ada.on(server).end_session(ada.converse(TURNS)[0])
+        ada.on(server).work("REFLECT")
+    [request] = llm.requests
+    assert request["path"] == "/openai/deployments/my-deployment/chat/completions?api-version=2024-10-21"
+    assert request["headers"]["api-key"] == "az"

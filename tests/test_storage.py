@@ -1,0 +1,141 @@
+"""Backups, restores, compaction, stored formats, and an external database."""
+
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from rich.console import Console
+
+from crewmind.errors import CannotStart
+from crewmind.models import load_embedder
+from crewmind.settings import Settings
+from crewmind_graph.local import server as local
+from crewmind_graph.local.runtime import fetch_runtime
+from crewmind_graph.migrations import MIGRATIONS
+from tests.api import ROOT, contents
+from tests.llm import scripted_endpoint
+from tests.servers import COMMAND, Process, crewmind, environment, eventually, neo4j_of
+from tests.test_transfer import PICTURE, export
+
+SAMPLES = Path(__file__).with_name("samples")
+LATEST = SAMPLES / f"format-{len(MIGRATIONS)}.zip"
+UNUSED = {"lastUsedAt": None}  # Reading the sample moves it.
+ERASED = "Ottilie's passport number is qz7741vv"
+
+
+def succeeds(*arguments, **settings):
+    result = crewmind(*arguments, **settings)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def files_holding(home, *words):
+    patterns = [part for word in words for part in ("-e", word)]
+    return subprocess.run(
+        ["grep", "-rlaiF", *patterns, home], capture_output=True, text=True, check=False
+    ).stdout.split()
+
+
+def assert_whole(running, sample):
+    expected = json.loads(sample.with_suffix(".json").read_text())
+    assert running.operator.verify(head=expected["head"])["intact"]
+    lines = map(json.loads, export(running.operator, wholeCrew=True))
+    assert [line | UNUSED for line in lines] == [line | UNUSED for line in expected["lines"]]
+    ada = running.server.agent(expected["ada"])
+    assert contents(ada.recall("Where did Dana move?", subject="dana"))[0] == "I moved to Lisbon."
+    [chart] = ada.call("recallByFeatures", "memory { attachment { url } }", features=[1, 2])
+    assert (
+        ada.server.http.get(ada.server.url + chart["memory"]["attachment"]["url"], headers=ada.headers).content
+        == PICTURE
+    )
+    assert ada.remember("Sent with a key.", idempotencyKey="sample")["createdAt"][:19] in json.dumps(expected["lines"])
+    return ada
+
+
+def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_back(tmp_path):
+    home, backup = tmp_path / "home", tmp_path / "backup.zip"
+    succeeds("restore", LATEST, home=home)
+    with Process(home, background_work=False) as running:
+        ada = assert_whole(running, LATEST)
+        session, turns = ada.converse([f"{ERASED}.", f"Again: {ERASED}."], subject="ottilie-77")
+        ada.end_session(session)
+        ada.call("archive", ids=turns[:1])
+        succeeds("backup", backup, home=home)
+        assert "Another Crewmind is running" in crewmind("compact", home=home).stderr
+        ada.write("Written after the backup.")
+        receipt = running.operator.call("eraseSubject", "erasedCount stillOnDisk", subject="ottilie-77")
+        assert (receipt["erasedCount"], "crewmind compact" in receipt["stillOnDisk"][0]) == (3, True)
+        findings = json.loads(succeeds("doctor", "--json", home=home))
+        assert "still in Neo4j's files" in next(each["detail"] for each in findings if each["check"] == "Erasures")
+    assert files_holding(home, "qz7741vv")
+
+    (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-500])
+    assert "not a whole Crewmind backup" in crewmind("restore", tmp_path / "cut.zip", "--replace", home=home).stderr
+    assert "holds data" in crewmind("restore", backup, home=home).stderr
+    assert "3 more had been erased since" in succeeds("restore", backup, "--replace", home=home)
+
+    with subprocess.Popen([COMMAND, "compact"], env=environment(home=home), stderr=subprocess.DEVNULL) as interrupted:
+        eventually(lambda: len(neo4j_of(home)) == 2, 300)
+        interrupted.send_signal(signal.SIGKILL)
+    with Process(home, background_work=False) as running:
+        assert "Copying live data into a fresh store" in running.output
+        assert len(neo4j_of(home)) == 1
+        assert "Written after the backup." not in contents(assert_whole(running, LATEST).memories())
+    assert files_holding(home, "qz7741vv", "ottilie") == []
+
+
+@pytest.fixture
+def composed(tmp_path, monkeypatch):
+    """A Neo4j of its own with docker-compose.yml's settings, and the server's settings from there."""
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service["ports"])
+    given = {name.removeprefix("NEO4J_"): value for name, value in services["neo4j"]["environment"].items()}
+    assert given.pop("AUTH").startswith("neo4j/${NEO4J_PASSWORD:?")
+    theirs = {name.replace("_", ".").replace("..", "_"): value for name, value in given.items()}
+
+    def configuration(*arguments, ours=local.neo4j_conf):
+        merged = dict(line.split("=", 1) for line in ours(*arguments).splitlines()) | theirs
+        return "".join(f"{name}={value}\n" for name, value in merged.items())
+
+    monkeypatch.setattr(local, "neo4j_conf", configuration)
+    with local.LocalNeo4j(tmp_path / "external", fetch_runtime(Settings(_env_file=None).cache, Console())) as neo4j:
+        neo4j.wait_until_ready()
+        here = {"neo4j_uri": neo4j.address.uri, "neo4j_password": neo4j.address.password, "host": "127.0.0.1"}
+        assert {f"CREWMIND_{name.upper()}" for name in here} == services["crewmind"]["environment"].keys()
+        yield here | {"home": tmp_path / "home", "background_work": False}
+
+
+def test_an_external_database_takes_a_backup_and_then_other_models(composed):
+    succeeds("restore", LATEST, **composed)
+    assert "not empty" in crewmind("restore", LATEST, **composed).stderr
+    with Process(**composed) as running:
+        assert neo4j_of(running.home) == []
+        ada = assert_whole(running, LATEST)
+        ada.remember_all((f"Filler {n}." for n in range(250)), "id")
+
+    with scripted_endpoint() as endpoint:
+        provider = {"embedding_model": "provider:small", "provider_url": endpoint.url}
+        assert "run `crewmind reembed`" in crewmind("serve", "--port", "0", **composed, **provider).stderr
+        endpoint.embeddings_left = 230
+        assert crewmind("reembed", **composed, **provider).returncode != 0
+        assert "was interrupted" in crewmind("serve", "--port", "0", **composed).stderr
+        endpoint.embeddings_left = 150  # Enough only if it goes on from where it stopped.
+        succeeds("reembed", **composed, **provider)
+        with Process(**composed, **provider) as running:
+            assert contents(ada.on(running.server).recall("Retry twice"))[0] == "Retry twice."
+            assert running.operator.verify()["intact"]
+
+
+def test_a_model_of_equal_dimension_is_refused_and_gets_its_prefixes(start_server, server):
+    from sentence_transformers import SentenceTransformer  # It takes seconds.
+
+    with pytest.raises(CannotStart, match="crewmind reembed"), start_server(embedding_model="intfloat/e5-small-v2"):
+        pass
+    embedder, text = load_embedder("intfloat/e5-small-v2"), "The ferry leaves at dawn."
+    reference = SentenceTransformer("intfloat/e5-small-v2").encode([f"query: {text}", f"passage: {text}"])
+    assert embedder.dimensions == 384
+    assert np.allclose([embedder.encode([text], query)[0] for query in (True, False)], reference, atol=1e-4)
