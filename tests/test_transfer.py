@@ -140,6 +140,17 @@ def test_an_import_brings_back_nothing_that_was_erased_or_retracted_here(admin, 
     assert [each["status"] for each in target.memories(statuses=EVERY_STATUS)] == ["RETRACTED", "QUARANTINED"]
 
 
+@pytest.mark.parametrize("rewrite", [{}, {"content": "The limit is 100."}])
+def test_a_promotion_is_not_repeated_after_its_archived_memories_have_moved(admin, new_crew, rewrite):
+    original = admin.write("The limit is 100 a minute.")
+    admin.call("archive", ids=[original, admin.promote(original, **rewrite)["memory"]["id"]])
+    target = new_crew()
+    for line in export(admin):
+        load(target, [line])
+    [moved], copies = ids(target.memories(spaces=["private"])), ids(target.memories(spaces=["shared"]))
+    assert [target.promote(moved, **rewrite)["memory"]["id"]] == copies
+
+
 def test_an_import_leaves_a_policy_that_was_set_here(admin, new_crew):
     admin.write("A fact.", space="shared")
     (target := new_crew()).set_policy(minIndependentSources=3)

@@ -19,6 +19,7 @@ from crewmind.errors import Conflict, CrewmindError, InvalidInput, LimitExceeded
 from crewmind.inputs import Input, at_most
 from crewmind.lifecycle.tiers import move_to_cold
 from crewmind.memories.attachments import claim_objects, describe, uploaded
+from crewmind.memories.reading import text_of
 from crewmind.memories.remember import stored_metadata
 from crewmind.memories.sources import source_key, source_keys
 from crewmind.memories.store import record_writing, settle
@@ -166,7 +167,7 @@ class _Import:
             case MemoryLine():
                 self._memory(line, fields, item)
             case PromotionLine():
-                return self._promotion(line, fields, item.analysis)
+                return await self._promotion(line, fields, item.analysis)
         return True
 
     async def _session(self, session: Session) -> None:
@@ -237,13 +238,15 @@ class _Import:
         self._memories[old.id] = old.model_copy(update={"superseded_at": new.created_at})
         self._versions.append((old.id, new.id, independent))
 
-    def _promotion(self, line: PromotionLine, fields: dict[str, Any], analysis: Analysis | None) -> bool:
+    async def _promotion(self, line: PromotionLine, fields: dict[str, Any], analysis: Analysis | None) -> bool:
         named = {name: fields[name] for name in ("original", "replaces", "memory") if name in fields}
         if any(self._known.get(self._ids[id]) == "Gone" for id in named.values()):
             return False
         fields |= {name: self._earlier(id, "Memory") for name, id in named.items()}
         promotion = Promotion.model_validate({"content": None, "speaker": None, "replaces": None} | fields)
-        text = line.content or self._memories[fields["memory"]].content or promotion.id
+        # A corroborating proposal may have said it in other words than the memory that it resulted in.
+        proposed = self._memories[fields["memory"] if line.memory and line.rewritten else promotion.original]
+        text = line.content or await text_of(self.core, proposed)
         self._promotions.append((identified(self.core, text, promotion), analysis))
         self._known[promotion.id] = "Promotion"
         return True
