@@ -1,5 +1,6 @@
 """`crewmind serve`, as a new user meets it."""
 
+import asyncio
 import json
 import os
 import signal
@@ -76,11 +77,17 @@ def test_an_interrupted_download_is_taken_up_again(tmp_path, local_neo4j):
     cache = Settings(_env_file=None).cache
     whole = fetch_runtime(cache, Console())
     subprocess.run(["cp", "-R", cache / "maven", tmp_path], check=True)
-    (tmp_path / "openjdk-25").symlink_to(cache / "openjdk-25")
-    (tmp_path / whole.jars.name).mkdir()
+    (tmp_path / "conda").symlink_to(cache / "conda")
+    for begun in ("openjdk-25", whole.jars.name):
+        (tmp_path / begun).mkdir()
     cut = next((tmp_path / "maven").rglob("neo4j-kernel-2*.jar"))
     os.truncate(cut, 100)
-    fetched = fetch_runtime(tmp_path, Console())
+
+    async def as_a_restore_does():
+        return fetch_runtime(tmp_path, Console())
+
+    fetched = asyncio.run(as_a_restore_does())
+    subprocess.run([fetched.java, "-version"], check=True, capture_output=True)
     assert {jar.name: jar.stat().st_size for jar in fetched.jars.iterdir()} == {
         jar.name: jar.stat().st_size for jar in whole.jars.iterdir()
     }

@@ -64,7 +64,8 @@ def _fetch_java(prefix: Path, packages: Path, console: Console) -> None:
         await rattler.install(records, prefix, cache_dir=packages, show_progress=console.is_terminal)
 
     console.print(f"Downloading Java {JAVA_VERSION} (once)")
-    asyncio.run(install())
+    with ThreadPoolExecutor(1) as apart:  # The caller may have a loop running, as a restore does.
+        apart.submit(asyncio.run, install()).result()
 
 
 def _fetch_jars(folder: Path, pins: str, repository: Path, console: Console) -> None:
