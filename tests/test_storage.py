@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,10 @@ from crewmind.settings import Settings
 from crewmind_graph.local import server as local
 from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.migrations import MIGRATIONS
-from tests.api import ROOT, contents
+from tests.api import ROOT, contents, refused
 from tests.llm import scripted_endpoint
 from tests.servers import COMMAND, Process, crewmind, environment, eventually, neo4j_of
-from tests.test_transfer import PICTURE, export
+from tests.test_transfer import PICTURE, export, key_for
 
 SAMPLES = Path(__file__).with_name("samples")
 LATEST = SAMPLES / f"format-{len(MIGRATIONS)}.zip"
@@ -56,7 +57,7 @@ def assert_whole(running, sample):
     return ada
 
 
-def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_back(tmp_path):
+def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_key_back(tmp_path):
     home, backup = tmp_path / "home", tmp_path / "backup.zip"
     succeeds("restore", LATEST, home=home)
     with Process(home, background_work=False) as running:
@@ -64,11 +65,14 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_back(tmp_path
         session, turns = ada.converse([f"{ERASED}.", f"Again: {ERASED}."], subject="ottilie-77")
         ada.end_session(session)
         ada.call("archive", ids=turns[:1])
+        leaked, first_operator = key_for(running.operator, "bob"), running.operator
         succeeds("backup", backup, home=home)
         assert "Another Crewmind is running" in crewmind("compact", home=home).stderr
         ada.write("Written after the backup.")
         receipt = running.operator.call("eraseSubject", "erasedCount stillOnDisk", subject="ottilie-77")
         assert (receipt["erasedCount"], "crewmind compact" in receipt["stillOnDisk"][0]) == (3, True)
+        succeeds("key", "rotate", home=home)
+        replaced, bob = key_for(running.operator, "bob"), key_for(running.operator, "bob")
         findings = json.loads(succeeds("doctor", "--json", home=home))
         assert "still in Neo4j's files" in next(each["detail"] for each in findings if each["check"] == "Erasures")
     assert files_holding(home, "qz7741vv")
@@ -76,7 +80,12 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_back(tmp_path
     (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-500])
     assert "not a whole Crewmind backup" in crewmind("restore", tmp_path / "cut.zip", "--replace", home=home).stderr
     assert "holds data" in crewmind("restore", backup, home=home).stderr
-    assert "3 more had been erased since" in succeeds("restore", backup, "--replace", home=home)
+    forged = [json.loads(each.read_text()) | {"at": "2001-01-01T00:00Z"} for each in home.glob("objects/revocations/*")]
+    for number, record in enumerate(forged):
+        record["kept"] = {f"forged{number}": sha256(f"cm_forged{number}".encode()).hexdigest()}
+        (home / f"objects/revocations/forged{number}").write_text(json.dumps(record))
+    output = succeeds("restore", backup, "--replace", home=home)
+    assert ("3 more had been erased since" in output, "3 of its keys had been revoked" in output) == (True, True)
 
     with subprocess.Popen([COMMAND, "compact"], env=environment(home=home), stderr=subprocess.DEVNULL) as interrupted:
         eventually(lambda: len(neo4j_of(home)) == 2, 300)
@@ -85,6 +94,10 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_back(tmp_path
         assert "Copying live data into a fresh store" in running.output
         assert len(neo4j_of(home)) == 1
         assert "Written after the backup." not in contents(assert_whole(running, LATEST).memories())
+        assert bob.on(running.server).call("viewer", "name") == {"name": "bob"}
+        for key in (leaked.key, replaced.key, first_operator.key, *(f"cm_forged{n}" for n in range(len(forged)))):
+            with refused("UNAUTHENTICATED"):
+                running.server.agent(key).memories()
     assert files_holding(home, "qz7741vv", "ottilie") == []
 
 

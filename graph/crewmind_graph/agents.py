@@ -141,9 +141,13 @@ async def keys_of(runner: Runner, agent: str) -> list[Key]:
     return [Key.model_validate(row["key"]) for row in rows]
 
 
-async def key(runner: Runner, id: str) -> Key | None:
-    rows = await runner.run(f"MATCH (k:Key {{id: $id}}) RETURN {project(Key, 'k')} AS key", id=id)
-    return Key.model_validate(rows[0]["key"]) if rows else None
+async def working_hashes(runner: Runner, agent: str) -> dict[str, str]:
+    """Of the agent's keys that have not been revoked, by id."""
+    rows = await runner.run(
+        "MATCH (:Agent {id: $agent})<-[:AUTHENTICATES]-(k) WHERE k.revokedAt IS NULL RETURN k.id AS id, k.hash AS hash",
+        agent=agent,
+    )
+    return {row["id"]: row["hash"] for row in rows}
 
 
 async def revoke_keys(tx: Runner, ids: Sequence[str], at: datetime) -> None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from crewmind.access import revocations
 from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
@@ -72,12 +73,15 @@ async def rotate_key(
         )
         if earlier := await issued_before(core, commit.tx, ticket, idempotency_key):
             return earlier
-        if not keep_old:
-            await _revoke(commit, caller, await _working_keys(commit.tx, agent.id))
+        old = [] if keep_old else list(await agents.working_hashes(commit.tx, agent.id))
         await ticket.keep(commit.tx, key_id := new_id())
-        return await add_key(commit, caller.id, agent, key_id, secret_for(core, key_id, idempotency_key))
+        issued = await add_key(commit, caller.id, agent, key_id, secret_for(core, key_id, idempotency_key))
+        await revocations.revoke(core.keyring, commit, caller.id, agent.id, old)
+        return issued
 
-    return await core.writer.run(caller, work)
+    issued = await core.writer.run(caller, work)
+    await revocations.try_listing(core)
+    return issued
 
 
 async def revoke_keys(core: Core, caller: Caller, name: str, key_id: str | None) -> int:
@@ -86,29 +90,21 @@ async def revoke_keys(core: Core, caller: Caller, name: str, key_id: str | None)
     async def work(commit: Commit, caller: Caller) -> int:
         caller.require(caller.agent.role)
         agent = caller.agent if name == caller.agent.name else await managed_agent(commit.tx, caller, name)
-        working = await _working_keys(commit.tx, agent.id)
-        chosen = [key for key in working if key_id in (None, key.id)]
+        working = list(await agents.working_hashes(commit.tx, agent.id))
+        chosen = [id for id in working if key_id in (None, id)]
         if key_id is not None and not chosen:
             raise NotFound("The key")
         if agent.id == caller.id and caller.is_admin and chosen == working:
             raise Conflict("An admin cannot revoke its own last key. Rotate it instead.")
-        await _revoke(commit, caller, chosen)
+        await revocations.revoke(core.keyring, commit, caller.id, agent.id, chosen)
         return len(chosen)
 
-    return await core.writer.run(caller, work)
+    count = await core.writer.run(caller, work)
+    await revocations.try_listing(core)
+    return count
 
 
 async def keys_of(core: Core, caller: Caller, agent: Agent) -> list[Key]:
     if agent.id != caller.id:
         caller.require()
     return await agents.keys_of(core.database, agent.id)
-
-
-async def _working_keys(runner: Runner, agent: str) -> list[Key]:
-    return [key for key in await agents.keys_of(runner, agent) if key.revoked_at is None]
-
-
-async def _revoke(commit: Commit, caller: Caller, keys: list[Key]) -> None:
-    await agents.revoke_keys(commit.tx, [key.id for key in keys], commit.tick())
-    for key in keys:
-        commit.record(Action.KEY_REVOKED, caller.id, target=key.agent, detail={"key": key.id})

@@ -60,11 +60,13 @@ def run_backup(settings: Settings, file: Path) -> None:
 
 def run_restore(settings: Settings, file: Path, replace: bool) -> None:
     with held(settings):
-        manifest, erased = asyncio.run(restore(settings, file, replace, progress))
+        manifest, erased, revoked = asyncio.run(restore(settings, file, replace, progress))
     say(f"Restored {manifest.census.memories - erased:,} memories, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
     if erased:
         say(f"{erased:,} more had been erased since, and stay erased.")
-    note("Keys are as they were then: revoke again any that were revoked since.")
+    if revoked:
+        say(f"{revoked:,} of its keys had been revoked since, and stay revoked.")
+    note("Roles, grants, policies and retractions are as they were then.")
 
 
 def run_compaction(settings: Settings) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
+from crewmind.access import revocations
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
 from crewmind.core.actions import Action
@@ -33,6 +34,7 @@ async def sweep(core: Core, target: Target) -> int:
         while await receipts.drop_older(core.database, oldest, RECEIPTS_AT_ONCE) == RECEIPTS_AT_ONCE:
             pass
     await delete_objects(core.database, core.objects, core.clock())
+    await revocations.bring_up_to_date(core.database, core.objects)
     return removed
 
 

@@ -7,6 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from pydantic import BaseModel
 
+from crewmind.access import revocations
 from crewmind.core.keyring import Keyring
 from crewmind.errors import CannotStart
 from crewmind.home import Home, replaced
@@ -21,6 +22,8 @@ from crewmind_graph.snapshot import Census
 MANIFEST = "manifest.json"
 GRAPH = "graph.jsonl"
 OBJECTS = "objects/"
+LISTS = (ledger.FOLDER, revocations.FOLDER)
+"""The object store's folders that say what a restore must not undo."""
 
 
 class Manifest(BaseModel):
@@ -42,7 +45,8 @@ async def back_up(settings: Settings, database: Database, path: Path, progress: 
             manifest = Manifest(
                 format=format.version, made_at=datetime.now(UTC), census=await snapshot.census(database)
             )
-            held = sorted(await snapshot.held_objects(database)) + await objects.keys(ledger.FOLDER)
+            held = sorted(await snapshot.held_objects(database))
+            held += [key for folder in LISTS for key in await objects.keys(folder)]
             done, total = 0, manifest.census.size + len(held)
             with progress("Backing up") as advance:
                 with archive.open(GRAPH, "w", force_zip64=True) as graph:

@@ -9,8 +9,9 @@ from crewmind.home import Home
 from crewmind.memories.removal import delete_objects
 from crewmind.settings import Settings
 from crewmind.storage.identity import object_store
-from crewmind.storage.stores import Progress, connected, managed, require_room, staging
+from crewmind.storage.stores import Progress, connected, fill, managed, require_room, staging
 from crewmind_graph import erasure_records, snapshot
+from crewmind_graph.database import Database
 from crewmind_graph.local.server import LocalNeo4j
 
 
@@ -31,22 +32,19 @@ async def compact(settings: Settings, old: LocalNeo4j, progress: Progress) -> in
             with suppress(Unavailable):  # What cannot be deleted now stays listed for the sweep.
                 await delete_objects(source, object_store(settings), datetime.now(UTC))
             async with snapshot.frozen(source):
-                with new:
-                    new.wait_until_ready()
-                    async with connected(new.address) as target:
-                        expected = await snapshot.census(source)
-                        with progress("Compacting") as advance:
-                            await snapshot.write(
-                                target,
-                                snapshot.read(source),
-                                lambda done: advance(min(done, expected.size), expected.size),
-                            )
-                        if await snapshot.census(target) != await snapshot.census(source):
-                            raise CannotStart(
-                                "The copy's counts or audit heads differ from the store's. Nothing was changed."
-                            )
-                        await erasure_records.clear(target)
-                        await snapshot.finish(target)
+                copied = await _copy(source, new, progress)
                 old.kill()
         shutil.copy(old.folder / "ports.json", new.folder)
-    return expected.memories
+    return copied
+
+
+async def _copy(source: Database, new: LocalNeo4j, progress: Progress) -> int:
+    with new:
+        new.wait_until_ready()
+        async with connected(new.address) as target:
+            with progress("Compacting") as advance:
+                census = await fill(target, snapshot.read(source), (await snapshot.census(source)).size, advance)
+            if census != await snapshot.census(source):
+                raise CannotStart("The copy's counts or audit heads differ from the store's. Nothing was changed.")
+            await snapshot.finish(target)
+    return census.memories

@@ -1,4 +1,4 @@
-"""Puts a backup in place, less what has been erased since."""
+"""Puts a backup in place, less what has been erased or revoked since."""
 
 import json
 import re
@@ -8,12 +8,14 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 from pydantic import ValidationError
 
+from crewmind.access import revocations
 from crewmind.core.actions import Action
-from crewmind.core.keyring import Keyring
+from crewmind.core.keyring import Keyring, key_hash
 from crewmind.core.objects import ObjectStore
 from crewmind.core.telemetry import Telemetry
 from crewmind.core.writer import Commit, Writer
@@ -23,17 +25,25 @@ from crewmind.memories import ledger
 from crewmind.memories.removal import remove, with_entangled
 from crewmind.settings import Settings
 from crewmind.storage import identity
-from crewmind.storage.backup import GRAPH, MANIFEST, OBJECTS, Manifest
-from crewmind.storage.stores import Progress, connected, external_address, managed, require_room, staging
-from crewmind_graph import erasure, erasure_records, garbage, lineage, memories, migrations, snapshot
+from crewmind.storage.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
+from crewmind.storage.stores import Progress, connected, external_address, fill, managed, require_room, staging
+from crewmind_graph import agents, erasure, erasure_records, garbage, lineage, memories, migrations, snapshot
 from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord
 
-_OBJECT = re.compile(r"(cold/\w\w|attachments|erasures)/[\w-]+")
+_OBJECT = re.compile(r"(cold/\w\w|attachments|erasures|revocations)/[\w-]+")
 
 
-async def restore(settings: Settings, path: Path, replace: bool, progress: Progress) -> tuple[Manifest, int]:
-    """Also returns how many of its memories were erased again. The caller holds the home."""
+class Restored(NamedTuple):
+    manifest: Manifest
+    erased: int
+    """How many of its memories were erased again."""
+    revoked: int
+    """How many of its keys were revoked again."""
+
+
+async def restore(settings: Settings, path: Path, replace: bool, progress: Progress) -> Restored:
+    """The caller holds the home."""
     home, objects, address = Home(settings.home), identity.object_store(settings), external_address(settings)
     with _opened(path) as (archive, manifest):
         audit_key = archive.read(home.audit_key.name).decode()
@@ -50,21 +60,37 @@ async def restore(settings: Settings, path: Path, replace: bool, progress: Progr
                 new.wait_until_ready()
                 address = new.address
             async with connected(address) as database:
-                with progress("Restoring") as advance:
-                    size = manifest.census.size
-                    await snapshot.write(database, _batches(archive), lambda done: advance(min(done, size), size))
-                if manifest.format == len(migrations.MIGRATIONS) and await snapshot.census(database) != manifest.census:
-                    raise CannotStart(
-                        "The restored counts or audit heads differ from the backup's. Nothing was changed."
-                    )
-                await erasure_records.clear(database)
-                erased = await _erase_again(database, Keyring(audit_key), objects, manifest.made_at)
+                restored = await _put_in(database, archive, manifest, Keyring(audit_key), objects, progress)
                 await _restore_objects(database, archive, objects, replace)
+                await _stage_keys(database, archive, home)
                 await snapshot.finish(database)
-            for own in (home.audit_key, home.admin_key, home.demo_keys):
-                if own.name in archive.namelist():
-                    write_private(home.incoming / own.name, archive.read(own.name).decode())
-    return manifest, erased
+    return restored
+
+
+async def _put_in(
+    database: Database, archive: ZipFile, manifest: Manifest, keyring: Keyring, objects: ObjectStore, progress: Progress
+) -> Restored:
+    with progress("Restoring") as advance:
+        census = await fill(database, _batches(archive), manifest.census.size, advance)
+    if manifest.format == len(migrations.MIGRATIONS) and census != manifest.census:
+        raise CannotStart("The restored counts or audit heads differ from the backup's. Nothing was changed.")
+    writer, erased, revoked = Writer(database, keyring, lambda: datetime.now(UTC), Telemetry()), 0, 0
+    for record in sorted(await ledger.read_ledger(objects), key=lambda each: each.at):
+        if record.crew in census.heads:
+            erased += await writer.maintain(record.crew, partial(_erase_again, keyring, manifest.made_at, record))
+    for revocation in await revocations.listed(objects, keyring):
+        if revocation.crew in census.heads:
+            revoked += await writer.maintain(revocation.crew, partial(revocations.apply_again, revocation))
+    return Restored(manifest, erased, revoked)
+
+
+async def _stage_keys(database: Database, archive: ZipFile, home: Home) -> None:
+    """An operator's key that has been revoked since does not replace the home's."""
+    for own in (home.audit_key, home.admin_key, home.demo_keys):
+        if own.name in archive.namelist():
+            text = archive.read(own.name).decode()
+            if own != home.admin_key or await agents.access(database, key_hash(text)):
+                write_private(home.incoming / own.name, text)
 
 
 @contextmanager
@@ -91,30 +117,21 @@ async def _batches(archive: ZipFile) -> AsyncIterator[list[snapshot.Item]]:
             yield list(map(json.loads, lines))
 
 
-async def _erase_again(database: Database, keyring: Keyring, objects: ObjectStore, made_at: datetime) -> int:
-    writer = Writer(database, keyring, lambda: datetime.now(UTC), Telemetry())
-    crews = (await snapshot.census(database)).heads
-
-    async def work(record: ErasureRecord, commit: Commit) -> int:
-        gone = await with_entangled(commit.tx, await memories.fetch_unchecked(commit.tx, record.memories))
-        named = await erasure_records.subjects_of_sessions(commit.tx, record.crew) if record.subject else []
-        subjects = [each for each in named if ledger.subject_digest(keyring, record.id, each) == record.subject]
-        if not gone and not (subjects and record.at > made_at):
-            return 0
-        commit.tick()
-        commit.record(Action.ERASURE_MADE, None, target=record.id, detail={"memories": len(gone)})
-        kept = (await lineage.descendants(commit.tx, list(gone))).keys() - gone
-        await lineage.flag(commit.tx, list(kept), needsReview=True)
-        await remove(commit, Action.MEMORY_ERASED, None, gone)
-        for subject in subjects:
-            await erasure.erase_subject(commit.tx, record.crew, subject)
-        await erasure_records.add(commit.tx, record, in_ledger=True)
-        return len(gone)
-
-    records = sorted(
-        (each for each in await ledger.read_ledger(objects) if each.crew in crews), key=lambda each: each.at
-    )
-    return sum([await writer.maintain(record.crew, partial(work, record)) for record in records])
+async def _erase_again(keyring: Keyring, made_at: datetime, record: ErasureRecord, commit: Commit) -> int:
+    gone = await with_entangled(commit.tx, await memories.fetch_unchecked(commit.tx, record.memories))
+    named = await erasure_records.subjects_of_sessions(commit.tx, record.crew) if record.subject else []
+    subjects = [each for each in named if ledger.subject_digest(keyring, record.id, each) == record.subject]
+    if not gone and not (subjects and record.at > made_at):
+        return 0
+    commit.tick()
+    commit.record(Action.ERASURE_MADE, None, target=record.id, detail={"memories": len(gone)})
+    kept = (await lineage.descendants(commit.tx, list(gone))).keys() - gone
+    await lineage.flag(commit.tx, list(kept), needsReview=True)
+    await remove(commit, Action.MEMORY_ERASED, None, gone)
+    for subject in subjects:
+        await erasure.erase_subject(commit.tx, record.crew, subject)
+    await erasure_records.add(commit.tx, record, in_ledger=True)
+    return len(gone)
 
 
 async def _restore_objects(database: Database, archive: ZipFile, objects: ObjectStore, replace: bool) -> None:
@@ -122,7 +139,7 @@ async def _restore_objects(database: Database, archive: ZipFile, objects: Object
     held = await snapshot.held_objects(database)
     for name in archive.namelist():
         key = name.removeprefix(OBJECTS)
-        if _OBJECT.fullmatch(key) and (key in held or key.startswith(ledger.FOLDER)):
+        if _OBJECT.fullmatch(key) and (key in held or key.startswith(LISTS)):
             await objects.write(key, archive.read(name), "An object")
     present = [key for folder in ("cold", "attachments") if replace for key in await objects.keys(folder)]
     await garbage.add(database, [key for key in present if key not in held], datetime.now(UTC))
