@@ -9,6 +9,8 @@ JVM_FLAGS = (
     *("-XX:MinHeapFreeRatio=15", "-XX:MaxHeapFreeRatio=35"),
     # Less inlining halves the time that the compiler takes to warm up, and queries end up no slower.
     *("-XX:FreqInlineSize=100", "-XX:MaxInlineLevel=7", "-XX:InlineSmallCode=1000"),
+    "-XX:+UseCompactObjectHeaders",
+    *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseTransparentHugePages"),  # Only Linux knows the latter.
     "-XX:+ExitOnOutOfMemoryError",
     "-Dfile.encoding=UTF-8",
     "--add-modules=jdk.incubator.vector",
@@ -50,6 +52,13 @@ def neo4j_conf(bolt_port: int, http_port: int, page_cache: str) -> str:
         "dbms.security.auth_enabled": "true",
         "dbms.security.allow_csv_import_from_file_urls": "false",
         "server.memory.pagecache.size": page_cache,
+        # Planning a query takes as long as a hundred runs of it. Neo4j would plan each again for every size of its
+        # lists, and once more to compile its expressions, which the Community edition cannot do.
+        "internal.cypher.use_parameter_size": "false",
+        "internal.cypher.expression_engine": "INTERPRETED",
+        # Each commit leaves a segment that every search must visit, and by default 50 gather before they are merged.
+        "internal.dbms.index.vector.standard_merge_factor": "10",
+        "internal.dbms.bolt.streaming_flush_threshold": "65536",  # A recall's hits travel in one write.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",  # Old logs would keep erased text for days.
         "db.checkpoint.interval.time": "1m",  # Bounds recovery after a crash.

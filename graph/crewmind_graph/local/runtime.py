@@ -14,6 +14,8 @@ from rich.console import Console
 from rich.progress import track
 
 from crewmind_graph.errors import SetupError
+from crewmind_graph.local.config import JVM_FLAGS
+from crewmind_graph.records import token
 
 JAVA_VERSION = 25
 
@@ -25,7 +27,8 @@ class Runtime:
 
     @property
     def classes(self) -> Path:
-        return self.jars.with_suffix(".jsa")
+        """Java can use an archive of classes only with the flags that it was made with."""
+        return self.jars.with_suffix(f".{token(*JVM_FLAGS)[:8]}.jsa")
 
 
 def fetch_runtime(cache: Path, console: Console) -> Runtime:

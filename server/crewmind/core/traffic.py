@@ -1,12 +1,15 @@
 """The requests in flight in this process."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-QUIET_SECONDS = 0.25
+QUIET_SHARE = 0.25
+"""It is quiet while requests have been in flight for less than this share of the last second or so."""
+LONGEST_LULL_WAIT = 30
 
 _this_read: ContextVar[asyncio.Future[None] | None] = ContextVar("this_read", default=None)
 
@@ -16,7 +19,7 @@ class Traffic:
         self._reads: set[asyncio.Future[None]] = set()
         self._waiting_reads: set[asyncio.Future[None]] = set()
         self._requests = 0
-        self._last_ended = 0.0
+        self._busy_share, self._measured_at = 0.0, 0.0
 
     @contextmanager
     def request(self, is_read: bool) -> Iterator[None]:
@@ -24,12 +27,13 @@ class Traffic:
         if is_read:
             self._reads.add(done)
         _this_read.set(done if is_read else None)
+        self._measure()
         self._requests += 1
         try:
             yield
         finally:
+            self._measure()
             self._requests -= 1
-            self._last_ended = time.monotonic()
             self._reads.discard(done)
             self._waiting_reads.discard(done)
             done.set_result(None)
@@ -42,10 +46,14 @@ class Traffic:
             awaited -= self._waiting_reads
         return not awaited or not (await asyncio.wait(awaited, timeout=seconds))[1]
 
-    async def lull(self, at_most_seconds: float = 5) -> None:
-        """Lets background work wait for a pause in requests, though not for ever."""
-        deadline = time.monotonic() + at_most_seconds
-        while (now := time.monotonic()) < deadline:
-            if not self._requests and now - self._last_ended >= QUIET_SECONDS:
-                return
-            await asyncio.sleep(QUIET_SECONDS / 2)
+    async def lull(self) -> None:
+        """Lets background work wait until it is quiet, though not for ever."""
+        deadline = time.monotonic() + LONGEST_LULL_WAIT
+        while (self._measure() > QUIET_SHARE or self._requests) and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
+    def _measure(self) -> float:
+        now, is_busy = time.monotonic(), bool(self._requests)
+        self._busy_share = is_busy + (self._busy_share - is_busy) * math.exp(self._measured_at - now)
+        self._measured_at = now
+        return self._busy_share
