@@ -1,6 +1,7 @@
 """Sends every argument in the schema that names something with a stranger's value, so no new one goes unchecked."""
 
 import json
+import re
 
 import pytest
 from graphql import (
@@ -91,8 +92,25 @@ def outcome(agent, name, field, arguments, value):
     return errors or (json.dumps(answer).count("__typename") if kind == "query" else "done")
 
 
+@pytest.fixture
+def scans(graph):
+    """Lists the queries since the test began that Neo4j answered by going through a whole label or edge type."""
+    for step in ("stop", "clear", "collect"):
+        graph.run(f"CALL db.stats.{step}('QUERIES')")
+
+    def found():
+        queries = [row["data"] for row in graph.run("CALL db.stats.retrieve('QUERIES', {maxInvocations: 1})")]
+        assert len(queries) > 50
+        whole = re.compile(r"'operator': '\w*(Labels?|AllNodes|AllRelationships|RelationshipTypes?)Scan")
+        return [each["query"] for each in queries if whole.search(str(each["queryExecutionPlan"]))]
+
+    return found
+
+
 @pytest.mark.parametrize("stranger", ["a curator of the same crew", "another crew's admin"])
-def test_no_argument_reaches_what_the_caller_cannot_read(admin, ada, curator, new_crew, stranger):
+def test_no_argument_reaches_what_the_caller_cannot_read_or_scans_a_label(
+    admin, ada, curator, new_crew, scans, stranger
+):
     admin.team("hidden", ada="WRITE")
     admin.set_policy("hidden", requireReview=True)
     session, [memory] = ada.converse([f"The {SECRET} is out of tune."], externalId="Zanzibar", subject="Zanzibar")
@@ -130,3 +148,4 @@ def test_no_argument_reaches_what_the_caller_cannot_read(admin, ada, curator, ne
     assert tried > 200
     assert ada.memories(statuses=["ACTIVE", "RETRACTED"], spaces=["private"]) == before
     assert len(ada.call("promotions", "nodes { id }", statuses=["PENDING"])["nodes"]) == 1
+    assert scans() == []

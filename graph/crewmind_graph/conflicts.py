@@ -53,7 +53,7 @@ async def dismiss(tx: Runner, one: str, other: str) -> bool:
 
 async def open_pairs(runner: Runner, scope: Scope, limit: int) -> list[tuple[Memory, Memory, float]]:
     rows = await runner.run(
-        f"""MATCH (m:Memory) USING INDEX m:Memory(space, contested)
+        f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, contested)
             WHERE m.contested = true AND m.status = 'ACTIVE' AND {visible("m")}
             MATCH (m)-[c:CONTRADICTS]->(other:Memory) WHERE other.status = 'ACTIVE' AND {visible("other")}
             WITH m, other, c ORDER BY m.createdAt DESC LIMIT $limit

@@ -20,7 +20,7 @@ async def names(runner: Runner, memories: Sequence[str]) -> dict[str, list[str]]
 async def mentioning(runner: Runner, selection: Selection, folded: str, limit: int) -> list[Memory]:
     """Those that are about the entity come before those that merely mention it; within each, the latest first."""
     rows = await runner.run(
-        f"""MATCH (e:Entity) USING INDEX e:Entity(space, folded) WHERE e.space IN $spaceIn AND e.folded = $folded
+        f"""MATCH (e:Entity) USING INDEX SEEK e:Entity(space, folded) WHERE e.space IN $spaceIn AND e.folded = $folded
             WITH e MATCH (e)<-[edge:MENTIONS]-(m) WHERE m.origin <> 'SUMMARY' AND {selection.recallable("m")}
             WITH m ORDER BY edge.first DESC, m.occurredAt DESC LIMIT $limit RETURN {MEMORY} AS memory""",
         **selection.parameters,

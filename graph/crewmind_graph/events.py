@@ -74,7 +74,7 @@ async def page(
     until: datetime | None = None,
 ) -> list[Event]:
     comparison, direction, start = ("<", "DESC", 2**62) if newest_first else (">", "", 0)
-    anchor = "(e:Event {memory: $memory}) USING INDEX e:Event(memory)" if memory else "(e:Event)"
+    anchor = "(e:Event {memory: $memory}) USING INDEX SEEK e:Event(memory)" if memory else "(e:Event)"
     rows = await runner.run(
         f"""MATCH {anchor} WHERE e.crew = $crew AND e.seq {comparison} $after
               AND ($actor IS NULL OR e.actor = $actor) AND ($actions IS NULL OR e.action IN $actions)

@@ -137,12 +137,12 @@ async def stitch(tx: Runner, gaps: Sequence[tuple[str, int]]) -> None:
         await tx.run(
             """UNWIND $gaps AS gap WITH gap[0] AS session, gap[1] AS position
                CALL (session, position) {
-                   MATCH (m:Memory) USING INDEX m:Memory(session, position)
+                   MATCH (m:Memory) USING INDEX SEEK m:Memory(session, position)
                    WHERE m.session = session AND m.position < position
                    RETURN m.position AS earlier ORDER BY m.session DESC, m.position DESC LIMIT 1
                }
                CALL (session, position) {
-                   MATCH (m:Memory) USING INDEX m:Memory(session, position)
+                   MATCH (m:Memory) USING INDEX SEEK m:Memory(session, position)
                    WHERE m.session = session AND m.position >= position
                    RETURN m.position AS later ORDER BY m.session, m.position LIMIT 1
                }

@@ -137,8 +137,9 @@ def _anchor(selection: Selection, ordered_by: str) -> str:
     if selection.filter.session is not None:
         return "MATCH (:Session {id: $sessionIn[0]})<-[:IN_SESSION]-(m:Memory) WITH m WHERE m.space = space"
     if selection.filter.subject is not None:
-        return "MATCH (m:Memory) USING INDEX m:Memory(space, subject) WHERE m.space = space AND m.subject IN $subjectIn"
-    return f"""MATCH (m:Memory) USING INDEX m:Memory(space, {ordered_by})
+        return """MATCH (m:Memory) USING INDEX SEEK m:Memory(space, subject)
+                  WHERE m.space = space AND m.subject IN $subjectIn"""
+    return f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, {ordered_by})
                WHERE m.space = space AND m.createdAt IS NOT NULL AND m.occurredAt IS NOT NULL"""
 
 
@@ -186,7 +187,7 @@ async def tally(runner: Runner, selection: Selection) -> list[Row]:
 async def subjects(runner: Runner, scope: Scope, after: str, limit: int) -> list[tuple[str, int]]:
     """Subjects in order, each with its number of active memories."""
     rows = await runner.run(
-        f"""MATCH (m:Memory) USING INDEX m:Memory(space, subject)
+        f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, subject)
             WHERE m.subject > $after AND m.status = 'ACTIVE' AND {visible("m")}
             RETURN m.subject AS subject, count(*) AS count ORDER BY subject LIMIT $limit""",
         **scope.parameters,

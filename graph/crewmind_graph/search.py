@@ -197,7 +197,7 @@ async def expand(
                     RETURN e.folded AS folded, seed.id AS seed, coalesce($subjects, ['', seed.subject]) AS subjects
                 }}
                 WITH folded, seed, COLLECT {{
-                    MATCH (e:Entity) USING INDEX e:Entity(space, folded)
+                    MATCH (e:Entity) USING INDEX SEEK e:Entity(space, folded)
                     WHERE e.space IN $spaceIn AND e.folded = folded AND (subjects IS NULL OR e.subject IN subjects)
                     RETURN e LIMIT $maxMentions + 1
                 }} AS nodes
@@ -258,7 +258,7 @@ async def by_features(
 ) -> list[tuple[Memory, float]]:
     """An exact scan, since each kind of media brings vectors of its own size."""
     rows = await runner.run(
-        f"""MATCH (m:Memory) USING INDEX m:Memory(space, featureSize)
+        f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, featureSize)
             WHERE m.featureSize = size($features) AND {selection.recallable("m")}
             WITH m, vector.similarity.cosine(m.features, $features) AS score ORDER BY score DESC LIMIT $limit
             RETURN {MEMORY} AS memory, score""",

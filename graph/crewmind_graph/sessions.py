@@ -121,7 +121,7 @@ async def turns(
     """The active turns from position `start` up to `end`."""
     direction = "DESC" if newest_first else ""
     rows = await runner.run(
-        f"""MATCH (m:Memory) USING INDEX m:Memory(session, position)
+        f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(session, position)
             WHERE m.session = $session AND m.position >= $start AND m.position < $end
               AND m.status = 'ACTIVE' AND {visible("m")}
             WITH m ORDER BY m.session {direction}, m.position {direction} LIMIT $limit RETURN {MEMORY} AS memory""",

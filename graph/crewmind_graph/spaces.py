@@ -73,11 +73,8 @@ async def once_readable(runner: Runner, agents: Sequence[str]) -> list[str]:
 
 
 async def with_retention(runner: Runner, ids: Sequence[str] | None) -> list[Space]:
-    return await _spaces(
-        runner,
-        """MATCH (s:Space) WHERE s.settings CONTAINS '"retention"' AND ($ids IS NULL OR s.id IN $ids)""",
-        ids=ids,
-    )
+    match = "MATCH (s:Space)" if ids is None else "UNWIND $ids AS id MATCH (s:Space {id: id})"
+    return await _spaces(runner, f"{match} WHERE s.settings CONTAINS $key", ids=ids, key='"retention"')
 
 
 async def everywhere(runner: Runner) -> list[Space]:

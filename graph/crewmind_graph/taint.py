@@ -203,7 +203,7 @@ async def settle(tx: Runner, ids: Sequence[str], at: datetime) -> list[Change]:
 async def given_then_tainted(runner: Runner, scope: Scope, agent: str, since: datetime, limit: int) -> list[str]:
     """Memories that the agent was given while they were clean and that are now tainted, latest first."""
     rows = await runner.run(
-        f"""MATCH (m:Memory) USING INDEX m:Memory(space, taintedAt) WHERE m.taintedAt >= $since AND {visible("m")}
+        f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, taintedAt) WHERE m.taintedAt >= $since AND {visible("m")}
             WITH m WHERE EXISTS {{ (m)<-[given:WAS_GIVEN]-(a) WHERE a.id = $agent AND given.firstAt <= m.taintedAt }}
             RETURN m.id AS id ORDER BY m.taintedAt DESC, m.createdAt LIMIT $limit""",
         **scope.parameters,

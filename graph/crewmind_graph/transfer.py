@@ -62,7 +62,7 @@ async def ancestors(runner: Runner, ids: Sequence[str]) -> dict[str, tuple[Relat
 
 async def source_retractions(runner: Runner, crew: str) -> list[Retraction]:
     rows = await runner.run(
-        f"""MATCH (r:Retraction {{crew: $crew}})
+        f"""MATCH (r:Retraction {{crew: $crew}}) USING INDEX SEEK r:Retraction(crew, createdAt)
             WHERE r.createdAt IS NOT NULL AND r.source IS NOT NULL AND r.undoneAt IS NULL
             RETURN {project(Retraction, "r")} AS retraction ORDER BY r.createdAt""",
         crew=crew,
@@ -76,7 +76,8 @@ async def standings(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, 
         """UNWIND $ids AS id
            WITH id, CASE
                WHEN EXISTS { MATCH (n:Memory {id: id}) WHERE n.crew = $crew } THEN 'Memory'
-               WHEN EXISTS { MATCH (n:Event {memory: id}) USING INDEX n:Event(memory) WHERE n.crew = $crew } THEN 'Gone'
+               WHEN EXISTS { MATCH (n:Event {memory: id}) USING INDEX SEEK n:Event(memory)
+                             WHERE n.crew = $crew } THEN 'Gone'
                WHEN EXISTS { MATCH (n:Erased {id: id}) WHERE n.crew = $crew } THEN 'Erased'
                WHEN EXISTS { MATCH (n:Session {id: id}) WHERE n.crew = $crew } THEN 'Session'
                WHEN EXISTS { MATCH (n:Promotion {id: id}) WHERE n.crew = $crew } THEN 'Promotion'

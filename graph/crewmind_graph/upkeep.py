@@ -74,7 +74,8 @@ async def unused(runner: Runner, space: str, after: datetime, before: datetime, 
 
 async def age(tx: Runner, ids: Sequence[str]) -> list[str]:
     rows = await tx.run(
-        """UNWIND $ids AS id MATCH (m:Memory {id: id}) WHERE m.workingSince IS NOT NULL
+        """UNWIND $ids AS id MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
+           WHERE m.workingSince IS NOT NULL
            SET m:Episodic, m.unminedSince = m.createdAt REMOVE m:Working, m.workingSince
            FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.kind = 'EPISODIC') RETURN id""",
         ids=ids,
