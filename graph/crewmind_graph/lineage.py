@@ -26,6 +26,7 @@ class Relative(Record):
     """None for a stub."""
     contributors: list[tuple[str, str]]
     """The parents whose promotions made it, each with its proposer."""
+    imported_id: str | None
 
 
 class Ancestor(Record):
@@ -87,7 +88,7 @@ async def descendants(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]
 
 
 async def relatives(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
-    return await _relatives(runner, "UNWIND $ids AS id MATCH (m:Memory {id: id})", ids)
+    return await _relatives(runner, "UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})", ids)
 
 
 async def copies(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:

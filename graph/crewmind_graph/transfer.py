@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from crewmind_graph.database import Runner
-from crewmind_graph.lineage import Relative
 from crewmind_graph.promotions import Promotion
 from crewmind_graph.records import Record, project
 from crewmind_graph.taint import Retraction
@@ -47,17 +46,6 @@ async def ties(runner: Runner, ids: Sequence[str]) -> dict[str, Ties]:
     )
     rows = await runner.run(f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) RETURN {projection} AS ties", ids=ids)
     return {row["ties"]["id"]: Ties.model_validate(row["ties"]) for row in rows}
-
-
-async def ancestors(runner: Runner, ids: Sequence[str]) -> dict[str, tuple[Relative, str | None]]:
-    """Each memory or stub, without anything that it says, and the id that it was imported under."""
-    parents = "[(m)-[:DERIVED_FROM]->(parent) | parent.id]"
-    rows = await runner.run(
-        f"""UNWIND $ids AS id MATCH (m:Memory|Erased {{id: id}})
-            RETURN id, {project(Relative, "m", parents=parents, contributors="[]")} AS found, m.importedId AS first""",
-        ids=ids,
-    )
-    return {row["id"]: (Relative.model_validate(row["found"]), row["first"]) for row in rows}
 
 
 async def source_retractions(runner: Runner, crew: str) -> list[Retraction]:

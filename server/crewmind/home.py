@@ -1,18 +1,16 @@
 """The folder that holds one server's data and keys."""
 
-import os
 import secrets
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from crewmind.errors import CannotStart, HomeInUse
+from crewmind_graph.local.files import write_private
 
 
 class Addresses(BaseModel):
@@ -80,22 +78,6 @@ class Home:
                 yield
             finally:
                 self.addresses.unlink(missing_ok=True)
-
-
-@contextmanager
-def replaced(path: Path) -> Iterator[IO[bytes]]:
-    """A file of mode 0600 that takes the path's place once it is whole."""
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        Path(file.name).replace(path)
-
-
-def write_private(path: Path, text: str) -> None:
-    with replaced(path) as file:
-        file.write(f"{text}\n".encode())
 
 
 def read_secret(path: Path) -> str:

@@ -20,6 +20,7 @@ import psutil
 from crewmind_graph.database import Address
 from crewmind_graph.errors import SetupError
 from crewmind_graph.local.config import JVM_FLAGS, neo4j_conf
+from crewmind_graph.local.files import write_private
 from crewmind_graph.local.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -147,7 +148,7 @@ class LocalNeo4j:
         wanted = json.loads(file.read_text()) if file.exists() else (0, 0)
         with _reserve(wanted[0]) as bolt, _reserve(wanted[1]) as http:
             ports = bolt.getsockname()[1], http.getsockname()[1]
-        _write_whole(file, json.dumps(ports))
+        write_private(file, json.dumps(ports))
         return ports
 
     def _set_password(self) -> None:
@@ -166,7 +167,7 @@ class LocalNeo4j:
             result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         if result.returncode:
             raise SetupError(f"Neo4j's password could not be set: {result.stderr.strip()}")
-        _write_whole(self.password_file, password + "\n")
+        write_private(self.password_file, password)
 
 
 def address_of(folder: Path) -> Address:
@@ -186,14 +187,6 @@ def stop_orphans(folder: Path) -> None:
         if time.monotonic() > deadline:
             orphans[0].kill()
         time.sleep(0.1)
-
-
-def _write_whole(path: Path, text: str) -> None:
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
 
 
 def _reserve(port: int) -> socket.socket:

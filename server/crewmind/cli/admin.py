@@ -6,8 +6,8 @@ import typer
 
 from crewmind.cli.output import print_json, print_table, say
 from crewmind.cli.remote import HomeOption, JsonOption, KeyOption, Remote, UrlOption
-from crewmind.home import write_private
 from crewmind_graph.agents import Role
+from crewmind_graph.local.files import write_private
 
 commands = typer.Typer()
 crew = typer.Typer(help="Manage crews.", no_args_is_help=True)

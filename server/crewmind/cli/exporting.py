@@ -9,7 +9,7 @@ from typing import IO
 
 from crewmind.cli.output import note, progress
 from crewmind.cli.remote import Remote
-from crewmind.home import replaced
+from crewmind_graph.local.files import replaced
 
 PAGE = """query($subject: String, $space: String, $crew: Boolean!, $after: String) {
     export(subject: $subject, space: $space, wholeCrew: $crew, after: $after) {

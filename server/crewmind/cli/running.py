@@ -14,7 +14,7 @@ from crewmind import app
 from crewmind.cli.demo import demo_instructions
 from crewmind.cli.output import note, progress, say
 from crewmind.errors import CannotStart
-from crewmind.home import Addresses, Home, write_private
+from crewmind.home import Addresses, Home
 from crewmind.logs import configure_logs
 from crewmind.processes import shared_metrics, siblings, tune_collector
 from crewmind.reembedding import reembed
@@ -24,6 +24,7 @@ from crewmind.storage import compaction
 from crewmind.storage.stores import external_address, finish_swap, managed
 from crewmind_graph.database import Address
 from crewmind_graph.errors import GraphError
+from crewmind_graph.local.files import write_private
 from crewmind_graph.local.server import LocalNeo4j
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

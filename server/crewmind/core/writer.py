@@ -110,13 +110,15 @@ class Writer:
         self._lanes: set[asyncio.Task[None]] = set()
         self._signals: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
-    async def run(self, caller: Caller, work: Callable[[Commit, Caller], Awaitable[Result]]) -> Result:
+    async def run(
+        self, caller: Caller, work: Callable[[Commit, Caller], Awaitable[Result]], weight: int = 20
+    ) -> Result:
         """`work` gets the caller as it stands under the lock."""
 
         async def alone(commit: Commit, jobs: Sequence[tuple[Caller, None]]) -> list[Result]:
             return [await work(commit, jobs[0][0])]
 
-        return await self.run_together(caller, alone, None, weight=20)
+        return await self.run_together(caller, alone, None, weight)
 
     async def run_together(
         self,

@@ -10,13 +10,14 @@ from pydantic import BaseModel
 from crewmind.access import revocations
 from crewmind.core.keyring import Keyring
 from crewmind.errors import CannotStart
-from crewmind.home import Home, replaced
+from crewmind.home import Home
 from crewmind.memories import ledger
 from crewmind.settings import Settings
 from crewmind.storage import identity
 from crewmind.storage.stores import Progress
 from crewmind_graph import migrations, snapshot
 from crewmind_graph.database import Database
+from crewmind_graph.local.files import replaced
 from crewmind_graph.snapshot import Census
 
 MANIFEST = "manifest.json"

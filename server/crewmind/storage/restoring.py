@@ -20,7 +20,7 @@ from crewmind.core.objects import ObjectStore
 from crewmind.core.telemetry import Telemetry
 from crewmind.core.writer import Commit, Writer
 from crewmind.errors import CannotStart, InvalidInput
-from crewmind.home import Home, write_private
+from crewmind.home import Home
 from crewmind.memories import ledger
 from crewmind.memories.removal import remove, with_entangled
 from crewmind.settings import Settings
@@ -30,6 +30,7 @@ from crewmind.storage.stores import Progress, connected, external_address, fill,
 from crewmind_graph import agents, erasure, erasure_records, garbage, lineage, memories, migrations, snapshot
 from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord
+from crewmind_graph.local.files import write_private
 
 _OBJECT = re.compile(r"(cold/\w\w|attachments|erasures|revocations)/[\w-]+")
 

@@ -28,7 +28,7 @@ from crewmind.provenance.review import may_follow
 from crewmind.transfer import lines
 from crewmind.transfer.ids import masked
 from crewmind.transfer.lines import Line
-from crewmind_graph import agents, entities, memories, sessions, spaces, transfer
+from crewmind_graph import agents, entities, lineage, memories, sessions, spaces, transfer
 from crewmind_graph.agents import Agent, Role
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Memory, Order
@@ -248,16 +248,16 @@ class _Page:
         if not wanted:
             return {}
         database, now = self._core.database, self.scope.now
-        found = await transfer.ancestors(database, wanted)
+        found = await lineage.relatives(database, wanted)
         known = await memories.fetch(database, self.scope, wanted)
         self._exported.update(id for id, each in known.items() if self._caller.subject in (None, each.subject))
         known |= await memories.fetch(database, self._caller.scope(now), [id for id in wanted if id not in known])
-        for id, (relative, first) in found.items():
-            if id in known or (first and relative.space is None):
-                self._ids[id] = first or id
+        for id, relative in found.items():
+            if id in known or (relative.imported_id and relative.space is None):
+                self._ids[id] = relative.imported_id or id
             else:
                 self._ids[id] = masked(self._core.keyring, self._caller.crew, id, relative.created_at)
-        return {id: relative for id, (relative, _) in found.items()}
+        return found
 
     async def _place(self, id: str) -> dict[str, Any]:
         space = self._spaces[id]

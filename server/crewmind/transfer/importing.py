@@ -72,11 +72,11 @@ async def import_lines(core: Core, caller: Caller, batch: Batch) -> Counter[Resu
     async with uploaded(core, [line.attachment if isinstance(line, MemoryLine) else None for line in read]) as keys:
         items = [_Item(numbered[n][0], line, analyses.get(n), keys[n]) for n, line in enumerate(read)]
 
-        async def work(commit: Commit, jobs: Sequence[tuple[Caller, None]]) -> list[_Import]:
-            jobs[0][0].require()
-            return [await _Import(core, commit, jobs[0][0]).run(items)]
+        async def work(commit: Commit, caller: Caller) -> _Import:
+            caller.require()
+            return await _Import(core, commit, caller).run(items)
 
-        done = await core.writer.run_together(caller, work, None, weight=len(items))
+        done = await core.writer.run(caller, work, weight=len(items))
     if done.cold:
         await move_to_cold(core, caller.crew, done.cold)
     return done.results
@@ -122,9 +122,7 @@ class _Import:
         self._ids = {id: next((one for one in each if one in self._known), each[-1]) for id, each in choices.items()}
         self._memories = await memories.fetch_unchecked(tx, list(self._known))
         self._sessions = await sessions.by_ids(tx, list(self._known))
-        self._times = {
-            id: each.created_at for id, (each, _) in (await transfer.ancestors(tx, list(self._known))).items()
-        }
+        self._times = {id: each.created_at for id, each in (await lineage.relatives(tx, list(self._known))).items()}
         # What was retracted here taints what comes in. The export's own retractions say for themselves what they cover.
         cited = [key for line in read if isinstance(line, MemoryLine) for key in source_keys(crew, line.sources)]
         taints = await taint.of_memories(tx, list(self._memories)) | await taint.of_sources(tx, cited)
