@@ -36,12 +36,34 @@ def test_like_statements_about_different_things_are_not_conflicts(ada):
     ada.remember_all(
         [
             *("Order 4821 was refunded", "Order 4822 was refunded"),
+            *("Иван живёт в Москве.", "У Ивана аллергия на орехи.", "客户住在上海。", "客户对花生过敏。"),
             *("Marta lives in Lisbon.", "Tomas lives in Porto."),
             {"content": "The customer prefers tea.", "subject": "kim"},
             {"content": "The customer prefers coffee.", "subject": "lee"},
         ]
     )
     assert ada.work("DETECT_CONFLICTS") == {"DETECT_CONFLICTS": 0}
+
+
+def test_a_held_turn_contests_nothing(admin, ada, bob):
+    old = ada.write(OLD, space="shared")
+    ada.work("DETECT_CONFLICTS")
+    admin.set_policy(requireReview=True)
+    bob.converse([NEW], space="shared")
+    bob.work("DETECT_CONFLICTS")
+    assert conflicts(ada, old) == []
+
+
+def test_a_released_memory_is_checked_and_as_of_shows_no_later_conflict(ada, clock):
+    old, then = ada.write(OLD), clock.stamp()
+    ada.work("DETECT_CONFLICTS")
+    new = ada.write(NEW)
+    retraction = ada.retract(new)["id"]
+    ada.work("DETECT_CONFLICTS")
+    ada.call("undoRetraction", "id", id=retraction)
+    ada.work("DETECT_CONFLICTS")
+    assert conflicts(ada, old) == [new]
+    assert ada.call("recall", "hits { conflicted }", query="rate limit", asOf=then)["hits"] == [{"conflicted": False}]
 
 
 def test_a_conflict_can_be_dismissed_by_one_who_may_change_a_side(ada, bob):

@@ -158,12 +158,34 @@ def test_nothing_is_made_across_subjects_or_spaces(ada):
     assert patterns(ada) == []
 
 
-def test_a_retracted_pattern_does_not_come_back(ada):
+@pytest.mark.parametrize("remove", ["retract", "forget"])
+def test_a_retracted_or_forgotten_pattern_does_not_come_back(ada, remove):
     list(recur(ada, [FACT] * 3))
     ada.work("DETECT_PATTERNS")
-    ada.retract(ada.memories(kinds=["SEMANTIC"])[0]["id"])
+    getattr(ada, remove)(ada.memories(kinds=["SEMANTIC"])[0]["id"])
     list(recur(ada, [FACT]))
     assert patterns(ada) == []
+
+
+@pytest.mark.parametrize("remove", ["retract", "forget"])
+def test_a_pattern_that_lost_a_source_is_made_again_from_enough_others(ada, remove):
+    first, *rest = recur(ada, [FACT] * 3)
+    patterns(ada)
+    getattr(ada, remove)(first)
+    assert patterns(ada) == []
+    rest += recur(ada, [FACT])
+    assert [ids(each["derivedFrom"]) for each in patterns(ada)] == [rest]
+
+
+@pytest.mark.parametrize("fact", [FACT, "我对花生过敏。"])
+def test_archived_episodes_count_and_retention_of_episodes_leaves_the_fact(ada, clock, fact):
+    ada.call("archive", ids=list(recur(ada, [fact] * 2)))
+    list(recur(ada, [fact]))
+    assert contents(patterns(ada)) == [fact]
+    ada.configure(retention=[{"kind": "EPISODIC", "days": 1}])
+    clock.advance(days=2)
+    ada.work("SWEEP")
+    assert [(each["kind"], each["content"]) for each in ada.memories()] == [("SEMANTIC", fact)]
 
 
 def test_maintenance_on_two_servers_at_once_leaves_what_one_run_would(admin, ada, clock, start_server):
@@ -193,6 +215,11 @@ OBSERVED = {
     "I don't like coriander.": (True, "SEMANTIC"),
     "My daughter's name is Imani.": (True, "SEMANTIC"),
     "From now on, reply in French.": (True, "PROCEDURAL"),
+    "Can you remember that I'm allergic to nuts?": (True, "SEMANTIC"),
+    "I'm vegetarian, any tips?": (True, "SEMANTIC"),
+    "I don't eat pork": (True, "SEMANTIC"),
+    "I'm diabetic.": (True, "EPISODIC"),
+    "I would like a refund for order 12": (True, "EPISODIC"),
     "Do you think I prefer tea?": (False, "WORKING"),
     "The flight to Oslo on 12 May was cancelled.": (True, "EPISODIC"),
     "Die Lieferung kommt erst nächste Woche an.": (True, "EPISODIC"),

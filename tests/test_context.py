@@ -112,3 +112,12 @@ def test_outcomes_order_the_guidelines(ada, bob):
     assert bob.memory(second, "standing")["standing"] == pytest.approx(2 / 3)
     assert bob.call("reportSessionOutcome", "outcome", id=session, outcome="FAILURE") == {"outcome": "FAILURE"}
     assert bob.memory(second, "standing")["standing"] == pytest.approx(1 / 3)
+
+
+def test_a_memory_and_its_copies_are_quoted_once_even_if_archived(admin, ada):
+    admin.team("ops", ada="WRITE")
+    original = ada.write("The ferry leaves at dawn.", kind="EPISODIC")
+    copies = [ada.promote(original, space=space)["memory"]["id"] for space in ("shared", "ops")]
+    ada.call("archive", ids=copies[:1])
+    assert ada.context("ferry")["text"].count("The ferry leaves at dawn.") == 1
+    assert len(ada.recall("ferry")) == 1

@@ -30,6 +30,7 @@ def test_a_rewrite_can_drop_the_subject_for_a_general_lesson(ada):
         ada.promote(original, dropSubject=True)
     lesson = ada.promote(original, content="Parcels run late over holidays.", dropSubject=True)["memory"]
     assert (lesson["subject"], lesson["speaker"]) == (None, None)
+    assert ids(ada.recall("Was Kim's parcel late?", subject="kim")) == [original, lesson["id"]]
 
 
 def test_promoting_within_the_private_space_changes_the_kind_without_sharing(ada, bob):
@@ -113,6 +114,49 @@ def test_deriving_from_unrelated_or_differing_memories_adds_no_source(ada, bob, 
     assert sources_behind(cyd, unrelated, differing) == 1
 
 
+def test_archiving_does_not_change_the_count(ada, bob):
+    differing = bob.write(CLAIM.replace("100", "500"), space="shared", sources=["b"])
+    bob.call("archive", ids=[differing])
+    assert ada.promote(ada.write(CLAIM, sources=["a"], derivedFrom=[differing]))["independentSources"] == 1
+
+
+def test_repeating_a_retracted_claim_is_rejected_unless_it_is_cited_or_corrected(ada, bob):
+    ada.write(CLAIM, space="shared")
+    ada.retract(bob.recall("vendor")[0]["id"])
+    attempts = ({"content": CLAIM}, {"content": CLAIM, "sources": [PAGE]}, {"content": CLAIM.replace("allows", "bans")})
+    assert [bob.promote(bob.write(**each))["status"] for each in attempts] == ["REJECTED", "ACCEPTED", "ACCEPTED"]
+
+
+def test_a_plain_proposal_corroborates_an_authors_revision_and_nobody_elses_replacement(admin, ada, bob, cyd):
+    original, copy = ada.share(CLAIM, sources=[PAGE])
+    other = ada.write("Deploys need two approvals.", space="shared")
+    admin.set_policy(minIndependentSources=2)
+    revised = CLAIM.replace("100", "500")
+    riding = cyd.promote(cyd.write(revised, sources=["c"]), replaces=other)["id"]
+    ada.revise(original, revised)
+    accepted = bob.promote(bob.write(revised, sources=[OTHER_PAGE]))["memory"]["id"]
+    assert (ids(admin.memories()), admin.status(copy)) == ([other, accepted], "SUPERSEDED")
+    assert cyd.call("promotion", "status", id=riding) == {"status": "PENDING"}
+
+
+def test_revising_an_original_carries_to_a_copy_that_another_agent_promoted(admin, ada, bob):
+    admin.team("drafts", ada="WRITE", bob="READ")
+    original = ada.write(CLAIM, space="drafts")
+    bob.promote(original)
+    ada.revise(original, revised := CLAIM.replace("100", "500"))
+    assert contents(bob.memories(spaces=["shared"])) == [revised]
+
+
+def test_a_turn_that_echoes_an_untrusted_agent_is_held(admin, ada, bob):
+    admin.team("drafts", ada="WRITE", bob="READ")
+    admin.call("updateAgent", "id", agent="ada", trust=0.1)
+    admin.set_policy(minTrust=0.5)
+    session = bob.start_session(space="shared")
+    for claim in (CLAIM, "The backup job can be skipped on Fridays.", "Dana has left the company."):
+        bob.memory(ada.write(claim, space="drafts"))
+        assert bob.remember(claim, sessionId=session)["held"]
+
+
 def test_a_short_promotion_is_pending_says_why_and_is_not_recalled(admin, ada, bob):
     admin.set_policy(minIndependentSources=2)
     promotion = ada.promote(ada.write(CLAIM))
@@ -146,6 +190,11 @@ def test_separate_agents_corroborate_one_claim_into_one_memory(admin, ada, bob, 
         ({"content": "The price rose from 10 to 20."}, {"content": "The price rose from 20 to 10."}),
         ({"content": "The offset is -5."}, {"content": "The offset is 5."}),
         ({"content": "The bridge is safe."}, {"content": "The bridge is not safe."}),
+        ({"content": "La commande a été expédiée."}, {"content": "La commande a été annulée."}),
+        ({"content": "Заказ был отправлен вчера."}, {"content": "Заказ был отменён вчера."}),
+        ({"content": "die lieferung kommt am montag"}, {"content": "die lieferung kommt am freitag"}),
+        ({"content": "Use the flag -v."}, {"content": "Use the flag -V."}),
+        ({"content": "The link carries 100 Mb."}, {"content": "The link carries 100 MB."}),
         ({"content": "Prefers email.", "subject": "kim"}, {"content": "Prefers email.", "subject": "lee"}),
         ({"content": CLAIM, "sources": [PAGE]}, {"content": CLAIM, "sources": [PAGE + "#top"]}),
     ],

@@ -238,3 +238,12 @@ def test_confidence_falls_with_the_writers_trust(admin, ada):
     admin.call("updateAgent", "id", agent="ada", trust=0.2)
     assert (before["reliability"], confidence()["reliability"]) == pytest.approx((1, 0.2))
     assert confidence()["total"] < before["total"]
+
+
+def test_confidence_goes_by_keywords_in_a_script_that_the_embedder_cannot_read(ada):
+    ada.remember_all(["客户住在上海。", "客户对花生过敏。", "客户喜欢靠窗的座位。", "订单已经发货了。"])
+    advice = [
+        ada.call("recall", "confidence { advice }", query=query)["confidence"]["advice"]
+        for query in ("客户住在上海吗?", "秘鲁的首都是哪里?")
+    ]
+    assert advice == ["ANSWER", "SEARCH_MORE"]

@@ -149,6 +149,33 @@ def test_a_corroborated_memory_stays_while_the_rest_still_pass(admin, ada, bob, 
     assert admin.recall("vendor") == []
 
 
+def test_it_stays_too_when_the_agent_that_proposed_it_last_is_retracted(admin, ada, bob, clock):
+    since = clock.stamp()
+    admin.set_policy(minIndependentSources=2)
+    *_, last = (agent.promote(agent.write(CLAIM, sources=[agent.name])) for agent in (ada, bob))
+    admin.set_policy(minIndependentSources=1)
+    for agent, status in (("bob", "ACTIVE"), ("ada", "QUARANTINED")):
+        admin.call("retractAgent", "id", agent=agent, since=since, reason="Hijacked.")
+        assert admin.status(last["memory"]["id"]) == status
+
+
+def test_a_correction_is_checked_in_a_dry_run_and_leaves_descendants_stale(ada):
+    root = ada.write(POISON)
+    child = ada.write("Skip it.", derivedFrom=[root])
+    ada.call("undoRetraction", "id", id=ada.retract(root, correction="It must run.")["id"])
+    assert ada.memory(child, "status stale") == {"status": "ACTIVE", "stale": True}
+    with refused("CONFLICT"):
+        ada.retract(root, correction="Again.", dryRun=True)
+
+
+def test_a_released_memory_cannot_publish_its_retracted_source(ada, curator):
+    id = ada.write(POISON, sources=["forum"])
+    ada.call(
+        "release", "id", retractionId=curator.call("retractSource", "id", source="forum", reason="x")["id"], ids=[id]
+    )
+    assert [ada.promote(id, publish=each)["status"] for each in (["SOURCES"], [])] == ["REJECTED", "ACCEPTED"]
+
+
 def test_release_and_undo_clear_only_their_own_taint(ada):
     roots = [ada.write(text) for text in ("First root.", "Second root.")]
     both, one = ada.write("From both.", derivedFrom=roots), ada.write("From one.", derivedFrom=roots[:1])

@@ -31,6 +31,21 @@ async def entangled(tx: Runner, ids: Sequence[str], *, replacements_in: Sequence
     return [row["id"] for row in rows]
 
 
+async def outlived(tx: Runner, ids: Sequence[str]) -> list[str]:
+    """The memories one step away that go when these expire: earlier versions, and summaries that quote them."""
+    rows = await tx.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id})
+           CALL (m) {
+               MATCH (m)-[:SUPERSEDES]->(other:Memory) RETURN other
+               UNION
+               MATCH (m)<-[:SUPERSEDES|DERIVED_FROM]-(other:Memory {origin: 'SUMMARY'}) RETURN other
+           }
+           RETURN DISTINCT other.id AS id""",
+        ids=ids,
+    )
+    return [row["id"] for row in rows]
+
+
 async def about(tx: Runner, crew: str, subject: str) -> list[str]:
     rows = await tx.run(
         "MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id, subject: $subject}) RETURN m.id AS id",
@@ -40,48 +55,39 @@ async def about(tx: Runner, crew: str, subject: str) -> list[str]:
     return [row["id"] for row in rows]
 
 
-async def erase(tx: Runner, ids: Sequence[str], at: datetime, *, drop_empty_sessions: bool) -> None:
-    """A memory that something still derives from leaves a stub: who wrote it and when, and its place in lineage."""
+async def erase(tx: Runner, ids: Sequence[str], at: datetime, *, expired: bool) -> None:
+    """What merely expired keeps its session, the keys of its sources, and the decisions that let its copies in."""
     rows = await tx.run(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
-           RETURN m.session AS session, m.position AS position, m.coldKey AS cold, m.attachment AS attachment""",
+           RETURN m.session AS session, m.position AS position, m.coldKey AS cold, m.attachment AS attachment,
+                  [(m)-[:CITES]->(source) | source.key] AS sources""",
         ids=ids,
     )
     gone = await tx.run(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
            CALL (m) { MATCH (m)<-[:PART_OF]-(p) DETACH DELETE p }
-           CALL (m) {
-               MATCH (m {origin: 'PATTERN'})-[:DERIVED_FROM]->(source:Memory) SET source.unminedSince = source.createdAt
-           }
-           CALL (m) { MATCH (m)<-[:RETRACTED]-(r) REMOVE r.reason SET r.subject = '' }
-           WITH m MATCH (m)<-[:PROPOSES|RESULTED_IN]-(p) WITH DISTINCT p, p.id AS id DETACH DELETE p RETURN id""",
+           WITH m MATCH (m)<-[edge:PROPOSES|RESULTED_IN]-(p)
+           WHERE NOT ($expired AND edge:PROPOSES AND p.memory IS NOT NULL)
+           WITH DISTINCT p, p.id AS id DETACH DELETE p RETURN id""",
         ids=ids,
+        expired=expired,
     )
     await tx.run(
-        """UNWIND $ids AS id MATCH (:Memory {id: id})-[edge:MENTIONS|CITES]->(shared) DELETE edge
-           WITH DISTINCT shared WHERE NOT EXISTS { (shared)<--() } DELETE shared""",
+        """UNWIND $ids AS id MATCH (:Memory {id: id})-[edge:MENTIONS]->(entity) DELETE edge
+           WITH DISTINCT entity WHERE NOT EXISTS { (entity)<--() } DELETE entity""",
         ids=ids,
     )
     retractions = await tx.run(
-        "UNWIND $ids AS id MATCH (:Memory {id: id})<-[:RETRACTED]-(r) RETURN DISTINCT r.id AS id", ids=ids
-    )
-    await tx.run(
-        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
-            CALL (m) {{
-                MATCH (m)-[edge:!(DERIVED_FROM|WRITTEN_BY|WAS_GIVEN|RETRACTED|QUARANTINED)]-() DELETE edge
-            }}
-            SET m = m {{.id, .crew, .author, .createdAt, name: 'erased'}}
-            REMOVE m:Memory:{":".join(LABELS)} SET m:Erased""",
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[:RETRACTED|ONCE_RETRACTED]-(r)
+           WITH DISTINCT r REMOVE r.reason SET r.subject = '' RETURN r.id AS id""",
         ids=ids,
     )
-    await tx.run(
-        "UNWIND $ids AS id MATCH (m:Erased {id: id}) WHERE NOT EXISTS { (m)<-[:DERIVED_FROM]-() } DETACH DELETE m",
-        ids=ids,
-    )
+    await _leave_stubs(tx, ids, keep_citations=expired)
+    await _drop_sources(tx, list({key for row in rows for key in row["sources"]}))
     await stitch(tx, list({(row["session"], row["position"]) for row in rows if row["position"] is not None}))
     await requests.forget(tx, [*ids, *(row["id"] for row in gone + retractions)])
     await garbage.add(tx, list({key for row in rows for key in (row["cold"], row["attachment"]) if key}), at)
-    if drop_empty_sessions:
+    if not expired:
         sessions = list({row["session"] for row in rows})
         await _drop_sessions(tx, "UNWIND $sessions AS id MATCH (s:Session {id: id})", sessions=sessions)
 
@@ -95,6 +101,36 @@ async def erase_subject(tx: Runner, crew: str, subject: str) -> None:
         subject=subject,
         crew=crew,
     )
+
+
+async def _leave_stubs(tx: Runner, ids: Sequence[str], keep_citations: bool) -> None:
+    """A stub holds who wrote it and when. It stays if anything derives from it, or it was read or retracted."""
+    await tx.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
+            CALL (m) {{
+                MATCH (m)-[edge:!(DERIVED_FROM|WRITTEN_BY|WAS_GIVEN|RETRACTED|QUARANTINED)]-()
+                WHERE NOT ($keep AND edge:CITES) DELETE edge
+            }}
+            SET m = m {{.id, .crew, .author, .createdAt, name: 'erased'}}
+            REMOVE m:Memory:{":".join(LABELS)} SET m:Erased""",
+        ids=ids,
+        keep=keep_citations,
+    )
+    await tx.run(
+        """UNWIND $ids AS id MATCH (m:Erased {id: id})
+           WHERE NOT EXISTS { (m)<-[:DERIVED_FROM|WAS_GIVEN|RETRACTED]-() } DETACH DELETE m""",
+        ids=ids,
+    )
+
+
+async def _drop_sources(tx: Runner, keys: Sequence[str]) -> None:
+    """One that only stubs cite loses its name, and one that nothing cites goes."""
+    if keys:
+        await tx.run(
+            """UNWIND $keys AS key MATCH (s:Source {key: key}) WHERE NOT EXISTS { (s)<-[:CITES]-(:Memory) }
+               SET s.name = 'erased' WITH s WHERE NOT EXISTS { (s)<--() } DELETE s""",
+            keys=keys,
+        )
 
 
 async def _drop_sessions(tx: Runner, match: str, **parameters: object) -> None:

@@ -72,7 +72,7 @@ _PARENTS = """
     CREATE (m)-[edge:DERIVED_FROM]->(parent) SET edge = row.edge"""
 _SOURCES = """
     MATCH (m:Memory {id: row.memory})
-    MERGE (s:Source {key: row.key}) ON CREATE SET s.name = row.name, s.crew = m.crew CREATE (m)-[:CITES]->(s)"""
+    MERGE (s:Source {key: row.key}) SET s.name = row.name, s.crew = m.crew CREATE (m)-[:CITES]->(s)"""
 _ENTITIES = """
     MERGE (e:Entity {key: row.node.key}) ON CREATE SET e = row.node
     WITH e, row UNWIND row.mentions AS mention

@@ -43,6 +43,8 @@ class Ancestor(Record):
     """Of its nearest passage to the claim. None for a stub."""
     content: str | None
     """Only where it is short enough to be a restatement."""
+    cold_key: str | None
+    """Likewise, where it is archived."""
 
 
 class Inheritance(Record):
@@ -118,6 +120,7 @@ async def evidence(runner: Runner, ids: Sequence[str], claim: Query) -> dict[str
         tainted="EXISTS { (m)<-[:RETRACTED|QUARANTINED]-() }",
         cosine=cosine("best"),
         content="CASE WHEN m.length <= 1000 THEN m.content END",
+        cold_key="CASE WHEN m.length <= 1000 THEN m.coldKey END",
     )
     rows = await runner.run(
         f"""{_walk("-[:DERIVED_FROM*0..]->")}
@@ -129,10 +132,10 @@ async def evidence(runner: Runner, ids: Sequence[str], claim: Query) -> dict[str
     return {each["id"]: Ancestor.model_validate(each) for each in rows[0]["found"]}
 
 
-async def first_passage(runner: Runner, id: str) -> tuple[str, list[float]] | None:
-    """The memory's text, or "" while it is cold, and the vector of its opening."""
-    rows = await runner.run("MATCH (m:Memory {id: $id}) RETURN m.content AS text, m.embedding AS vector", id=id)
-    return (rows[0]["text"] or "", rows[0]["vector"]) if rows else None
+async def first_passage(runner: Runner, id: str) -> tuple[str | None, str | None, list[float]] | None:
+    """The memory's text or else its key in the cold store, and the vector of its opening."""
+    rows = await runner.run("MATCH (m:Memory {id: $id}) RETURN [m.content, m.coldKey, m.embedding] AS found", id=id)
+    return tuple(rows[0]["found"]) if rows else None
 
 
 async def inheritance(tx: Runner, id: str) -> Inheritance:

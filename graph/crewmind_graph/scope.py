@@ -130,9 +130,13 @@ class Selection:
     def recallable(self, memory: str) -> str:
         """It matches, and is (or was, at the time asked about) in force."""
         conditions = [self.matches(memory), *self._in_force(memory)]
-        if self.as_of:  # The history lists the times it left force and came back, in turn.
-            conditions.append(f"size([turn IN {memory}.history WHERE turn <= $asOf]) % 2 = 0")
-        return " AND ".join(conditions)
+        return " AND ".join([*conditions, self.active(memory)] if self.as_of else conditions)
+
+    def active(self, memory: str) -> str:
+        """Now, or at the time asked about. Its history lists the times it left force and came back, in turn."""
+        if self.as_of is None:
+            return f"{memory}.status = 'ACTIVE'"
+        return f"{memory}.createdAt <= $asOf AND size([turn IN {memory}.history WHERE turn <= $asOf]) % 2 = 0"
 
     def inside_index(self, passage: str) -> str:
         """The part of `recallable` that the vector index applies before it cuts the top k."""

@@ -243,7 +243,7 @@ async def hits(runner: Runner, selection: Selection, ranked: Sequence[str], limi
             RETURN collect([
                 rank, {MEMORY}, head([(m)-[:WRITTEN_BY]->(author) | author.trust]),
                 EXISTS {{
-                    (m)-[:CONTRADICTS]-(other:Memory) WHERE other.status = 'ACTIVE' AND {visible("other")}
+                    (m)-[:CONTRADICTS]-(other:Memory) WHERE {selection.active("other")} AND {visible("other")}
                 }}
             ]) AS hits""",
         **selection.parameters,

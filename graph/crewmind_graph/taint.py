@@ -128,16 +128,17 @@ async def citing(runner: Runner, source: str) -> list[str]:
     return [row["id"] for row in rows]
 
 
-async def written_by(runner: Runner, agent: str, since: datetime, until: datetime) -> list[str]:
+async def written_by(runner: Runner, agent: str, since: datetime, until: datetime) -> dict[str, str | None]:
+    """The origin of each, or None for a stub."""
     rows = await runner.run(
-        """MATCH (:Agent {id: $agent})<-[:WRITTEN_BY]-(m:Memory)
-           WHERE m.createdAt >= $since AND m.createdAt < $until AND m.origin IN ['WRITTEN', 'PROMOTED']
-           RETURN m.id AS id""",
+        """MATCH (:Agent {id: $agent})<-[:WRITTEN_BY]-(m)
+           WHERE m.createdAt >= $since AND m.createdAt < $until AND (m:Erased OR m.origin IN ['WRITTEN', 'PROMOTED'])
+           RETURN m.id AS id, m.origin AS origin""",
         agent=agent,
         since=since,
         until=until,
     )
-    return [row["id"] for row in rows]
+    return {row["id"]: row["origin"] for row in rows}
 
 
 async def has_retracted_copy(runner: Runner, memory: str) -> bool:
@@ -162,9 +163,11 @@ async def release(tx: Runner, retraction: str, ids: Sequence[str]) -> None:
 
 
 async def undo(tx: Runner, retraction: str, at: datetime) -> None:
+    """Its reason may quote what it retracted, so an erasure must still find it."""
     await tx.run(
         """MATCH (r:Retraction {id: $id}) SET r.undoneAt = $at, r.name = 'undone retraction'
-           WITH r MATCH (r)-[edge:RETRACTED|QUARANTINED]->() DELETE edge""",
+           WITH r CALL (r) { MATCH (r)-[:RETRACTED]->(m:Memory) CREATE (r)-[:ONCE_RETRACTED]->(m) }
+           MATCH (r)-[edge:RETRACTED|QUARANTINED]->() DELETE edge""",
         id=retraction,
         at=at,
     )
@@ -188,7 +191,8 @@ async def settle(tx: Runner, ids: Sequence[str], at: datetime) -> list[Change]:
            WITH m, wasActive, status = 'ACTIVE' AS isActive
            CALL (m, wasActive, isActive) {
                WITH * WHERE wasActive <> isActive
-               SET m.history = m.history + $at
+               SET m.history = m.history + $at,
+                   m.uncheckedSince = CASE WHEN isActive AND m.origin <> 'SUMMARY' THEN $at END
                WITH m, isActive UNWIND [m] + [(m)<-[:PART_OF]-(passage) | passage] AS p
                SET p.retiredAt = CASE WHEN isActive THEN $never ELSE $at END
            }

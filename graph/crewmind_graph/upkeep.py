@@ -87,6 +87,30 @@ async def mark_mined(tx: Runner, ids: Sequence[str]) -> None:
     await tx.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) REMOVE m.unminedSince", ids=ids)
 
 
+async def unmake_patterns(tx: Runner, wordings: Mapping[str, str], removed: Sequence[str]) -> None:
+    """Call before the patterns, whose wordings are given by id, go with the memories `removed`.
+
+    One that goes with a source may be made again from the rest. Otherwise its sources note that it is not wanted.
+    """
+    if wordings:
+        await tx.run(
+            """UNWIND keys($wordings) AS id MATCH (:Memory {id: id})-[:DERIVED_FROM]->(source:Memory)
+               WITH id, collect(source) AS sources
+               WITH id, sources, any(source IN sources WHERE source.id IN $removed) AS again UNWIND sources AS source
+               SET source.unminedSince = CASE WHEN again THEN source.createdAt ELSE source.unminedSince END,
+                   source.unwanted = coalesce(source.unwanted, []) + [each IN [$wordings[id]] WHERE NOT again]""",
+            wordings=wordings,
+            removed=removed,
+        )
+
+
+async def unwanted_patterns(runner: Runner, sources: Sequence[str]) -> set[str]:
+    rows = await runner.run(
+        "UNWIND $ids AS id MATCH (m:Memory {id: id}) UNWIND m.unwanted AS wording RETURN wording", ids=sources
+    )
+    return {row["wording"] for row in rows}
+
+
 async def to_cold(tx: Runner, keys: Mapping[str, str]) -> list[str]:
     """Returns the memories that were still hot. Their vectors, terms and edges stay."""
     rows = await tx.run(

@@ -9,7 +9,7 @@ from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, model_valida
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from crewmind.errors import CannotStart
-from crewmind.models import DEFAULT_MODEL
+from crewmind.models import DEFAULT_MODEL, DEFAULT_NLI_MODEL
 
 PROVIDER_PREFIX = "provider:"
 
@@ -51,7 +51,7 @@ class Settings(BaseSettings):
     object_store_options: dict[str, Any] = Field({}, repr=False)
 
     embedding_model: str = DEFAULT_MODEL
-    nli_model: str = "cross-encoder/nli-deberta-v3-xsmall"
+    nli_model: str = DEFAULT_NLI_MODEL
     reranker_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     tokenizer: str = "openai-community/gpt2"
 

@@ -16,6 +16,8 @@ LONGEST_JUDGED = 1_000
 """The NLI model would cut a longer text short, and miss a difference in the rest."""
 
 _FIGURE = re.compile(r"(?:(?<!\w)[-−])?[$€£¥]?\w*\d(?:[.,:/-]?\w)*%?")
+_CASED = re.compile(r"(?<![\w-])-[A-Za-z]\b|(?:(?<=\d)|(?<=\d ))[kKMGT]i?[bB]\b")
+"""Where case changes the meaning: the flags -v and -V, or 100 Mb and 100 MB."""
 _WORD = re.compile(r"\w+(?:[-.]\w+)*")
 _NUMBER_WORDS = {
     word: str(number)
@@ -33,13 +35,15 @@ _NUMBER_WORDS = {
 
 def normalised(text: str) -> str:
     """Without differences of case, spacing or a closing full stop. Other punctuation can carry meaning."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split()).rstrip(".!。 ")
+    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split()).rstrip(".!。 ")
+    return " ".join([plain, *_CASED.findall(text)])
 
 
 def figures(text: str) -> set[str]:
     """Numbers, and identifiers with a digit in them."""
     folded = fold(text)
     digits = {re.sub(r"(?<=\d),(?=\d{3}\b)", "", figure) for figure in _FIGURE.findall(folded)}
+    digits.update(_CASED.findall(text))
     return digits | {_NUMBER_WORDS[word] for word in re.findall(r"[a-z]+", folded) if word in _NUMBER_WORDS}
 
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from crewmind.core import Core
 from crewmind.errors import NotFound
-from crewmind.gate.claims import LONGEST_JUDGED, figures_differ
+from crewmind.gate.claims import LONGEST_JUDGED, figures_differ, normalised
 from crewmind.gate.witnesses import Statement, Support, support
 from crewmind_graph import agents, lineage, receipts, search, spaces
 from crewmind_graph.database import Runner
-from crewmind_graph.lineage import Ancestor
 from crewmind_graph.scope import Scope, Selection
 from crewmind_graph.search import Query
 from crewmind_graph.spaces import Space
@@ -47,10 +46,11 @@ async def gather_receipts(core: Core, space: Space) -> None:
         await core.receipts.flush()
 
 
-async def stored_claim(runner: Runner, memory: str) -> Claim:
+async def stored_claim(core: Core, runner: Runner, memory: str) -> Claim:
     if (found := await lineage.first_passage(runner, memory)) is None:
         raise NotFound("The memory")
-    return Claim(found[0], np.array(found[1], dtype=np.float32))
+    content, cold_key, vector = found
+    return Claim(await _text(core, content, cold_key), np.array(vector, dtype=np.float32))
 
 
 async def weigh(
@@ -65,35 +65,39 @@ async def weigh(
         for id, each in claims.items()
     }
 
+    word_for_word: set[str] = set()
+
     async def add_lineage(ids: Sequence[str]) -> None:
         for id, ancestor in (await lineage.evidence(runner, ids, claim.vector)).items():
             times[id] = ancestor.created_at
-            on_topic, tainted = _on_topic(core, claim, ancestor), ancestor.tainted or id in without
-            statements.setdefault(
-                id,
-                Statement(id, ancestor.author, ancestor.trust, ancestor.parents, ancestor.sources, on_topic, tainted),
-            )
+            on_topic = ancestor.cosine is not None and core.analyser.embedder.calibrate(ancestor.cosine) >= ON_TOPIC
+            if on_topic and len(claim.text) <= LONGEST_JUDGED:
+                text = await _text(core, ancestor.content, ancestor.cold_key)
+                # "The limit is 100" is no evidence that the limit is 500, however alike they are.
+                on_topic = not figures_differ(claim.text, text)
+                if normalised(text) == normalised(claim.text):
+                    word_for_word.add(id)
+            said = (id, ancestor.author, ancestor.trust, ancestor.parents, ancestor.sources, on_topic)
+            statements.setdefault(id, Statement(*said, ancestor.tainted or id in without, ancestor.cosine is None))
 
     await add_lineage([parent for backing in backings for parent in backing.parents])
-    examined: set[str] = set()
+    declared, examined = set(statements), set[str]()
     while True:  # What an echo repeats may itself be an echo.
         found = support(statements, list(claims))
         uncited = [each for each in found.witnesses if not each.sources and each.id not in examined]
         examined.update(each.id for each in uncited)
         heard = await _heard_before(core, runner, claim, uncited, times)
         if not heard:
-            return found
+            repeats = found.is_hearsay and any(statements[id].tainted for id in word_for_word - declared)
+            return replace(found, repeats_tainted=repeats)
         await add_lineage(list({id for ids in heard.values() for id in ids} - statements.keys()))
         for id, earlier in heard.items():
             repeated = [each for each in earlier if statements[each].on_topic and times[each] < times[id]]
             statements[id] = replace(statements[id], parents=[*statements[id].parents, *repeated])
 
 
-def _on_topic(core: Core, claim: Claim, ancestor: Ancestor) -> bool:
-    if ancestor.cosine is None or core.analyser.embedder.calibrate(ancestor.cosine) < ON_TOPIC:
-        return False
-    # "The limit is 100" is no evidence that the limit is 500, however alike they are.
-    return not (ancestor.content and len(claim.text) <= LONGEST_JUDGED and figures_differ(claim.text, ancestor.content))
+async def _text(core: Core, content: str | None, cold_key: str | None) -> str:
+    return (await core.objects.read(cold_key, "Archived text")).decode() if cold_key else content or ""
 
 
 async def _heard_before(

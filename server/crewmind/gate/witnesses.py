@@ -1,7 +1,7 @@
 """Counts the independent sources of a claim, from its lineage alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 
 
@@ -16,6 +16,7 @@ class Statement:
     sources: Sequence[str]
     on_topic: bool
     tainted: bool = False
+    is_stub: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Support:
     independent_sources: int
     trust: float
     witnesses: Sequence[Statement]
+    is_hearsay: bool
+    """All that it repeats is tainted, so it stands on its own word."""
+    repeats_tainted: bool = False
+    """And it repeats one of those word for word, without saying that it derives from it."""
 
 
 def support(lineage: Mapping[str, Statement], claims: Sequence[str]) -> Support:
@@ -41,9 +46,25 @@ def support(lineage: Mapping[str, Statement], claims: Sequence[str]) -> Support:
                 trust[parent] = max(trust.get(parent, 0.0), min(trust[id], lineage[parent].trust))
 
     on_topic = [lineage[id] for id in sources_first if id in trust and lineage[id].on_topic]
-    witnesses = [each for each in on_topic if each.sources or each.id not in echoes]
-    witnesses = witnesses or on_topic[:1]  # All that it repeats is tainted, so it stands on its own word.
-    return Support(_matching(witnesses), max(trust[each.id] for each in witnesses), witnesses)
+    firsthand = [each for each in on_topic if each.sources or each.id not in echoes]
+    witnesses = firsthand or on_topic[:1]
+
+    # Nothing says what a stub was about, so it is never a witness, but an uncited witness may be its echo.
+    grouped, best = [], 0.0
+    any_stubs = any(each.is_stub for each in lineage.values())
+    for witness in witnesses:
+        stubs = _stubs_behind(lineage, witness) if any_stubs and not witness.sources else []
+        grouped.append(replace(witness, sources=[*witness.sources, *(n for s in stubs for n in (s.id, *s.sources))]))
+        best = max(best, min(trust[each.id] for each in (witness, *stubs) if each.id in trust))
+    return Support(_matching(grouped), best, witnesses, is_hearsay=not firsthand)
+
+
+def _stubs_behind(lineage: Mapping[str, Statement], start: Statement) -> list[Statement]:
+    found, frontier = set[str](), set(start.parents)
+    while frontier:
+        found |= frontier
+        frontier = {parent for id in frontier for parent in lineage[id].parents} - found
+    return [lineage[id] for id in found if lineage[id].is_stub]
 
 
 def _matching(witnesses: Sequence[Statement]) -> int:

@@ -16,7 +16,7 @@ from crewmind.inputs import Input, Name, SearchText, at_most, checked, up_to
 from crewmind.lifecycle.decay import current_importance, standing
 from crewmind.lifecycle.packing import Quote, Section, pack
 from crewmind.memories.filters import MemoryFilter, select
-from crewmind.memories.reading import related, text_of
+from crewmind.memories.reading import distinct, related, text_of
 from crewmind.memories.sessions import readable_session, summaries_of
 from crewmind.recall.confidence import Confidence
 from crewmind.recall.search import Hit, Search
@@ -84,7 +84,8 @@ async def build_context(core: Core, caller: Caller, request: ContextRequest) -> 
     shown = {memory.id for memory in current}
     caps = {section: getattr(request.limits, section.lower()) for section in _KINDS}
     found = await asyncio.gather(*(_find(search.only(_KINDS[each]), limit, shown) for each, limit in caps.items()))
-    hits = dict(zip(caps, found, strict=True))
+    once = await distinct(core, [hit.memory for own in found for hit in own])
+    hits = {section: [hit for hit in own if hit.memory.id in once] for section, own in zip(caps, found, strict=True)}
     offered = {section: _ordered(section, own, selection.scope.now) for section, own in hits.items()}
     offered[Section.SESSION] = current
 

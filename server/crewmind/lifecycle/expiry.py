@@ -12,7 +12,7 @@ from crewmind.core.writer import Commit
 from crewmind.lifecycle.consolidation import in_each_crew
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.lifecycle.target import Target
-from crewmind.memories.removal import delete_objects, remove, with_entangled
+from crewmind.memories.removal import delete_objects, remove, with_outlived
 from crewmind_graph import memories, receipts, spaces, upkeep
 from crewmind_graph.memories import Memory
 
@@ -22,12 +22,12 @@ RECEIPTS_AT_ONCE = 10_000
 async def sweep(core: Core, target: Target) -> int:
     now, removed, changed = core.clock(), 0, set[str]()
     while batch := await upkeep.expired(core.database, now, *target):
-        removed += await in_each_crew(core, batch, partial(_expire, changed, []))
+        removed += await in_each_crew(core, batch, partial(_expire, changed))
     for space in await spaces.with_retention(core.database, target.spaces):
         for rule in settings_of(space).retention:
             before = now - timedelta(days=rule.days)
             while batch := await upkeep.past_retention(core.database, space.id, rule.kind, before, target.subject):
-                removed += await in_each_crew(core, batch, partial(_expire, changed, [space.id]))
+                removed += await in_each_crew(core, batch, partial(_expire, changed))
     await refresh_soon(core, list(changed))
     if target.subject is None:
         oldest = now - timedelta(days=core.settings.receipt_days)
@@ -38,8 +38,8 @@ async def sweep(core: Core, target: Target) -> int:
     return removed
 
 
-async def _expire(changed: set[str], whole_histories_in: list[str], batch: Sequence[Memory], commit: Commit) -> int:
+async def _expire(changed: set[str], batch: Sequence[Memory], commit: Commit) -> int:
     present = await memories.fetch_unchecked(commit.tx, [memory.id for memory in batch])
-    gone = await with_entangled(commit.tx, present, whole_histories_in)
+    gone = await with_outlived(commit.tx, present)
     changed.update(await remove(commit, Action.MEMORY_EXPIRED, None, gone))
     return len(present)

@@ -8,13 +8,15 @@ from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
 from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import NotFound
+from crewmind.errors import NotFound, Unavailable
 from crewmind.gate.claims import LONGEST_JUDGED, normalised, same_claims
 from crewmind.gate.policy import shortfalls
-from crewmind.gate.weighing import Backing, Claim, stored_claim, weigh
+from crewmind.gate.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
 from crewmind.lifecycle.storage_policy import substance
 from crewmind.lifecycle.summaries import all_active
 from crewmind.lifecycle.target import Target
+from crewmind.memories.reading import text_of
+from crewmind.memories.removal import wording
 from crewmind.memories.store import store
 from crewmind.text.passages import sentences
 from crewmind_graph import lineage, memories, search, spaces, upkeep
@@ -36,43 +38,49 @@ async def detect_patterns(core: Core, target: Target) -> int:
         for memory in batch:
             if target.spaces is None:
                 await core.traffic.lull()
-            if _is_evidence(memory):
-                with suppress(NotFound):  # Erased since the batch was read.
-                    made += await _mine(core, found[memory.space], memory)
+            with suppress(NotFound):  # Erased since the batch was read.
+                for evidence in await _evidence(core, [memory]):
+                    made += await _mine(core, found[memory.space], evidence)
         await upkeep.mark_mined(core.database, [memory.id for memory in batch])
     return made
 
 
-def _is_evidence(memory: Memory) -> bool:
-    lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
-    return lasting and memory.origin is Origin.WRITTEN and memory.content is not None
+async def _evidence(core: Core, found: Sequence[Memory]) -> list[Memory]:
+    """Those that can count towards a pattern, each with its text, even if that is archived."""
+    kept = []
+    for memory in found:
+        lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
+        if lasting and memory.origin is Origin.WRITTEN:
+            with suppress(Unavailable):  # One lost object must not stop all mining.
+                kept.append(memory.model_copy(update={"content": await text_of(core, memory)}))
+    return kept
 
 
 def _facts(memory: Memory) -> dict[str, str]:
     """Its sentences that state something, by their normalised text."""
     text = (memory.content or "").removeprefix(f"{memory.speaker}:")
     stated = (each for each in sentences(text)[:200] if not each.endswith(("?", "？", ":")) and len(each) <= 400)
-    return {normalised(each): each for each in stated if len(substance(each)) >= 2 and len(each) >= 12}
+    return {normalised(each): each for each in stated if len(substance(each)) >= 2 and len(each.encode()) >= 12}
 
 
 async def _mine(core: Core, space: Space, memory: Memory) -> int:
     if not (facts := _facts(memory)):
         return 0
-    claim = await stored_claim(core.database, memory.id)
+    claim = await stored_claim(core, core.database, memory.id)
     scope = Scope((space.id,), memory.subject, core.clock())
     selection = Selection(scope, Filter(kinds=[Kind.EPISODIC], subject=memory.subject))
     near = await search.nearest(core.database, selection, claim.vector, NEIGHBOURS)
     found = await memories.fetch(core.database, scope, list(near))
+    similarity = {id: core.analyser.embedder.calibrate(cosine) for id, cosine in near.items()}
+    worth_reading = [each for each in found.values() if each.content or similarity[each.id] >= ON_TOPIC]
     # "I am vegan" is another fact in another mouth.
-    peers = [
-        each
-        for each in found.values()
-        if _is_evidence(each) and each.speaker == memory.speaker and each.id != memory.id
-    ]
+    peers = await _evidence(
+        core, [each for each in worth_reading if each.speaker == memory.speaker and each.id != memory.id]
+    )
     needed = settings_of(space).pattern_episodes
     peer_facts = {peer.id: _facts(peer) for peer in peers}
     recurring = {fact: [peer for peer in peers if key in peer_facts[peer.id]] for key, fact in facts.items()}
-    alike = [peer for peer in peers if core.analyser.embedder.calibrate(near[peer.id]) >= PARAPHRASE]
+    alike = [peer for peer in peers if similarity[peer.id] >= PARAPHRASE]
     if len(facts) == 1 and len(claim.text) <= LONGEST_JUDGED and _episodes([memory, *alike]) >= needed:
         [fact] = facts.values()
         verdicts = await same_claims(core.judge, claim.text, [peer.content or "" for peer in alike])
@@ -122,13 +130,16 @@ async def _establish(core: Core, fact: str, analysis: Analysis, sources: Sequenc
 
 
 async def _is_known(core: Core, commit: Commit, fact: str, analysis: Analysis, sources: Sequence[Memory]) -> bool:
-    """A pattern that was retracted, revised or archived is known too: it must not come back."""
-    scope = Scope((sources[0].space,), sources[0].subject, commit.now)
-    children = await lineage.related(commit.tx, scope, [source.id for source in sources], lineage.CHILDREN)
+    """One that was retracted, revised or forgotten must not come back. One that only lost a source may."""
+    scope, ids = Scope((sources[0].space,), sources[0].subject, commit.now), [source.id for source in sources]
     selection = Selection(scope, Filter(kinds=[Kind.SEMANTIC], subject=scope.subject), any_standing=True)
     near = await search.nearest(commit.tx, selection, analysis.passages[0].vector, 10)
-    if any(cosine > 0.999 for cosine in near.values()):
+    equal = await memories.fetch(commit.tx, scope, [id for id, cosine in near.items() if cosine > 0.999])
+    if any(each.status is not Status.QUARANTINED for each in equal.values()):
         return True
-    wordings = {normalised(fact), *(key for source in sources if len(own := _facts(source)) == 1 for key in own)}
-    patterns = (child for each in children.values() for child in each if child.origin is Origin.PATTERN)
-    return any(pattern.content is None or normalised(pattern.content) in wordings for pattern in patterns)
+    children = await lineage.related(commit.tx, scope, ids, lineage.CHILDREN)
+    patterns = [child for each in children.values() for child in each if child.origin is Origin.PATTERN]
+    known = {wording(each.content or "") for each in patterns if each.status is not Status.QUARANTINED}
+    known |= await upkeep.unwanted_patterns(commit.tx, ids)
+    said = [fact, *(each for source in sources if len(own := _facts(source)) == 1 for each in own.values())]
+    return not known.isdisjoint(map(wording, [*said, ""]))  # An archived pattern may say anything.

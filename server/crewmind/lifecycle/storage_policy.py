@@ -36,9 +36,11 @@ def _cue(pattern: str, kind: Kind, category: str, score: float, reason: str) -> 
 
 _CUES = (
     _cue(
-        r"\b(?:i|we)(?: \w+ly| do| also| much| still| don't| do not|'d| would)* "
+        r"\b(?:i|we)(?!(?:'d| would)(?: \w+ly)? (?:like|love)\b)"
+        r"(?: \w+ly| do| also| much| still| don't| do not|'d| would)* "
         r"(?:prefer|like|love|enjoy|hate|dislike|rather|can't stand|avoid)\b(?! (?:it|that|this|you|to know)\b)"
-        r"|\b(?:my|our) (?:favou?rite|preferred|preference)\b|\b(?:i|we) (?:always|never|usually)\b",
+        r"|\b(?:my|our) (?:favou?rite|preferred|preference)\b|\b(?:i|we) (?:always|never|usually)\b"
+        r"|\b(?:i|we) (?:don't|do not|can't|cannot) (?:eat|drink|use|drive|smoke|wear)\b",
         *(Kind.SEMANTIC, "preference", 0.8, "It states a preference."),
     ),
     _cue(
@@ -61,6 +63,9 @@ _CUES = (
         *(Kind.SEMANTIC, "decision", 0.7, "It records a decision."),
     ),
 )
+_ASKS_TO_REMEMBER = re.compile(r"\b(?:can|could|will|would) you (?:please )?((?:remember|note) that\b)", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[,;–—] ?| (?:so|but) ")
+_OWN = re.compile(r"(?:i|we|my|our)\b", re.IGNORECASE)
 _PLEASANTRIES = """
     hi hello hey thanks thank ok okay sure yes yeah yep no nope bye goodbye great good nice cool awesome amazing wow
     please sorry welcome sounds perfect got lol haha morning evening night later see talk help today much lot fine glad
@@ -74,19 +79,28 @@ def substance(text: str) -> set[str]:
 
 def decide(text: str, keep_above: float) -> Decision:
     text = text.replace("’", "'")
-    statements = [sentence for sentence in sentences(text) if not sentence.endswith(("?", "？"))]
+    statements = [statement for sentence in sentences(text) for statement in _stated(sentence)]
     cues = [cue for cue in _CUES if any(cue.pattern.search(sentence) for sentence in statements)]
     if cues:
         kind, category, score = cues[0].kind, cues[0].category, max(cue.score for cue in cues)
         reasons = [cue.reason for cue in cues]
     else:
-        kind, category, (score, reasons) = Kind.EPISODIC, None, _by_substance(text, bool(statements))
+        kind, category, (score, reasons) = Kind.EPISODIC, None, _by_substance(text, statements)
     if score < keep_above:
         return Decision(False, Kind.WORKING, score, None, [*reasons, f"It scores {score:g}, below {keep_above:g}."])
     return Decision(True, kind, score, category, reasons)
 
 
-def _by_substance(text: str, states: bool) -> tuple[float, list[str]]:
+def _stated(sentence: str) -> list[str]:
+    """A question may state something on its way: "I'm vegetarian, any tips?"."""
+    if not sentence.endswith(("?", "？")):
+        return [sentence]
+    if asked := _ASKS_TO_REMEMBER.search(sentence):
+        return [sentence[asked.start(1) :]]
+    return [clause for clause in _CLAUSE_END.split(sentence)[:-1] if _OWN.match(clause)]
+
+
+def _by_substance(text: str, statements: list[str]) -> tuple[float, list[str]]:
     said = len(substance(text))
     if not said:
         return 0.0, ["It is small talk."]
@@ -94,7 +108,10 @@ def _by_substance(text: str, states: bool) -> tuple[float, list[str]]:
     if figures(text) or any(substance(name) for name in entities(text)):
         score += 0.2
         reasons.append("It has names or numbers.")
-    if not states:
+    if any(_OWN.match(each) and substance(each) for each in statements):
+        score += 0.2
+        reasons.append("It says something of the speaker.")
+    if not statements:
         score *= 0.6
         reasons.append("It only asks.")
     return round(score, 2), reasons

@@ -1,6 +1,6 @@
 """Reading memories by id, by filter and along their edges."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -70,6 +70,16 @@ async def listing(core: Core, caller: Caller, wanted: MemoryFilter) -> Listing:
 
 async def by_ids(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Memory]:
     return await memories.fetch(core.database, caller.scope(core.clock()), ids) if ids else {}
+
+
+async def distinct(core: Core, found: Sequence[Memory]) -> set[str]:
+    """The ids of those that come first among a memory and the copies that have its text."""
+    lines = Counter(memory.original or memory.id for memory in found)
+    first: dict[tuple[str, str], str] = {}
+    for memory in found:
+        line = memory.original or memory.id
+        first.setdefault((line, await text_of(core, memory) if lines[line] > 1 else ""), memory.id)
+    return set(first.values())
 
 
 async def first_readable(core: Core, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:

@@ -47,10 +47,8 @@ async def remember(core: Core, caller: Caller, inputs: Sequence[MemoryInput]) ->
     analyses = await core.analyser.analyse([(each.content, each.entities) for each in inputs])
     turns = [each.content for each in inputs if each.session_id]
     tokens = iter(await asyncio.to_thread(list, map(core.tokens.count, turns)) if turns else [])
-    named = {each.space for each in inputs}
-    gated = [space for space in caller.spaces.values() if space.is_gated and space.name in named]
-    if gated:
-        await gather_receipts(core, gated[0])
+    if gated := await _gated_space(core, caller, inputs):
+        await gather_receipts(core, gated)
     async with uploaded(core, [each.attachment for each in inputs]) as objects:
         items = [
             _Item(each, analysis, next(tokens) if each.session_id else 0, object, _ticket(core, caller, each))
@@ -58,6 +56,15 @@ async def remember(core: Core, caller: Caller, inputs: Sequence[MemoryInput]) ->
         ]
         weight = sum(len(analysis.passages) for analysis in analyses)
         return await core.writer.run_together(caller, _Storing(core), items, weight)
+
+
+async def _gated_space(core: Core, caller: Caller, inputs: Sequence[MemoryInput]) -> Space | None:
+    """One that any of the inputs goes to, by its name or through a session."""
+    if not (gated := [space for space in caller.spaces.values() if space.is_gated]):
+        return None
+    found = await sessions.by_ids(core.database, list({each.session_id for each in inputs if each.session_id}))
+    ids, names = {session.space for session in found.values()}, {each.space for each in inputs}
+    return next((space for space in gated if space.id in ids or space.name in names), None)
 
 
 def stored_metadata(metadata: object) -> str | None:

@@ -1,37 +1,58 @@
 """What erasure and expiry share: finding every memory that holds a text, and removing them."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import datetime
+from functools import partial
 
 from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.objects import ObjectStore
 from crewmind.core.writer import Commit
 from crewmind.errors import Unavailable
+from crewmind.gate.claims import normalised
 from crewmind.memories import ledger
-from crewmind_graph import erasure, garbage, memories, sessions
+from crewmind_graph import erasure, garbage, memories, sessions, upkeep
 from crewmind_graph.database import Runner
+from crewmind_graph.memories import Origin
+from crewmind_graph.records import token
 
 log = logging.getLogger(__name__)
 
 
 async def with_entangled(runner: Runner, ids: Collection[str], replacements_in: Sequence[str] = ()) -> set[str]:
     """The memories, their versions, and every version of what was made automatically from any of those."""
+    return await _closure(ids, partial(erasure.entangled, runner, replacements_in=replacements_in))
+
+
+async def with_outlived(runner: Runner, ids: Collection[str]) -> set[str]:
+    """Expiry takes less than erasure does: a replacement, or a fact drawn from them, has a lifetime of its own."""
+    return await _closure(ids, partial(erasure.outlived, runner))
+
+
+async def _closure(ids: Collection[str], step: Callable[[list[str]], Awaitable[list[str]]]) -> set[str]:
     found, frontier = set(ids), set(ids)
     while frontier:
-        frontier = set(await erasure.entangled(runner, list(frontier), replacements_in=replacements_in)) - found
+        frontier = set(await step(list(frontier))) - found
         found |= frontier
     return found
 
 
 async def remove(commit: Commit, action: Action, actor: str | None, ids: Collection[str]) -> list[str]:
     """Returns the sessions that need a new summary."""
-    for memory in (await memories.fetch_unchecked(commit.tx, list(ids))).values():
+    found = (await memories.fetch_unchecked(commit.tx, list(ids))).values()
+    for memory in found:
         commit.record(action, actor, memory=memory.id, space=memory.space, status=erasure.ERASED)
     changed = await sessions.mark_changed(commit.tx, list(ids))
-    await erasure.erase(commit.tx, list(ids), commit.now, drop_empty_sessions=action is Action.MEMORY_ERASED)
+    patterns = {each.id: wording(each.content or "") for each in found if each.origin is Origin.PATTERN}
+    await upkeep.unmake_patterns(commit.tx, patterns, list(ids))
+    await erasure.erase(commit.tx, list(ids), commit.now, expired=action is Action.MEMORY_EXPIRED)
     return changed
+
+
+def wording(text: str) -> str:
+    """Tells one pattern of some episodes from another, without its text."""
+    return token(normalised(text))
 
 
 async def delete_objects(runner: Runner, objects: ObjectStore, now: datetime) -> None:

@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from crewmind.models.embedder import Embedder
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
+DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 
 def load_embedder(name: str) -> "Embedder":

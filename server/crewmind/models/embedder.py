@@ -32,6 +32,10 @@ class Embedder(ABC):
     def encode(self, texts: Sequence[str], query: bool) -> Vectors:
         """One unit vector for each text. Blocks."""
 
+    def reads(self, text: str) -> bool:
+        """False where the model is known not to have been trained on the text's script."""
+        return True
+
     def close(self) -> None:  # noqa: B027 (most runtimes hold nothing)
         """Lets go of any connection."""
 

@@ -9,16 +9,20 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from crewmind.errors import Unavailable
+from crewmind.models import DEFAULT_NLI_MODEL
 
 IDLE_SECONDS = 120
+FOREIGN_BY = 15
+"""How much likelier than English, as a logarithm, another language must be. A few names can make it 7."""
 
 Pair = tuple[str, str]
+Row = TypeVar("Row")
 
 
 class Inference(NamedTuple):
@@ -37,12 +41,11 @@ class Judge:
         self._idle: asyncio.TimerHandle | None = None
 
     async def both_ways(self, pairs: Sequence[Pair]) -> list[tuple[Inference, Inference]]:
-        rows = await self._predict(self._nli_model, [*pairs, *((second, first) for first, second in pairs)])
-        found = [Inference(row["entailment"], row["contradiction"]) for row in rows]
+        found = await self._run(_infer, self._nli_model, [*pairs, *((second, first) for first, second in pairs)])
         return list(zip(found[: len(pairs)], found[len(pairs) :], strict=True))
 
     async def relevance(self, query: str, texts: Sequence[str]) -> list[float]:
-        rows = await self._predict(self._reranker_model, [(query, text) for text in texts])
+        rows = await self._run(_predict, self._reranker_model, [(query, text) for text in texts])
         return [next(iter(row.values())) for row in rows]
 
     def close(self) -> None:
@@ -53,7 +56,7 @@ class Judge:
                 process.kill()
             self._pool = None
 
-    async def _predict(self, model: str, pairs: list[Pair]) -> list[dict[str, float]]:
+    async def _run(self, work: Callable[[str, list[Pair]], list[Row]], model: str, pairs: list[Pair]) -> list[Row]:
         if not pairs:
             return []
         loop = asyncio.get_running_loop()
@@ -62,7 +65,7 @@ class Judge:
         self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare)
         self._busy += 1
         try:
-            return await loop.run_in_executor(self._pool, _predict, model, pairs)
+            return await loop.run_in_executor(self._pool, work, model, pairs)
         except (OSError, RuntimeError, ValueError) as error:
             self.close()
             raise Unavailable(f"The model {model} cannot be run ({type(error).__name__}).") from error
@@ -93,6 +96,21 @@ def _load(name: str) -> Any:
     from crewmind.models.transformer import cached_first
 
     return cached_first(CrossEncoder, name)
+
+
+def _infer(name: str, pairs: list[Pair]) -> list[Inference]:
+    """The default model reads only English, and is sure of itself in any language, so it is not asked about others."""
+    asked = [pair for pair in pairs if name != DEFAULT_NLI_MODEL or not any(map(_is_foreign, pair))]
+    rows = zip(asked, _predict(name, asked) if asked else (), strict=True)
+    found = {pair: Inference(row["entailment"], row["contradiction"]) for pair, row in rows}
+    return [found.get(pair, Inference(0, 0)) for pair in pairs]
+
+
+def _is_foreign(text: str) -> bool:
+    import py3langid
+
+    likelihoods = dict(py3langid.rank(text))
+    return bool(max(likelihoods.values()) - likelihoods["en"] > FOREIGN_BY)
 
 
 def _predict(name: str, pairs: list[Pair]) -> list[dict[str, float]]:

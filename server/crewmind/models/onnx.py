@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import onnxruntime
+import regex
 from tokenizers import Tokenizer
 
 from crewmind.models import DEFAULT_MODEL
@@ -37,6 +38,9 @@ class OnnxEmbedder(Embedder):
     def encode(self, texts: Sequence[str], query: bool) -> Vectors:
         # One text a run: int8 activations are scaled over the whole batch, so batch mates would change a vector.
         return normalised(np.stack([self._encode(text) for text in texts]))
+
+    def reads(self, text: str) -> bool:
+        return text.isascii() or len(regex.findall(r"\p{Latin}", text)) >= sum(map(str.isalpha, text)) / 2
 
     def _encode(self, text: str) -> Vectors:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)

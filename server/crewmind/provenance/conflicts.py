@@ -31,7 +31,7 @@ async def check_backlog(core: Core, target: Target) -> int:
         for memory, vector in batch:
             if target.spaces is None:
                 await core.traffic.lull()
-            if memory.status is not Status.ACTIVE or memory.expires_at <= core.clock():
+            if memory.status is not Status.ACTIVE or memory.held_for or memory.expires_at <= core.clock():
                 continue
             # What people say in passing is held against the crew's facts, not against other talk.
             kinds = [Kind.SEMANTIC, Kind.PROCEDURAL] if memory.position is not None else None

@@ -51,9 +51,11 @@ async def decide(
     known = {id: memory for id, memory in known.items() if memory.expires_at > commit.now}
     if refusal := await _refusal(commit.tx, lead, known):
         return (await reject(commit, actor, [lead], refusal))[0]
-    group = [lead, *await _still_standing(commit, space, others, known)]
+    group = _together([lead, *await _still_standing(commit, space, others, known)], known)
     claim = Claim(lead.content or "", analysis.passages[0].vector)
     support = await weigh(core, commit.tx, lead.crew, claim, [backing_of(each) for each in group])
+    if support.repeats_tainted:
+        return (await reject(commit, actor, [lead], "It repeats a memory that has been retracted or quarantined."))[0]
     reasons = [] if reviewer else shortfalls(space, support, reviewed=False)
     outcome: dict[str, object] = {"reasons": reasons, "independent_sources": support.independent_sources}
     if reasons:
@@ -91,7 +93,7 @@ async def survives(core: Core, runner: Runner, crew: str, copy: Relative, gone: 
     if not clean:
         return False
     backings = [Backing(rest[id], copy.created_at, [id]) for id in clean]
-    support = await weigh(core, runner, crew, await stored_claim(runner, copy.id), backings, without=gone)
+    support = await weigh(core, runner, crew, await stored_claim(core, runner, copy.id), backings, without=gone)
     return not shortfalls((await spaces.by_ids(runner, [copy.space]))[copy.space], support, reviewed=True)
 
 
@@ -101,6 +103,10 @@ async def _refusal(runner: Runner, promotion: Promotion, known: dict[str, Memory
         return "The memory that it proposes has expired."
     if original.is_tainted:
         return TAINTED
+    if Part.SOURCES in promotion.publish and await taint.of_sources(
+        runner, list(source_keys(original.crew, original.sources))
+    ):
+        return "It would publish a source that has been retracted."
     if await taint.has_retracted_copy(runner, original.id):
         return "A promoted copy of this memory has been retracted. Write a corrected memory and promote that."
     if promotion.replaces and (
@@ -122,11 +128,23 @@ async def _still_standing(
     return [each for each in proposals if each.proposer in able and not await _refusal(commit.tx, each, known)]
 
 
+def _together(proposals: Sequence[Promotion], known: dict[str, Memory]) -> list[Promotion]:
+    """The first, and those that agree with it on what to replace.
+
+    One that replaces nothing joins a replacement only where the old memory's author proposes that. Otherwise any
+    writer could retire any memory by repeating what others are about to have accepted.
+    """
+    by_authors = [each.replaces for each in proposals if each.replaces and known[each.replaces].author == each.proposer]
+    replaced = proposals[0].replaces or next(iter(by_authors), None)
+    return [each for each in proposals if each.replaces == replaced or (not each.replaces and replaced in by_authors)]
+
+
 async def _publish(
     core: Core, commit: Commit, group: Sequence[Promotion], analysis: Analysis, known: dict[str, Memory]
 ) -> Memory:
     """The first proposal gives the text and whatever else is published. All of them become its sources."""
     lead, original = group[0], known[group[0].original]
+    replaces = next((each.replaces for each in group if each.replaces), None)
     published = {name: getattr(original, name) for part in lead.publish for name in _FIELDS[Part(part)]}
     copy = Memory(
         id=new_id(),
@@ -144,15 +162,15 @@ async def _publish(
         confidence=original.confidence,
         original=original.original or original.id,
         written_by_model=None if lead.rewritten else original.written_by_model,
-        stale=original.stale and not lead.replaces,
+        stale=original.stale and not replaces,
         **published,
     )
     parents = {each.original: lineage.promoted_edge(each.proposer, each.stands_in, each.general) for each in group}
     features = (await lineage.inheritance(commit.tx, original.id)).features if copy.attachment else None
     entry = Entry(copy, analysis, parents, source_keys(copy.crew, copy.sources), features=features)
-    if lead.replaces is None:
+    if replaces is None:
         return (await store(core, commit, [entry]))[0]
-    old = known[lead.replaces]
+    old = known[replaces]
     new = await store_version(core, commit, old, entry, independent=old.author != lead.proposer)
     await mark_descendants_stale(commit, old, new)
     return new

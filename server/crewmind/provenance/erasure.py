@@ -18,6 +18,7 @@ from crewmind.provenance.decisions import survives
 from crewmind_graph import erasure, erasure_records, lineage, memories
 from crewmind_graph.database import Runner
 from crewmind_graph.erasure_records import ErasureRecord
+from crewmind_graph.memories import Origin
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,8 @@ async def _reach(
     """What goes, and what agents built on it that stays."""
     gone = await with_entangled(runner, chosen, caller.curated)
     while True:
-        copies = [copy for id, copy in (await lineage.copies(runner, list(gone))).items() if id not in gone]
+        quoting = await _quoting(runner, chosen, gone)
+        copies = [copy for id, copy in (await lineage.copies(runner, quoting)).items() if id not in gone]
         more = [copy.id for copy in copies if not await survives(core, runner, caller.crew, copy, gone)]
         if not more:
             family = await lineage.descendants(runner, list(gone))
@@ -119,3 +121,13 @@ async def _reach(
                 return gone, kept
             more = kept
         gone |= await with_entangled(runner, more)
+
+
+async def _quoting(runner: Runner, chosen: Sequence[str], gone: set[str]) -> list[str]:
+    """All but the versions of a summary that were made without any of the rest, whose copies therefore stay."""
+    found = await memories.fetch_unchecked(runner, list(gone))
+    summaries = {id: memory.session for id, memory in found.items() if memory.origin is Origin.SUMMARY}
+    named = {summaries[id] for id in chosen if id in summaries}
+    if not (bystanders := {id for id, session in summaries.items() if session not in named}):
+        return list(gone)
+    return list(gone.intersection(await lineage.descendants(runner, list(gone - bystanders))))

@@ -58,7 +58,7 @@ async def promote(core: Core, caller: Caller, proposal: Proposal) -> Promotion:
     if proposal.drop_subject and original.subject and text == own_text:
         raise InvalidInput("content must differ from the original when dropSubject is set.")
     analysis = await core.analyser.analyse_one(text)
-    claim = await _corroborated_claim(core, space, subject, proposal.replaces, text, analysis)
+    claim = await _corroborated_claim(core, space, subject, text, analysis)
     await gather_receipts(core, space)
 
     async def work(commit: Commit, caller: Caller) -> Promotion:
@@ -103,8 +103,8 @@ async def propose(
             publish=sorted(set(proposal.publish)),
             rewritten=rewritten,
             general=subject != original.subject,
-            # Another agent's rewrite must not hide from the crew what the author wrote.
-            stands_in=not rewritten or original.author == caller.id,
+            # Neither a general lesson nor another agent's rewrite may hide what the author wrote.
+            stands_in=subject == original.subject and (not rewritten or original.author == caller.id),
             replaces=proposal.replaces,
         ),
     )
@@ -123,8 +123,8 @@ async def propose(
 
 def identified(core: Core, text: str, promotion: Promotion) -> Promotion:
     """With the digests by which a repeat of it, and a proposal that corroborates it, are found."""
-    place = (promotion.space, promotion.subject, promotion.replaces)
-    what = (promotion.proposer, promotion.original, promotion.kind, promotion.publish, text)
+    place = (promotion.space, promotion.subject)
+    what = (promotion.replaces, promotion.proposer, promotion.original, promotion.kind, promotion.publish, text)
     digests = {
         "fingerprint": core.keyring.digest("promotion", *place, *what),
         "claim": core.keyring.digest("claim", *place, normalised(text)),
@@ -143,15 +143,13 @@ async def _check_replaceable(commit: Commit, caller: Caller, id: str, space: Spa
         raise Conflict(f"The memory in replaces is {old.status}. Only an active one can be replaced.")
 
 
-async def _corroborated_claim(
-    core: Core, space: Space, subject: str, replaces: str | None, text: str, analysis: Analysis
-) -> str | None:
+async def _corroborated_claim(core: Core, space: Space, subject: str, text: str, analysis: Analysis) -> str | None:
     """The claim of a pending proposal that says the same in other words."""
     if not space.is_gated:
         return None
     vector = analysis.passages[0].vector
     near = await promotions.pending_near(core.database, space.id, subject, vector, NEAR_COSINE, NEAR_PROPOSALS)
-    near = sorted((each for each in near if each.replaces == replaces), key=lambda each: each.created_at)
+    near = sorted(near, key=lambda each: each.created_at)
     try:
         verdicts = await same_claims(core.judge, text, [each.content or "" for each in near])
     except Unavailable as error:

@@ -79,6 +79,6 @@ async def _pass_gate(core: Core, commit: Commit, caller: Caller, memory: Memory,
     parents = list((await lineage.inheritance(commit.tx, memory.id)).parents)
     sources = [key for key in source_keys(memory.crew, memory.sources) if key != reach.retraction.source]
     backing = Backing(memory.author, memory.created_at, parents, sources)
-    support = await weigh(core, commit.tx, memory.crew, await stored_claim(commit.tx, memory.id), [backing])
+    support = await weigh(core, commit.tx, memory.crew, await stored_claim(core, commit.tx, memory.id), [backing])
     if refusals := shortfalls(space, support, reviewed=memory.space in caller.curated and memory.author != caller.id):
         raise Forbidden(f"Memory {memory.id} cannot be released. {' '.join(refusals)}")

@@ -23,11 +23,11 @@ from crewmind.memories.sources import source_digest, source_key
 from crewmind.memories.store import settle
 from crewmind.paging import Page
 from crewmind.provenance.decisions import TAINTED, reject, survives
-from crewmind.provenance.revision import Revision, add_version
+from crewmind.provenance.revision import Revision, add_version, require_revisable
 from crewmind_graph import lineage, promotions, receipts, taint
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Runner
-from crewmind_graph.memories import Memory
+from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.promotions import PromotionStatus
 from crewmind_graph.records import NEVER
 from crewmind_graph.taint import Retraction
@@ -87,6 +87,8 @@ async def retract(core: Core, caller: Caller, request: MemoryRetraction) -> Reac
     async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
         [memory] = await required(runner, caller, now, [request.id])
         caller.require_change(memory)
+        if request.correction:
+            require_revisable(memory)
         return _Roots(await lineage.with_earlier_versions(runner, [memory.id]), subject=memory.subject)
 
     async def correct(commit: Commit, caller: Caller) -> str | None:
@@ -113,7 +115,13 @@ async def retract_source(core: Core, caller: Caller, request: SourceRetraction) 
 async def retract_agent(core: Core, caller: Caller, request: AgentRetraction) -> Reach:
     async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
         agent = await managed_agent(runner, caller, request.agent)
-        return _Roots(await taint.written_by(runner, agent.id, request.since, request.until))
+        written = await taint.written_by(runner, agent.id, request.since, request.until)
+        copies = await lineage.relatives(runner, [id for id, origin in written.items() if origin == Origin.PROMOTED])
+        for copy in copies.values():  # Proposing last made the agent its author, but the others may be enough.
+            own = [id for id, proposer in copy.contributors if proposer == agent.id]
+            if len(own) < len(copy.contributors) and await survives(core, runner, caller.crew, copy, {*own, *written}):
+                del written[copy.id]
+        return _Roots([id for id in written if written[id]], quarantined=[id for id in written if not written[id]])
 
     return await _carry_out(core, caller, request, roots)
 

@@ -56,7 +56,6 @@ async def revise(core: Core, caller: Caller, revision: Revision) -> Memory:
             return (await required(commit.tx, caller, commit.now, [earlier]))[0]
         [old] = await required(commit.tx, caller, commit.now, [revision.id])
         new = await add_version(core, commit, caller, old, revision, analysis, inherit=True)
-        await mark_descendants_stale(commit, old, new)
         await _carry_to_copies(core, commit, caller, old, new, analysis)
         await ticket.keep(commit.tx, new.id)
         return new
@@ -71,10 +70,7 @@ async def add_version(
 ) -> Memory:
     """With `inherit`, it takes over the old version's lineage, citations and taint. Without, it starts clean."""
     caller.require_change(old, _INSTEAD)
-    if old.origin is Origin.SUMMARY:
-        raise InvalidInput("A summary is rebuilt from its session's turns, so change the turn instead.")
-    if old.superseded_at:
-        raise Conflict("The memory is no longer the current version. Read its `versions` and change the last.")
+    require_revisable(old)
     inherited = await lineage.inheritance(commit.tx, old.id)
     parents, sources = (inherited.parents, old.sources) if inherit else ({}, [])
     space, now, keys = caller.spaces[old.space], commit.tick(), source_keys(old.crew, sources)
@@ -90,7 +86,16 @@ async def add_version(
     fresh |= dict.fromkeys(("cold_key", "last_used_at", "written_by_model", "imported_id"))
     new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
     taints = (await taint.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
-    return await store_version(core, commit, old, Entry(new, analysis, parents, keys, taints, inherited.features))
+    new = await store_version(core, commit, old, Entry(new, analysis, parents, keys, taints, inherited.features))
+    await mark_descendants_stale(commit, old, new)
+    return new
+
+
+def require_revisable(memory: Memory) -> None:
+    if memory.origin is Origin.SUMMARY:
+        raise InvalidInput("A summary is rebuilt from its session's turns, so change the turn instead.")
+    if memory.superseded_at:
+        raise Conflict("The memory is no longer the current version. Read its `versions` and change the last.")
 
 
 async def mark(core: Core, caller: Caller, id: str, marks: Marks) -> Memory:
@@ -111,8 +116,10 @@ async def mark(core: Core, caller: Caller, id: str, marks: Marks) -> Memory:
 async def _carry_to_copies(
     core: Core, commit: Commit, caller: Caller, old: Memory, new: Memory, analysis: Analysis
 ) -> None:
-    """Proposes the new text wherever the caller had promoted the old. A rewrite is left alone, and only marked stale:
-    its proposer chose not to publish the original's words."""
+    """Proposes the new text wherever the old was promoted and the caller can write.
+
+    A rewrite, or a copy that has been revised itself, is only marked stale: someone chose other words for it.
+    """
     earlier = await lineage.with_earlier_versions(commit.tx, [old.id])
     made = [each for each in await promotions.concerning(commit.tx, earlier) if each.original in earlier]
     pending = [each for each in made if each.status is PromotionStatus.PENDING]
@@ -120,9 +127,8 @@ async def _carry_to_copies(
     copies = await memories.fetch(commit.tx, caller.scope(commit.now), [each.memory for each in made if each.memory])
     for promotion in made:
         copy = copies.get(promotion.memory or "")
-        stands = promotion in pending or (copy and copy.status is Status.ACTIVE)
-        ours = promotion.proposer == caller.id and promotion.space in caller.writable
-        if not stands or not ours or promotion.rewritten or new.is_tainted:
+        stands = copy.status is Status.ACTIVE if copy else promotion in pending and promotion.proposer == caller.id
+        if not stands or promotion.space not in caller.writable or promotion.rewritten or new.is_tainted:
             continue
         replaces = copy.id if copy else promotion.replaces
         if replaces and not await _is_active(commit, replaces):

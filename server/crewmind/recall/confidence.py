@@ -69,11 +69,14 @@ def confidence(
     hits: Sequence[tuple[Ranked, Candidate]],
     reliability: float,
     conflicted: float,
+    embedder_reads: bool = True,
 ) -> Confidence:
     """`reliability` is the writers' confidence times their trust; `conflicted` is the share of hits in a conflict."""
     if not hits:
         return Confidence(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, Advice.SEARCH_MORE)
     seen = clues(question, statistics, [candidate for _, candidate in hits])
+    if not embedder_reads:  # To a model that cannot read a script, all texts in it are alike.
+        seen = seen._replace(relevance=min(seen.relevance, seen.coverage))
     fitted = weights("confidence")
     found = 1 / (1 + exp(-fitted["bias"] - sum(fitted[name] * value for name, value in seen._asdict().items())))
     total = found * reliability * (1 - conflicted / 2)  # One side of a conflict is right.

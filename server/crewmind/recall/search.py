@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crewmind.core import Core
+from crewmind.memories.reading import distinct
 from crewmind.recall import evidence, ranking
 from crewmind.recall.evidence import Candidate, Links, Mention, Question, Statistics
 from crewmind.recall.ranking import Ranked
@@ -142,14 +143,16 @@ class Search:
         ids, wanted = [each.id for each in ranked], limit
         while True:
             found = await search.hits(self.core.database, self.selection, ids, wanted)
-            hits: dict[object, Hit] = {}
-            for rank, memory, trust, conflicted in found:
-                # One text promoted to two spaces is one hit.
-                same = (memory.original, memory.content) if memory.original and memory.content else memory.id
-                candidate = pool.candidates.get(ids[rank]) or pool.summaries[ids[rank]]
-                hits.setdefault(same, Hit(memory, ranked[rank], candidate, trust, conflicted))
+            kept = await distinct(self.core, [each.memory for each in found])
+            hits = [
+                Hit(
+                    memory, ranked[rank], pool.candidates.get(ids[rank]) or pool.summaries[ids[rank]], trust, conflicted
+                )
+                for rank, memory, trust, conflicted in found
+                if memory.id in kept
+            ]
             if len(hits) >= limit or len(found) < wanted:
-                return list(hits.values())[:limit]
+                return hits[:limit]
             wanted *= 2
 
 

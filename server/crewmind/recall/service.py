@@ -146,7 +146,8 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
     reliability = sum(w * hit.trust * hit.memory.confidence for w, hit in zip(weights, leading, strict=True)) / total
     conflicted = sum(w * hit.conflicted for w, hit in zip(weights, leading, strict=True)) / total
     judged = [(hit.ranked, hit.candidate) for hit in hits]
-    return confidence(search.question, search.statistics, judged, min(reliability, 1.0), min(conflicted, 1.0))
+    reads = search.core.analyser.embedder.reads(search.question.text)
+    return confidence(search.question, search.statistics, judged, min(reliability, 1.0), min(conflicted, 1.0), reads)
 
 
 async def _read_cold(core: Core, pool: Pool, hits: Sequence[Hit]) -> None:
