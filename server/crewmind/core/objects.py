@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -63,13 +64,17 @@ class ObjectStore:
             return
         # fsspec does not sync, and the database is about to drop the only other copy.
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        # Two requests may write the same record at once, so neither truncates it, and the first renames it.
-        with os.fdopen(os.open(path + _PARTIAL, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        partial = Path(path + _PARTIAL)  # `delete` finds it by this name.
+        try:
+            partial.touch(0o600, exist_ok=False)
+        except FileExistsError:  # Two requests are listing one erasure at once.
+            partial = Path(f"{path}.{secrets.token_hex(8)}{_PARTIAL}")
+            partial.touch(0o600)
+        with partial.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            Path(path + _PARTIAL).replace(path)
+        partial.replace(path)
         folder = os.open(Path(path).parent, os.O_RDONLY)
         try:
             os.fsync(folder)
