@@ -106,6 +106,17 @@ def test_a_ttl_hides_a_memory_at_once_and_its_lineage_survives(admin, ada, clock
     assert admin.verify()["intact"]
 
 
+def test_a_ttl_is_renewed_in_place_and_only_through_the_api(admin, ada, clock, graph):
+    id = ada.write("The door code is 5531.\n\n" + "More about the door. " * 80, ttlSeconds=60)
+    ada.call("mark", "id", id=id, ttlSeconds=600)
+    clock.advance(seconds=61)
+    assert (ids(ada.recall("door code")), admin.verify()["intact"]) == ([id], True)
+    with refused("INVALID_INPUT", "has none"):
+        ada.call("mark", "id", id=ada.write("For good."), ttlSeconds=600)
+    graph.run("MATCH (m:Memory {id: $id}) SET m.expiresAt = m.expiresAt + duration('P1D')", id=id)
+    assert admin.verify()["problem"]["memoryId"] == id
+
+
 def test_retention_is_off_until_a_space_sets_it(ada, clock):
     ada.write("Old episode.", kind="EPISODIC")
     kept = [ada.write("Old fact."), ada.write("Pinned episode.", kind="EPISODIC", pinned=True)]

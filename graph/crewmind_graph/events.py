@@ -108,13 +108,16 @@ async def stored_after(runner: Runner, crew: str, after: int, limit: int) -> lis
 
 
 async def stored_memories(runner: Runner, ids: Sequence[str]) -> dict[str, Row]:
-    """For each id: the unparsed memory if there is one, its parents, and the last status that an event gave it."""
+    """For each id: the unparsed memory if there is one, its parents, and its last status and seal in events."""
     rows = await runner.run(
         f"""UNWIND $ids AS id OPTIONAL MATCH (m:Memory {{id: id}})
             RETURN id, {MEMORY} AS memory, [(m)-[:DERIVED_FROM]->(parent) | parent.id] AS parents,
                    m.retiredAt = $never AS inForce, head(COLLECT {{
                        MATCH (e:Event {{memory: id}}) WHERE e.status IS NOT NULL RETURN e.status ORDER BY e.seq DESC
-                   }}) AS status""",
+                   }}) AS status, head(COLLECT {{
+                       MATCH (e:Event {{memory: id}}) USING INDEX SEEK e:Event(memory)
+                       WHERE e.digest IS NOT NULL AND e.crew = m.crew RETURN e.digest ORDER BY e.seq DESC
+                   }}) AS digest""",
         ids=ids,
         never=NEVER,
     )

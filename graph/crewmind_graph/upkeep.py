@@ -83,6 +83,14 @@ async def age(tx: Runner, ids: Sequence[str]) -> list[str]:
     return [row["id"] for row in rows]
 
 
+async def renew(tx: Runner, id: str, expires_at: datetime) -> None:
+    await tx.run(
+        "MATCH (m:Memory {id: $id}) FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.expiresAt = $at)",
+        id=id,
+        at=expires_at,
+    )
+
+
 async def mark_mined(tx: Runner, ids: Sequence[str]) -> None:
     await tx.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) REMOVE m.unminedSince", ids=ids)
 

@@ -117,6 +117,19 @@ def test_a_ttl_runs_out_unless_reads_or_puts_renew_it(connect, ada, clock):
     assert [each.key for each in store.search(("a",))] == ["kept"]
 
 
+def test_a_read_that_renews_a_ttl_undoes_no_put_or_delete_and_erases_nothing(connect, ada):
+    store = CrewmindStore(connect(ada), ttl={"default_ttl": 10})
+    store.put(("a",), "k", {"n": 0})
+    copy = ada.promote(ada.memories()[0]["id"], content="A lesson.")["memory"]["id"]
+    with ThreadPoolExecutor(4) as pool:
+        for n in (1, 2, 3, None):
+            assert ada.memory(copy)
+            reads = [pool.submit(store.get, ("a",), "k") for _ in range(3)]
+            store.put(("a",), "k", n and {"n": n})
+            [each.result() for each in reads]
+            assert [each.value["n"] for each in store.search(())] == [n] * bool(n)
+
+
 def test_racing_puts_leave_one_item(connect, ada):
     store = CrewmindStore(connect(ada))
     with ThreadPoolExecutor(4) as pool:

@@ -20,7 +20,10 @@ REVISE = Operation[Memory](
     "idempotencyKey: String",
 )
 MARK = Operation[Memory](
-    "mutation", "mark", Memory, "id: ID!, pinned: Boolean, stability: Float, stale: Boolean, needsReview: Boolean"
+    "mutation",
+    "mark",
+    Memory,
+    "id: ID!, pinned: Boolean, stability: Float, stale: Boolean, needsReview: Boolean, ttlSeconds: Int",
 )
 REPORT_OUTCOME = Operation[Memory](
     "mutation", "reportOutcome", Memory, "id: ID!, outcome: Outcome!, idempotencyKey: String"
@@ -71,10 +74,11 @@ class Memories(Api):
         stability: float | None = None,
         stale: bool | None = None,
         needs_review: bool | None = None,
+        ttl_seconds: int | None = None,
     ) -> Memory:
         """Changes what is not part of a memory's content."""
         marks = {"pinned": pinned, "stability": stability, "stale": stale, "needs_review": needs_review}
-        return await self._connection.call(MARK, id=id_of(memory), **marks)
+        return await self._connection.call(MARK, id=id_of(memory), ttl_seconds=ttl_seconds, **marks)
 
     async def report_outcome(
         self, memory: Reference, outcome: Outcome, *, idempotency_key: str | None = None

@@ -102,7 +102,10 @@ class CrewmindStore(BaseStore):
 
     def _put(self, op: PutOp) -> None:
         for _ in range(ATTEMPTS):
-            existing = list(self._client.memories(self._tagged([self._key_tag(op.namespace, op.key)])))
+            wanted = self._tagged([self._key_tag(op.namespace, op.key)])
+            if op.value is None:
+                wanted["statuses"] = ["ACTIVE", "RETRACTED", "QUARANTINED"]
+            existing = list(self._client.memories(wanted))
             with suppress(Conflict, NotFound):  # Another writer changed the item first, so look at it again.
                 return self._replace(existing, op)
         raise Conflict("The item kept changing while it was being written.")
@@ -123,13 +126,13 @@ class CrewmindStore(BaseStore):
             "indexed": bool(text),
         }
         content = text or f"The LangGraph item {json.dumps([*op.namespace, op.key], ensure_ascii=False)}"
-        if len(existing) == 1 and op.ttl is None and existing[0].expires_at is None:
-            self._client.revise(existing[0], content, metadata={"langgraph": stored})
+        if len(existing) == 1 and (op.ttl is None) == (existing[0].expires_at is None):
+            self._refresh([self._client.revise(existing[0], content, metadata={"langgraph": stored})])
         else:
             self._write_anew(existing, content, stored)
 
     def _write_anew(self, existing: Sequence[Memory], content: str, stored: Mapping[str, Any]) -> None:
-        """A version inherits its expiry, so a new TTL takes a new memory. It is written before the old one goes."""
+        """Gaining or losing a TTL takes a new memory. It is written before the old one goes."""
         namespace = tuple(stored["namespace"])
         prefixes = [self._prefix_tag(namespace[:depth]) for depth in range(len(namespace) + 1)]
         if existing and not all(each.can_change for each in existing):
@@ -140,7 +143,7 @@ class CrewmindStore(BaseStore):
             tags=[self._key_tag(namespace, stored["key"]), *prefixes],
             metadata={"langgraph": stored},
             occurred_at=existing[0].occurred_at if existing else None,
-            ttl_seconds=None if stored["ttl"] is None else math.ceil(stored["ttl"] * 60),
+            ttl_seconds=_seconds(stored),
         )
         if existing:
             with suppress(NotFound):  # It expired, or another writer removed it.
@@ -149,7 +152,8 @@ class CrewmindStore(BaseStore):
     def _refresh(self, memories: Iterable[Memory]) -> None:
         for memory in memories:
             if memory.expires_at and memory.can_change:
-                self._write_anew([memory], memory.content, _stored(memory))
+                with suppress(NotFound):  # It has just expired, or been deleted.
+                    self._client.mark(memory, ttl_seconds=_seconds(_stored(memory)))
 
     def _current(self, tag: str) -> Iterator[Memory]:
         """Most recently written first. Two writers that raced for a new key leave two memories: the later counts."""
@@ -171,6 +175,10 @@ class CrewmindStore(BaseStore):
 
 def _stored(memory: Memory) -> dict[str, Any]:
     return dict(memory.metadata["langgraph"])
+
+
+def _seconds(stored: Mapping[str, Any]) -> int | None:
+    return None if stored["ttl"] is None else math.ceil(stored["ttl"] * 60)
 
 
 def _address(memory: Memory) -> tuple[Namespace, str]:

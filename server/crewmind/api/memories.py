@@ -26,7 +26,7 @@ from crewmind.api.fields import (
 from crewmind.api.memory_types import Memory, MemoryConnection, Session, give, give_one, give_written
 from crewmind.api.view import Info
 from crewmind.inputs import parsed
-from crewmind.memories import filters, reading, remember, sessions
+from crewmind.memories import filters, marks, reading, remember, sessions
 from crewmind.memories.inputs import Batch
 from crewmind.provenance import revision
 
@@ -213,9 +213,9 @@ class MemoryMutations:
         stability: Annotated[float | None, arg("How many times slower than usual it decays.")] = None,
         stale: Annotated[bool | None, arg("False says that it still holds after its source's revision.")] = None,
         needs_review: Annotated[bool | None, arg("False says that it may stay after its source's erasure.")] = None,
+        ttl_seconds: Annotated[int | None, arg("Renews its TTL, which then counts from now.")] = None,
     ) -> Memory:
         view = info.context.view
-        marks = parsed(
-            revision.Marks, given(pinned=pinned, stability=stability, stale=stale, needs_review=needs_review)
-        )
-        return give_written(view, [await revision.mark(view.core, view.caller, id, marks)])[0]
+        flags = given(pinned=pinned, stability=stability, stale=stale, needs_review=needs_review)
+        wanted = parsed(marks.Marks, flags | given(ttl_seconds=ttl_seconds))
+        return give_written(view, [await marks.mark(view.core, view.caller, id, wanted)])[0]

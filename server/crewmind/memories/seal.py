@@ -17,7 +17,10 @@ def text_digest(keyring: Keyring, salt: str, text: str) -> str:
 
 
 def seal(keyring: Keyring, memory: Memory, parents: Iterable[str]) -> str:
-    """Covers what never changes. The salt goes with erasure, after which not even the key can test a guess."""
+    """Covers what never changes, and the expiry, whose renewal seals it again.
+
+    The salt goes with erasure, after which not even the key can test a guess.
+    """
     text = memory.text_digest if memory.content is None else text_digest(keyring, memory.salt, memory.content)
     kind = Kind.EPISODIC if memory.kind is Kind.WORKING else memory.kind  # One turns into the other in place.
     times = [time.isoformat() for time in (memory.occurred_at, memory.created_at, memory.expires_at)]

@@ -138,10 +138,10 @@ async def _first_altered(core: Core, crew: str, sound: Sequence[Event]) -> Probl
 
 async def _altered(core: Core, runner: Runner, writes: Sequence[Event]) -> list[tuple[Event, str]]:
     stored = await events.stored_memories(runner, [event.memory or "" for event in writes])
-    return [(event, fault) for event in writes if (fault := _fault(core, event, stored[event.memory or ""]))]
+    return [(event, fault) for event in writes if (fault := _fault(core, stored[event.memory or ""]))]
 
 
-def _fault(core: Core, event: Event, row: Row) -> str | None:
+def _fault(core: Core, row: Row) -> str | None:
     if row["status"] == erasure.ERASED:
         return None if row["memory"] is None else "was erased, and is back"
     if row["memory"] is None:
@@ -150,7 +150,7 @@ def _fault(core: Core, event: Event, row: Row) -> str | None:
         memory = Memory.model_validate(row["memory"])
     except ValidationError:
         return "has been edited"
-    if seal(core.keyring, memory, row["parents"]) != event.digest:
+    if seal(core.keyring, memory, row["parents"]) != row["digest"]:
         return "has been edited"
     if memory.status != row["status"] or row["inForce"] != (memory.status is Status.ACTIVE):
         return "has had its status changed"

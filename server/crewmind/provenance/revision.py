@@ -1,9 +1,6 @@
-"""New versions of a memory, and the marks that can change without one."""
-
-from pydantic import Field
+"""New versions of a memory."""
 
 from crewmind.core import Core
-from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
 from crewmind.core.keyring import new_id
@@ -35,13 +32,6 @@ class Revision(Input):
     metadata: Metadata = None
     category: Name | None = None
     idempotency_key: Name | None = None
-
-
-class Marks(Input):
-    pinned: bool | None = None
-    stability: float | None = Field(None, gt=0, le=1000)
-    stale: bool | None = None
-    needs_review: bool | None = None
 
 
 async def revise(core: Core, caller: Caller, revision: Revision) -> Memory:
@@ -96,21 +86,6 @@ def require_revisable(memory: Memory) -> None:
         raise InvalidInput("A summary is rebuilt from its session's turns, so change the turn instead.")
     if memory.superseded_at:
         raise Conflict("The memory is no longer the current version. Read its `versions` and change the last.")
-
-
-async def mark(core: Core, caller: Caller, id: str, marks: Marks) -> Memory:
-    changes = marks.model_dump(exclude_none=True)
-
-    async def work(commit: Commit, caller: Caller) -> Memory:
-        [memory] = await required(commit.tx, caller, commit.now, [id])
-        caller.require_change(memory)
-        await lineage.flag(
-            commit.tx, [id], **{Memory.model_fields[name].alias or name: changes[name] for name in changes}
-        )
-        commit.record(Action.MEMORY_MARKED, caller.id, memory=id, space=memory.space, detail=changes)
-        return memory.model_copy(update=changes)
-
-    return await core.writer.run(caller, work)
 
 
 async def _carry_to_copies(

@@ -1,0 +1,51 @@
+"""What can change about a memory without a new version."""
+
+from datetime import timedelta
+
+from pydantic import Field
+
+from crewmind.core import Core
+from crewmind.core.actions import Action
+from crewmind.core.caller import Caller
+from crewmind.core.writer import Commit
+from crewmind.errors import InvalidInput
+from crewmind.inputs import Input
+from crewmind.memories.reading import required
+from crewmind.memories.seal import seal
+from crewmind_graph import lineage, upkeep
+from crewmind_graph.memories import Memory
+from crewmind_graph.records import NEVER
+
+
+class Marks(Input):
+    pinned: bool | None = None
+    stability: float | None = Field(None, gt=0, le=1000)
+    stale: bool | None = None
+    needs_review: bool | None = None
+    ttl_seconds: int | None = Field(None, gt=0)
+
+
+async def mark(core: Core, caller: Caller, id: str, marks: Marks) -> Memory:
+    changes = marks.model_dump(exclude_none=True)
+    flags = {name: value for name, value in changes.items() if name in Memory.model_fields}
+
+    async def work(commit: Commit, caller: Caller) -> Memory:
+        [memory] = await required(commit.tx, caller, commit.now, [id])
+        caller.require_change(memory)
+        memory, digest = memory.model_copy(update=flags), None
+        await lineage.flag(commit.tx, [id], **{Memory.model_fields[name].alias or name: flags[name] for name in flags})
+        if marks.ttl_seconds:
+            memory = await _renewed(commit, memory, marks.ttl_seconds)
+            digest = seal(core.keyring, memory, (await lineage.inheritance(commit.tx, id)).parents)
+        commit.record(Action.MEMORY_MARKED, caller.id, memory=id, space=memory.space, digest=digest, detail=changes)
+        return memory
+
+    return await core.writer.run(caller, work)
+
+
+async def _renewed(commit: Commit, memory: Memory, seconds: int) -> Memory:
+    if memory.expires_at == NEVER or memory.origin.is_automatic:
+        raise InvalidInput("ttlSeconds renews a TTL, and this memory has none of its own.")
+    renewed = memory.model_copy(update={"expires_at": commit.now + timedelta(seconds=seconds)})
+    await upkeep.renew(commit.tx, memory.id, renewed.expires_at)
+    return renewed
