@@ -71,10 +71,11 @@ class CrewmindSession(SessionABC):
 
     async def _latest(self, limit: int | None) -> list[Memory]:
         found: list[Memory] = []
-        if limit == 0:
+        session = await self._client.find_session(external_id=self.session_id, space=self._space)
+        if limit == 0 or session is None:
             return found
         turns = self._client.memories(
-            {"session_id": await self.crewmind_id(), "tags": [TAG]},
+            {"session_id": session.id, "tags": [TAG]},
             order="LAST_RECORDED",
             page_size=BATCH if limit is None or limit < 0 else min(limit, BATCH),
         )

@@ -133,6 +133,16 @@ def test_an_outage_does_not_look_like_an_empty_memory(model):
         assert failure(Tools(client), "search_memory", {"query": "tea"})["error"] == "UNAVAILABLE"
 
 
+def test_a_reused_call_id_replays_neither_a_search_nor_a_failure(connect, admin, ada):
+    tools, add = Tools(connect(ada)), {"content": "Likes tea.", "space": "ops"}
+    assert "Likes tea." not in tools.call("search_memory", {"query": "tea"}, "call_0").text
+    assert tools.call("add_memory", add, "call_0").is_error
+    admin.team("ops", ada="WRITE")
+    assert not tools.call("add_memory", add, "call_0").is_error
+    assert "Likes tea." in tools.call("search_memory", {"query": "tea"}, "call_0").text
+    assert tools.call("search_memory", [1]).is_error
+
+
 def test_a_call_runs_at_most_once(connect, server, ada):
     tools, arguments = Tools(connect(ada), erasure=True), {"content": "Once."}
     with ThreadPoolExecutor(8) as pool:

@@ -83,6 +83,10 @@ async def _add(host: Binding, given: arguments.Add, key: str | None) -> Report:
     report = {"id": memory.id, "status": memory.status, "space": space.name, "visible_to": _audience(space)}
     if memory.status == "QUARANTINED":
         report["note"] = "It derives from something retracted, so searches will not find it."
+    elif memory.status != "ACTIVE":
+        report["note"] = (
+            "This call was made before, and its memory has been changed since. To store it again, reword it."
+        )
     return report
 
 
@@ -158,7 +162,8 @@ async def _explain(host: Binding, given: arguments.Explain, key: str | None) -> 
 
 async def _context(host: Binding, given: arguments.GetContext, key: str | None) -> Report:
     packed = await host.client.context(given.query, max_tokens=given.max_tokens, session_id=host.session_id)
-    nothing = "Nothing fits. Ask for more tokens." if packed.omitted else "Nothing is remembered yet."
+    unbound = " that is about no particular subject. search_memory covers every subject" * (not host.client.subject)
+    nothing = "Nothing fits. Ask for more tokens." if packed.omitted else f"Nothing is remembered yet{unbound}."
     report = {"context": packed.text, "tokens": packed.tokens, "advice": packed.confidence.advice}
     return report if packed.memories else report | {"note": nothing}
 

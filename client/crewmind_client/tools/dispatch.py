@@ -69,11 +69,12 @@ class _Dispatcher:
         ]
 
     async def _call(self, name: str, given: Given, call_id: str | None) -> ToolResult:
-        if not call_id:
+        if not call_id or (name in self.catalogue and self.catalogue[name].effect == "reads"):
             return await self._run(name, given, None)
         # Some providers number their calls from 0 in every reply, so the id alone does not tell two calls apart.
         host = self._binding
-        identity = json.dumps([call_id, name, given, host.space, host.derived_from], sort_keys=True, default=repr)
+        bound = (host.space, host.session_id, host.derived_from)
+        identity = json.dumps([call_id, name, given, *bound], sort_keys=True, default=repr)
         key, mine = hashlib.sha256(identity.encode()).hexdigest(), Future[ToolResult]()
         mine.set_running_or_notify_cancel()  # So that a waiter who gives up cannot cancel it for the others.
         with self._lock:
@@ -88,6 +89,9 @@ class _Dispatcher:
             return result
         finally:
             mine.set_result(result)
+            if result.is_error:  # It may be tried again: its idempotency key keeps it from taking effect twice.
+                with self._lock:
+                    self._calls.pop(key, None)
 
     async def _wait(self, first: Future[ToolResult]) -> ToolResult:
         return first.result()
@@ -99,7 +103,7 @@ class _Dispatcher:
             if isinstance(given, str):
                 arguments = tool.arguments.model_validate_json(given.strip() or "{}")
             else:
-                arguments = tool.arguments.model_validate(dict(given or {}))
+                arguments = tool.arguments.model_validate(dict(given) if isinstance(given, Mapping) else given or {})
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
             return _failure(InvalidInput.code, "; ".join(problems))
