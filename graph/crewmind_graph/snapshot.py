@@ -106,11 +106,13 @@ async def is_incomplete(runner: Runner) -> bool:
     return bool(await runner.run("MATCH (n:Incomplete) RETURN true LIMIT 1"))
 
 
-async def held_objects(runner: Runner) -> set[str]:
+async def held_objects(runner: Runner) -> dict[str, tuple[str | None, str]]:
+    """By key: for cold text its salt and digest, and for an attachment None and its description."""
     rows = await runner.run(
-        "MATCH (m:Memory) UNWIND [m.coldKey, m.attachment] AS key RETURN collect(DISTINCT key) AS keys"
+        """MATCH (m:Memory) UNWIND [[m.coldKey, m.salt, m.textDigest], [m.attachment, null, m.attachmentInfo]] AS held
+           WITH held WHERE held[0] IS NOT NULL RETURN collect(held) AS held"""
     )
-    return set(rows[0]["keys"])
+    return {key: (salt, check) for key, salt, check in rows[0]["held"]}
 
 
 async def _clear(database: Database) -> None:

@@ -16,6 +16,7 @@ from crewmind.errors import CrewmindError
 from crewmind.home import Home
 from crewmind.settings import Settings
 from crewmind.storage import identity
+from crewmind.storage.backup import read_sound
 from crewmind.storage.stores import connected
 from crewmind_graph import erasure_records, leases, migrations, snapshot
 from crewmind_graph.database import Address
@@ -62,7 +63,7 @@ def _of_home(home: Home) -> Iterator[Finding]:
         url = addresses_of(home).url
         reason = httpx.get(f"{url}/readyz", timeout=10, trust_env=False).json()["reason"]
         yield Finding("Server", "broken" if reason else "ok", reason or f"Ready at {url}.")
-    except (Refused, httpx.HTTPError):
+    except (Refused, httpx.HTTPError, ValueError, KeyError):
         yield Finding("Server", "note", "Not running.")
 
 
@@ -79,14 +80,12 @@ async def _of_database(settings: Settings, address: Address) -> AsyncIterator[Fi
         same = format.embedding_model == settings.embedding_model and not format.reembedding_to
         advice = "" if same else " The settings differ, or a change was interrupted: run `crewmind reembed`."
         yield Finding("Embedding model", "ok" if same else "broken", f"{format.embedding_model}.{advice}")
-        objects = identity.object_store(settings)
-        identity.require_same(format, Keyring(identity.audit_key(settings)), await identity.store_identity(objects))
+        objects, keyring = identity.object_store(settings), Keyring(identity.audit_key(settings))
+        identity.require_same(format, keyring, await identity.store_identity(objects))
         yield Finding("Audit key", "ok", "It is the database's.")
         held = await snapshot.held_objects(database)
-        missing = held.difference(await objects.keys("cold"), await objects.keys("attachments"))
-        yield Finding(
-            "Object store", "broken" if missing else "ok", f"{len(missing):,} of {len(held):,} objects are missing."
-        )
+        bad = sum([await read_sound(objects, keyring, key, *proof) is None for key, proof in held.items()])
+        yield Finding("Object store", "broken" if bad else "ok", f"{bad:,} of {len(held):,} are missing or damaged.")
         if waiting := await erasure_records.on_disk(database):
             cure = (
                 "Back up, and restore into an empty database."

@@ -54,7 +54,7 @@ def run_backup(settings: Settings, file: Path) -> None:
     say(f"Saved {manifest.census.memories:,} memories to {file}. It holds their text and the server's keys.")
     if missing:
         raise CannotStart(
-            f"The object store lacks {len(missing):,} objects, so the backup does too. One is {missing[0]}."
+            f"{len(missing):,} objects are missing or damaged, so the backup lacks them. One is {missing[0]}."
         )
 
 
@@ -66,7 +66,7 @@ def run_restore(settings: Settings, file: Path, replace: bool) -> None:
         say(f"{erased:,} more had been erased since, and stay erased.")
     if revoked:
         say(f"{revoked:,} of its keys had been revoked since, and stay revoked.")
-    note("Roles, grants, policies and retractions are as they were then.")
+    note("Roles, grants, policies, retractions and which agents are disabled are as they were then.")
 
 
 def run_compaction(settings: Settings) -> None:

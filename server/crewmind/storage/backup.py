@@ -1,5 +1,6 @@
 """Writes a backup: one zip file with the graph, the objects and the keys. docs/operations.md describes it."""
 
+import hashlib
 import json
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,9 +10,12 @@ from pydantic import BaseModel
 
 from crewmind.access import revocations
 from crewmind.core.keyring import Keyring
+from crewmind.core.objects import ObjectStore
 from crewmind.errors import CannotStart
 from crewmind.home import Home
 from crewmind.memories import ledger
+from crewmind.memories.attachments import AttachmentInfo
+from crewmind.memories.seal import text_digest
 from crewmind.settings import Settings
 from crewmind.storage import identity
 from crewmind.storage.stores import Progress
@@ -34,7 +38,7 @@ class Manifest(BaseModel):
 
 
 async def back_up(settings: Settings, database: Database, path: Path, progress: Progress) -> tuple[Manifest, list[str]]:
-    """Also returns the objects that memories hold and the store lacks."""
+    """Also returns the objects that memories hold and the store lacks, or has damaged."""
     home, objects = Home(settings.home), identity.object_store(settings)
     if (format := await migrations.read_format(database)) is None:
         raise CannotStart("The database is empty, so there is nothing to back up.")
@@ -46,16 +50,18 @@ async def back_up(settings: Settings, database: Database, path: Path, progress: 
             manifest = Manifest(
                 format=format.version, made_at=datetime.now(UTC), census=await snapshot.census(database)
             )
-            held = sorted(await snapshot.held_objects(database))
-            held += [key for folder in LISTS for key in await objects.keys(folder)]
+            held = await snapshot.held_objects(database)
+            listed = [key for folder in LISTS for key in await objects.keys(folder)]
             done, total = 0, manifest.census.size + len(held)
             with progress("Backing up") as advance:
                 with archive.open(GRAPH, "w", force_zip64=True) as graph:
                     async for batch in snapshot.read(database):
                         graph.write("".join(f"{json.dumps(item)}\n" for item in batch).encode())
                         advance(done := min(done + len(batch), manifest.census.size), total)
-                for key in held:
-                    if (data := await objects.read_if_present(key, "An object")) is None:
+                for key in listed:
+                    archive.writestr(OBJECTS + key, await objects.read(key, "An object"))
+                for key, proof in sorted(held.items()):
+                    if (data := await read_sound(objects, Keyring(audit_key), key, *proof)) is None:
                         missing.append(key)
                     else:
                         archive.writestr(OBJECTS + key, data)
@@ -65,3 +71,12 @@ async def back_up(settings: Settings, database: Database, path: Path, progress: 
             archive.writestr(own.name, own.read_text(encoding="utf-8-sig").strip())
         archive.writestr(MANIFEST, manifest.model_dump_json())
     return manifest, missing
+
+
+async def read_sound(objects: ObjectStore, keyring: Keyring, key: str, salt: str | None, check: str) -> bytes | None:
+    """None if the object is missing, or is not what its memory says."""
+    if (data := await objects.read_if_present(key, "An object")) is None:
+        return None
+    if salt is None:
+        return data if hashlib.sha256(data).hexdigest() == AttachmentInfo.model_validate_json(check).sha256 else None
+    return data if text_digest(keyring, salt, data.decode(errors="replace")) == check else None
