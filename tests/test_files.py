@@ -40,6 +40,13 @@ def read(data, **options):
         f"Notes from March\n\n{CLEAN},,,,,\n\n",
         CLEAN.replace("2025-03-14", "3/14/2025").replace("2025-02-01", "2/1/2025"),
         CLEAN.replace("2025-03-14", "14 March 2025").replace("2025-02-01", "1-Feb-25"),
+        f"Memory\n{CLEAN}",
+        CLEAN.replace('"a,b"', "\"['a', 'b']\"").replace("01,,,", "01,,NULL,"),
+        CLEAN.replace("2025-03-14", "14 March 2025 01:00 GMT+1").replace("2025-02-01", "2025-01-31 19:00 UTC-0500"),
+        CLEAN.replace("2025-03-14", "Fri 14/03/2025").replace("2025-02-01", "00:00 01/02/2025"),
+        CLEAN.replace("2025-03-14", "Fri Mar 14 2025 01:00:00 GMT+0100 (Central European Standard Time)"),
+        "| content | subject | date | importance | tags | team |\n|---|:---:|---|---|---|---|\n"
+        "| Café opens at 9, not 8. | dana | 2025-03-14 | 0.8 | a,b | ops |\n| Second | 007 | 2025-02-01 | | | |\n",
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace("01,,,", "01,N/A,,"),
         EUROPEAN,
@@ -66,6 +73,10 @@ def test_an_ambiguous_date_is_read_only_as_told():
         ("content,importance\nA,7\n", "Line 2: importance"),
         ("content,date\nA,March 2025\n", "Line 2: .* not a whole date"),
         ("content,date\nA,2025-03-14 09:00 PST\n", "Line 2: .* not a date"),
+        ("content,date\nA,202503140930\n", "Line 2: .* date"),
+        ("content,date\nA,25-03-14\n", "Line 2: .* year in full"),
+        ('{"messages": [{"type": "note", "content": "hi"}]}', "message 1 must be an object with a role"),
+        ('{"memory": "Cut \\ud83d"}', "Line 1: "),
         ("content,subject\nOne, two,dana\n", "Line 2 has a value outside"),
         ('content,subject\nA,b\n"Open,dana\nB,lee\n', "Line 3 cannot be read"),
         ("name,age\nDana,30\n", "content, text"),
@@ -79,10 +90,11 @@ def test_a_bad_row_is_named(data, message):
 
 
 MESSAGES = [
+    {"type": "reasoning", "summary": []},
     {"role": "system", "content": "Be brief."},
     {"role": "user", "name": "Dana", "content": [{"type": "text", "text": "I like tea."}, {"type": "image_url"}]},
     {"role": "assistant", "content": None, "tool_calls": []},
-    {"role": "assistant", "content": "Noted."},
+    {"type": "ai", "content": "Noted."},
 ]
 
 
@@ -92,6 +104,25 @@ MESSAGES = [
 def test_a_transcript_is_one_session_of_what_was_said(data):
     assert read(data) == [{"content": "I like tea.", "speaker": "Dana"}, {"content": "Noted.", "speaker": "assistant"}]
     assert len({row.session for row in read_rows(data.encode())} - {None}) == 1
+
+
+def test_messages_that_name_their_users_are_kept_apart():
+    lines = [
+        {"role": "user", "content": "A", "user_id": "dana ", "conversation_id": "c1"},
+        {"role": "user", "content": "B", "user_id": "lee", "conversation_id": "c2"},
+        {"role": "assistant", "content": "C", "conversation_id": "c1"},
+    ]
+    rows = read_rows("\n".join(map(json.dumps, lines)).encode())
+    placed = {row.memory["content"]: (row.session, row.memory["subject"]) for row in rows}
+    assert placed == {"A": ("c1", "dana"), "B": ("c2", "lee"), "C": ("c1", "dana")}
+
+
+def test_a_transcript_keeps_its_session_as_it_grows_and_its_twin_gets_another():
+    turns = [{"role": "user", "content": text} for text in "ABCDE"]
+    [before], [after, twin] = (
+        dict.fromkeys(row.session for row in read_rows(json.dumps(file).encode())) for file in (turns[:3], [turns] * 2)
+    )
+    assert before == after != twin
 
 
 def test_mem0s_memories_keep_their_user_time_and_metadata():

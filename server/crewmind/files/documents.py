@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -13,14 +15,23 @@ from crewmind.files.times import read_time
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _INSTRUCTIONS = ("system", "developer")
+_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
+"""By the `type` that LangChain writes in their place."""
+_OPENING = 3
 _MEM0_KEPT = ("agent_id", "run_id", "app_id", "updated_at", "expiration_date")
 
 
 def read_documents(text: str) -> list[Row]:
-    values = list(_values(text))
-    if all(_has(value, "role") and not _has(value, "memory") for _, value in values):
-        return list(_conversation(values, {}))
-    return [each for place, value in values for each in _rows(place, value)]
+    values, openings = list(_values(text)), Counter[str]()
+    if _are_messages([value for _, value in values]):
+        return list(_conversations(values, {}, openings))
+    return [each for place, value in values for each in _rows(place, value, openings)]
+
+
+def _are_messages(values: Sequence[object]) -> bool:
+    """Tool calls and reasoning may stand among them, with a type and no role."""
+    whole = any(_has(each, key) for each in values for key in ("memory", "messages", "results"))
+    return not whole and any(_has(each, "role") or _has(each, "type") for each in values)
 
 
 def _values(text: str) -> Iterator[tuple[str, Any]]:
@@ -37,18 +48,18 @@ def _values(text: str) -> Iterator[tuple[str, Any]]:
         line += text.count("\n", start, at)
 
 
-def _rows(place: str, value: Any, depth: int = 0) -> Iterator[Row]:
+def _rows(place: str, value: Any, openings: Counter[str], depth: int = 0) -> Iterator[Row]:
     if _has(value, "memory"):
         yield _mem0(place, value)
     elif _has(value, "messages") and isinstance(value["messages"], list):
-        yield from _conversation(_items(f"{place}, message", value["messages"]), value)
+        yield from _conversations(_items(f"{place}, message", value["messages"]), value, openings)
     elif _has(value, "results") and depth == 0:
-        yield from _rows(place, value["results"], 1)
-    elif isinstance(value, list) and value and _has(value[0], "role") and not _has(value[0], "memory"):
-        yield from _conversation(_items(f"{place}, message", value), {})
+        yield from _rows(place, value["results"], openings, 1)
+    elif isinstance(value, list) and _are_messages(value):
+        yield from _conversations(_items(f"{place}, message", value), {}, openings)
     elif isinstance(value, list) and depth < 2:
         for own, item in _items(f"{place}, item", value):
-            yield from _rows(own, item, depth + 1)
+            yield from _rows(own, item, openings, depth + 1)
     else:
         raise InvalidInput(f"{place} is neither a chat with `messages` nor one of mem0's memories, with `memory`.")
 
@@ -70,25 +81,44 @@ def _mem0(place: str, item: dict[str, Any]) -> Row:
     )
 
 
-def _conversation(messages: Sequence[tuple[str, Any]], about: dict[str, Any]) -> Iterator[Row]:
+def _conversations(messages: Sequence[tuple[str, Any]], about: dict[str, Any], openings: Counter[str]) -> Iterator[Row]:
     """Instructions to the model are not memories, and a tool call has no text."""
-    said = []
+    said: dict[tuple[str | None, str | None], list[Row]] = {}
+    session, subject = _first(about, "id", "conversation_id", "session_id"), _first(about, "user", "user_id")
     for place, message in messages:
-        if not (_has(message, "role") or _has(message, "type")):
-            raise InvalidInput(f"{place} must be an object with a role.")
-        if _has(message, "role") and message["role"] not in _INSTRUCTIONS and (text := _text(place, message)).strip():
-            said.append((place, message, text))
-    digest = hashlib.sha256(json.dumps([text for _, _, text in said]).encode()).hexdigest()
-    session = _name(about.get("id") or about.get("conversation_id")) or f"chat-{digest[:16]}"
-    for place, message, text in said:
-        yield row(
-            place,
-            session,
-            content=text,
-            subject=_name(about.get("user") or about.get("user_id")),
-            speaker=message.get("name") or message["role"],
-            occurred_at=_time(place, message.get("timestamp") or message.get("created_at") or about.get("created_at")),
-        )
+        if (role := _role(place, message)) is None or role in _INSTRUCTIONS:
+            continue
+        # A reply often names no user. It goes on with the conversation before it.
+        if (named := _first(message, "conversation_id", "session_id")) and named != session:
+            session = named
+            subject = next((own for id, own in said if id == named), _first(about, "user", "user_id"))
+        subject = _first(message, "user", "user_id") or subject
+        if (text := _text(place, message)).strip():
+            time = _time(place, message.get("timestamp") or message.get("created_at") or about.get("created_at"))
+            turn = row(
+                place, session, content=text, subject=subject, speaker=message.get("name") or role, occurred_at=time
+            )
+            said.setdefault((session, subject), []).append(turn)
+    for (session, _), turns in said.items():
+        if session is None:  # Named by how it opens, so that it keeps its name as it grows.
+            opening = hashlib.sha256(json.dumps([each.memory for each in turns[:_OPENING]]).encode()).hexdigest()
+            openings[opening] += 1
+            session = f"chat-{opening[:16]}-{openings[opening]}"
+        yield from (replace(each, session=session) for each in turns)
+
+
+def _role(place: str, message: Any) -> Any:
+    if _has(message, "role"):
+        return message["role"]
+    if _has(message, "type") and (role := _ROLES.get(str(message["type"]))):
+        return role
+    if not _has(message, "type") or isinstance(message.get("content"), str):
+        raise InvalidInput(f"{place} must be an object with a role.")
+    return None
+
+
+def _first(fields: dict[str, Any], *names: str) -> Any:
+    return next(filter(None, (_name(fields.get(name)) for name in names)), None)
 
 
 def _text(place: str, message: dict[str, Any]) -> str:
@@ -113,7 +143,7 @@ def _time(place: str, value: object) -> datetime | None:
 
 
 def _name(value: Any) -> Any:
-    return str(value) if isinstance(value, int) else value
+    return str(value).strip() if isinstance(value, int | str) else value
 
 
 def _items(prefix: str, values: Sequence[Any]) -> list[tuple[str, Any]]:

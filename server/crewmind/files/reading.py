@@ -1,5 +1,6 @@
 """Telling what kind of file it is."""
 
+import codecs
 import io
 import json
 import re
@@ -14,7 +15,7 @@ from crewmind.files.rows import Row
 from crewmind.files.tables import read_table
 
 _OPENING_BYTES = 2**16
-_EXPORT = re.compile(r'\s*\{[^\n]*"type"\s*:\s*"(crewmind|agent|space|session|retraction|stub|memory|promotion)"')
+_EXPORT = re.compile(r'\s*\{[^\n{\[]*"type"\s*:\s*"(crewmind|agent|space|session|retraction|stub|memory|promotion)"')
 
 
 def read_rows(data: bytes, encoding: str | None = None, day_first: bool | None = None) -> list[Row]:
@@ -43,6 +44,10 @@ def export_lines(path: Path) -> Iterator[str] | None:
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:
+    try:
+        codecs.lookup(encoding or "utf_8")
+    except LookupError as error:
+        raise InvalidInput(f"There is no encoding named {encoding!r}.") from error
     # A short file fits many code pages equally, so the guess is kept to Unicode and what Excel writes in the West.
     found = charset_normalizer.from_bytes(
         data,

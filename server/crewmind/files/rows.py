@@ -1,11 +1,12 @@
 """What every reader makes of a file."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from crewmind.errors import CrewmindError
+from crewmind.errors import CrewmindError, InvalidInput
 from crewmind.inputs import Name, checked, parsed
 from crewmind.memories.inputs import MemoryInput
 
@@ -26,6 +27,9 @@ def row(place: str, session: str | None = None, **fields: object) -> Row:
     try:
         memory = parsed(MemoryInput, given).model_dump(mode="json", exclude_unset=True)
         checked(Name | None, session, "session")
+        json.dumps([given, session], ensure_ascii=False, default=str).encode()
+    except UnicodeError:
+        raise InvalidInput(f"{place}: it holds half of a character, as a text that was cut short does.") from None
     except CrewmindError as error:
         error.args = (f"{place}: {error}",)
         raise

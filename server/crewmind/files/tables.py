@@ -1,9 +1,12 @@
 """CSV, with a memory in each row."""
 
+import ast
 import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 
 from crewmind import limits
 from crewmind.errors import InvalidInput
@@ -28,6 +31,8 @@ COLUMNS = {
 _LINES_ABOVE_HEADER = 20
 _TYPED = ("occurred_at", "importance", "confidence", "kind")
 _NOTHING = ("N/A", "#N/A", "NA", "NAN", "NAT", "NULL", "NONE", "-")
+_OPTIONAL = ("subject", "session", "speaker", "category", "tags", "sources")
+_NO_NAME = ("N/A", "n/a", "#N/A", "NULL", "null", "NaN", "\\N")
 
 
 def read_table(text: str, day_first: bool | None) -> list[Row]:
@@ -45,9 +50,11 @@ def read_table(text: str, day_first: bool | None) -> list[Row]:
                 f"Line {number} has a value outside the header's columns. Quote text that holds the separator."
             )
         cells = [cell.strip() for cell in cells] + [""] * len(headings)
-        if cells[: len(headings)] != headings:  # Files joined end to end repeat it.
+        # Files joined end to end repeat the header, and Markdown rules it off.
+        if cells[: len(headings)] != headings and not all(re.fullmatch(r"(:?-{3,}:?)?", cell) for cell in cells):
             named = {name: "" if column is None else cells[column] for name, column in columns.items()}
             named |= {name: "" for name in _TYPED if named[name].upper() in _NOTHING}
+            named |= {name: "" for name in _OPTIONAL if named[name] in _NO_NAME}
             rest = {
                 each: cells[n] for n, each in enumerate(headings) if each and cells[n] and n not in columns.values()
             }
@@ -63,14 +70,21 @@ def _row(place: str, cells: Mapping[str, str], metadata: Mapping[str, str], day_
             **cells,
             "occurred_at": read_time(cells["occurred_at"], day_first),
             "kind": cells["kind"].upper(),
-            "tags": [tag.strip() for tag in re.split(r"[,;|\n]", cells["tags"]) if tag.strip()],
-            "sources": [each for each in re.split(r"\s*(?:[\n|]|[,;]\s|[,;](?=https?:))\s*", cells["sources"]) if each],
+            "tags": _list(cells["tags"], r"[,;|\n]"),
+            "sources": _list(cells["sources"], r"[\n|]|[,;]\s|[,;](?=https?:)"),
             **{name: _share(name, cells[name]) for name in ("importance", "confidence")},
         }
     except ValueError as error:
         raise InvalidInput(f"{place}: {error}.") from error
     del fields["session"]
     return row(place, cells["session"] or None, metadata=metadata, **fields)
+
+
+def _list(cell: str, separator: str) -> list[object]:
+    if re.fullmatch(r"""\[\s*(["'].*["'])?\s*\]""", cell, re.DOTALL):  # As pandas and JSON write one.
+        with suppress(SyntaxError, ValueError):
+            return list(ast.literal_eval(cell))
+    return [each.strip() for each in re.split(separator, cell) if each.strip()]
 
 
 def _share(name: str, cell: str) -> float | None:
@@ -82,15 +96,22 @@ def _share(name: str, cell: str) -> float | None:
 
 def _from_header(text: str) -> list[tuple[int, list[str]]]:
     """The header is the first line with a content column, and the separator is the one that splits it most."""
-    lines = list(io.StringIO(text, newline=None))
+    lines, headers = list(io.StringIO(text, newline=None)), []
     for above, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
         splits = {each: next(csv.reader([line], delimiter=each, skipinitialspace=True), []) for each in ",;\t|"}
         fitting = [each for each, cells in splits.items() if not set(map(_plain, cells)).isdisjoint(COLUMNS["content"])]
         if fitting:
             separator = max(fitting, key=lambda each: len(splits[each]))
-            return list(_records(lines[above:], above, separator, len(splits[separator])))
-    names = ", ".join(COLUMNS["content"])
-    raise InvalidInput(f"The file is neither JSON nor a table whose header has one of these columns: {names}.")
+            headers.append((above, separator, splits[separator]))
+    if not headers:
+        names = ", ".join(COLUMNS["content"])
+        raise InvalidInput(f"The file is neither JSON nor a table whose header has one of these columns: {names}.")
+    above, separator, cells = headers[0]
+    if sum(map(bool, cells)) == 1:  # The word "Memory" on its own is a title, if a line of headings follows.
+        known = set(chain.from_iterable(COLUMNS.values()))
+        headings = (each for each in headers if len(known.intersection(map(_plain, each[2]))) > 1)
+        above, separator, cells = next(headings, headers[0])
+    return list(_records(lines[above:], above, separator, len(cells)))
 
 
 def _records(lines: Sequence[str], above: int, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
