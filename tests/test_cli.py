@@ -74,13 +74,15 @@ def test_a_crew_moves_through_a_file(run, admin, ada, new_crew, tmp_path):
     assert f"Line {clean.count(chr(10)) + 1} is not JSON" in run(target, "import", file, status=2)
     assert target.call("agents", "name") == [{"name": "admin"}]
 
-    file.write_text(
-        clean
-        + clean.splitlines()[-1].replace('"ada"', '"nobody"').replace('"id":"', '"id":"' + "a" * 16 + '","reason":"')
-    )
+    *body, end = clean.splitlines()
+    file.write_text("\n".join(body))
+    assert "cut short" in run(target, "import", file, status=2)
+
+    stranger = body[-1].replace('"ada"', '"nobody"').replace('"id":"', '"id":"' + "a" * 16 + '","reason":"')
+    file.write_text("\n".join([*body, stranger, end]))
     assert "All before line 201 is stored. Run the same command again" in run(target, "import", file, status=2)
     file.write_bytes(clean.replace("\n", "\r\n").encode("utf-16"))  # As PowerShell's > writes it.
-    assert json.loads(run(target, "import", file, "--json"))["added"] == clean.count("\n") - 200
+    assert json.loads(run(target, "import", file, "--json"))["added"] == len(body) - 200
     assert run(target, "export", "--crew") == clean
 
 
@@ -101,6 +103,23 @@ def test_rows_are_imported_once_and_a_bad_file_not_at_all(run, ada, tmp_path):
     session = ada.call("session", "endedAt turns { nodes { content } }", externalId="call")
     assert contents(session["turns"]["nodes"]) == ["Yes.", "Yes."]
     assert session["endedAt"]
+
+
+def test_turns_that_a_policy_holds_are_reported(run, admin, ada, tmp_path):
+    admin.set_policy(requireReview=True)
+    (file := tmp_path / "chat.json").write_text('{"role": "user", "content": "Hi.", "extra": {"type": "agent"}}')
+    assert "1 turns fall short of the space's policy" in run(ada, "import", file, "--space", "shared")
+
+
+def test_an_empty_key_is_not_the_operators_and_a_line_end_is_not_part_of_one(run, ada, server, home, tmp_path):
+    (tmp_path / "admin.key").write_text((home / "admin.key").read_text())
+    (tmp_path / "server.json").write_text(
+        json.dumps({"url": server.url} | dict.fromkeys(("neo4j_uri", "neo4j_user", "neo4j_database"), ""))
+    )
+    statuses = [
+        crewmind("status", home=tmp_path, **key).returncode for key in ({}, {"key": ""}, {"key": f"{ada.key}\r"})
+    ]
+    assert statuses == [0, 3, 0]
 
 
 def test_a_key_for_this_machine_goes_to_no_proxy(run, ada, monkeypatch):

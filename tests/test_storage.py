@@ -67,11 +67,15 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
         ada.call("archive", ids=turns[:1])
         leaked, first_operator = key_for(running.operator, "bob"), running.operator
         succeeds("backup", backup, home=home)
+        sound = (picture := next(home.glob("objects/attachments/*"))).read_bytes()
+        picture.write_text("Damaged.")
+        assert "1 objects are missing or damaged" in crewmind("backup", tmp_path / "other.zip", home=home).stderr
+        picture.write_bytes(sound)
         assert "Another Crewmind is running" in crewmind("compact", home=home).stderr
         ada.write("Written after the backup.")
         receipt = running.operator.call("eraseSubject", "erasedCount stillOnDisk", subject="ottilie-77")
         assert (receipt["erasedCount"], "crewmind compact" in receipt["stillOnDisk"][0]) == (3, True)
-        succeeds("key", "rotate", home=home)
+        succeeds("key", "rotate", home=home, key=first_operator.key)
         replaced, bob = key_for(running.operator, "bob"), key_for(running.operator, "bob")
         findings = json.loads(succeeds("doctor", "--json", home=home))
         assert "still in Neo4j's files" in next(each["detail"] for each in findings if each["check"] == "Erasures")

@@ -64,7 +64,7 @@ def test_a_crew_moves_whole_and_exports_the_same_again(admin, ada, bob, new_crew
     lines, target = export(admin, wholeCrew=True, first=3), new_crew()
     count = len(of_type(lines, "memory"))
     assert {json.loads(line)["type"] for line in lines} == {
-        *("crewmind", "agent", "space", "session", "retraction", "stub", "memory", "promotion")
+        *("crewmind", "end", "agent", "space", "session", "retraction", "stub", "memory", "promotion")
     }
     assert load(target, lines) == {"added": count, "present": 0, "erased": 0}
     assert export(target, wholeCrew=True, first=3) == lines
@@ -151,6 +151,26 @@ def test_a_promotion_is_not_repeated_after_its_archived_memories_have_moved(admi
     assert [target.promote(moved, **rewrite)["memory"]["id"]] == copies
 
 
+def test_a_later_export_brings_its_retractions_and_decisions(admin, curator, new_crew):
+    wrong = admin.write("PayFlow is down.", space="shared")
+    admin.write("Switch provider.", derivedFrom=[wrong])
+    admin.set_policy(requireReview=True)
+    proposed = admin.promote(admin.write("Discounts end in March."))["id"]
+    load(target := new_crew(), export(admin))
+    own = target.write("Tell the customers.", derivedFrom=ids(target.memories(spaces=["shared"])))
+    admin.retract(wrong)
+    curator.call("approvePromotion", "id", id=proposed)
+    load(target, later := export(admin))
+    tainted = target.memories(statuses=["RETRACTED", "QUARANTINED"])
+    assert [each["status"] for each in tainted] == ["RETRACTED", "QUARANTINED", "QUARANTINED"]
+    assert target.call("promotions", "nodes { status }")["nodes"] == [{"status": "ACCEPTED"}]
+    [retraction] = ids(target.call("retractions", "nodes { id }")["nodes"])
+    target.call("release", "id", retractionId=retraction, ids=[tainted[1]["id"]])
+    load(target, later)
+    assert (target.status(tainted[1]["id"]), target.status(own)) == ("ACTIVE", "QUARANTINED")
+    assert target.verify()["intact"]
+
+
 def test_an_import_leaves_a_policy_that_was_set_here(admin, new_crew):
     admin.write("A fact.", space="shared")
     (target := new_crew()).set_policy(minIndependentSources=3)
@@ -174,7 +194,7 @@ def test_an_import_leaves_a_policy_that_was_set_here(admin, new_crew):
 )
 def test_a_bad_line_is_named_and_nothing_is_stored(admin, new_crew, change, message):
     admin.write("Second.", derivedFrom=[admin.write("First.")])
-    *lines, last = export(admin)
+    *lines, last, _ = export(admin)
     with refused("INVALID_INPUT", f"Line {len(lines) + 1}.*{message}"):
         load(target := new_crew(), [*lines, json.dumps(json.loads(last) | change)])
     assert target.memories() == []

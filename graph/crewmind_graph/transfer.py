@@ -85,6 +85,20 @@ async def native_retractions(runner: Runner, ids: Sequence[str]) -> set[str]:
     return {row["id"] for row in rows}
 
 
+async def add_taints(tx: Runner, taints: Sequence[tuple[str, str, str]]) -> dict[str, list[str]]:
+    """Returns the memories that each retraction newly covers. Nothing that was undone or released here comes back."""
+    if not taints:
+        return {}
+    rows = await tx.run(
+        """UNWIND $rows AS row MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]})
+           WITH m, r, row WHERE r.importedId IS NOT NULL AND r.undoneAt IS NULL AND NOT EXISTS { (m)<--(r) }
+             AND NOT EXISTS { MATCH (e:Event {memory: m.id}) USING INDEX SEEK e:Event(memory) WHERE e.target = r.id }
+           CREATE (r)-[:$(row[2])]->(m) RETURN r.id AS retraction, collect(m.id) AS covered""",
+        rows=taints,
+    )
+    return {row["retraction"]: row["covered"] for row in rows}
+
+
 async def holds_memories(runner: Runner, space: str) -> bool:
     rows = await runner.run(
         "RETURN EXISTS { MATCH (m:Memory {space: $space}) WHERE m.createdAt IS NOT NULL } AS holds", space=space

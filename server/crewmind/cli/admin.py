@@ -6,6 +6,8 @@ import typer
 
 from crewmind.cli.output import print_json, print_table, say
 from crewmind.cli.remote import HomeOption, JsonOption, KeyOption, Remote, UrlOption
+from crewmind.home import Home, read_secret
+from crewmind.settings import load_settings
 from crewmind_graph.agents import Role
 from crewmind_graph.local.files import write_private
 
@@ -131,9 +133,10 @@ def rotate(
     remote = Remote.find(home, url, key)
     query = f"mutation($name: String, $keep: Boolean!) {{ rotateKey(agent: $name, keepOld: $keep) {ISSUED} }}"
     issued = remote.call(query, name=name, keep=keep_old)
-    if remote.key_file and issued["agent"]["isOperator"]:
-        write_private(remote.key_file, issued["key"])
     _print_issued(issued, json)
+    file = Home(load_settings(home=home).home).admin_key
+    if issued["agent"]["isOperator"] and file.exists() and read_secret(file) == remote.key:
+        write_private(file, issued["key"])
 
 
 @keys.command()

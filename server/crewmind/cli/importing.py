@@ -15,7 +15,7 @@ from crewmind.cli.remote import Refused, Remote
 from crewmind.errors import InvalidInput
 from crewmind.files.reading import export_lines, read_rows
 from crewmind.files.rows import Row
-from crewmind.transfer.lines import read_line
+from crewmind.transfer.lines import End, read_line
 
 Item = TypeVar("Item")
 
@@ -59,7 +59,7 @@ class Rows:
         with progress("Importing") as advance:
             for batch in _batches(self._keyed(), lambda each: len(json.dumps(each.memory))):
                 with _resumable(batch[0].place.lower() if done else None):
-                    counts["erased"] += _remember(remote, [self._placed(remote, each, sessions) for each in batch])
+                    counts.update(_remember(remote, [self._placed(remote, each, sessions) for each in batch]))
                 advance(done := done + len(batch), len(self.rows))
             stored = done - counts["erased"]
             counts["added"] = min(max(_count(remote, self.space) - before, 0), stored)
@@ -99,26 +99,29 @@ def read_file(
         return Rows([replace(each, memory=about | each.memory) for each in rows], space or "private")
     if subject is not None or space is not None:
         raise InvalidInput("An export keeps its own spaces and subjects, so leave out --space and --subject.")
-    length = 0
+    length, last = 0, None
     for length, line in enumerate(lines, 1):
         if line.strip():
-            read_line(line, length)
+            last = read_line(line, length)
+    if not isinstance(last, End):
+        raise InvalidInput(f'The export was cut short after line {length}: it must end with {{"type":"end"}}.')
     return Export(path, length)
 
 
 def summary(counts: Counter[str]) -> str:
     present = f" {counts['present']:,} were there already." * bool(counts["present"])
     erased = f" {counts['erased']:,} had been erased, and stay so." * bool(counts["erased"])
-    return f"Added {counts['added']:,} memories.{present}{erased}"
+    held = f" {counts['held']:,} turns fall short of the space's policy, and stay out of recall until promoted."
+    return f"Added {counts['added']:,} memories.{present}{erased}{held * bool(counts['held'])}"
 
 
-def _remember(remote: Remote, rows: list[Row]) -> int:
-    """Returns how many had been imported before and erased since."""
+def _remember(remote: Remote, rows: list[Row]) -> Counter[str]:
+    """Counts those that had been imported before and erased since, and those that are held."""
     erased = 0
     while True:
         try:
-            query = "mutation($memories: [MemoryInput!]!) { remember(memories: $memories) { id } }"
-            remote.call(query, memories=[each.memory for each in rows])
+            query = "mutation($memories: [MemoryInput!]!) { remember(memories: $memories) { held } }"
+            stored = remote.call(query, memories=[each.memory for each in rows])
         except Refused as error:
             if not (named := re.match(r"memories\[(\d+)\]:? ?\.?(.*)", str(error), re.DOTALL)):
                 raise
@@ -127,7 +130,7 @@ def _remember(remote: Remote, rows: list[Row]) -> int:
                 raise Refused(error.code, f"{row.place}: {named[2]}") from error
             erased += 1
         else:
-            return erased
+            return +Counter(erased=erased, held=sum(each["held"] for each in stored))
 
 
 def _count(remote: Remote, space: str) -> int:

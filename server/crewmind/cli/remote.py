@@ -1,6 +1,7 @@
 """How commands reach a running server."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,8 @@ import typer
 
 from crewmind.home import Addresses, Home, read_secret
 from crewmind.settings import load_settings
+from crewmind_client.connection import agent_key
+from crewmind_client.errors import Unauthenticated
 from crewmind_client.transport import DIRECT
 
 HomeOption = Annotated[
@@ -34,16 +37,19 @@ class Refused(Exception):
 class Remote:
     url: str
     key: str
-    key_file: Path | None = None
 
     @classmethod
     def find(cls, home_folder: Path | None, url: str | None, key: str | None) -> "Remote":
         home = Home(load_settings(home=home_folder).home)
+        key = os.environ.get("CREWMIND_KEY") if key is None else key  # Typer takes an empty variable for an unset one.
         if url is None:
             url = addresses_of(home).url
         elif key is None:  # The operator's key goes only to the server that it belongs to.
             raise Refused("UNAUTHENTICATED", "With --url, also give a key, in CREWMIND_KEY or with --key.")
-        return cls(url, key) if key else cls(url, read_secret(home.admin_key), home.admin_key)
+        try:
+            return cls(url, agent_key(read_secret(home.admin_key) if key is None else key))
+        except Unauthenticated as error:
+            raise Refused(error.code, str(error)) from error
 
     def call(self, query: str, /, **variables: object) -> Any:
         """The value of the operation's one field."""

@@ -83,7 +83,8 @@ async def export(core: Core, caller: Caller, request: ExportRequest) -> Exported
         await page.add_memories(given)
         await log_disclosure(core, caller, [each for each in given if each.space not in caller.spaces], "export")
         more, at = len(listed) > len(given), given[-1].created_at if given else at
-    return Exported(Page(page.text(), more, paging.write_cursor((section, at))), given)
+    closing = [] if more else [lines.write_line(lines.End())]
+    return Exported(Page(page.text() + closing, more, paging.write_cursor((section, at))), given)
 
 
 async def _chosen_spaces(core: Core, caller: Caller, request: ExportRequest) -> dict[str, Space]:

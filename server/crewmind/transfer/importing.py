@@ -26,12 +26,13 @@ from crewmind.memories.store import record_writing, settle
 from crewmind.provenance.promotion import identified
 from crewmind.transfer import lines
 from crewmind.transfer.ids import local_id, masked
+from crewmind.transfer.late_taints import take_late_taints
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
 from crewmind.transfer.roster import Roster
 from crewmind_graph import insertion, lineage, memories, promotions, sessions, taint, transfer
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Status, Tier
-from crewmind_graph.promotions import Promotion
+from crewmind_graph.promotions import Promotion, PromotionStatus
 from crewmind_graph.records import NEVER
 from crewmind_graph.sessions import Session
 from crewmind_graph.taint import Retraction
@@ -95,6 +96,7 @@ class _Import:
     _replaced_stubs: list[str] = field(default_factory=list)
     _versions: list[tuple[str, str, bool]] = field(default_factory=list)
     _retracted: list[tuple[str, str]] = field(default_factory=list)
+    _late_taints: list[tuple[str, str, str]] = field(default_factory=list)
     _promotions: list[tuple[Promotion, Analysis | None]] = field(default_factory=list)
     _changed_sessions: set[str] = field(default_factory=set)
 
@@ -122,6 +124,7 @@ class _Import:
         self._ids = {id: next((one for one in each if one in self._known), each[-1]) for id, each in choices.items()}
         self._memories = await memories.fetch_unchecked(tx, list(self._known))
         self._sessions = await sessions.by_ids(tx, list(self._known))
+        self._proposals = await promotions.by_ids(tx, [id for id, label in self._known.items() if label == "Promotion"])
         self._times = {id: each.created_at for id, each in (await lineage.relatives(tx, list(self._known))).items()}
         # What was retracted here taints what comes in. The export's own retractions say for themselves what they cover.
         cited = [key for line in read if isinstance(line, MemoryLine) for key in source_keys(crew, line.sources)]
@@ -131,7 +134,7 @@ class _Import:
 
     async def _add(self, item: _Item) -> bool:
         line = item.line
-        if isinstance(line, lines.Header):
+        if isinstance(line, lines.Header | lines.End):
             return False
         if isinstance(line, lines.AgentLine):
             return await self._roster.add_agent(line)
@@ -139,7 +142,10 @@ class _Import:
             return await self._roster.add_space(line)
         id = self._ids[line.id]
         standing = self._known.get(id)
-        if standing and not (standing == "Erased" and isinstance(line, MemoryLine)):
+        if standing == "Memory" and isinstance(line, MemoryLine):
+            covering = {"RETRACTED": line.retracted_by, "QUARANTINED": line.quarantined_by}
+            self._late_taints += [(id, self._ids[each], how) for how, own in covering.items() for each in own]
+        if standing and not self._replaces_known(line, id):
             self.results[Result.ERASED if standing == "Gone" else Result.PRESENT] += isinstance(line, MemoryLine)
             return False
         if (lines.recorded_at(line) or NEVER) > self.commit.now:
@@ -167,6 +173,12 @@ class _Import:
             case PromotionLine():
                 return await self._promotion(line, fields, item.analysis)
         return True
+
+    def _replaces_known(self, line: Line, id: str) -> bool:
+        """A memory takes its stub's place, and a decision that of the proposal which an earlier export brought."""
+        if isinstance(line, PromotionLine) and (known := self._proposals.get(id)):
+            return bool(known.imported_id) and known.status is PromotionStatus.PENDING is not line.status
+        return self._known[id] == "Erased" and isinstance(line, MemoryLine)
 
     async def _session(self, session: Session) -> None:
         tx = self.commit.tx
@@ -281,8 +293,11 @@ class _Import:
         await lineage.supersede(tx, self._versions)
         await sessions.save(tx, [self._sessions[id] for id in self._changed_sessions])
         await settle(self.commit, self.caller.id, [old for old, _, _ in self._versions])
+        await take_late_taints(self.commit, self.caller.id, self._late_taints)
         for promotion, analysis in self._promotions:
-            if not await promotions.by_fingerprint(tx, promotion.fingerprint):
+            if promotion.id in self._proposals:
+                await promotions.save(tx, [promotion])
+            elif not await promotions.by_fingerprint(tx, promotion.fingerprint):
                 await promotions.create(tx, promotion, analysis and analysis.passages[0].vector)
                 await promotions.save(tx, [promotion])
 

@@ -51,6 +51,12 @@ class Header(_Part):
     version: Annotated[int, AfterValidator(_readable)]
 
 
+class End(_Part):
+    """Without it, a file that was cut between two lines would look whole."""
+
+    type: Literal["end"] = "end"
+
+
 class AgentLine(_Part):
     type: Literal["agent"] = "agent"
     name: Name
@@ -213,7 +219,7 @@ class PromotionLine(_Placed):
         return self
 
 
-Line = Header | AgentLine | SpaceLine | SessionLine | RetractionLine | StubLine | MemoryLine | PromotionLine
+Line = Header | End | AgentLine | SpaceLine | SessionLine | RetractionLine | StubLine | MemoryLine | PromotionLine
 
 _TYPES: dict[str, type[Line]] = {kind.model_fields["type"].default: kind for kind in get_args(Line)}
 
@@ -223,7 +229,7 @@ def write_line(line: Line) -> str:
     # Editors and many JSON Lines readers take these for line breaks.
     for character in "\x85\u2028\u2029":
         body = body.replace(character, f"\\u{ord(character):04x}")
-    return f'{{"type":"{line.type}",{body[1:]}'
+    return f'{{"type":"{line.type}"{"," * (body != "{}")}{body[1:]}'
 
 
 def read_line(text: str, number: int) -> Line:
