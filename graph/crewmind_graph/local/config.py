@@ -58,6 +58,7 @@ def neo4j_conf(bolt_port: int, http_port: int, page_cache: str) -> str:
         "internal.cypher.expression_engine": "INTERPRETED",
         # Each commit leaves a segment that every search must visit, and by default 50 gather before they are merged.
         "internal.dbms.index.vector.standard_merge_factor": "10",
+        "internal.dbms.index.lucene.max_merge": "128",  # MB. A larger merge takes a core and gigabytes for minutes.
         "internal.dbms.bolt.streaming_flush_threshold": "65536",  # A recall's hits travel in one write.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",  # Old logs would keep erased text for days.
