@@ -65,7 +65,7 @@ async def weigh(
         for id, each in claims.items()
     }
 
-    word_for_word: set[str] = set()
+    wording, word_for_word = normalised(claim.text), set[str]()
 
     async def add_lineage(ids: Sequence[str]) -> None:
         for id, ancestor in (await lineage.evidence(runner, ids, claim.vector)).items():
@@ -75,7 +75,7 @@ async def weigh(
                 text = await _text(core, ancestor.content, ancestor.cold_key)
                 # "The limit is 100" is no evidence that the limit is 500, however alike they are.
                 on_topic = not figures_differ(claim.text, text)
-                if normalised(text) == normalised(claim.text):
+                if normalised(text) == wording:
                     word_for_word.add(id)
             said = (id, ancestor.author, ancestor.trust, ancestor.parents, ancestor.sources, on_topic)
             statements.setdefault(id, Statement(*said, ancestor.tainted or id in without, ancestor.cosine is None))

@@ -177,7 +177,8 @@ class _Import:
     def _replaces_known(self, line: Line, id: str) -> bool:
         """A memory takes its stub's place, and a decision that of the proposal which an earlier export brought."""
         if isinstance(line, PromotionLine) and (known := self._proposals.get(id)):
-            return bool(known.imported_id) and known.status is PromotionStatus.PENDING is not line.status
+            is_decided = line.status is not PromotionStatus.PENDING
+            return is_decided and known.status is PromotionStatus.PENDING and bool(known.imported_id)
         return self._known[id] == "Erased" and isinstance(line, MemoryLine)
 
     async def _session(self, session: Session) -> None:
