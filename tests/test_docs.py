@@ -16,7 +16,7 @@ from tests.api import ROOT, public_schema
 from tests.client.test_docs import BLOCK
 from tests.servers import COMMAND, environment
 
-PAGES = ["api", "poisoned-memory", "provenance", "lifecycle", "data"]
+PAGES = ["api", "poisoned-memory", "provenance", "lifecycle", "data", "ranking"]
 
 
 def page(name):
