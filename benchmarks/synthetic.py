@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from crewmind.core.keyring import new_id
+from crewmind.kit.ids import new_id
 from crewmind.models.embedder import Embedder, Vectors, normalised
 from crewmind.text.entities import entities, entity_key
 from crewmind.text.terms import terms

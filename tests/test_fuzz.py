@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crewmind.core.keyring import new_id
-from crewmind.errors import InvalidInput, LimitExceeded
 from crewmind.files.reading import read_rows
+from crewmind.kit.errors import InvalidInput, LimitExceeded
+from crewmind.kit.ids import new_id
 from crewmind.text.dates import periods
 from tests.api import public_schema
 from tests.test_transfer import export

@@ -11,7 +11,7 @@ from graphql import (
 )
 
 from benchmarks.datasets import DATA
-from crewmind import limits
+from crewmind.kit import limits
 from tests.api import public_schema, refused
 
 

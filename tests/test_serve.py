@@ -13,7 +13,7 @@ import psutil
 import pytest
 from rich.console import Console
 
-from crewmind.errors import CannotStart
+from crewmind.kit.errors import CannotStart
 from crewmind.settings import Settings, load_settings
 from crewmind_graph.local.runtime import fetch_runtime
 from tests.api import ROOT, contents, refused

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from rich.console import Console
 
-from crewmind.errors import CannotStart
+from crewmind.kit.errors import CannotStart
 from crewmind.models import load_embedder
 from crewmind.settings import Settings
 from crewmind_graph.local import server as local

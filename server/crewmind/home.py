@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from crewmind.errors import CannotStart, HomeInUse
+from crewmind.kit.errors import CannotStart, HomeInUse
 from crewmind_graph.local.files import write_private
 
 

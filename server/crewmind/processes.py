@@ -18,7 +18,7 @@ from prometheus_client import multiprocess, values
 
 from crewmind import app
 from crewmind.core.telemetry import SHARED_METRICS
-from crewmind.errors import CannotStart
+from crewmind.kit.errors import CannotStart
 from crewmind.logs import configure_logs
 from crewmind.settings import Settings
 from crewmind.startup import Models, open_core

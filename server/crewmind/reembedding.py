@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from crewmind.core import Core
-from crewmind.errors import CannotStart
+from crewmind.kit.errors import CannotStart
 from crewmind.memories.reading import text_of
 from crewmind.text.passages import passages
 from crewmind_graph import migrations, receipts, vectors

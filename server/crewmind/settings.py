@@ -8,7 +8,7 @@ import yaml
 from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from crewmind.errors import CannotStart
+from crewmind.kit.errors import CannotStart
 from crewmind.models import DEFAULT_MODEL, DEFAULT_NLI_MODEL
 
 PROVIDER_PREFIX = "provider:"

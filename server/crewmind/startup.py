@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from crewmind.access.crews import admit_operator
 from crewmind.core import Core
@@ -11,13 +10,15 @@ from crewmind.core.admission import Admission
 from crewmind.core.analyser import Analyser
 from crewmind.core.cards import Cards
 from crewmind.core.doorkeeper import Doorkeeper
-from crewmind.core.keyring import Keyring, new_id, new_key
+from crewmind.core.keyring import Keyring, new_key
 from crewmind.core.receipts import Receipts
 from crewmind.core.telemetry import Telemetry
 from crewmind.core.traffic import Traffic
-from crewmind.core.writer import Clock, Writer
-from crewmind.errors import CannotStart
+from crewmind.core.writer import Writer
 from crewmind.home import Home, read_or_create
+from crewmind.kit.clock import Clock, system_clock
+from crewmind.kit.errors import CannotStart
+from crewmind.kit.ids import new_id
 from crewmind.models import load_embedder
 from crewmind.models.embedder import Embedder
 from crewmind.models.judge import Judge
@@ -30,10 +31,6 @@ from crewmind_graph.database import Address
 from crewmind_graph.migrations import Format
 
 WIDEST_VECTOR = 4096
-
-
-def system_clock() -> datetime:
-    return datetime.now(UTC)
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from crewmind.core import Core
 from crewmind.core.caller import Caller
-from crewmind.errors import CrewmindError
-from crewmind.inputs import Name, checked
+from crewmind.kit.errors import CrewmindError
+from crewmind.kit.inputs import Name, checked
 from crewmind.lifecycle import consolidation, expiry, patterns, reflection, tiers
 from crewmind.lifecycle.target import Target
 from crewmind.provenance import conflicts

@@ -7,10 +7,11 @@ from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import key_hash, new_id
+from crewmind.core.keyring import key_hash
 from crewmind.core.writer import Commit
-from crewmind.errors import Conflict, Forbidden
-from crewmind.inputs import Input, Name, Share, checked
+from crewmind.kit.errors import Conflict, Forbidden
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Input, Name, Share, checked
 from crewmind_graph import agents, migrations, spaces
 from crewmind_graph.agents import Agent, Crew, Role
 from crewmind_graph.database import Transaction

@@ -7,10 +7,11 @@ from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import key_hash, new_id, new_key
+from crewmind.core.keyring import key_hash, new_key
 from crewmind.core.writer import Commit
-from crewmind.errors import Conflict, Forbidden, NotFound
-from crewmind.inputs import Name, checked
+from crewmind.kit.errors import Conflict, Forbidden, NotFound
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Name, checked
 from crewmind_graph import agents
 from crewmind_graph.agents import Agent, Key
 from crewmind_graph.database import Runner

@@ -9,10 +9,11 @@ from pydantic import BaseModel
 
 from crewmind.core import Core
 from crewmind.core.actions import Action
-from crewmind.core.keyring import Keyring, new_id
+from crewmind.core.keyring import Keyring
 from crewmind.core.objects import ObjectStore
 from crewmind.core.writer import Commit
-from crewmind.errors import Unavailable
+from crewmind.kit.errors import Unavailable
+from crewmind.kit.ids import new_id
 from crewmind_graph import agents, revocations
 from crewmind_graph.agents import Key
 from crewmind_graph.database import Runner

@@ -10,7 +10,7 @@ from crewmind.api.access_types import SETTINGS, Agent, IssuedKey, Space
 from crewmind.api.enums import Kind, Permission, Role
 from crewmind.api.fields import AgentName, IdempotencyKey, SpaceName, arg, doc, given, optional, plain, resolves
 from crewmind.api.view import Info
-from crewmind.inputs import parsed
+from crewmind.kit.inputs import parsed
 
 NewName = Annotated[str, arg("Its name.")]
 

@@ -9,7 +9,7 @@ from crewmind.access.space_settings import settings_of
 from crewmind.api.enums import Kind, Permission, Role, SpaceType
 from crewmind.api.fields import doc, resolves
 from crewmind.api.view import View
-from crewmind.errors import NotFound
+from crewmind.kit.errors import NotFound
 from crewmind_graph import agents as agent_records
 from crewmind_graph import spaces as space_records
 

@@ -27,7 +27,7 @@ from crewmind.api.fields import (
 from crewmind.api.memory_types import Reader
 from crewmind.api.retractions import Retraction
 from crewmind.api.view import Info, View
-from crewmind.inputs import parsed
+from crewmind.kit.inputs import parsed
 from crewmind.provenance import audit, story
 from crewmind.provenance.prov_json import prov_document
 from crewmind.provenance.retraction import reach_of

@@ -13,8 +13,8 @@ from graphql import (
     SelectionSetNode,
 )
 
-from crewmind import limits
-from crewmind.errors import LimitExceeded
+from crewmind.kit import limits
+from crewmind.kit.errors import LimitExceeded
 
 
 class _Cost(NamedTuple):

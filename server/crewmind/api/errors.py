@@ -4,7 +4,7 @@ import logging
 
 from graphql import GraphQLError
 
-from crewmind.errors import CrewmindError, InvalidInput, Unavailable
+from crewmind.kit.errors import CrewmindError, InvalidInput, Unavailable
 from crewmind_graph.errors import GraphError
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar, cast
 
 import strawberry
 
-from crewmind.paging import Page
+from crewmind.kit.paging import Page
 
 Node = TypeVar("Node")
 Resolver = TypeVar("Resolver", bound=Callable[..., object])

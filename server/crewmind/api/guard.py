@@ -18,10 +18,10 @@ from strawberry.extensions import SchemaExtension
 from strawberry.types import ExecutionContext
 from strawberry.types.graphql import OperationType
 
-from crewmind import limits
 from crewmind.api.cost import check_cost
 from crewmind.api.view import Context
-from crewmind.errors import InvalidInput, LimitExceeded
+from crewmind.kit import limits
+from crewmind.kit.errors import InvalidInput, LimitExceeded
 
 LONGEST_CACHED = 10_000
 

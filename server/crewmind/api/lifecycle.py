@@ -10,7 +10,7 @@ from crewmind.api.enums import Job, Kind, Outcome
 from crewmind.api.fields import IdempotencyKey, MemoryId, MemoryIds, SessionId, arg, doc, given, optional, resolves
 from crewmind.api.memory_types import Memory, Session, give_written
 from crewmind.api.view import Info
-from crewmind.inputs import parsed
+from crewmind.kit.inputs import parsed
 from crewmind.lifecycle import consolidation, observation, outcomes, tiers
 
 HowItWent = Annotated[Outcome, arg("How it went.")]

@@ -25,7 +25,7 @@ from crewmind.api.fields import (
 )
 from crewmind.api.memory_types import Memory, MemoryConnection, Session, give, give_one, give_written
 from crewmind.api.view import Info
-from crewmind.inputs import parsed
+from crewmind.kit.inputs import parsed
 from crewmind.memories import filters, marks, reading, remember, sessions
 from crewmind.memories.inputs import Batch
 from crewmind.provenance import revision

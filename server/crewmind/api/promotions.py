@@ -22,7 +22,7 @@ from crewmind.api.fields import (
 )
 from crewmind.api.memory_types import Memory, give, give_one, give_written
 from crewmind.api.view import Info, View
-from crewmind.inputs import parsed
+from crewmind.kit.inputs import parsed
 from crewmind.provenance import conflicts, promotion, review
 from crewmind_graph import promotions as records
 

@@ -10,7 +10,7 @@ from crewmind.api.fields import ForSubject, arg, doc, given, optional, resolves
 from crewmind.api.memories import Filter
 from crewmind.api.memory_types import Memory, give, give_one
 from crewmind.api.view import Info
-from crewmind.inputs import parsed
+from crewmind.kit.inputs import parsed
 from crewmind.lifecycle import context
 from crewmind.lifecycle.packing import Section
 from crewmind.recall import confidence, search, service

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind import limits
 from crewmind.api.access_types import Agent
 from crewmind.api.enums import Via
 from crewmind.api.fields import (
@@ -27,7 +26,8 @@ from crewmind.api.fields import (
 )
 from crewmind.api.memory_types import Memory, give, give_written
 from crewmind.api.view import Info, View
-from crewmind.inputs import parsed
+from crewmind.kit import limits
+from crewmind.kit.inputs import parsed
 from crewmind.memories import reading
 from crewmind.provenance import erasure, release, retraction
 

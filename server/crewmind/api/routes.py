@@ -19,7 +19,6 @@ from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOpe
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
-from crewmind import limits
 from crewmind.access.keys import authenticate
 from crewmind.api.enums import Via
 from crewmind.api.errors import explain
@@ -27,8 +26,10 @@ from crewmind.api.memory_types import give_one
 from crewmind.api.schema import Schema
 from crewmind.api.view import Context, View
 from crewmind.core import Core
-from crewmind.core.keyring import key_hash, new_id
-from crewmind.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
+from crewmind.core.keyring import key_hash
+from crewmind.kit import limits
+from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
+from crewmind.kit.ids import new_id
 from crewmind.logs import request_id
 from crewmind.memories.attachments import download
 from crewmind_graph.errors import GraphError

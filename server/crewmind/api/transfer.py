@@ -8,7 +8,7 @@ from crewmind.api.enums import Via
 from crewmind.api.fields import After, PageInfo, arg, doc, given, resolves
 from crewmind.api.memory_types import give
 from crewmind.api.view import Info
-from crewmind.inputs import parsed
+from crewmind.kit.inputs import parsed
 from crewmind.transfer import exporting, importing
 from crewmind.transfer.importing import Result
 

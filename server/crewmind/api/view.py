@@ -9,11 +9,11 @@ import strawberry
 from strawberry.dataloader import DataLoader
 from strawberry.fastapi import BaseContext
 
-from crewmind import limits
 from crewmind.access import crews, spaces
 from crewmind.core import Core
 from crewmind.core.caller import Caller
-from crewmind.errors import LimitExceeded
+from crewmind.kit import limits
+from crewmind.kit.errors import LimitExceeded
 from crewmind.memories import reading, sessions
 from crewmind_graph.agents import Agent
 from crewmind_graph.memories import Memory

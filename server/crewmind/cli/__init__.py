@@ -7,7 +7,7 @@ import typer
 from crewmind.cli import admin, audit, browser, connect, data, memories, server
 from crewmind.cli.output import EXIT_CODES, fail
 from crewmind.cli.remote import Refused
-from crewmind.errors import CrewmindError
+from crewmind.kit.errors import CrewmindError
 from crewmind_graph.errors import GraphError
 
 

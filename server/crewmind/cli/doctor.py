@@ -12,8 +12,8 @@ from crewmind.cli.output import print_json, print_table
 from crewmind.cli.remote import Refused, addresses_of
 from crewmind.cli.upkeep import database_of
 from crewmind.core.keyring import Keyring
-from crewmind.errors import CrewmindError
 from crewmind.home import Home
+from crewmind.kit.errors import CrewmindError
 from crewmind.settings import Settings
 from crewmind.storage import identity
 from crewmind.storage.backup import read_sound

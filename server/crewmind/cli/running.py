@@ -13,8 +13,8 @@ import uvloop
 from crewmind import app
 from crewmind.cli.demo import demo_instructions
 from crewmind.cli.output import note, progress, say
-from crewmind.errors import CannotStart
 from crewmind.home import Addresses, Home
+from crewmind.kit.errors import CannotStart
 from crewmind.logs import configure_logs
 from crewmind.processes import shared_metrics, siblings, tune_collector
 from crewmind.reembedding import reembed

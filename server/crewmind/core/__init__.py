@@ -12,7 +12,8 @@ from crewmind.core.objects import ObjectStore
 from crewmind.core.receipts import Receipts
 from crewmind.core.telemetry import Telemetry
 from crewmind.core.traffic import Traffic
-from crewmind.core.writer import Clock, Writer
+from crewmind.core.writer import Writer
+from crewmind.kit.clock import Clock
 from crewmind.models.judge import Judge
 from crewmind.models.tokens import TokenCounter
 from crewmind.settings import Settings

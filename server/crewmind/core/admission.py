@@ -9,8 +9,8 @@ from weakref import WeakValueDictionary
 
 from prometheus_client import Gauge
 
-from crewmind import limits
-from crewmind.errors import LimitExceeded
+from crewmind.kit import limits
+from crewmind.kit.errors import LimitExceeded
 
 
 @dataclass

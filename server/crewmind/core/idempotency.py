@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from crewmind.core.caller import Caller
 from crewmind.core.keyring import Keyring
-from crewmind.errors import Conflict, NotFound
-from crewmind.inputs import Name, checked
+from crewmind.kit.errors import Conflict, NotFound
+from crewmind.kit.inputs import Name, checked
 from crewmind_graph import requests
 from crewmind_graph.database import Runner
 from crewmind_graph.requests import Request

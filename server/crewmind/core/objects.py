@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from crewmind.errors import Unavailable
+from crewmind.kit.errors import Unavailable
 
 Result = TypeVar("Result")
 

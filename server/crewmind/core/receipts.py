@@ -11,7 +11,7 @@ from typing import Any
 from prometheus_client import Gauge
 
 from crewmind.core.traffic import Traffic
-from crewmind.core.writer import Clock
+from crewmind.kit.clock import Clock
 from crewmind_graph import receipts
 from crewmind_graph.database import Database
 from crewmind_graph.errors import DatabaseUnavailable

@@ -10,7 +10,7 @@ from opentelemetry.trace import SpanKind, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
-from crewmind.errors import CannotStart
+from crewmind.kit.errors import CannotStart
 
 SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"
 

@@ -19,12 +19,12 @@ from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.keyring import Keyring
 from crewmind.core.telemetry import Telemetry
+from crewmind.kit.clock import Clock
 from crewmind_graph import events
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.events import Event, Head
 
-Clock = Callable[[], datetime]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 

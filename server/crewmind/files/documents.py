@@ -9,9 +9,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from crewmind.errors import InvalidInput
 from crewmind.files.rows import Row, row
 from crewmind.files.times import read_time
+from crewmind.kit.errors import InvalidInput
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _INSTRUCTIONS = ("system", "developer")

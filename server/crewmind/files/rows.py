@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from crewmind.errors import CrewmindError, InvalidInput
-from crewmind.inputs import Name, checked, parsed
+from crewmind.kit.errors import CrewmindError, InvalidInput
+from crewmind.kit.inputs import Name, checked, parsed
 from crewmind.memories.inputs import MemoryInput
 
 

@@ -7,9 +7,9 @@ from datetime import datetime
 import numpy as np
 
 from crewmind.core import Core
-from crewmind.errors import NotFound
 from crewmind.gate.claims import LONGEST_JUDGED, figures_differ, normalised
 from crewmind.gate.witnesses import Statement, Support, support
+from crewmind.kit.errors import NotFound
 from crewmind_graph import agents, lineage, receipts, search, spaces
 from crewmind_graph.database import Runner
 from crewmind_graph.scope import Scope, Selection

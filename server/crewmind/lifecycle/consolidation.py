@@ -9,7 +9,7 @@ from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.writer import Commit
-from crewmind.errors import Unavailable
+from crewmind.kit.errors import Unavailable
 from crewmind.lifecycle.outcomes import Outcome, judge_session
 from crewmind.lifecycle.summaries import refresh, refresh_soon
 from crewmind.lifecycle.target import Target

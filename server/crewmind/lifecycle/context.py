@@ -8,11 +8,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crewmind import limits
 from crewmind.core import Core
 from crewmind.core.caller import Caller
-from crewmind.errors import InvalidInput
-from crewmind.inputs import Input, Name, SearchText, at_most, checked, up_to
+from crewmind.kit import limits
+from crewmind.kit.errors import InvalidInput
+from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
 from crewmind.lifecycle.decay import current_importance, standing
 from crewmind.lifecycle.packing import Quote, Section, pack
 from crewmind.memories.filters import MemoryFilter, select

@@ -3,11 +3,11 @@
 import asyncio
 from typing import Annotated
 
-from crewmind import limits
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
 from crewmind.core.caller import Caller
-from crewmind.inputs import Content, Input, Instant, Name, at_most
+from crewmind.kit import limits
+from crewmind.kit.inputs import Content, Input, Instant, Name, at_most
 from crewmind.lifecycle.storage_policy import Decision, decide
 from crewmind.memories.inputs import MemoryInput
 from crewmind.memories.remember import remember

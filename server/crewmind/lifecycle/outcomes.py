@@ -6,8 +6,8 @@ from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
+from crewmind.kit.ids import new_id
 from crewmind.memories.reading import required
 from crewmind.memories.sessions import readable_session
 from crewmind_graph import memories, sessions, upkeep

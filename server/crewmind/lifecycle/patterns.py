@@ -6,12 +6,12 @@ from functools import partial
 
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import NotFound, Unavailable
 from crewmind.gate.claims import LONGEST_JUDGED, normalised, same_claims
 from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
+from crewmind.kit.errors import NotFound, Unavailable
+from crewmind.kit.ids import new_id
 from crewmind.lifecycle.storage_policy import substance
 from crewmind.lifecycle.summaries import all_active
 from crewmind.lifecycle.target import Target

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from crewmind.core import Core
 from crewmind.core.writer import Commit
-from crewmind.errors import InvalidInput, LimitExceeded, UnusableAnswer
 from crewmind.gate.claims import normalised
-from crewmind.inputs import Content, checked
+from crewmind.kit.errors import InvalidInput, LimitExceeded, UnusableAnswer
+from crewmind.kit.inputs import Content, checked
 from crewmind.lifecycle.outcomes import Outcome
 from crewmind.lifecycle.summaries import all_active, lasting_turns, made_from, own_scope, put_summary, still_stands
 from crewmind.lifecycle.target import Target

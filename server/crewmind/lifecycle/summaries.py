@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import Unavailable
+from crewmind.kit.errors import Unavailable
+from crewmind.kit.ids import new_id
 from crewmind.lifecycle.extracts import extract
 from crewmind.memories.reading import text_of
 from crewmind.memories.store import store, store_version

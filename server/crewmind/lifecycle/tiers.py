@@ -8,10 +8,10 @@ from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import Unavailable
-from crewmind.inputs import Ids, checked
+from crewmind.kit.errors import Unavailable
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Ids, checked
 from crewmind.lifecycle.decay import current_importance
 from crewmind.lifecycle.target import Target, spaces_in
 from crewmind.memories.attachments import UNCLAIMED_FOR, claim_objects

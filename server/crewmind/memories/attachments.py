@@ -8,11 +8,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from crewmind import limits
 from crewmind.core import Core
-from crewmind.core.keyring import new_id
-from crewmind.errors import NotFound, Unavailable
-from crewmind.inputs import Input, Name, at_most
+from crewmind.kit import limits
+from crewmind.kit.errors import NotFound, Unavailable
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Input, Name, at_most
 from crewmind_graph import garbage
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Memory

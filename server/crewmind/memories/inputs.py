@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from crewmind import limits
-from crewmind.inputs import Content, Input, Instant, Metadata, Name, Names, Share, Sources, at_most
+from crewmind.kit import limits
+from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Share, Sources, at_most
 from crewmind.memories.attachments import AttachmentInput
 from crewmind_graph.memories import Kind
 

@@ -8,8 +8,8 @@ from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.writer import Commit
-from crewmind.errors import InvalidInput
-from crewmind.inputs import Input
+from crewmind.kit.errors import InvalidInput
+from crewmind.kit.inputs import Input
 from crewmind.memories.reading import required
 from crewmind.memories.seal import seal
 from crewmind_graph import lineage, upkeep

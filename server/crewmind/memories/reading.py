@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from crewmind import limits, paging
 from crewmind.core import Core
 from crewmind.core.caller import Caller
-from crewmind.errors import NotFound, Unavailable
-from crewmind.inputs import HitCount, Instant, Name, PageSize, checked
+from crewmind.kit import limits, paging
+from crewmind.kit.errors import NotFound, Unavailable
+from crewmind.kit.inputs import HitCount, Instant, Name, PageSize, checked
+from crewmind.kit.paging import Page
 from crewmind.memories.filters import MemoryFilter, select
 from crewmind.memories.seal import text_digest
-from crewmind.paging import Page
 from crewmind.text.entities import entity_key
 from crewmind_graph import entities, lineage, memories
 from crewmind_graph.database import Runner

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from crewmind import limits
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, NotFound
 from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import Backing, Claim, gather_receipts, weigh
+from crewmind.kit import limits
+from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, NotFound
+from crewmind.kit.ids import new_id
 from crewmind.memories.attachments import claim_objects, describe, uploaded
 from crewmind.memories.inputs import MemoryInput
 from crewmind.memories.sources import source_keys

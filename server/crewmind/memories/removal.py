@@ -9,8 +9,8 @@ from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.objects import ObjectStore
 from crewmind.core.writer import Commit
-from crewmind.errors import Unavailable
 from crewmind.gate.claims import normalised
+from crewmind.kit.errors import Unavailable
 from crewmind.memories import ledger
 from crewmind_graph import erasure, garbage, memories, sessions, upkeep
 from crewmind_graph.database import Runner

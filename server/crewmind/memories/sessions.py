@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
-from crewmind import paging
 from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import InvalidInput, NotFound
-from crewmind.inputs import Name, PageSize, checked
-from crewmind.paging import Page
+from crewmind.kit import paging
+from crewmind.kit.errors import InvalidInput, NotFound
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Name, PageSize, checked
+from crewmind.kit.paging import Page
 from crewmind_graph import sessions
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Memory

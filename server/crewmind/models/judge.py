@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from crewmind.errors import Unavailable
+from crewmind.kit.errors import Unavailable
 from crewmind.models import DEFAULT_NLI_MODEL
 
 IDLE_SECONDS = 120

@@ -9,7 +9,7 @@ import numpy as np
 import openai
 from pydantic import BaseModel, ValidationError
 
-from crewmind.errors import Unavailable, UnusableAnswer
+from crewmind.kit.errors import Unavailable, UnusableAnswer
 from crewmind.models.embedder import Embedder, Vectors, normalised
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.writer import Commit
-from crewmind.errors import NotFound
 from crewmind.gate.claims import LONGEST_JUDGED
 from crewmind.gate.weighing import Claim
-from crewmind.inputs import PageSize, checked
+from crewmind.kit.errors import NotFound
+from crewmind.kit.inputs import PageSize, checked
 from crewmind.lifecycle.target import Target
 from crewmind.memories.reading import required, text_of
 from crewmind.provenance.contradiction import NEAR, contradictions

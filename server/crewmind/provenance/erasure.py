@@ -7,9 +7,9 @@ from datetime import datetime
 from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.inputs import Ids, Name, checked
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Ids, Name, checked
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.ledger import subject_digest
 from crewmind.memories.reading import required

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from crewmind.core import Core
 from crewmind.core.caller import Caller
-from crewmind.inputs import checked, up_to
+from crewmind.kit.inputs import checked, up_to
 from crewmind.memories.reading import Step, by_ids, depths_from
 from crewmind.provenance.story import MOST_RELATIVES, children_of
 from crewmind_graph import lineage, receipts

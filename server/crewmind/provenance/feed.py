@@ -7,14 +7,14 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from crewmind import paging
 from crewmind.access.keys import refreshed
 from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
-from crewmind.core.keyring import new_id
-from crewmind.errors import InvalidInput
-from crewmind.inputs import PageSize, checked
+from crewmind.kit import paging
+from crewmind.kit.errors import InvalidInput
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import PageSize, checked
 from crewmind.memories.reading import by_ids
 from crewmind.provenance.review import may_follow
 from crewmind_graph import events, promotions

@@ -8,12 +8,12 @@ from pydantic import Field, model_validator
 from crewmind.core import Core
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import Conflict, InvalidInput, NotFound, Unavailable
 from crewmind.gate.claims import normalised, same_claims
 from crewmind.gate.weighing import gather_receipts
-from crewmind.inputs import Content, Input, Name
+from crewmind.kit.errors import Conflict, InvalidInput, NotFound, Unavailable
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Content, Input, Name
 from crewmind.memories.reading import required, text_of
 from crewmind.provenance.decisions import Part, decide
 from crewmind_graph import promotions

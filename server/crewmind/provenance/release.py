@@ -4,10 +4,10 @@ from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.writer import Commit
-from crewmind.errors import Conflict, Forbidden
 from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import Backing, stored_claim, weigh
-from crewmind.inputs import Ids, checked
+from crewmind.kit.errors import Conflict, Forbidden
+from crewmind.kit.inputs import Ids, checked
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.reading import required
 from crewmind.memories.sources import source_keys

@@ -7,21 +7,21 @@ from typing import Self
 
 from pydantic import model_validator
 
-from crewmind import paging
 from crewmind.access.keys import managed_agent
 from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import NotFound
-from crewmind.inputs import Content, Input, Instant, Name, PageSize, Reason, Source, checked
+from crewmind.kit import paging
+from crewmind.kit.errors import NotFound
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Content, Input, Instant, Name, PageSize, Reason, Source, checked
+from crewmind.kit.paging import Page
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.reading import by_ids, required
 from crewmind.memories.sources import source_digest, source_key
 from crewmind.memories.store import settle
-from crewmind.paging import Page
 from crewmind.provenance.decisions import TAINTED, reject, survives
 from crewmind.provenance.revision import Revision, add_version, require_revisable
 from crewmind_graph import lineage, promotions, receipts, taint

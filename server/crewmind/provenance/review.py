@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from crewmind import paging
 from crewmind.core import Core
 from crewmind.core.caller import Caller
 from crewmind.core.receipts import Via
 from crewmind.core.writer import Commit
-from crewmind.errors import Conflict, Forbidden, NotFound
 from crewmind.gate.weighing import Claim, gather_receipts, weigh
-from crewmind.inputs import PageSize, Reason, checked
+from crewmind.kit import paging
+from crewmind.kit.errors import Conflict, Forbidden, NotFound
+from crewmind.kit.inputs import PageSize, Reason, checked
+from crewmind.kit.paging import Page
 from crewmind.memories.reading import by_ids, text_of
-from crewmind.paging import Page
 from crewmind.provenance.conflicts import contradicted_by
 from crewmind.provenance.decisions import backing_of, decide, reject
 from crewmind.provenance.disclosure import log_disclosure

@@ -3,12 +3,12 @@
 from crewmind.core import Core
 from crewmind.core.caller import Caller
 from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import new_id
 from crewmind.core.writer import Commit
-from crewmind.errors import Conflict, Forbidden, InvalidInput
 from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import Backing, Claim, gather_receipts, weigh
-from crewmind.inputs import Content, Input, Metadata, Name, Names, Reason
+from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Content, Input, Metadata, Name, Names, Reason
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.reading import required
 from crewmind.memories.remember import stored_metadata

@@ -7,7 +7,7 @@ from datetime import datetime
 from crewmind.core import Core
 from crewmind.core.caller import Caller
 from crewmind.core.receipts import Via
-from crewmind.errors import NotFound
+from crewmind.kit.errors import NotFound
 from crewmind.memories.reading import depths_from, text_of
 from crewmind.provenance.disclosure import log_disclosure
 from crewmind_graph import lineage, memories, promotions, receipts, spaces, taint

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
 from crewmind.core.caller import Caller
-from crewmind.errors import Unavailable
-from crewmind.inputs import HitCount, Input, Instant, Name, SearchText
+from crewmind.kit.errors import Unavailable
+from crewmind.kit.inputs import HitCount, Input, Instant, Name, SearchText
 from crewmind.memories.attachments import Features
 from crewmind.memories.filters import MemoryFilter, select
 from crewmind.memories.reading import text_of

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from crewmind.access import revocations
 from crewmind.core.keyring import Keyring
 from crewmind.core.objects import ObjectStore
-from crewmind.errors import CannotStart
 from crewmind.home import Home
+from crewmind.kit.errors import CannotStart
 from crewmind.memories import ledger
 from crewmind.memories.attachments import AttachmentInfo
 from crewmind.memories.seal import text_digest

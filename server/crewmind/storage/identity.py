@@ -4,8 +4,8 @@ import secrets
 
 from crewmind.core.keyring import Keyring
 from crewmind.core.objects import ObjectStore
-from crewmind.errors import CannotStart
 from crewmind.home import Home, read_or_create
+from crewmind.kit.errors import CannotStart
 from crewmind.settings import Settings
 from crewmind_graph.migrations import Format
 

@@ -19,8 +19,8 @@ from crewmind.core.keyring import Keyring, key_hash
 from crewmind.core.objects import ObjectStore
 from crewmind.core.telemetry import Telemetry
 from crewmind.core.writer import Commit, Writer
-from crewmind.errors import CannotStart, InvalidInput
 from crewmind.home import Home
+from crewmind.kit.errors import CannotStart, InvalidInput
 from crewmind.memories import ledger
 from crewmind.memories.removal import remove, with_entangled
 from crewmind.settings import Settings

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, asynccontextmanager, contextmanag
 
 from rich.console import Console
 
-from crewmind.errors import CannotStart
 from crewmind.home import Home
+from crewmind.kit.errors import CannotStart
 from crewmind.settings import Settings
 from crewmind_graph import erasure_records, migrations, snapshot
 from crewmind_graph.database import Address, Database

@@ -10,13 +10,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from crewmind import limits
 from crewmind.core import Core
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.writer import Commit
-from crewmind.errors import Conflict, CrewmindError, InvalidInput, LimitExceeded
-from crewmind.inputs import Input, at_most
+from crewmind.kit import limits
+from crewmind.kit.errors import Conflict, CrewmindError, InvalidInput, LimitExceeded
+from crewmind.kit.inputs import Input, at_most
 from crewmind.lifecycle.tiers import move_to_cold
 from crewmind.memories.attachments import claim_objects, describe, uploaded
 from crewmind.memories.reading import text_of

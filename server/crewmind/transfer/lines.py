@@ -7,10 +7,10 @@ from pydantic import AfterValidator, Base64Bytes, ConfigDict, Field, model_valid
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
-from crewmind import limits
 from crewmind.access.space_settings import SpaceSettings
-from crewmind.errors import CrewmindError, InvalidInput
-from crewmind.inputs import (
+from crewmind.kit import limits
+from crewmind.kit.errors import CrewmindError, InvalidInput
+from crewmind.kit.inputs import (
     Content,
     Input,
     Instant,

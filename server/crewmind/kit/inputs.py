@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticCustomError
 
-from crewmind import limits
-from crewmind.errors import InvalidInput, LimitExceeded
+from crewmind.kit import limits
+from crewmind.kit.errors import InvalidInput, LimitExceeded
 
 Value = TypeVar("Value")
 
