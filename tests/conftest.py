@@ -8,7 +8,7 @@ import pytest
 from rich.console import Console
 
 from benchmarks.datasets import DATA
-from crewmind.settings import Settings
+from crewmind.runtime.settings import Settings
 from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.local.server import LocalNeo4j
 from tests.api import Agent

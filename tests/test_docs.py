@@ -11,7 +11,7 @@ from graphql import parse, validate
 
 from crewmind.access.space_settings import SpaceSettings
 from crewmind.kit import limits
-from crewmind.settings import Settings
+from crewmind.runtime.settings import Settings
 from tests.api import ROOT, public_schema
 from tests.client.test_docs import BLOCK
 from tests.servers import COMMAND, environment

@@ -14,7 +14,7 @@ import pytest
 from rich.console import Console
 
 from crewmind.kit.errors import CannotStart
-from crewmind.settings import Settings, load_settings
+from crewmind.runtime.settings import Settings, load_settings
 from crewmind_graph.local.runtime import fetch_runtime
 from tests.api import ROOT, contents, refused
 from tests.servers import Process, crewmind, eventually, neo4j_of

@@ -13,7 +13,7 @@ from rich.console import Console
 
 from crewmind.kit.errors import CannotStart
 from crewmind.models import load_embedder
-from crewmind.settings import Settings
+from crewmind.runtime.settings import Settings
 from crewmind_graph.local import server as local
 from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.migrations import MIGRATIONS

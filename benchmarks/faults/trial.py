@@ -20,7 +20,7 @@ from rich.console import Console
 
 from benchmarks.client import Agent, Http
 from benchmarks.faults.agents import Report, Worker
-from crewmind.settings import Settings
+from crewmind.runtime.settings import Settings
 from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.local.server import LocalNeo4j
 

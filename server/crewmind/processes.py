@@ -17,10 +17,10 @@ import uvloop
 from prometheus_client import multiprocess, values
 
 from crewmind import app
-from crewmind.core.telemetry import SHARED_METRICS
 from crewmind.kit.errors import CannotStart
-from crewmind.logs import configure_logs
-from crewmind.settings import Settings
+from crewmind.runtime.logs import configure_logs
+from crewmind.runtime.settings import Settings
+from crewmind.runtime.telemetry import SHARED_METRICS
 from crewmind.startup import Models, open_core
 from crewmind_graph.database import Address
 

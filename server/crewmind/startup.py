@@ -12,10 +12,7 @@ from crewmind.core.cards import Cards
 from crewmind.core.doorkeeper import Doorkeeper
 from crewmind.core.keyring import Keyring, new_key
 from crewmind.core.receipts import Receipts
-from crewmind.core.telemetry import Telemetry
-from crewmind.core.traffic import Traffic
 from crewmind.core.writer import Writer
-from crewmind.home import Home, read_or_create
 from crewmind.kit.clock import Clock, system_clock
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import new_id
@@ -23,7 +20,10 @@ from crewmind.models import load_embedder
 from crewmind.models.embedder import Embedder
 from crewmind.models.judge import Judge
 from crewmind.models.tokens import TokenCounter
-from crewmind.settings import PROVIDER_PREFIX, Settings
+from crewmind.runtime.home import Home, read_or_create
+from crewmind.runtime.settings import PROVIDER_PREFIX, Settings
+from crewmind.runtime.telemetry import Telemetry
+from crewmind.runtime.traffic import Traffic
 from crewmind.storage import identity
 from crewmind.storage.stores import connected
 from crewmind_graph import migrations, snapshot

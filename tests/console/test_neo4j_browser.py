@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crewmind.cli.demo import ALERT, CAUSE, ESTIMATE, OLD_ESTIMATE, RUMOUR
-from crewmind.home import Addresses, Home
+from crewmind.runtime.home import Addresses, Home
 from crewmind_graph.browser import guide, style_sheet
 from tests.api import ROOT
 from tests.console.chromium import log_in_to_neo4j, new_page, run_in_neo4j

@@ -30,8 +30,8 @@ from crewmind.core.keyring import key_hash
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
 from crewmind.kit.ids import new_id
-from crewmind.logs import request_id
 from crewmind.memories.attachments import download
+from crewmind.runtime.logs import request_id
 from crewmind_graph.errors import GraphError
 
 log = logging.getLogger(__name__)

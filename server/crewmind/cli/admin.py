@@ -6,8 +6,8 @@ import typer
 
 from crewmind.cli.output import print_json, print_table, say
 from crewmind.cli.remote import HomeOption, JsonOption, KeyOption, Remote, UrlOption
-from crewmind.home import Home, read_secret
-from crewmind.settings import load_settings
+from crewmind.runtime.home import Home, read_secret
+from crewmind.runtime.settings import load_settings
 from crewmind_graph.agents import Role
 from crewmind_graph.local.files import write_private
 

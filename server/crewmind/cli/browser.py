@@ -7,8 +7,8 @@ import typer
 
 from crewmind.cli.output import say
 from crewmind.cli.remote import HomeOption, addresses_of
-from crewmind.home import Home
-from crewmind.settings import load_settings
+from crewmind.runtime.home import Home
+from crewmind.runtime.settings import load_settings
 from crewmind_graph.browser import opening, usual_page
 
 commands = typer.Typer()

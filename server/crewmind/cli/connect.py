@@ -12,7 +12,7 @@ import typer
 
 from crewmind.cli.output import print_json, say
 from crewmind.cli.remote import HomeOption, JsonOption, KeyOption, Refused, Remote, UrlOption
-from crewmind.settings import load_settings
+from crewmind.runtime.settings import load_settings
 from crewmind_client import AsyncClient, AsyncTools, Client, CrewmindError, NotFound
 
 commands = typer.Typer()

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from crewmind.cli.remote import Refused, Remote
-from crewmind.home import Home, read_secret
+from crewmind.runtime.home import Home, read_secret
 from crewmind_graph.local.files import write_private
 
 QUERY = """{ recall(query: "Why is checkout slow?", limit: 3) { hits { score memory { content author { name } \

@@ -12,9 +12,9 @@ from crewmind.cli.output import print_json, print_table
 from crewmind.cli.remote import Refused, addresses_of
 from crewmind.cli.upkeep import database_of
 from crewmind.core.keyring import Keyring
-from crewmind.home import Home
 from crewmind.kit.errors import CrewmindError
-from crewmind.settings import Settings
+from crewmind.runtime.home import Home
+from crewmind.runtime.settings import Settings
 from crewmind.storage import identity
 from crewmind.storage.backup import read_sound
 from crewmind.storage.stores import connected

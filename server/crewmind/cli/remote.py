@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import httpx
 import typer
 
-from crewmind.home import Addresses, Home, read_secret
-from crewmind.settings import load_settings
+from crewmind.runtime.home import Addresses, Home, read_secret
+from crewmind.runtime.settings import load_settings
 from crewmind_client.connection import agent_key
 from crewmind_client.errors import Unauthenticated
 from crewmind_client.transport import DIRECT

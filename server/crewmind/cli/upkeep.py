@@ -7,9 +7,9 @@ from pathlib import Path
 
 from crewmind.cli.output import note, progress, say
 from crewmind.cli.running import held
-from crewmind.home import Home
 from crewmind.kit.errors import CannotStart, HomeInUse
-from crewmind.settings import Settings
+from crewmind.runtime.home import Home
+from crewmind.runtime.settings import Settings
 from crewmind.storage.backup import Manifest, back_up
 from crewmind.storage.compaction import compact
 from crewmind.storage.restoring import restore

@@ -10,13 +10,13 @@ from crewmind.core.doorkeeper import Doorkeeper
 from crewmind.core.keyring import Keyring
 from crewmind.core.objects import ObjectStore
 from crewmind.core.receipts import Receipts
-from crewmind.core.telemetry import Telemetry
-from crewmind.core.traffic import Traffic
 from crewmind.core.writer import Writer
 from crewmind.kit.clock import Clock
 from crewmind.models.judge import Judge
 from crewmind.models.tokens import TokenCounter
-from crewmind.settings import Settings
+from crewmind.runtime.settings import Settings
+from crewmind.runtime.telemetry import Telemetry
+from crewmind.runtime.traffic import Traffic
 from crewmind_graph.database import Database
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import Any
 
 from prometheus_client import Gauge
 
-from crewmind.core.traffic import Traffic
 from crewmind.kit.clock import Clock
+from crewmind.runtime.traffic import Traffic
 from crewmind_graph import receipts
 from crewmind_graph.database import Database
 from crewmind_graph.errors import DatabaseUnavailable

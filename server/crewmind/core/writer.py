@@ -18,8 +18,8 @@ from weakref import WeakValueDictionary
 from crewmind.core.actions import Action
 from crewmind.core.caller import Caller
 from crewmind.core.keyring import Keyring
-from crewmind.core.telemetry import Telemetry
 from crewmind.kit.clock import Clock
+from crewmind.runtime.telemetry import Telemetry
 from crewmind_graph import events
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.errors import DatabaseUnavailable

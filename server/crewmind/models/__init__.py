@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from crewmind.runtime.settings import DEFAULT_MODEL
+
 if TYPE_CHECKING:
     from crewmind.models.embedder import Embedder
-
-DEFAULT_MODEL = "all-MiniLM-L6-v2"
-DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 
 def load_embedder(name: str) -> "Embedder":

@@ -15,7 +15,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from crewmind.kit.errors import Unavailable
-from crewmind.models import DEFAULT_NLI_MODEL
+from crewmind.runtime.settings import DEFAULT_NLI_MODEL
 
 IDLE_SECONDS = 120
 FOREIGN_BY = 15

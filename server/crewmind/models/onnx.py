@@ -7,9 +7,9 @@ import onnxruntime
 import regex
 from tokenizers import Tokenizer
 
-from crewmind.models import DEFAULT_MODEL
 from crewmind.models.embedder import Embedder, Vectors, normalised
 from crewmind.models.hub import model_file
+from crewmind.runtime.settings import DEFAULT_MODEL
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256

@@ -13,7 +13,7 @@ from crewmind.kit.errors import Unavailable, UnusableAnswer
 from crewmind.models.embedder import Embedder, Vectors, normalised
 
 if TYPE_CHECKING:
-    from crewmind.settings import Settings
+    from crewmind.runtime.settings import Settings
 
 Answer = TypeVar("Answer", bound=BaseModel)
 

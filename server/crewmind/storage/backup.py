@@ -11,12 +11,12 @@ from pydantic import BaseModel
 from crewmind.access import revocations
 from crewmind.core.keyring import Keyring
 from crewmind.core.objects import ObjectStore
-from crewmind.home import Home
 from crewmind.kit.errors import CannotStart
 from crewmind.memories import ledger
 from crewmind.memories.attachments import AttachmentInfo
 from crewmind.memories.seal import text_digest
-from crewmind.settings import Settings
+from crewmind.runtime.home import Home
+from crewmind.runtime.settings import Settings
 from crewmind.storage import identity
 from crewmind.storage.stores import Progress
 from crewmind_graph import migrations, snapshot

@@ -4,10 +4,10 @@ import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from crewmind.home import Home
 from crewmind.kit.errors import CannotStart, Unavailable
 from crewmind.memories.removal import delete_objects
-from crewmind.settings import Settings
+from crewmind.runtime.home import Home
+from crewmind.runtime.settings import Settings
 from crewmind.storage.identity import object_store
 from crewmind.storage.stores import Progress, connected, fill, managed, require_room, staging
 from crewmind_graph import erasure_records, snapshot

@@ -4,9 +4,9 @@ import secrets
 
 from crewmind.core.keyring import Keyring
 from crewmind.core.objects import ObjectStore
-from crewmind.home import Home, read_or_create
 from crewmind.kit.errors import CannotStart
-from crewmind.settings import Settings
+from crewmind.runtime.home import Home, read_or_create
+from crewmind.runtime.settings import Settings
 from crewmind_graph.migrations import Format
 
 STORE_MARKER = "crewmind-store"

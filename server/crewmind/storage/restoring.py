@@ -17,13 +17,13 @@ from crewmind.access import revocations
 from crewmind.core.actions import Action
 from crewmind.core.keyring import Keyring, key_hash
 from crewmind.core.objects import ObjectStore
-from crewmind.core.telemetry import Telemetry
 from crewmind.core.writer import Commit, Writer
-from crewmind.home import Home
 from crewmind.kit.errors import CannotStart, InvalidInput
 from crewmind.memories import ledger
 from crewmind.memories.removal import remove, with_entangled
-from crewmind.settings import Settings
+from crewmind.runtime.home import Home
+from crewmind.runtime.settings import Settings
+from crewmind.runtime.telemetry import Telemetry
 from crewmind.storage import identity
 from crewmind.storage.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
 from crewmind.storage.stores import Progress, connected, external_address, fill, managed, require_room, staging

@@ -9,8 +9,9 @@ from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, model_valida
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from crewmind.kit.errors import CannotStart
-from crewmind.models import DEFAULT_MODEL, DEFAULT_NLI_MODEL
 
+DEFAULT_MODEL = "all-MiniLM-L6-v2"
+DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 PROVIDER_PREFIX = "provider:"
 
 Size = Annotated[str, Field(pattern=r"^\d+[mg]$")]

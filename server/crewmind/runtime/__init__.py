@@ -1,0 +1,1 @@
+"""What a running process has: its settings, home, logs, metrics and load."""
