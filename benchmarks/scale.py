@@ -15,8 +15,8 @@ from benchmarks.client import Agent
 from benchmarks.recall import Loaded, measure
 from benchmarks.running import percent, percentiles, resident_gigabytes, serving, table, timed
 from benchmarks.synthetic import CATEGORIES, SUBJECTS, Filler
-from crewmind.models import load_embedder
-from crewmind.models.embedder import Vectors
+from crewmind.nlp.models.embedder import Vectors
+from crewmind.nlp.models.loading import load_embedder
 from crewmind.recall.ranking import DEPTH
 from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind_graph import search

@@ -15,7 +15,7 @@ from benchmarks import datasets
 from benchmarks.client import Agent
 from benchmarks.recall import Loaded, questions
 from benchmarks.running import arguments, serving, table, timed
-from crewmind.models import load_embedder
+from crewmind.nlp.models.loading import load_embedder
 from crewmind.recall.ranking import DEPTH
 from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind_graph import search

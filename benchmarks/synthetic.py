@@ -11,9 +11,9 @@ from functools import partial
 import numpy as np
 
 from crewmind.kit.ids import new_id
-from crewmind.models.embedder import Embedder, Vectors, normalised
-from crewmind.text.entities import entities, entity_key
-from crewmind.text.terms import terms
+from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
+from crewmind.nlp.text.entities import entities, entity_key
+from crewmind.nlp.text.terms import terms
 from crewmind_graph import conflicts, insertion
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.insertion import Analysis, Entry, Passage

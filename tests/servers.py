@@ -16,7 +16,8 @@ import httpx
 import psutil
 
 from crewmind import app
-from crewmind.startup import Models, open_core
+from crewmind.nlp.models.loading import Models
+from crewmind.startup import open_core
 from tests.api import Server
 
 COMMAND = Path(sys.executable).with_name("crewmind")

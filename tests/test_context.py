@@ -5,7 +5,7 @@ import re
 import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from crewmind.models.hub import model_file
+from crewmind.nlp.models.hub import model_file
 from tests.api import contents, ids, refused
 
 SECTIONS = "text omitted guidelines { id } facts { id } history { id } session { id } memories { id }"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from crewmind.files.reading import read_rows
 from crewmind.kit.errors import InvalidInput, LimitExceeded
 from crewmind.kit.ids import new_id
-from crewmind.text.dates import periods
+from crewmind.nlp.text.dates import periods
 from tests.api import public_schema
 from tests.test_transfer import export
 

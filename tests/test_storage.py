@@ -12,7 +12,7 @@ import yaml
 from rich.console import Console
 
 from crewmind.kit.errors import CannotStart
-from crewmind.models import load_embedder
+from crewmind.nlp.models.loading import load_embedder
 from crewmind.runtime.settings import Settings
 from crewmind_graph.local import server as local
 from crewmind_graph.local.runtime import fetch_runtime

@@ -12,7 +12,7 @@ from benchmarks.datasets import Corpus, Query
 from benchmarks.tuning.fixtures import tiny_stores
 from benchmarks.tuning.store import Store
 from benchmarks.tuning.trials import FOLDS
-from crewmind.models.embedder import Embedder
+from crewmind.nlp.models.embedder import Embedder
 from crewmind.recall.confidence import JUDGED, Clues, clues
 from crewmind.recall.matching import Column
 from crewmind.recall.ranking import rank

@@ -12,7 +12,7 @@ from benchmarks.tuning import calibration, ranker, variants
 from benchmarks.tuning.fixtures import fixtures
 from benchmarks.tuning.trials import FOLDS, Trial, recall, trials
 from benchmarks.tuning.vectors import CachedEmbedder
-from crewmind.models import load_embedder
+from crewmind.nlp.models.loading import load_embedder
 from crewmind.recall import ranking
 from crewmind.recall.matching import Column
 from crewmind.recall.signals import SIGNALS

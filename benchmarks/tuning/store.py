@@ -8,7 +8,11 @@ from datetime import UTC, datetime
 import numpy as np
 
 from benchmarks.datasets import Turn
-from crewmind.models.embedder import Embedder
+from crewmind.nlp.models.embedder import Embedder
+from crewmind.nlp.text.entities import entities, entity_key
+from crewmind.nlp.text.passages import passages
+from crewmind.nlp.text.terms import terms
+from crewmind.nlp.text.traits import traits
 from crewmind.recall import ranking
 from crewmind.recall.evidence import (
     FEW_MENTIONS,
@@ -24,10 +28,6 @@ from crewmind.recall.evidence import (
     read_question,
     term_weight,
 )
-from crewmind.text.entities import entities, entity_key
-from crewmind.text.passages import passages
-from crewmind.text.terms import terms
-from crewmind.text.traits import traits
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.datasets import Corpus, Query
 from benchmarks.tuning.store import Pool, Store
 from benchmarks.tuning.variants import derivations
-from crewmind.models.embedder import Embedder
+from crewmind.nlp.models.embedder import Embedder
 from crewmind.recall.matching import Column
 from crewmind.recall.ranking import merit
 from crewmind.recall.signals import measure

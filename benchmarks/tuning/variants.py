@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchmarks.datasets import Corpus, CrewRun, Query, Turn
-from crewmind.text.passages import sentences
+from crewmind.nlp.text.passages import sentences
 
 
 def unlabelled(corpus: Corpus) -> Corpus:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crewmind.models.embedder import Embedder, Vectors
+from crewmind.nlp.models.embedder import Embedder, Vectors
 
 CACHE = Path(tempfile.gettempdir()) / "crewmind-tuning-vectors.sqlite"
 

@@ -18,10 +18,11 @@ from prometheus_client import multiprocess, values
 
 from crewmind import app
 from crewmind.kit.errors import CannotStart
+from crewmind.nlp.models.loading import Models
 from crewmind.runtime.logs import configure_logs
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import SHARED_METRICS
-from crewmind.startup import Models, open_core
+from crewmind.startup import open_core
 from crewmind_graph.database import Address
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from functools import partial
 from crewmind.core import Core
 from crewmind.kit.errors import CannotStart
 from crewmind.memories.reading import text_of
-from crewmind.text.passages import passages
+from crewmind.nlp.text.passages import passages
 from crewmind_graph import migrations, receipts, vectors
 from crewmind_graph.database import Transaction
 from crewmind_graph.search import Query

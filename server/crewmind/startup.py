@@ -2,12 +2,10 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
 
 from crewmind.access.crews import admit_operator
 from crewmind.core import Core
 from crewmind.core.admission import Admission
-from crewmind.core.analyser import Analyser
 from crewmind.core.cards import Cards
 from crewmind.core.doorkeeper import Doorkeeper
 from crewmind.core.keyring import Keyring, new_key
@@ -16,12 +14,11 @@ from crewmind.core.writer import Writer
 from crewmind.kit.clock import Clock, system_clock
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import new_id
-from crewmind.models import load_embedder
-from crewmind.models.embedder import Embedder
-from crewmind.models.judge import Judge
-from crewmind.models.tokens import TokenCounter
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.models.judge import Judge
+from crewmind.nlp.models.loading import Models
 from crewmind.runtime.home import Home, read_or_create
-from crewmind.runtime.settings import PROVIDER_PREFIX, Settings
+from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
 from crewmind.storage import identity
@@ -29,33 +26,6 @@ from crewmind.storage.stores import connected
 from crewmind_graph import migrations, snapshot
 from crewmind_graph.database import Address
 from crewmind_graph.migrations import Format
-
-WIDEST_VECTOR = 4096
-
-
-@dataclass(frozen=True)
-class Models:
-    """What must be loaded before the first request. The cross-encoders wait for their first use."""
-
-    embedder: Embedder
-    tokens: TokenCounter
-
-    @classmethod
-    def load(cls, settings: Settings) -> "Models":
-        what, name = "embedding model", settings.embedding_model
-        try:
-            if name.startswith(PROVIDER_PREFIX):
-                from crewmind.models.provider import ProviderEmbedder
-
-                embedder: Embedder = ProviderEmbedder(settings, name.removeprefix(PROVIDER_PREFIX))
-            else:
-                embedder = load_embedder(name)
-            if embedder.dimensions > WIDEST_VECTOR:
-                raise ValueError(f"its vectors have more than the {WIDEST_VECTOR} dimensions that Neo4j can index")
-            what, name = "tokenizer", settings.tokenizer
-            return cls(embedder, TokenCounter(name))
-        except Exception as error:  # The hub, ONNX Runtime, torch and tokenizers share no base class.
-            raise CannotStart(f"The {what} {name!r} cannot be loaded: {error}") from error
 
 
 @asynccontextmanager
@@ -72,7 +42,7 @@ async def open_core(
         stack.callback(judge.close)
         llm = None
         if settings.llm_model:
-            from crewmind.models.provider import LanguageModel
+            from crewmind.nlp.models.provider import LanguageModel
 
             llm = LanguageModel(settings, settings.llm_model)
             stack.push_async_callback(llm.close)

@@ -14,12 +14,13 @@ from crewmind import app
 from crewmind.cli.demo import demo_instructions
 from crewmind.cli.output import note, progress, say
 from crewmind.kit.errors import CannotStart
+from crewmind.nlp.models.loading import Models
 from crewmind.processes import shared_metrics, siblings, tune_collector
 from crewmind.reembedding import reembed
 from crewmind.runtime.home import Addresses, Home
 from crewmind.runtime.logs import configure_logs
 from crewmind.runtime.settings import Settings
-from crewmind.startup import Models, open_core
+from crewmind.startup import open_core
 from crewmind.storage import compaction
 from crewmind.storage.stores import external_address, finish_swap, managed
 from crewmind_graph.database import Address

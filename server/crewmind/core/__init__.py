@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from crewmind.core.admission import Admission
-from crewmind.core.analyser import Analyser
 from crewmind.core.cards import Cards
 from crewmind.core.doorkeeper import Doorkeeper
 from crewmind.core.keyring import Keyring
@@ -12,15 +11,16 @@ from crewmind.core.objects import ObjectStore
 from crewmind.core.receipts import Receipts
 from crewmind.core.writer import Writer
 from crewmind.kit.clock import Clock
-from crewmind.models.judge import Judge
-from crewmind.models.tokens import TokenCounter
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.models.judge import Judge
+from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
 from crewmind_graph.database import Database
 
 if TYPE_CHECKING:
-    from crewmind.models.provider import LanguageModel
+    from crewmind.nlp.models.provider import LanguageModel
 
 
 @dataclass(frozen=True, eq=False)

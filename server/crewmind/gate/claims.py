@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 
-from crewmind.models.judge import Judge
-from crewmind.text.entities import entities
-from crewmind.text.terms import fold, words
-from crewmind.text.vocabulary import calendar_words
+from crewmind.nlp.models.judge import Judge
+from crewmind.nlp.text.entities import entities
+from crewmind.nlp.text.terms import fold, words
+from crewmind.nlp.text.vocabulary import calendar_words
 
 ENTAILED = 0.8
 LONGEST_JUDGED = 1_000

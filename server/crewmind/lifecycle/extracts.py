@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from heapq import nlargest
 from math import log, sqrt
 
-from crewmind.text.passages import sentences
-from crewmind.text.terms import words
+from crewmind.nlp.text.passages import sentences
+from crewmind.nlp.text.terms import words
 
 SUMMARY_CHARACTERS = 800
 LONGEST_SENTENCE = 300

@@ -12,13 +12,13 @@ from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
 from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.ids import new_id
-from crewmind.lifecycle.storage_policy import substance
 from crewmind.lifecycle.summaries import all_active
 from crewmind.lifecycle.target import Target
 from crewmind.memories.reading import text_of
 from crewmind.memories.removal import wording
 from crewmind.memories.store import store
-from crewmind.text.passages import sentences
+from crewmind.nlp.text.passages import sentences
+from crewmind.nlp.text.substance import substance
 from crewmind_graph import lineage, memories, search, spaces, upkeep
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status

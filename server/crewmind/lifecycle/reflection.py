@@ -21,7 +21,7 @@ from crewmind_graph.memories import Kind, Memory, Origin
 from crewmind_graph.sessions import Session
 
 if TYPE_CHECKING:
-    from crewmind.models.provider import LanguageModel
+    from crewmind.nlp.models.provider import LanguageModel
 
 PROMPT_CHARACTERS = 48_000
 TURN_CHARACTERS = 8_000

@@ -8,9 +8,9 @@ import re
 from typing import NamedTuple
 
 from crewmind.gate.claims import figures
-from crewmind.text.entities import entities
-from crewmind.text.passages import sentences
-from crewmind.text.terms import words
+from crewmind.nlp.text.entities import entities
+from crewmind.nlp.text.passages import sentences
+from crewmind.nlp.text.substance import substance
 from crewmind_graph.memories import Kind
 
 
@@ -66,15 +66,6 @@ _CUES = (
 _ASKS_TO_REMEMBER = re.compile(r"\b(?:can|could|will|would) you (?:please )?((?:remember|note) that\b)", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;–—] ?| (?:so|but) ")
 _OWN = re.compile(r"(?:i|we|my|our)\b", re.IGNORECASE)
-_PLEASANTRIES = """
-    hi hello hey thanks thank ok okay sure yes yeah yep no nope bye goodbye great good nice cool awesome amazing wow
-    please sorry welcome sounds perfect got lol haha morning evening night later see talk help today much lot fine glad
-    hear problem worries happy anything else know let right alright well really hmm oh day
-"""
-
-
-def substance(text: str) -> set[str]:
-    return set(words(text)) - set(words(_PLEASANTRIES))
 
 
 def decide(text: str, keep_above: float) -> Decision:

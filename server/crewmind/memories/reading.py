@@ -16,7 +16,7 @@ from crewmind.kit.inputs import HitCount, Instant, Name, PageSize, checked
 from crewmind.kit.paging import Page
 from crewmind.memories.filters import MemoryFilter, select
 from crewmind.memories.seal import text_digest
-from crewmind.text.entities import entity_key
+from crewmind.nlp.text.entities import entity_key
 from crewmind_graph import entities, lineage, memories
 from crewmind_graph.database import Runner
 from crewmind_graph.lineage import Relative

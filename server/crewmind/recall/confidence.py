@@ -6,11 +6,11 @@ from enum import Enum
 from math import exp, log
 from typing import NamedTuple
 
+from crewmind.nlp.text.terms import terms
 from crewmind.recall.evidence import MAX_SIZE, Candidate, Question, Statistics, term_weight
 from crewmind.recall.matching import days_away
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.weights import weights
-from crewmind.text.terms import terms
 
 JUDGED = 10
 """Hits beyond these do not move confidence."""

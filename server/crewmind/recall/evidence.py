@@ -8,10 +8,10 @@ from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from crewmind.text.dates import periods, without_dates
-from crewmind.text.entities import entities, entity_key
-from crewmind.text.terms import identifier_terms, terms
-from crewmind.text.traits import wanted_traits
+from crewmind.nlp.text.dates import periods, without_dates
+from crewmind.nlp.text.entities import entities, entity_key
+from crewmind.nlp.text.terms import identifier_terms, terms
+from crewmind.nlp.text.traits import wanted_traits
 
 MAX_TERMS = 32
 MAX_SIZE = 2_000

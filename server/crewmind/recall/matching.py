@@ -6,10 +6,10 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from crewmind.nlp.text.terms import terms
+from crewmind.nlp.text.traits import Trait
 from crewmind.recall.evidence import Candidate, Question, Statistics, term_weight
 from crewmind.recall.occurrences import Counts, Occurrences
-from crewmind.text.terms import terms
-from crewmind.text.traits import Trait
 
 Column = NDArray[np.float64]
 

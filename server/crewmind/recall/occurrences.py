@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from crewmind.text.terms import TERM_WIDTH
+from crewmind.nlp.text.terms import TERM_WIDTH
 
 Counts = NDArray[np.intp]
 

@@ -15,11 +15,11 @@ from crewmind.kit.inputs import HitCount, Input, Instant, Name, SearchText
 from crewmind.memories.attachments import Features
 from crewmind.memories.filters import MemoryFilter, select
 from crewmind.memories.reading import text_of
+from crewmind.nlp.text.passages import passages
+from crewmind.nlp.text.terms import terms
 from crewmind.recall import ranking
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.search import Hit, Pool, Search, rescored
-from crewmind.text.passages import passages
-from crewmind.text.terms import terms
 from crewmind_graph import search as queries
 from crewmind_graph.memories import Memory, Tier
 from crewmind_graph.scope import Scope, Selection

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crewmind.nlp.text.traits import Trait
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics
 from crewmind.recall.matching import Column, Match, days_away, relative
 from crewmind.recall.spreading import (
@@ -16,7 +17,6 @@ from crewmind.recall.spreading import (
     over_mentions,
     within_sessions,
 )
-from crewmind.text.traits import Trait
 
 
 class Signal(NamedTuple):

@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from crewmind.nlp.text.entities import entity_key
+from crewmind.nlp.text.terms import TERM_WIDTH, terms
+from crewmind.nlp.text.traits import Trait
 from crewmind.recall.evidence import Candidate, Links
 from crewmind.recall.matching import Column, Match, relative
-from crewmind.text.entities import entity_key
-from crewmind.text.terms import TERM_WIDTH, terms
-from crewmind.text.traits import Trait
 
 Rows = NDArray[np.intp]
 Scalar = TypeVar("Scalar", bound=np.generic)

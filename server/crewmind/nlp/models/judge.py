@@ -93,7 +93,7 @@ def _end_with_parent() -> None:
 def _load(name: str) -> Any:
     from sentence_transformers import CrossEncoder
 
-    from crewmind.models.transformer import cached_first
+    from crewmind.nlp.models.transformer import cached_first
 
     return cached_first(CrossEncoder, name)
 

@@ -10,7 +10,7 @@ import openai
 from pydantic import BaseModel, ValidationError
 
 from crewmind.kit.errors import Unavailable, UnusableAnswer
-from crewmind.models.embedder import Embedder, Vectors, normalised
+from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
 
 if TYPE_CHECKING:
     from crewmind.runtime.settings import Settings

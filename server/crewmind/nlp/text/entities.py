@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import regex
 
-from crewmind.text.terms import UNSPACED, fold
-from crewmind.text.vocabulary import calendar_words, openers, stop_words
+from crewmind.nlp.text.terms import UNSPACED, fold
+from crewmind.nlp.text.vocabulary import calendar_words, openers, stop_words
 
 MAX_ENTITIES = 32
 _LONGEST = 120

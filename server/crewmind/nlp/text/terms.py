@@ -9,7 +9,7 @@ from hashlib import blake2b
 import regex
 from Stemmer import Stemmer
 
-from crewmind.text.vocabulary import base_forms, stop_words
+from crewmind.nlp.text.vocabulary import base_forms, stop_words
 
 # Hangul has spaces, but its particles attach to the word, so it needs n-grams too.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}\p{Tibetan}"

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from crewmind.models.embedder import Embedder, Vectors
-from crewmind.text.entities import entities, entity_key
-from crewmind.text.passages import passages
-from crewmind.text.terms import terms
-from crewmind.text.traits import traits
+from crewmind.nlp.models.embedder import Embedder, Vectors
+from crewmind.nlp.text.entities import entities, entity_key
+from crewmind.nlp.text.passages import passages
+from crewmind.nlp.text.terms import terms
+from crewmind.nlp.text.traits import traits
 from crewmind_graph.insertion import Analysis, Passage
 
 Result = TypeVar("Result")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
-from crewmind.text.terms import UNSPACED
+from crewmind.nlp.text.terms import UNSPACED
 
 PASSAGE_PIECES = 240
 """The most word pieces in a passage, by estimate. Small embedders read 256."""

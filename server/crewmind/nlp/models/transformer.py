@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
-from crewmind.models.embedder import Embedder, Vectors
+from crewmind.nlp.models.embedder import Embedder, Vectors
 
 Model = TypeVar("Model")
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from crewmind.models.hub import model_file
+from crewmind.nlp.models.hub import model_file
 
 
 class TokenCounter:

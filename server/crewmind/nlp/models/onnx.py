@@ -7,8 +7,8 @@ import onnxruntime
 import regex
 from tokenizers import Tokenizer
 
-from crewmind.models.embedder import Embedder, Vectors, normalised
-from crewmind.models.hub import model_file
+from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
+from crewmind.nlp.models.hub import model_file
 from crewmind.runtime.settings import DEFAULT_MODEL
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"

@@ -1,0 +1,1 @@
+"""Reading text: by rule in `text`, and with models in `models`."""
