@@ -4,13 +4,10 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from crewmind.access.crews import admit_operator
+from crewmind.auth.authenticator import Doorkeeper
+from crewmind.auth.keyring import Keyring, new_key
+from crewmind.auth.throttle import Admission
 from crewmind.core import Core
-from crewmind.core.admission import Admission
-from crewmind.core.cards import Cards
-from crewmind.core.doorkeeper import Doorkeeper
-from crewmind.core.keyring import Keyring, new_key
-from crewmind.core.receipts import Receipts
-from crewmind.core.writer import Writer
 from crewmind.kit.clock import Clock, system_clock
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import new_id
@@ -23,6 +20,9 @@ from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
 from crewmind.storage import identity
 from crewmind.storage.stores import connected
+from crewmind.store.passage_cache import Cards
+from crewmind.store.receipts import Receipts
+from crewmind.store.writer import Writer
 from crewmind_graph import migrations, snapshot
 from crewmind_graph.database import Address
 from crewmind_graph.migrations import Format

@@ -13,8 +13,8 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.caller import Caller
 from crewmind.kit.errors import CrewmindError
 from crewmind.kit.inputs import Name, checked
 from crewmind.lifecycle import consolidation, expiry, patterns, reflection, tiers

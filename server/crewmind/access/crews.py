@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from crewmind.access.keys import IssuedKey, add_key, issued_before, managed_agent, secret_for
+from crewmind.access.keys import IssuedKey, add_key, issued_before, secret_for
+from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import key_hash
+from crewmind.auth.lookup import managed_agent
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import key_hash
-from crewmind.core.writer import Commit
 from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, Name, Share, checked
+from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
+from crewmind.store.writer import Commit
 from crewmind_graph import agents, migrations, spaces
 from crewmind_graph.agents import Agent, Crew, Role
 from crewmind_graph.database import Transaction

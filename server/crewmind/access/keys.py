@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 from crewmind.access import revocations
+from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import key_hash, new_key
+from crewmind.auth.lookup import managed_agent
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.idempotency import Ticket
-from crewmind.core.keyring import key_hash, new_key
-from crewmind.core.writer import Commit
-from crewmind.kit.errors import Conflict, Forbidden, NotFound
+from crewmind.kit.errors import Conflict, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Name, checked
+from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
+from crewmind.store.writer import Commit
 from crewmind_graph import agents
 from crewmind_graph.agents import Agent, Key
 from crewmind_graph.database import Runner
@@ -50,16 +51,6 @@ async def issued_before(core: Core, tx: Runner, ticket: Ticket, idempotency_key:
     if (access := await agents.access(tx, key_hash(secret))) is None:
         raise NotFound("The key that this idempotency key made")
     return IssuedKey(access.agent, secret)
-
-
-async def managed_agent(runner: Runner, caller: Caller, name: str) -> Agent:
-    """An agent whose standing the caller may change."""
-    caller.require()
-    if (agent := await agents.by_name(runner, caller.crew, checked(Name, name, "agent"))) is None:
-        raise NotFound(f"The agent {name!r}")
-    if agent.operator and not caller.agent.operator:
-        raise Forbidden("Only the operator may manage the operator.")
-    return agent
 
 
 async def rotate_key(

@@ -7,13 +7,13 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from crewmind.auth.keyring import Keyring
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.keyring import Keyring
-from crewmind.core.objects import ObjectStore
-from crewmind.core.writer import Commit
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
+from crewmind.store.actions import Action
+from crewmind.store.objects import ObjectStore
+from crewmind.store.writer import Commit
 from crewmind_graph import agents, revocations
 from crewmind_graph.agents import Key
 from crewmind_graph.database import Runner

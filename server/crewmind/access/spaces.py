@@ -6,17 +6,17 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from crewmind.access.keys import managed_agent
 from crewmind.access.space_settings import SpaceSettings
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import managed_agent
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.idempotency import Ticket
-from crewmind.core.writer import Commit
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, Name, Share, checked
+from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
+from crewmind.store.writer import Commit
 from crewmind_graph import agents, spaces
 from crewmind_graph.agents import Agent
 from crewmind_graph.database import Runner

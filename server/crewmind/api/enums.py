@@ -3,12 +3,12 @@
 import strawberry
 
 from crewmind.access.spaces import Permission
-from crewmind.core.actions import Action
-from crewmind.core.receipts import Via
 from crewmind.lifecycle.outcomes import Outcome
 from crewmind.provenance.decisions import Part
 from crewmind.recall.confidence import Advice
 from crewmind.recall.service import Effort
+from crewmind.store.actions import Action
+from crewmind.store.receipts import Via
 from crewmind.workers import Job
 from crewmind_graph.agents import Role
 from crewmind_graph.memories import Kind, Order, Origin, Status, Tier

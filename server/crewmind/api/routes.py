@@ -25,8 +25,8 @@ from crewmind.api.errors import explain
 from crewmind.api.memory_types import give_one
 from crewmind.api.schema import Schema
 from crewmind.api.view import Context, View
+from crewmind.auth.keyring import key_hash
 from crewmind.core import Core
-from crewmind.core.keyring import key_hash
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
 from crewmind.kit.ids import new_id

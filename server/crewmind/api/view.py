@@ -10,8 +10,9 @@ from strawberry.dataloader import DataLoader
 from strawberry.fastapi import BaseContext
 
 from crewmind.access import crews, spaces
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import sessions_by_id
 from crewmind.core import Core
-from crewmind.core.caller import Caller
 from crewmind.kit import limits
 from crewmind.kit.errors import LimitExceeded
 from crewmind.memories import reading, sessions
@@ -64,7 +65,7 @@ class View:
 
     @cached_property
     def sessions(self) -> DataLoader[str, Session | None]:
-        return _loader(partial(sessions.sessions_by_id, self.core.database, self.caller))
+        return _loader(partial(sessions_by_id, self.core.database, self.caller))
 
     @cached_property
     def summaries(self) -> DataLoader[str, Memory | None]:

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 import httpx
 import typer
 
+from crewmind.auth.keyring import Keyring
 from crewmind.cli.output import print_json, print_table
 from crewmind.cli.remote import Refused, addresses_of
 from crewmind.cli.upkeep import database_of
-from crewmind.core.keyring import Keyring
 from crewmind.kit.errors import CrewmindError
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings

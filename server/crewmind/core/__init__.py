@@ -3,13 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from crewmind.core.admission import Admission
-from crewmind.core.cards import Cards
-from crewmind.core.doorkeeper import Doorkeeper
-from crewmind.core.keyring import Keyring
-from crewmind.core.objects import ObjectStore
-from crewmind.core.receipts import Receipts
-from crewmind.core.writer import Writer
+from crewmind.auth.authenticator import Doorkeeper
+from crewmind.auth.keyring import Keyring
+from crewmind.auth.throttle import Admission
 from crewmind.kit.clock import Clock
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.judge import Judge
@@ -17,6 +13,10 @@ from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
+from crewmind.store.objects import ObjectStore
+from crewmind.store.passage_cache import Cards
+from crewmind.store.receipts import Receipts
+from crewmind.store.writer import Writer
 from crewmind_graph.database import Database
 
 if TYPE_CHECKING:

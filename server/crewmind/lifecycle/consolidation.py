@@ -5,15 +5,15 @@ from datetime import timedelta
 from functools import partial
 from itertools import groupby
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
 from crewmind.kit.errors import Unavailable
 from crewmind.lifecycle.outcomes import Outcome, judge_session
 from crewmind.lifecycle.summaries import refresh, refresh_soon
 from crewmind.lifecycle.target import Target
-from crewmind.memories.sessions import readable_session
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind_graph import sessions, upkeep
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session

@@ -8,8 +8,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
-from crewmind.core.caller import Caller
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
@@ -17,7 +18,7 @@ from crewmind.lifecycle.decay import current_importance, standing
 from crewmind.lifecycle.packing import Quote, Section, pack
 from crewmind.memories.filters import MemoryFilter, select
 from crewmind.memories.reading import distinct, related, text_of
-from crewmind.memories.sessions import readable_session, summaries_of
+from crewmind.memories.sessions import summaries_of
 from crewmind.recall.confidence import Confidence
 from crewmind.recall.search import Hit, Search
 from crewmind.recall.service import judge

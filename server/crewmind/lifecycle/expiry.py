@@ -7,12 +7,12 @@ from functools import partial
 from crewmind.access import revocations
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.writer import Commit
 from crewmind.lifecycle.consolidation import in_each_crew
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.lifecycle.target import Target
 from crewmind.memories.removal import delete_objects, remove, with_outlived
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind_graph import memories, receipts, spaces, upkeep
 from crewmind_graph.memories import Memory
 

@@ -4,14 +4,14 @@ import asyncio
 from typing import Annotated
 
 from crewmind.access.space_settings import settings_of
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
-from crewmind.core.caller import Caller
 from crewmind.kit import limits
 from crewmind.kit.inputs import Content, Input, Instant, Name, at_most
 from crewmind.lifecycle.storage_policy import Decision, decide
 from crewmind.memories.inputs import MemoryInput
 from crewmind.memories.remember import remember
-from crewmind.memories.sessions import readable_session
 from crewmind_graph.memories import Memory
 
 

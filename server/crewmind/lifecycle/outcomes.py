@@ -2,14 +2,13 @@
 
 from enum import StrEnum
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import readable_session, required
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.idempotency import Ticket
-from crewmind.core.writer import Commit
 from crewmind.kit.ids import new_id
-from crewmind.memories.reading import required
-from crewmind.memories.sessions import readable_session
+from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
+from crewmind.store.writer import Commit
 from crewmind_graph import memories, sessions, upkeep
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session

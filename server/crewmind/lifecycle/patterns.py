@@ -6,7 +6,6 @@ from functools import partial
 
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
-from crewmind.core.writer import Commit
 from crewmind.gate.claims import LONGEST_JUDGED, normalised, same_claims
 from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
@@ -19,6 +18,7 @@ from crewmind.memories.removal import wording
 from crewmind.memories.store import store
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance
+from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, search, spaces, upkeep
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel
 
 from crewmind.core import Core
-from crewmind.core.writer import Commit
 from crewmind.gate.claims import normalised
 from crewmind.kit.errors import InvalidInput, LimitExceeded, UnusableAnswer
 from crewmind.kit.inputs import Content, checked
@@ -16,6 +15,7 @@ from crewmind.lifecycle.summaries import all_active, lasting_turns, made_from, o
 from crewmind.lifecycle.target import Target
 from crewmind.memories.reading import text_of
 from crewmind.memories.store import store
+from crewmind.store.writer import Commit
 from crewmind_graph import lineage, sessions, spaces
 from crewmind_graph.memories import Kind, Memory, Origin
 from crewmind_graph.sessions import Session

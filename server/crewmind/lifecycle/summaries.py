@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
-from crewmind.core.writer import Commit
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.lifecycle.extracts import extract
 from crewmind.memories.reading import text_of
 from crewmind.memories.store import store, store_version
+from crewmind.store.writer import Commit
 from crewmind_graph import memories, sessions, spaces
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status

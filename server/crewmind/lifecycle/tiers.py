@@ -5,17 +5,18 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from crewmind.access.space_settings import settings_of
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import required
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, checked
 from crewmind.lifecycle.decay import current_importance
 from crewmind.lifecycle.target import Target, spaces_in
 from crewmind.memories.attachments import UNCLAIMED_FOR, claim_objects
-from crewmind.memories.reading import required, text_of
+from crewmind.memories.reading import text_of
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind_graph import garbage, spaces, upkeep
 from crewmind_graph.memories import Memory, Tier, fetch_unchecked
 

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Annotated
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
-from crewmind.core.caller import Caller
 from crewmind.kit import limits
 from crewmind.kit.inputs import Input, Instant, Name, Names, Sources, at_most
-from crewmind.memories.sessions import readable_session
 from crewmind.memories.sources import source_keys
 from crewmind_graph import agents
 from crewmind_graph.memories import Kind, Status, Tier

@@ -1,7 +1,7 @@
 """The list of erasures, by id. It lives in the object store, so that restoring an older database cannot forget one."""
 
-from crewmind.core.keyring import Keyring
-from crewmind.core.objects import ObjectStore
+from crewmind.auth.keyring import Keyring
+from crewmind.store.objects import ObjectStore
 from crewmind_graph import erasure_records
 from crewmind_graph.database import Runner
 from crewmind_graph.erasure_records import ErasureRecord

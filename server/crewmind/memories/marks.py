@@ -4,14 +4,14 @@ from datetime import timedelta
 
 from pydantic import Field
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import required
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Input
-from crewmind.memories.reading import required
-from crewmind.memories.seal import seal
+from crewmind.store.actions import Action
+from crewmind.store.seal import seal
+from crewmind.store.writer import Commit
 from crewmind_graph import lineage, upkeep
 from crewmind_graph.memories import Memory
 from crewmind_graph.records import NEVER

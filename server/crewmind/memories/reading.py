@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.caller import Caller
 from crewmind.kit import limits, paging
-from crewmind.kit.errors import NotFound, Unavailable
+from crewmind.kit.errors import Unavailable
 from crewmind.kit.inputs import HitCount, Instant, Name, PageSize, checked
 from crewmind.kit.paging import Page
 from crewmind.memories.filters import MemoryFilter, select
-from crewmind.memories.seal import text_digest
 from crewmind.nlp.text.entities import entity_key
+from crewmind.store.seal import text_digest
 from crewmind_graph import entities, lineage, memories
-from crewmind_graph.database import Runner
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Kind, Memory, Order, Status, Tier
 from crewmind_graph.scope import Selection
@@ -89,16 +88,6 @@ async def first_readable(core: Core, caller: Caller, ids: Sequence[str], first: 
         if len(found) >= first:
             break
     return sorted(found[:first], key=lambda memory: memory.created_at)
-
-
-async def required(runner: Runner, caller: Caller, now: datetime, ids: Sequence[str]) -> list[Memory]:
-    """All of the memories, once each. An unreadable id gets the same error as one that never existed."""
-    found = await memories.fetch(runner, caller.scope(now), ids)
-    if len(found) < len(set(ids)):
-        raise NotFound(
-            "The memory" if len(ids) == 1 else f"The memory in ids[{[id in found for id in ids].index(False)}]"
-        )
-    return [found[id] for id in dict.fromkeys(ids)]
 
 
 async def text_of(core: Core, memory: Memory) -> str:

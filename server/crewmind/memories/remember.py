@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from crewmind.access.space_settings import settings_of
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.caller import Caller
-from crewmind.core.idempotency import Ticket
-from crewmind.core.writer import Commit
 from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import Backing, Claim, gather_receipts, weigh
 from crewmind.kit import limits
@@ -20,6 +18,8 @@ from crewmind.memories.attachments import claim_objects, describe, uploaded
 from crewmind.memories.inputs import MemoryInput
 from crewmind.memories.sources import source_keys
 from crewmind.memories.store import store
+from crewmind.store.idempotency import Ticket
+from crewmind.store.writer import Commit
 from crewmind_graph import memories, requests, sessions, taint
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Status

@@ -6,12 +6,12 @@ from datetime import datetime
 from functools import partial
 
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.objects import ObjectStore
-from crewmind.core.writer import Commit
 from crewmind.gate.claims import normalised
 from crewmind.kit.errors import Unavailable
 from crewmind.memories import ledger
+from crewmind.store.actions import Action
+from crewmind.store.objects import ObjectStore
+from crewmind.store.writer import Commit
 from crewmind_graph import erasure, garbage, memories, sessions, upkeep
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Origin

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import readable_session, sessions_by_id
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.idempotency import Ticket
-from crewmind.core.writer import Commit
 from crewmind.kit import paging
-from crewmind.kit.errors import InvalidInput, NotFound
+from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Name, PageSize, checked
 from crewmind.kit.paging import Page
+from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
+from crewmind.store.writer import Commit
 from crewmind_graph import sessions
-from crewmind_graph.database import Runner
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session
 
@@ -54,17 +54,6 @@ async def start_session(
         return session
 
     return await core.writer.run(caller, work)
-
-
-async def sessions_by_id(runner: Runner, caller: Caller, ids: Sequence[str]) -> dict[str, Session]:
-    found = await sessions.by_ids(runner, ids)
-    return {id: session for id, session in found.items() if caller.sees(session.space, session.subject)}
-
-
-async def readable_session(runner: Runner, caller: Caller, id: str) -> Session:
-    if session := (await sessions_by_id(runner, caller, [id])).get(id):
-        return session
-    raise NotFound("The session")
 
 
 async def find_session(

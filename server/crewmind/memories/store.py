@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Sequence
 
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.writer import Commit
-from crewmind.memories.seal import seal, text_digest
+from crewmind.store.actions import Action
+from crewmind.store.seal import seal, text_digest
+from crewmind.store.writer import Commit
 from crewmind_graph import insertion, lineage, sessions, taint
 from crewmind_graph.insertion import Entry
 from crewmind_graph.memories import Memory, Status

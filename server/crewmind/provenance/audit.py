@@ -7,15 +7,15 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit, chain_hash
 from crewmind.kit import paging
 from crewmind.kit.errors import NotFound
 from crewmind.kit.inputs import Input, Instant, Name, PageSize, checked
 from crewmind.kit.paging import Page
-from crewmind.memories.seal import seal
+from crewmind.store.actions import Action
+from crewmind.store.seal import seal
+from crewmind.store.writer import Commit, chain_hash
 from crewmind_graph import agents, erasure, events, receipts
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Row, Runner

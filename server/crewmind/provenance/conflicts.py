@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from functools import partial
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import required
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
 from crewmind.gate.claims import LONGEST_JUDGED
 from crewmind.gate.weighing import Claim
 from crewmind.kit.errors import NotFound
 from crewmind.kit.inputs import PageSize, checked
 from crewmind.lifecycle.target import Target
-from crewmind.memories.reading import required, text_of
+from crewmind.memories.reading import text_of
 from crewmind.provenance.contradiction import NEAR, contradictions
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind_graph import conflicts, memories, search, spaces
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.scope import Filter, Scope, Selection

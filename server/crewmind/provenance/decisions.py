@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from enum import StrEnum
 
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.writer import Commit
 from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import Backing, Claim, stored_claim, weigh
 from crewmind.kit.ids import new_id
 from crewmind.memories.sources import source_keys
 from crewmind.memories.store import mark_descendants_stale, store, store_version
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind_graph import agents, lineage, memories, promotions, spaces, taint
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import Analysis, Entry

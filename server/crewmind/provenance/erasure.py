@@ -4,17 +4,17 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import required
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, Name, checked
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.ledger import subject_digest
-from crewmind.memories.reading import required
 from crewmind.memories.removal import remove, try_deleting_objects, with_entangled
 from crewmind.provenance.decisions import survives
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind_graph import erasure, erasure_records, lineage, memories
 from crewmind_graph.database import Runner
 from crewmind_graph.erasure_records import ErasureRecord

@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.caller import Caller
 from crewmind.kit.inputs import checked, up_to
 from crewmind.memories.reading import Step, by_ids, depths_from
 from crewmind.provenance.story import MOST_RELATIVES, children_of

@@ -8,15 +8,15 @@ from typing import Annotated, NamedTuple
 from pydantic import Field, TypeAdapter
 
 from crewmind.access.keys import refreshed
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
 from crewmind.kit import paging
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import PageSize, checked
 from crewmind.memories.reading import by_ids
 from crewmind.provenance.review import may_follow
+from crewmind.store.actions import Action
 from crewmind_graph import events, promotions
 from crewmind_graph.events import Event
 from crewmind_graph.memories import Memory

@@ -1,18 +1,18 @@
 """Lifting a retraction's taint: from chosen memories, or from all by undoing it."""
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import required
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
 from crewmind.gate.policy import shortfalls
 from crewmind.gate.weighing import Backing, stored_claim, weigh
 from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.inputs import Ids, checked
 from crewmind.lifecycle.summaries import refresh_soon
-from crewmind.memories.reading import required
 from crewmind.memories.sources import source_keys
 from crewmind.memories.store import settle
 from crewmind.provenance.retraction import Reach, reach_of, seen_retraction
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, taint
 from crewmind_graph.memories import Memory
 

@@ -7,23 +7,23 @@ from typing import Self
 
 from pydantic import model_validator
 
-from crewmind.access.keys import managed_agent
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import managed_agent, required
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.idempotency import Ticket
-from crewmind.core.writer import Commit
 from crewmind.kit import paging
 from crewmind.kit.errors import NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Instant, Name, PageSize, Reason, Source, checked
 from crewmind.kit.paging import Page
 from crewmind.lifecycle.summaries import refresh_soon
-from crewmind.memories.reading import by_ids, required
+from crewmind.memories.reading import by_ids
 from crewmind.memories.sources import source_digest, source_key
 from crewmind.memories.store import settle
 from crewmind.provenance.decisions import TAINTED, reject, survives
 from crewmind.provenance.revision import Revision, add_version, require_revisable
+from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
+from crewmind.store.writer import Commit
 from crewmind_graph import lineage, promotions, receipts, taint
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Runner

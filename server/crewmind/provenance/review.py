@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.caller import Caller
-from crewmind.core.receipts import Via
-from crewmind.core.writer import Commit
 from crewmind.gate.weighing import Claim, gather_receipts, weigh
 from crewmind.kit import paging
 from crewmind.kit.errors import Conflict, Forbidden, NotFound
@@ -16,7 +14,9 @@ from crewmind.kit.paging import Page
 from crewmind.memories.reading import by_ids, text_of
 from crewmind.provenance.conflicts import contradicted_by
 from crewmind.provenance.decisions import backing_of, decide, reject
-from crewmind.provenance.disclosure import log_disclosure
+from crewmind.store.disclosure import log_disclosure
+from crewmind.store.receipts import Via
+from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, promotions
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Runner

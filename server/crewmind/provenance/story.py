@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.caller import Caller
-from crewmind.core.receipts import Via
 from crewmind.kit.errors import NotFound
 from crewmind.memories.reading import depths_from, text_of
-from crewmind.provenance.disclosure import log_disclosure
+from crewmind.store.disclosure import log_disclosure
+from crewmind.store.receipts import Via
 from crewmind_graph import lineage, memories, promotions, receipts, spaces, taint
 from crewmind_graph.agents import Role
 from crewmind_graph.lineage import Relative

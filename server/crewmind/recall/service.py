@@ -8,8 +8,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from crewmind.access.space_settings import settings_of
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.caller import Caller
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.inputs import HitCount, Input, Instant, Name, SearchText
 from crewmind.memories.attachments import Features

@@ -9,16 +9,16 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pydantic import BaseModel
 
 from crewmind.access import revocations
-from crewmind.core.keyring import Keyring
-from crewmind.core.objects import ObjectStore
+from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import CannotStart
 from crewmind.memories import ledger
 from crewmind.memories.attachments import AttachmentInfo
-from crewmind.memories.seal import text_digest
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
 from crewmind.storage import identity
 from crewmind.storage.stores import Progress
+from crewmind.store.objects import ObjectStore
+from crewmind.store.seal import text_digest
 from crewmind_graph import migrations, snapshot
 from crewmind_graph.database import Database
 from crewmind_graph.local.files import replaced

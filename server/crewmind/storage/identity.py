@@ -2,11 +2,11 @@
 
 import secrets
 
-from crewmind.core.keyring import Keyring
-from crewmind.core.objects import ObjectStore
+from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import CannotStart
 from crewmind.runtime.home import Home, read_or_create
 from crewmind.runtime.settings import Settings
+from crewmind.store.objects import ObjectStore
 from crewmind_graph.migrations import Format
 
 STORE_MARKER = "crewmind-store"

@@ -14,10 +14,7 @@ from zipfile import BadZipFile, ZipFile
 from pydantic import ValidationError
 
 from crewmind.access import revocations
-from crewmind.core.actions import Action
-from crewmind.core.keyring import Keyring, key_hash
-from crewmind.core.objects import ObjectStore
-from crewmind.core.writer import Commit, Writer
+from crewmind.auth.keyring import Keyring, key_hash
 from crewmind.kit.errors import CannotStart, InvalidInput
 from crewmind.memories import ledger
 from crewmind.memories.removal import remove, with_entangled
@@ -27,6 +24,9 @@ from crewmind.runtime.telemetry import Telemetry
 from crewmind.storage import identity
 from crewmind.storage.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
 from crewmind.storage.stores import Progress, connected, external_address, fill, managed, require_room, staging
+from crewmind.store.actions import Action
+from crewmind.store.objects import ObjectStore
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import agents, erasure, erasure_records, garbage, lineage, memories, migrations, snapshot
 from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord

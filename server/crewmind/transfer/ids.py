@@ -3,7 +3,7 @@
 from base64 import b32decode, b32encode
 from datetime import datetime
 
-from crewmind.core.keyring import Keyring
+from crewmind.auth.keyring import Keyring
 
 
 def local_id(keyring: Keyring, crew: str, exported: str) -> str:

@@ -10,10 +10,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, CrewmindError, InvalidInput, LimitExceeded
 from crewmind.kit.inputs import Input, at_most
@@ -24,6 +22,8 @@ from crewmind.memories.remember import stored_metadata
 from crewmind.memories.sources import source_key, source_keys
 from crewmind.memories.store import record_writing, settle
 from crewmind.provenance.promotion import identified
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind.transfer import lines
 from crewmind.transfer.ids import local_id, masked
 from crewmind.transfer.late_taints import take_late_taints

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from crewmind.core.writer import Commit
 from crewmind.memories.store import settle
+from crewmind.store.writer import Commit
 from crewmind_graph import lineage, transfer
 
 

@@ -1,12 +1,12 @@
 """The agents and spaces that an import names. It makes those that are missing, and leaves the others as they are."""
 
 from crewmind.access.crews import enrol
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
+from crewmind.auth.caller import Caller
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput, LimitExceeded
 from crewmind.kit.ids import new_id
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind.transfer.lines import AgentLine, SpaceLine
 from crewmind_graph import agents, spaces, transfer
 from crewmind_graph.agents import Agent

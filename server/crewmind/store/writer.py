@@ -15,11 +15,11 @@ from itertools import groupby
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.keyring import Keyring
+from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.kit.clock import Clock
 from crewmind.runtime.telemetry import Telemetry
+from crewmind.store.actions import Action
 from crewmind_graph import events
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.errors import DatabaseUnavailable

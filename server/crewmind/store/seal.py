@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crewmind.core.keyring import Keyring
+from crewmind.auth.keyring import Keyring
 from crewmind_graph.memories import Kind, Memory
 
 _SEALED = (

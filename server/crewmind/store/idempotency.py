@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from crewmind.core.caller import Caller
-from crewmind.core.keyring import Keyring
+from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import Conflict, NotFound
 from crewmind.kit.inputs import Name, checked
 from crewmind_graph import requests

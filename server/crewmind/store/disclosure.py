@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.core.actions import Action
-from crewmind.core.caller import Caller
-from crewmind.core.writer import Commit
+from crewmind.store.actions import Action
+from crewmind.store.writer import Commit
 from crewmind_graph.memories import Memory
 
 

@@ -1,0 +1,1 @@
+"""Who is asking: keys, the caller, what it may name, and its share of the server."""

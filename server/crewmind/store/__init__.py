@@ -1,0 +1,1 @@
+"""How anything is stored: the write path, seals, objects and read receipts."""
