@@ -9,8 +9,8 @@ import sys
 import pytest
 from graphql import parse, validate
 
-from crewmind.access.space_settings import SpaceSettings
 from crewmind.kit import limits
+from crewmind.policy.space_settings import SpaceSettings
 from crewmind.runtime.settings import Settings
 from tests.api import ROOT, public_schema
 from tests.client.test_docs import BLOCK

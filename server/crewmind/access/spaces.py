@@ -6,7 +6,6 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from crewmind.access.space_settings import SpaceSettings
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import managed_agent
 from crewmind.core import Core
@@ -14,6 +13,7 @@ from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, Name, Share, checked
+from crewmind.policy.space_settings import SpaceSettings
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit

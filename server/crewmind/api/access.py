@@ -5,12 +5,12 @@ from typing import Annotated
 import strawberry
 
 from crewmind.access import crews, keys, spaces
-from crewmind.access.space_settings import SpaceSettings
 from crewmind.api.access_types import SETTINGS, Agent, IssuedKey, Space
 from crewmind.api.enums import Kind, Permission, Role
 from crewmind.api.fields import AgentName, IdempotencyKey, SpaceName, arg, doc, given, optional, plain, resolves
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
+from crewmind.policy.space_settings import SpaceSettings
 
 NewName = Annotated[str, arg("Its name.")]
 

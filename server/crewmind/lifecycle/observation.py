@@ -3,7 +3,6 @@
 import asyncio
 from typing import Annotated
 
-from crewmind.access.space_settings import settings_of
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
@@ -12,6 +11,7 @@ from crewmind.kit.inputs import Content, Input, Instant, Name, at_most
 from crewmind.lifecycle.storage_policy import Decision, decide
 from crewmind.memories.inputs import MemoryInput
 from crewmind.memories.remember import remember
+from crewmind.policy.space_settings import settings_of
 from crewmind_graph.memories import Memory
 
 

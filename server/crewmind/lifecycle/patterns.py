@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
-from crewmind.gate.claims import LONGEST_JUDGED, normalised, same_claims
-from crewmind.gate.policy import shortfalls
-from crewmind.gate.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
 from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.ids import new_id
-from crewmind.lifecycle.summaries import all_active
 from crewmind.lifecycle.target import Target
 from crewmind.memories.reading import text_of
-from crewmind.memories.removal import wording
-from crewmind.memories.store import store
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance
+from crewmind.policy.claims import LONGEST_JUDGED, normalised, same_claims, wording
+from crewmind.policy.gate import store
+from crewmind.policy.rules import shortfalls
+from crewmind.policy.space_settings import settings_of
+from crewmind.policy.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
+from crewmind.store.status import all_active
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, search, spaces, upkeep
 from crewmind_graph.insertion import Analysis, Entry

@@ -7,10 +7,10 @@ episodes, not lost.
 import re
 from typing import NamedTuple
 
-from crewmind.gate.claims import figures
 from crewmind.nlp.text.entities import entities
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance
+from crewmind.policy.claims import figures
 from crewmind_graph.memories import Kind
 
 

@@ -7,15 +7,16 @@ import asyncio
 import logging
 from collections.abc import Sequence
 
-from crewmind.access.space_settings import settings_of
 from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.lifecycle.extracts import extract
 from crewmind.memories.reading import text_of
-from crewmind.memories.store import store, store_version
+from crewmind.policy.gate import store, store_version
+from crewmind.policy.space_settings import settings_of
+from crewmind.store.status import all_active
 from crewmind.store.writer import Commit
-from crewmind_graph import memories, sessions, spaces
+from crewmind_graph import sessions, spaces
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER
@@ -73,11 +74,6 @@ async def still_stands(commit: Commit, session: Session) -> Session | None:
     now = (await sessions.by_ids(commit.tx, [session.id])).get(session.id)
     watched = ("changes", "ended_at", "summary_changes", "folded", "due")
     return now if now and all(getattr(now, name) == getattr(session, name) for name in watched) else None
-
-
-async def all_active(commit: Commit, sources: Sequence[Memory]) -> bool:
-    found = await memories.fetch_unchecked(commit.tx, [source.id for source in sources])
-    return sum(memory.status is Status.ACTIVE for memory in found.values()) == len(sources)
 
 
 async def refresh(core: Core, id: str) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from crewmind.access.space_settings import settings_of
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.core import Core
@@ -15,6 +14,7 @@ from crewmind.lifecycle.decay import current_importance
 from crewmind.lifecycle.target import Target, spaces_in
 from crewmind.memories.attachments import UNCLAIMED_FOR, claim_objects
 from crewmind.memories.reading import text_of
+from crewmind.policy.space_settings import settings_of
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import garbage, spaces, upkeep

@@ -8,7 +8,7 @@ from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
 from crewmind.kit import limits
 from crewmind.kit.inputs import Input, Instant, Name, Names, Sources, at_most
-from crewmind.memories.sources import source_keys
+from crewmind.policy.sources import source_keys
 from crewmind_graph import agents
 from crewmind_graph.memories import Kind, Status, Tier
 from crewmind_graph.scope import Filter, Selection

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from crewmind.access.space_settings import settings_of
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.gate.policy import shortfalls
-from crewmind.gate.weighing import Backing, Claim, gather_receipts, weigh
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.memories.attachments import claim_objects, describe, uploaded
 from crewmind.memories.inputs import MemoryInput
-from crewmind.memories.sources import source_keys
-from crewmind.memories.store import store
+from crewmind.policy.gate import store
+from crewmind.policy.rules import shortfalls
+from crewmind.policy.sources import source_keys
+from crewmind.policy.space_settings import settings_of
+from crewmind.policy.weighing import Backing, Claim, gather_receipts, weigh
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
 from crewmind_graph import memories, requests, sessions, taint

@@ -6,16 +6,15 @@ from datetime import datetime
 from functools import partial
 
 from crewmind.core import Core
-from crewmind.gate.claims import normalised
 from crewmind.kit.errors import Unavailable
 from crewmind.memories import ledger
+from crewmind.policy.claims import wording
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit
 from crewmind_graph import erasure, garbage, memories, sessions, upkeep
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Origin
-from crewmind_graph.records import token
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +47,6 @@ async def remove(commit: Commit, action: Action, actor: str | None, ids: Collect
     await upkeep.unmake_patterns(commit.tx, patterns, list(ids))
     await erasure.erase(commit.tx, list(ids), commit.now, expired=action is Action.MEMORY_EXPIRED)
     return changed
-
-
-def wording(text: str) -> str:
-    """Tells one pattern of some episodes from another, without its text."""
-    return token(normalised(text))
 
 
 async def delete_objects(runner: Runner, objects: ObjectStore, now: datetime) -> None:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from crewmind.gate.claims import LONGEST_JUDGED, figures, lacks_names_of, normalised
 from crewmind.nlp.models.judge import Judge
+from crewmind.policy.claims import LONGEST_JUDGED, figures, lacks_names_of, normalised
 
 NEAR = 0.5
 """The least calibrated similarity at which the model is asked: it calls unrelated sentences contradictions too."""

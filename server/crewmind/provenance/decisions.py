@@ -1,20 +1,20 @@
 """Decides a proposal, together with those that corroborate it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 
 from crewmind.core import Core
-from crewmind.gate.policy import shortfalls
-from crewmind.gate.weighing import Backing, Claim, stored_claim, weigh
 from crewmind.kit.ids import new_id
-from crewmind.memories.sources import source_keys
-from crewmind.memories.store import mark_descendants_stale, store, store_version
+from crewmind.policy.gate import store, store_version
+from crewmind.policy.rules import shortfalls
+from crewmind.policy.sources import source_keys
+from crewmind.policy.weighing import Backing, Claim, weigh
 from crewmind.store.actions import Action
+from crewmind.store.status import mark_descendants_stale
 from crewmind.store.writer import Commit
 from crewmind_graph import agents, lineage, memories, promotions, spaces, taint
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import Analysis, Entry
-from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Memory, Origin, Status
 from crewmind_graph.promotions import Promotion, PromotionStatus
 from crewmind_graph.spaces import Space
@@ -82,19 +82,6 @@ async def reject(
 
 def backing_of(promotion: Promotion) -> Backing:
     return Backing(promotion.proposer, promotion.created_at, [promotion.original])
-
-
-async def survives(core: Core, runner: Runner, crew: str, copy: Relative, gone: Collection[str]) -> bool:
-    """Whether a corroborated memory still passes its space's policy without the contributors that are `gone`."""
-    rest = {id: proposer for id, proposer in copy.contributors if id not in gone}
-    if not rest or copy.space is None:
-        return False
-    clean = [id for id, memory in (await memories.fetch_unchecked(runner, list(rest))).items() if not memory.is_tainted]
-    if not clean:
-        return False
-    backings = [Backing(rest[id], copy.created_at, [id]) for id in clean]
-    support = await weigh(core, runner, crew, await stored_claim(core, runner, copy.id), backings, without=gone)
-    return not shortfalls((await spaces.by_ids(runner, [copy.space]))[copy.space], support, reviewed=True)
 
 
 async def _refusal(runner: Runner, promotion: Promotion, known: dict[str, Memory]) -> str | None:

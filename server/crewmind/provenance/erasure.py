@@ -12,7 +12,7 @@ from crewmind.kit.inputs import Ids, Name, checked
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.ledger import subject_digest
 from crewmind.memories.removal import remove, try_deleting_objects, with_entangled
-from crewmind.provenance.decisions import survives
+from crewmind.policy.weighing import survives
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import erasure, erasure_records, lineage, memories

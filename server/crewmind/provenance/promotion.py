@@ -8,12 +8,12 @@ from pydantic import Field, model_validator
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.core import Core
-from crewmind.gate.claims import normalised, same_claims
-from crewmind.gate.weighing import gather_receipts
 from crewmind.kit.errors import Conflict, InvalidInput, NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Name
 from crewmind.memories.reading import text_of
+from crewmind.policy.claims import normalised, same_claims
+from crewmind.policy.weighing import gather_receipts
 from crewmind.provenance.decisions import Part, decide
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from crewmind.memories.sources import canonical
+from crewmind.policy.sources import canonical
 from crewmind.provenance.story import Story
 from crewmind_graph.records import token
 

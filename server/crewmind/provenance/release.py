@@ -3,15 +3,15 @@
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.core import Core
-from crewmind.gate.policy import shortfalls
-from crewmind.gate.weighing import Backing, stored_claim, weigh
 from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.inputs import Ids, checked
 from crewmind.lifecycle.summaries import refresh_soon
-from crewmind.memories.sources import source_keys
-from crewmind.memories.store import settle
+from crewmind.policy.rules import shortfalls
+from crewmind.policy.sources import source_keys
+from crewmind.policy.weighing import Backing, stored_claim, weigh
 from crewmind.provenance.retraction import Reach, reach_of, seen_retraction
 from crewmind.store.actions import Action
+from crewmind.store.status import settle
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, taint
 from crewmind_graph.memories import Memory

@@ -17,12 +17,13 @@ from crewmind.kit.inputs import Content, Input, Instant, Name, PageSize, Reason,
 from crewmind.kit.paging import Page
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.reading import by_ids
-from crewmind.memories.sources import source_digest, source_key
-from crewmind.memories.store import settle
-from crewmind.provenance.decisions import TAINTED, reject, survives
+from crewmind.policy.sources import source_digest, source_key
+from crewmind.policy.weighing import survives
+from crewmind.provenance.decisions import TAINTED, reject
 from crewmind.provenance.revision import Revision, add_version, require_revisable
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
+from crewmind.store.status import settle
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, promotions, receipts, taint
 from crewmind_graph.agents import Role

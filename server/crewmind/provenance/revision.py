@@ -3,18 +3,19 @@
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.core import Core
-from crewmind.gate.policy import shortfalls
-from crewmind.gate.weighing import Backing, Claim, gather_receipts, weigh
 from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Metadata, Name, Names, Reason
 from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.remember import stored_metadata
-from crewmind.memories.sources import source_keys
-from crewmind.memories.store import mark_descendants_stale, store_version
+from crewmind.policy.gate import store_version
+from crewmind.policy.rules import shortfalls
+from crewmind.policy.sources import source_keys
+from crewmind.policy.weighing import Backing, Claim, gather_receipts, weigh
 from crewmind.provenance.decisions import Part, reject
 from crewmind.provenance.promotion import Proposal, propose
 from crewmind.store.idempotency import Ticket
+from crewmind.store.status import mark_descendants_stale
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, promotions, taint
 from crewmind_graph.insertion import Analysis, Entry

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from crewmind.access.space_settings import settings_of
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
@@ -17,6 +16,7 @@ from crewmind.memories.filters import MemoryFilter, select
 from crewmind.memories.reading import text_of
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
+from crewmind.policy.space_settings import settings_of
 from crewmind.recall import ranking
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.search import Hit, Pool, Search, rescored

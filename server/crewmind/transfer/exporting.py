@@ -13,7 +13,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from crewmind.access.space_settings import settings_of
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit import limits, paging
@@ -22,6 +21,7 @@ from crewmind.kit.inputs import Input, Instant, Name, up_to
 from crewmind.kit.paging import Page
 from crewmind.memories.attachments import download, info_of
 from crewmind.memories.reading import text_of
+from crewmind.policy.space_settings import settings_of
 from crewmind.provenance.retraction import reach_of, reason_of
 from crewmind.provenance.review import may_follow
 from crewmind.store.disclosure import log_disclosure

@@ -19,10 +19,11 @@ from crewmind.lifecycle.tiers import move_to_cold
 from crewmind.memories.attachments import claim_objects, describe, uploaded
 from crewmind.memories.reading import text_of
 from crewmind.memories.remember import stored_metadata
-from crewmind.memories.sources import source_key, source_keys
-from crewmind.memories.store import record_writing, settle
+from crewmind.policy.gate import record_writing
+from crewmind.policy.sources import source_key, source_keys
 from crewmind.provenance.promotion import identified
 from crewmind.store.actions import Action
+from crewmind.store.status import settle
 from crewmind.store.writer import Commit
 from crewmind.transfer import lines
 from crewmind.transfer.ids import local_id, masked

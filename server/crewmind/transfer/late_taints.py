@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crewmind.memories.store import settle
+from crewmind.store.status import settle
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, transfer
 

@@ -7,7 +7,6 @@ from pydantic import AfterValidator, Base64Bytes, ConfigDict, Field, model_valid
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
-from crewmind.access.space_settings import SpaceSettings
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, InvalidInput
 from crewmind.kit.inputs import (
@@ -25,6 +24,7 @@ from crewmind.kit.inputs import (
     parsed,
 )
 from crewmind.memories.attachments import AttachmentInput, Features
+from crewmind.policy.space_settings import SpaceSettings
 from crewmind.provenance.decisions import Part
 from crewmind_graph.agents import Role
 from crewmind_graph.memories import Kind, Origin, Tier

@@ -1,6 +1,6 @@
 """A space's policy, as a pure function."""
 
-from crewmind.gate.witnesses import Support
+from crewmind.policy.witnesses import Support
 from crewmind_graph.spaces import Space
 
 

@@ -10,6 +10,7 @@ from crewmind.nlp.models.judge import Judge
 from crewmind.nlp.text.entities import entities
 from crewmind.nlp.text.terms import fold, words
 from crewmind.nlp.text.vocabulary import calendar_words
+from crewmind_graph.records import token
 
 ENTAILED = 0.8
 LONGEST_JUDGED = 1_000
@@ -94,3 +95,8 @@ async def same_claims(judge: Judge, text: str, others: Sequence[str]) -> list[bo
     for other, ways in zip(doubtful, await judge.both_ways([(text, other) for other in doubtful]), strict=True):
         same[other] = all(way.entailment >= ENTAILED for way in ways)
     return [same.get(other, False) for other in others]
+
+
+def wording(text: str) -> str:
+    """Tells one pattern of some episodes from another, without its text."""
+    return token(normalised(text))

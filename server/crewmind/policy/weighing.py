@@ -7,11 +7,13 @@ from datetime import datetime
 import numpy as np
 
 from crewmind.core import Core
-from crewmind.gate.claims import LONGEST_JUDGED, figures_differ, normalised
-from crewmind.gate.witnesses import Statement, Support, support
 from crewmind.kit.errors import NotFound
-from crewmind_graph import agents, lineage, receipts, search, spaces
+from crewmind.policy.claims import LONGEST_JUDGED, figures_differ, normalised
+from crewmind.policy.rules import shortfalls
+from crewmind.policy.witnesses import Statement, Support, support
+from crewmind_graph import agents, lineage, memories, receipts, search, spaces
 from crewmind_graph.database import Runner
+from crewmind_graph.lineage import Relative
 from crewmind_graph.scope import Scope, Selection
 from crewmind_graph.search import Query
 from crewmind_graph.spaces import Space
@@ -116,3 +118,16 @@ async def _heard_before(
         for witness in witnesses
     }
     return {id: earlier for id, earlier in heard.items() if earlier}
+
+
+async def survives(core: Core, runner: Runner, crew: str, copy: Relative, gone: Collection[str]) -> bool:
+    """Whether a corroborated memory still passes its space's policy without the contributors that are `gone`."""
+    rest = {id: proposer for id, proposer in copy.contributors if id not in gone}
+    if not rest or copy.space is None:
+        return False
+    clean = [id for id, memory in (await memories.fetch_unchecked(runner, list(rest))).items() if not memory.is_tainted]
+    if not clean:
+        return False
+    backings = [Backing(rest[id], copy.created_at, [id]) for id in clean]
+    support = await weigh(core, runner, crew, await stored_claim(core, runner, copy.id), backings, without=gone)
+    return not shortfalls((await spaces.by_ids(runner, [copy.space]))[copy.space], support, reviewed=True)

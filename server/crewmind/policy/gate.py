@@ -6,17 +6,11 @@ from collections.abc import Sequence
 from crewmind.core import Core
 from crewmind.store.actions import Action
 from crewmind.store.seal import seal, text_digest
+from crewmind.store.status import settle
 from crewmind.store.writer import Commit
-from crewmind_graph import insertion, lineage, sessions, taint
+from crewmind_graph import insertion, lineage, taint
 from crewmind_graph.insertion import Entry
 from crewmind_graph.memories import Memory, Status
-
-_ACTIONS = {
-    Status.ACTIVE: Action.MEMORY_RELEASED,
-    Status.SUPERSEDED: Action.MEMORY_SUPERSEDED,
-    Status.RETRACTED: Action.MEMORY_RETRACTED,
-    Status.QUARANTINED: Action.MEMORY_QUARANTINED,
-}
 
 
 async def store(core: Core, commit: Commit, entries: Sequence[Entry]) -> list[Memory]:
@@ -52,20 +46,6 @@ async def store_version(core: Core, commit: Commit, old: Memory, entry: Entry, i
     await lineage.supersede(commit.tx, [(old.id, new.id, independent)])
     await settle(commit, _actor(new), [old.id])
     return new
-
-
-async def settle(commit: Commit, actor: str | None, ids: Sequence[str], retraction: str | None = None) -> list[str]:
-    """Call after changing the memories' taint or successors. Returns the sessions that need a new summary."""
-    changes = await taint.settle(commit.tx, ids, commit.now)
-    for change in changes:
-        action = _ACTIONS[Status(change.status)]
-        commit.record(action, actor, memory=change.id, space=change.space, status=change.status, target=retraction)
-    return await sessions.mark_changed(commit.tx, [change.id for change in changes])
-
-
-async def mark_descendants_stale(commit: Commit, old: Memory, new: Memory) -> None:
-    stale = (await lineage.descendants(commit.tx, [old.id])).keys() - {old.id, new.id}
-    await lineage.flag(commit.tx, list(stale), stale=True)
 
 
 def _actor(memory: Memory) -> str | None:
