@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from crewmind.access.crews import admit_operator
 from crewmind.auth.authenticator import Doorkeeper
 from crewmind.auth.keyring import Keyring, new_key
 from crewmind.auth.throttle import Admission
 from crewmind.core import Core
+from crewmind.crews.agents import admit_operator
 from crewmind.kit.clock import Clock, system_clock
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import new_id

@@ -17,9 +17,10 @@ from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit.errors import CrewmindError
 from crewmind.kit.inputs import Name, checked
-from crewmind.lifecycle import consolidation, expiry, patterns, reflection, tiers
+from crewmind.lifecycle import expiry, patterns, tiers
 from crewmind.lifecycle.target import Target
 from crewmind.provenance import conflicts
+from crewmind.sessions import consolidation, reflection
 from crewmind_graph import leases, spaces
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.leases import Worker

@@ -4,11 +4,12 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.access import crews, keys, spaces
 from crewmind.api.access_types import SETTINGS, Agent, IssuedKey, Space
 from crewmind.api.enums import Kind, Permission, Role
 from crewmind.api.fields import AgentName, IdempotencyKey, SpaceName, arg, doc, given, optional, plain, resolves
 from crewmind.api.view import Info
+from crewmind.crews import agents as crews
+from crewmind.crews import keys, spaces
 from crewmind.kit.inputs import parsed
 from crewmind.policy.space_settings import SpaceSettings
 

@@ -4,10 +4,11 @@ from datetime import datetime
 
 import strawberry
 
-from crewmind.access import crews, keys, spaces
 from crewmind.api.enums import Kind, Permission, Role, SpaceType
 from crewmind.api.fields import doc, resolves
 from crewmind.api.view import View
+from crewmind.crews import agents as crews
+from crewmind.crews import keys, spaces
 from crewmind.kit.errors import NotFound
 from crewmind.policy.space_settings import settings_of
 from crewmind_graph import agents as agent_records

@@ -8,7 +8,6 @@ from typing import Annotated
 import strawberry
 from strawberry.scalars import JSON
 
-from crewmind.access import crews
 from crewmind.api.access_types import Agent, Space
 from crewmind.api.enums import Action, Kind, PromotionStatus, Status, Via
 from crewmind.api.fields import (
@@ -27,6 +26,7 @@ from crewmind.api.fields import (
 from crewmind.api.memory_types import Reader
 from crewmind.api.retractions import Retraction
 from crewmind.api.view import Info, View
+from crewmind.crews import agents as crews
 from crewmind.kit.inputs import parsed
 from crewmind.provenance import audit, story
 from crewmind.provenance.prov_json import prov_document

@@ -2,11 +2,11 @@
 
 import strawberry
 
-from crewmind.access.spaces import Permission
-from crewmind.lifecycle.outcomes import Outcome
+from crewmind.crews.spaces import Permission
 from crewmind.provenance.decisions import Part
 from crewmind.recall.confidence import Advice
 from crewmind.recall.service import Effort
+from crewmind.sessions.outcomes import Outcome
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Via
 from crewmind.workers import Job

@@ -11,7 +11,8 @@ from crewmind.api.fields import IdempotencyKey, MemoryId, MemoryIds, SessionId, 
 from crewmind.api.memory_types import Memory, Session, give_written
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
-from crewmind.lifecycle import consolidation, observation, outcomes, tiers
+from crewmind.lifecycle import tiers
+from crewmind.sessions import consolidation, observation, outcomes
 
 HowItWent = Annotated[Outcome, arg("How it went.")]
 

@@ -26,9 +26,10 @@ from crewmind.api.fields import (
 from crewmind.api.memory_types import Memory, MemoryConnection, Session, give, give_one, give_written
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
-from crewmind.memories import filters, marks, reading, remember, sessions
+from crewmind.memories import filters, marks, reading, remember
 from crewmind.memories.inputs import Batch
 from crewmind.provenance import revision
+from crewmind.sessions import service as sessions
 
 
 @strawberry.input(description="An image, audio clip or other file. The memory's content is its caption.")

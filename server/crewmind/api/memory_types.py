@@ -14,8 +14,9 @@ from crewmind.api.fields import After, First, PageInfo, arg, doc, resolves
 from crewmind.api.view import View
 from crewmind.kit.paging import Page
 from crewmind.lifecycle import decay
-from crewmind.memories import attachments, reading, sessions
+from crewmind.memories import attachments, reading
 from crewmind.provenance import family, retraction, review
+from crewmind.sessions import service as sessions
 from crewmind_graph import lineage, receipts
 from crewmind_graph import memories as records
 from crewmind_graph import sessions as session_records

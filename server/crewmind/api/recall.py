@@ -10,9 +10,9 @@ from crewmind.api.fields import ForSubject, arg, doc, given, optional, resolves
 from crewmind.api.memories import Filter
 from crewmind.api.memory_types import Memory, give, give_one
 from crewmind.api.view import Info
+from crewmind.context import service as context
+from crewmind.context.packing import Section
 from crewmind.kit.inputs import parsed
-from crewmind.lifecycle import context
-from crewmind.lifecycle.packing import Section
 from crewmind.recall import confidence, search, service
 
 Query = Annotated[str, arg("Plain text. No character in it is syntax.")]

@@ -19,7 +19,6 @@ from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOpe
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
-from crewmind.access.keys import authenticate
 from crewmind.api.enums import Via
 from crewmind.api.errors import explain
 from crewmind.api.memory_types import give_one
@@ -27,6 +26,7 @@ from crewmind.api.schema import Schema
 from crewmind.api.view import Context, View
 from crewmind.auth.keyring import key_hash
 from crewmind.core import Core
+from crewmind.crews.keys import authenticate
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
 from crewmind.kit.ids import new_id

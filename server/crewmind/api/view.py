@@ -9,13 +9,15 @@ import strawberry
 from strawberry.dataloader import DataLoader
 from strawberry.fastapi import BaseContext
 
-from crewmind.access import crews, spaces
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import sessions_by_id
 from crewmind.core import Core
+from crewmind.crews import agents as crews
+from crewmind.crews import spaces
 from crewmind.kit import limits
 from crewmind.kit.errors import LimitExceeded
-from crewmind.memories import reading, sessions
+from crewmind.memories import reading
+from crewmind.sessions import service as sessions
 from crewmind_graph.agents import Agent
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session

@@ -1,1 +1,1 @@
-"""How memory matures: sessions end, facts recur, procedures prove themselves, text cools, and a context is packed."""
+"""How memory ages: importance decays, facts recur, text cools, and time runs out."""

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
-from crewmind.access import revocations
 from crewmind.core import Core
-from crewmind.lifecycle.consolidation import in_each_crew
-from crewmind.lifecycle.summaries import refresh_soon
+from crewmind.crews import revocations
 from crewmind.lifecycle.target import Target
 from crewmind.memories.removal import delete_objects, remove, with_outlived
 from crewmind.policy.space_settings import settings_of
+from crewmind.sessions.consolidation import in_each_crew
+from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import memories, receipts, spaces, upkeep

@@ -1,1 +1,1 @@
-"""Writing and reading memories and sessions."""
+"""Writing and reading memories."""

@@ -9,10 +9,10 @@ from crewmind.auth.lookup import required
 from crewmind.core import Core
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, Name, checked
-from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.ledger import subject_digest
 from crewmind.memories.removal import remove, try_deleting_objects, with_entangled
 from crewmind.policy.weighing import survives
+from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import erasure, erasure_records, lineage, memories

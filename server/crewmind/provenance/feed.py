@@ -7,9 +7,9 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from crewmind.access.keys import refreshed
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
+from crewmind.crews.keys import refreshed
 from crewmind.kit import paging
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id

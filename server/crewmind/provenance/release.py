@@ -5,11 +5,11 @@ from crewmind.auth.lookup import required
 from crewmind.core import Core
 from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.inputs import Ids, checked
-from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Backing, stored_claim, weigh
 from crewmind.provenance.retraction import Reach, reach_of, seen_retraction
+from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.status import settle
 from crewmind.store.writer import Commit

@@ -15,12 +15,12 @@ from crewmind.kit.errors import NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Instant, Name, PageSize, Reason, Source, checked
 from crewmind.kit.paging import Page
-from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.reading import by_ids
 from crewmind.policy.sources import source_digest, source_key
 from crewmind.policy.weighing import survives
 from crewmind.provenance.decisions import TAINTED, reject
 from crewmind.provenance.revision import Revision, add_version, require_revisable
+from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.status import settle

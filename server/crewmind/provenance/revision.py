@@ -6,7 +6,6 @@ from crewmind.core import Core
 from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Metadata, Name, Names, Reason
-from crewmind.lifecycle.summaries import refresh_soon
 from crewmind.memories.remember import stored_metadata
 from crewmind.policy.gate import store_version
 from crewmind.policy.rules import shortfalls
@@ -14,6 +13,7 @@ from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Backing, Claim, gather_receipts, weigh
 from crewmind.provenance.decisions import Part, reject
 from crewmind.provenance.promotion import Proposal, propose
+from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.idempotency import Ticket
 from crewmind.store.status import mark_descendants_stale
 from crewmind.store.writer import Commit

@@ -8,8 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from pydantic import BaseModel
 
-from crewmind.access import revocations
 from crewmind.auth.keyring import Keyring
+from crewmind.crews import revocations
 from crewmind.kit.errors import CannotStart
 from crewmind.memories import ledger
 from crewmind.memories.attachments import AttachmentInfo

@@ -13,8 +13,8 @@ from zipfile import BadZipFile, ZipFile
 
 from pydantic import ValidationError
 
-from crewmind.access import revocations
 from crewmind.auth.keyring import Keyring, key_hash
+from crewmind.crews import revocations
 from crewmind.kit.errors import CannotStart, InvalidInput
 from crewmind.memories import ledger
 from crewmind.memories.removal import remove, with_entangled

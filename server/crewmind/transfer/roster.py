@@ -1,7 +1,7 @@
 """The agents and spaces that an import names. It makes those that are missing, and leaves the others as they are."""
 
-from crewmind.access.crews import enrol
 from crewmind.auth.caller import Caller
+from crewmind.crews.agents import enrol
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput, LimitExceeded
 from crewmind.kit.ids import new_id

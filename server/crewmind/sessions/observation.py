@@ -8,10 +8,10 @@ from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
 from crewmind.kit import limits
 from crewmind.kit.inputs import Content, Input, Instant, Name, at_most
-from crewmind.lifecycle.storage_policy import Decision, decide
 from crewmind.memories.inputs import MemoryInput
 from crewmind.memories.remember import remember
 from crewmind.policy.space_settings import settings_of
+from crewmind.sessions.storage_policy import Decision, decide
 from crewmind_graph.memories import Memory
 
 

@@ -10,18 +10,18 @@ from pydantic import Field
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
+from crewmind.context.packing import Quote, Section, pack
 from crewmind.core import Core
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
 from crewmind.lifecycle.decay import current_importance, standing
-from crewmind.lifecycle.packing import Quote, Section, pack
 from crewmind.memories.filters import MemoryFilter, select
 from crewmind.memories.reading import distinct, related, text_of
-from crewmind.memories.sessions import summaries_of
 from crewmind.recall.confidence import Confidence
 from crewmind.recall.search import Hit, Search
 from crewmind.recall.service import judge
+from crewmind.sessions.service import summaries_of
 from crewmind_graph import agents, lineage, sessions, taint
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.sessions import Session

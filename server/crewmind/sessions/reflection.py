@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from crewmind.core import Core
 from crewmind.kit.errors import InvalidInput, LimitExceeded, UnusableAnswer
 from crewmind.kit.inputs import Content, checked
-from crewmind.lifecycle.outcomes import Outcome
-from crewmind.lifecycle.summaries import lasting_turns, made_from, own_scope, put_summary, still_stands
 from crewmind.lifecycle.target import Target
 from crewmind.memories.reading import text_of
 from crewmind.policy.claims import normalised
 from crewmind.policy.gate import store
+from crewmind.sessions.outcomes import Outcome
+from crewmind.sessions.summaries import lasting_turns, made_from, own_scope, put_summary, still_stands
 from crewmind.store.status import all_active
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, sessions, spaces

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from crewmind.access.keys import IssuedKey, add_key, issued_before, secret_for
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import key_hash
 from crewmind.auth.lookup import managed_agent
 from crewmind.core import Core
+from crewmind.crews.keys import IssuedKey, add_key, issued_before, secret_for
 from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, Name, Share, checked

@@ -9,9 +9,9 @@ from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
-from crewmind.lifecycle.outcomes import Outcome, judge_session
-from crewmind.lifecycle.summaries import refresh, refresh_soon
 from crewmind.lifecycle.target import Target
+from crewmind.sessions.outcomes import Outcome, judge_session
+from crewmind.sessions.summaries import refresh, refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import sessions, upkeep

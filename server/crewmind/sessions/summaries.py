@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
-from crewmind.lifecycle.extracts import extract
 from crewmind.memories.reading import text_of
 from crewmind.policy.gate import store, store_version
 from crewmind.policy.space_settings import settings_of
+from crewmind.sessions.extracts import extract
 from crewmind.store.status import all_active
 from crewmind.store.writer import Commit
 from crewmind_graph import sessions, spaces

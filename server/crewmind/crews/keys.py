@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from crewmind.access import revocations
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import key_hash, new_key
 from crewmind.auth.lookup import managed_agent
 from crewmind.core import Core
+from crewmind.crews import revocations
 from crewmind.kit.errors import Conflict, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Name, checked

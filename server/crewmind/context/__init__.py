@@ -1,0 +1,1 @@
+"""Packing what an agent needs for its next prompt into a budget of tokens."""

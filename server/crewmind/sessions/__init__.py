@@ -1,0 +1,1 @@
+"""Conversations and tasks: their turns, how they end, and their summaries."""
