@@ -14,12 +14,12 @@ from functools import partial
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
+from crewmind.conflicts import service as conflicts
 from crewmind.core import Core
 from crewmind.kit.errors import CrewmindError
 from crewmind.kit.inputs import Name, checked
 from crewmind.lifecycle import expiry, patterns, tiers
 from crewmind.lifecycle.target import Target
-from crewmind.provenance import conflicts
 from crewmind.sessions import consolidation, reflection
 from crewmind_graph import leases, spaces
 from crewmind_graph.errors import DatabaseUnavailable

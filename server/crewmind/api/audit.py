@@ -26,11 +26,12 @@ from crewmind.api.fields import (
 from crewmind.api.memory_types import Reader
 from crewmind.api.retractions import Retraction
 from crewmind.api.view import Info, View
+from crewmind.audit import service as audit
+from crewmind.audit import story
+from crewmind.audit.prov_json import prov_document
 from crewmind.crews import agents as crews
 from crewmind.kit.inputs import parsed
-from crewmind.provenance import audit, story
-from crewmind.provenance.prov_json import prov_document
-from crewmind.provenance.retraction import reach_of
+from crewmind.retraction.service import reach_of
 from crewmind_graph import events, promotions
 
 

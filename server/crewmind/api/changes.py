@@ -12,7 +12,7 @@ from crewmind.api.fields import First, arg, doc, resolves
 from crewmind.api.memory_types import Memory, give_one
 from crewmind.api.promotions import Promotion
 from crewmind.api.view import Info, View
-from crewmind.provenance import feed
+from crewmind.changes import feed
 
 
 @strawberry.type(description="Something that happened to a memory or a promotion that the caller may see.")

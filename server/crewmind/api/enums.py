@@ -3,7 +3,7 @@
 import strawberry
 
 from crewmind.crews.spaces import Permission
-from crewmind.provenance.decisions import Part
+from crewmind.promotion.decisions import Part
 from crewmind.recall.confidence import Advice
 from crewmind.recall.service import Effort
 from crewmind.sessions.outcomes import Outcome

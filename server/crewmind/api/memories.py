@@ -28,7 +28,7 @@ from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
 from crewmind.memories import filters, marks, reading, remember
 from crewmind.memories.inputs import Batch
-from crewmind.provenance import revision
+from crewmind.revision import service as revision
 from crewmind.sessions import service as sessions
 
 

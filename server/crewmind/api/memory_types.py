@@ -12,10 +12,12 @@ from crewmind.api.access_types import Agent, Space
 from crewmind.api.enums import Kind, Origin, Outcome, Status, Tier, Via
 from crewmind.api.fields import After, First, PageInfo, arg, doc, resolves
 from crewmind.api.view import View
+from crewmind.audit import family
 from crewmind.kit.paging import Page
 from crewmind.lifecycle import decay
 from crewmind.memories import attachments, reading
-from crewmind.provenance import family, retraction, review
+from crewmind.promotion import review
+from crewmind.retraction import service as retraction
 from crewmind.sessions import service as sessions
 from crewmind_graph import lineage, receipts
 from crewmind_graph import memories as records

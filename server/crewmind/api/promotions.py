@@ -22,8 +22,10 @@ from crewmind.api.fields import (
 )
 from crewmind.api.memory_types import Memory, give, give_one, give_written
 from crewmind.api.view import Info, View
+from crewmind.conflicts import service as conflicts
 from crewmind.kit.inputs import parsed
-from crewmind.provenance import conflicts, promotion, review
+from crewmind.promotion import review
+from crewmind.promotion import service as promotion
 from crewmind_graph import promotions as records
 
 PromotionId = Annotated[strawberry.ID, arg("The promotion's id.")]

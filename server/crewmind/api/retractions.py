@@ -26,10 +26,12 @@ from crewmind.api.fields import (
 )
 from crewmind.api.memory_types import Memory, give, give_written
 from crewmind.api.view import Info, View
+from crewmind.erasure import service as erasure
 from crewmind.kit import limits
 from crewmind.kit.inputs import parsed
 from crewmind.memories import reading
-from crewmind.provenance import erasure, release, retraction
+from crewmind.retraction import release
+from crewmind.retraction import service as retraction
 
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
 Reason = Annotated[str, arg("Why.")]

@@ -6,8 +6,8 @@ from functools import partial
 
 from crewmind.core import Core
 from crewmind.crews import revocations
+from crewmind.erasure.removal import delete_objects, remove, with_outlived
 from crewmind.lifecycle.target import Target
-from crewmind.memories.removal import delete_objects, remove, with_outlived
 from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.consolidation import in_each_crew
 from crewmind.sessions.summaries import refresh_soon

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from crewmind.auth.keyring import Keyring
 from crewmind.crews import revocations
+from crewmind.erasure import ledger
 from crewmind.kit.errors import CannotStart
-from crewmind.memories import ledger
 from crewmind.memories.attachments import AttachmentInfo
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings

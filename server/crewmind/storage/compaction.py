@@ -4,8 +4,8 @@ import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from crewmind.erasure.removal import delete_objects
 from crewmind.kit.errors import CannotStart, Unavailable
-from crewmind.memories.removal import delete_objects
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
 from crewmind.storage.identity import object_store

@@ -15,9 +15,9 @@ from pydantic import ValidationError
 
 from crewmind.auth.keyring import Keyring, key_hash
 from crewmind.crews import revocations
+from crewmind.erasure import ledger
+from crewmind.erasure.removal import remove, with_entangled
 from crewmind.kit.errors import CannotStart, InvalidInput
-from crewmind.memories import ledger
-from crewmind.memories.removal import remove, with_entangled
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry

@@ -22,8 +22,8 @@ from crewmind.kit.paging import Page
 from crewmind.memories.attachments import download, info_of
 from crewmind.memories.reading import text_of
 from crewmind.policy.space_settings import settings_of
-from crewmind.provenance.retraction import reach_of, reason_of
-from crewmind.provenance.review import may_follow
+from crewmind.promotion.review import may_follow
+from crewmind.retraction.service import reach_of, reason_of
 from crewmind.store.disclosure import log_disclosure
 from crewmind.transfer import lines
 from crewmind.transfer.ids import masked

@@ -21,7 +21,7 @@ from crewmind.memories.reading import text_of
 from crewmind.memories.remember import stored_metadata
 from crewmind.policy.gate import record_writing
 from crewmind.policy.sources import source_key, source_keys
-from crewmind.provenance.promotion import identified
+from crewmind.promotion.service import identified
 from crewmind.store.actions import Action
 from crewmind.store.status import settle
 from crewmind.store.writer import Commit

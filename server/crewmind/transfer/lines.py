@@ -25,7 +25,7 @@ from crewmind.kit.inputs import (
 )
 from crewmind.memories.attachments import AttachmentInput, Features
 from crewmind.policy.space_settings import SpaceSettings
-from crewmind.provenance.decisions import Part
+from crewmind.promotion.decisions import Part
 from crewmind_graph.agents import Role
 from crewmind_graph.memories import Kind, Origin, Tier
 from crewmind_graph.promotions import PromotionStatus

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
+from crewmind.conflicts.service import contradicted_by
 from crewmind.core import Core
 from crewmind.kit import paging
 from crewmind.kit.errors import Conflict, Forbidden, NotFound
@@ -12,8 +13,7 @@ from crewmind.kit.inputs import PageSize, Reason, checked
 from crewmind.kit.paging import Page
 from crewmind.memories.reading import by_ids, text_of
 from crewmind.policy.weighing import Claim, gather_receipts, weigh
-from crewmind.provenance.conflicts import contradicted_by
-from crewmind.provenance.decisions import backing_of, decide, reject
+from crewmind.promotion.decisions import backing_of, decide, reject
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.receipts import Via
 from crewmind.store.writer import Commit

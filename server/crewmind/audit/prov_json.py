@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
+from crewmind.audit.story import Story
 from crewmind.policy.sources import canonical
-from crewmind.provenance.story import Story
 from crewmind_graph.records import token
 
 

@@ -14,7 +14,7 @@ from crewmind.kit.inputs import Content, Input, Name
 from crewmind.memories.reading import text_of
 from crewmind.policy.claims import normalised, same_claims
 from crewmind.policy.weighing import gather_receipts
-from crewmind.provenance.decisions import Part, decide
+from crewmind.promotion.decisions import Part, decide
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
 from crewmind_graph import promotions

@@ -11,8 +11,8 @@ from crewmind.policy.gate import store_version
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Backing, Claim, gather_receipts, weigh
-from crewmind.provenance.decisions import Part, reject
-from crewmind.provenance.promotion import Proposal, propose
+from crewmind.promotion.decisions import Part, reject
+from crewmind.promotion.service import Proposal, propose
 from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.idempotency import Ticket
 from crewmind.store.status import mark_descendants_stale

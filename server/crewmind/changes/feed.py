@@ -15,7 +15,7 @@ from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import PageSize, checked
 from crewmind.memories.reading import by_ids
-from crewmind.provenance.review import may_follow
+from crewmind.promotion.review import may_follow
 from crewmind.store.actions import Action
 from crewmind_graph import events, promotions
 from crewmind_graph.events import Event

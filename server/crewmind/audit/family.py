@@ -5,11 +5,11 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from crewmind.audit.story import MOST_RELATIVES, children_of
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit.inputs import checked, up_to
 from crewmind.memories.reading import Step, by_ids, depths_from
-from crewmind.provenance.story import MOST_RELATIVES, children_of
 from crewmind_graph import lineage, receipts
 from crewmind_graph.memories import Memory
 from crewmind_graph.receipts import Reader

@@ -18,8 +18,8 @@ from crewmind.kit.paging import Page
 from crewmind.memories.reading import by_ids
 from crewmind.policy.sources import source_digest, source_key
 from crewmind.policy.weighing import survives
-from crewmind.provenance.decisions import TAINTED, reject
-from crewmind.provenance.revision import Revision, add_version, require_revisable
+from crewmind.promotion.decisions import TAINTED, reject
+from crewmind.revision.service import Revision, add_version, require_revisable
 from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket

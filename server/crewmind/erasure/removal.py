@@ -6,8 +6,8 @@ from datetime import datetime
 from functools import partial
 
 from crewmind.core import Core
+from crewmind.erasure import ledger
 from crewmind.kit.errors import Unavailable
-from crewmind.memories import ledger
 from crewmind.policy.claims import wording
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore

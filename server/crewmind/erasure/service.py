@@ -7,10 +7,10 @@ from datetime import datetime
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.core import Core
+from crewmind.erasure.ledger import subject_digest
+from crewmind.erasure.removal import remove, try_deleting_objects, with_entangled
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, Name, checked
-from crewmind.memories.ledger import subject_digest
-from crewmind.memories.removal import remove, try_deleting_objects, with_entangled
 from crewmind.policy.weighing import survives
 from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action

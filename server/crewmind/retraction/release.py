@@ -8,7 +8,7 @@ from crewmind.kit.inputs import Ids, checked
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Backing, stored_claim, weigh
-from crewmind.provenance.retraction import Reach, reach_of, seen_retraction
+from crewmind.retraction.service import Reach, reach_of, seen_retraction
 from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.status import settle

@@ -5,6 +5,7 @@ from functools import partial
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
+from crewmind.conflicts.contradiction import NEAR, contradictions
 from crewmind.core import Core
 from crewmind.kit.errors import NotFound
 from crewmind.kit.inputs import PageSize, checked
@@ -12,7 +13,6 @@ from crewmind.lifecycle.target import Target
 from crewmind.memories.reading import text_of
 from crewmind.policy.claims import LONGEST_JUDGED
 from crewmind.policy.weighing import Claim
-from crewmind.provenance.contradiction import NEAR, contradictions
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import conflicts, memories, search, spaces

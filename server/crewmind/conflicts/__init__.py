@@ -1,0 +1,1 @@
+"""Flagging memories that appear to contradict each other."""

@@ -1,0 +1,1 @@
+"""Proposing a memory for a space, and deciding that."""

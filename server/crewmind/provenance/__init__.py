@@ -1,1 +1,0 @@
-"""Where a belief came from and what rests on it: promotion, revision, retraction, erasure and audit."""

@@ -1,0 +1,1 @@
+"""Withdrawing a wrong belief with all that was built on it, and lifting that again."""
