@@ -15,9 +15,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from crewmind import app
+from crewmind.app import web
+from crewmind.app.startup import open_core
 from crewmind.nlp.models.loading import Models
-from crewmind.startup import open_core
 from tests.api import Server
 
 COMMAND = Path(sys.executable).with_name("crewmind")
@@ -62,7 +62,7 @@ def threaded_server(settings, address, clock):
 
         state.update(loop=asyncio.get_running_loop(), stop=asyncio.Event())
         async with open_core(settings, address, models, clock) as core:
-            await app.serve(core, listener, started, state["stop"])
+            await web.serve(core, listener, started, state["stop"])
 
     def run(listener):
         try:

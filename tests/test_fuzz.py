@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crewmind.files.reading import read_rows
 from crewmind.kit.errors import InvalidInput, LimitExceeded
 from crewmind.kit.ids import new_id
 from crewmind.nlp.text.dates import periods
+from crewmind.transfer.files.reading import read_rows
 from tests.api import public_schema
 from tests.test_transfer import export
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from crewmind_graph.database import Runner
 from crewmind_graph.promotions import Promotion
 from crewmind_graph.records import Record, project
-from crewmind_graph.taint import Retraction
+from crewmind_graph.retractions import Retraction
 
 
 class Ties(Record):

@@ -10,14 +10,14 @@ from crewmind.kit.errors import NotFound
 from crewmind.memories.reading import depths_from, text_of
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.receipts import Via
-from crewmind_graph import lineage, memories, promotions, receipts, spaces, taint
+from crewmind_graph import lineage, memories, promotions, receipts, retractions, spaces
 from crewmind_graph.agents import Role
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Kind, Memory, Status
 from crewmind_graph.promotions import Promotion
 from crewmind_graph.receipts import Reader
+from crewmind_graph.retractions import Retraction
 from crewmind_graph.scope import Scope
-from crewmind_graph.taint import Retraction
 
 MOST_RELATIVES = 2_000
 
@@ -86,7 +86,7 @@ async def story_of(core: Core, caller: Caller, id: str, show_private: bool) -> S
         descendants=await records(descendants, down),
         omitted=len(up) + len(down) - 2 - len(origins) - len(descendants),
         promotions=await promotions.concerning(database, [id]),
-        retractions=await taint.covering(database, id),
+        retractions=await retractions.covering(database, id),
         readers=readers,
     )
 

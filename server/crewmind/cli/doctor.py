@@ -13,11 +13,11 @@ from crewmind.cli.output import print_json, print_table
 from crewmind.cli.remote import Refused, addresses_of
 from crewmind.cli.upkeep import database_of
 from crewmind.kit.errors import CrewmindError
+from crewmind.ops import identity
+from crewmind.ops.backup import read_sound
+from crewmind.ops.stores import connected
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
-from crewmind.storage import identity
-from crewmind.storage.backup import read_sound
-from crewmind.storage.stores import connected
 from crewmind_graph import erasure_records, leases, migrations, snapshot
 from crewmind_graph.database import Address
 from crewmind_graph.errors import GraphError

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from crewmind.cli.output import progress, say
 from crewmind.cli.remote import Refused, Remote
-from crewmind.files.reading import export_lines, read_rows
-from crewmind.files.rows import Row
 from crewmind.kit.errors import InvalidInput
+from crewmind.transfer.files.reading import export_lines, read_rows
+from crewmind.transfer.files.rows import Row
 from crewmind.transfer.lines import End, read_line
 
 Item = TypeVar("Item")

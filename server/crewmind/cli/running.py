@@ -10,19 +10,19 @@ from dataclasses import dataclass
 
 import uvloop
 
-from crewmind import app
+from crewmind.app import web
+from crewmind.app.processes import shared_metrics, siblings, tune_collector
+from crewmind.app.startup import open_core
 from crewmind.cli.demo import demo_instructions
 from crewmind.cli.output import note, progress, say
 from crewmind.kit.errors import CannotStart
 from crewmind.nlp.models.loading import Models
-from crewmind.processes import shared_metrics, siblings, tune_collector
-from crewmind.reembedding import reembed
+from crewmind.ops import compaction
+from crewmind.ops.reembedding import reembed
+from crewmind.ops.stores import external_address, finish_swap, managed
 from crewmind.runtime.home import Addresses, Home
 from crewmind.runtime.logs import configure_logs
 from crewmind.runtime.settings import Settings
-from crewmind.startup import open_core
-from crewmind.storage import compaction
-from crewmind.storage.stores import external_address, finish_swap, managed
 from crewmind_graph.database import Address
 from crewmind_graph.errors import GraphError
 from crewmind_graph.local.files import write_private
@@ -66,7 +66,7 @@ def run_server(settings: Settings, demo: bool) -> None:
                     for each in SIGNALS:
                         asyncio.get_running_loop().add_signal_handler(each, stop.set)
                     async with siblings(settings, parts.address, listener, stop):
-                        await app.serve(core, listener, started, stop)
+                        await web.serve(core, listener, started, stop)
 
             uvloop.run(main())
 

@@ -22,7 +22,7 @@ from crewmind.recall.confidence import Confidence
 from crewmind.recall.search import Hit, Search
 from crewmind.recall.service import judge
 from crewmind.sessions.service import summaries_of
-from crewmind_graph import agents, lineage, sessions, taint
+from crewmind_graph import agents, lineage, retractions, sessions
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.sessions import Session
 
@@ -93,7 +93,7 @@ async def build_context(core: Core, caller: Caller, request: ContextRequest) -> 
     memories = {memory.id: memory for own in offered.values() for memory in own}
     quotes = await _quotes(core, caller, offered)
     since = selection.scope.now - NOTICE_PERIOD
-    withdrawn = await taint.given_then_tainted(core.database, selection.scope, caller.id, since, WITHDRAWN)
+    withdrawn = await retractions.given_then_tainted(core.database, selection.scope, caller.id, since, WITHDRAWN)
     packed = await asyncio.to_thread(
         pack, quotes, passed_over, _notice(withdrawn), request.max_tokens, core.tokens.count
     )

@@ -12,7 +12,7 @@ from crewmind.policy.claims import wording
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit
-from crewmind_graph import erasure, garbage, memories, sessions, upkeep
+from crewmind_graph import erasure, garbage, lifecycle, memories, sessions
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Origin
 
@@ -44,7 +44,7 @@ async def remove(commit: Commit, action: Action, actor: str | None, ids: Collect
         commit.record(action, actor, memory=memory.id, space=memory.space, status=erasure.ERASED)
     changed = await sessions.mark_changed(commit.tx, list(ids))
     patterns = {each.id: wording(each.content or "") for each in found if each.origin is Origin.PATTERN}
-    await upkeep.unmake_patterns(commit.tx, patterns, list(ids))
+    await lifecycle.unmake_patterns(commit.tx, patterns, list(ids))
     await erasure.erase(commit.tx, list(ids), commit.now, expired=action is Action.MEMORY_EXPIRED)
     return changed
 

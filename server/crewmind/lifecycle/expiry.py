@@ -13,7 +13,7 @@ from crewmind.sessions.consolidation import in_each_crew
 from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
-from crewmind_graph import memories, receipts, spaces, upkeep
+from crewmind_graph import lifecycle, memories, receipts, spaces
 from crewmind_graph.memories import Memory
 
 RECEIPTS_AT_ONCE = 10_000
@@ -21,12 +21,12 @@ RECEIPTS_AT_ONCE = 10_000
 
 async def sweep(core: Core, target: Target) -> int:
     now, removed, changed = core.clock(), 0, set[str]()
-    while batch := await upkeep.expired(core.database, now, *target):
+    while batch := await lifecycle.expired(core.database, now, *target):
         removed += await in_each_crew(core, batch, partial(_expire, changed))
     for space in await spaces.with_retention(core.database, target.spaces):
         for rule in settings_of(space).retention:
             before = now - timedelta(days=rule.days)
-            while batch := await upkeep.past_retention(core.database, space.id, rule.kind, before, target.subject):
+            while batch := await lifecycle.past_retention(core.database, space.id, rule.kind, before, target.subject):
                 removed += await in_each_crew(core, batch, partial(_expire, changed))
     await refresh_soon(core, list(changed))
     if target.subject is None:

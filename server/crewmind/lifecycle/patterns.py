@@ -18,7 +18,7 @@ from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
 from crewmind.store.status import all_active
 from crewmind.store.writer import Commit
-from crewmind_graph import lineage, memories, search, spaces, upkeep
+from crewmind_graph import lifecycle, lineage, memories, search, spaces
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER
@@ -32,7 +32,7 @@ PARAPHRASE = 0.75
 
 async def detect_patterns(core: Core, target: Target) -> int:
     made = 0
-    while batch := await upkeep.unmined(core.database, *target):
+    while batch := await lifecycle.unmined(core.database, *target):
         found = await spaces.by_ids(core.database, list({memory.space for memory in batch}))
         for memory in batch:
             if target.spaces is None:
@@ -40,7 +40,7 @@ async def detect_patterns(core: Core, target: Target) -> int:
             with suppress(NotFound):  # Erased since the batch was read.
                 for evidence in await _evidence(core, [memory]):
                     made += await _mine(core, found[memory.space], evidence)
-        await upkeep.mark_mined(core.database, [memory.id for memory in batch])
+        await lifecycle.mark_mined(core.database, [memory.id for memory in batch])
     return made
 
 
@@ -139,6 +139,6 @@ async def _is_known(core: Core, commit: Commit, fact: str, analysis: Analysis, s
     children = await lineage.related(commit.tx, scope, ids, lineage.CHILDREN)
     patterns = [child for each in children.values() for child in each if child.origin is Origin.PATTERN]
     known = {wording(each.content or "") for each in patterns if each.status is not Status.QUARANTINED}
-    known |= await upkeep.unwanted_patterns(commit.tx, ids)
+    known |= await lifecycle.unwanted_patterns(commit.tx, ids)
     said = [fact, *(each for source in sources if len(own := _facts(source)) == 1 for each in own.values())]
     return not known.isdisjoint(map(wording, [*said, ""]))  # An archived pattern may say anything.

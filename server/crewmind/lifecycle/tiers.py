@@ -17,7 +17,7 @@ from crewmind.memories.reading import text_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
-from crewmind_graph import garbage, spaces, upkeep
+from crewmind_graph import garbage, lifecycle, spaces
 from crewmind_graph.memories import Memory, Tier, fetch_unchecked
 
 
@@ -45,7 +45,7 @@ async def archive_unused(core: Core, target: Target) -> int:
     for space in await spaces_in(core, target):
         settings, after = settings_of(space), datetime.min.replace(tzinfo=UTC)
         before = now - timedelta(days=settings.archive_after_days)
-        while batch := await upkeep.unused(core.database, space.id, after, before, target.subject):
+        while batch := await lifecycle.unused(core.database, space.id, after, before, target.subject):
             after = batch[-1].created_at
             if faded := [each for each in batch if current_importance(each, now) <= settings.archive_below_importance]:
                 moved += await move_to_cold(core, space.crew, faded)
@@ -59,7 +59,7 @@ async def move_to_cold(core: Core, crew: str, memories: Sequence[Memory]) -> int
 async def rehydrate(core: Core, target: Target) -> int:
     await core.receipts.flush()
     moved, failure = 0, None
-    used = await upkeep.read_while_cold(core.database, *target)
+    used = await lifecycle.read_while_cold(core.database, *target)
     homes = await spaces.by_ids(core.database, list({space for _, space, _ in used}))
     wanted = [id for id, space, reads in used if reads >= settings_of(homes[space]).rehydrate_after_reads]
     for memory in (await fetch_unchecked(core.database, wanted)).values():
@@ -82,7 +82,7 @@ async def _write_cold(core: Core, memories: Sequence[Memory]) -> dict[str, str]:
 
 
 async def _switch(actor: str | None, memories: Sequence[Memory], keys: Mapping[str, str], commit: Commit) -> int:
-    moved = set(await upkeep.to_cold(commit.tx, keys))
+    moved = set(await lifecycle.to_cold(commit.tx, keys))
     await claim_objects(commit.tx, [keys[id] for id in moved])
     await garbage.add(commit.tx, [key for id, key in keys.items() if id not in moved], commit.now)
     for memory in memories:
@@ -92,7 +92,7 @@ async def _switch(actor: str | None, memories: Sequence[Memory], keys: Mapping[s
 
 
 async def _warm(memory: Memory, text: str, commit: Commit) -> int:
-    if not await upkeep.to_hot(commit.tx, memory, text, commit.now):
+    if not await lifecycle.to_hot(commit.tx, memory, text, commit.now):
         return 0
     await garbage.add(commit.tx, [memory.cold_key or ""], commit.now)
     commit.record(Action.MEMORY_REHYDRATED, None, memory=memory.id, space=memory.space)

@@ -12,7 +12,7 @@ from crewmind.kit.inputs import Input
 from crewmind.store.actions import Action
 from crewmind.store.seal import seal
 from crewmind.store.writer import Commit
-from crewmind_graph import lineage, upkeep
+from crewmind_graph import lifecycle, lineage
 from crewmind_graph.memories import Memory
 from crewmind_graph.records import NEVER
 
@@ -47,5 +47,5 @@ async def _renewed(commit: Commit, memory: Memory, seconds: int) -> Memory:
     if memory.expires_at == NEVER or memory.origin.is_automatic:
         raise InvalidInput("ttlSeconds renews a TTL, and this memory has none of its own.")
     renewed = memory.model_copy(update={"expires_at": commit.now + timedelta(seconds=seconds)})
-    await upkeep.renew(commit.tx, memory.id, renewed.expires_at)
+    await lifecycle.renew(commit.tx, memory.id, renewed.expires_at)
     return renewed

@@ -20,7 +20,7 @@ from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import Backing, Claim, gather_receipts, weigh
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
-from crewmind_graph import memories, requests, sessions, taint
+from crewmind_graph import memories, requests, retractions, sessions
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Status
 from crewmind_graph.records import NEVER
@@ -110,7 +110,9 @@ class _Plan:
         self._memories = await memories.fetch_unchecked(
             tx, [*wanted, *(each.result for each in self._requests.values())]
         )
-        self._taints = await taint.of_memories(tx, [id for id, memory in self._memories.items() if memory.is_tainted])
+        self._taints = await retractions.of_memories(
+            tx, [id for id, memory in self._memories.items() if memory.is_tainted]
+        )
 
     async def add(self, caller: Caller, index: int, item: _Item) -> str:
         try:

@@ -8,14 +8,16 @@ from crewmind.store.actions import Action
 from crewmind.store.seal import seal, text_digest
 from crewmind.store.status import settle
 from crewmind.store.writer import Commit
-from crewmind_graph import insertion, lineage, taint
+from crewmind_graph import insertion, lineage, retractions
 from crewmind_graph.insertion import Entry
 from crewmind_graph.memories import Memory, Status
 
 
 async def store(core: Core, commit: Commit, entries: Sequence[Entry]) -> list[Memory]:
     """Seals and inserts the entries. One that has a taint, or cites a retracted source, starts quarantined."""
-    retracted_sources = await taint.of_sources(commit.tx, list({key for entry in entries for key in entry.sources}))
+    retracted_sources = await retractions.of_sources(
+        commit.tx, list({key for entry in entries for key in entry.sources})
+    )
     for entry in entries:
         entry.taints = list({*entry.taints, *(id for key in entry.sources for id in retracted_sources.get(key, ()))})
         entry.memory = entry.memory.model_copy(update={"status": Status.QUARANTINED if entry.taints else Status.ACTIVE})

@@ -12,7 +12,7 @@ from crewmind.policy.weighing import Backing, Claim, weigh
 from crewmind.store.actions import Action
 from crewmind.store.status import mark_descendants_stale
 from crewmind.store.writer import Commit
-from crewmind_graph import agents, lineage, memories, promotions, spaces, taint
+from crewmind_graph import agents, lineage, memories, promotions, retractions, spaces
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Origin, Status
@@ -90,11 +90,11 @@ async def _refusal(runner: Runner, promotion: Promotion, known: dict[str, Memory
         return "The memory that it proposes has expired."
     if original.is_tainted:
         return TAINTED
-    if Part.SOURCES in promotion.publish and await taint.of_sources(
+    if Part.SOURCES in promotion.publish and await retractions.of_sources(
         runner, list(source_keys(original.crew, original.sources))
     ):
         return "It would publish a source that has been retracted."
-    if await taint.has_retracted_copy(runner, original.id):
+    if await retractions.has_retracted_copy(runner, original.id):
         return "A promoted copy of this memory has been retracted. Write a corrected memory and promote that."
     if promotion.replaces and (
         promotion.replaces not in known or known[promotion.replaces].status is not Status.ACTIVE

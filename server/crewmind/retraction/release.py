@@ -13,7 +13,7 @@ from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.status import settle
 from crewmind.store.writer import Commit
-from crewmind_graph import lineage, memories, taint
+from crewmind_graph import lineage, memories, retractions
 from crewmind_graph.memories import Memory
 
 
@@ -31,7 +31,7 @@ async def release(core: Core, caller: Caller, retraction_id: str, ids: list[str]
             caller.require_change(memory)
             if memory.id not in quarantined:
                 raise Conflict(f"This retraction does not hold memory {memory.id} in quarantine.")
-        await taint.release(commit.tx, retraction_id, ids)
+        await retractions.release(commit.tx, retraction_id, ids)
         for memory in chosen:
             await _pass_gate(core, commit, caller, memory, reach)
         commit.tick()
@@ -52,7 +52,7 @@ async def undo_retraction(core: Core, caller: Caller, id: str) -> Reach:
         if reach.retraction.undone_at:
             return reach, []
         await _require_undo(commit, caller, reach)
-        await taint.undo(commit.tx, id, commit.tick())
+        await retractions.undo(commit.tx, id, commit.tick())
         commit.record(Action.RETRACTION_UNDONE, caller.id, target=id)
         changed = await settle(commit, caller.id, [*reach.retracted, *reach.quarantined], id)
         return Reach(reach.retraction.model_copy(update={"undone_at": commit.now}), [], [], []), changed

@@ -25,13 +25,13 @@ from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.status import settle
 from crewmind.store.writer import Commit
-from crewmind_graph import lineage, promotions, receipts, taint
+from crewmind_graph import lineage, promotions, receipts, retractions
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.promotions import PromotionStatus
 from crewmind_graph.records import NEVER
-from crewmind_graph.taint import Retraction
+from crewmind_graph.retractions import Retraction
 
 
 class _Request(Input):
@@ -108,7 +108,9 @@ async def retract_source(core: Core, caller: Caller, request: SourceRetraction) 
     async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
         caller.require(Role.CURATOR)
         digest = source_digest(request.source)
-        return _Roots(quarantined=await taint.citing(runner, source_key(caller.crew, digest)), source_digest=digest)
+        return _Roots(
+            quarantined=await retractions.citing(runner, source_key(caller.crew, digest)), source_digest=digest
+        )
 
     return await _carry_out(core, caller, request, roots)
 
@@ -116,7 +118,7 @@ async def retract_source(core: Core, caller: Caller, request: SourceRetraction) 
 async def retract_agent(core: Core, caller: Caller, request: AgentRetraction) -> Reach:
     async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
         agent = await managed_agent(runner, caller, request.agent)
-        written = await taint.written_by(runner, agent.id, request.since, request.until)
+        written = await retractions.written_by(runner, agent.id, request.since, request.until)
         copies = await lineage.relatives(runner, [id for id, origin in written.items() if origin == Origin.PROMOTED])
         for copy in copies.values():  # Proposing last made the agent its author, but the others may be enough.
             own = [id for id, proposer in copy.contributors if proposer == agent.id]
@@ -160,12 +162,12 @@ async def _carry_out(
         reach = await plan(commit.tx, caller, commit.tick())
         id, covered = reach.retraction.id, [*reach.retracted, *reach.quarantined]
         commit.record(Action.RETRACTION_MADE, caller.id, target=id, detail={"memories": len(covered)})
-        await taint.create(commit.tx, reach.retraction, reach.retracted, [*reach.quarantined, *reach.stubs])
+        await retractions.create(commit.tx, reach.retraction, reach.retracted, [*reach.quarantined, *reach.stubs])
         changed_sessions[:] = await settle(commit, caller.id, covered, id)
         proposals = await promotions.concerning(commit.tx, covered)
         await reject(commit, caller.id, [each for each in proposals if each.status is PromotionStatus.PENDING], TAINTED)
         if correct and (correction := await correct(commit, caller)):
-            await taint.set_correction(commit.tx, id, correction)
+            await retractions.set_correction(commit.tx, id, correction)
             reach = replace(reach, retraction=reach.retraction.model_copy(update={"correction": correction}))
         await ticket.keep(commit.tx, id)
         return reach
@@ -208,7 +210,7 @@ async def exposure_complete(core: Core, reach: Reach) -> bool:
 
 
 async def reach_of(runner: Runner, retraction: Retraction) -> Reach:
-    return Reach(retraction, *await taint.reach(runner, retraction.id))
+    return Reach(retraction, *await retractions.reach(runner, retraction.id))
 
 
 async def reason_of(core: Core, caller: Caller, reach: Reach) -> str | None:
@@ -220,26 +222,26 @@ async def reason_of(core: Core, caller: Caller, reach: Reach) -> str | None:
 
 
 async def seen_retraction(runner: Runner, caller: Caller, now: datetime, id: str) -> Retraction:
-    if found := await taint.fetch(runner, caller.scope(now), caller.crew, caller.id, caller.is_auditor, id):
+    if found := await retractions.fetch(runner, caller.scope(now), caller.crew, caller.id, caller.is_auditor, id):
         return found
     raise NotFound("The retraction")
 
 
 async def find_retraction(core: Core, caller: Caller, id: str) -> Reach | None:
     scope = caller.scope(core.clock())
-    found = await taint.fetch(core.database, scope, caller.crew, caller.id, caller.is_auditor, id)
+    found = await retractions.fetch(core.database, scope, caller.crew, caller.id, caller.is_auditor, id)
     return await reach_of(core.database, found) if found else None
 
 
 async def list_retractions(core: Core, caller: Caller, first: int, after: str | None) -> Page[Reach]:
     scope, limit = caller.scope(core.clock()), checked(PageSize, first, "first") + 1
     before = paging.time_cursor(after)
-    found = await taint.page(core.database, scope, caller.crew, caller.id, caller.is_auditor, before, limit)
+    found = await retractions.page(core.database, scope, caller.crew, caller.id, caller.is_auditor, before, limit)
     return paging.cut(await _reaches(core, found), first, lambda reach: reach.retraction.created_at)
 
 
 async def retractions_covering(core: Core, memory: Memory) -> list[Reach]:
-    return await _reaches(core, await taint.covering(core.database, memory.id))
+    return await _reaches(core, await retractions.covering(core.database, memory.id))
 
 
 async def _reaches(core: Core, retractions: Collection[Retraction]) -> list[Reach]:

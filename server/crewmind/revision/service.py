@@ -17,7 +17,7 @@ from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.idempotency import Ticket
 from crewmind.store.status import mark_descendants_stale
 from crewmind.store.writer import Commit
-from crewmind_graph import lineage, memories, promotions, taint
+from crewmind_graph import lineage, memories, promotions, retractions
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Origin, Status, Tier
 from crewmind_graph.promotions import PromotionStatus
@@ -76,7 +76,7 @@ async def add_version(
     fresh |= {"stale": False, "needs_review": False, "original": old.original if inherit else None}
     fresh |= dict.fromkeys(("cold_key", "last_used_at", "written_by_model", "imported_id"))
     new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
-    taints = (await taint.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
+    taints = (await retractions.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
     new = await store_version(core, commit, old, Entry(new, analysis, parents, keys, taints, inherited.features))
     await mark_descendants_stale(commit, old, new)
     return new

@@ -14,7 +14,7 @@ from crewmind.sessions.outcomes import Outcome, judge_session
 from crewmind.sessions.summaries import refresh, refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
-from crewmind_graph import sessions, upkeep
+from crewmind_graph import lifecycle, sessions
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session
 
@@ -42,7 +42,7 @@ async def consolidate(core: Core, target: Target) -> int:
     done = 0
     for session in await sessions.idle(core.database, quiet_since, *target):
         done += await core.writer.maintain(session.crew, partial(end_if_still_idle, session.id))
-    while loose := await upkeep.loose_working(core.database, quiet_since, *target):
+    while loose := await lifecycle.loose_working(core.database, quiet_since, *target):
         done += await in_each_crew(core, loose, _age)
     failure = None
     for session in await sessions.due(core.database, "summary", *target):
@@ -73,7 +73,7 @@ async def _end(commit: Commit, actor: str | None, session: Session) -> bool:
 
 async def _age(memories: Sequence[Memory], commit: Commit) -> int:
     spaces = {memory.id: memory.space for memory in memories}
-    aged = await upkeep.age(commit.tx, list(spaces))
+    aged = await lifecycle.age(commit.tx, list(spaces))
     for id in aged:
         commit.record(Action.MEMORY_AGED, None, memory=id, space=spaces[id])
     return len(aged)

@@ -9,7 +9,7 @@ from crewmind.kit.ids import new_id
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
-from crewmind_graph import memories, sessions, upkeep
+from crewmind_graph import lifecycle, memories, sessions
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session
 
@@ -26,7 +26,7 @@ async def report_memory(core: Core, caller: Caller, id: str, outcome: Outcome, k
         caller.require_writer()
         [memory] = await required(commit.tx, caller, commit.now, [id])
         if not await ticket.earlier(commit.tx):
-            await upkeep.report_outcome(commit.tx, caller.id, [id], new_id(), outcome is Outcome.SUCCESS)
+            await lifecycle.report_outcome(commit.tx, caller.id, [id], new_id(), outcome is Outcome.SUCCESS)
             await ticket.keep(commit.tx, id)
             commit.record(
                 Action.OUTCOME_REPORTED, caller.id, memory=id, space=memory.space, detail={"outcome": outcome}
@@ -47,9 +47,9 @@ async def report_session(core: Core, caller: Caller, id: str, outcome: Outcome) 
 
 async def judge_session(core: Core, commit: Commit, caller: Caller, session: Session, outcome: Outcome) -> Session:
     """The outcome also counts, once, for each procedure that the session's turns derive from."""
-    followed = await upkeep.procedures_followed(commit.tx, session.id)
+    followed = await lifecycle.procedures_followed(commit.tx, session.id)
     readable = await memories.fetch(commit.tx, caller.scope(commit.now), followed)
-    await upkeep.report_outcome(commit.tx, caller.id, list(readable), session.id, outcome is Outcome.SUCCESS)
+    await lifecycle.report_outcome(commit.tx, caller.id, list(readable), session.id, outcome is Outcome.SUCCESS)
     may_teach = core.llm and session.ended_at and outcome is Outcome.SUCCESS and session.outcome != outcome
     session = session.model_copy(update={"outcome": outcome, "due": session.due or ("llm" if may_teach else None)})
     await sessions.save(commit.tx, [session])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
-from crewmind_graph import lineage, memories, sessions, taint
+from crewmind_graph import lineage, memories, retractions, sessions
 from crewmind_graph.memories import Memory, Status
 
 _ACTIONS = {
@@ -17,7 +17,7 @@ _ACTIONS = {
 
 async def settle(commit: Commit, actor: str | None, ids: Sequence[str], retraction: str | None = None) -> list[str]:
     """Call after changing the memories' taint or successors. Returns the sessions that need a new summary."""
-    changes = await taint.settle(commit.tx, ids, commit.now)
+    changes = await retractions.settle(commit.tx, ids, commit.now)
     for change in changes:
         action = _ACTIONS[Status(change.status)]
         commit.record(action, actor, memory=change.id, space=change.space, status=change.status, target=retraction)

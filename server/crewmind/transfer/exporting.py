@@ -34,10 +34,10 @@ from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Memory, Order
 from crewmind_graph.promotions import Promotion
 from crewmind_graph.records import NEVER, Record
+from crewmind_graph.retractions import Retraction
 from crewmind_graph.scope import Filter, Scope, Selection
 from crewmind_graph.sessions import Session
 from crewmind_graph.spaces import Space, SpaceType
-from crewmind_graph.taint import Retraction
 
 PAGE_BYTES = 8 * 2**20
 

@@ -30,13 +30,13 @@ from crewmind.transfer.ids import local_id, masked
 from crewmind.transfer.late_taints import take_late_taints
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
 from crewmind.transfer.roster import Roster
-from crewmind_graph import insertion, lineage, memories, promotions, sessions, taint, transfer
+from crewmind_graph import insertion, lineage, memories, promotions, retractions, sessions, transfer
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Status, Tier
 from crewmind_graph.promotions import Promotion, PromotionStatus
 from crewmind_graph.records import NEVER
+from crewmind_graph.retractions import Retraction
 from crewmind_graph.sessions import Session
-from crewmind_graph.taint import Retraction
 
 
 class Result(StrEnum):
@@ -129,7 +129,7 @@ class _Import:
         self._times = {id: each.created_at for id, each in (await lineage.relatives(tx, list(self._known))).items()}
         # What was retracted here taints what comes in. The export's own retractions say for themselves what they cover.
         cited = [key for line in read if isinstance(line, MemoryLine) for key in source_keys(crew, line.sources)]
-        taints = await taint.of_memories(tx, list(self._memories)) | await taint.of_sources(tx, cited)
+        taints = await retractions.of_memories(tx, list(self._memories)) | await retractions.of_sources(tx, cited)
         native = await transfer.native_retractions(tx, [id for each in taints.values() for id in each])
         self._taints = {key: native.intersection(ids) for key, ids in taints.items()}
 
@@ -163,7 +163,7 @@ class _Import:
             case RetractionLine():
                 source = line.source_digest and source_key(self.caller.crew, line.source_digest)
                 retraction = Retraction.model_validate({"reason": None, "source": source} | fields)
-                await taint.create(self.commit.tx, retraction, [], [])
+                await retractions.create(self.commit.tx, retraction, [], [])
                 self._known[id] = "Retraction"
             case StubLine():
                 self._stubs.append(transfer.Stub.model_validate(fields))

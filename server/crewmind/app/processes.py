@@ -16,13 +16,13 @@ from multiprocessing.synchronize import Event
 import uvloop
 from prometheus_client import multiprocess, values
 
-from crewmind import app
+from crewmind.app import web
+from crewmind.app.startup import open_core
 from crewmind.kit.errors import CannotStart
 from crewmind.nlp.models.loading import Models
 from crewmind.runtime.logs import configure_logs
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import SHARED_METRICS
-from crewmind.startup import open_core
 from crewmind_graph.database import Address
 
 log = logging.getLogger(__name__)
@@ -112,6 +112,6 @@ def _serve(settings: Settings, address: Address, listener: socket.socket, ready:
 
             loop.add_signal_handler(signal.SIGTERM, stop.set)
             loop.add_reader(parent.sentinel, orphaned)
-            await app.serve(core, listener, started, stop)
+            await web.serve(core, listener, started, stop)
 
     uvloop.run(main())

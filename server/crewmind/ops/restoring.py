@@ -18,12 +18,12 @@ from crewmind.crews import revocations
 from crewmind.erasure import ledger
 from crewmind.erasure.removal import remove, with_entangled
 from crewmind.kit.errors import CannotStart, InvalidInput
+from crewmind.ops import identity
+from crewmind.ops.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
+from crewmind.ops.stores import Progress, connected, external_address, fill, managed, require_room, staging
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
-from crewmind.storage import identity
-from crewmind.storage.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
-from crewmind.storage.stores import Progress, connected, external_address, fill, managed, require_room, staging
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit, Writer

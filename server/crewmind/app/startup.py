@@ -14,12 +14,12 @@ from crewmind.kit.ids import new_id
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.judge import Judge
 from crewmind.nlp.models.loading import Models
+from crewmind.ops import identity
+from crewmind.ops.stores import connected
 from crewmind.runtime.home import Home, read_or_create
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
-from crewmind.storage import identity
-from crewmind.storage.stores import connected
 from crewmind.store.passage_cache import Cards
 from crewmind.store.receipts import Receipts
 from crewmind.store.writer import Writer

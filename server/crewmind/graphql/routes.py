@@ -20,13 +20,13 @@ from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
 from crewmind.api.enums import Via
-from crewmind.api.errors import explain
 from crewmind.api.memory_types import give_one
-from crewmind.api.schema import Schema
 from crewmind.api.view import Context, View
 from crewmind.auth.keyring import key_hash
 from crewmind.core import Core
 from crewmind.crews.keys import authenticate
+from crewmind.graphql.errors import explain
+from crewmind.graphql.schema import Schema
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
 from crewmind.kit.ids import new_id

@@ -1,12 +1,12 @@
-"""The schema, put together. `python -m crewmind.api.schema` prints schema.graphql."""
+"""The schema, put together. `python -m crewmind.graphql.schema` prints schema.graphql."""
 
 import strawberry
 from graphql import GraphQLError
 from strawberry.types import ExecutionContext
 
 from crewmind.api import access, audit, changes, lifecycle, memories, promotions, recall, retractions, transfer
-from crewmind.api.errors import classify
-from crewmind.api.guard import Guard
+from crewmind.graphql.errors import classify
+from crewmind.graphql.guard import Guard
 
 
 @strawberry.type(description='POST /graphql with "Authorization: Bearer <key>".')

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from crewmind.erasure.removal import delete_objects
 from crewmind.kit.errors import CannotStart, Unavailable
+from crewmind.ops.identity import object_store
+from crewmind.ops.stores import Progress, connected, fill, managed, require_room, staging
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
-from crewmind.storage.identity import object_store
-from crewmind.storage.stores import Progress, connected, fill, managed, require_room, staging
 from crewmind_graph import erasure_records, snapshot
 from crewmind_graph.database import Database
 from crewmind_graph.local.server import LocalNeo4j

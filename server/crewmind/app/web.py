@@ -11,9 +11,9 @@ from fastapi.responses import JSONResponse
 from fastapi.telemetry import TelemetryConfig
 
 from crewmind import workers
-from crewmind.api.routes import api_routes
 from crewmind.console import console_routes
 from crewmind.core import Core
+from crewmind.graphql.routes import api_routes
 from crewmind.mcp import McpEndpoint
 from crewmind.recall.service import warm_up
 from crewmind_graph import leases, migrations

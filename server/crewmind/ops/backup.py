@@ -13,10 +13,10 @@ from crewmind.crews import revocations
 from crewmind.erasure import ledger
 from crewmind.kit.errors import CannotStart
 from crewmind.memories.attachments import AttachmentInfo
+from crewmind.ops import identity
+from crewmind.ops.stores import Progress
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
-from crewmind.storage import identity
-from crewmind.storage.stores import Progress
 from crewmind.store.objects import ObjectStore
 from crewmind.store.seal import text_digest
 from crewmind_graph import migrations, snapshot

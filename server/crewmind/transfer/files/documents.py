@@ -9,9 +9,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from crewmind.files.rows import Row, row
-from crewmind.files.times import read_time
 from crewmind.kit.errors import InvalidInput
+from crewmind.transfer.files.rows import Row, row
+from crewmind.transfer.files.times import read_time
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _INSTRUCTIONS = ("system", "developer")

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from crewmind.files.rows import Row, row
-from crewmind.files.times import day_comes_first, read_time
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput
+from crewmind.transfer.files.rows import Row, row
+from crewmind.transfer.files.times import day_comes_first, read_time
 
 COLUMNS = {
     "content": ("content", "text", "memory", "message"),

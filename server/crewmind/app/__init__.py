@@ -1,0 +1,1 @@
+"""One server process: how it is put together, and what it serves."""

@@ -1,0 +1,1 @@
+"""The GraphQL edge: it joins the features' schemas, and guards and routes requests."""

@@ -1,0 +1,1 @@
+"""Running a server: backups, restores, compaction and a change of embedding model."""
