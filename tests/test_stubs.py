@@ -82,7 +82,7 @@ def test_echoes_of_what_is_gone_count_once_and_keep_its_trust(admin, ada, bob, c
 
 def test_the_reason_of_an_undone_retraction_is_erased_too(ada, graph):
     id = ada.write("The card ends in 1111.")
-    ada.call("undoRetraction", "id", id=ada.retract(id, reason="Card zq4111 is wrong.")["id"])
+    ada.call("undoRetraction", "id", id=ada.retract(id, reason="IndexedPassage zq4111 is wrong.")["id"])
     ada.forget(id)
     assert not graph.holds("zq4111")
 

@@ -19,7 +19,7 @@ Query = NDArray[np.float32]
 DERIVATIONS_PER_SEED = 8
 
 
-class Card(NamedTuple):
+class IndexedPassage(NamedTuple):
     """What ranking reads about one passage. None of it ever changes."""
 
     id: str
@@ -129,7 +129,7 @@ async def candidates(
     return Candidates(rows[0]["found"], rows[0]["exhausted"])
 
 
-async def cards(runner: Runner, keys: Sequence[str], dimensions: int) -> dict[str, Card]:
+async def indexed_passages(runner: Runner, keys: Sequence[str], dimensions: int) -> dict[str, IndexedPassage]:
     """Unchecked: for keys that a selection has just given."""
     rows = await runner.run(
         f"""UNWIND $keys AS key WITH key, split(key, '#') AS parts MATCH (m:Memory {{id: parts[0]}})
@@ -139,10 +139,13 @@ async def cards(runner: Runner, keys: Sequence[str], dimensions: int) -> dict[st
             RETURN collect([
                 key, own.id, vector(p.embedding, {dimensions:d}, FLOAT32), p.terms, own.length, own.traits,
                 own.speaker, own.session, own.position, own.occurredAt.epochSeconds, own.origin
-            ]) AS cards""",
+            ]) AS passages""",
         keys=keys,
     )
-    return {key: Card(id, vector.to_numpy().astype(np.float32), *rest) for key, id, vector, *rest in rows[0]["cards"]}
+    return {
+        key: IndexedPassage(id, vector.to_numpy().astype(np.float32), *rest)
+        for key, id, vector, *rest in rows[0]["passages"]
+    }
 
 
 async def nearest(runner: Runner, selection: Selection, query: Query, depth: int) -> dict[str, float]:

@@ -9,7 +9,7 @@ import strawberry
 from crewmind.api.access_types import Agent
 from crewmind.api.enums import Action, Via
 from crewmind.api.fields import First, arg, doc, resolves
-from crewmind.api.memory_types import Memory, give_one
+from crewmind.api.memory_types import Memory, deliver_one
 from crewmind.api.promotions import Promotion
 from crewmind.api.view import Info, View
 from crewmind.changes import feed
@@ -38,7 +38,7 @@ class Change:
 
     @resolves("The memory as it stands now.")
     def memory(self) -> Memory | None:
-        return give_one(self.view, self.record.memory, Via.SUBSCRIPTION)
+        return deliver_one(self.view, self.record.memory, Via.SUBSCRIPTION)
 
     @resolves("The promotion as it stands now.")
     def promotion(self) -> Promotion | None:
@@ -69,6 +69,6 @@ class Subscription:
         actions: Annotated[list[Action] | None, arg("Only these.")] = None,
     ) -> AsyncGenerator[Change, None]:
         core = info.context.core
-        with core.admission.subscription(info.context.caller.key_hash):
+        with core.throttle.subscription(info.context.caller.key_hash):
             async for change in feed.follow(core, info.context.caller, after, actions):
                 yield Change.of(View(core, change.caller), change)

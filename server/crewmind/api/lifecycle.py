@@ -8,7 +8,7 @@ import strawberry
 from crewmind import workers
 from crewmind.api.enums import Job, Kind, Outcome
 from crewmind.api.fields import IdempotencyKey, MemoryId, MemoryIds, SessionId, arg, doc, given, optional, resolves
-from crewmind.api.memory_types import Memory, Session, give_written
+from crewmind.api.memory_types import Memory, Session, deliver_written
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
 from crewmind.lifecycle import tiers
@@ -78,7 +78,7 @@ class LifecycleMutations:
         found = await observation.observe(
             view.core, view.caller, parsed(observation.Conversation, given(turns=turns) | where)
         )
-        memories = give_written(view, [memory for _, memory in found])
+        memories = deliver_written(view, [memory for _, memory in found])
         return [
             Observation(kept=made.keep, kind=made.kind, score=made.score, reasons=made.reasons, memory=memory)
             for (made, _), memory in zip(found, memories, strict=True)
@@ -89,9 +89,9 @@ class LifecycleMutations:
         self, info: Info, id: MemoryId, outcome: HowItWent, idempotency_key: IdempotencyKey = None
     ) -> Memory:
         view = info.context.view
-        return give_written(view, [await outcomes.report_memory(view.core, view.caller, id, outcome, idempotency_key)])[
-            0
-        ]
+        return deliver_written(
+            view, [await outcomes.report_memory(view.core, view.caller, id, outcome, idempotency_key)]
+        )[0]
 
     @resolves("Says how a session went. It counts once for each procedure that the session's turns derive from.")
     async def report_session_outcome(self, info: Info, id: SessionId, outcome: HowItWent) -> Session:

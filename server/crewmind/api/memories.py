@@ -23,7 +23,7 @@ from crewmind.api.fields import (
     plain,
     resolves,
 )
-from crewmind.api.memory_types import Memory, MemoryConnection, Session, give, give_one, give_written
+from crewmind.api.memory_types import Memory, MemoryConnection, Session, deliver, deliver_one, deliver_written
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
 from crewmind.memories import filters, marks, reading, remember
@@ -107,7 +107,7 @@ class MemoryQueries:
     @resolves("Null when it does not exist or the caller may not read it: the two look the same.")
     async def memory(self, info: Info, id: MemoryId) -> Memory | None:
         view = info.context.view
-        return give_one(view, await view.memories.load(id), Via.FETCH)
+        return deliver_one(view, await view.memories.load(id), Via.FETCH)
 
     @resolves("The readable memories that match the filter.")
     async def memories(
@@ -134,7 +134,7 @@ class MemoryQueries:
     ) -> list[Memory]:
         view = info.context.view
         caller, found = await reading.about_entity(view.core, view.caller, name, subject, _filter(filter), limit)
-        return give(view.narrowed(caller), found, Via.RECALL)
+        return deliver(view.narrowed(caller), found, Via.RECALL)
 
     @resolves("The subjects of the readable memories, by name.")
     async def subjects(self, info: Info, first: First = 50, after: After = None) -> Connection[Subject]:
@@ -187,7 +187,7 @@ class MemoryMutations:
     @resolves("All of the batch is stored or none of it. Results are in input order.")
     async def remember(self, info: Info, memories: Annotated[list[MemoryInput], arg("What to store.")]) -> list[Memory]:
         view, batch = info.context.view, parsed(Batch, {"memories": plain(memories)})
-        return give_written(view, await remember.remember(view.core, view.caller, batch.memories))
+        return deliver_written(view, await remember.remember(view.core, view.caller, batch.memories))
 
     @resolves("Stores a new version that supersedes this one. CONFLICT when it is no longer the current version.")
     async def revise(
@@ -203,7 +203,7 @@ class MemoryMutations:
     ) -> Memory:
         view, changes = info.context.view, given(content=content, tags=tags, metadata=metadata, category=category)
         request = parsed(revision.Revision, given(id=id, reason=reason, idempotency_key=idempotency_key) | changes)
-        return give_written(view, [await revision.revise(view.core, view.caller, request)])[0]
+        return deliver_written(view, [await revision.revise(view.core, view.caller, request)])[0]
 
     @resolves("Changes what is not part of a memory's content. What is left out stays as it is.")
     async def mark(
@@ -219,4 +219,4 @@ class MemoryMutations:
         view = info.context.view
         flags = given(pinned=pinned, stability=stability, stale=stale, needs_review=needs_review)
         wanted = parsed(marks.Marks, flags | given(ttl_seconds=ttl_seconds))
-        return give_written(view, [await marks.mark(view.core, view.caller, id, wanted)])[0]
+        return deliver_written(view, [await marks.mark(view.core, view.caller, id, wanted)])[0]

@@ -31,22 +31,24 @@ if TYPE_CHECKING:
 CHARACTERS_AN_OBJECT = 2_000
 
 
-def give(view: View, memories: Sequence[records.Memory], via: Via | None) -> list["Memory"]:
+def deliver(view: View, memories: Sequence[records.Memory], via: Via | None) -> list["Memory"]:
     """The only maker of `Memory` objects. `via` is None only for what the caller's own mutation just wrote."""
     view.budget.spend(sum(1 + len(memory.content or "") // CHARACTERS_AN_OBJECT for memory in memories))
     if via:
-        view.core.receipts.note(view.caller.id, [memory.id for memory in memories], via)
+        view.core.receipts.record(view.caller.id, [memory.id for memory in memories], via)
     return [Memory(view=view, record=memory) for memory in memories]
 
 
-def give_one(view: View, memory: records.Memory | None, via: Via | None) -> "Memory | None":
-    return give(view, [memory], via)[0] if memory else None
+def deliver_one(view: View, memory: records.Memory | None, via: Via | None) -> "Memory | None":
+    return deliver(view, [memory], via)[0] if memory else None
 
 
-def give_written(view: View, memories: Sequence[records.Memory]) -> list["Memory"]:
+def deliver_written(view: View, memories: Sequence[records.Memory]) -> list["Memory"]:
     """A mutation's result is a read only where it hands over what another agent wrote."""
-    view.core.receipts.note(view.caller.id, [each.id for each in memories if each.author != view.caller.id], Via.FETCH)
-    return give(view, memories, None)
+    view.core.receipts.record(
+        view.caller.id, [each.id for each in memories if each.author != view.caller.id], Via.FETCH
+    )
+    return deliver(view, memories, None)
 
 
 @strawberry.type(description="The file that a perceptual memory holds.")
@@ -86,7 +88,7 @@ class LineageStep:
 
     @resolves("Null where it is unreadable, erased or expired.")
     def memory(self) -> "Memory | None":
-        return give_one(self.view, self.step.memory, Via.TRAVERSAL)
+        return deliver_one(self.view, self.step.memory, Via.TRAVERSAL)
 
 
 @strawberry.type(description="A memory in a family. `depth` is negative for an ancestor, and 0 for the memory itself.")
@@ -325,7 +327,7 @@ class Memory:
 
     async def _along(self, pattern: str, only_active: bool = False) -> list["Memory"]:
         found = await self.view.related(self.record.id, pattern)
-        return give(
+        return deliver(
             self.view, [each for each in found if each.status is Status.ACTIVE or not only_active], Via.TRAVERSAL
         )
 
@@ -347,7 +349,7 @@ class MemoryConnection:
 
     @resolves("The memories on this page.")
     def nodes(self) -> list[Memory]:
-        return give(self.view, self.page.items, Via.LIST)
+        return deliver(self.view, self.page.items, Via.LIST)
 
     @resolves("Where this page ends.")
     def page_info(self) -> PageInfo:
@@ -413,7 +415,7 @@ class Session:
     async def turns(self, first: First = 100, after: After = None) -> TurnConnection:
         self.view.budget.spend()
         page = await sessions.turns_of(self.view.core, self.view.caller, self.record, first, after)
-        return TurnConnection(nodes=give(self.view, page.items, Via.LIST), page_info=PageInfo.of(page))
+        return TurnConnection(nodes=deliver(self.view, page.items, Via.LIST), page_info=PageInfo.of(page))
 
     @resolves("The summary made when it ended.")
     async def episode(self) -> Memory | None:
@@ -425,4 +427,4 @@ class Session:
 
     async def _summary(self, kind: Kind) -> Memory | None:
         summary = await self.view.summaries.load(self.record.id)
-        return give_one(self.view, summary if summary and summary.kind is kind else None, Via.TRAVERSAL)
+        return deliver_one(self.view, summary if summary and summary.kind is kind else None, Via.TRAVERSAL)

@@ -20,7 +20,7 @@ from crewmind.api.fields import (
     given,
     resolves,
 )
-from crewmind.api.memory_types import Memory, give, give_one, give_written
+from crewmind.api.memory_types import Memory, deliver, deliver_one, deliver_written
 from crewmind.api.view import Info, View
 from crewmind.conflicts import service as conflicts
 from crewmind.kit.inputs import parsed
@@ -74,7 +74,7 @@ class Promotion:
     @resolves("The text proposed. Null once it is accepted: `memory` has it.")
     def content(self) -> str | None:
         if self.record.content is not None and self.record.proposer != self.view.caller.id:
-            self.view.core.receipts.note(self.view.caller.id, [self.record.original], Via.REVIEW)
+            self.view.core.receipts.record(self.view.caller.id, [self.record.original], Via.REVIEW)
         return self.record.content
 
     @resolves("The space that it is for.")
@@ -92,16 +92,16 @@ class Promotion:
     @resolves("The copy, once it is accepted.")
     async def memory(self) -> Memory | None:
         copy = await self.view.memories.load(self.record.memory) if self.record.memory else None
-        return give_written(self.view, [copy])[0] if copy else None
+        return deliver_written(self.view, [copy])[0] if copy else None
 
     @resolves("The memory that was proposed, if the caller may read it.")
     async def original(self) -> Memory | None:
-        return give_one(self.view, await self.view.memories.load(self.record.original), Via.TRAVERSAL)
+        return deliver_one(self.view, await self.view.memories.load(self.record.original), Via.TRAVERSAL)
 
     @resolves("The common memory that it would replace.")
     async def replaces(self) -> Memory | None:
         old = await self.view.memories.load(self.record.replaces) if self.record.replaces else None
-        return give_one(self.view, old, Via.TRAVERSAL)
+        return deliver_one(self.view, old, Via.TRAVERSAL)
 
     @resolves("What the claim rests on, while it is pending. Showing a reviewer the proposer's private text is logged.")
     async def witnesses(self) -> list[Witness]:
@@ -114,7 +114,7 @@ class Promotion:
     @resolves("What the proposed text appears to contradict in its space. This runs the NLI model.")
     async def conflicts(self) -> list[Memory]:
         self.view.budget.spend()
-        return give(self.view, await review.conflicts_of(self.view.core, self.record), Via.REVIEW)
+        return deliver(self.view, await review.conflicts_of(self.view.core, self.record), Via.REVIEW)
 
 
 @strawberry.type(description="Two active memories that appear to contradict each other.")
@@ -148,7 +148,7 @@ class PromotionQueries:
     @resolves("The open conflicts between readable memories, latest first.")
     async def conflicts(self, info: Info, first: First = 50) -> list[Conflict]:
         view, found = info.context.view, await conflicts.open_conflicts(info.context.core, info.context.caller, first)
-        pairs = [(give(view, [newer, older], Via.LIST), probability) for newer, older, probability in found]
+        pairs = [(deliver(view, [newer, older], Via.LIST), probability) for newer, older, probability in found]
         return [Conflict(newer=newer, older=older, probability=probability) for (newer, older), probability in pairs]
 
 
@@ -189,4 +189,4 @@ class PromotionMutations:
         other: Annotated[strawberry.ID, arg("The other.")],
     ) -> Memory:
         view = info.context.view
-        return give_written(view, [await conflicts.dismiss(view.core, view.caller, id, other)])[0]
+        return deliver_written(view, [await conflicts.dismiss(view.core, view.caller, id, other)])[0]

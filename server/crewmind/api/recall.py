@@ -8,7 +8,7 @@ import strawberry
 from crewmind.api.enums import Advice, Effort, Via
 from crewmind.api.fields import ForSubject, arg, doc, given, optional, resolves
 from crewmind.api.memories import Filter
-from crewmind.api.memory_types import Memory, give, give_one
+from crewmind.api.memory_types import Memory, deliver, deliver_one
 from crewmind.api.view import Info
 from crewmind.context import service as context
 from crewmind.context.packing import Section
@@ -34,7 +34,7 @@ class Hop:
     @resolves("The memory that it led from.")
     async def origin(self) -> Memory | None:
         view = self.hit.view
-        return give_one(view, await view.memories.load(self.source), Via.TRAVERSAL)
+        return deliver_one(view, await view.memories.load(self.source), Via.TRAVERSAL)
 
 
 @strawberry.type(description="A recalled memory.")
@@ -137,7 +137,7 @@ class RecallQueries:
         view, how = info.context.view, given(expand=expand, as_of=as_of, exact=exact, effort=effort)
         request = parsed(service.RecallRequest, given(query=query, limit=limit, subject=subject, filter=filter) | how)
         result = await service.recall(view.core, view.caller, request)
-        memories = give(view.narrowed(result.caller), [hit.memory for hit in result.hits], Via.RECALL)
+        memories = deliver(view.narrowed(result.caller), [hit.memory for hit in result.hits], Via.RECALL)
         return Recall(
             hits=[
                 Hit(found=hit, memory=memory, score=hit.ranked.score, conflicted=hit.conflicted)
@@ -159,7 +159,7 @@ class RecallQueries:
         view = info.context.view
         request = parsed(service.FeatureRequest, given(features=features, limit=limit, subject=subject, filter=filter))
         caller, found = await service.recall_by_features(view.core, view.caller, request)
-        memories = give(view.narrowed(caller), [memory for memory, _ in found], Via.RECALL)
+        memories = deliver(view.narrowed(caller), [memory for memory, _ in found], Via.RECALL)
         return [FeatureHit(memory=memory, score=score) for memory, (_, score) in zip(memories, found, strict=True)]
 
     @resolves("Guidelines, facts, history and the current session. With no subject, only memories that have none.")
@@ -177,7 +177,7 @@ class RecallQueries:
         request = parsed(context.ContextRequest, given(query=query, max_tokens=max_tokens, limits=limits) | scope)
         packed = await context.build_context(view.core, view.caller, request)
         view = view.narrowed(packed.caller)
-        sections = {section: give(view, memories, Via.CONTEXT) for section, memories in packed.sections.items()}
+        sections = {section: deliver(view, memories, Via.CONTEXT) for section, memories in packed.sections.items()}
         return Context(
             text=packed.text,
             tokens=packed.tokens,

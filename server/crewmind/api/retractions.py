@@ -24,7 +24,7 @@ from crewmind.api.fields import (
     given,
     resolves,
 )
-from crewmind.api.memory_types import Memory, give, give_written
+from crewmind.api.memory_types import Memory, deliver, deliver_written
 from crewmind.api.view import Info, View
 from crewmind.erasure import service as erasure
 from crewmind.kit import limits
@@ -40,7 +40,7 @@ WithDerived = Annotated[bool, arg("Admin only: also erase what agents wrote from
 
 async def _readable(view: View, ids: Sequence[str], first: int) -> list[Memory]:
     view.budget.spend()
-    return give(view, await reading.first_readable(view.core, view.caller, ids, first), Via.LIST)
+    return deliver(view, await reading.first_readable(view.core, view.caller, ids, first), Via.LIST)
 
 
 @strawberry.type(description="A retraction and its reach. Its counts and readers span all spaces.")
@@ -97,7 +97,7 @@ class Retraction:
     async def correction(self) -> Memory | None:
         id = self.reach.retraction.correction
         memory = await self.view.memories.load(id) if id else None
-        return give_written(self.view, [memory])[0] if memory else None
+        return deliver_written(self.view, [memory])[0] if memory else None
 
 
 @strawberry.type(description="The receipt for an erasure. An admin's counts span all spaces; others', what they read.")
@@ -199,7 +199,7 @@ class RetractionMutations:
     )
     async def release(self, info: Info, retraction_id: RetractionId, ids: MemoryIds) -> list[Memory]:
         view = info.context.view
-        return give_written(view, await release.release(view.core, view.caller, retraction_id, list(ids)))
+        return deliver_written(view, await release.release(view.core, view.caller, retraction_id, list(ids)))
 
     @resolves("Clears all of a retraction's taint, and no other's.")
     async def undo_retraction(self, info: Info, id: RetractionId) -> Retraction:

@@ -6,7 +6,7 @@ import strawberry
 
 from crewmind.api.enums import Via
 from crewmind.api.fields import After, PageInfo, arg, doc, given, resolves
-from crewmind.api.memory_types import give
+from crewmind.api.memory_types import deliver
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
 from crewmind.transfer import exporting, importing
@@ -43,7 +43,7 @@ class TransferQueries:
         view, wanted = info.context.view, given(subject=subject, space=space, whole_crew=whole_crew)
         request = parsed(exporting.ExportRequest, wanted | given(first=first, after=after))
         exported = await exporting.export(view.core, view.caller, request)
-        give(view, exported.memories, Via.EXPORT)
+        deliver(view, exported.memories, Via.EXPORT)
         return ExportPage(lines=list(exported.page.items), page_info=PageInfo.of(exported.page))
 
 

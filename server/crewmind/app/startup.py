@@ -3,16 +3,16 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from crewmind.auth.authenticator import Doorkeeper
+from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import Keyring, new_key
-from crewmind.auth.throttle import Admission
+from crewmind.auth.throttle import Throttle
 from crewmind.core import Core
 from crewmind.crews.agents import admit_operator
 from crewmind.kit.clock import Clock, system_clock
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import new_id
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.models.judge import Judge
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.loading import Models
 from crewmind.ops import identity
 from crewmind.ops.stores import connected
@@ -20,7 +20,7 @@ from crewmind.runtime.home import Home, read_or_create
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
-from crewmind.store.passage_cache import Cards
+from crewmind.store.passage_cache import PassageCache
 from crewmind.store.receipts import Receipts
 from crewmind.store.writer import Writer
 from crewmind_graph import migrations, snapshot
@@ -38,8 +38,8 @@ async def open_core(
         stack.callback(telemetry.close)
         analyser = Analyser(models.embedder)
         stack.callback(analyser.close)
-        judge = Judge(settings.nli_model, settings.reranker_model)
-        stack.callback(judge.close)
+        cross_encoders = CrossEncoders(settings.nli_model, settings.reranker_model)
+        stack.callback(cross_encoders.close)
         llm = None
         if settings.llm_model:
             from crewmind.nlp.models.provider import LanguageModel
@@ -73,17 +73,17 @@ async def open_core(
             clock,
             process,
             database,
-            Doorkeeper(database),
+            Authenticator(database),
             writer,
             receipts,
             traffic,
-            Admission(settings.rate_limit, telemetry.queued.labels("requests")),
+            Throttle(settings.rate_limit, telemetry.queued.labels("requests")),
             telemetry,
             keyring,
             objects,
             analyser,
-            Cards(ours.dimensions),
-            judge,
+            PassageCache(ours.dimensions),
+            cross_encoders,
             models.tokens,
             llm,
         )

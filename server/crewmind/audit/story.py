@@ -72,7 +72,7 @@ async def story_of(core: Core, caller: Caller, id: str, show_private: bool) -> S
     shown = {each: memory for each, memory in found.items() if show_private or memory.space in caller.spaces}
     await core.receipts.settle()
     readers = await receipts.readers(database, [id])
-    core.receipts.note(caller.id, list(shown), Via.AUDIT)
+    core.receipts.record(caller.id, list(shown), Via.AUDIT)
 
     async def records(ids: Sequence[str], depths: dict[str, int]) -> list[Record]:
         return [

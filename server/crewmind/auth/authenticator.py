@@ -7,7 +7,7 @@ from crewmind_graph.agents import Access
 from crewmind_graph.database import Database
 
 
-class Doorkeeper:
+class Authenticator:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._asking = asyncio.Lock()

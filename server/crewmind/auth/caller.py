@@ -72,9 +72,12 @@ class Caller:
                 return space
         raise NotFound(f"The space {name[:80]!r}")
 
-    def require(self, *roles: Role) -> None:
-        """For what spans a crew, and so cannot be confined to one subject. An admin has every role."""
-        self.require_role(*roles)
+    def require(self, role: Role) -> None:
+        """For what spans a crew. An admin has every role."""
+        self.require_role(role)
+        self.require_unconfined()
+
+    def require_unconfined(self) -> None:
         if self.confined_to is not None:
             raise Forbidden("This cannot be done in a request that is confined to one subject.")
 

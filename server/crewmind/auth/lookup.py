@@ -7,7 +7,7 @@ from crewmind.auth.caller import Caller
 from crewmind.kit.errors import Forbidden, NotFound
 from crewmind.kit.inputs import Name, checked
 from crewmind_graph import agents, memories, sessions
-from crewmind_graph.agents import Agent
+from crewmind_graph.agents import Agent, Role
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session
@@ -36,7 +36,7 @@ async def readable_session(runner: Runner, caller: Caller, id: str) -> Session:
 
 async def managed_agent(runner: Runner, caller: Caller, name: str) -> Agent:
     """An agent whose standing the caller may change."""
-    caller.require()
+    caller.require(Role.ADMIN)
     if (agent := await agents.by_name(runner, caller.crew, checked(Name, name, "agent"))) is None:
         raise NotFound(f"The agent {name!r}")
     if agent.operator and not caller.agent.operator:

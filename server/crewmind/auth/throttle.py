@@ -21,7 +21,7 @@ class _Line:
     subscriptions: int = 0
 
 
-class Admission:
+class Throttle:
     def __init__(self, rate_limit: float | None, waiting: Gauge) -> None:
         self._rate = rate_limit
         self._waiting = waiting

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from crewmind.nlp.models.judge import Judge
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.policy.claims import LONGEST_JUDGED, figures, lacks_names_of, normalised
 
 NEAR = 0.5
@@ -28,7 +28,7 @@ def _opening(text: str) -> str:
     return " ".join(text[: verb.start() if verb else None].split()[:8])
 
 
-async def contradictions(judge: Judge, text: str, near: Sequence[str]) -> list[float | None]:
+async def contradictions(cross_encoders: CrossEncoders, text: str, near: Sequence[str]) -> list[float | None]:
     """For each of the near texts, the probability that it contradicts this one, or None if it is not to be flagged."""
     asked = [
         other
@@ -37,6 +37,6 @@ async def contradictions(judge: Judge, text: str, near: Sequence[str]) -> list[f
         and normalised(other) != normalised(text)
         and not about_different_things(text, other)
     ]
-    ways = await judge.both_ways([(text, other) for other in asked])
+    ways = await cross_encoders.both_ways([(text, other) for other in asked])
     found = {other: min(way.contradiction for way in both) for other, both in zip(asked, ways, strict=True)}
     return [found[other] if found.get(other, 0) >= SURE else None for other in near]

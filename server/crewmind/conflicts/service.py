@@ -31,7 +31,7 @@ async def check_backlog(core: Core, target: Target) -> int:
         readable = {id: [space.id for space in await spaces.of_agent(core.database, id)] for id in authors}
         for memory, vector in batch:
             if target.spaces is None:
-                await core.traffic.lull()
+                await core.traffic.wait_until_idle()
             if memory.status is not Status.ACTIVE or memory.held_for or memory.expires_at <= core.clock():
                 continue
             # What people say in passing is held against the crew's facts, not against other talk.
@@ -65,7 +65,7 @@ async def contradicted_by(
         # Two people may each say "I live in..." and both be right.
         if other.origin is not Origin.SUMMARY and not (speaker and other.speaker and other.speaker != speaker)
     ]
-    verdicts = await contradictions(core.judge, claim.text, [await text_of(core, other) for other in others])
+    verdicts = await contradictions(core.cross_encoders, claim.text, [await text_of(core, other) for other in others])
     return [(other, verdict) for other, verdict in zip(others, verdicts, strict=True) if verdict]
 
 

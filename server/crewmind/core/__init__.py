@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from crewmind.auth.authenticator import Doorkeeper
+from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import Keyring
-from crewmind.auth.throttle import Admission
+from crewmind.auth.throttle import Throttle
 from crewmind.kit.clock import Clock
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.models.judge import Judge
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
 from crewmind.store.objects import ObjectStore
-from crewmind.store.passage_cache import Cards
+from crewmind.store.passage_cache import PassageCache
 from crewmind.store.receipts import Receipts
 from crewmind.store.writer import Writer
 from crewmind_graph.database import Database
@@ -31,16 +31,16 @@ class Core:
     clock: Clock
     process: str
     database: Database
-    doorkeeper: Doorkeeper
+    authenticator: Authenticator
     writer: Writer
     receipts: Receipts
     traffic: Traffic
-    admission: Admission
+    throttle: Throttle
     telemetry: Telemetry
     keyring: Keyring
     objects: ObjectStore
     analyser: Analyser
-    cards: Cards
-    judge: Judge
+    passage_cache: PassageCache
+    cross_encoders: CrossEncoders
     tokens: TokenCounter
     llm: "LanguageModel | None"

@@ -47,7 +47,7 @@ async def create_crew(core: Core, caller: Caller, name: str, idempotency_key: st
     async def work(commit: Commit, caller: Caller) -> IssuedKey:
         if not caller.agent.operator:
             raise Forbidden("Only the operator may create a crew.")
-        caller.require()
+        caller.require(Role.ADMIN)
         checked(Name, name, "name")
         if earlier := await issued_before(core, commit.tx, ticket, idempotency_key):
             return earlier
@@ -63,7 +63,7 @@ async def create_agent(core: Core, caller: Caller, name: str, role: Role, idempo
     ticket = Ticket.of(core.keyring, caller, idempotency_key, "createAgent", name, role)
 
     async def work(commit: Commit, caller: Caller) -> IssuedKey:
-        caller.require()
+        caller.require(Role.ADMIN)
         checked(Name, name, "name")
         if earlier := await issued_before(core, commit.tx, ticket, idempotency_key):
             return earlier

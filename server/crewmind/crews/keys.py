@@ -14,7 +14,7 @@ from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
 from crewmind_graph import agents
-from crewmind_graph.agents import Agent, Key
+from crewmind_graph.agents import Agent, Key, Role
 from crewmind_graph.database import Runner
 
 
@@ -25,12 +25,12 @@ class IssuedKey(NamedTuple):
 
 async def authenticate(core: Core, key: str, subject: str | None) -> Caller:
     """Asks the database every time, so that a change takes effect on the next request in every process."""
-    access = await core.doorkeeper.access(key_hash(key))
+    access = await core.authenticator.access(key_hash(key))
     return Caller.of(access, subject if subject is None else checked(Name, subject, "The header Crewmind-Subject"))
 
 
 async def refreshed(core: Core, caller: Caller) -> Caller:
-    return Caller.of(await core.doorkeeper.access(caller.key_hash), caller.confined_to)
+    return Caller.of(await core.authenticator.access(caller.key_hash), caller.confined_to)
 
 
 def secret_for(core: Core, key_id: str, idempotency_key: str | None) -> str:
@@ -59,7 +59,7 @@ async def rotate_key(
     ticket = Ticket.of(core.keyring, caller, idempotency_key, "rotateKey", name, keep_old)
 
     async def work(commit: Commit, caller: Caller) -> IssuedKey:
-        caller.require(caller.agent.role)
+        caller.require_unconfined()
         agent = (
             caller.agent if name in (None, caller.agent.name) else await managed_agent(commit.tx, caller, name or "")
         )
@@ -80,7 +80,7 @@ async def revoke_keys(core: Core, caller: Caller, name: str, key_id: str | None)
     """One of the agent's keys, or all of them."""
 
     async def work(commit: Commit, caller: Caller) -> int:
-        caller.require(caller.agent.role)
+        caller.require_unconfined()
         agent = caller.agent if name == caller.agent.name else await managed_agent(commit.tx, caller, name)
         working = list(await agents.working_hashes(commit.tx, agent.id))
         chosen = [id for id in working if key_id in (None, id)]
@@ -98,5 +98,5 @@ async def revoke_keys(core: Core, caller: Caller, name: str, key_id: str | None)
 
 async def keys_of(core: Core, caller: Caller, agent: Agent) -> list[Key]:
     if agent.id != caller.id:
-        caller.require()
+        caller.require(Role.ADMIN)
     return await agents.keys_of(core.database, agent.id)

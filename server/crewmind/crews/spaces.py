@@ -18,7 +18,7 @@ from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
 from crewmind_graph import agents, spaces
-from crewmind_graph.agents import Agent
+from crewmind_graph.agents import Agent, Role
 from crewmind_graph.database import Runner
 from crewmind_graph.spaces import Space, SpaceType
 
@@ -64,7 +64,7 @@ async def create_space(core: Core, caller: Caller, name: str, idempotency_key: s
     ticket = Ticket.of(core.keyring, caller, idempotency_key, "createSpace", name)
 
     async def work(commit: Commit, caller: Caller) -> Space:
-        caller.require()
+        caller.require(Role.ADMIN)
         checked(Name, name, "name")
         existing = await spaces.common(commit.tx, caller.crew)
         if id := await ticket.earlier(commit.tx):
@@ -120,7 +120,7 @@ async def set_settings(core: Core, caller: Caller, name: str, change: SpaceSetti
     async def work(commit: Commit, caller: Caller) -> Space:
         if name == "private":
             caller.require_writer()
-            caller.require(caller.agent.role)
+            caller.require_unconfined()
             space = caller.space(name)
         else:
             space = await _managed_space(commit.tx, caller, name)
@@ -133,7 +133,7 @@ async def set_settings(core: Core, caller: Caller, name: str, change: SpaceSetti
 
 
 async def _managed_space(runner: Runner, caller: Caller, name: str) -> Space:
-    caller.require()
+    caller.require(Role.ADMIN)
     for space in (caller.space("private"), *await spaces.common(runner, caller.crew)):
         if space.name == name:
             return space

@@ -16,6 +16,7 @@ from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import erasure, erasure_records, lineage, memories
+from crewmind_graph.agents import Role
 from crewmind_graph.database import Runner
 from crewmind_graph.erasure_records import ErasureRecord
 from crewmind_graph.memories import Origin
@@ -51,7 +52,7 @@ async def forget(core: Core, caller: Caller, ids: list[str], with_derived: bool,
 
 async def erase_subject(core: Core, caller: Caller, subject: str, with_derived: bool, dry_run: bool) -> Erasure:
     async def find(runner: Runner, caller: Caller, now: datetime) -> list[str]:
-        caller.require_role()
+        caller.require_role(Role.ADMIN)
         caller.require_subject(checked(Name, subject, "subject"))
         return await erasure.about(runner, caller.crew, subject)
 
@@ -64,7 +65,7 @@ async def _carry_out(
     async def plan(runner: Runner, caller: Caller, now: datetime) -> tuple[Erasure, set[str], list[str]]:
         chosen = await find(runner, caller, now)
         if with_derived:
-            caller.require()
+            caller.require(Role.ADMIN)
         gone, kept = await _reach(core, runner, caller, chosen, with_derived)
         readable = await memories.fetch(runner, caller.scope(now), [*gone, *kept])
         erased, review = [id for id in gone if id in readable], [id for id in kept if id in readable]

@@ -20,7 +20,7 @@ from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
 from crewmind.api.enums import Via
-from crewmind.api.memory_types import give_one
+from crewmind.api.memory_types import deliver_one
 from crewmind.api.view import Context, View
 from crewmind.auth.keyring import key_hash
 from crewmind.core import Core
@@ -113,7 +113,7 @@ def _turn(request: Request) -> AbstractAsyncContextManager[None]:
     size = int(request.headers.get("content-length", limits.BODY_BYTES))
     if size > limits.BODY_BYTES:
         raise LimitExceeded(_TOO_LARGE)
-    return core.admission.turn(key_hash(_key(request.headers)), is_large=size > limits.LARGE_BODY_BYTES)
+    return core.throttle.turn(key_hash(_key(request.headers)), is_large=size > limits.LARGE_BODY_BYTES)
 
 
 async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
@@ -124,7 +124,7 @@ async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
         raise InvalidInput("The header Crewmind-Subject must be UTF-8.") from error
     with core.telemetry.stage("authenticate"):
         caller = await authenticate(core, _key(headers), subject)
-    core.admission.charge(caller.id)
+    core.throttle.charge(caller.id)
     return View(core, caller)
 
 
@@ -170,7 +170,7 @@ async def _attachment(request: Request) -> Response:
     try:
         view = await _view(request, request.headers)
         with view.core.traffic.request(is_read=True):
-            memory = give_one(view, await view.memories.load(request.path_params["id"]), Via.FETCH)
+            memory = deliver_one(view, await view.memories.load(request.path_params["id"]), Via.FETCH)
             info, data = await download(view.core, memory.record if memory else None)
     except (CrewmindError, GraphError) as error:
         return _json(_failure(error), _STATUS.get(explain(error)[0], 400))

@@ -36,7 +36,7 @@ async def detect_patterns(core: Core, target: Target) -> int:
         found = await spaces.by_ids(core.database, list({memory.space for memory in batch}))
         for memory in batch:
             if target.spaces is None:
-                await core.traffic.lull()
+                await core.traffic.wait_until_idle()
             with suppress(NotFound):  # Erased since the batch was read.
                 for evidence in await _evidence(core, [memory]):
                     made += await _mine(core, found[memory.space], evidence)
@@ -82,7 +82,7 @@ async def _mine(core: Core, space: Space, memory: Memory) -> int:
     alike = [peer for peer in peers if similarity[peer.id] >= PARAPHRASE]
     if len(facts) == 1 and len(claim.text) <= LONGEST_JUDGED and _episodes([memory, *alike]) >= needed:
         [fact] = facts.values()
-        verdicts = await same_claims(core.judge, claim.text, [peer.content or "" for peer in alike])
+        verdicts = await same_claims(core.cross_encoders, claim.text, [peer.content or "" for peer in alike])
         recurring[fact] += [
             peer for peer, same in zip(alike, verdicts, strict=True) if same and peer not in recurring[fact]
         ]

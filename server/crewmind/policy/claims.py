@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 
-from crewmind.nlp.models.judge import Judge
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.text.entities import entities
 from crewmind.nlp.text.terms import fold, words
 from crewmind.nlp.text.vocabulary import calendar_words
@@ -88,11 +88,13 @@ def same_particulars(one: str, other: str) -> bool:
     )
 
 
-async def same_claims(judge: Judge, text: str, others: Sequence[str]) -> list[bool]:
+async def same_claims(cross_encoders: CrossEncoders, text: str, others: Sequence[str]) -> list[bool]:
     """Equal normalised text, or entailment both ways with the same names, numbers and identifiers."""
     same = {other: True for other in others if normalised(other) == normalised(text)}
     doubtful = [other for other in dict.fromkeys(others) if other not in same and same_particulars(text, other)]
-    for other, ways in zip(doubtful, await judge.both_ways([(text, other) for other in doubtful]), strict=True):
+    for other, ways in zip(
+        doubtful, await cross_encoders.both_ways([(text, other) for other in doubtful]), strict=True
+    ):
         same[other] = all(way.entailment >= ENTAILED for way in ways)
     return [same.get(other, False) for other in others]
 

@@ -23,7 +23,7 @@ async def store(core: Core, commit: Commit, entries: Sequence[Entry]) -> list[Me
         entry.memory = entry.memory.model_copy(update={"status": Status.QUARANTINED if entry.taints else Status.ACTIVE})
         record_writing(core, commit, entry, _actor(entry.memory))
     await insertion.insert(commit.tx, entries)
-    core.cards.note_written(entries)
+    core.passage_cache.note_written(entries)
     return [entry.memory for entry in entries]
 
 

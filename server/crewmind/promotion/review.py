@@ -111,7 +111,7 @@ async def witnesses_of(core: Core, caller: Caller, promotion: Promotion) -> list
     ]
     await log_disclosure(core, caller, put_forward, promotion.id)
     shown = {memory.id for memory in (*readable.values(), *put_forward)}
-    core.receipts.note(caller.id, list(shown), Via.REVIEW)
+    core.receipts.record(caller.id, list(shown), Via.REVIEW)
     return [
         Witness(memory.author, memory.created_at, await text_of(core, memory), memory.sources)
         if memory.id in shown

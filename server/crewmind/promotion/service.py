@@ -152,7 +152,7 @@ async def _corroborated_claim(core: Core, space: Space, subject: str, text: str,
     near = await promotions.pending_near(core.database, space.id, subject, vector, NEAR_COSINE, NEAR_PROPOSALS)
     near = sorted(near, key=lambda each: each.created_at)
     try:
-        verdicts = await same_claims(core.judge, text, [each.content or "" for each in near])
+        verdicts = await same_claims(core.cross_encoders, text, [each.content or "" for each in near])
     except Unavailable as error:
         log.warning("Only proposals with equal text can corroborate each other for now: %s", error)
         return None

@@ -110,13 +110,13 @@ class Search:
         return pool
 
     async def _add(self, pool: "Pool", keys: Sequence[str]) -> None:
-        if not (cards := await self.core.cards.read(self.core.database, keys)):
+        if not (passages := await self.core.passage_cache.read(self.core.database, keys)):
             return
         # Not a matrix product: BLAS rounds equal rows differently, which would reorder ties.
-        cosines = np.einsum("ij,j->i", np.array([card.vector for card in cards]), self.vector).tolist()
+        cosines = np.einsum("ij,j->i", np.array([passage.vector for passage in passages]), self.vector).tolist()
         calibrate = self.core.analyser.embedder.calibrate
         for (id, _, terms, length, traits, speaker, session, position, occurred_at, origin), cosine in zip(
-            cards, cosines, strict=True
+            passages, cosines, strict=True
         ):
             into, similarity = pool.summaries if origin == Origin.SUMMARY else pool.candidates, calibrate(cosine)
             if known := into.get(id):

@@ -124,7 +124,7 @@ async def warm_up(core: Core) -> None:
     search = await Search.prepare(core, selection, "Is anything here?", expand=True, exact=False)
     await asyncio.gather(
         search.run(1),
-        core.cards.read(core.database, ["none"]),
+        core.passage_cache.read(core.database, ["none"]),
         queries.hits(core.database, selection, ["none"], 1),
         queries.expand(
             core.database,
@@ -165,7 +165,7 @@ async def _rerank(search: Search, hits: Sequence[Hit], limit: int) -> list[Hit]:
     best_passages = await asyncio.to_thread(
         lambda: [max(passages(text), key=lambda passage: len(wanted.intersection(terms(passage)))) for text in texts]
     )
-    relevance = [*await search.core.judge.relevance(search.question.text, best_passages), *[0.0] * len(hits)]
+    relevance = [*await search.core.cross_encoders.relevance(search.question.text, best_passages), *[0.0] * len(hits)]
     top = hits[0].ranked.score
     blended = [
         hit._replace(

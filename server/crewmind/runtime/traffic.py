@@ -9,7 +9,7 @@ from contextvars import ContextVar
 
 QUIET_SHARE = 0.25
 """It is quiet while requests have been in flight for less than this share of the last second or so."""
-LONGEST_LULL_WAIT = 30
+LONGEST_IDLE_WAIT = 30
 
 _this_read: ContextVar[asyncio.Future[None] | None] = ContextVar("this_read", default=None)
 
@@ -46,9 +46,9 @@ class Traffic:
             awaited -= self._waiting_reads
         return not awaited or not (await asyncio.wait(awaited, timeout=seconds))[1]
 
-    async def lull(self) -> None:
+    async def wait_until_idle(self) -> None:
         """Lets background work wait until it is quiet, though not for ever."""
-        deadline = time.monotonic() + LONGEST_LULL_WAIT
+        deadline = time.monotonic() + LONGEST_IDLE_WAIT
         while (self._measure() > QUIET_SHARE or self._requests) and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(0.1)
 

@@ -51,7 +51,7 @@ class Receipts:
         self._flushing = asyncio.Lock()
         self._barrier = 0
 
-    def note(self, agent: str, memories: Sequence[str], via: Via) -> None:
+    def record(self, agent: str, memories: Sequence[str], via: Via) -> None:
         if memories:
             self._waiting.append(Receipt(agent=agent, at=self._clock(), via=via, memories=list(memories)))
 

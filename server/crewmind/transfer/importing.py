@@ -31,6 +31,7 @@ from crewmind.transfer.late_taints import take_late_taints
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
 from crewmind.transfer.roster import Roster
 from crewmind_graph import insertion, lineage, memories, promotions, retractions, sessions, transfer
+from crewmind_graph.agents import Role
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Status, Tier
 from crewmind_graph.promotions import Promotion, PromotionStatus
@@ -60,7 +61,7 @@ class _Item:
 
 async def import_lines(core: Core, caller: Caller, batch: Batch) -> Counter[Result]:
     """Counts the memories by what became of them."""
-    caller.require()
+    caller.require(Role.ADMIN)
     numbered = [(number, text) for number, text in enumerate(batch.lines, batch.first_line) if text.strip()]
     read = await asyncio.to_thread(lambda: [lines.read_line(text, number) for number, text in numbered])
     texts = {
@@ -75,7 +76,7 @@ async def import_lines(core: Core, caller: Caller, batch: Batch) -> Counter[Resu
         items = [_Item(numbered[n][0], line, analyses.get(n), keys[n]) for n, line in enumerate(read)]
 
         async def work(commit: Commit, caller: Caller) -> _Import:
-            caller.require()
+            caller.require(Role.ADMIN)
             return await _Import(core, commit, caller).run(items)
 
         done = await core.writer.run(caller, work, weight=len(items))

@@ -32,7 +32,7 @@ class Inference(NamedTuple):
     contradiction: float
 
 
-class Judge:
+class CrossEncoders:
     def __init__(self, nli_model: str, reranker_model: str) -> None:
         self._nli_model = nli_model
         self._reranker_model = reranker_model
