@@ -109,9 +109,9 @@ class EventFilter(TypedDict, total=False):
 
 
 class PolicyChange(TypedDict, total=False):
-    min_independent_sources: int
-    min_trust: float
-    require_review: bool
+    min_independent_sources: int | None
+    min_trust: float | None
+    require_review: bool | None
 
 
 class RetentionRule(TypedDict):

@@ -181,6 +181,7 @@ def test_the_lifecycle_is_driven(connect, ada):
 def test_an_export_is_imported_into_another_crew(connect, ada, new_crew):
     written = connect(ada).remember_all({"content": f"Fact {n}", "space": "shared"} for n in range(3))
     lines, other = list(connect(ada).export(space="shared", page_size=2)), connect(new_crew())
+    assert len(set(lines)) == len(lines)
     assert (other.import_records(lines).added, other.import_records(lines).present) == (3, 3)
     assert [other.provenance(each).imported_id for each in other.memories()] == [each.id for each in written]
 

@@ -1,5 +1,6 @@
 """Taking data out, and bringing it in."""
 
+import json
 from collections.abc import AsyncGenerator, Sequence
 
 from crewmind_client.api import Api
@@ -30,9 +31,16 @@ class Transfer(Api):
     ) -> AsyncGenerator[str, None]:
         """What this agent may read, as JSON Lines without their line ends. `whole_crew` is for auditors."""
         after, scope = None, {"subject": subject, "space": space, "whole_crew": whole_crew}
+        sent = set()
         while True:
             page = await self._connection.call(EXPORT, first=page_size, after=after, **scope)
             for line in page.lines:
+                record = json.loads(line)
+                if record["type"] != "memory":  # Each page repeats the agents, spaces and the like that it names.
+                    identity = tuple(record.get(name) for name in ("type", "id", "name", "space", "owner"))
+                    if identity in sent:
+                        continue
+                    sent.add(identity)
                 yield line
             if not page.page_info.has_next_page:
                 return
