@@ -7,7 +7,7 @@ from uuid import uuid4
 import pytest
 
 from crewmind.cli.demo import load_demo
-from crewmind.cli.remote import Remote
+from crewmind_client import Client
 from tests.api import Agent
 from tests.console.chromium import chromium, find_chromium, new_page, sign_in
 
@@ -65,7 +65,8 @@ class Demo:
 def demo(server, operator):
     """The demo crew, under a name of its own. The tests share it, so none of them may change it."""
     name = f"demo {uuid4().hex}"
-    keys = load_demo(Remote(server.url, operator.key), name)
+    with Client(server.url, operator.key) as client:
+        keys = load_demo(client, name)
     demo = Demo(name, {agent: server.agent(key, agent) for agent, key in keys.items()})
     demo.admin.work("DETECT_CONFLICTS")
     return demo

@@ -4,9 +4,9 @@ import sys
 
 import typer
 
+import crewmind_client
 from crewmind.cli import admin, audit, browser, connect, data, memories, server
 from crewmind.cli.output import EXIT_CODES, fail
-from crewmind.cli.remote import Refused
 from crewmind.kit.errors import CrewmindError
 from crewmind_graph.errors import GraphError
 
@@ -22,7 +22,7 @@ def main() -> None:
         app.add_typer(module.commands)
     try:
         app()
-    except (Refused, CrewmindError) as error:
+    except (CrewmindError, crewmind_client.CrewmindError) as error:
         fail(str(error))
         sys.exit(EXIT_CODES.get(error.code, 1))
     except (GraphError, OSError) as error:

@@ -1,143 +1,108 @@
 """Commands for auditors."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from crewmind.cli.output import print_json, print_table, say, shortened
-from crewmind.cli.remote import HomeOption, JsonOption, KeyOption, Refused, Remote, UrlOption
+from crewmind.cli.output import print_table, say, shortened
+from crewmind.cli.remote import JsonOption, Remote, with_remote
+from crewmind.cli.shapes import print_json
+from crewmind_client import InvalidInput
+from crewmind_client.models import AuditedMemory, AuditHead, Story
 
 commands = typer.Typer()
 
-STORY = """
-query($id: ID!, $private: Boolean!) {
-  story(id: $id, showPrivate: $private) {
-    memory { ...record } origins { ...record } versions { ...record } descendants { ...record } omitted
-    promotions { id status independentSources reasons space { name } proposer { name } decidedBy { name } createdAt }
-    retractions { id reason agent { name } createdAt }
-    readers { agent { name } firstAt lastAt times }
-  }
-}
-fragment record on AuditedMemory {
-  id depth version status content reason sources createdAt author { name } space { name }
-}"""
-PROV = "query($id: ID!, $private: Boolean!) { story(id: $id, showPrivate: $private) { prov } }"
-VERIFY = """
-query($head: AuditHeadInput) {
-  verifyAudit(head: $head) { intact events head { sequence hash } problem { sequence memoryId description } }
-}"""
-
-
-class Head(BaseModel):
-    sequence: int
-    hash: str
-
 
 @commands.command()
+@with_remote
 def audit(
+    remote: Remote,
     id: Annotated[str, typer.Argument(help="The memory's id.")],
     show_private: Annotated[
         bool, typer.Option("--show-private", help="Show private text too. This is logged.")
     ] = False,
     prov: Annotated[bool, typer.Option("--prov", help="Print W3C PROV-JSON.")] = False,
-    home: HomeOption = None,
-    url: UrlOption = None,
-    key: KeyOption = None,
     json: JsonOption = False,
 ) -> None:
     """Print one memory's story: origins, promotion decisions, versions, descendants and readers."""
-    story = Remote.find(home, url, key).call(PROV if prov else STORY, id=id, private=show_private)
-    if prov or json:
-        print_json(story["prov"] if prov else story)
-        return
-    sections = {
-        "Memory": _records([story["memory"]], "version"),
-        "Origins": _records(story["origins"], "depth"),
-        "Promotions": _table(
-            story["promotions"],
-            When=lambda each: each["createdAt"][:19],
-            Proposer=lambda each: each["proposer"]["name"],
-            Into=lambda each: each["space"]["name"],
-            Status=lambda each: each["status"],
-            Sources=lambda each: each["independentSources"],
-            Reviewer=lambda each: (each["decidedBy"] or {}).get("name"),
-            Reasons=lambda each: " ".join(each["reasons"]),
-        ),
-        "Versions": _records(story["versions"], "version"),
-        "Retractions": _table(
-            story["retractions"],
-            Id=lambda each: each["id"],
-            When=lambda each: each["createdAt"][:19],
-            By=lambda each: each["agent"]["name"],
-            Reason=lambda each: each["reason"],
-        ),
-        "Descendants": _records(story["descendants"], "depth"),
-        "Readers": _table(
-            story["readers"],
-            Agent=lambda each: each["agent"]["name"],
-            First=lambda each: each["firstAt"][:19],
-            Last=lambda each: each["lastAt"][:19],
-            Times=lambda each: each["times"],
-        ),
-    }
-    for title, (columns, rows) in sections.items():
-        if rows:
-            print_table(title, columns, rows)
-        else:
-            say(f"{title}: none")
-        say("")
-    if story["omitted"]:
-        say(f"{story['omitted']:,} more distant relatives are left out.")
+    story = remote.client.story(id, show_private=show_private)
+    if prov:
+        print_json(story.prov)
+    elif json:
+        print_json(story)
+    else:
+        _print_story(story)
 
 
 @commands.command()
+@with_remote
 def verify(
+    remote: Remote,
     head: Annotated[Path | None, typer.Option(help="Also check that the chain still holds this saved head.")] = None,
     save_head: Annotated[Path | None, typer.Option(help="Save the chain's head here, if it is intact.")] = None,
-    home: HomeOption = None,
-    url: UrlOption = None,
-    key: KeyOption = None,
     json: JsonOption = False,
 ) -> None:
     """Check the crew's audit chain, and every memory against it. Exits with 1 if it is broken."""
     try:
-        earlier = head and Head.model_validate_json(head.read_text(encoding="utf-8-sig")).model_dump()
+        earlier = AuditHead.model_validate_json(head.read_text(encoding="utf-8-sig")) if head else None
     except (OSError, UnicodeError, ValidationError) as error:
-        raise Refused("INVALID_INPUT", f"{head} is not a head that --save-head wrote.") from error
-    check = Remote.find(home, url, key).call(VERIFY, head=earlier)
+        raise InvalidInput(f"{head} is not a head that --save-head wrote.") from error
+    check = remote.client.verify_audit(earlier)
     if json:
         print_json(check)
-    elif problem := check["problem"]:
-        say(f"Broken: {problem['description']}" + (f" Memory: {problem['memoryId']}" if problem["memoryId"] else ""))
+    elif problem := check.problem:
+        memory = f" Memory: {problem.memory_id}" if problem.memory_id else ""
+        say(f"Broken: {problem.description}{memory}")
     else:
-        say(f"Intact: {check['events']:,} events.")
-    if not check["intact"]:
+        say(f"Intact: {check.events:,} events.")
+    if not check.intact:
         raise typer.Exit(1)
-    if save_head:
-        save_head.write_text(Head(**check["head"]).model_dump_json() + "\n")
+    if save_head and check.head:
+        save_head.write_text(check.head.model_dump_json() + "\n")
 
 
-def _table(items: list[Any], **columns: Callable[[Any], object]) -> tuple[list[str], list[list[object]]]:
-    return list(columns), [[cell(item) for cell in columns.values()] for item in items]
+def _print_story(story: Story) -> None:
+    promotions = [
+        (p.created_at, p.proposer, p.space, p.status, p.independent_sources, p.decided_by, " ".join(p.reasons))
+        for p in story.promotions
+    ]
+    retractions = [(each.id, each.created_at, each.agent, each.reason) for each in story.retractions]
+    readers = [(each.agent, each.first_at, each.last_at, each.times) for each in story.readers]
+    _print_memories("Memory", "Version", [story.memory])
+    _print_memories("Origins", "Depth", story.origins)
+    _print_section("Promotions", ("When", "Proposer", "Into", "Status", "Sources", "Reviewer", "Reasons"), promotions)
+    _print_memories("Versions", "Version", story.versions)
+    _print_section("Retractions", ("Id", "When", "By", "Reason"), retractions)
+    _print_memories("Descendants", "Depth", story.descendants)
+    _print_section("Readers", ("Agent", "First", "Last", "Times"), readers)
+    if story.omitted:
+        say(f"{story.omitted:,} more distant relatives are left out.")
 
 
-def _records(records: list[Any], number: str) -> tuple[list[str], list[list[object]]]:
-    def text(record: Any) -> str:
-        if record["content"] is None:
-            return "(private)" if record["status"] else "(erased)"
-        cited = "".join(f"\ncites {source}" for source in record["sources"])
-        return shortened(record["content"]) + (f"\nreason: {record['reason']}" if record["reason"] else "") + cited
+def _print_memories(title: str, numbered_by: str, memories: list[AuditedMemory]) -> None:
+    rows = []
+    for each in memories:
+        number = each.depth if numbered_by == "Depth" else each.version
+        rows.append((number, each.id, each.created_at, each.author, each.space, each.status, _text(each)))
+    _print_section(title, (numbered_by, "Id", "When", "Author", "Space", "Status", "Text"), rows)
 
-    return _table(
-        records,
-        **{number.title(): lambda each: each[number]},
-        Id=lambda each: each["id"],
-        When=lambda each: each["createdAt"][:19],
-        Author=lambda each: each["author"]["name"],
-        Space=lambda each: (each["space"] or {}).get("name"),
-        Status=lambda each: each["status"],
-        Text=text,
-    )
+
+def _text(memory: AuditedMemory) -> str:
+    if memory.content is None:
+        return "(private)" if memory.status else "(erased)"
+    lines = [shortened(memory.content)]
+    if memory.reason:
+        lines.append(f"reason: {memory.reason}")
+    lines.extend(f"cites {source}" for source in memory.sources)
+    return "\n".join(lines)
+
+
+def _print_section(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    if rows:
+        print_table(title, columns, rows)
+    else:
+        say(f"{title}: none")
+    say("")

@@ -10,10 +10,11 @@ from urllib.parse import urlencode
 
 import typer
 
-from crewmind.cli.output import print_json, say
-from crewmind.cli.remote import HomeOption, JsonOption, KeyOption, Refused, Remote, UrlOption
-from crewmind.runtime.settings import load_settings
-from crewmind_client import AsyncClient, AsyncTools, Client, CrewmindError, NotFound
+from crewmind.cli.output import say
+from crewmind.cli.remote import JsonOption, Remote, with_remote
+from crewmind.cli.shapes import print_json
+from crewmind_client import AsyncClient, AsyncTools, Client, NotFound
+from crewmind_client.connection import server_url
 
 commands = typer.Typer()
 
@@ -23,39 +24,32 @@ ErasureOption = Annotated[bool, typer.Option("--erasure", help="Also offer the t
 
 
 @commands.command()
+@with_remote
 def connect(
+    remote: Remote,
     name: Annotated[str, typer.Argument(help="The new agent's name.")],
     space: SpaceOption = "shared",
     subject: SubjectOption = None,
     erasure: ErasureOption = False,
-    home: HomeOption = None,
-    url: UrlOption = None,
-    key: KeyOption = None,
     json: JsonOption = False,
 ) -> None:
     """Add a member for an MCP host, and print the settings for common hosts."""
-    remote = Remote.find(home, url, key)
-    try:
-        with Client(remote.url, remote.key) as admin:
-            issued = _enrol(admin, name, space, subject)
-    except CrewmindError as error:
-        raise Refused(error.code, str(error)) from error
-    options = {"space": space} | ({"erasure": "true"} if erasure else {})
-    http = {
-        "type": "http",
-        "url": f"{remote.url.rstrip('/').removesuffix('/graphql')}/mcp?{urlencode(options)}",
-        "headers": {"Authorization": f"Bearer {issued}"} | ({"Crewmind-Subject": subject} if subject else {}),
-    }
+    with Client(remote.server_url, remote.agent_key) as admin:
+        key = _enrol(admin, name, space, subject)
+    query, headers = {"space": space}, {"Authorization": f"Bearer {key}"}
     # A desktop host has no PATH of ours. A home outlives a port, so it is the better way to find the server.
-    where = ["--url", url] if url else ["--home", str(load_settings(home=home).home)]
-    bound = [f"--space={space}", *([f"--subject={subject}"] if subject else []), *(["--erasure"] if erasure else [])]
-    stdio = {
-        "command": str(Path(sys.argv[0]).absolute()),
-        "args": ["mcp", *where, *bound],
-        "env": {"CREWMIND_KEY": issued},
-    }
+    where = ["--url", remote.url] if remote.url else ["--home", str(remote.server_home.folder)]
+    arguments = ["mcp", *where, f"--space={space}"]
+    if subject:
+        headers["Crewmind-Subject"] = subject
+        arguments.append(f"--subject={subject}")
+    if erasure:
+        query["erasure"] = "true"
+        arguments.append("--erasure")
+    http = {"type": "http", "url": f"{server_url(remote.server_url)}/mcp?{urlencode(query)}", "headers": headers}
+    stdio = {"command": str(Path(sys.argv[0]).absolute()), "args": arguments, "env": {"CREWMIND_KEY": key}}
     if json:
-        return print_json({"agent": name, "key": issued, "http": http, "stdio": stdio})
+        return print_json({"agent": name, "key": key, "http": http, "stdio": stdio})
     say(f"Added {name}, which writes to the {space} space. Its key is shown only here.")
     for host, settings in _hosts(http, stdio).items():
         say(f"\n# {host}\n{settings}")
@@ -63,29 +57,23 @@ def connect(
 
 
 @commands.command()
+@with_remote
 def mcp(
+    remote: Remote,
     space: SpaceOption = "private",
     subject: SubjectOption = None,
     erasure: ErasureOption = False,
-    home: HomeOption = None,
-    url: UrlOption = None,
-    key: KeyOption = None,
 ) -> None:
     """Serve the memory tools over MCP on stdio, attached to the running server."""
     from crewmind.mcp.protocol import serve_stdio  # The SDK is slow to import, and other commands do not need it.
 
-    remote = Remote.find(home, url, key)
-
     async def serve() -> None:
-        async with AsyncClient(remote.url, remote.key) as client:
+        async with AsyncClient(remote.server_url, remote.agent_key) as client:
             tools = AsyncTools(client, subject=subject, space=space, erasure=erasure)
             await client.viewer()
             await serve_stdio(tools)
 
-    try:
-        asyncio.run(serve())
-    except CrewmindError as error:
-        raise Refused(error.code, str(error)) from error
+    asyncio.run(serve())
 
 
 def _enrol(admin: Client, name: str, space: str, subject: str | None) -> str:

@@ -9,8 +9,9 @@ import httpx
 import typer
 
 from crewmind.auth.keyring import Keyring
-from crewmind.cli.output import print_json, print_table
-from crewmind.cli.remote import Refused, addresses_of
+from crewmind.cli.output import print_table
+from crewmind.cli.remote import addresses_of
+from crewmind.cli.shapes import print_json
 from crewmind.cli.upkeep import database_of
 from crewmind.kit.errors import CrewmindError
 from crewmind.ops import identity
@@ -18,6 +19,7 @@ from crewmind.ops.backup import read_sound
 from crewmind.ops.stores import connected
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
+from crewmind_client import Unavailable
 from crewmind_graph import erasure_records, leases, migrations, snapshot
 from crewmind_graph.database import Address
 from crewmind_graph.errors import GraphError
@@ -63,7 +65,7 @@ def _of_home(home: Home) -> Iterator[Finding]:
         url = addresses_of(home).url
         reason = httpx.get(f"{url}/readyz", timeout=10, trust_env=False).json()["reason"]
         yield Finding("Server", "broken" if reason else "ok", reason or f"Ready at {url}.")
-    except (Refused, httpx.HTTPError, ValueError, KeyError):
+    except (Unavailable, httpx.HTTPError, ValueError, KeyError):
         yield Finding("Server", "note", "Not running.")
 
 

@@ -8,19 +8,25 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar, cast
+
+from pydantic.alias_generators import to_snake
 
 from crewmind.cli.output import progress, say
-from crewmind.cli.remote import Refused, Remote
-from crewmind.kit.errors import InvalidInput
 from crewmind.transfer.files.reading import export_lines, read_rows
 from crewmind.transfer.files.rows import Row
 from crewmind.transfer.lines import End, read_line
+from crewmind_client import Client, CrewmindError, InvalidInput, NotFound, Unavailable
+from crewmind_client.inputs import MemoryFilter, NewMemory
 
 Item = TypeVar("Item")
 
 BATCH = 200
 BATCH_CHARACTERS = 4_000_000
+
+
+class Interrupted(CrewmindError):
+    code = "INTERRUPTED"
 
 
 @dataclass(frozen=True)
@@ -31,15 +37,14 @@ class Export:
     def show(self) -> None:
         say(f"The export has {self.length:,} well-formed lines.")
 
-    def store(self, remote: Remote) -> Counter[str]:
-        query = """mutation($lines: [String!]!, $n: Int!) {
-            importRecords(lines: $lines, firstLine: $n) { added present erased } }"""
+    def store(self, client: Client) -> Counter[str]:
         counts, done = Counter(added=0, present=0, erased=0), 0
         with progress("Importing") as advance:
             for batch in _batches(export_lines(self.path) or (), len):
                 with _resumable(f"line {done + 1}" if done else None):
-                    counts.update(remote.call(query, lines=batch, n=done + 1))
-                advance(done := done + len(batch), self.length)
+                    counts.update(client.import_records(batch, first_line=done + 1).model_dump())
+                done += len(batch)
+                advance(done, self.length)
         return counts
 
 
@@ -52,20 +57,22 @@ class Rows:
         for each in self.rows:
             say(json.dumps(each.memory | ({"session": each.session} if each.session else {}), ensure_ascii=False))
 
-    def store(self, remote: Remote) -> Counter[str]:
+    def store(self, client: Client) -> Counter[str]:
         counts, done = Counter(added=0, present=0, erased=0), 0
         sessions: dict[tuple[str, str | None], str] = {}
-        before = _count(remote, self.space)
+        everything = MemoryFilter(spaces=[self.space], statuses=["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"])
+        before = client.count(everything).total_count
         with progress("Importing") as advance:
             for batch in _batches(self._keyed(), lambda each: len(json.dumps(each.memory))):
                 with _resumable(batch[0].place.lower() if done else None):
-                    counts.update(_remember(remote, [self._placed(remote, each, sessions) for each in batch]))
-                advance(done := done + len(batch), len(self.rows))
-            stored = done - counts["erased"]
-            counts["added"] = min(max(_count(remote, self.space) - before, 0), stored)
+                    counts.update(_remember(client, [self._placed(client, each, sessions) for each in batch]))
+                done += len(batch)
+                advance(done, len(self.rows))
+            stored, grown = done - counts["erased"], client.count(everything).total_count - before
+            counts["added"] = min(max(grown, 0), stored)  # Others may write and erase meanwhile.
             counts["present"] = stored - counts["added"]
             for id in sessions.values():
-                remote.call("mutation($id: ID!) { endSession(id: $id) { id } }", id=id)
+                client.end_session(id)
         return counts
 
     def _keyed(self) -> Iterator[Row]:
@@ -73,19 +80,19 @@ class Rows:
         seen = Counter[str]()
         for each in self.rows:
             said = json.dumps([each.memory, each.session, self.space], sort_keys=True)
-            seen[digest := hashlib.sha256(said.encode()).hexdigest()] += 1
-            yield replace(
-                each, memory=each.memory | {"space": self.space, "idempotencyKey": f"{digest}-{seen[digest]}"}
-            )
+            digest = hashlib.sha256(said.encode()).hexdigest()
+            seen[digest] += 1
+            key = f"{digest}-{seen[digest]}"
+            yield replace(each, memory=each.memory | {"space": self.space, "idempotencyKey": key})
 
-    def _placed(self, remote: Remote, row: Row, sessions: dict[tuple[str, str | None], str]) -> Row:
+    def _placed(self, client: Client, row: Row, sessions: dict[tuple[str, str | None], str]) -> Row:
         if row.session is None:
             return row
-        if (key := (row.session, row.memory.get("subject"))) not in sessions:
-            query = """mutation($space: String!, $subject: String, $id: String) {
-                startSession(space: $space, subject: $subject, externalId: $id) { id } }"""
-            sessions[key] = remote.call(query, space=self.space, id=key[0], subject=key[1])["id"]
-        return replace(row, memory=row.memory | {"sessionId": sessions[key]})
+        subject = row.memory.get("subject")
+        if (row.session, subject) not in sessions:
+            started = client.start_session(space=self.space, subject=subject, external_id=row.session)
+            sessions[row.session, subject] = started.id
+        return replace(row, memory=row.memory | {"sessionId": sessions[row.session, subject]})
 
 
 def read_file(
@@ -109,34 +116,35 @@ def read_file(
 
 
 def summary(counts: Counter[str]) -> str:
-    present = f" {counts['present']:,} were there already." * bool(counts["present"])
-    erased = f" {counts['erased']:,} had been erased, and stay so." * bool(counts["erased"])
-    held = f" {counts['held']:,} turns fall short of the space's policy, and stay out of recall until promoted."
-    return f"Added {counts['added']:,} memories.{present}{erased}{held * bool(counts['held'])}"
+    remarks = {
+        "present": "were there already.",
+        "erased": "had been erased, and stay so.",
+        "held": "turns fall short of the space's policy, and stay out of recall until promoted.",
+    }
+    others = [f"{counts[name]:,} {remark}" for name, remark in remarks.items() if counts[name]]
+    return " ".join([f"Added {counts['added']:,} memories.", *others])
 
 
-def _remember(remote: Remote, rows: list[Row]) -> Counter[str]:
+def _remember(client: Client, rows: list[Row]) -> dict[str, int]:
     """Counts those that had been imported before and erased since, and those that are held."""
     erased = 0
     while True:
         try:
-            query = "mutation($memories: [MemoryInput!]!) { remember(memories: $memories) { held } }"
-            stored = remote.call(query, memories=[each.memory for each in rows])
-        except Refused as error:
+            stored = client.remember_all(map(_new_memory, rows))
+        except CrewmindError as error:
             if not (named := re.match(r"memories\[(\d+)\]:? ?\.?(.*)", str(error), re.DOTALL)):
                 raise
             row = rows.pop(int(named[1]))
-            if not (error.code == "NOT_FOUND" and "idempotency key" in named[2]):
-                raise Refused(error.code, f"{row.place}: {named[2]}") from error
+            if not (isinstance(error, NotFound) and "idempotency key" in named[2]):
+                raise type(error)(f"{row.place}: {named[2]}") from error
             erased += 1
         else:
-            return +Counter(erased=erased, held=sum(each["held"] for each in stored))
+            held = sum(each.held for each in stored)
+            return {"erased": erased, "held": held} if held else {"erased": erased}
 
 
-def _count(remote: Remote, space: str) -> int:
-    query = "query($filter: MemoryFilter) { memories(filter: $filter, first: 0) { totalCount } }"
-    everything: dict[str, Any] = {"spaces": [space], "statuses": ["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"]}
-    return int(remote.call(query, filter=everything)["totalCount"])
+def _new_memory(row: Row) -> NewMemory:
+    return cast("NewMemory", {to_snake(name): value for name, value in row.memory.items()})
 
 
 def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
@@ -158,9 +166,9 @@ def _resumable(place: str | None) -> Iterator[None]:
     advice = f"{stored}Run the same command again to go on: nothing is added twice."
     try:
         yield
-    except Refused as error:
-        if place is None and error.code != "UNAVAILABLE":
+    except CrewmindError as error:
+        if place is None and not isinstance(error, Unavailable):
             raise
-        raise Refused(error.code, f"{error} {advice}") from error
+        raise type(error)(f"{error} {advice}") from error
     except KeyboardInterrupt:
-        raise Refused("INTERRUPTED", f"Interrupted. {advice}") from None
+        raise Interrupted(f"Interrupted. {advice}") from None

@@ -1,15 +1,17 @@
 """Printing. What users wrote stays text: it is never read as markup or as a terminal's control codes."""
 
-import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
+
+from crewmind_client.models import Named
 
 EXIT_CODES = {
     "INVALID_INPUT": 2,
@@ -56,16 +58,18 @@ def fail(message: str) -> None:
     Console(stderr=True).print(Text(f"Error: {inert(message)}"), soft_wrap=True)
 
 
-def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
-
-
 def print_table(title: str | None, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(title=title, title_justify="left", box=None, pad_edge=False)
     for column in columns:
         table.add_column(column, overflow="fold", no_wrap=column == "Id")
     for row in rows:
-        table.add_row(*(Text(inert(cell)) for cell in row))
+        table.add_row(*map(_cell, row))
     console = Console()
     console.width = console.width if console.is_terminal else 200
     console.print(table)
+
+
+def _cell(value: object) -> Text:
+    if isinstance(value, datetime):
+        return Text(f"{value:%Y-%m-%dT%H:%M:%S}")
+    return Text(inert(value.name if isinstance(value, Named) else value))

@@ -1,19 +1,21 @@
 """How commands reach a running server."""
 
-import json
+import inspect
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-import httpx
 import typer
 
 from crewmind.runtime.home import Addresses, Home, read_secret
 from crewmind.runtime.settings import load_settings
-from crewmind_client.connection import agent_key
-from crewmind_client.errors import Unauthenticated
-from crewmind_client.transport import DIRECT
+from crewmind_client import Client, InvalidInput, Unauthenticated, Unavailable
+
+TIMEOUT_SECONDS = 600
+"""A large import or audit takes minutes, and writes wait while a backup is made."""
 
 HomeOption = Annotated[
     Path | None, typer.Option("--home", help="The server's folder. By default CREWMIND_HOME, or ~/.crewmind.")
@@ -27,53 +29,54 @@ KeyOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-class Refused(Exception):
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-
 @dataclass(frozen=True)
 class Remote:
-    url: str
-    key: str
+    """The options that choose a server and a key. Nothing is looked up until a command needs it."""
 
-    @classmethod
-    def find(cls, home_folder: Path | None, url: str | None, key: str | None) -> "Remote":
-        home = Home(load_settings(home=home_folder).home)
-        key = os.environ.get("CREWMIND_KEY") if key is None else key  # Typer takes an empty variable for an unset one.
-        if url is None:
-            url = addresses_of(home).url
-        elif key is None:  # The operator's key goes only to the server that it belongs to.
-            raise Refused("UNAUTHENTICATED", "With --url, also give a key, in CREWMIND_KEY or with --key.")
-        try:
-            return cls(url, agent_key(read_secret(home.admin_key) if key is None else key))
-        except Unauthenticated as error:
-            raise Refused(error.code, str(error)) from error
+    home: HomeOption = None
+    url: UrlOption = None
+    key: KeyOption = None
 
-    def call(self, query: str, /, **variables: object) -> Any:
-        """The value of the operation's one field."""
-        http = httpx.Client(mounts=DIRECT)
+    @cached_property
+    def server_home(self) -> Home:
+        return Home(load_settings(home=self.home).home)
+
+    @cached_property
+    def server_url(self) -> str:
+        if self.url == "":
+            raise Unavailable("No Crewmind server answers at an empty --url.")
+        return self.url or addresses_of(self.server_home).url
+
+    @cached_property
+    def agent_key(self) -> str:
+        key = os.environ.get("CREWMIND_KEY") if self.key is None else self.key  # Typer takes an empty one for none.
+        if key is None and self.url:  # The operator's key goes only to the server that it belongs to.
+            raise Unauthenticated("With --url, also give a key, in CREWMIND_KEY or with --key.")
+        return read_secret(self.server_home.admin_key) if key is None else key.strip()
+
+    @cached_property
+    def client(self) -> Client:
         try:
-            response = http.post(
-                f"{self.url.rstrip('/').removesuffix('/graphql')}/graphql",
-                content=json.dumps({"query": query, "variables": variables}),
-                headers={b"Authorization": f"Bearer {self.key}".encode(), b"Content-Type": b"application/json"},
-                timeout=httpx.Timeout(600, connect=5),
-            )
-            body = response.raise_for_status().json()
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-            raise Refused("UNAVAILABLE", f"No Crewmind server answers at {self.url}: {error}") from error
-        finally:
-            http.close()
-        for problem in body.get("errors", ()):
-            raise Refused(problem["extensions"]["code"], problem["message"])
-        return next(iter(body["data"].values()))
+            return Client(self.server_url, self.agent_key, timeout=TIMEOUT_SECONDS, retries=0)
+        except InvalidInput as error:
+            raise Unavailable(f"No Crewmind server answers at {self.server_url}: {error}") from error
+
+
+def with_remote(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command --home, --url and --key, which reach it as its first argument, a `Remote`."""
+
+    @wraps(command)
+    def run(home: Path | None, url: str | None, key: str | None, **options: Any) -> None:
+        command(Remote(home, url, key), **options)
+
+    _, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(Remote).parameters.values()
+    json_last = sorted([*own, *shared], key=lambda option: option.name == "json")
+    run.__signature__ = inspect.Signature(json_last)  # type: ignore[attr-defined]
+    return run
 
 
 def addresses_of(home: Home) -> Addresses:
     if not home.addresses.exists():
-        raise Refused(
-            "UNAVAILABLE", f"No server is running on the home {home.folder}. Start one with `crewmind serve`."
-        )
+        raise Unavailable(f"No server is running on the home {home.folder}. Start one with `crewmind serve`.")
     return Addresses.model_validate_json(home.addresses.read_bytes())
