@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from tests.api import Refused, ids
-from tests.model import Crew, Memory, closure
+from tests.invariants.model import Crew, Memory, closure
 
 STEPS = int(os.environ.get("STEPS", "250"))
 FIRST_SEED = int(os.environ.get("SEED", "0"))

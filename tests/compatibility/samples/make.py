@@ -1,4 +1,4 @@
-"""Writes a sample of the current format: `python -m tests.samples.make`. Run it once for each new format."""
+"""Writes a sample of the current format: `python -m tests.compatibility.samples.make`. Run it once for each new format."""
 
 import json
 import tempfile
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crewmind_graph.migrations import MIGRATIONS
 from tests.servers import Process, crewmind
-from tests.test_transfer import export, key_for, live_a_little
+from tests.transfer.test_transfer import export, key_for, live_a_little
 
 FOLDER = Path(__file__).parent
 

@@ -13,7 +13,7 @@ from crewmind.kit.ids import new_id
 from crewmind.nlp.text.dates import periods
 from crewmind.transfer.files.reading import read_rows
 from tests.api import public_schema
-from tests.test_transfer import export
+from tests.transfer.test_transfer import export
 
 REFUSALS = {"INVALID_INPUT", "LIMIT_EXCEEDED"}
 

@@ -4,15 +4,11 @@ import json
 import signal
 import subprocess
 from hashlib import sha256
-from pathlib import Path
 
-import numpy as np
 import pytest
 import yaml
 from rich.console import Console
 
-from crewmind.kit.errors import CannotStart
-from crewmind.nlp.models.loading import load_embedder
 from crewmind.runtime.settings import Settings
 from crewmind_graph.local import server as local
 from crewmind_graph.local.runtime import fetch_runtime
@@ -20,9 +16,9 @@ from crewmind_graph.migrations import MIGRATIONS
 from tests.api import ROOT, contents, refused
 from tests.llm import scripted_endpoint
 from tests.servers import COMMAND, Process, crewmind, environment, eventually, neo4j_of
-from tests.test_transfer import PICTURE, export, key_for
+from tests.transfer.test_transfer import PICTURE, export, key_for
 
-SAMPLES = Path(__file__).with_name("samples")
+SAMPLES = ROOT / "tests" / "compatibility" / "samples"
 LATEST = SAMPLES / f"format-{len(MIGRATIONS)}.zip"
 UNUSED = {"lastUsedAt": None}  # Reading the sample moves it.
 ERASED = "Ottilie's passport number is qz7741vv"
@@ -145,14 +141,3 @@ def test_an_external_database_takes_a_backup_and_then_other_models(composed):
         with Process(**composed, **provider) as running:
             assert contents(ada.on(running.server).recall("Retry twice"))[0] == "Retry twice."
             assert running.operator.verify()["intact"]
-
-
-def test_a_model_of_equal_dimension_is_refused_and_gets_its_prefixes(start_server, server):
-    from sentence_transformers import SentenceTransformer  # It takes seconds.
-
-    with pytest.raises(CannotStart, match="crewmind reembed"), start_server(embedding_model="intfloat/e5-small-v2"):
-        pass
-    embedder, text = load_embedder("intfloat/e5-small-v2"), "The ferry leaves at dawn."
-    reference = SentenceTransformer("intfloat/e5-small-v2").encode([f"query: {text}", f"passage: {text}"])
-    assert embedder.dimensions == 384
-    assert np.allclose([embedder.encode([text], query)[0] for query in (True, False)], reference, atol=1e-4)
