@@ -1,23 +1,35 @@
 """One real Neo4j and one server for the whole run. Each test gets a crew of its own."""
 
-import os
 from dataclasses import dataclass
 
 import neo4j
 import pytest
-from rich.console import Console
 
 from benchmarks.datasets import DATA
 from crewmind.runtime.settings import Settings
-from crewmind_graph.local.runtime import fetch_runtime
-from crewmind_graph.local.server import LocalNeo4j
 from tests.api import Agent
+from tests.databases import empty_database, tune_java
 from tests.servers import Clock, threaded_server
 
 
 def pytest_configure():
-    # The tests' JVMs are too short-lived to repay the optimising compiler, which would take half of the machine.
-    os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+    tune_java()
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Importing the other files, with the frameworks that they test, would take longer than the unit tests do."""
+    if config.option.markexpr == "unit" and collection_path.match("test_*.py"):
+        return "mark.unit" not in collection_path.read_text()
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("unit") and "local_neo4j" in item.fixturenames:
+            raise pytest.UsageError(f"{item.nodeid} is marked as a unit test, and needs a server.")
+        # In a parallel run a folder stays in one process, where its tests share fixtures and query plans.
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 
 
 @pytest.fixture(scope="session")
@@ -27,9 +39,8 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def local_neo4j(home):
-    with LocalNeo4j(home / "neo4j", fetch_runtime(Settings(_env_file=None).cache, Console())) as local:
-        local.wait_until_ready()
-        yield local
+    with empty_database(home / "neo4j") as database:
+        yield database
 
 
 @pytest.fixture(scope="session")

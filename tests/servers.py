@@ -19,6 +19,7 @@ from crewmind.app import web
 from crewmind.app.startup import open_core
 from crewmind.nlp.models.loading import Models
 from tests.api import Server
+from tests.forking import run_forked
 
 COMMAND = Path(sys.executable).with_name("crewmind")
 
@@ -95,10 +96,7 @@ def environment(**settings):
 
 
 def crewmind(*arguments, input=None, **settings):
-    command = [COMMAND, *map(str, arguments)]
-    return subprocess.run(
-        command, env=environment(**settings), input=input, capture_output=True, text=True, check=False
-    )
+    return run_forked(list(map(str, arguments)), environment(**settings), input)
 
 
 def neo4j_of(home):

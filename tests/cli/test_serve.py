@@ -73,7 +73,7 @@ def test_a_home_from_its_first_start_through_a_crash_to_a_clean_stop(tmp_path, i
             assert psutil.wait_procs(children, 30)[1] == []
 
 
-def test_an_interrupted_download_is_taken_up_again(tmp_path, local_neo4j):
+def test_an_interrupted_download_is_taken_up_again(tmp_path):
     cache = Settings(_env_file=None).cache
     whole = fetch_runtime(cache, Console())
     subprocess.run(["cp", "-R", cache / "maven", tmp_path], check=True)

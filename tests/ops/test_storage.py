@@ -7,13 +7,10 @@ from hashlib import sha256
 
 import pytest
 import yaml
-from rich.console import Console
 
-from crewmind.runtime.settings import Settings
-from crewmind_graph.local import server as local
-from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.migrations import MIGRATIONS
 from tests.api import ROOT, contents, refused
+from tests.databases import new_database
 from tests.llm import scripted_endpoint
 from tests.servers import COMMAND, Process, crewmind, environment, eventually, neo4j_of
 from tests.transfer.test_transfer import PICTURE, export, key_for
@@ -102,7 +99,7 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
 
 
 @pytest.fixture
-def composed(tmp_path, monkeypatch):
+def composed(tmp_path):
     """A Neo4j of its own with docker-compose.yml's settings, and the server's settings from there."""
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service["ports"])
@@ -110,13 +107,7 @@ def composed(tmp_path, monkeypatch):
     assert given.pop("AUTH").startswith("neo4j/${NEO4J_PASSWORD:?")
     theirs = {name.replace("_", ".").replace("..", "_"): value for name, value in given.items()}
 
-    def configuration(*arguments, ours=local.neo4j_conf):
-        merged = dict(line.split("=", 1) for line in ours(*arguments).splitlines()) | theirs
-        return "".join(f"{name}={value}\n" for name, value in merged.items())
-
-    monkeypatch.setattr(local, "neo4j_conf", configuration)
-    with local.LocalNeo4j(tmp_path / "external", fetch_runtime(Settings(_env_file=None).cache, Console())) as neo4j:
-        neo4j.wait_until_ready()
+    with new_database(tmp_path / "external", theirs) as neo4j:
         here = {"neo4j_uri": neo4j.address.uri, "neo4j_password": neo4j.address.password, "host": "127.0.0.1"}
         assert {f"CREWMIND_{name.upper()}" for name in here} == services["crewmind"]["environment"].keys()
         yield here | {"home": tmp_path / "home", "background_work": False}

@@ -1,4 +1,4 @@
-"""Writes a sample of the current format: `python -m tests.compatibility.samples.make`. Run it once for each new format."""
+"""Writes a sample of the current format: `python -m tests.compatibility.samples.make`."""
 
 import json
 import tempfile

@@ -1,0 +1,34 @@
+"""Runs `crewmind` in a fork of a process that has already imported it, since imports are most of a command's time."""
+
+import multiprocessing
+import os
+import sys
+import tempfile
+from pathlib import Path
+from subprocess import CompletedProcess
+
+STREAMS = ("stdin", "stdout", "stderr")
+
+
+def run_forked(arguments, environment, input):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["crewmind.cli"])
+    with tempfile.TemporaryDirectory() as folder:
+        stdin, stdout, stderr = files = [Path(folder, name) for name in STREAMS]
+        stdin.write_text(input or "")
+        process = context.Process(target=_command, args=(arguments, environment, files))
+        process.start()
+        process.join()
+        return CompletedProcess(arguments, process.exitcode, stdout.read_text(), stderr.read_text())
+
+
+def _command(arguments, environment, files):
+    from crewmind.cli import main
+
+    for descriptor, file in enumerate(files):
+        os.dup2(os.open(file, os.O_RDWR | os.O_CREAT), descriptor)
+    sys.stdin = os.fdopen(0)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.argv = ["crewmind", *arguments]
+    main()
