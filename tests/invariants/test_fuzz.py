@@ -2,55 +2,16 @@
 
 import json
 from base64 import urlsafe_b64encode
-from contextlib import suppress
-from datetime import UTC, datetime
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from crewmind.kit.errors import InvalidInput, LimitExceeded
 from crewmind.kit.ids import new_id
-from crewmind.nlp.text.dates import periods
-from crewmind.transfer.files.reading import read_rows
 from tests.api import public_schema
+from tests.fuzzing import DATES, VALUES, fuzz, pieced
 from tests.transfer.test_transfer import export
 
 REFUSALS = {"INVALID_INPUT", "LIMIT_EXCEEDED"}
-
-
-def fuzz(examples):
-    return settings(
-        max_examples=examples, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-    )
-
-
-def pieced(*pieces):
-    return st.lists(st.sampled_from(pieces) | st.text(max_size=4), max_size=12).map("".join)
-
-
-DATES = pieced(
-    *("in ", "last ", "next ", "ago ", "between ", "and ", "before ", "since ", "Q4 ", "week ", "years ", "days "),
-    *("February ", "May ", "30 ", "31st ", "0000", "9999", "2024", "99999999999 ", "-", "/", "12", "00", " ", "٣"),
-)
-VALUES = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers()
-    | st.floats()
-    | st.text(max_size=8)
-    | st.sampled_from(["user", "memories", "2025-01-01T00:00:00Z", "0001-01-01T00:00:00+14:00", "a" * 16]),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(
-            st.sampled_from(
-                ["role", "content", "messages", "memory", "results", "created_at", "categories", "id", "text"]
-            ),
-            inner,
-            max_size=4,
-        )
-    ),
-    max_leaves=10,
-)
 
 
 def codes(answer):
@@ -69,12 +30,6 @@ def test_any_query_is_answered(ada, query):
         assert codes(answer) == {"INVALID_INPUT"}
 
 
-@fuzz(1000)
-@given(DATES, st.datetimes(datetime(1, 1, 2), datetime(9999, 12, 30), timezones=st.just(UTC)))  # noqa: DTZ001
-def test_any_date_in_a_query_is_a_period_or_nothing(text, now):
-    assert all(start.timestamp() < end.timestamp() for start, end in periods(text, now))
-
-
 @fuzz(40)
 @given(cursor=st.text(max_size=20) | VALUES.map(lambda value: urlsafe_b64encode(json.dumps(value).encode()).decode()))
 def test_any_cursor_is_followed_or_refused(admin, cursor):
@@ -83,19 +38,6 @@ def test_any_cursor_is_followed_or_refused(admin, cursor):
         agent = 'agent: "admin", ' if "agent" in field.args else ""
         answer = admin.post(f"query($c: String) {{ {name}({agent}after: $c) {{ __typename }} }}", c=cursor)
         assert codes(answer) <= REFUSALS, name
-
-
-@fuzz(1000)
-@given(
-    st.binary(max_size=40)
-    | VALUES.map(lambda value: json.dumps(value).encode())
-    | pieced(*',;"\n\r\t', "1/2/2025", "31.02.25", "1e999", "nan", "50%", "9" * 13, "10:00+99").map(
-        lambda rows: f"content,date,importance\na,{rows}".encode()
-    )
-)
-def test_any_file_is_read_or_refused(data):
-    with suppress(InvalidInput, LimitExceeded):
-        assert all(row.memory["content"].strip() for row in read_rows(data))
 
 
 @fuzz(100)

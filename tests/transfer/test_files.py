@@ -7,6 +7,8 @@ import pytest
 from crewmind.kit.errors import InvalidInput
 from crewmind.transfer.files.reading import read_rows
 
+pytestmark = pytest.mark.unit
+
 CLEAN = 'content,subject,date,importance,tags,team\n"Café opens at 9, not 8.",dana,2025-03-14,0.8,"a,b",ops\n'
 CLEAN += "Second,007,2025-02-01,,,\n"
 EXPECTED = [
