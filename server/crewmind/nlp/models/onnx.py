@@ -11,7 +11,6 @@ from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
 from crewmind.nlp.models.hub import model_file
 from crewmind.runtime.settings import DEFAULT_MODEL
 
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
 
 _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
@@ -22,7 +21,7 @@ class OnnxEmbedder(Embedder):
     step = 8
 
     def __init__(self) -> None:
-        self._tokenizer = Tokenizer.from_file(model_file(REPOSITORY, "tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(model_file(self.name, "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         onnxruntime.disable_telemetry_events()
@@ -33,7 +32,7 @@ class OnnxEmbedder(Embedder):
             weights, providers = "onnx/model.onnx", [_GPU, _CPU]
         else:
             weights, providers = "onnx/model_quantized.onnx", [_CPU]
-        self._session = onnxruntime.InferenceSession(model_file(REPOSITORY, weights), options, providers=providers)
+        self._session = onnxruntime.InferenceSession(model_file(self.name, weights), options, providers=providers)
 
     def encode(self, texts: Sequence[str], query: bool) -> Vectors:
         # One text a run: int8 activations are scaled over the whole batch, so batch mates would change a vector.

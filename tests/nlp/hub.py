@@ -1,0 +1,47 @@
+"""A Hugging Face hub on loopback."""
+
+import hashlib
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Hub:
+    url: str = ""
+    files: dict = field(default_factory=dict)
+    """Contents by repository, revision and file name. Any other request is refused."""
+    requests: list = field(default_factory=list)
+
+
+@contextmanager
+def loopback_hub():
+    hub = Hub()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            repository, _, rest = self.path[1:].partition("/resolve/")
+            revision, _, filename = rest.partition("/")
+            hub.requests.append(self.path)
+            content = hub.files.get((repository, revision, filename), b"")
+            self.send_response(200 if content else 403)
+            self.send_header("X-Repo-Commit", revision)
+            self.send_header("ETag", hashlib.sha256(content).hexdigest())
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            return content
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        hub.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield hub
+        finally:
+            server.shutdown()
