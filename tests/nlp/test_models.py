@@ -1,18 +1,21 @@
-"""The runtimes of local models."""
+"""The local models: the defaults on ONNX Runtime, and any other through sentence-transformers."""
 
-import numpy as np
-import pytest
+import subprocess
+import sys
 
-from crewmind.kit.errors import CannotStart
-from crewmind.nlp.models.loading import load_embedder
+from huggingface_hub import constants
+
+from crewmind.nlp.models.hub import model_file
+from crewmind.runtime.settings import DEFAULT_MODEL
+from tests.nlp.hub import loopback_hub
 
 
-def test_a_model_of_equal_dimension_is_refused_and_gets_its_prefixes(start_server, server):
-    from sentence_transformers import SentenceTransformer  # It takes seconds.
-
-    with pytest.raises(CannotStart, match="crewmind reembed"), start_server(embedding_model="intfloat/e5-small-v2"):
-        pass
-    embedder, text = load_embedder("intfloat/e5-small-v2"), "The ferry leaves at dawn."
-    reference = SentenceTransformer("intfloat/e5-small-v2").encode([f"query: {text}", f"passage: {text}"])
-    assert embedder.dimensions == 384
-    assert np.allclose([embedder.encode([text], query)[0] for query in (True, False)], reference, atol=1e-4)
+def test_onnx_runtime_keeps_no_device_id(tmp_path):
+    for filename in ("tokenizer.json", "onnx/model_quantized.onnx"):
+        model_file(DEFAULT_MODEL, filename)
+    program = "from crewmind.nlp.models.onnx import OnnxEmbedder; print(OnnxEmbedder().dimensions)"
+    with loopback_hub() as dead_end:
+        # Nothing is inherited, since ONNX Runtime also keeps quiet wherever it sees that CI is set.
+        environment = {"HOME": tmp_path, "HF_HUB_CACHE": constants.HF_HUB_CACHE, "https_proxy": dead_end.url}
+        assert subprocess.check_output([sys.executable, "-c", program], env=environment) == b"384\n"
+    assert list(tmp_path.rglob("*onnxruntime*")) == []

@@ -24,7 +24,6 @@ class OnnxEmbedder(Embedder):
         self._tokenizer = Tokenizer.from_file(model_file(self.name, "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Texts run side by side instead, which wastes no core on spinning.
         # int8 operators run only on a CPU. The two sets of weights give vectors with a cosine of 0.99.
