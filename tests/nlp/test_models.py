@@ -3,11 +3,32 @@
 import subprocess
 import sys
 
+import numpy as np
+import pytest
 from huggingface_hub import constants
 
 from crewmind.nlp.models.hub import model_file
-from crewmind.runtime.settings import DEFAULT_MODEL
+from crewmind.nlp.models.onnx import OnnxCrossEncoder
+from crewmind.runtime.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 from tests.nlp.hub import loopback_hub
+
+PAIRS = [
+    ("The backup succeeded.", "The backup failed."),
+    ("What is Orion's rate limit?", "Orion allows 500 requests a minute."),
+    ("  Zoë's café\topens at 7:30 — “daily”.\n", "李雷 paid €4.50 🙂"),
+    ("", "Yes"),
+    ("The crawler slowed down, and then it stopped. " * 70, "It was throttled at eight calls a second. " * 40),
+]
+
+
+@pytest.mark.parametrize("name", [DEFAULT_NLI_MODEL, DEFAULT_RERANKER])
+def test_a_shipped_graph_agrees_with_sentence_transformers(name):
+    from crewmind.nlp.models.transformer import TransformerCrossEncoder  # It takes seconds.
+
+    ours, theirs = OnnxCrossEncoder(name, threads=1), TransformerCrossEncoder(name)
+    assert ours.labels == theirs.labels
+    expected = np.concatenate([theirs.logits(PAIRS[:-1]), theirs.logits(PAIRS[-1:])])  # Apart, to save on padding.
+    np.testing.assert_allclose(ours.logits(PAIRS), expected, atol=1e-3)
 
 
 def test_onnx_runtime_keeps_no_device_id(tmp_path):

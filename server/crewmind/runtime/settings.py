@@ -12,6 +12,8 @@ from crewmind.kit.errors import CannotStart
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+DEFAULT_TOKENIZER = "openai-community/gpt2"
 PROVIDER_PREFIX = "provider:"
 
 Size = Annotated[str, Field(pattern=r"^\d+[mg]$")]
@@ -53,8 +55,8 @@ class Settings(BaseSettings):
 
     embedding_model: str = DEFAULT_MODEL
     nli_model: str = DEFAULT_NLI_MODEL
-    reranker_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    tokenizer: str = "openai-community/gpt2"
+    reranker_model: str = DEFAULT_RERANKER
+    tokenizer: str = DEFAULT_TOKENIZER
 
     provider: Literal["openai", "azure"] = "openai"
     provider_url: AnyHttpUrl | None = None

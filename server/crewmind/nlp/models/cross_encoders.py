@@ -1,10 +1,11 @@
 """Cross-encoders, which read two texts together: inference (NLI) and relevance.
 
 They run in a process of their own. It starts on first need, at low priority so that requests come first, and ends
-when idle, which gives back the memory that torch takes.
+when idle, which gives back their memory.
 """
 
 import asyncio
+import ctypes
 import multiprocessing
 import os
 import signal
@@ -12,17 +13,27 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
 
 from crewmind.kit.errors import Unavailable
-from crewmind.runtime.settings import DEFAULT_NLI_MODEL
+from crewmind.nlp.models.embedder import Vectors
+from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 
 IDLE_SECONDS = 120
+THREADS = max(1, (os.cpu_count() or 1) // 2)
 FOREIGN_BY = 15
 """How much likelier than English, as a logarithm, another language must be. A few names can make it 7."""
 
 Pair = tuple[str, str]
 Row = TypeVar("Row")
+
+
+class CrossEncoder(Protocol):
+    labels: list[str]
+
+    def logits(self, pairs: Sequence[Pair]) -> Vectors: ...
 
 
 class Inference(NamedTuple):
@@ -66,8 +77,9 @@ class CrossEncoders:
         self._busy += 1
         try:
             return await loop.run_in_executor(self._pool, work, model, pairs)
-        except (OSError, RuntimeError, ValueError) as error:
-            self.close()
+        except Exception as error:  # The hub, ONNX Runtime, torch and tokenizers share no base class.
+            if isinstance(error, RuntimeError):  # The process died, or its GPU failed. Else the other model still runs.
+                self.close()
             raise Unavailable(f"The model {model} cannot be run ({type(error).__name__}).") from error
         finally:
             self._busy -= 1
@@ -79,7 +91,7 @@ def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(10)
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))
+    os.environ.setdefault("OMP_NUM_THREADS", str(THREADS))
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -90,12 +102,14 @@ def _end_with_parent() -> None:
 
 
 @cache
-def _load(name: str) -> Any:
-    from sentence_transformers import CrossEncoder
+def _load(name: str) -> CrossEncoder:
+    if name in (DEFAULT_NLI_MODEL, DEFAULT_RERANKER):
+        from crewmind.nlp.models.onnx import OnnxCrossEncoder
 
-    from crewmind.nlp.models.transformer import cached_first
+        return OnnxCrossEncoder(name, THREADS)
+    from crewmind.nlp.models.transformer import TransformerCrossEncoder
 
-    return cached_first(CrossEncoder, name)
+    return TransformerCrossEncoder(name)
 
 
 def _infer(name: str, pairs: list[Pair]) -> list[Inference]:
@@ -116,8 +130,8 @@ def _is_foreign(text: str) -> bool:
 def _predict(name: str, pairs: list[Pair]) -> list[dict[str, float]]:
     """The probability of each of the model's labels, for each pair."""
     model = _load(name)
-    logits = model.predict(pairs, activation_fn=lambda raw: raw, convert_to_tensor=True, show_progress_bar=False)
-    logits = logits.reshape(len(pairs), -1)
-    labels = [model.config.id2label[index].lower() for index in range(logits.shape[1])]
-    rows = logits.softmax(dim=1) if len(labels) > 1 else logits.sigmoid()
-    return [dict(zip(labels, row, strict=True)) for row in rows.tolist()]
+    odds = np.exp(model.logits(pairs).astype(np.float64))
+    rows = odds / (odds.sum(axis=1, keepdims=True) if len(model.labels) > 1 else 1 + odds)  # Softmax, or sigmoid.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)  # Or glibc keeps what loading and long pairs have freed.
+    return [dict(zip(map(str.lower, model.labels), row, strict=True)) for row in rows.tolist()]

@@ -1,6 +1,9 @@
-"""The default embedder, on ONNX Runtime: no torch import, and several times its speed on a CPU."""
+"""The default models, on ONNX Runtime: no torch, and several times its speed on a CPU."""
 
+import json
+import mmap
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -11,9 +14,10 @@ from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
 from crewmind.nlp.models.hub import model_file
 from crewmind.runtime.settings import DEFAULT_MODEL
 
-MAX_TOKENS = 256
+WEIGHTS = "model.safetensors"
 
 _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_PROVIDERS = [_GPU, _CPU] if _GPU in onnxruntime.get_available_providers() else [_CPU]
 
 
 class OnnxEmbedder(Embedder):
@@ -21,26 +25,56 @@ class OnnxEmbedder(Embedder):
     step = 8
 
     def __init__(self) -> None:
-        self._tokenizer = Tokenizer.from_file(model_file(self.name, "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer = _tokenizer(self.name, max_tokens=256)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Texts run side by side instead, which wastes no core on spinning.
         # int8 operators run only on a CPU. The two sets of weights give vectors with a cosine of 0.99.
-        if _GPU in onnxruntime.get_available_providers():
-            weights, providers = "onnx/model.onnx", [_GPU, _CPU]
-        else:
-            weights, providers = "onnx/model_quantized.onnx", [_CPU]
-        self._session = onnxruntime.InferenceSession(model_file(self.name, weights), options, providers=providers)
+        weights = "onnx/model.onnx" if _GPU in _PROVIDERS else "onnx/model_quantized.onnx"
+        self._session = onnxruntime.InferenceSession(model_file(self.name, weights), options, _PROVIDERS)
 
     def encode(self, texts: Sequence[str], query: bool) -> Vectors:
         # One text a run: int8 activations are scaled over the whole batch, so batch mates would change a vector.
-        return normalised(np.stack([self._encode(text) for text in texts]))
+        return normalised(np.stack([_run(self._session, self._tokenizer, text).mean(axis=0) for text in texts]))
 
     def reads(self, text: str) -> bool:
         return text.isascii() or len(regex.findall(r"\p{Latin}", text)) >= sum(map(str.isalpha, text)) / 2
 
-    def _encode(self, text: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.asarray(self._session.run(None, given)[0][0].mean(axis=0))
+
+class OnnxCrossEncoder:
+    """A graph from this package, which scripts/export_cross_encoders.py made, with its publisher's weights."""
+
+    def __init__(self, name: str, threads: int) -> None:
+        self.labels: list[str] = [*json.loads(Path(model_file(name, "config.json")).read_bytes())["id2label"].values()]
+        self._tokenizer = _tokenizer(name, max_tokens=512)
+        with Path(model_file(name, WEIGHTS)).open("rb") as file:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._weights = np.frombuffer(mapped, np.uint8)  # The session reads it in place, for as long as it lives.
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # They keep what the longest pair took.
+        options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
+        options.add_external_initializers_from_files_in_memory([WEIGHTS], [self._weights], [len(mapped)])
+        self._session = onnxruntime.InferenceSession(graph_file(name).read_bytes(), options, _PROVIDERS)
+        mapped.madvise(mmap.MADV_DONTNEED)  # The layers have been repacked. Of the vocabulary, few rows are ever read.
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
+        return np.stack([_run(self._session, self._tokenizer, *pair) for pair in pairs])
+
+
+def graph_file(name: str) -> Path:
+    return Path(__file__).with_name("graphs") / f"{name.partition('/')[2]}.onnx"
+
+
+def _tokenizer(name: str, max_tokens: int) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(model_file(name, "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_tokens)
+    return tokenizer
+
+
+def _run(session: onnxruntime.InferenceSession, tokenizer: Tokenizer, text: str, second: str | None = None) -> Vectors:
+    """The model's output for one text, or one pair."""
+    tokens = tokenizer.encode(text, second)
+    given = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
+    inputs = {each.name: np.array([given[each.name]], dtype=np.int64) for each in session.get_inputs()}
+    return np.asarray(session.run(None, inputs)[0][0])

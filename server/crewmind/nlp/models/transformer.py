@@ -1,4 +1,4 @@
-"""Embedding with any sentence-transformers model, on a GPU where there is one."""
+"""Any model but the defaults, through sentence-transformers, on a GPU where there is one."""
 
 import re
 import threading
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from crewmind.nlp.models.embedder import Embedder, Vectors
 
@@ -48,3 +48,13 @@ class TransformerEmbedder(Embedder):
         with self._lock:
             vectors = self._model.encode(list(texts), prompt=prompt, normalize_embeddings=True, show_progress_bar=False)
         return np.asarray(vectors, dtype=np.float32)
+
+
+class TransformerCrossEncoder:
+    def __init__(self, name: str) -> None:
+        self._model = cached_first(CrossEncoder, name)
+        self.labels: list[str] = [label for _, label in sorted(self._model.config.id2label.items())]
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
+        logits = self._model.predict(list(pairs), activation_fn=lambda raw: raw, show_progress_bar=False)
+        return np.asarray(logits, dtype=np.float32).reshape(len(pairs), -1)
