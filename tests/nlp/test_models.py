@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download
 
 from crewmind.nlp.models.hub import model_file
 from crewmind.nlp.models.onnx import OnnxCrossEncoder
@@ -40,3 +40,24 @@ def test_onnx_runtime_keeps_no_device_id(tmp_path):
         environment = {"HOME": tmp_path, "HF_HUB_CACHE": constants.HF_HUB_CACHE, "https_proxy": dead_end.url}
         assert subprocess.check_output([sys.executable, "-c", program], env=environment) == b"384\n"
     assert list(tmp_path.rglob("*onnxruntime*")) == []
+
+
+@pytest.mark.parametrize("name", [DEFAULT_NLI_MODEL, DEFAULT_RERANKER])
+def test_a_model_without_its_tokenizer_is_refused(tmp_path, name):
+    from crewmind.nlp.models.transformer import TransformerCrossEncoder
+
+    for filename in ("config.json", "model.safetensors"):
+        (tmp_path / filename).symlink_to(model_file(name, filename))
+    with pytest.raises(OSError, match="its tokenizer's files are missing"):
+        TransformerCrossEncoder(str(tmp_path))
+
+
+def test_a_download_that_stopped_before_the_tokenizer_is_finished(tmp_path, monkeypatch):
+    from crewmind.nlp.models.transformer import TransformerCrossEncoder
+
+    expected = OnnxCrossEncoder(DEFAULT_RERANKER, threads=1).logits(PAIRS[:2])
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    for filename in ("config.json", "model.safetensors"):
+        hf_hub_download(DEFAULT_RERANKER, filename)
+    finished = TransformerCrossEncoder(DEFAULT_RERANKER).logits(PAIRS[:2])
+    np.testing.assert_allclose(finished, expected, atol=1e-3)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 from sentence_transformers import CrossEncoder, SentenceTransformer
+from transformers import PreTrainedTokenizerBase
 
 from crewmind.nlp.models.embedder import Embedder, Vectors
 
@@ -22,11 +23,19 @@ _UNDECLARED_PREFIXES = (
 
 
 def cached_first(load: Callable[..., Model], name: str) -> Model:
-    """Load a model without asking the hub when it is already on this machine."""
+    """Asks the hub only if the model is not whole on this machine, which finishes an interrupted download."""
     try:
-        return load(name, local_files_only=True)
-    except OSError:
-        return load(name)
+        return _whole(load(name, local_files_only=True))
+    except Exception:  # What a missing file raises depends on the file.
+        return _whole(load(name))
+
+
+def _whole(model: Model) -> Model:
+    """Without its tokenizer's files, transformers makes up a vocabulary of special tokens, and all texts read alike."""
+    tokenizer = getattr(model, "tokenizer", None)
+    if isinstance(tokenizer, PreTrainedTokenizerBase) and len(tokenizer) < len(tokenizer.all_special_tokens) + 10:
+        raise OSError("its tokenizer's files are missing")
+    return model
 
 
 class TransformerEmbedder(Embedder):
