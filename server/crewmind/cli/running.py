@@ -16,7 +16,7 @@ from crewmind.app.startup import open_core
 from crewmind.cli.demo import demo_instructions
 from crewmind.cli.output import note, progress, say
 from crewmind.kit.errors import CannotStart
-from crewmind.nlp.models.loading import Models
+from crewmind.nlp.models.loading import Models, begin_loading
 from crewmind.ops import compaction
 from crewmind.ops.reembedding import reembed
 from crewmind.ops.stores import external_address, finish_swap, managed
@@ -101,14 +101,15 @@ def held(settings: Settings) -> Iterator[None]:
 @contextmanager
 def opened(settings: Settings) -> Iterator[Opened]:
     """The database and the models. The caller holds the home."""
+    load_models = begin_loading(settings)
     if address := external_address(settings):
-        yield Opened(address, Models.load(settings), None)
+        yield Opened(address, load_models(), None)
         return
     local = managed(settings)
     say("Starting Neo4j")
     with ExitStack() as stack:
         stack.enter_context(local)
-        models = Models.load(settings)  # While Neo4j starts.
+        models = load_models()  # While Neo4j starts.
         local.wait_until_ready()
         if _compacted(settings, local):
             local = stack.enter_context(managed(settings))

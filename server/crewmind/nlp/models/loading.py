@@ -1,11 +1,21 @@
 """Loads the models that the settings name."""
 
+import logging
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from threading import Thread
+
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from crewmind.kit.errors import CannotStart
 from crewmind.nlp.models.embedder import Embedder
+from crewmind.nlp.models.hub import PINNED, cached_file, model_file
 from crewmind.nlp.models.tokens import TokenCounter
+from crewmind.runtime.home import Home
 from crewmind.runtime.settings import DEFAULT_MODEL, PROVIDER_PREFIX, Settings
+
+log = logging.getLogger(__name__)
 
 WIDEST_VECTOR = 4096
 
@@ -35,7 +45,35 @@ class Models:
             raise CannotStart(f"The {what} {name!r} cannot be loaded: {error}") from error
 
 
-def load_embedder(name: str) -> "Embedder":
+def begin_loading(settings: Settings) -> Callable[[], Models]:
+    """Fetches the default models in the background. The function returned loads what the first request needs."""
+    names = (settings.embedding_model, settings.tokenizer, settings.nli_model, settings.reranker_model)
+    downloads = Thread(target=_fetch, args=[name for name in names if name in PINNED], daemon=True)
+    downloads.start()
+
+    def finish() -> Models:
+        models = Models.load(settings)
+        if not Home(settings.home).admin_key.exists():  # Only a first start waits, so that no later one needs the hub.
+            downloads.join()
+        return models
+
+    return finish
+
+
+def _fetch(*names: str) -> None:
+    for name in names:
+        files = PINNED[name]["checksums"].keys() - PINNED[name].get("only_for_gpu", ())
+        if missing := [file for file in files if not cached_file(name, file)]:
+            disable_progress_bars()  # They would be drawn over Neo4j's.
+            print(f"Downloading {name} (once)", file=sys.stderr)
+            try:
+                for file in missing:
+                    model_file(name, file)
+            except Exception as error:
+                log.warning("%s could not be downloaded (%s), and will be when needed.", name, type(error).__name__)
+
+
+def load_embedder(name: str) -> Embedder:
     """The default, or any sentence-transformers model by name or folder."""
     if name == DEFAULT_MODEL:
         from crewmind.nlp.models.onnx import OnnxEmbedder
