@@ -19,7 +19,7 @@ import numpy as np
 
 from crewmind.kit.errors import Unavailable
 from crewmind.nlp.models.embedder import Vectors
-from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER
+from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS, DEFAULT_NLI_MODEL
 
 IDLE_SECONDS = 120
 THREADS = max(1, (os.cpu_count() or 1) // 2)
@@ -103,7 +103,7 @@ def _end_with_parent() -> None:
 
 @cache
 def _load(name: str) -> CrossEncoder:
-    if name in (DEFAULT_NLI_MODEL, DEFAULT_RERANKER):
+    if name in DEFAULT_CROSS_ENCODERS:
         from crewmind.nlp.models.onnx import OnnxCrossEncoder
 
         return OnnxCrossEncoder(name, THREADS)

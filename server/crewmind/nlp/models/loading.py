@@ -1,9 +1,11 @@
 """Loads the models that the settings name."""
 
 import logging
+import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from threading import Thread
 
 from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -13,7 +15,7 @@ from crewmind.nlp.models.embedder import Embedder
 from crewmind.nlp.models.hub import PINNED, cached_file, model_file
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.runtime.home import Home
-from crewmind.runtime.settings import DEFAULT_MODEL, PROVIDER_PREFIX, Settings
+from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS, DEFAULT_MODEL, PROVIDER_PREFIX, Settings
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +47,23 @@ class Models:
             raise CannotStart(f"The {what} {name!r} cannot be loaded: {error}") from error
 
 
+def lacking_runtime(settings: Settings) -> list[str]:
+    """The models that need sentence-transformers, if it is not installed."""
+    others = [name for name in (settings.nli_model, settings.reranker_model) if name not in DEFAULT_CROSS_ENCODERS]
+    if settings.embedding_model != DEFAULT_MODEL and not settings.embedding_model.startswith(PROVIDER_PREFIX):
+        others.append(settings.embedding_model)
+    return [] if find_spec("sentence_transformers") else others
+
+
 def begin_loading(settings: Settings) -> Callable[[], Models]:
     """Fetches the default models in the background. The function returned loads what the first request needs."""
+    if lacking := lacking_runtime(settings):
+        python = shlex.quote(sys.executable)
+        install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+        raise CannotStart(
+            f"The model {lacking[0]!r} needs the extra `sentence-transformers`. "
+            f"Run: {install} 'sentence-transformers>=5'"
+        )
     names = (settings.embedding_model, settings.tokenizer, settings.nli_model, settings.reranker_model)
     downloads = Thread(target=_fetch, args=[name for name in names if name in PINNED], daemon=True)
     downloads.start()

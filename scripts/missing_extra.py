@@ -1,0 +1,16 @@
+"""Prints the extra that `crewmind serve` would lack, given the same arguments."""
+
+import argparse
+from contextlib import suppress
+
+from crewmind.kit.errors import CannotStart
+from crewmind.nlp.models.loading import lacking_runtime
+from crewmind.runtime.settings import load_settings
+
+parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+parser.add_argument("--home", nargs="?")
+parser.add_argument("--config", nargs="?")
+
+with suppress(CannotStart):  # The server says what is wrong with its settings.
+    if lacking_runtime(load_settings(**vars(parser.parse_known_args()[0]))):
+        print("sentence-transformers")
