@@ -90,3 +90,31 @@ def test_the_serve_script_installs_the_extra_if_the_settings_need_it(
     ran = subprocess.check_output([checkout / "scripts/serve", *arguments], env=plain, cwd=tmp_path, text=True)
     extra = ["install sentence-transformers"] if is_needed else []
     assert ran.splitlines() == ["install", *extra, " ".join(["serve", *arguments])]
+
+
+@pytest.mark.parametrize(
+    ("system", "pythons", "arguments", "said"),
+    [
+        ("Linux x86_64", {"python3": 15, "python3.12": 12}, [], "3.12 makes .venv"),
+        ("Linux x86_64", {"python3": 15}, [], "needs Python 3.11 to 3.14"),
+        ("Darwin arm64", {"python3": 10, "python3.14": 14}, [], "3.14 makes .venv"),
+        ("Darwin x86_64", {"python3": 14}, [], "needs Python 3.11 to 3.13"),
+        ("Darwin x86_64", {"python3": 12}, ["sentence-transformers"], "no build for Intel Macs"),
+        ("MINGW64_NT-10.0 x86_64", {"python3": 12}, [], "use WSL or Docker"),
+    ],
+)
+def test_the_install_script_picks_a_python_that_works_or_says_what_would(tmp_path, system, pythons, arguments, said):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    tools = tmp_path / "bin"
+    script(tools / "uname", f"echo {system}")
+    script(tools / "getconf", "echo glibc 2.36")
+    for tool in ("cat", "cksum", "dirname"):
+        (tools / tool).symlink_to(shutil.which(tool))
+    for name, minor in pythons.items():
+        answer = f'exec "{sys.executable}" -c "import sys; sys.version_info = (3, {minor}, 0); $2"'
+        script(tools / name, f'[ "$1" = -c ] && {answer}\necho 3.{minor} makes .venv >&2; exit 1')
+    run = subprocess.run(
+        [tmp_path / "scripts/install", *arguments], env={"PATH": tools}, capture_output=True, text=True
+    )
+    assert said in run.stderr
