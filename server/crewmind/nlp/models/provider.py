@@ -33,12 +33,19 @@ def _translated() -> Iterator[None]:
     """Messages leave the provider's own words out, since those may quote the prompt."""
     try:
         yield
-    except (openai.BadRequestError, openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError) as error:
-        raise UnusableAnswer(f"The model provider would not answer this request ({type(error).__name__}).") from error
     except openai.OpenAIError as error:
+        if _concerns_one_request(error):
+            raise UnusableAnswer(f"The model provider refused this request ({type(error).__name__}).") from error
         raise Unavailable(f"The model provider cannot serve now ({type(error).__name__}).") from error
     except (ValidationError, json.JSONDecodeError, TypeError, AttributeError, IndexError) as error:
         raise UnusableAnswer("The model provider's answer was not the JSON that was asked for.") from error
+
+
+def _concerns_one_request(error: openai.OpenAIError) -> bool:
+    if isinstance(error, openai.APIStatusError):
+        # To a request that alone exceeds the plan's limit, Groq answers 413, and OpenAI 429 with these words.
+        return error.status_code in (400, 413, 422) or "Request too large" in error.message
+    return isinstance(error, openai.LengthFinishReasonError | openai.ContentFilterFinishReasonError)
 
 
 class LanguageModel:

@@ -1,0 +1,64 @@
+"""Where OpenAI-compatible endpoints differ from OpenAI's."""
+
+import json
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from crewmind.kit.errors import Unavailable, UnusableAnswer
+from crewmind.nlp.models.provider import ProviderEmbedder
+from crewmind.runtime.settings import Settings
+
+
+def numbered(texts):
+    """Each text gets an axis of its own."""
+    return [{"index": place, "embedding": vector} for place, vector in enumerate(np.eye(len(texts), 384).tolist())]
+
+
+@pytest.fixture
+def endpoint():
+    """`answer` takes the texts, and returns a status and a body."""
+    endpoint = SimpleNamespace(inputs=[], answer=lambda texts: (200, {"data": numbered(texts)}))
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            texts = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
+            endpoint.inputs.append(texts)
+            status, body = endpoint.answer(texts)
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        endpoint.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield endpoint
+        server.shutdown()
+
+
+def embedder(model="small", **settings):
+    return closing(ProviderEmbedder(Settings(_env_file=None, embedding_model=f"provider:{model}", **settings), model))
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "raised"),
+    [
+        *((status, "No.", UnusableAnswer) for status in (400, 413, 422)),
+        (429, "Request too large for small on tokens per min (TPM).", UnusableAnswer),
+        *((status, "No.", Unavailable) for status in (401, 403, 404, 429, 503)),
+    ],
+)
+def test_a_refusal_of_one_request_is_no_outage(endpoint, status, message, raised):
+    endpoint.answer = lambda texts: (status, {"error": {"message": message}})
+    with embedder(provider_url=endpoint.url) as model, pytest.raises(Unavailable) as caught:
+        model.encode(["A text."], query=False)
+    assert caught.type is raised
