@@ -62,3 +62,13 @@ def test_a_refusal_of_one_request_is_no_outage(endpoint, status, message, raised
     with embedder(provider_url=endpoint.url) as model, pytest.raises(Unavailable) as caught:
         model.encode(["A text."], query=False)
     assert caught.type is raised
+
+
+@pytest.mark.parametrize(("order", "omitted"), [([0, 1, 2], {0}), ([2, 1, 0], {0}), ([0, 1, 2], {0, 1, 2})])
+def test_embeddings_without_an_index_find_their_texts(endpoint, order, omitted):
+    items = numbered("abc")
+    for place in omitted:
+        del items[place]["index"]
+    endpoint.answer = lambda texts: (200, {"data": [items[place] for place in order]})
+    with embedder(provider_url=endpoint.url) as model:
+        assert model.encode(["a", "b", "c"], query=False).argmax(axis=1).tolist() == [0, 1, 2]

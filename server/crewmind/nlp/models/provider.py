@@ -86,7 +86,8 @@ class ProviderEmbedder(Embedder):
         with _translated():
             # One input may have 8,192 tokens, and a character can take four.
             response = self._client.embeddings.create(model=self._model, input=[text[:2000] for text in texts])
-            vectors = [item.embedding for item in sorted(response.data, key=lambda item: item.index)]
+            # Gemini omits an index of 0. With none at all, the order stays as it came.
+            vectors = [item.embedding for item in sorted(response.data, key=lambda item: item.index or 0)]
         if len(vectors) != len(texts):
             raise UnusableAnswer("The model provider did not return one embedding for each text.")
         return normalised(np.array(vectors, dtype=np.float32))
