@@ -1,5 +1,6 @@
 """Where OpenAI-compatible endpoints differ from OpenAI's."""
 
+import asyncio
 import json
 import threading
 from contextlib import closing
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 from crewmind.kit.errors import Unavailable, UnusableAnswer
+from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.provider import ProviderEmbedder
 from crewmind.runtime.settings import Settings
 
@@ -72,3 +74,10 @@ def test_embeddings_without_an_index_find_their_texts(endpoint, order, omitted):
     endpoint.answer = lambda texts: (200, {"data": [items[place] for place in order]})
     with embedder(provider_url=endpoint.url) as model:
         assert model.encode(["a", "b", "c"], query=False).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("most", "settings"), [(100, {}), (10, {"provider_batch_size": 10})])
+def test_a_large_write_goes_in_batches_that_the_provider_takes(endpoint, most, settings):
+    endpoint.answer = lambda texts: (200, {"data": numbered(texts)}) if len(texts) <= most else (400, {})
+    with embedder(provider_url=endpoint.url, **settings) as model, closing(Analyser(model)) as analyser:
+        assert len(asyncio.run(analyser.embed([f"Text {n}." for n in range(130)]))) == 130

@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     provider_key: SecretStr | None = None
     provider_api_version: str | None = None
     provider_timeout_seconds: float = Field(60, gt=0)
+    provider_batch_size: int = Field(32, ge=10, le=2048)  # An embedder is probed with ten texts.
     llm_model: str | None = None
 
     workers: int = Field(1, ge=1, le=256)

@@ -75,10 +75,9 @@ class LanguageModel:
 
 
 class ProviderEmbedder(Embedder):
-    step = 128  # Far below the API's 2,048 inputs and 300,000 tokens a request.
-
     def __init__(self, settings: "Settings", model: str) -> None:
         self.name = settings.embedding_model
+        self.step = settings.provider_batch_size
         self._model = model
         self._client = (openai.AzureOpenAI if settings.provider == "azure" else openai.OpenAI)(**_options(settings))
 
