@@ -81,3 +81,9 @@ def test_a_large_write_goes_in_batches_that_the_provider_takes(endpoint, most, s
     endpoint.answer = lambda texts: (200, {"data": numbered(texts)}) if len(texts) <= most else (400, {})
     with embedder(provider_url=endpoint.url, **settings) as model, closing(Analyser(model)) as analyser:
         assert len(asyncio.run(analyser.embed([f"Text {n}." for n in range(130)]))) == 130
+
+
+def test_another_programs_endpoint_gets_neither_text_nor_key(endpoint, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+    with embedder(provider_key="key") as model:
+        assert model._client.base_url == "https://api.openai.com/v1/"  # Looked at, since a request would go there.

@@ -25,7 +25,7 @@ def _options(settings: "Settings") -> dict[str, Any]:
     url = settings.provider_url and str(settings.provider_url)
     if settings.provider == "azure":
         return options | {"azure_endpoint": url, "api_version": settings.provider_api_version}
-    return options | {"base_url": url}
+    return options | {"base_url": url or "https://api.openai.com/v1"}  # Or it would follow OPENAI_BASE_URL.
 
 
 @contextmanager
