@@ -13,7 +13,7 @@ import pytest
 from crewmind.kit.errors import Unavailable, UnusableAnswer
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.provider import ProviderEmbedder
-from crewmind.runtime.settings import Settings
+from crewmind.runtime.settings import DEFAULT_MODEL, Settings
 
 
 def numbered(texts):
@@ -87,3 +87,30 @@ def test_another_programs_endpoint_gets_neither_text_nor_key(endpoint, monkeypat
     monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
     with embedder(provider_key="key") as model:
         assert model._client.base_url == "https://api.openai.com/v1/"  # Looked at, since a request would go there.
+
+
+@pytest.mark.parametrize(
+    ("name", "sent"),
+    [
+        ("nomic-embed-text:latest", ["search_query: ferry", "search_document: ferry"]),
+        ("intfloat/multilingual-e5-large", ["query: ferry", "passage: ferry"]),
+        ("text-embedding-3-small", ["ferry", "ferry"]),
+    ],
+)
+def test_a_model_gets_the_prefixes_that_it_was_trained_with(endpoint, name, sent):
+    with embedder(name, provider_url=endpoint.url) as model:
+        for query in (True, False):
+            model.encode(["ferry"], query)
+    assert endpoint.inputs == [[text] for text in sent]
+
+
+@pytest.mark.parametrize(("recorded", "prefix"), [("", ""), (" (with prefixes)", "search_document: ")])
+def test_a_database_goes_on_as_it_was_embedded(endpoint, start_server, graph, ada, recorded, prefix):
+    name, record = "provider:nomic-embed-text", "MATCH (f:Format) SET f.embeddingModel = $name"
+    graph.run(record, name=name + recorded)
+    try:
+        with start_server(embedding_model=name, provider_url=endpoint.url) as server:
+            ada.on(server).write("The ferry leaves at noon.")
+    finally:
+        graph.run(record, name=DEFAULT_MODEL)
+    assert endpoint.inputs[-1] == [f"{prefix}The ferry leaves at noon."]

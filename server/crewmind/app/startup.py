@@ -50,7 +50,10 @@ async def open_core(
         database = await stack.enter_async_context(connected(address))
         if await snapshot.is_incomplete(database):
             raise CannotStart("A restore into this database was interrupted. Run `crewmind restore` again.")
-        is_first = await migrations.read_format(database) is None
+        stored = await migrations.read_format(database)
+        is_first = stored is None
+        if stored and not reembedding:
+            models.embedder.match_stored(stored.embedding_model)
         keyring, objects = Keyring(identity.audit_key(settings, is_first)), identity.object_store(settings)
         ours = Format(
             version=0,

@@ -18,7 +18,7 @@ from crewmind.ops import identity
 from crewmind.ops.backup import read_sound
 from crewmind.ops.stores import connected
 from crewmind.runtime.home import Home
-from crewmind.runtime.settings import Settings
+from crewmind.runtime.settings import WITH_PREFIXES, Settings
 from crewmind_client import Unavailable
 from crewmind_graph import erasure_records, leases, migrations, snapshot
 from crewmind_graph.database import Address
@@ -79,7 +79,8 @@ async def _of_database(settings: Settings, address: Address) -> AsyncIterator[Fi
         yield Finding("Database", "ok" if known else "broken", described + " Upgrade Crewmind." * (not known))
         online = await migrations.indexes_online(database)
         yield Finding("Indexes", "ok" if online else "broken", "Online." if online else "Not online.")
-        same = format.embedding_model == settings.embedding_model and not format.reembedding_to
+        model = format.embedding_model.removesuffix(WITH_PREFIXES)
+        same = model == settings.embedding_model and not format.reembedding_to
         advice = "" if same else " The settings differ, or a change was interrupted: run `crewmind reembed`."
         yield Finding("Embedding model", "ok" if same else "broken", f"{format.embedding_model}.{advice}")
         objects, keyring = identity.object_store(settings), Keyring(identity.audit_key(settings))

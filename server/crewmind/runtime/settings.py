@@ -16,6 +16,8 @@ DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_CROSS_ENCODERS = (DEFAULT_NLI_MODEL, DEFAULT_RERANKER)
 DEFAULT_TOKENIZER = "openai-community/gpt2"
 PROVIDER_PREFIX = "provider:"
+WITH_PREFIXES = " (with prefixes)"
+"""Ends the name that a database records for a provider's embedder, if its texts are given prefixes."""
 
 Size = Annotated[str, Field(pattern=r"^\d+[mg]$")]
 

@@ -1,5 +1,6 @@
 """What every embedding runtime offers."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,7 +10,15 @@ from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
 
-_UNRELATED = (
+_SEARCH_INSTRUCTION = "Represent this sentence for searching relevant passages: "
+# Families that were trained with prefixes which their configuration files do not declare.
+_UNDECLARED_PREFIXES = (
+    (r"(^|[/_-])e5-(small|base|large)", "query: ", "passage: "),
+    (r"bge-(small|base|large)-en", _SEARCH_INSTRUCTION, ""),
+    (r"nomic-embed-text", "search_query: ", "search_document: "),
+)
+
+UNRELATED = (
     "The ferry to the island leaves at dawn.",
     "She tightened the last bolt on the bicycle.",
     "Inflation slowed in the third quarter.",
@@ -36,12 +45,15 @@ class Embedder(ABC):
         """False where the model is known not to have been trained on the text's script."""
         return True
 
+    def match_stored(self, name: str) -> None:  # noqa: B027 (most runtimes embed in one way)
+        """Embeds as the stored vectors were, if `name` is another way of running this model."""
+
     def close(self) -> None:  # noqa: B027 (most runtimes hold nothing)
         """Lets go of any connection."""
 
     @cached_property
     def _probe(self) -> Vectors:
-        return self.encode(_UNRELATED, query=False)
+        return self.encode(UNRELATED, query=False)
 
     @property
     def dimensions(self) -> int:
@@ -61,3 +73,9 @@ class Embedder(ABC):
 def normalised(vectors: Vectors) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)
+
+
+def known_prefixes(name: str) -> tuple[str, str] | None:
+    """What the model expects before a query, and before a passage."""
+    found = ((query, passage) for family, query, passage in _UNDECLARED_PREFIXES if re.search(family, name, re.I))
+    return next(found, None)

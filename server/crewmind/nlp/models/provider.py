@@ -3,22 +3,20 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import openai
 from pydantic import BaseModel, ValidationError
 
 from crewmind.kit.errors import Unavailable, UnusableAnswer
-from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
-
-if TYPE_CHECKING:
-    from crewmind.runtime.settings import Settings
+from crewmind.nlp.models.embedder import UNRELATED, Embedder, Vectors, known_prefixes, normalised
+from crewmind.runtime.settings import WITH_PREFIXES, Settings
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
 
-def _options(settings: "Settings") -> dict[str, Any]:
+def _options(settings: Settings) -> dict[str, Any]:
     # The key is always given, so that the package never sends its own OPENAI_API_KEY to someone else's endpoint.
     key = settings.provider_key.get_secret_value() if settings.provider_key else "none"
     options = {"api_key": key, "timeout": settings.provider_timeout_seconds, "max_retries": 1}
@@ -49,7 +47,7 @@ def _concerns_one_request(error: openai.OpenAIError) -> bool:
 
 
 class LanguageModel:
-    def __init__(self, settings: "Settings", name: str) -> None:
+    def __init__(self, settings: Settings, name: str) -> None:
         self.name = name
         client = openai.AsyncAzureOpenAI if settings.provider == "azure" else openai.AsyncOpenAI
         self._client = client(**_options(settings))
@@ -75,16 +73,26 @@ class LanguageModel:
 
 
 class ProviderEmbedder(Embedder):
-    def __init__(self, settings: "Settings", model: str) -> None:
-        self.name = settings.embedding_model
+    def __init__(self, settings: Settings, model: str) -> None:
+        self._prefixes = known_prefixes(model)
+        self.name = settings.embedding_model + (WITH_PREFIXES if self._prefixes else "")
         self.step = settings.provider_batch_size
         self._model = model
         self._client = (openai.AzureOpenAI if settings.provider == "azure" else openai.OpenAI)(**_options(settings))
 
+    def match_stored(self, name: str) -> None:
+        """A database that was embedded without prefixes stays so until `crewmind reembed`: the two must not mix."""
+        if name + WITH_PREFIXES == self.name:
+            self.name, self._prefixes = name, None
+            self._probe = self.encode(UNRELATED, query=False)
+
     def encode(self, texts: Sequence[str], query: bool) -> Vectors:
+        for_query, for_passage = self._prefixes or ("", "")
+        prefix = for_query if query else for_passage
+        # One input may have 8,192 tokens, and a character can take four.
+        inputs = [prefix + text[:2000] for text in texts]
         with _translated():
-            # One input may have 8,192 tokens, and a character can take four.
-            response = self._client.embeddings.create(model=self._model, input=[text[:2000] for text in texts])
+            response = self._client.embeddings.create(model=self._model, input=inputs)
             # Gemini omits an index of 0. With none at all, the order stays as it came.
             vectors = [item.embedding for item in sorted(response.data, key=lambda item: item.index or 0)]
         if len(vectors) != len(texts):

@@ -1,6 +1,5 @@
 """Any model but the defaults, through sentence-transformers, on a GPU where there is one."""
 
-import re
 import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -9,17 +8,9 @@ import numpy as np
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from transformers import PreTrainedTokenizerBase
 
-from crewmind.nlp.models.embedder import Embedder, Vectors
+from crewmind.nlp.models.embedder import Embedder, Vectors, known_prefixes
 
 Model = TypeVar("Model")
-
-_SEARCH_INSTRUCTION = "Represent this sentence for searching relevant passages: "
-# Families that were trained with prefixes which their configuration files do not declare.
-_UNDECLARED_PREFIXES = (
-    (r"(^|[/_-])e5-(small|base|large)", "query: ", "passage: "),
-    (r"bge-(small|base|large)-en", _SEARCH_INSTRUCTION, ""),
-    (r"nomic-embed-text", "search_query: ", "search_document: "),
-)
 
 
 def cached_first(load: Callable[..., Model], name: str) -> Model:
@@ -48,9 +39,8 @@ class TransformerEmbedder(Embedder):
         prompts = self._model.prompts
         self.query_prefix: str = prompts.get("query") or ""
         self.passage_prefix: str = prompts.get("document") or prompts.get("passage") or ""
-        for pattern, query, passage in _UNDECLARED_PREFIXES:
-            if not self.query_prefix and re.search(pattern, name, re.IGNORECASE):
-                self.query_prefix, self.passage_prefix = query, passage
+        if not self.query_prefix and (known := known_prefixes(name)):
+            self.query_prefix, self.passage_prefix = known
 
     def encode(self, texts: Sequence[str], query: bool) -> Vectors:
         prompt = self.query_prefix if query else self.passage_prefix
