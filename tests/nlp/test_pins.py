@@ -9,6 +9,8 @@ from huggingface_hub import constants
 from crewmind.nlp.models.hub import PINNED, model_file
 from tests.nlp.hub import loopback_hub
 
+pytestmark = pytest.mark.unit
+
 REVISION, WEIGHTS = "a" * 40, b"The weights that were pinned."
 FILE = ("maker/model", REVISION, "weights")
 
