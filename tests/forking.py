@@ -12,7 +12,7 @@ STREAMS = ("stdin", "stdout", "stderr")
 
 def run_forked(arguments, environment, input):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["crewmind.cli"])
+    context.set_forkserver_preload(["crewmind.cli.commands"])
     with tempfile.TemporaryDirectory() as folder:
         stdin, stdout, stderr = files = [Path(folder, name) for name in STREAMS]
         stdin.write_text(input or "")
