@@ -1,10 +1,10 @@
-"""Ending sessions, summaries, expiry, patterns and observation."""
+"""Ending sessions, and their summaries."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.api import contents, ids, refused
+from tests.api import ids
 
 TURNS = ["The invoice for March was sent twice.", "Finance will refund the duplicate payment.", "Who signs it off?"]
 
@@ -89,168 +89,8 @@ def test_a_summary_is_rebuilt_when_a_source_changes(admin, ada, clock, change):
     assert admin.verify()["intact"]
 
 
-def test_a_ttl_hides_a_memory_at_once_and_its_lineage_survives(admin, ada, clock, graph):
-    root = ada.write("The door code today is 5531-Q.", ttlSeconds=60, occurredAt="2001-01-01T00:00:00Z")
-    child, copy = ada.write("Tell the courier.", derivedFrom=[root]), ada.promote(root, content="There is a code.")
-    assert ada.memory(root)
-    clock.advance(seconds=61)
-    for _ in ("before the sweep", "after it"):
-        assert ada.memory(root) is None
-        assert ids(ada.memories()) == [copy["memory"]["id"], child]
-        assert root not in ids(ada.recall("door code") + ada.context("door code")["memories"])
-        assert ada.memory(child, "lineage { depth memory { id } }")["lineage"] == [{"depth": 1, "memory": None}]
-        with refused("NOT_FOUND"):
-            ada.write("Late.", derivedFrom=[root])
-        ada.work("SWEEP")
-    assert not graph.holds("5531-Q")
-    assert admin.verify()["intact"]
-
-
-def test_a_ttl_is_renewed_in_place_and_only_through_the_api(admin, ada, clock, graph):
-    id = ada.write("The door code is 5531.\n\n" + "More about the door. " * 80, ttlSeconds=60)
-    ada.call("mark", "id", id=id, ttlSeconds=600)
-    clock.advance(seconds=61)
-    assert (ids(ada.recall("door code")), admin.verify()["intact"]) == ([id], True)
-    with refused("INVALID_INPUT", "has none"):
-        ada.call("mark", "id", id=ada.write("For good."), ttlSeconds=600)
-    graph.run("MATCH (m:Memory {id: $id}) SET m.expiresAt = m.expiresAt + duration('P1D')", id=id)
-    assert admin.verify()["problem"]["memoryId"] == id
-
-
-def test_retention_is_off_until_a_space_sets_it(ada, clock):
-    ada.write("Old episode.", kind="EPISODIC")
-    kept = [ada.write("Old fact."), ada.write("Pinned episode.", kind="EPISODIC", pinned=True)]
-    clock.advance(days=11)
-    assert ada.work("SWEEP") == {"SWEEP": 0}
-    ada.configure(retention=[{"kind": "EPISODIC", "days": 10}])
-    kept.append(ada.write("New episode.", kind="EPISODIC"))
-    assert ada.work("SWEEP") == {"SWEEP": 1}
-    assert ids(ada.memories()) == kept
-
-
-def recur(agent, texts, **where):
-    for text in texts:
-        session, [turn] = agent.converse([text], **where)
-        agent.end_session(session)
-        yield turn
-
-
-def patterns(agent):
-    agent.work("DETECT_PATTERNS")
-    return agent.memories("content subject space { name } derivedFrom { id }", kinds=["SEMANTIC"])
-
-
-FACT = "The nightly export fails when the disk is full."
-
-
-def test_a_fact_in_three_episodes_becomes_one_semantic_memory(ada, bob):
-    turns = list(recur(ada, [f"Good morning. {FACT}", f"{FACT} Can you look?"], subject="kim"))
-    ada.end_session(ada.converse(["The printer jams on card stock."] * 3, subject="kim")[0])
-    assert patterns(ada) == []
-    turns += recur(ada, [FACT], subject="kim")
-    expected = [
-        {"content": FACT, "subject": "kim", "space": {"name": "private"}, "derivedFrom": [{"id": id} for id in turns]}
-    ]
-    assert patterns(ada) == expected
-    list(recur(ada, [FACT], subject="kim"))
-    assert patterns(ada) == expected
-    assert bob.memories() == []
-
-
-def test_paraphrases_recur_but_other_figures_do_not(ada):
-    list(recur(ada, [f"The limit is {n} requests a minute." for n in (100, 500, 900)]))
-    list(recur(ada, ["The customer prefers email.", "The customer likes email best.", "The customer favours email."]))
-    assert [len(each["derivedFrom"]) for each in patterns(ada)] == [3]
-
-
-def test_nothing_is_made_across_subjects_or_spaces(ada):
-    for where in ({"subject": "kim"}, {"subject": "lee"}, {}, {"subject": "kim", "space": "shared"}):
-        list(recur(ada, [FACT] * 2, **where))
-    assert patterns(ada) == []
-
-
-@pytest.mark.parametrize("remove", ["retract", "forget"])
-def test_a_retracted_or_forgotten_pattern_does_not_come_back(ada, remove):
-    list(recur(ada, [FACT] * 3))
-    ada.work("DETECT_PATTERNS")
-    getattr(ada, remove)(ada.memories(kinds=["SEMANTIC"])[0]["id"])
-    list(recur(ada, [FACT]))
-    assert patterns(ada) == []
-
-
-@pytest.mark.parametrize("remove", ["retract", "forget"])
-def test_a_pattern_that_lost_a_source_is_made_again_from_enough_others(ada, remove):
-    first, *rest = recur(ada, [FACT] * 3)
-    patterns(ada)
-    getattr(ada, remove)(first)
-    assert patterns(ada) == []
-    rest += recur(ada, [FACT])
-    assert [ids(each["derivedFrom"]) for each in patterns(ada)] == [rest]
-
-
-@pytest.mark.parametrize("fact", [FACT, "我对花生过敏。"])
-def test_archived_episodes_count_and_retention_of_episodes_leaves_the_fact(ada, clock, fact):
-    ada.call("archive", ids=list(recur(ada, [fact] * 2)))
-    list(recur(ada, [fact]))
-    assert contents(patterns(ada)) == [fact]
-    ada.configure(retention=[{"kind": "EPISODIC", "days": 1}])
-    clock.advance(days=2)
-    ada.work("SWEEP")
-    assert [(each["kind"], each["content"]) for each in ada.memories()] == [("SEMANTIC", fact)]
-
-
-def test_maintenance_on_two_servers_at_once_leaves_what_one_run_would(admin, ada, clock, start_server):
-    for _ in range(3):
-        ada.converse([FACT])
-    clock.advance(days=45)
-    selection = "origin kind tier status content"
-    with start_server() as other, ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda agent: agent.work(), (admin, admin.on(other))))
-    once = ada.memories(selection, statuses=["ACTIVE", "SUPERSEDED"])
-    assert sorted(each["origin"] for each in once) == ["PATTERN", *["SUMMARY"] * 3, *["WRITTEN"] * 3]
-    assert set(admin.work().values()) == {0}
-    assert ada.memories(selection, statuses=["ACTIVE", "SUPERSEDED"]) == once
-    assert admin.verify()["intact"]
-
-
 def test_workers_can_be_run_for_one_subject(ada, clock):
     sessions = {name: ada.converse(TURNS, subject=name)[0] for name in ("kim", "lee")}
     clock.advance(hours=2)
     ada.work("CONSOLIDATE", subject="kim")
     assert {name: bool(session_of(ada, id)["endedAt"]) for name, id in sessions.items()} == {"kim": True, "lee": False}
-
-
-OBSERVED = {
-    "Hi there, thanks!": (False, "WORKING"),
-    "I really prefer aisle seats on long flights.": (True, "SEMANTIC"),
-    "I don't like coriander.": (True, "SEMANTIC"),
-    "My daughter's name is Imani.": (True, "SEMANTIC"),
-    "From now on, reply in French.": (True, "PROCEDURAL"),
-    "Can you remember that I'm allergic to nuts?": (True, "SEMANTIC"),
-    "I'm vegetarian, any tips?": (True, "SEMANTIC"),
-    "I don't eat pork": (True, "SEMANTIC"),
-    "I'm diabetic.": (True, "EPISODIC"),
-    "I would like a refund for order 12": (True, "EPISODIC"),
-    "Do you think I prefer tea?": (False, "WORKING"),
-    "The flight to Oslo on 12 May was cancelled.": (True, "EPISODIC"),
-    "Die Lieferung kommt erst nächste Woche an.": (True, "EPISODIC"),
-}
-
-
-def test_observe_decides_for_each_turn_and_says_why(ada, clock):
-    session = ada.start_session(subject="kim")
-    turns = [{"content": text, "speaker": "user"} for text in OBSERVED]
-    decided = ada.call("observe", "kept kind reasons memory { kind subject }", turns=turns, sessionId=session)
-    assert [(each["kept"], each["kind"]) for each in decided] == list(OBSERVED.values())
-    assert all(each["reasons"] and each["memory"] == {"kind": each["kind"], "subject": "kim"} for each in decided)
-    assert len(ada.context("anything", "session { id }", sessionId=session)["session"]) == len(OBSERVED)
-    episode = ada.end_session(session)["episode"]
-    clock.advance(days=2)
-    assert contents(ada.memories()) == [*(text for text, (kept, _) in OBSERVED.items() if kept), episode["content"]]
-
-
-def test_the_threshold_for_keeping_is_the_spaces(ada):
-    ada.configure(keepAbove=0.75)
-    turns = [{"content": "The flight to Oslo on 12 May was cancelled."}]
-    assert ada.call("observe", "kept", turns=turns) == [{"kept": False}]
-    assert ada.call("observe", "kept", turns=turns, space="shared") == [{"kept": True}]
