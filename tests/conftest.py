@@ -11,6 +11,8 @@ from tests.api import Agent
 from tests.databases import empty_database, tune_java
 from tests.servers import Clock, threaded_server
 
+pytest.register_assert_rewrite("tests.compatibility.reading")
+
 
 def pytest_configure():
     tune_java()

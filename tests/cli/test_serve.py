@@ -16,6 +16,7 @@ from rich.console import Console
 from crewmind.kit.errors import CannotStart
 from crewmind.runtime.settings import Settings, load_settings
 from crewmind_graph.local.runtime import fetch_runtime
+from crewmind_graph.migrations import MIGRATIONS
 from tests.api import ROOT, contents, refused
 from tests.servers import Process, crewmind, eventually, neo4j_of
 
@@ -103,7 +104,7 @@ def test_a_server_that_disagrees_with_the_database_does_not_start(start_server, 
     refuses("another object store", object_store=str(tmp_path))
     graph.run("MATCH (f:Format) SET f.version = f.version + 1")
     try:
-        refuses("format 2, and this release reads up to 1")
+        refuses(f"format {len(MIGRATIONS) + 1}, and this release reads up to {len(MIGRATIONS)}")
     finally:
         graph.run("MATCH (f:Format) SET f.version = f.version - 1")
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from crewmind.kit.ids import new_id
 from tests.api import public_schema
+from tests.exports import export
 from tests.fuzzing import DATES, VALUES, fuzz, pieced
-from tests.transfer.test_transfer import export
 
 REFUSALS = {"INVALID_INPUT", "LIMIT_EXCEEDED"}
 
@@ -30,30 +30,71 @@ def test_any_query_is_answered(ada, query):
         assert codes(answer) == {"INVALID_INPUT"}
 
 
+PAGED = {name: field for name, field in public_schema().query_type.fields.items() if "after" in field.args}
+
+
+def turn_page(admin, name, cursor, selection="__typename"):
+    agent = 'agent: "admin", ' if "agent" in PAGED[name].args else ""
+    return admin.post(f"query($c: String) {{ {name}({agent}first: 1, after: $c) {{ {selection} }} }}", c=cursor)
+
+
 @fuzz(40)
 @given(cursor=st.text(max_size=20) | VALUES.map(lambda value: urlsafe_b64encode(json.dumps(value).encode()).decode()))
 def test_any_cursor_is_followed_or_refused(admin, cursor):
-    paged = {name: field for name, field in public_schema().query_type.fields.items() if "after" in field.args}
-    for name, field in paged.items():
-        agent = 'agent: "admin", ' if "agent" in field.args else ""
-        answer = admin.post(f"query($c: String) {{ {name}({agent}after: $c) {{ __typename }} }}", c=cursor)
-        assert codes(answer) <= REFUSALS, name
+    for name in PAGED:
+        assert codes(turn_page(admin, name, cursor)) <= REFUSALS, name
 
 
-@fuzz(100)
-@given(data=st.data())
-def test_any_edit_of_an_export_is_stored_whole_or_refused(admin, ada, data):
-    if not ada.memories():
-        _, [turn] = ada.converse(["A turn."], subject="dana")
-        ada.retract(ada.revise(ada.promote(turn)["memory"]["id"], "A version.")["id"])
-    # New ids, so that the lines are not passed over as already present.
-    fields = [json.loads(line) for line in export(ada, subject="dana")]
-    text = json.dumps(fields)
-    for id in [each["id"] for each in fields if "id" in each]:
-        text = text.replace(id, new_id())
-    fields = json.loads(text.replace('"dana"', '"lee"'))
-    line = fields[data.draw(st.integers(0, len(fields) - 1))]
-    other_id = st.integers(0, len(fields) - 1).map(lambda n: fields[n].get("id"))
-    line[data.draw(st.sampled_from(sorted(line)))] = data.draw(VALUES | other_id)
-    query = "mutation($lines: [String!]!) { importRecords(lines: $lines) { added } }"
-    assert codes(admin.post(query, lines=list(map(json.dumps, fields)))) <= {*REFUSALS, "CONFLICT"}
+def test_each_list_follows_its_own_cursor_and_refuses_a_made_up_one(admin):
+    for subject in ("dana", "lee"):
+        _, [turn] = admin.converse(["A turn."], subject=subject)
+        admin.retract(admin.promote(turn)["memory"]["id"])
+        admin.memory(turn)
+    for name in PAGED:
+        cursor, selection = None, "pageInfo { endCursor }"
+        for _ in ("first page", "second page"):
+            answer = turn_page(admin, name, cursor, selection)
+            assert codes(answer) == set(), name
+            previous, cursor = cursor, answer["data"][name]["pageInfo"]["endCursor"]
+            assert cursor not in (None, previous), name
+        assert codes(turn_page(admin, name, "made up")) == {"INVALID_INPUT"}, name
+
+
+def test_any_edit_of_an_export_is_stored_whole_or_refused(admin, ada, graph):
+    _, [turn] = ada.converse(["A turn."], subject="dana")
+    ada.retract(ada.revise(ada.promote(turn)["memory"]["id"], "A version.")["id"])
+    exported, outcomes = "\n".join(export(ada, subject="dana")), []
+    crew = admin.call("viewer", "crew { id }")["crew"]["id"]
+
+    def stored():
+        """Wherever an edit may have put them."""
+        return graph.run("MATCH (m:Memory {crew: $crew}) RETURN count(m) AS count", crew=crew)[0]["count"]
+
+    @fuzz(100)
+    @given(data=st.data())
+    def edit_and_import(data):
+        lines = with_new_ids(exported.replace('"dana"', '"lee"'))
+        line = lines[data.draw(st.integers(0, len(lines) - 1))]
+        other_id = st.integers(0, len(lines) - 1).map(lambda n: lines[n].get("id"))
+        line[data.draw(st.sampled_from(sorted(line)))] = data.draw(VALUES | other_id)
+
+        before, query = stored(), "mutation($lines: [String!]!) { importRecords(lines: $lines) { added present } }"
+        answer = admin.post(query, lines=list(map(json.dumps, lines)))
+        if refusals := codes(answer):
+            assert refusals <= {*REFUSALS, "CONFLICT"}
+            assert stored() == before
+        else:
+            counts = answer["data"]["importRecords"]
+            assert counts["added"] + counts["present"] == sum(each["type"] == "memory" for each in lines)
+            assert stored() == before + counts["added"]
+        outcomes.append("refused" if refusals else "stored")
+
+    edit_and_import()
+    assert set(outcomes) == {"refused", "stored"}
+
+
+def with_new_ids(exported):
+    """So that the lines are not passed over as already present."""
+    for id in [line["id"] for line in map(json.loads, exported.splitlines()) if "id" in line]:
+        exported = exported.replace(id, new_id())
+    return list(map(json.loads, exported.splitlines()))

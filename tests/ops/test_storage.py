@@ -8,16 +8,15 @@ from hashlib import sha256
 import pytest
 import yaml
 
-from crewmind_graph.migrations import MIGRATIONS
 from tests.api import ROOT, contents, refused
+from tests.compatibility.reading import assert_exports
+from tests.compatibility.samples import FOLDER, saved_with
 from tests.databases import new_database
+from tests.exports import PICTURE, key_for
 from tests.llm import scripted_endpoint
 from tests.servers import COMMAND, Process, crewmind, environment, eventually, neo4j_of
-from tests.transfer.test_transfer import PICTURE, export, key_for
 
-SAMPLES = ROOT / "tests" / "compatibility" / "samples"
-LATEST = SAMPLES / f"format-{len(MIGRATIONS)}.zip"
-UNUSED = {"lastUsedAt": None}  # Reading the sample moves it.
+SAMPLE = FOLDER / "format-1.zip"
 ERASED = "Ottilie's passport number is qz7741vv"
 
 
@@ -35,10 +34,9 @@ def files_holding(home, *words):
 
 
 def assert_whole(running, sample):
-    expected = json.loads(sample.with_suffix(".json").read_text())
+    expected = saved_with(sample)
     assert running.operator.verify(head=expected["head"])["intact"]
-    lines = map(json.loads, export(running.operator, wholeCrew=True))
-    assert [line | UNUSED for line in lines] == [line | UNUSED for line in expected["lines"]]
+    assert_exports(running.operator, expected["lines"])
     ada = running.server.agent(expected["ada"])
     assert contents(ada.recall("Where did Dana move?", subject="dana"))[0] == "I moved to Lisbon."
     [chart] = ada.call("recallByFeatures", "memory { attachment { url } }", features=[1, 2])
@@ -52,9 +50,9 @@ def assert_whole(running, sample):
 
 def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_key_back(tmp_path):
     home, backup = tmp_path / "home", tmp_path / "backup.zip"
-    succeeds("restore", LATEST, home=home)
+    succeeds("restore", SAMPLE, home=home)
     with Process(home, background_work=False) as running:
-        ada = assert_whole(running, LATEST)
+        ada = assert_whole(running, SAMPLE)
         session, turns = ada.converse([f"{ERASED}.", f"Again: {ERASED}."], subject="ottilie-77")
         ada.end_session(session)
         ada.call("archive", ids=turns[:1])
@@ -90,7 +88,7 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
     with Process(home, background_work=False) as running:
         assert "Copying live data into a fresh store" in running.output
         assert len(neo4j_of(home)) == 1
-        assert "Written after the backup." not in contents(assert_whole(running, LATEST).memories())
+        assert "Written after the backup." not in contents(assert_whole(running, SAMPLE).memories())
         assert bob.on(running.server).call("viewer", "name") == {"name": "bob"}
         for key in (leaked.key, replaced.key, first_operator.key, *(f"cm_forged{n}" for n in range(len(forged)))):
             with refused("UNAUTHENTICATED"):
@@ -114,11 +112,11 @@ def composed(tmp_path):
 
 
 def test_an_external_database_takes_a_backup_and_then_other_models(composed):
-    succeeds("restore", LATEST, **composed)
-    assert "not empty" in crewmind("restore", LATEST, **composed).stderr
+    succeeds("restore", SAMPLE, **composed)
+    assert "not empty" in crewmind("restore", SAMPLE, **composed).stderr
     with Process(**composed) as running:
         assert neo4j_of(running.home) == []
-        ada = assert_whole(running, LATEST)
+        ada = assert_whole(running, SAMPLE)
         ada.remember_all((f"Filler {n}." for n in range(250)), "id")
 
     with scripted_endpoint() as endpoint:

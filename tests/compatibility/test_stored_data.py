@@ -1,0 +1,80 @@
+"""What a release stored opens, whole, in this one."""
+
+import json
+
+import neo4j
+import pytest
+
+from crewmind_graph.migrations import MIGRATIONS
+from tests.api import contents
+from tests.compatibility.reading import assert_exports, history, stored
+from tests.compatibility.samples import FOLDER, saved_with
+from tests.databases import new_database
+from tests.exports import export, key_for
+from tests.servers import Process, crewmind
+
+BACKUPS = sorted(FOLDER.glob("format-*.zip"))
+EXPORTS = sorted(FOLDER.glob("export-*.jsonl"))
+
+
+def name_of(sample):
+    return sample.stem
+
+
+def test_every_version_up_to_the_current_one_has_a_sample(admin):
+    formats = {f"format-{number + 1}" for number in range(len(MIGRATIONS))}
+    exports = {f"export-{number + 1}" for number in range(json.loads(export(admin)[0])["version"])}
+    assert (formats | exports) - set(map(name_of, BACKUPS + EXPORTS)) == set(), "See samples/make.py."
+
+
+@pytest.fixture(scope="module")
+def spare_database(tmp_path_factory):
+    with new_database(tmp_path_factory.mktemp("spare")) as database:
+        yield database.address
+
+
+@pytest.fixture
+def blank_home(spare_database, tmp_path):
+    """The settings of a new home, on a database with no nodes and none of today's indexes."""
+    with neo4j.GraphDatabase.driver(spare_database.uri, auth=(spare_database.user, spare_database.password)) as driver:
+        driver.execute_query("MATCH (n) DETACH DELETE n")
+        for kind, listing in (("CONSTRAINT", "SHOW CONSTRAINTS"), ("INDEX", "SHOW INDEXES WHERE type <> 'LOOKUP'")):
+            for each in driver.execute_query(listing).records:
+                driver.execute_query(f"DROP {kind} $name", name=each["name"])
+    return {"home": tmp_path / "home", "neo4j_uri": spare_database.uri, "neo4j_password": spare_database.password}
+
+
+@pytest.mark.parametrize("sample", BACKUPS, ids=name_of)
+def test_a_backup_opens_whole_and_its_audit_chain_goes_on(sample, blank_home):
+    saved = saved_with(sample)
+    restored = crewmind("restore", sample, **blank_home)
+    assert restored.returncode == 0, restored.stderr
+    with Process(**blank_home, background_work=False) as running:
+        admin, ada = running.operator, running.server.agent(saved["ada"])
+        assert admin.verify(head=saved["head"])["problem"] is None
+        assert not admin.verify(head=saved["head"] | {"hash": "0" * 64})["intact"]
+        assert history(admin, ada, saved["head"]) == saved["history"]
+        assert_exports(admin, saved["lines"])
+        assert stored(admin) == saved["stored"]
+        assert_in_use(admin)
+        assert admin.verify(head=saved["head"])["problem"] is None
+
+
+@pytest.mark.parametrize("sample", EXPORTS, ids=name_of)
+def test_an_export_is_imported_whole(sample, admin, tmp_path):
+    imported = crewmind("import", sample, url=admin.server.url, key=admin.key, home=tmp_path)
+    assert imported.returncode == 0, imported.stderr
+    assert_exports(admin, list(map(json.loads, sample.read_bytes().splitlines())))
+    assert stored(admin) == saved_with(sample)["stored"]
+    assert_in_use(admin)
+    assert admin.verify()["problem"] is None
+
+
+def assert_in_use(admin):
+    """Old memories are found by meaning, can be built on, and are still under their retractions."""
+    ada = key_for(admin, "ada")
+    found = ada.recall("Which city is her new home?", subject="dana")
+    found = [each for each in found if each["origin"] == "WRITTEN"]
+    assert contents(found)[0] == "I moved to Lisbon."
+    assert ada.revise(found[0]["id"], "I moved to Porto.")["version"] == 2
+    assert ada.remember("From the forum.", sources=["https://example.com/forum"])["status"] == "QUARANTINED"
