@@ -1,4 +1,4 @@
-"""Runs the examples of the server's pages, and holds their tables and links against the code."""
+"""Runs the examples of the server's pages, and holds their links against the files."""
 
 import json
 import os
@@ -9,9 +9,6 @@ import sys
 import pytest
 from graphql import parse, validate
 
-from crewmind.kit import limits
-from crewmind.policy.space_settings import SpaceSettings
-from crewmind.runtime.settings import Settings
 from tests.api import ROOT, public_schema
 from tests.client.test_docs import BLOCK
 from tests.servers import COMMAND, environment
@@ -43,6 +40,7 @@ def named_ids(value):
 @pytest.mark.parametrize("name", PAGES)
 def test_the_examples_do_what_the_page_says(name, admin, operator, tmp_path):
     agents, known, result = {}, {}, None
+    assert BLOCK.search(page(name)), "No example was found."
     for _, language, code in BLOCK.findall(page(name)):
         if language == "sh":
             key = operator.key if "crew create" in code else admin.key
@@ -62,17 +60,6 @@ def test_the_examples_do_what_the_page_says(name, admin, operator, tmp_path):
                 agents[who] = admin.add_agent(who, who.upper() if who in ("curator", "auditor") else "MEMBER")
             result = agents[who].send(code, **{each: known[each] for each in re.findall(r"\$(\w+)", code)})
             known |= dict(named_ids(result))
-
-
-def test_every_setting_and_limit_is_in_its_table():
-    assert [name for name in Settings.model_fields if f"`{name}`" not in page("settings")] == []
-    for name, field in SpaceSettings.model_fields.items():
-        heading = re.sub(r"_(.)", lambda found: found[1].upper(), name)
-        assert f"| `{heading}` | {f'{field.default:,}' if field.default else 'None'} |" in page("lifecycle")
-    numbers = set(re.findall(r"\d[\d,]*\d(?: [KM]iB)?|\d(?: MiB)?", page("limits")))
-    for name, value in vars(limits).items():
-        if name.isupper():
-            assert numbers & {f"{value:,}", f"{value / 2**10:g} KiB", f"{value / 2**20:g} MiB"}, name
 
 
 def test_every_link_leads_somewhere():

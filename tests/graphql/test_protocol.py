@@ -8,6 +8,8 @@ from graphql import (
     build_schema,
     find_breaking_changes,
     get_introspection_query,
+    lexicographic_sort_schema,
+    print_schema,
 )
 
 from benchmarks.datasets import DATA
@@ -16,8 +18,8 @@ from tests.api import public_schema, refused
 
 
 def test_the_served_schema_is_the_committed_one(ada):
-    served = build_client_schema(ada.send(get_introspection_query()))
-    assert find_breaking_changes(served, public_schema()) == find_breaking_changes(public_schema(), served) == []
+    served = build_client_schema(ada.send(get_introspection_query(specified_by_url=True, input_value_deprecation=True)))
+    assert print_schema(lexicographic_sort_schema(served)) == print_schema(lexicographic_sort_schema(public_schema()))
 
 
 def test_the_schema_keeps_every_name_of_the_core_api(public_data):

@@ -109,7 +109,7 @@ def scans(graph):
 
 @pytest.mark.parametrize("stranger", ["a curator of the same crew", "another crew's admin"])
 def test_no_argument_reaches_what_the_caller_cannot_read_or_scans_a_label(
-    admin, ada, curator, new_crew, scans, stranger
+    admin, ada, curator, new_crew, graph, scans, stranger
 ):
     admin.team("hidden", ada="WRITE")
     admin.set_policy("hidden", requireReview=True)
@@ -148,4 +148,6 @@ def test_no_argument_reaches_what_the_caller_cannot_read_or_scans_a_label(
     assert tried > 200
     assert ada.memories(statuses=["ACTIVE", "RETRACTED"], spaces=["private"]) == before
     assert len(ada.call("promotions", "nodes { id }", statuses=["PENDING"])["nodes"]) == 1
-    assert scans() == []
+    scan = "MATCH (c:Crew) WHERE c.name ENDS WITH '?' RETURN c.id"  # It shows that one would be noticed.
+    graph.run(scan)
+    assert [query.removeprefix("CYPHER 25 ") for query in scans()] == [scan]

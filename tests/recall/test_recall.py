@@ -126,6 +126,7 @@ def test_expansion_finds_the_reply_to_a_matching_question_and_says_how(ada):
     for hit in hits:
         assert sum(part["value"] for part in hit["parts"]) == pytest.approx(hit["score"])
     plain = ada.call("recall", HITS, query="vendor for the warehouse robots", limit=100, expand=False)["hits"]
+    assert plain[0]["memory"]["id"] == question
     assert all(hit["path"] == [] for hit in plain)
 
 
