@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from crewmind_client.chat.assistant import GAVE_UP, MOST_ROUNDS, Assistant
 from crewmind_client.chat.provider import llm_from_environment
 from tests.api import contents, ids
 from tests.client.model import call, prompt
+from tests.console.chromium import find_chromium
 from tests.servers import eventually
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -127,7 +127,7 @@ def chat(command, environment, log):
 
 
 def test_a_preference_is_used_in_the_next_thread_and_erased_on_request(frameworks, shell, model, ada, graph, tmp_path):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (chromium := find_chromium()):
         pytest.skip("Chromium is not on PATH.")
     command, environment = (
         [frameworks / "crewmind-chat", "--home", tmp_path / "chat"],

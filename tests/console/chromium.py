@@ -9,7 +9,9 @@ PATIENCE_MILLISECONDS = 120_000  # Only how long to wait before giving up: a mod
 
 
 def find_chromium():
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    """The headless shell if there is one, since a whole browser builds its own interface for every profile."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager
