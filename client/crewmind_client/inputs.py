@@ -1,17 +1,28 @@
 """What a caller gives. The server checks the values; schema.graphql describes each field."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Required, TypeAlias, TypedDict
+from typing import Any, Required, TypeAlias, TypedDict, TypeVar
+
+from pydantic import BaseModel
 
 from crewmind_client.enums import Action, Kind, Status, Tier
 from crewmind_client.errors import InvalidInput
 from crewmind_client.models import Context, FeatureHit, Identified, Observation, Recall
 
+Item = TypeVar("Item")
+
 Reference: TypeAlias = str | Identified | FeatureHit | Observation
 """An id, or whatever the client returned for that thing."""
 
 References: TypeAlias = "Reference | Context | Recall | Iterable[References]"
+
+
+def listed(items: Iterable[Item], name: str) -> list[Item]:
+    """Python would take one dict for the list of its keys, and one string for the list of its characters."""
+    if isinstance(items, str | bytes | Mapping | BaseModel):
+        raise TypeError(f"{name} must be a list, not one {type(items).__name__}. Put it in brackets.")
+    return list(items)
 
 
 def id_of(reference: Reference) -> str:
@@ -28,6 +39,8 @@ def id_of(reference: Reference) -> str:
 def ids_of(references: References) -> list[str]:
     if isinstance(references, Context):
         references = references.memories
+    if isinstance(references, Mapping):
+        raise InvalidInput("Expected ids, memories or hits, not a dict.")
     if isinstance(references, Reference) or not isinstance(references, Iterable):
         return [id_of(references)]
     return list(dict.fromkeys(id for each in references for id in ids_of(each)))

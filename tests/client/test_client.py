@@ -215,3 +215,12 @@ def test_the_async_client_does_the_same(server, ada, connect):
             assert len(list(connect(ada).sessions())) == 1  # The blocking client needs no loop, and minds none.
 
     asyncio.run(main())
+
+
+@pytest.mark.parametrize("one", [{"content": "Likes tea.", "speaker": "dana"}, "Likes tea."])
+def test_one_item_in_place_of_a_list_is_refused(connect, ada, one):
+    client = connect(ada)
+    for call in (client.remember_all, client.observe, client.import_records):
+        with pytest.raises(TypeError, match="must be a list"):
+            call(one)
+    assert ada.memories() == []

@@ -7,7 +7,7 @@ from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE, new_key
 from crewmind_client.enums import MemoryOrder, Outcome
 from crewmind_client.errors import NotFound
-from crewmind_client.inputs import MemoryFields, MemoryFilter, NewMemory, Reference, References, id_of, ids_of
+from crewmind_client.inputs import MemoryFields, MemoryFilter, NewMemory, Reference, References, id_of, ids_of, listed
 from crewmind_client.models import Counts, Memory, Page, Subject
 from crewmind_client.operation import Operation
 
@@ -45,7 +45,7 @@ class Memories(Api):
     async def remember_all(self, memories: Iterable[str | NewMemory]) -> list[Memory]:
         """Stores up to 500 memories: all of them or none."""
         inputs = []
-        for each in [memories] if isinstance(memories, str) else memories:
+        for each in listed(memories, "memories"):
             given: NewMemory = {"content": each} if isinstance(each, str) else each
             parents = ids_of(given.get("derived_from") or [])
             inputs.append({**given, "derived_from": parents, "idempotency_key": new_key(given.get("idempotency_key"))})

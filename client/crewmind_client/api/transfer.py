@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Sequence
 
 from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE
+from crewmind_client.inputs import listed
 from crewmind_client.models import ImportResult, Model, PageInfo
 from crewmind_client.operation import Operation
 
@@ -48,4 +49,4 @@ class Transfer(Api):
 
     async def import_records(self, lines: Sequence[str], *, first_line: int = 1) -> ImportResult:
         """As an admin, stores up to 500 lines of an export: all or none. Sending a line again adds nothing."""
-        return await self._connection.call(IMPORT, lines=lines, first_line=first_line)
+        return await self._connection.call(IMPORT, lines=listed(lines, "lines"), first_line=first_line)

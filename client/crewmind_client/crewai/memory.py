@@ -19,6 +19,7 @@ from crewai.memory.utils import join_scope_paths
 
 from crewmind_client import Client, CrewmindError, InvalidInput, NotFound
 from crewmind_client.crewai.storage import CrewmindStorage
+from crewmind_client.inputs import listed
 
 MOST_QUERY_CHARACTERS = 50_000
 
@@ -44,6 +45,9 @@ class CrewmindMemory(Memory):
         if isinstance(self.llm, _NoModel):
             return [content] if content.strip() else []
         return list(super().extract_memories(content))
+
+    def remember_many(self, contents: list[str], *arguments: Any, **options: Any) -> list[MemoryRecord]:
+        return list(super().remember_many(listed(contents, "contents"), *arguments, **options))
 
     def recall(
         self,

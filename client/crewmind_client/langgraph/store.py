@@ -23,7 +23,7 @@ from langgraph.store.base import (
 )
 
 from crewmind_client import Client, Conflict, Memory, NotFound
-from crewmind_client.inputs import MemoryFilter
+from crewmind_client.inputs import MemoryFilter, listed
 from crewmind_client.labels import path_tag
 from crewmind_client.langgraph.matching import meets, passes
 
@@ -44,7 +44,7 @@ class CrewmindStore(BaseStore):
     def __init__(
         self, client: Client, *, space: str = "private", fields: Sequence[str] = (), ttl: TTLConfig | None = None
     ) -> None:
-        self._client, self._space, self._fields = client, space, fields
+        self._client, self._space, self._fields = client, space, listed(fields, "fields")
         self.ttl_config = ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
