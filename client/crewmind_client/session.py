@@ -4,7 +4,8 @@ from collections.abc import AsyncGenerator, Iterable
 from typing import TYPE_CHECKING, Unpack
 
 from crewmind_client.enums import Effort, Outcome
-from crewmind_client.inputs import MemoryFilter, NewTurn, SectionLimits, TurnFields
+from crewmind_client.inputs import MemoryFilter, SectionLimits, TurnFields
+from crewmind_client.messages import Message
 from crewmind_client.models import Context, Memory, Observation, Recall, Session
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class AsyncOpenSession:
         """Stores the next turn. Pass the hits that it was made from as `derived_from`."""
         return await self._client.remember(content, session_id=self.id, **fields)
 
-    async def observe(self, turns: Iterable[str | NewTurn]) -> list[Observation]:
+    async def observe(self, turns: Iterable[Message]) -> list[Observation]:
         """Stores raw turns, and lets the space's storage policy decide which to keep long term."""
         return await self._client.observe(turns, session_id=self.id)
 

@@ -3,6 +3,7 @@ from contextlib import aclosing, closing
 from datetime import timedelta, timezone
 
 import pytest
+from openai.types.chat import ChatCompletionMessage
 
 from crewmind_client import (
     AsyncClient,
@@ -224,3 +225,19 @@ def test_one_item_in_place_of_a_list_is_refused(connect, ada, one):
         with pytest.raises(TypeError, match="must be a list"):
             call(one)
     assert ada.memories() == []
+
+
+def test_observe_takes_messages_as_chat_apis_give_them(connect, ada):
+    picture = {"type": "image_url", "image_url": {"url": "https://shop.example/a.png"}}
+    silent = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "assistant", "content": None, "tool_calls": [{"id": "1", "function": {"name": "look"}}]},
+        {"type": "function_call", "call_id": "1", "name": "look", "arguments": "{}"},
+    ]
+    spoken = [
+        {"role": "user", "name": "dana", "content": [{"type": "text", "text": "I prefer tea."}, picture]},
+        ChatCompletionMessage(role="assistant", content="Noted."),
+    ]
+    seen = [(each.memory.speaker, each.memory.content) for each in connect(ada).observe([*silent, *spoken])]
+    assert seen == [("dana", "I prefer tea."), ("assistant", "Noted.")]
+    assert connect(ada).observe(silent) == []

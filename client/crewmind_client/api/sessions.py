@@ -5,7 +5,8 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE, new_key
 from crewmind_client.enums import Outcome, WorkerName
-from crewmind_client.inputs import NewTurn, Reference, id_of, listed
+from crewmind_client.inputs import Reference, id_of, listed
+from crewmind_client.messages import Message, as_turn
 from crewmind_client.models import Memory, Observation, Page, Session, SessionDetails, Worker, WorkerRun
 from crewmind_client.operation import Operation
 
@@ -52,14 +53,14 @@ class Sessions(Api):
 
     async def observe(
         self,
-        turns: Iterable[str | NewTurn],
+        turns: Iterable[Message],
         *,
         session_id: str | None = None,
         space: str | None = None,
         subject: str | None = None,
     ) -> list[Observation]:
         """Stores raw turns, and lets the space's storage policy decide which to keep long term."""
-        given = [NewTurn(content=each) if isinstance(each, str) else each for each in listed(turns, "turns")]
+        given = [turn for turn in map(as_turn, listed(turns, "turns")) if turn is not None]
         keyed = [{**each, "idempotency_key": new_key(each.get("idempotency_key"))} for each in given]
         return await self._connection.call(OBSERVE, turns=keyed, session_id=session_id, space=space, subject=subject)
 

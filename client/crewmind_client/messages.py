@@ -1,0 +1,38 @@
+"""Reads messages as chat APIs give them."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias, cast
+
+from pydantic import BaseModel
+
+from crewmind_client.inputs import NewTurn
+
+Message: TypeAlias = str | NewTurn | Mapping[str, Any] | BaseModel
+"""A text, a turn, or a message of OpenAI's or Anthropic's API."""
+
+PROMPT_ROLES = ("system", "developer")
+
+
+def text_of(content: str | list[Any] | None) -> str:
+    """A message's content is a text, a list of parts of which some are text, or nothing."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part if isinstance(part, str) else part.get("text") or "" for part in content or ()).strip()
+
+
+def as_turn(message: Message) -> NewTurn | None:
+    """None for a message in which nobody says anything, such as a tool call or the system prompt."""
+    if isinstance(message, str):
+        return {"content": message}
+    fields: Mapping[str, Any] = message.model_dump() if isinstance(message, BaseModel) else message
+    if "role" not in fields:  # The Responses API has items with only a type, such as tool calls and reasoning.
+        return None if "type" in fields else cast("NewTurn", fields)
+    text = text_of(fields.get("content"))
+    if fields["role"] in PROMPT_ROLES or not text.strip():
+        return None
+    return {
+        "content": text,
+        "speaker": fields.get("speaker") or fields.get("name") or fields["role"],
+        "occurred_at": fields.get("occurred_at"),
+        "idempotency_key": fields.get("idempotency_key"),
+    }
