@@ -112,3 +112,15 @@ def test_connect_grants_a_team_space_and_a_mistake_leaves_no_agent(admin):
 
     memory = asyncio.run(main())
     assert (memory["space"]["name"], memory["subject"]) == ("r&d", "acme")
+
+
+def test_arguments_are_read_as_hosts_send_them(server, ada):
+    parent = ada.write("Deploys fail on Fridays.")
+    untidy = {"kind": "procedural", "sources": "wiki:a,b", "derivedFrom": json.dumps([parent]), "toolCallId": "7"}
+
+    async def main():
+        async with over_http(f"{server.url}/mcp", {"Authorization": f"Bearer {ada.key}"}) as host:
+            return await use(host, "add_memory", content="Deploy on Tuesdays.", **untidy)
+
+    stored = ada.call("memory", "kind sources derivedFrom { id }", id=asyncio.run(main())["id"])
+    assert stored == {"kind": "PROCEDURAL", "sources": ["wiki:a,b"], "derivedFrom": [{"id": parent}]}

@@ -118,6 +118,8 @@ def test_the_model_cannot_reach_another_subject(connect, ada):
         ("add_memory", {"content": "A.", "space": "nowhere"}, "private"),
         ("search_memory", {"query": "a", "since": "last week"}, "2026-03-01"),
         ("search_memory", {"query": "a", "limit": 900}, "200"),
+        ("add_memory", {"content": "A.", "source": "https://orion.example"}, "source"),
+        ("delete_memory", {"id": "a", "reason": "Wrong.", "dryRun": True}, "dryRun"),
         ("recall", {}, "search_memory"),
     ],
 )

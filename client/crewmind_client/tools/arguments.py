@@ -1,9 +1,13 @@
 """What a model passes to each tool. The descriptions are written for the model to read."""
 
+import json
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from typing import Annotated, Any, Literal
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic.alias_generators import to_snake
 
 
 def _instant(value: object, days_after: int = 0) -> datetime:
@@ -21,14 +25,43 @@ End = Annotated[datetime, BeforeValidator(lambda value: _instant(value, 1)), Wit
 MemoryId = Annotated[str, Field(description="The memory's id, from a search, a context or an earlier result.")]
 
 
+NOT_TO_PASS_OVER = ("subject", "user", "user_id", "agent", "space", "private", "dry_run")
+"""A model that sends one of these means to limit the call, so going on without it would do more than was meant."""
+
+
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _null_is_left_out(cls, given: Any) -> Any:
-        """Strict function calling makes a model send every argument, with null for those that it does not want."""
-        return {name: each for name, each in given.items() if each is not None} if isinstance(given, dict) else given
+    def _read_as_meant(cls, given: Any) -> Any:
+        """Strict function calling sends null for what is not wanted, and some hosts add fields of their own."""
+        if not isinstance(given, dict):
+            return given
+        arguments = {}
+        for spelled, value in given.items():
+            name = to_snake(spelled)
+            if value is None:
+                continue
+            if name in cls.model_fields:
+                arguments[name] = _as_declared(value, cls.model_fields[name].annotation)
+            elif name in NOT_TO_PASS_OVER or get_close_matches(name, cls.model_fields, cutoff=0.8):
+                arguments[spelled] = value  # It is kept, to be refused by name.
+        return arguments
+
+
+def _as_declared(value: object, annotation: object) -> object:
+    """Some hosts send every argument as a string."""
+    if not isinstance(value, str):
+        return value
+    if get_origin(annotation) is Literal:
+        return value.strip().upper()
+    if get_origin(annotation) is list:
+        with suppress(ValueError):
+            if isinstance(items := json.loads(value), list):
+                return items
+        return [value] if value.strip() else []
+    return value
 
 
 class Add(Arguments):
