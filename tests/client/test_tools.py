@@ -185,3 +185,18 @@ def test_schemas_are_strict_for_openai_and_plain_for_anthropic(connect, ada):
     jsonschema.validate(with_nulls, strict)
     jsonschema.validate({"content": "Tea."}, plain)
     assert run(tools, "add_memory", **with_nulls)["space"] == "private"
+
+
+def test_updating_another_agents_memory_proposes_a_replacement(connect, admin, ada, bob):
+    old = ada.write("Deploys happen on Tuesdays.", space="shared")
+    accepted = run(Tools(connect(bob)), "update_memory", id=old, content="Deploys happen on Mondays.")
+    assert (accepted["status"], contents(ada.memories())) == ("ACCEPTED", ["Deploys happen on Mondays."])
+
+    admin.set_policy(requireReview=True)
+    arguments = {"id": accepted["id"], "content": "Deploys happen on Sundays."}
+    first, again = (Tools(connect(ada)).call("update_memory", arguments, "call_0") for _ in range(2))
+    assert (json.loads(first.text)["status"], again) == ("PENDING", first)
+    assert contents(admin.memories()) == ["Deploys happen on Mondays."]
+
+    reader = admin.add_agent("reader", "READER")
+    assert failure(Tools(connect(reader)), "update_memory", arguments)["error"] == "FORBIDDEN"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from crewmind_client.client import AsyncClient
-from crewmind_client.errors import InvalidInput, NotFound
+from crewmind_client.enums import Kind
+from crewmind_client.errors import Forbidden, InvalidInput, NotFound
 from crewmind_client.models import LineageStep, Memory, Space
 from crewmind_client.tools import arguments
 
@@ -106,8 +107,35 @@ async def _search(host: Binding, given: arguments.Search, key: str | None) -> Re
 
 
 async def _update(host: Binding, given: arguments.Update, key: str | None) -> Report:
-    new = await host.client.revise(given.id, given.content, reason=given.reason, idempotency_key=key)
+    try:
+        new = await host.client.revise(given.id, given.content, reason=given.reason, idempotency_key=key)
+    except Forbidden:
+        old = await host.client.memory(given.id)
+        if old is None or old.subject != (host.client.subject or old.subject):
+            raise
+        space = await _space(host.client, old.space.name)
+        if space.type == "PRIVATE" or space.permission != "WRITE":
+            raise
+        return await _propose_replacement(host, old, given.content, key)
     return {"id": new.id, "replaces": given.id, "version": new.version, "status": new.status, "space": new.space.name}
+
+
+async def _propose_replacement(host: Binding, old: Memory, content: str, key: str | None) -> Report:
+    """For a common memory that is another agent's, or whose space asks for more backing than one agent gives."""
+    key = f"{key}-note" if key else None  # A repeat tries the revision again, which must find its own key unused.
+    note = await host.client.remember(
+        content, subject=old.subject, category=old.category, derived_from=host.derived_from, idempotency_key=key
+    )
+    kind: Kind = "PROCEDURAL" if old.kind == "PROCEDURAL" else "SEMANTIC"
+    made = await host.client.promote(note, old.space.name, kind=kind, publish=["CATEGORY"], replaces=old)
+    report: Report = {"status": made.status, "replaces": old.id, "space": old.space.name}
+    if made.memory:
+        return report | {"id": made.memory.id}
+    return report | {
+        "promotion_id": made.id,
+        "reasons": made.reasons,
+        "note": "Until it is accepted, the old one stands.",
+    }
 
 
 async def _delete(host: Binding, given: arguments.Delete, key: str | None) -> Report:
@@ -162,7 +190,7 @@ async def _explain(host: Binding, given: arguments.Explain, key: str | None) -> 
 
 async def _context(host: Binding, given: arguments.GetContext, key: str | None) -> Report:
     packed = await host.client.context(given.query, max_tokens=given.max_tokens, session_id=host.session_id)
-    unbound = " that is about no particular subject. search_memory covers every subject" * (not host.client.subject)
+    unbound = "" if host.client.subject else " that is about no particular subject. search_memory covers every subject"
     nothing = "Nothing fits. Ask for more tokens." if packed.omitted else f"Nothing is remembered yet{unbound}."
     report = {"context": packed.text, "tokens": packed.tokens, "advice": packed.confidence.advice}
     return report if packed.memories else report | {"note": nothing}
@@ -204,7 +232,8 @@ TOOLS = (
     ),
     Tool(
         "update_memory",
-        "Replace a memory that has gone out of date. The new version has a new id, and the old stays as history.",
+        "Replace a memory that has gone out of date. The new version has a new id, and the old stays as history. "
+        "For another agent's memory this proposes the new text, and the space's policy decides.",
         arguments.Update,
         _update,
         "writes",
