@@ -12,6 +12,7 @@ from agents.tool_context import ToolContext
 
 from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound
 from crewmind_client.inputs import NewMemory
+from crewmind_client.messages import text_of
 
 BATCH = 500
 MOST_CHARACTERS = 200_000
@@ -84,20 +85,46 @@ class CrewmindSession(SessionABC):
                 found.append(turn)
                 if len(found) == limit:
                     break
+        if any(turn.version > 1 for turn in found):  # A revision is recorded late, and keeps the place of its turn.
+            in_order = [turn async for turn in self._client.turns(session) if TAG in turn.tags]
+            return in_order[::-1][: len(found)]
         return found
 
     async def _item(self, turn: Memory) -> TResponseInputItem:
         item = json.loads(await self._client.download(turn)) if turn.attachment else turn.metadata["item"]
+        if turn.version > 1 and turn.content != (_said(item) or _placeholder(item)):
+            item = _reworded(item, turn.content)
         return cast("TResponseInputItem", item)
+
+
+def _said(item: Mapping[str, Any]) -> str:
+    said = text_of(item.get("content")) if "role" in item else ""
+    return said.replace("\0", " ").strip()[:MOST_CHARACTERS]
+
+
+def _placeholder(item: Mapping[str, Any]) -> str:
+    return f"({item.get('type', 'message')})"
+
+
+def _reworded(item: dict[str, Any], text: str) -> dict[str, Any]:
+    """A revision changes a turn's text, and inherits the metadata that holds the item as it was added."""
+    if "output" in item:
+        return item | {"output": text}
+    if "role" not in item:
+        return item
+    if not isinstance(item.get("content"), list):
+        return item | {"content": text}
+    if item["role"] == "assistant":
+        return item | {"content": [{"type": "output_text", "text": text, "annotations": []}]}
+    others = [part for part in item["content"] if "text" not in part]
+    return item | {"content": [{"type": "input_text", "text": text}, *others]}
 
 
 def _turn(item: Mapping[str, Any], session: str) -> NewMemory:
     """Only what was said is searched. A tool's output often quotes memories, and would be found in their place."""
-    parts = item.get("content") if "role" in item else None
-    said = parts if isinstance(parts, str) else "\n".join(part.get("text") or "" for part in parts or ())
-    said = said.replace("\0", " ").strip()[:MOST_CHARACTERS]
+    said = _said(item)
     turn: NewMemory = {
-        "content": said or f"({item.get('type', 'message')})",
+        "content": said or _placeholder(item),
         "session_id": session,
         "speaker": item.get("role"),
         "tags": [TAG],

@@ -51,6 +51,8 @@ seen["scopes"] = [
 seen["naive"] = apples.created_at.tzinfo is None
 updated = ada.update(apples.id, content="Pears are in season.")
 seen["updated"] = [updated.scope, updated.metadata, texts(bob.recall("season", "/apple"))]
+revised = Client(key=sys.argv[2]).revise(updated.id, "Plums are in season.", tags=["fruit"])
+seen["revised"] = [[each.content, each.categories] for each in bob.list_records() if each.id == revised.id]
 seen["forgotten"] = [bob.forget("/app"), ada.forget("/app", categories=["refund"]), ada.info("/app").record_count]
 
 Client(key=sys.argv[4]).set_policy("shared", min_independent_sources=2)

@@ -48,6 +48,7 @@ def test_a_crew_shares_what_is_shared_and_keeps_what_is_private(frameworks, shel
         "scopes": [["/app", "/apple"], ["/app/orders"], 15, {"refund": 15}],
         "naive": True,
         "updated": ["/apple", {"by": "ada"}, ["Pears are in season."]],
+        "revised": [["Plums are in season.", ["fruit"]]],
         "forgotten": [0, 15, 1],
     }
     pending = admin.call("promotions", "nodes { content }", statuses=["PENDING"])["nodes"]

@@ -166,3 +166,26 @@ def test_a_graph_carries_what_one_run_learned_into_the_next(connect, ada, model)
 
     model.script = lambda request: "Dal." if "vegetarian" in prompt(request) else "Steak."
     assert [ask("Lunch?"), ask("I am vegetarian."), ask("Dinner?")] == ["Steak.", "Dal.", "Dal."]
+
+
+def test_an_item_is_what_the_server_holds_now(connect, ada):
+    client = connect(ada)
+    store = CrewmindStore(client)
+
+    def shown():
+        item = store.get(("dana",), "diet")
+        values = [item.value] if item else []
+        assert [each.value for each in store.search(("dana",), query="diet")] == values
+        return values
+
+    store.put(("dana",), "diet", {"text": "Vegetarian.", "since": 2020}, index=["text"])
+    revised = client.revise(next(client.memories()), "Vegan.")
+    assert shown() == [{"text": "Vegan.", "since": 2020}]
+    client.retract(revised, "Misheard.", correction="Eats fish.")
+    assert shown() in ([], [{"text": "Eats fish.", "since": 2020}])
+
+    store.put(("dana",), "diet", {"likes": "tea", "avoids": "nuts"})
+    revised = client.revise(next(client.memories(order="LAST_RECORDED")), "Eats anything.")
+    assert shown() == [{"content": "Eats anything."}]
+    client.retract(revised, "Misheard.")
+    assert shown() == []

@@ -67,3 +67,20 @@ def test_the_session_agrees_with_the_sdks_own(server, ada):
         asyncio.run(main())
     finally:
         theirs.close()
+
+
+def test_the_transcript_is_what_the_server_holds_now(server, ada):
+    async def main():
+        async with AsyncClient(server.url, ada.key) as client:
+            session = CrewmindSession("thread", client)
+            await session.add_items([{"role": "user", "content": "I am 43."}, ITEMS[2], ITEMS[0], ITEMS[3]])
+            asked, answered, greeted, _ = [turn async for turn in client.turns(await session.crewmind_id())]
+            await client.revise(answered, "Hello.")
+            await client.revise(asked, "I am 34.")
+            await client.retract(greeted, "It was not said.")
+            return await session.get_items(), await session.get_items(1)
+
+    items, latest = asyncio.run(main())
+    answer = ITEMS[2] | {"content": [{"type": "output_text", "text": "Hello.", "annotations": []}]}
+    assert items == [{"role": "user", "content": "I am 34."}, answer, ITEMS[3]]
+    assert latest == [ITEMS[3]]

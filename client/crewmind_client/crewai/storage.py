@@ -11,7 +11,7 @@ from crewai.memory.utils import normalize_scope_path
 
 from crewmind_client import Client, Forbidden, InvalidInput, Memory
 from crewmind_client.inputs import MemoryFilter, NewMemory
-from crewmind_client.labels import path_tag
+from crewmind_client.labels import is_path_tag, path_tag
 
 BATCH = 500
 MOST_HITS = 200
@@ -161,12 +161,13 @@ def _is_open_to(record: MemoryRecord, source: str | None) -> bool:
 
 
 def _record(memory: Memory) -> MemoryRecord:
-    given = {"categories": memory.tags, "private": memory.space.name == "private", **_stored(memory)}
+    given = {"private": memory.space.name == "private", **_stored(memory)}
     return MemoryRecord.model_validate(
         given
         | {
             "id": memory.id,
             "content": memory.content,
+            "categories": [tag for tag in memory.tags if not is_path_tag("crewai", tag)],
             "importance": memory.importance,
             "created_at": _naive(memory.occurred_at),
             "last_accessed": _naive(memory.last_used_at or memory.created_at),

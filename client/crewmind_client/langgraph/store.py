@@ -26,6 +26,7 @@ from crewmind_client import Client, Conflict, Memory, NotFound
 from crewmind_client.inputs import MemoryFilter, listed
 from crewmind_client.labels import path_tag
 from crewmind_client.langgraph.matching import meets, passes
+from crewmind_client.langgraph.values import as_lines, current_value, digest
 
 MOST_HITS = 200
 MOST_TAGS = 100
@@ -87,6 +88,8 @@ class CrewmindStore(BaseStore):
 
         def recalled(tags: list[str], limit: int) -> Iterator[Scored]:
             for hit in self._client.recall(op.query or "", limit=limit, filter=self._tagged(tags), expand=False):
+                if not _is_item(hit.memory):
+                    continue
                 stored = _stored(hit.memory)
                 if stored["indexed"] and passes(stored["value"], op.filter) and _address(hit.memory) not in seen:
                     seen.add(_address(hit.memory))
@@ -116,16 +119,17 @@ class CrewmindStore(BaseStore):
                 self._client.forget(existing)
             return
         paths = self._fields if op.index is None else op.index or ()
-        texts = [text for path in paths for text in get_text_at_path(op.value, path)] if paths else _lines(op.value)
+        texts = [text for path in paths for text in get_text_at_path(op.value, path)] if paths else as_lines(op.value)
         text = "" if op.index is False else "\n".join(texts).replace("\0", " ").strip()[:MOST_CHARACTERS]
+        content = text or f"The LangGraph item {json.dumps([*op.namespace, op.key], ensure_ascii=False)}"
         stored = {
             "namespace": op.namespace,
             "key": op.key,
             "value": dict(op.value),
             "ttl": op.ttl,
             "indexed": bool(text),
+            "digest": digest(content),
         }
-        content = text or f"The LangGraph item {json.dumps([*op.namespace, op.key], ensure_ascii=False)}"
         if len(existing) == 1 and (op.ttl is None) == (existing[0].expires_at is None):
             self._refresh([self._client.revise(existing[0], content, metadata={"langgraph": stored})])
         else:
@@ -159,7 +163,7 @@ class CrewmindStore(BaseStore):
         """Most recently written first. Two writers that raced for a new key leave two memories: the later counts."""
         seen = set()
         for memory in self._client.memories(self._tagged([tag]), order="LAST_RECORDED"):
-            if _address(memory) not in seen:
+            if _is_item(memory) and _address(memory) not in seen:
                 seen.add(_address(memory))
                 yield memory
 
@@ -174,7 +178,13 @@ class CrewmindStore(BaseStore):
 
 
 def _stored(memory: Memory) -> dict[str, Any]:
-    return dict(memory.metadata["langgraph"])
+    stored: dict[str, Any] = memory.metadata["langgraph"]
+    return stored | {"value": current_value(stored, memory.content)}
+
+
+def _is_item(memory: Memory) -> bool:
+    """It is one no longer if a revision replaced its metadata."""
+    return isinstance(memory.metadata, dict) and "langgraph" in memory.metadata
 
 
 def _seconds(stored: Mapping[str, Any]) -> int | None:
@@ -190,11 +200,3 @@ def _fields(memory: Memory) -> dict[str, Any]:
     namespace, key = _address(memory)
     times = {"created_at": memory.occurred_at, "updated_at": memory.created_at}
     return {"namespace": namespace, "key": key, "value": _stored(memory)["value"], **times}
-
-
-def _lines(value: Mapping[str, Any]) -> list[str]:
-    """Plain lines embed better than JSON, and are what other agents read when they recall the item."""
-    return [
-        f"{name}: {each if isinstance(each, str) else json.dumps(each, ensure_ascii=False, default=repr)}"
-        for name, each in value.items()
-    ]
