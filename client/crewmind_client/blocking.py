@@ -9,9 +9,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 import httpx
 
 from crewmind_client.client import AsyncClient
-from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS
+from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS, server_url
 from crewmind_client.session import AsyncOpenSession
-from crewmind_client.transport import DIRECT, Blocking, finish
+from crewmind_client.transport import Blocking, finish, http_client
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -72,9 +72,8 @@ class Client:
         retries: int = RETRIES,
         http: httpx.Client | None = None,
     ) -> None:
-        self._core = AsyncClient(
-            url, key, timeout=timeout, retries=retries, http=Blocking(http or httpx.Client(mounts=DIRECT))
-        )
+        http = http or http_client(server_url(url), httpx.Client, httpx.HTTPTransport)
+        self._core = AsyncClient(url, key, timeout=timeout, retries=retries, http=Blocking(http))
 
     @property
     def subject(self) -> str | None:

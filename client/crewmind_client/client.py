@@ -20,7 +20,7 @@ from crewmind_client.api.transfer import Transfer
 from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS, Connection, agent_key, server_url
 from crewmind_client.errors import Forbidden, NotFound
 from crewmind_client.session import AsyncOpenSession
-from crewmind_client.transport import DIRECT, Awaiting, Transport
+from crewmind_client.transport import Awaiting, Transport, http_client
 
 
 class AsyncClient(Memories, Recalling, Sessions, Promotions, Retractions, Audit, Access, Changes, Transfer):
@@ -35,7 +35,8 @@ class AsyncClient(Memories, Recalling, Sessions, Promotions, Retractions, Audit,
         retries: int = RETRIES,
         http: httpx.AsyncClient | Transport | None = None,
     ) -> None:
-        url, key, http = server_url(url), agent_key(key), http or httpx.AsyncClient(mounts=DIRECT)
+        url, key = server_url(url), agent_key(key)
+        http = http or http_client(url, httpx.AsyncClient, httpx.AsyncHTTPTransport)
         transport = Awaiting(http) if isinstance(http, httpx.AsyncClient) else http
         self._connection = Connection(transport, url, key, None, timeout, retries)
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
+from ipaddress import ip_address
 from typing import Any, Protocol, TypeVar, cast
 
 import httpx
@@ -15,14 +16,33 @@ from websockets.asyncio import client as awaiting_socket
 from websockets.sync import client as blocking_socket
 from websockets.typing import Subprotocol
 
-Result = TypeVar("Result")
+from crewmind_client.errors import InvalidInput
 
-DIRECT: dict[str, None] = dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]"))
-"""A proxy that the environment names must not be handed a key that is meant for this machine."""
+Result = TypeVar("Result")
+Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
+
+
+def _is_local(url: str) -> bool:
+    """A proxy that the environment names must not be handed a key that is meant for this machine."""
+    host = httpx.URL(url).host
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def http_client(url: str, kind: type[Http], direct: Callable[[], Any]) -> Http:
+    """Given a transport, httpx leaves the environment's proxies alone. Otherwise it sets up all of them at once."""
+    if _is_local(url):
+        return kind(transport=direct())
+    try:
+        return kind()
+    except (ImportError, ValueError) as error:
+        raise InvalidInput(f"The proxy that the environment names cannot be used. {error}") from error
 
 
 def _socket_options(url: str) -> dict[str, Any]:
-    direct = {"proxy": None} if httpx.URL(url).host in ("127.0.0.1", "localhost", "::1") else {}
+    direct = {"proxy": None} if _is_local(url) else {}
     return {"subprotocols": [Subprotocol("graphql-transport-ws")], "max_size": 2**26, **direct}
 
 

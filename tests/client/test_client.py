@@ -1,4 +1,6 @@
 import asyncio
+import socket
+import sys
 from contextlib import aclosing, closing
 from datetime import timedelta, timezone
 
@@ -241,3 +243,16 @@ def test_observe_takes_messages_as_chat_apis_give_them(connect, ada):
     seen = [(each.memory.speaker, each.memory.content) for each in connect(ada).observe([*silent, *spoken])]
     assert seen == [("dana", "I prefer tea."), ("assistant", "Noted.")]
     assert connect(ada).observe(silent) == []
+
+
+def test_a_socks_proxy_is_no_obstacle_to_a_local_server(server, ada, monkeypatch):
+    with socket.socket() as dead_end:
+        dead_end.bind(("127.0.0.1", 0))
+        for name in ("ALL_PROXY", "all_proxy"):
+            monkeypatch.setenv(name, f"socks5://127.0.0.1:{dead_end.getsockname()[1]}")
+        monkeypatch.setitem(sys.modules, "socksio", None)
+        with Client(server.url, ada.key) as client:
+            assert client.viewer().name == "ada"
+        for kind in (Client, AsyncClient):
+            with pytest.raises(InvalidInput, match=r"httpx\[socks\]"):
+                kind("https://crewmind.example", ada.key)
