@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from openai import OpenAI
+from openai import BadRequestError, OpenAI
 
 from crewmind_client import Client, Tools
 
@@ -30,9 +30,18 @@ def questions() -> Iterator[str]:
             yield line
 
 
+def complete(llm: OpenAI, **request: Any) -> Any:
+    try:
+        return llm.chat.completions.create(**request)
+    except BadRequestError as error:
+        if "reasoning_effort" not in str(error):
+            raise
+        return llm.chat.completions.create(**request, reasoning_effort="none")  # GPT-5.6 takes tools only so.
+
+
 def answer(llm: OpenAI, model: str, tools: Tools, messages: list[Any]) -> str:
     for _ in range(MOST_ROUNDS):
-        reply = llm.chat.completions.create(model=model, messages=messages, tools=tools.openai()).choices[0].message
+        reply = complete(llm, model=model, messages=messages, tools=tools.openai()).choices[0].message
         if not reply.tool_calls:
             return reply.content or "(no answer)"
         messages += [reply, *map(tools.answer, reply.tool_calls)]

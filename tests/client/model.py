@@ -4,9 +4,15 @@ import itertools
 import json
 import threading
 from contextlib import contextmanager
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _numbers = itertools.count()
+
+
+@dataclass
+class Refusal:
+    message: str
 
 
 def call(name, **arguments):
@@ -26,6 +32,11 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.script(request)
         if isinstance(reply, int):
             return self.send_error(reply)
+        if isinstance(reply, Refusal):
+            self.send_response(400)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            return self.wfile.write(json.dumps({"error": {"message": reply.message}}).encode())
         streamed = request.get("stream")
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
@@ -60,6 +71,8 @@ def _deltas(reply):
     for index, piece in enumerate([reply] if isinstance(reply, str) else reply):
         if isinstance(piece, str):
             yield {"content": piece}
+        elif "tool_calls" in piece:
+            yield piece
         else:
             name, arguments = piece["function"].values()
             yield {"tool_calls": [{"index": index, "id": piece["id"], "function": {"name": name}}]}
@@ -69,7 +82,7 @@ def _deltas(reply):
 
 @contextmanager
 def scripted_model():
-    """Its `script` takes a request, and returns text, tool calls, pieces of text to stream or an HTTP status."""
+    """Its `script` returns, for a request, text, tool calls, pieces to stream, an HTTP status or a `Refusal`."""
     model = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
     model.url, model.requests, model.script = f"http://127.0.0.1:{model.server_port}", [], lambda request: "Done."
     threading.Thread(target=model.serve_forever, args=[0.02], daemon=True).start()

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -14,8 +15,8 @@ from playwright.sync_api import expect, sync_playwright
 from crewmind_client import AsyncClient, InvalidInput
 from crewmind_client.chat.assistant import GAVE_UP, MOST_ROUNDS, Assistant
 from crewmind_client.chat.provider import llm_from_environment
-from tests.api import contents, ids
-from tests.client.model import call, prompt
+from tests.api import ROOT, contents, ids
+from tests.client.model import Refusal, call, prompt
 from tests.console.chromium import find_chromium
 from tests.servers import eventually
 
@@ -58,6 +59,24 @@ def test_the_tool_loop_is_capped(say, model):
     screen = say("Hello.")
     assert (screen.steps, screen.text) == (["search_memory"] * MOST_ROUNDS, GAVE_UP)
     assert model.requests[-1]["tool_choice"] == "none"
+
+
+def test_a_model_that_takes_tools_only_without_reasoning_is_asked_so(say, model, ada, shell):
+    refusal = Refusal("To use function tools, use /v1/responses or set reasoning_effort to 'none'.")
+    model.script = lambda request: "Hello." if request.get("reasoning_effort") == "none" else refusal
+    assert say("Hi.").text == "Hello."
+    example = [sys.executable, ROOT / "examples" / "terminal_agent.py", "scripted", "dana"]
+    printed = subprocess.check_output(example, env=shell | {"CREWMIND_KEY": ada.key}, input="Hi.\n", text=True)
+    assert "agent> Hello." in printed
+
+
+def test_calls_with_no_index_stay_apart_and_keep_their_signatures(say, model):
+    first, second = call("search_memory", query="tea"), call("search_memory", query="coffee")
+    signed = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
+    replies = iter([[{"tool_calls": [piece]} for piece in (first, signed, second)], "Neither."])
+    model.script = lambda request: next(replies)
+    assert say("What do I drink?").steps == ["search_memory", "search_memory"]
+    assert model.requests[-1]["messages"][-3]["tool_calls"] == [first | signed, second]
 
 
 def test_old_turns_are_folded_past_the_threshold(say, ada, model):

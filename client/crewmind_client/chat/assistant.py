@@ -1,7 +1,6 @@
 """One user's thread with the model. The transcript lives in Crewmind alone, so what is erased is gone from prompts."""
 
 import json
-import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,9 +8,10 @@ from functools import partial
 from html import escape
 from typing import Any, Protocol
 
-from openai import AsyncOpenAI
+from openai import AsyncOpenAI, BadRequestError
 
 from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound, ToolResult
+from crewmind_client.chat.streaming import ToolCalls
 from crewmind_client.tools.arguments import Erase, Update
 from crewmind_client.tools.catalogue import ERASE, Binding, Report
 
@@ -120,14 +120,21 @@ class Assistant:
     async def _stream(
         self, messages: list[Any], tools: AsyncTools, last: bool, display: Display, gap: str
     ) -> tuple[str, list[dict[str, Any]]]:
-        text, calls = "", dict[int, dict[str, Any]]()
-        stream = await self.llm.chat.completions.create(
+        text, calls = "", ToolCalls()
+        ask = partial(
+            self.llm.chat.completions.create,
             model=self.model,
             messages=messages,
             tools=tools.openai(),
             tool_choice="none" if last else "auto",
             stream=True,
         )
+        try:
+            stream: Any = await ask()
+        except BadRequestError as error:
+            if "reasoning_effort" not in str(error):
+                raise
+            stream = await ask(reasoning_effort="none")  # On this API, GPT-5.6 takes tools only with reasoning off.
         async with stream:
             async for chunk in stream:
                 for delta in (choice.delta for choice in chunk.choices if choice.delta):  # Azure sends empty ones.
@@ -135,12 +142,8 @@ class Assistant:
                         await display.write(piece := piece if text else gap + piece)
                         text += piece
                     for part in delta.tool_calls or ():
-                        function = {"name": "", "arguments": ""}
-                        new = {"id": part.id or uuid.uuid4().hex, "type": "function", "function": function}
-                        call = calls.setdefault(part.index, new)
-                        for name in function:
-                            call["function"][name] += getattr(part.function, name, None) or ""
-        return text, list(calls.values())
+                        calls.add(part)
+        return text, calls.calls
 
     async def _stands(self, parent: Memory | str, results: list[Report]) -> bool:
         """A reply that derived from what it has just retracted would be quarantined, and missing from the thread."""
