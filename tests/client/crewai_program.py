@@ -5,9 +5,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from crewai import LLM, Agent, Crew, Task
+from crewai import LLM, Agent, CheckpointConfig, Crew, Task
+from crewai.events.event_bus import crewai_event_bus
 
-from crewmind_client import Client, InvalidInput
+from crewmind_client import Client
 from crewmind_client.crewai import CrewmindAgent, CrewmindMemory
 
 ada, bob = (CrewmindMemory(Client(key=key)) for key in sys.argv[2:4])
@@ -28,7 +29,7 @@ ada.remember("The vendor's private discount is 40 percent.", private=True)
 run(Agent, ada, "RESEARCH the vendor's rate limit.")
 run(Agent, bob, "WRITE about the vendor's rate limit and discount.")
 run(CrewmindAgent, bob, "COPIED {topic}", [{"topic": "rate limit"}])
-with suppress(InvalidInput):  # A plain Agent's copy must refuse to work, not turn to CrewAI's default embedder.
+with suppress(RuntimeError):  # A plain Agent's copy must refuse to work, not turn to CrewAI's default embedder.
     seen["plain copy"] = (
         Agent(role="W", goal="W", backstory="W", llm=llm, memory=bob).copy().memory.recall("limit", depth="shallow")
     )
@@ -54,6 +55,19 @@ seen["updated"] = [updated.scope, updated.metadata, texts(bob.recall("season", "
 revised = Client(key=sys.argv[2]).revise(updated.id, "Plums are in season.", tags=["fruit"])
 seen["revised"] = [[each.content, each.categories] for each in bob.list_records() if each.id == revised.id]
 seen["forgotten"] = [bob.forget("/app"), ada.forget("/app", categories=["refund"]), ada.info("/app").record_count]
+
+worker = Agent(role="Worker", goal="Work", backstory="Careful.", llm=llm, memory=bob)
+steps = [Task(description=f"SAVED {step}", expected_output="A word.", agent=worker) for step in ("one", "two")]
+Crew(agents=[worker], tasks=steps, checkpoint=CheckpointConfig(location="checkpoints")).kickoff()
+crewai_event_bus.flush()
+checkpoints = sorted(Path("checkpoints").rglob("*.json"), key=lambda each: each.stat().st_mtime)
+seen["key saved"] = any(sys.argv[3] in each.read_text() for each in checkpoints)
+resumed = Crew.from_checkpoint(CheckpointConfig(restore_from=str(checkpoints[0])))
+with suppress(RuntimeError):
+    seen["plain restore"] = resumed.agents[0].memory.recall("limit", depth="shallow")
+resumed.agents[0].memory = bob
+resumed.tasks[1].output, resumed.tasks[1].description = None, "RESUMED on the vendor's rate limit."
+resumed.kickoff()
 
 Client(key=sys.argv[4]).set_policy("shared", min_independent_sources=2)
 ada.remember("The office closes in August.")

@@ -1,6 +1,7 @@
 """The real CrewAI, in its own environment. One program covers it all, since importing it is slow."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,7 +14,7 @@ def test_a_crew_shares_what_is_shared_and_keeps_what_is_private(frameworks, shel
         task = next(each["content"] for each in request["messages"] if each["role"] == "user")
         if "Current Task: RESEARCH" in task:
             return "The vendor allows 500 calls a minute."
-        if request["messages"][-1]["role"] == "tool" or "COPIED" in task:
+        if request["messages"][-1]["role"] == "tool" or re.search("Current Task: (COPIED|SAVED|RESUMED)", task):
             return "Written."
         return [call("search_memory", queries=["private discount"])]
 
@@ -29,14 +30,16 @@ def test_a_crew_shares_what_is_shared_and_keeps_what_is_private(frameworks, shel
     done = subprocess.run(program, env=shell, cwd=tmp_path, input="", capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
-    research, write, searched, copied = map(prompt, model.requests)  # Memory itself asked the model nothing.
+    research, write, searched, copied, _, _, resumed = map(
+        prompt, model.requests
+    )  # Memory itself asked the model nothing.
     assert "40 percent" in research
-    assert all("500 calls" in each and "40 percent" not in each for each in (write, searched, copied))
+    assert all("500 calls" in each and "40 percent" not in each for each in (write, searched, copied, resumed))
     assert "Found memories" in searched
     results = {
         each["content"].split()[1]: each["author"]["name"] for each in bob.memories() if "Result:" in each["content"]
     }
-    assert results == {"RESEARCH": "ada", "WRITE": "bob", "COPIED": "bob"}
+    assert results == {"RESEARCH": "ada", "WRITE": "bob", "COPIED": "bob", "SAVED": "bob", "RESUMED": "bob"}
 
     seen = json.loads(report.read_text())
     own, others = seen.pop("sources")
@@ -49,6 +52,7 @@ def test_a_crew_shares_what_is_shared_and_keeps_what_is_private(frameworks, shel
         "naive": True,
         "updated": ["/apple", {"by": "ada"}, ["Pears are in season."]],
         "revised": [["Plums are in season.", ["fruit"]]],
+        "key saved": False,
         "forgotten": [0, 15, 1],
     }
     pending = admin.call("promotions", "nodes { content }", statuses=["PENDING"])["nodes"]

@@ -4,7 +4,7 @@ A storage back end alone would be given a vector and no text, which rules out ke
 """
 
 import time
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 from crewai import Agent
 from crewai.events.event_bus import crewai_event_bus
@@ -22,27 +22,21 @@ from crewmind_client.crewai.storage import CrewmindStorage
 from crewmind_client.inputs import listed
 
 MOST_QUERY_CHARACTERS = 50_000
-
-
-class _NoModel:
-    """Takes the place of CrewAI's default embedder and LLM, which would send memories to OpenAI."""
-
-    def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
-        raise InvalidInput("Copying an Agent turned its CrewmindMemory into a plain Memory. Use CrewmindAgent.")
-
-    call = __call__
+NO_EMBEDDER = {"provider": "none. To copy an agent use CrewmindAgent, and after a checkpoint set its memory again"}
+"""CrewAI copies and restores this as a plain `Memory`. That must fail, and not send memories to its default, OpenAI."""
 
 
 class CrewmindMemory(Memory):
     """One agent's memory. Records go to `space`, and those marked private to the agent's private space."""
 
     def __init__(self, client: Client, *, space: str = "shared", llm: Any = None, **options: Any) -> None:
-        storage = CrewmindStorage(client, space)
-        super().__init__(storage=storage, embedder=_NoModel(), llm=llm or _NoModel(), **options)
+        # A checkpoint holds the fields as JSON, so the client and its key stay out of them.
+        super().__init__(storage={}, embedder=NO_EMBEDDER, llm=llm or {}, **options)
+        self._storage = CrewmindStorage(client, space)
 
     def extract_memories(self, content: str) -> list[str]:
         """With an `llm`, CrewAI splits a task's result into statements. Without, it is kept whole."""
-        if isinstance(self.llm, _NoModel):
+        if not self.llm:
             return [content] if content.strip() else []
         return list(super().extract_memories(content))
 
@@ -67,7 +61,7 @@ class CrewmindMemory(Memory):
         try:
             within = join_scope_paths(self.root_scope, scope)
             text = query[:MOST_QUERY_CHARACTERS]
-            matches: list[MemoryMatch] = self.storage.find(text, within, categories, limit, source, include_private)
+            matches: list[MemoryMatch] = self._storage.find(text, within, categories, limit, source, include_private)
         except CrewmindError as error:
             crewai_event_bus.emit(self, MemoryQueryFailedEvent(**event, error=str(error)))
             raise
@@ -86,14 +80,14 @@ class CrewmindMemory(Memory):
     ) -> MemoryRecord:
         """Stores a new version, and returns it with its new id."""
         self.drain_writes()
-        if (record := self.storage.get_record(record_id)) is None:
+        if (record := self._storage.get_record(record_id)) is None:
             raise NotFound("The record was not found, or has a newer version.")
         if importance not in (None, record.importance):
             raise InvalidInput("A memory's importance is set when it is written, and cannot be changed.")
         if self.read_only:
             return record
         changes = {"content": content, "scope": scope, "categories": categories, "metadata": metadata}
-        return self.storage.revise(record.model_copy(update={k: v for k, v in changes.items() if v is not None}))
+        return self._storage.revise(record.model_copy(update={k: v for k, v in changes.items() if v is not None}))
 
     def _encode_batch(
         self,
@@ -115,7 +109,7 @@ class CrewmindMemory(Memory):
             "source": source,
             "private": private,
         }
-        return list(self.storage.add([MemoryRecord(content=each, **fields) for each in contents]))
+        return list(self._storage.add([MemoryRecord(content=each, **fields) for each in contents]))
 
 
 class CrewmindAgent(Agent):
