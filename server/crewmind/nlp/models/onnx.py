@@ -47,18 +47,18 @@ class OnnxCrossEncoder:
         self.labels: list[str] = [*json.loads(Path(model_file(name, "config.json")).read_bytes())["id2label"].values()]
         self._tokenizer = _tokenizer(name, max_tokens=512)
         with Path(model_file(name, WEIGHTS)).open("rb") as file:
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._weights = np.frombuffer(mapped, np.uint8)  # The session reads it in place, for as long as it lives.
+            self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)  # The session reads it in place.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # They keep what the longest pair took.
         options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
-        options.add_external_initializers_from_files_in_memory([WEIGHTS], [self._weights], [len(mapped)])
+        options.add_external_initializers_from_files_in_memory([WEIGHTS], [self._weights], [len(self._weights)])
         self._session = onnxruntime.InferenceSession(graph_file(name).read_bytes(), options, _PROVIDERS)
-        mapped.madvise(mmap.MADV_DONTNEED)  # The layers have been repacked. Of the vocabulary, few rows are ever read.
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
-        return np.stack([_run(self._session, self._tokenizer, *pair) for pair in pairs])
+        logits = np.stack([_run(self._session, self._tokenizer, *pair) for pair in pairs])
+        self._weights.madvise(mmap.MADV_DONTNEED)  # Or, row by row, the whole vocabulary would become resident.
+        return logits
 
 
 def graph_file(name: str) -> Path:
