@@ -1,11 +1,14 @@
 """Model files from the Hugging Face hub. It is not asked about a cached file, so a second start needs no network."""
 
 import hashlib
+import logging
 import tomllib
 from importlib.resources import files
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+logging.getLogger("huggingface_hub.utils._http").setLevel(logging.ERROR)  # Four lines for each retry.
 
 PINNED = tomllib.loads(files(__package__).joinpath("pinned.toml").read_text())
 
