@@ -120,7 +120,7 @@ def test_an_external_database_takes_a_backup_and_then_other_models(composed):
         ada.remember_all((f"Filler {n}." for n in range(250)), "id")
 
     with scripted_endpoint() as endpoint:
-        provider = {"embedding_model": "provider:small", "provider_url": endpoint.url}
+        provider = {"embedding_model": "provider:nomic-embed-text", "provider_url": endpoint.url}
         assert "run `crewmind reembed`" in crewmind("serve", "--port", "0", **composed, **provider).stderr
         endpoint.embeddings_left = 230
         assert crewmind("reembed", **composed, **provider).returncode != 0
