@@ -38,7 +38,10 @@ class Budget:
     def spend(self, objects: int = QUERY_COST) -> None:
         self.left -= objects
         if self.left < 0:
-            raise LimitExceeded(f"The result would pass the limit of {limits.RESULT_OBJECTS:,} objects. Ask for less.")
+            raise LimitExceeded(
+                f"The result would pass the limit of {limits.RESULT_OBJECTS:,} objects. Ask for less.",
+                limit=limits.RESULT_OBJECTS,
+            )
 
 
 @dataclass

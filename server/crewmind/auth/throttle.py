@@ -32,7 +32,9 @@ class Throttle:
     async def turn(self, key_hash: str, is_large: bool) -> AsyncIterator[None]:
         line = self._lines.setdefault(key_hash, _Line())
         if line.requests >= limits.RUNNING_PER_KEY + limits.QUEUED_PER_KEY:
-            raise LimitExceeded(f"This key already has {limits.QUEUED_PER_KEY:,} requests waiting.")
+            raise LimitExceeded(
+                f"This key already has {limits.QUEUED_PER_KEY:,} requests waiting.", limit=limits.QUEUED_PER_KEY
+            )
         line.requests += 1
         try:
             async with AsyncExitStack() as stack:
@@ -47,7 +49,10 @@ class Throttle:
     def subscription(self, key_hash: str) -> Iterator[None]:
         line = self._lines.setdefault(key_hash, _Line())
         if line.subscriptions >= limits.SUBSCRIPTIONS_PER_KEY:
-            raise LimitExceeded(f"This key already has {limits.SUBSCRIPTIONS_PER_KEY} subscriptions open.")
+            raise LimitExceeded(
+                f"This key already has {limits.SUBSCRIPTIONS_PER_KEY} subscriptions open.",
+                limit=limits.SUBSCRIPTIONS_PER_KEY,
+            )
         line.subscriptions += 1
         try:
             yield
@@ -61,5 +66,7 @@ class Throttle:
         now = time.monotonic()
         until = max(self._busy_until.get(agent, now), now) + 1 / self._rate
         if (early := until - now - max(1, 1 / self._rate)) > 1e-6:
-            raise LimitExceeded(f"This agent may send {self._rate:g} requests a second. Try again in {early:.2f} s.")
+            raise LimitExceeded(
+                f"This agent may send {self._rate:g} requests a second. Try again in {early:.2f} s.", limit=self._rate
+            )
         self._busy_until[agent] = until

@@ -72,7 +72,7 @@ async def create_space(core: Core, caller: Caller, name: str, idempotency_key: s
         if name == "private" or any(space.name == name for space in existing):
             raise Conflict(f"The crew already has a space named {name!r}.")
         if len(existing) > limits.TEAM_SPACES:
-            raise LimitExceeded(f"A crew may have {limits.TEAM_SPACES} team spaces.")
+            raise LimitExceeded(f"A crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
         space = Space(id=new_id(), crew=caller.crew, name=name, type=SpaceType.TEAM)
         await spaces.create(commit.tx, space)
         await spaces.grant(commit.tx, space.id, caller.id, write=True)

@@ -63,4 +63,4 @@ def check_cost(document: DocumentNode) -> None:
 
 def _at_most(count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise LimitExceeded(f"The query has more than {limit:,} {what}.")
+        raise LimitExceeded(f"The query has more than {limit:,} {what}.", limit=limit)

@@ -1,6 +1,7 @@
 """Gives every GraphQL error its code, and keeps the server's own faults to the log."""
 
 import logging
+from typing import Any
 
 from graphql import GraphQLError
 
@@ -12,14 +13,17 @@ log = logging.getLogger(__name__)
 LONGEST_MESSAGE = 600
 
 
-def explain(cause: BaseException) -> tuple[str, str]:
-    """The code and the message that a caller gets."""
+def explain(cause: BaseException) -> tuple[str, dict[str, Any]]:
+    """The message and the extensions that a caller gets."""
     if isinstance(cause, CrewmindError):
-        return cause.code, str(cause)
+        parts = {"field": cause.field or None, "limit": cause.limit}
+        if cause.item:
+            parts |= {"item": cause.item.position, "detail": cause.detail}
+        return str(cause), {"code": cause.code} | {name: part for name, part in parts.items() if part is not None}
     if isinstance(cause, GraphError):
-        return Unavailable.code, str(cause)
+        return str(cause), {"code": Unavailable.code}
     log.error("A request failed.", exc_info=cause)
-    return CrewmindError.code, "The server failed to answer. Its log has the details."
+    return "The server failed to answer. Its log has the details.", {"code": CrewmindError.code}
 
 
 def classify(error: GraphQLError) -> None:
@@ -27,9 +31,10 @@ def classify(error: GraphQLError) -> None:
         return
     cause = error.original_error
     if error.path is None and not isinstance(cause, CrewmindError | GraphError):
-        code, message = InvalidInput.code, error.message  # It never ran: its syntax, types or variables are wrong.
+        # It never ran: its syntax, types or variables are wrong.
+        message, extensions = error.message, {"code": InvalidInput.code}
     else:
-        code, message = explain(cause or error)
+        message, extensions = explain(cause or error)
     if len(message) > LONGEST_MESSAGE:  # It quotes the input, which may be huge. The cause is at one end or the other.
         message = f"{message[: LONGEST_MESSAGE // 2]} … {message[-LONGEST_MESSAGE // 2 :]}"
-    error.message, error.extensions = message, {"code": code}
+    error.message, error.extensions = message, extensions

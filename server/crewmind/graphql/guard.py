@@ -57,7 +57,10 @@ def _first_field(execution: ExecutionContext) -> str:
 
 def _prepared(schema: GraphQLSchema, query: str) -> tuple[DocumentNode, tuple[GraphQLError, ...]]:
     if len(query) > limits.DOCUMENT_CHARACTERS:
-        raise LimitExceeded(f"The query has more than {limits.DOCUMENT_CHARACTERS:,} characters. Use variables.")
+        raise LimitExceeded(
+            f"The query has more than {limits.DOCUMENT_CHARACTERS:,} characters. Use variables.",
+            limit=limits.DOCUMENT_CHARACTERS,
+        )
     try:
         document = parse(query, max_tokens=limits.DOCUMENT_TOKENS)
         check_cost(document)
@@ -66,7 +69,10 @@ def _prepared(schema: GraphQLSchema, query: str) -> tuple[DocumentNode, tuple[Gr
         raise LimitExceeded("The query is nested too deeply.") from error
     except GraphQLSyntaxError as error:
         if "Parsing aborted" in error.message:
-            raise LimitExceeded(f"The query has more than {limits.DOCUMENT_TOKENS:,} tokens. Use variables.") from error
+            raise LimitExceeded(
+                f"The query has more than {limits.DOCUMENT_TOKENS:,} tokens. Use variables.",
+                limit=limits.DOCUMENT_TOKENS,
+            ) from error
         raise
 
 
@@ -76,13 +82,14 @@ _prepared_once = lru_cache(maxsize=256)(_prepared)
 def _check_values(container: dict[str, Any] | list[Any], path: str, depth: int, room: int) -> int:
     """Returns the room that is left. GraphQL would convert every value before any limit of a field's own applied."""
     if not depth:
-        raise LimitExceeded(f"The variables are nested more than {limits.JSON_DEPTH} deep.")
+        raise LimitExceeded(f"The variables are nested more than {limits.JSON_DEPTH} deep.", limit=limits.JSON_DEPTH)
     if len(container) > limits.IDS and "metadata" not in path:
         raise LimitExceeded(
-            f"{path.lstrip('.')} has {len(container):,} items, and no list may have over {limits.IDS:,}."
+            f"{path.lstrip('.')} has {len(container):,} items, and no list may have over {limits.IDS:,}.",
+            limit=limits.IDS,
         )
     if (room := room - len(container)) < 0:
-        raise LimitExceeded(f"The variables hold more than {limits.JSON_VALUES:,} values.")
+        raise LimitExceeded(f"The variables hold more than {limits.JSON_VALUES:,} values.", limit=limits.JSON_VALUES)
     for key, item in container.items() if isinstance(container, dict) else enumerate(container):
         if _is_broken(key) or _is_broken(item):
             raise InvalidInput(f"{_joined(path, key).lstrip('.')} must not contain a lone surrogate.")

@@ -112,7 +112,7 @@ def _turn(request: Request) -> AbstractAsyncContextManager[None]:
     core: Core = request.state.core
     size = int(request.headers.get("content-length", limits.BODY_BYTES))
     if size > limits.BODY_BYTES:
-        raise LimitExceeded(_TOO_LARGE)
+        raise LimitExceeded(_TOO_LARGE, limit=limits.BODY_BYTES)
     return core.throttle.turn(key_hash(_key(request.headers)), is_large=size > limits.LARGE_BODY_BYTES)
 
 
@@ -134,14 +134,19 @@ async def _body(request: Request) -> dict[str, Any]:
         async for chunk in request.stream():
             received += chunk
             if len(received) > limits.BODY_BYTES:
-                raise LimitExceeded(_TOO_LARGE)
+                raise LimitExceeded(_TOO_LARGE, limit=limits.BODY_BYTES)
         if sum(map(received.count, (b",", b"[", b"{"))) > limits.JSON_SEPARATORS:  # Parsed, it could take gigabytes.
-            raise LimitExceeded(f"The request has more than {limits.JSON_SEPARATORS:,} commas and opening brackets.")
+            raise LimitExceeded(
+                f"The request has more than {limits.JSON_SEPARATORS:,} commas and opening brackets.",
+                limit=limits.JSON_SEPARATORS,
+            )
         body = json.loads(received)
     except ClientDisconnect as error:
         raise InvalidInput("The request was cut off.") from error
     except RecursionError as error:
-        raise LimitExceeded(f"The request is nested more than {limits.JSON_DEPTH} deep.") from error
+        raise LimitExceeded(
+            f"The request is nested more than {limits.JSON_DEPTH} deep.", limit=limits.JSON_DEPTH
+        ) from error
     except ValueError as error:
         raise InvalidInput(f"The request is not JSON: {error}.") from error
     shapes = {"query": str, "variables": dict | None, "operationName": str | None}
@@ -173,7 +178,7 @@ async def _attachment(request: Request) -> Response:
             memory = deliver_one(view, await view.memories.load(request.path_params["id"]), Via.FETCH)
             info, data = await download(view.core, memory.record if memory else None)
     except (CrewmindError, GraphError) as error:
-        return _json(_failure(error), _STATUS.get(explain(error)[0], 400))
+        return _refusal(error)
     # Whatever the file is, a browser must save it, and never run it as this site.
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(info.filename or 'attachment', safe='')}",
@@ -193,13 +198,18 @@ async def _metrics(request: Request) -> Response:
         if not (is_token or (await authenticate(core, key, None)).agent.operator):
             raise Forbidden("Metrics need the operator's key or CREWMIND_METRICS_TOKEN.")
     except (CrewmindError, GraphError) as error:
-        return _json(_failure(error), _STATUS[explain(error)[0]])
+        return _refusal(error)
     return Response(core.telemetry.exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
 def _failure(error: Exception) -> dict[str, Any]:
-    code, message = explain(error)
-    return {"data": None, "errors": [{"message": message, "extensions": {"code": code}}]}
+    message, extensions = explain(error)
+    return {"data": None, "errors": [{"message": message, "extensions": extensions}]}
+
+
+def _refusal(error: Exception) -> Response:
+    body = _failure(error)
+    return _json(body, _STATUS.get(body["errors"][0]["extensions"]["code"], 400))
 
 
 def _json(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

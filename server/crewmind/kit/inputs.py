@@ -8,10 +8,10 @@ from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
-from pydantic_core import PydanticCustomError
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from crewmind.kit import limits
-from crewmind.kit.errors import InvalidInput, LimitExceeded
+from crewmind.kit.errors import CrewmindError, InvalidInput, Item, LimitExceeded
 
 Value = TypeVar("Value")
 
@@ -20,14 +20,14 @@ class Input(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-def over_limit(message: str) -> PydanticCustomError:
-    return PydanticCustomError("limit", "{message}", {"message": message})
+def over_limit(problem: str, limit: int) -> PydanticCustomError:
+    return PydanticCustomError("limit", "{problem}", {"problem": problem, "limit": limit})
 
 
 def at_most(limit: int, unit: str) -> BeforeValidator:
     def check(value: object) -> object:
         if isinstance(value, Sized) and len(value) > limit:
-            raise over_limit(f"has {len(value):,} {unit}, and the limit is {limit:,}")
+            raise over_limit(f"has {len(value):,} {unit}, and the limit is {limit:,}", limit)
         return value
 
     return BeforeValidator(check)
@@ -36,7 +36,7 @@ def at_most(limit: int, unit: str) -> BeforeValidator:
 def up_to(limit: int) -> AfterValidator:
     def check(value: int) -> int:
         if value > limit:
-            raise over_limit(f"is {value:,}, and the limit is {limit:,}")
+            raise over_limit(f"is {value:,}, and the limit is {limit:,}", limit)
         return value
 
     return AfterValidator(check)
@@ -66,10 +66,12 @@ def depth_exceeds(value: object, limit: int) -> bool:
 
 def _metadata(value: object) -> object:
     if depth_exceeds(value, limits.METADATA_DEPTH):
-        raise over_limit(f"is nested more than {limits.METADATA_DEPTH} deep")
+        raise over_limit(f"is nested more than {limits.METADATA_DEPTH} deep", limits.METADATA_DEPTH)
     size = len(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
     if size > limits.METADATA_BYTES:
-        raise over_limit(f"has {size:,} bytes of JSON, and the limit is {limits.METADATA_BYTES:,}")
+        raise over_limit(
+            f"has {size:,} bytes of JSON, and the limit is {limits.METADATA_BYTES:,}", limits.METADATA_BYTES
+        )
     return value
 
 
@@ -103,11 +105,22 @@ def _validated(kind: object, value: object, field: str) -> object:
     try:
         return _adapter(kind).validate_python(value)
     except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        path = field + "".join(f"[{part}]" if isinstance(part, int) else f".{to_camel(part)}" for part in first["loc"])
-        message = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        failure = LimitExceeded if first["type"] == "limit" else InvalidInput
-        raise failure(f"{path.lstrip('.')} {message[0].lower()}{message[1:]}.") from error
+        raise _explained(error.errors(include_input=False)[0], field) from error
+
+
+def _explained(failure: ErrorDetails, argument: str) -> CrewmindError:
+    path = [to_camel(part) if isinstance(part, str) else part for part in failure["loc"]]
+    if argument:
+        path.insert(0, argument)
+    item = None
+    if len(path) > 1 and isinstance(path[1], int):
+        item, path = Item(str(path[0]), path[1]), path[2:]
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+    message = failure["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    problem = f"{message[0].lower()}{message[1:]}."
+    if failure["type"] == "limit":
+        return LimitExceeded(problem, field=field, item=item, limit=failure["ctx"]["limit"])
+    return InvalidInput(problem, field=field, item=item)
 
 
 @cache

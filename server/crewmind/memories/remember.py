@@ -9,7 +9,7 @@ from datetime import timedelta
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit import limits
-from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, NotFound
+from crewmind.kit.errors import Forbidden, InvalidInput, Item, LimitExceeded, NotFound, located
 from crewmind.kit.ids import new_id
 from crewmind.memories.attachments import claim_objects, describe, uploaded
 from crewmind.memories.inputs import MemoryInput
@@ -41,7 +41,10 @@ async def remember(core: Core, caller: Caller, inputs: Sequence[MemoryInput]) ->
     caller.require_writer()
     size = sum(len(each.content) for each in inputs)
     if size > limits.BATCH_CHARACTERS:
-        raise LimitExceeded(f"memories have {size:,} characters in all, and the limit is {limits.BATCH_CHARACTERS:,}.")
+        raise LimitExceeded(
+            f"memories have {size:,} characters in all, and the limit is {limits.BATCH_CHARACTERS:,}.",
+            limit=limits.BATCH_CHARACTERS,
+        )
     if not inputs:
         return []
     analyses = await core.analyser.analyse([(each.content, each.entities) for each in inputs])
@@ -115,13 +118,10 @@ class _Plan:
         )
 
     async def add(self, caller: Caller, index: int, item: _Item) -> str:
-        try:
+        with located(Item("memories", index)):
             if earlier := item.ticket.replay(self._requests.get(item.ticket.key or "")):
                 return self._readable(caller, earlier, "What this idempotency key made").id
             entry = await self._entry(caller, item)
-        except CrewmindError as error:
-            error.args = (f"memories[{index}]: {error}",)
-            raise
         self._entries.append(entry)
         self._memories[entry.memory.id] = entry.memory
         for request in item.ticket.request(entry.memory.id):

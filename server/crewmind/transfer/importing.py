@@ -13,7 +13,7 @@ from pydantic import Field
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit import limits
-from crewmind.kit.errors import Conflict, CrewmindError, InvalidInput, LimitExceeded
+from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, located
 from crewmind.kit.inputs import Input, at_most
 from crewmind.lifecycle.tiers import move_to_cold
 from crewmind.memories.attachments import claim_objects, describe, uploaded
@@ -70,7 +70,10 @@ async def import_lines(core: Core, caller: Caller, batch: Batch) -> Counter[Resu
         if isinstance(line, MemoryLine | PromotionLine) and line.content
     }
     if sum(len(text) for text, _ in texts.values()) > limits.BATCH_CHARACTERS:
-        raise LimitExceeded(f"The lines have more than {limits.BATCH_CHARACTERS:,} characters of content in all.")
+        raise LimitExceeded(
+            f"The lines have more than {limits.BATCH_CHARACTERS:,} characters of content in all.",
+            limit=limits.BATCH_CHARACTERS,
+        )
     analyses = dict(zip(texts, await core.analyser.analyse(list(texts.values())), strict=True))
     async with uploaded(core, [line.attachment if isinstance(line, MemoryLine) else None for line in read]) as keys:
         items = [_Item(numbered[n][0], line, analyses.get(n), keys[n]) for n, line in enumerate(read)]
@@ -106,10 +109,8 @@ class _Import:
         await self._load([item.line for item in items])
         added = 0
         for item in items:
-            try:
+            with located(f"Line {item.number}"):
                 added += await self._add(item)
-            except CrewmindError as error:
-                raise lines.at_line(item.number, error) from None
         await self._write()
         if added:
             self.commit.record(Action.RECORDS_IMPORTED, self.caller.id, detail={"records": added})

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
 from crewmind.kit import limits
-from crewmind.kit.errors import CrewmindError, InvalidInput
+from crewmind.kit.errors import InvalidInput, located
 from crewmind.kit.inputs import (
     Content,
     Input,
@@ -239,15 +239,8 @@ def read_line(text: str, number: int) -> Line:
         raise InvalidInput(f"Line {number} is not JSON: {str(error).replace('line 1 ', '')}.") from error
     if not (isinstance(fields, dict) and isinstance(fields.get("type"), str) and fields["type"] in _TYPES):
         raise InvalidInput(f"Line {number} must be an object whose type is one of: {', '.join(_TYPES)}.")
-    try:
+    with located(f"Line {number}"):
         return parsed(_TYPES[fields["type"]], fields)
-    except CrewmindError as error:
-        raise at_line(number, error) from error
-
-
-def at_line(number: int, error: CrewmindError) -> CrewmindError:
-    error.args = (f"Line {number}: {str(error).strip()}",)
-    return error
 
 
 def recorded_at(line: Line) -> datetime | None:

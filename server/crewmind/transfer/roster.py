@@ -64,7 +64,7 @@ class Roster:
 
     async def _create(self, line: SpaceLine) -> Space:
         if sum(space.type is SpaceType.TEAM for space in self._spaces.values()) >= limits.TEAM_SPACES:
-            raise LimitExceeded(f"a crew may have {limits.TEAM_SPACES} team spaces.")
+            raise LimitExceeded(f"a crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
         space = Space(id=new_id(), crew=self._caller.crew, name=line.space, type=SpaceType.TEAM)
         await spaces.create(self._commit.tx, space)
         self._commit.record(Action.SPACE_CREATED, self._caller.id, space=space.id)
