@@ -14,7 +14,7 @@ from crewmind.kit.errors import NotFound
 from crewmind.kit.inputs import Input, Instant, Name, PageSize, checked
 from crewmind.kit.paging import Page
 from crewmind.store.actions import Action
-from crewmind.store.seal import seal
+from crewmind.store.seal import matches_seal
 from crewmind.store.writer import Commit, chain_hash
 from crewmind_graph import agents, erasure, events, receipts
 from crewmind_graph.agents import Role
@@ -150,7 +150,7 @@ def _fault(core: Core, row: Row) -> str | None:
         memory = Memory.model_validate(row["memory"])
     except ValidationError:
         return "has been edited"
-    if seal(core.keyring, memory, row["parents"]) != row["digest"]:
+    if not matches_seal(core.keyring, memory, row["parents"], str(row["digest"])):
         return "has been edited"
     if memory.status != row["status"] or row["inForce"] != (memory.status is Status.ACTIVE):
         return "has had its status changed"
