@@ -41,10 +41,8 @@ class Ancestor(Record):
     tainted: bool
     cosine: float | None
     """Of its nearest passage to the claim. None for a stub."""
-    content: str | None
-    """Only where it is short enough to be a restatement."""
-    cold_key: str | None
-    """Likewise, where it is archived."""
+    short: Memory | None
+    """The memory itself, where it is short enough to be a restatement."""
 
 
 class Inheritance(Record):
@@ -119,8 +117,7 @@ async def evidence(runner: Runner, ids: Sequence[str], claim: Query) -> dict[str
         sources="[(m)-[:CITES]->(source) | source.key]",
         tainted="EXISTS { (m)<-[:RETRACTED|QUARANTINED]-() }",
         cosine=cosine("best"),
-        content="CASE WHEN m.length <= 1000 THEN m.content END",
-        cold_key="CASE WHEN m.length <= 1000 THEN m.coldKey END",
+        short=f"CASE WHEN m.length <= 1000 THEN {MEMORY} END",
     )
     rows = await runner.run(
         f"""{_walk("-[:DERIVED_FROM*0..]->")}
@@ -132,10 +129,10 @@ async def evidence(runner: Runner, ids: Sequence[str], claim: Query) -> dict[str
     return {each["id"]: Ancestor.model_validate(each) for each in rows[0]["found"]}
 
 
-async def first_passage(runner: Runner, id: str) -> tuple[str | None, str | None, list[float]] | None:
-    """The memory's text or else its key in the cold store, and the vector of its opening."""
-    rows = await runner.run("MATCH (m:Memory {id: $id}) RETURN [m.content, m.coldKey, m.embedding] AS found", id=id)
-    return tuple(rows[0]["found"]) if rows else None
+async def with_vector(runner: Runner, id: str) -> tuple[Memory, list[float]] | None:
+    """The memory, unchecked, and the vector of its opening."""
+    rows = await runner.run(f"MATCH (m:Memory {{id: $id}}) RETURN {MEMORY} AS memory, m.embedding AS vector", id=id)
+    return (parse(rows)[0], rows[0]["vector"]) if rows else None
 
 
 async def inheritance(tx: Runner, id: str) -> Inheritance:

@@ -19,6 +19,7 @@ from crewmind.memories import attachments, reading
 from crewmind.promotion import review
 from crewmind.retraction import service as retraction
 from crewmind.sessions import service as sessions
+from crewmind.store.texts import Texts
 from crewmind_graph import lineage, receipts
 from crewmind_graph import memories as records
 from crewmind_graph import sessions as session_records
@@ -114,7 +115,7 @@ class Memory:
 
     @resolves("Its text, whole. UNAVAILABLE if it is archived and the cold store cannot give it.", graphql_type=str)
     def content(self) -> str | Awaitable[str]:
-        return self.record.content or reading.text_of(self.view.core, self.record)
+        return self.record.content or self.view.core.services[Texts].read(self.record)
 
     @resolves("What sort of memory it is.")
     def kind(self) -> Kind:

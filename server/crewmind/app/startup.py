@@ -8,7 +8,7 @@ from crewmind.auth.keyring import Keyring, new_key
 from crewmind.auth.throttle import Throttle
 from crewmind.core import Core
 from crewmind.crews.agents import admit_operator
-from crewmind.kit.clock import Clock, system_clock
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import new_id
 from crewmind.nlp.analyser import Analyser
@@ -30,9 +30,9 @@ from crewmind_graph.migrations import Format
 
 @asynccontextmanager
 async def open_core(
-    settings: Settings, address: Address, models: Models, clock: Clock = system_clock, reembedding: bool = False
+    settings: Settings, address: Address, models: Models, clock: Clock | None = None, reembedding: bool = False
 ) -> AsyncIterator[Core]:
-    home = Home(settings.home)
+    home, clock = Home(settings.home), clock or Clock()
     async with AsyncExitStack() as stack:
         telemetry = Telemetry(str(settings.otlp_endpoint) if settings.otlp_endpoint else None)
         stack.callback(telemetry.close)

@@ -7,9 +7,10 @@ from datetime import datetime
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit.errors import NotFound
-from crewmind.memories.reading import depths_from, text_of
+from crewmind.memories.reading import depths_from
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.receipts import Via
+from crewmind.store.texts import Texts
 from crewmind_graph import lineage, memories, promotions, receipts, retractions, spaces
 from crewmind_graph.agents import Role
 from crewmind_graph.lineage import Relative
@@ -105,7 +106,7 @@ async def _record(core: Core, relative: Relative, depth: int, memory: Memory | N
         return Record(*outline)
     if not shown:
         return Record(*outline, memory.space, memory.kind, memory.status, memory.version)
-    text = await text_of(core, memory)
+    text = await core.services[Texts].read(memory)
     return Record(
         *outline, memory.space, memory.kind, memory.status, memory.version, text, memory.reason, memory.sources
     )

@@ -10,10 +10,10 @@ from crewmind.core import Core
 from crewmind.kit.errors import NotFound
 from crewmind.kit.inputs import PageSize, checked
 from crewmind.lifecycle.target import Target
-from crewmind.memories.reading import text_of
 from crewmind.policy.claims import LONGEST_JUDGED
 from crewmind.policy.weighing import Claim
 from crewmind.store.actions import Action
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind_graph import conflicts, memories, search, spaces
 from crewmind_graph.memories import Kind, Memory, Origin, Status
@@ -36,7 +36,7 @@ async def check_backlog(core: Core, target: Target) -> int:
                 continue
             # What people say in passing is held against the crew's facts, not against other talk.
             kinds = [Kind.SEMANTIC, Kind.PROCEDURAL] if memory.position is not None else None
-            claim = Claim(await text_of(core, memory), vector)
+            claim = Claim(await core.services[Texts].read(memory), vector)
             found = await contradicted_by(core, claim, readable[memory.author], memory.subject, memory.speaker, kinds)
             for other, probability in found:
                 older, newer = sorted((memory, other), key=lambda each: each.created_at)
@@ -65,7 +65,9 @@ async def contradicted_by(
         # Two people may each say "I live in..." and both be right.
         if other.origin is not Origin.SUMMARY and not (speaker and other.speaker and other.speaker != speaker)
     ]
-    verdicts = await contradictions(core.cross_encoders, claim.text, [await text_of(core, other) for other in others])
+    verdicts = await contradictions(
+        core.cross_encoders, claim.text, [await core.services[Texts].read(other) for other in others]
+    )
     return [(other, verdict) for other, verdict in zip(others, verdicts, strict=True) if verdict]
 
 

@@ -17,11 +17,12 @@ from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
 from crewmind.lifecycle.decay import current_importance, standing
 from crewmind.memories.filters import MemoryFilter, select
-from crewmind.memories.reading import distinct, related, text_of
+from crewmind.memories.reading import distinct, related
 from crewmind.recall.confidence import Confidence
 from crewmind.recall.search import Hit, Search
 from crewmind.recall.service import judge
 from crewmind.sessions.service import summaries_of
+from crewmind.store.texts import Texts
 from crewmind_graph import agents, lineage, retractions, sessions
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.sessions import Session
@@ -142,7 +143,7 @@ async def _quotes(
     authors, conflicts, texts = await asyncio.gather(
         agents.by_ids(core.database, caller.crew, list({memory.author for memory in memories})),
         related(core, caller, [memory.id for memory in memories], lineage.CONFLICTS),
-        asyncio.gather(*(text_of(core, memory) for memory in memories)),
+        asyncio.gather(*(core.services[Texts].read(memory) for memory in memories)),
     )
     names = {agent.id: agent.name for agent in authors}
     text = {memory.id: each for memory, each in zip(memories, texts, strict=True)}

@@ -8,7 +8,6 @@ from crewmind.core import Core
 from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.lifecycle.target import Target
-from crewmind.memories.reading import text_of
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance
 from crewmind.policy.claims import LONGEST_JUDGED, normalised, same_claims, wording
@@ -17,6 +16,7 @@ from crewmind.policy.rules import shortfalls
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
 from crewmind.store.status import all_active
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind_graph import lifecycle, lineage, memories, search, spaces
 from crewmind_graph.insertion import Analysis, Entry
@@ -51,7 +51,7 @@ async def _evidence(core: Core, found: Sequence[Memory]) -> list[Memory]:
         lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
         if lasting and memory.origin is Origin.WRITTEN:
             with suppress(Unavailable):  # One lost object must not stop all mining.
-                kept.append(memory.model_copy(update={"content": await text_of(core, memory)}))
+                kept.append(memory.model_copy(update={"content": await core.services[Texts].read(memory)}))
     return kept
 
 

@@ -13,9 +13,9 @@ from crewmind.kit.inputs import Ids, checked
 from crewmind.lifecycle.decay import current_importance
 from crewmind.lifecycle.target import Target, spaces_in
 from crewmind.memories.attachments import UNCLAIMED_FOR, claim_objects
-from crewmind.memories.reading import text_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.store.actions import Action
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind_graph import garbage, lifecycle, spaces
 from crewmind_graph.memories import Memory, Tier, fetch_unchecked
@@ -64,7 +64,9 @@ async def rehydrate(core: Core, target: Target) -> int:
     wanted = [id for id, space, reads in used if reads >= settings_of(homes[space]).rehydrate_after_reads]
     for memory in (await fetch_unchecked(core.database, wanted)).values():
         try:
-            moved += await core.writer.maintain(memory.crew, partial(_warm, memory, await text_of(core, memory)))
+            moved += await core.writer.maintain(
+                memory.crew, partial(_warm, memory, await core.services[Texts].read(memory))
+            )
         except Unavailable as error:  # One lost object must not keep the others cold.
             failure = error
     if failure:

@@ -11,12 +11,11 @@ from pydantic import TypeAdapter
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit import limits, paging
-from crewmind.kit.errors import Unavailable
 from crewmind.kit.inputs import HitCount, Instant, Name, PageSize, checked
 from crewmind.kit.paging import Page
 from crewmind.memories.filters import MemoryFilter, select
 from crewmind.nlp.text.entities import entity_key
-from crewmind.store.seal import text_digest
+from crewmind.store.texts import Texts
 from crewmind_graph import entities, lineage, memories
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Kind, Memory, Order, Status, Tier
@@ -77,7 +76,7 @@ async def distinct(core: Core, found: Sequence[Memory]) -> set[str]:
     first: dict[tuple[str, str], str] = {}
     for memory in found:
         line = memory.original or memory.id
-        first.setdefault((line, await text_of(core, memory) if lines[line] > 1 else ""), memory.id)
+        first.setdefault((line, await core.services[Texts].read(memory) if lines[line] > 1 else ""), memory.id)
     return set(first.values())
 
 
@@ -88,23 +87,6 @@ async def first_readable(core: Core, caller: Caller, ids: Sequence[str], first: 
         if len(found) >= first:
             break
     return sorted(found[:first], key=lambda memory: memory.created_at)
-
-
-async def text_of(core: Core, memory: Memory) -> str:
-    """From the cold store if that is where it is."""
-    if memory.content is not None:
-        return memory.content
-    what = f"The archived text of memory {memory.id}"
-    data = await core.objects.read_if_present(memory.cold_key or "", what)
-    if data is None:
-        latest = (await memories.fetch_unchecked(core.database, [memory.id])).get(memory.id)
-        if latest and latest.cold_key != memory.cold_key:  # It turned hot again while we were reading.
-            return await text_of(core, latest)
-        raise Unavailable(f"{what} is missing from the object store.")
-    text = data.decode(errors="replace")
-    if text_digest(core.keyring, memory.salt, text) != memory.text_digest:
-        raise Unavailable(f"{what} is damaged in the object store.")
-    return text
 
 
 async def related(core: Core, caller: Caller, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:

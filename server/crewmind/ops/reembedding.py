@@ -5,8 +5,8 @@ from functools import partial
 
 from crewmind.core import Core
 from crewmind.kit.errors import CannotStart
-from crewmind.memories.reading import text_of
 from crewmind.nlp.text.passages import passages
+from crewmind.store.texts import Texts
 from crewmind_graph import migrations, receipts, vectors
 from crewmind_graph.database import Transaction
 from crewmind_graph.search import Query
@@ -33,7 +33,7 @@ async def reembed(core: Core, progress: Callable[[int, int], None]) -> bool:
     done = total - await vectors.count_after(database, last)
     progress(done, total)
     while batch := await vectors.memories_after(database, last, STEP):
-        pieces = {memory.id: passages(await text_of(core, memory)) for memory in batch}
+        pieces = {memory.id: passages(await core.services[Texts].read(memory)) for memory in batch}
         embedded = iter(await core.analyser.embed([piece for own in pieces.values() for piece in own]))
         last = batch[-1].id
         await database.transact(

@@ -17,6 +17,7 @@ from crewmind.auth.keyring import Keyring, key_hash
 from crewmind.crews import revocations
 from crewmind.erasure import ledger
 from crewmind.erasure.removal import remove, with_entangled
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import CannotStart, InvalidInput
 from crewmind.ops import identity
 from crewmind.ops.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
@@ -75,7 +76,7 @@ async def _put_in(
         census = await fill(database, _batches(archive), manifest.census.size, advance)
     if manifest.format == len(migrations.MIGRATIONS) and census != manifest.census:
         raise CannotStart("The restored counts or audit heads differ from the backup's. Nothing was changed.")
-    writer, erased, revoked = Writer(database, keyring, lambda: datetime.now(UTC), Telemetry()), 0, 0
+    writer, erased, revoked = Writer(database, keyring, Clock(), Telemetry()), 0, 0
     for record in sorted(await ledger.read_ledger(objects), key=lambda each: each.at):
         if record.crew in census.heads:
             erased += await writer.maintain(record.crew, partial(_erase_again, keyring, manifest.made_at, record))

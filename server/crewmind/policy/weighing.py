@@ -11,6 +11,7 @@ from crewmind.kit.errors import NotFound
 from crewmind.policy.claims import LONGEST_JUDGED, figures_differ, normalised
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.witnesses import Statement, Support, support
+from crewmind.store.texts import Texts
 from crewmind_graph import agents, lineage, memories, receipts, search, spaces
 from crewmind_graph.database import Runner
 from crewmind_graph.lineage import Relative
@@ -49,10 +50,10 @@ async def gather_receipts(core: Core, space: Space) -> None:
 
 
 async def stored_claim(core: Core, runner: Runner, memory: str) -> Claim:
-    if (found := await lineage.first_passage(runner, memory)) is None:
+    if (found := await lineage.with_vector(runner, memory)) is None:
         raise NotFound("The memory")
-    content, cold_key, vector = found
-    return Claim(await _text(core, content, cold_key), np.array(vector, dtype=np.float32))
+    stored, vector = found
+    return Claim(await core.services[Texts].read(stored), np.array(vector, dtype=np.float32))
 
 
 async def weigh(
@@ -74,7 +75,7 @@ async def weigh(
             times[id] = ancestor.created_at
             on_topic = ancestor.cosine is not None and core.analyser.embedder.calibrate(ancestor.cosine) >= ON_TOPIC
             if on_topic and len(claim.text) <= LONGEST_JUDGED:
-                text = await _text(core, ancestor.content, ancestor.cold_key)
+                text = await core.services[Texts].read(ancestor.short) if ancestor.short else ""
                 # "The limit is 100" is no evidence that the limit is 500, however alike they are.
                 on_topic = not figures_differ(claim.text, text)
                 if normalised(text) == wording:
@@ -96,10 +97,6 @@ async def weigh(
         for id, earlier in heard.items():
             repeated = [each for each in earlier if statements[each].on_topic and times[each] < times[id]]
             statements[id] = replace(statements[id], parents=[*statements[id].parents, *repeated])
-
-
-async def _text(core: Core, content: str | None, cold_key: str | None) -> str:
-    return (await core.objects.read(cold_key, "Archived text")).decode() if cold_key else content or ""
 
 
 async def _heard_before(

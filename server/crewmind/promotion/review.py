@@ -11,11 +11,12 @@ from crewmind.kit import paging
 from crewmind.kit.errors import Conflict, Forbidden, NotFound
 from crewmind.kit.inputs import PageSize, Reason, checked
 from crewmind.kit.paging import Page
-from crewmind.memories.reading import by_ids, text_of
+from crewmind.memories.reading import by_ids
 from crewmind.policy.weighing import Claim, gather_receipts, weigh
 from crewmind.promotion.decisions import backing_of, decide, reject
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.receipts import Via
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, promotions
 from crewmind_graph.agents import Role
@@ -113,7 +114,7 @@ async def witnesses_of(core: Core, caller: Caller, promotion: Promotion) -> list
     shown = {memory.id for memory in (*readable.values(), *put_forward)}
     core.receipts.record(caller.id, list(shown), Via.REVIEW)
     return [
-        Witness(memory.author, memory.created_at, await text_of(core, memory), memory.sources)
+        Witness(memory.author, memory.created_at, await core.services[Texts].read(memory), memory.sources)
         if memory.id in shown
         else Witness(memory.author, memory.created_at, None, [])
         for memory in live

@@ -11,11 +11,11 @@ from crewmind.core import Core
 from crewmind.kit.errors import Conflict, InvalidInput, NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Name
-from crewmind.memories.reading import text_of
 from crewmind.policy.claims import normalised, same_claims
 from crewmind.policy.weighing import gather_receipts
 from crewmind.promotion.decisions import Part, decide
 from crewmind.store.idempotency import Ticket
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind_graph import promotions
 from crewmind_graph.insertion import Analysis
@@ -54,7 +54,7 @@ async def promote(core: Core, caller: Caller, proposal: Proposal) -> Promotion:
     [original] = await required(core.database, caller, core.clock(), [proposal.id])
     space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
     caller.require_write(space, subject)
-    own_text = await text_of(core, original)
+    own_text = await core.services[Texts].read(original)
     text = proposal.content or own_text
     if proposal.drop_subject and original.subject and text == own_text:
         raise InvalidInput("content must differ from the original when dropSubject is set.")

@@ -13,13 +13,13 @@ from crewmind.kit.errors import Unavailable
 from crewmind.kit.inputs import HitCount, Input, Instant, Name, SearchText
 from crewmind.memories.attachments import Features
 from crewmind.memories.filters import MemoryFilter, select
-from crewmind.memories.reading import text_of
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.space_settings import settings_of
 from crewmind.recall import ranking
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.search import Hit, Pool, Search, rescored
+from crewmind.store.texts import Texts
 from crewmind_graph import search as queries
 from crewmind_graph.memories import Memory, Tier
 from crewmind_graph.scope import Scope, Selection
@@ -152,7 +152,9 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
 
 async def _read_cold(core: Core, pool: Pool, hits: Sequence[Hit]) -> None:
     """Lets each archived hit be scored on all of its text, not only the passages that the index returned."""
-    for hit, text in zip(hits, await asyncio.gather(*(text_of(core, hit.memory) for hit in hits)), strict=True):
+    for hit, text in zip(
+        hits, await asyncio.gather(*(core.services[Texts].read(hit.memory) for hit in hits)), strict=True
+    ):
         if hit.candidate.id in pool.candidates:
             pool.candidates[hit.candidate.id] = hit.candidate._replace(
                 terms=" ".join(await asyncio.to_thread(terms, text))
@@ -161,7 +163,7 @@ async def _read_cold(core: Core, pool: Pool, hits: Sequence[Hit]) -> None:
 
 async def _rerank(search: Search, hits: Sequence[Hit], limit: int) -> list[Hit]:
     head, wanted = hits[:RERANKED], set(search.question.terms)
-    texts = await asyncio.gather(*(text_of(search.core, hit.memory) for hit in head))
+    texts = await asyncio.gather(*(search.core.services[Texts].read(hit.memory) for hit in head))
     best_passages = await asyncio.to_thread(
         lambda: [max(passages(text), key=lambda passage: len(wanted.intersection(terms(passage)))) for text in texts]
     )

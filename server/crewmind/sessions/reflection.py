@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -10,19 +10,17 @@ from crewmind.core import Core
 from crewmind.kit.errors import InvalidInput, LimitExceeded, UnusableAnswer
 from crewmind.kit.inputs import Content, checked
 from crewmind.lifecycle.target import Target
-from crewmind.memories.reading import text_of
+from crewmind.nlp.models.language import Llm
 from crewmind.policy.claims import normalised
 from crewmind.policy.gate import store
 from crewmind.sessions.outcomes import Outcome
 from crewmind.sessions.summaries import lasting_turns, made_from, own_scope, put_summary, still_stands
 from crewmind.store.status import all_active
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, sessions, spaces
 from crewmind_graph.memories import Kind, Memory, Origin
 from crewmind_graph.sessions import Session
-
-if TYPE_CHECKING:
-    from crewmind.nlp.models.provider import LanguageModel
 
 PROMPT_CHARACTERS = 48_000
 TURN_CHARACTERS = 8_000
@@ -78,7 +76,7 @@ async def _finish(session: Session, commit: Commit, failed: bool = False) -> Non
         await sessions.save(commit.tx, [current.model_copy(update=update)])
 
 
-async def _reflect_on(core: Core, llm: "LanguageModel", session: Session) -> bool:
+async def _reflect_on(core: Core, llm: Llm, session: Session) -> bool:
     turns = await lasting_turns(core, session, 0, session.turns) if session.ended_at else []
     if not turns:
         await core.writer.maintain(session.crew, partial(_finish, session))
@@ -120,14 +118,12 @@ async def _reflect_on(core: Core, llm: "LanguageModel", session: Session) -> boo
     return await core.writer.maintain(session.crew, work)
 
 
-async def _ask(
-    core: Core, llm: "LanguageModel", session: Session, turns: Sequence[Memory]
-) -> tuple[str, list[Fact | Procedure]]:
+async def _ask(core: Core, llm: Llm, session: Session, turns: Sequence[Memory]) -> tuple[str, list[Fact | Procedure]]:
     """A long session is read in parts, each with the summary so far. A lesson that cites no real turn is dropped."""
     parts: list[dict[int, dict[str, object]]] = [{}]
     size = 0
     for number, turn in enumerate(turns):
-        text = (await text_of(core, turn))[:TURN_CHARACTERS]
+        text = (await core.services[Texts].read(turn))[:TURN_CHARACTERS]
         if size + len(text) > PROMPT_CHARACTERS:
             parts.append({})
             size = 0

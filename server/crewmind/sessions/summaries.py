@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
-from crewmind.memories.reading import text_of
 from crewmind.policy.gate import store, store_version
 from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.extracts import extract
 from crewmind.store.status import all_active
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind_graph import sessions, spaces
 from crewmind_graph.insertion import Analysis, Entry
@@ -105,7 +105,7 @@ async def _summarise(core: Core, session: Session) -> bool:
         sources = [previous, *fresh] if fresh else []
     else:
         sources = await lasting_turns(core, session, 0, end)
-    texts = [(source.speaker, await text_of(core, source)) for source in sources]
+    texts = [(source.speaker, await core.services[Texts].read(source)) for source in sources]
     text = await asyncio.to_thread(extract, texts)
     analysis = await core.analyser.analyse_one(text) if text else None
 
@@ -142,7 +142,7 @@ async def _fold(core: Core, session: Session) -> tuple[int, int]:
     turns = await sessions.turns(core.database, scope, session.id, session.folded, session.turns, EVERY_TURN)
     end, kept = session.turns, 0
     for turn in reversed(turns):
-        tokens = await asyncio.to_thread(core.tokens.count, await text_of(core, turn))
+        tokens = await asyncio.to_thread(core.tokens.count, await core.services[Texts].read(turn))
         if kept + tokens > threshold // 2 and end < session.turns:
             break
         end, kept = turn.position or 0, kept + tokens

@@ -20,11 +20,11 @@ from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.inputs import Input, Instant, Name, up_to
 from crewmind.kit.paging import Page
 from crewmind.memories.attachments import download, info_of
-from crewmind.memories.reading import text_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.promotion.review import may_follow
 from crewmind.retraction.service import reach_of, reason_of
 from crewmind.store.disclosure import log_disclosure
+from crewmind.store.texts import Texts
 from crewmind.transfer import lines
 from crewmind.transfer.ids import masked
 from crewmind.transfer.lines import Line
@@ -181,7 +181,7 @@ class _Page:
         own = {
             "id": self._ids[memory.id],
             "author": self._agent(memory.author),
-            "content": await text_of(self._core, memory),
+            "content": await self._core.services[Texts].read(memory),
             "session": session and (session.imported_id or session.id),
             "held": bool(memory.held_for),
             "entities": names,

@@ -17,13 +17,13 @@ from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, located
 from crewmind.kit.inputs import Input, at_most
 from crewmind.lifecycle.tiers import move_to_cold
 from crewmind.memories.attachments import claim_objects, describe, uploaded
-from crewmind.memories.reading import text_of
 from crewmind.memories.remember import stored_metadata
 from crewmind.policy.gate import record_writing
 from crewmind.policy.sources import source_key, source_keys
 from crewmind.promotion.service import identified
 from crewmind.store.actions import Action
 from crewmind.store.status import settle
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind.transfer import lines
 from crewmind.transfer.ids import local_id, masked
@@ -260,7 +260,7 @@ class _Import:
         promotion = Promotion.model_validate({"content": None, "speaker": None, "replaces": None} | fields)
         # A corroborating proposal may have said it in other words than the memory that it resulted in.
         proposed = self._memories[fields["memory"] if line.memory and line.rewritten else promotion.original]
-        text = line.content or await text_of(self.core, proposed)
+        text = line.content or await self.core.services[Texts].read(proposed)
         self._promotions.append((identified(self.core, text, promotion), analysis))
         self._known[promotion.id] = "Promotion"
         return True
