@@ -43,6 +43,15 @@ class Entry:
     features: Sequence[float] | None = None
     history: Sequence[datetime] = ()
     """For an imported memory, the times that it left force and came back, in turn."""
+    retracted_by: Sequence[str] = ()
+    """Likewise, its retractions."""
+    replaces: Memory | None = None
+    """The version before it."""
+    independent: bool = False
+    """It is another agent's replacement, whose text owes nothing to that version."""
+
+    def change(self, **fields: object) -> None:
+        self.memory = self.memory.model_copy(update=fields)
 
 
 def caption(text: str) -> str:
@@ -81,7 +90,7 @@ _SESSIONS = """
     MATCH (m:Memory {id: row.memory}), (s:Session {id: row.session}) CREATE (m)-[:IN_SESSION]->(s)
     FOREACH (_ IN CASE WHEN row.summarises THEN [1] END | CREATE (m)-[:SUMMARISES]->(s))"""
 _NEXT = "MATCH (a:Memory {id: row[0]}), (b:Memory {id: row[1]}) CREATE (a)-[:NEXT]->(b)"
-_TAINTS = "MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]}) CREATE (r)-[:QUARANTINED]->(m)"
+_TAINTS = "MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]}) CREATE (r)-[:$(row[2])]->(m)"
 
 
 async def insert(tx: Runner, entries: Sequence[Entry]) -> None:
@@ -107,7 +116,8 @@ async def insert(tx: Runner, entries: Sequence[Entry]) -> None:
             )
         rows[_PARENTS] += [{"memory": memory.id, "parent": id, "edge": edge} for id, edge in entry.parents.items()]
         rows[_SOURCES] += [{"memory": memory.id, "key": key, "name": name} for key, name in entry.sources.items()]
-        rows[_TAINTS] += [[memory.id, retraction] for retraction in entry.taints]
+        rows[_TAINTS] += [[memory.id, id, "QUARANTINED"] for id in entry.taints]
+        rows[_TAINTS] += [[memory.id, id, "RETRACTED"] for id in entry.retracted_by]
         for index, (folded, name) in enumerate(entry.analysis.entities.items()):
             # A node for each space and subject, so that a name joins nothing across them.
             key = token(memory.space, memory.subject, folded)

@@ -181,14 +181,14 @@ def promoted_edge(proposer: str, stands_in: bool, general: bool) -> dict[str, bo
     return {"proposer": proposer, **{name: True for name, holds in marks.items() if holds}}
 
 
-async def supersede(tx: Runner, versions: Sequence[tuple[str, str, bool]]) -> None:
-    """Each is old, new, and whether that is another agent's replacement, whose text owes nothing to the old."""
-    if versions:
-        await tx.run(
-            """UNWIND $rows AS row MATCH (old:Memory {id: row[0]}), (new:Memory {id: row[1]})
-               CREATE (new)-[:SUPERSEDES {independent: row[2]}]->(old) SET old.supersededAt = new.createdAt""",
-            rows=versions,
-        )
+async def supersede(tx: Runner, old: str, new: str, independent: bool) -> None:
+    await tx.run(
+        """MATCH (old:Memory {id: $old}), (new:Memory {id: $new})
+           CREATE (new)-[:SUPERSEDES {independent: $independent}]->(old) SET old.supersededAt = new.createdAt""",
+        old=old,
+        new=new,
+        independent=independent,
+    )
 
 
 async def flag(tx: Runner, ids: Sequence[str], **flags: object) -> None:

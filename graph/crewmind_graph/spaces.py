@@ -45,6 +45,10 @@ async def by_ids(runner: Runner, ids: Sequence[str]) -> dict[str, Space]:
     return {each.id: each for each in await _spaces(runner, "UNWIND $ids AS id MATCH (s:Space {id: id})", ids=ids)}
 
 
+async def by_id(runner: Runner, id: str) -> Space:
+    return (await by_ids(runner, [id]))[id]
+
+
 async def of_crew(runner: Runner, crew: str) -> list[Space]:
     return await _spaces(runner, "MATCH (s:Space {crew: $crew})", crew=crew)
 

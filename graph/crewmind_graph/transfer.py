@@ -119,13 +119,7 @@ async def set_aside(tx: Runner, stubs: Sequence[str]) -> None:
     await tx.run("UNWIND $ids AS id MATCH (m:Erased {id: id}) SET m.id = id + '~'", ids=stubs)
 
 
-async def link(
-    tx: Runner,
-    *,
-    stub_parents: Sequence[tuple[str, str]],
-    replaced_stubs: Sequence[str],
-    retracted: Sequence[tuple[str, str]],
-) -> None:
+async def link(tx: Runner, *, stub_parents: Sequence[tuple[str, str]], replaced_stubs: Sequence[str]) -> None:
     statements = {
         """MATCH (m:Erased {id: row[0]}) MATCH (parent:Memory|Erased {id: row[1]})
            CREATE (m)-[:DERIVED_FROM]->(parent)""": stub_parents,
@@ -134,7 +128,6 @@ async def link(
                MATCH (stub)<-[old:DERIVED_FROM]-(child) CREATE (child)-[new:DERIVED_FROM]->(m) SET new = properties(old)
            }
            DETACH DELETE stub""": replaced_stubs,
-        "MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]}) CREATE (r)-[:RETRACTED]->(m)": retracted,
     }
     for statement, rows in statements.items():
         if rows:

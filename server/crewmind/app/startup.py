@@ -10,7 +10,7 @@ from crewmind.core import Core
 from crewmind.crews.agents import admit_operator
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import CannotStart
-from crewmind.kit.ids import new_id
+from crewmind.kit.ids import ProcessId, new_id
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.loading import Models
@@ -68,7 +68,7 @@ async def open_core(
             _require_model(recorded, ours)
         await migrations.migrate(database, recorded)
 
-        process, traffic = new_id(), Traffic()
+        process, traffic = ProcessId(new_id()), Traffic()
         writer = Writer(database, keyring, clock, telemetry)
         receipts = Receipts(database, traffic, clock, process, telemetry.queued.labels("receipts"))
         core = Core(

@@ -8,6 +8,7 @@ from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.throttle import Throttle
 from crewmind.kit.clock import Clock
+from crewmind.kit.ids import ProcessId
 from crewmind.kit.services import Services
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.cross_encoders import CrossEncoders
@@ -29,7 +30,7 @@ class Core:
 
     settings: Settings
     clock: Clock
-    process: str
+    process: ProcessId
     database: Database
     authenticator: Authenticator
     writer: Writer

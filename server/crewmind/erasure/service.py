@@ -11,7 +11,7 @@ from crewmind.erasure.ledger import subject_digest
 from crewmind.erasure.removal import remove, try_deleting_objects, with_entangled
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, Name, checked
-from crewmind.policy.weighing import survives
+from crewmind.policy.weighing import Weigher
 from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
@@ -114,7 +114,9 @@ async def _reach(
     while True:
         quoting = await _quoting(runner, chosen, gone)
         copies = [copy for id, copy in (await lineage.copies(runner, quoting)).items() if id not in gone]
-        more = [copy.id for copy in copies if not await survives(core, runner, caller.crew, copy, gone)]
+        more = [
+            copy.id for copy in copies if not await core.services[Weigher].survives(runner, caller.crew, copy, gone)
+        ]
         if not more:
             family = await lineage.descendants(runner, list(gone))
             kept = [id for id, relative in family.items() if relative.space and id not in gone]

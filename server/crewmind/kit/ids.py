@@ -2,6 +2,9 @@
 
 import secrets
 from base64 import b32encode
+from typing import NewType
+
+ProcessId = NewType("ProcessId", str)
 
 
 def new_id() -> str:

@@ -11,10 +11,9 @@ from crewmind.lifecycle.target import Target
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance
 from crewmind.policy.claims import LONGEST_JUDGED, normalised, same_claims, wording
-from crewmind.policy.gate import store
-from crewmind.policy.rules import shortfalls
+from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.space_settings import settings_of
-from crewmind.policy.weighing import ON_TOPIC, Backing, Claim, stored_claim, weigh
+from crewmind.policy.weighing import ON_TOPIC, Weigher
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
@@ -65,7 +64,7 @@ def _facts(memory: Memory) -> dict[str, str]:
 async def _mine(core: Core, space: Space, memory: Memory) -> int:
     if not (facts := _facts(memory)):
         return 0
-    claim = await stored_claim(core, core.database, memory.id)
+    claim = await core.services[Weigher].stored_claim(core.database, memory.id)
     scope = Scope((space.id,), memory.subject, core.clock())
     selection = Selection(scope, Filter(kinds=[Kind.EPISODIC], subject=memory.subject))
     near = await search.nearest(core.database, selection, claim.vector, NEIGHBOURS)
@@ -102,13 +101,6 @@ async def _establish(core: Core, fact: str, analysis: Analysis, sources: Sequenc
     first = min(sources, key=lambda source: source.created_at)
     if not await all_active(commit, sources) or await _is_known(core, commit, fact, analysis, sources):
         return False
-    space = (await spaces.by_ids(commit.tx, [first.space]))[first.space]
-    now = commit.tick()
-    if space.is_gated:
-        backing = Backing(first.author, now, [source.id for source in sources])
-        support = await weigh(core, commit.tx, first.crew, Claim(fact, analysis.passages[0].vector), [backing])
-        if shortfalls(space, support, reviewed=False):
-            return False
     memory = Memory(
         id=new_id(),
         crew=first.crew,
@@ -120,11 +112,15 @@ async def _establish(core: Core, fact: str, analysis: Analysis, sources: Sequenc
         subject=first.subject,
         speaker=first.speaker,
         occurred_at=max(source.occurred_at for source in sources),
-        created_at=now,
+        created_at=commit.tick(),
         importance=max(source.importance for source in sources),
         confidence=min(source.confidence for source in sources),
     )
-    await store(core, commit, [Entry(memory, analysis, {source.id: {} for source in sources})])
+    entry = Entry(memory, analysis, {source.id: {} for source in sources})
+    try:
+        await core.services[Gate].admit(commit, [entry], await spaces.by_ids(commit.tx, [memory.space]))
+    except PolicyRefusal:
+        return False
     return True
 
 

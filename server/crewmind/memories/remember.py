@@ -13,14 +13,13 @@ from crewmind.kit.errors import Forbidden, InvalidInput, Item, LimitExceeded, No
 from crewmind.kit.ids import new_id
 from crewmind.memories.attachments import claim_objects, describe, uploaded
 from crewmind.memories.inputs import MemoryInput
-from crewmind.policy.gate import store
-from crewmind.policy.rules import shortfalls
+from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.sources import source_keys
 from crewmind.policy.space_settings import settings_of
-from crewmind.policy.weighing import Backing, Claim, gather_receipts, weigh
+from crewmind.policy.weighing import Weigher
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
-from crewmind_graph import memories, requests, retractions, sessions
+from crewmind_graph import memories, requests, sessions
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Status
 from crewmind_graph.records import NEVER
@@ -51,7 +50,7 @@ async def remember(core: Core, caller: Caller, inputs: Sequence[MemoryInput]) ->
     turns = [each.content for each in inputs if each.session_id]
     tokens = iter(await asyncio.to_thread(list, map(core.tokens.count, turns)) if turns else [])
     if gated := await _gated_space(core, caller, inputs):
-        await gather_receipts(core, gated)
+        await core.services[Weigher].gather_receipts(gated)
     async with uploaded(core, [each.attachment for each in inputs]) as objects:
         items = [
             _Item(each, analysis, next(tokens) if each.session_id else 0, object, _ticket(core, caller, each))
@@ -92,7 +91,7 @@ class _Storing:
     async def __call__(self, commit: Commit, batches: Sequence[tuple[Caller, list[_Item]]]) -> list[list[Memory]]:
         plan = _Plan(self.core, commit)
         await plan.load([item for _, items in batches for item in items])
-        ids = [[await plan.add(caller, index, item) for index, item in enumerate(items)] for caller, items in batches]
+        ids = [[plan.add(caller, index, item) for index, item in enumerate(items)] for caller, items in batches]
         stored = await plan.write()
         return [[stored[id] for id in batch] for batch in ids]
 
@@ -104,6 +103,8 @@ class _Plan:
         self._entries: list[Entry] = []
         self._new_requests: list[requests.Request] = []
         self._changed_sessions: set[str] = set()
+        self._spaces: dict[str, Space] = {}
+        self._indexes: dict[str, int] = {}
 
     async def load(self, items: Sequence[_Item]) -> None:
         tx = self._commit.tx
@@ -113,16 +114,14 @@ class _Plan:
         self._memories = await memories.fetch_unchecked(
             tx, [*wanted, *(each.result for each in self._requests.values())]
         )
-        self._taints = await retractions.of_memories(
-            tx, [id for id, memory in self._memories.items() if memory.is_tainted]
-        )
 
-    async def add(self, caller: Caller, index: int, item: _Item) -> str:
+    def add(self, caller: Caller, index: int, item: _Item) -> str:
         with located(Item("memories", index)):
             if earlier := item.ticket.replay(self._requests.get(item.ticket.key or "")):
                 return self._readable(caller, earlier, "What this idempotency key made").id
-            entry = await self._entry(caller, item)
+            entry = self._entry(caller, item)
         self._entries.append(entry)
+        self._indexes[entry.memory.id] = index
         self._memories[entry.memory.id] = entry.memory
         for request in item.ticket.request(entry.memory.id):
             self._requests[request.key] = request
@@ -131,7 +130,11 @@ class _Plan:
 
     async def write(self) -> dict[str, Memory]:
         await claim_objects(self._commit.tx, [key for each in self._entries if (key := each.memory.attachment)])
-        stored = await store(self._core, self._commit, self._entries)
+        try:
+            stored = await self._core.services[Gate].admit(self._commit, self._entries, self._spaces)
+        except PolicyRefusal as refusal:
+            item = Item("memories", self._indexes[refusal.memory.id])
+            raise Forbidden(f"{refusal} Write it to your private space and call `promote`.", item=item) from refusal
         await sessions.save(self._commit.tx, [self._sessions[id] for id in self._changed_sessions])
         await requests.add(self._commit.tx, self._new_requests)
         return self._memories | {memory.id: memory for memory in stored}
@@ -160,20 +163,13 @@ class _Plan:
             raise InvalidInput("subject must be left out or be the session's.")
         return space, session.subject, session
 
-    async def _entry(self, caller: Caller, item: _Item) -> Entry:
+    def _entry(self, caller: Caller, item: _Item) -> Entry:
         input = item.input
         parents = [self._readable(caller, id, "A memory in derivedFrom") for id in dict.fromkeys(input.derived_from)]
         space, subject, session = self._place(caller, input, parents)
         caller.require_write(space, subject)
         now, sources = self._commit.tick(), source_keys(caller.crew, input.sources)
-        refusals = []
-        if space.is_gated:
-            claim = Claim(input.content, item.analysis.passages[0].vector)
-            backing = Backing(caller.id, now, [parent.id for parent in parents], list(sources))
-            support = await weigh(self._core, self._commit.tx, caller.crew, claim, [backing])
-            refusals = shortfalls(space, support, reviewed=False)
-        if refusals and not session:
-            raise Forbidden(f"{' '.join(refusals)} Write it to your private space and call `promote`.")
+        self._spaces[space.id] = space
         default_kind = Kind.PERCEPTUAL if input.attachment else Kind.WORKING if session else Kind.SEMANTIC
         memory = Memory(
             id=new_id(),
@@ -187,7 +183,6 @@ class _Plan:
             subject=subject,
             session=session.id if session else "",
             position=self._take_turn(session, space, item.tokens) if session else None,
-            held_for=session.id if session and refusals else "",
             category=input.category or "",
             speaker=input.speaker,
             tags=list(dict.fromkeys(input.tags)),
@@ -202,9 +197,8 @@ class _Plan:
             attachment=item.attachment,
             attachment_info=input.attachment and describe(input.attachment).model_dump_json(),
         )
-        taints = [id for parent in parents for id in self._taints.get(parent.id, ())]
         features = input.attachment.features if input.attachment else None
-        return Entry(memory, item.analysis, {parent.id: {} for parent in parents}, sources, taints, features)
+        return Entry(memory, item.analysis, {parent.id: {} for parent in parents}, sources, features=features)
 
     def _take_turn(self, session: Session, space: Space, tokens: int) -> int:
         unfolded = session.unfolded_tokens + tokens

@@ -1,53 +1,107 @@
-"""The steps that every way of making or changing a memory ends in."""
+"""The one way in. Every memory, however it was made, is weighed, tainted, sealed and inserted here."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from crewmind.core import Core
+from crewmind.auth.keyring import Keyring
+from crewmind.kit.errors import Forbidden
+from crewmind.kit.services import service
+from crewmind.policy.rules import shortfalls
+from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
+from crewmind.store.passage_cache import PassageCache
 from crewmind.store.seal import seal, text_digest
-from crewmind.store.status import settle
+from crewmind.store.status import mark_descendants_stale, settle
 from crewmind.store.writer import Commit
 from crewmind_graph import insertion, lineage, retractions
 from crewmind_graph.insertion import Entry
-from crewmind_graph.memories import Memory, Status
+from crewmind_graph.memories import Memory, Origin, Status
+from crewmind_graph.spaces import Space
 
 
-async def store(core: Core, commit: Commit, entries: Sequence[Entry]) -> list[Memory]:
-    """Seals and inserts the entries. One that has a taint, or cites a retracted source, starts quarantined."""
-    retracted_sources = await retractions.of_sources(
-        commit.tx, list({key for entry in entries for key in entry.sources})
-    )
+class PolicyRefusal(Forbidden):
+    def __init__(self, memory: Memory, reasons: Sequence[str]) -> None:
+        super().__init__(" ".join(reasons))
+        self.memory = memory
+
+
+@service
+class Gate:
+    keyring: Keyring
+    passage_cache: PassageCache
+    weigher: Weigher
+
+    async def admit(
+        self, commit: Commit, entries: Sequence[Entry], spaces: Mapping[str, Space], importer: str | None = None
+    ) -> list[Memory]:
+        """All of the entries or none. `spaces` must hold theirs, as they stand under the lock.
+
+        What an admin imports was weighed and tainted where it was first written, and keeps that standing.
+        """
+        if importer is None:
+            for entry in entries:
+                await self._apply_policy(commit, spaces[entry.memory.space], entry)
+            await _inherit_taint(commit, entries)
+        for entry in entries:
+            self._seal(commit, entry, importer or _actor(entry.memory))
+        await insertion.insert(commit.tx, entries)
+        await _retire_replaced(commit, entries, importer)
+        self.passage_cache.note_written(entries)
+        return [entry.memory for entry in entries]
+
+    async def _apply_policy(self, commit: Commit, space: Space, entry: Entry) -> None:
+        """What falls short is refused, unless it has a session to be held for."""
+        memory = entry.memory
+        if not space.is_gated or memory.held_for or memory.origin is Origin.PROMOTED:  # A promotion has been weighed.
+            return
+        if memory.written_by_model:  # No policy has seen a model's words, so they wait for a promotion.
+            entry.change(held_for=memory.session)
+        elif memory.origin is not Origin.SUMMARY:  # An extract says nothing that its turns do not.
+            claim = Claim(memory.content or "", entry.analysis.passages[0].vector)
+            backing = Backing(memory.author, memory.created_at, list(entry.parents), list(entry.sources))
+            support = await self.weigher.weigh(commit.tx, memory.crew, claim, [backing])
+            if reasons := shortfalls(space, support, reviewed=False):
+                if entry.replaces or not memory.session:
+                    raise PolicyRefusal(memory, reasons)
+                entry.change(held_for=memory.session)
+
+    def _seal(self, commit: Commit, entry: Entry, actor: str | None) -> None:
+        salt = secrets.token_hex(12)
+        entry.change(salt=salt, text_digest=text_digest(self.keyring, salt, entry.memory.content or ""))
+        memory = entry.memory
+        commit.record(
+            Action.MEMORY_WRITTEN if memory.version == 1 else Action.MEMORY_REVISED,
+            actor,
+            memory=memory.id,
+            space=memory.space,
+            status=memory.status,
+            digest=seal(self.keyring, memory, entry.parents),
+        )
+
+
+async def _inherit_taint(commit: Commit, entries: Sequence[Entry]) -> None:
+    """A new version brings the old one's taint with it, so what has been released stays so."""
+    parents = {id for entry in entries if not entry.replaces for id in entry.parents}
+    of_parents = await retractions.of_memories(commit.tx, list(parents))
+    of_sources = await retractions.of_sources(commit.tx, list({key for entry in entries for key in entry.sources}))
     for entry in entries:
-        entry.taints = list({*entry.taints, *(id for key in entry.sources for id in retracted_sources.get(key, ()))})
-        entry.memory = entry.memory.model_copy(update={"status": Status.QUARANTINED if entry.taints else Status.ACTIVE})
-        record_writing(core, commit, entry, _actor(entry.memory))
-    await insertion.insert(commit.tx, entries)
-    core.passage_cache.note_written(entries)
-    return [entry.memory for entry in entries]
+        taints = set(entry.taints)
+        for key in entry.sources:
+            taints.update(of_sources.get(key, ()))
+        for id in () if entry.replaces else entry.parents:
+            taints.update(of_parents.get(id, ()))
+        entry.taints = list(taints)
+        entry.change(status=Status.QUARANTINED if taints else Status.ACTIVE)
 
 
-def record_writing(core: Core, commit: Commit, entry: Entry, actor: str | None) -> None:
-    """Salts the entry, and records the event that seals it."""
-    salt = secrets.token_hex(12)
-    digest = text_digest(core.keyring, salt, entry.memory.content or "")
-    entry.memory = memory = entry.memory.model_copy(update={"salt": salt, "text_digest": digest})
-    commit.record(
-        Action.MEMORY_WRITTEN if memory.version == 1 else Action.MEMORY_REVISED,
-        actor,
-        memory=memory.id,
-        space=memory.space,
-        status=memory.status,
-        digest=seal(core.keyring, memory, entry.parents),
-    )
-
-
-async def store_version(core: Core, commit: Commit, old: Memory, entry: Entry, independent: bool = False) -> Memory:
-    entry.memory = entry.memory.model_copy(update={"version": old.version + 1})
-    [new] = await store(core, commit, [entry])
-    await lineage.supersede(commit.tx, [(old.id, new.id, independent)])
-    await settle(commit, _actor(new), [old.id])
-    return new
+async def _retire_replaced(commit: Commit, entries: Sequence[Entry], importer: str | None) -> None:
+    for entry in entries:
+        if old := entry.replaces:
+            new = entry.memory
+            await lineage.supersede(commit.tx, old.id, new.id, entry.independent)
+            await settle(commit, importer or _actor(new), [old.id])
+            if not (importer or new.origin.is_automatic):
+                await mark_descendants_stale(commit, old, new)
 
 
 def _actor(memory: Memory) -> str | None:

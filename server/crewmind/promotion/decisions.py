@@ -5,12 +5,11 @@ from enum import StrEnum
 
 from crewmind.core import Core
 from crewmind.kit.ids import new_id
-from crewmind.policy.gate import store, store_version
+from crewmind.policy.gate import Gate
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import source_keys
-from crewmind.policy.weighing import Backing, Claim, weigh
+from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
-from crewmind.store.status import mark_descendants_stale
 from crewmind.store.writer import Commit
 from crewmind_graph import agents, lineage, memories, promotions, retractions, spaces
 from crewmind_graph.database import Runner
@@ -53,7 +52,7 @@ async def decide(
         return (await reject(commit, actor, [lead], refusal))[0]
     group = _together([lead, *await _still_standing(commit, space, others, known)], known)
     claim = Claim(lead.content or "", analysis.passages[0].vector)
-    support = await weigh(core, commit.tx, lead.crew, claim, [backing_of(each) for each in group])
+    support = await core.services[Weigher].weigh(commit.tx, lead.crew, claim, [backing_of(each) for each in group])
     if support.repeats_tainted:
         return (await reject(commit, actor, [lead], "It repeats a memory that has been retracted or quarantined."))[0]
     reasons = [] if reviewer else shortfalls(space, support, reviewed=False)
@@ -61,7 +60,7 @@ async def decide(
     if reasons:
         outcome |= {"status": PromotionStatus.PENDING, "decided_at": None}
     else:
-        copy = await _publish(core, commit, group, analysis, known)
+        copy = await _publish(core, commit, space, group, analysis, known)
         outcome |= {"status": PromotionStatus.ACCEPTED, "memory": copy.id, "content": None, "decided_at": commit.now}
         outcome |= {"decided_by": reviewer, "note": lead.note}
     decided = [each.model_copy(update=outcome) for each in group]
@@ -127,11 +126,11 @@ def _together(proposals: Sequence[Promotion], known: dict[str, Memory]) -> list[
 
 
 async def _publish(
-    core: Core, commit: Commit, group: Sequence[Promotion], analysis: Analysis, known: dict[str, Memory]
+    core: Core, commit: Commit, space: Space, group: Sequence[Promotion], analysis: Analysis, known: dict[str, Memory]
 ) -> Memory:
     """The first proposal gives the text and whatever else is published. All of them become its sources."""
     lead, original = group[0], known[group[0].original]
-    replaces = next((each.replaces for each in group if each.replaces), None)
+    replaces = next((known[each.replaces] for each in group if each.replaces), None)
     published = {name: getattr(original, name) for part in lead.publish for name in _FIELDS[Part(part)]}
     copy = Memory(
         id=new_id(),
@@ -150,17 +149,15 @@ async def _publish(
         original=original.original or original.id,
         written_by_model=None if lead.rewritten else original.written_by_model,
         stale=original.stale and not replaces,
+        version=replaces.version + 1 if replaces else 1,
         **published,
     )
     parents = {each.original: lineage.promoted_edge(each.proposer, each.stands_in, each.general) for each in group}
     features = (await lineage.inheritance(commit.tx, original.id)).features if copy.attachment else None
-    entry = Entry(copy, analysis, parents, source_keys(copy.crew, copy.sources), features=features)
-    if replaces is None:
-        return (await store(core, commit, [entry]))[0]
-    old = known[replaces]
-    new = await store_version(core, commit, old, entry, independent=old.author != lead.proposer)
-    await mark_descendants_stale(commit, old, new)
-    return new
+    sources, independent = source_keys(copy.crew, copy.sources), bool(replaces and replaces.author != lead.proposer)
+    entry = Entry(copy, analysis, parents, sources, features=features, replaces=replaces, independent=independent)
+    [copy] = await core.services[Gate].admit(commit, [entry], {space.id: space})
+    return copy
 
 
 async def _save(commit: Commit, actor: str | None, changed: Sequence[Promotion]) -> None:

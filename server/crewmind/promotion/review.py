@@ -12,7 +12,7 @@ from crewmind.kit.errors import Conflict, Forbidden, NotFound
 from crewmind.kit.inputs import PageSize, Reason, checked
 from crewmind.kit.paging import Page
 from crewmind.memories.reading import by_ids
-from crewmind.policy.weighing import Claim, gather_receipts, weigh
+from crewmind.policy.weighing import Claim, Weigher
 from crewmind.promotion.decisions import backing_of, decide, reject
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.receipts import Via
@@ -75,7 +75,7 @@ async def review(core: Core, caller: Caller, id: str, approve: bool, note: str |
     checked(Reason | None, note, "note")
     pending = await _reviewable(core.database, caller, id)
     analysis = await core.analyser.analyse_one(pending.content or "")
-    await gather_receipts(core, caller.spaces[pending.space])
+    await core.services[Weigher].gather_receipts(caller.spaces[pending.space])
 
     async def work(commit: Commit, caller: Caller) -> Promotion:
         pending = await _reviewable(commit.tx, caller, id)
@@ -95,7 +95,7 @@ async def witnesses_of(core: Core, caller: Caller, promotion: Promotion) -> list
         return []
     analysis = await core.analyser.analyse_one(promotion.content)
     claim = Claim(promotion.content, analysis.passages[0].vector)
-    support = await weigh(core, core.database, caller.crew, claim, [backing_of(promotion)])
+    support = await core.services[Weigher].weigh(core.database, caller.crew, claim, [backing_of(promotion)])
     declared = await lineage.ancestors(core.database, [promotion.original])
     readable = await by_ids(core, caller, [witness.id for witness in support.witnesses])
     # What it echoes without saying so is shown only to a reviewer who can read that anyway.

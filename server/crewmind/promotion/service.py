@@ -12,7 +12,7 @@ from crewmind.kit.errors import Conflict, InvalidInput, NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Name
 from crewmind.policy.claims import normalised, same_claims
-from crewmind.policy.weighing import gather_receipts
+from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import Part, decide
 from crewmind.store.idempotency import Ticket
 from crewmind.store.texts import Texts
@@ -60,7 +60,7 @@ async def promote(core: Core, caller: Caller, proposal: Proposal) -> Promotion:
         raise InvalidInput("content must differ from the original when dropSubject is set.")
     analysis = await core.analyser.analyse_one(text)
     claim = await _corroborated_claim(core, space, subject, text, analysis)
-    await gather_receipts(core, space)
+    await core.services[Weigher].gather_receipts(space)
 
     async def work(commit: Commit, caller: Caller) -> Promotion:
         [original] = await required(commit.tx, caller, commit.now, [proposal.id])

@@ -7,7 +7,7 @@ from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.inputs import Ids, checked
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import source_keys
-from crewmind.policy.weighing import Backing, stored_claim, weigh
+from crewmind.policy.weighing import Backing, Weigher
 from crewmind.retraction.service import Reach, reach_of, seen_retraction
 from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.actions import Action
@@ -79,6 +79,8 @@ async def _pass_gate(core: Core, commit: Commit, caller: Caller, memory: Memory,
     parents = list((await lineage.inheritance(commit.tx, memory.id)).parents)
     sources = [key for key in source_keys(memory.crew, memory.sources) if key != reach.retraction.source]
     backing = Backing(memory.author, memory.created_at, parents, sources)
-    support = await weigh(core, commit.tx, memory.crew, await stored_claim(core, commit.tx, memory.id), [backing])
+    support = await core.services[Weigher].weigh(
+        commit.tx, memory.crew, await core.services[Weigher].stored_claim(commit.tx, memory.id), [backing]
+    )
     if refusals := shortfalls(space, support, reviewed=memory.space in caller.curated and memory.author != caller.id):
         raise Forbidden(f"Memory {memory.id} cannot be released. {' '.join(refusals)}")

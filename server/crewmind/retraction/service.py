@@ -17,7 +17,7 @@ from crewmind.kit.inputs import Content, Input, Instant, Name, PageSize, Reason,
 from crewmind.kit.paging import Page
 from crewmind.memories.reading import by_ids
 from crewmind.policy.sources import source_digest, source_key
-from crewmind.policy.weighing import survives
+from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import TAINTED, reject
 from crewmind.revision.service import Revision, add_version, require_revisable
 from crewmind.sessions.summaries import refresh_soon
@@ -122,7 +122,9 @@ async def retract_agent(core: Core, caller: Caller, request: AgentRetraction) ->
         copies = await lineage.relatives(runner, [id for id, origin in written.items() if origin == Origin.PROMOTED])
         for copy in copies.values():  # Proposing last made the agent its author, but the others may be enough.
             own = [id for id, proposer in copy.contributors if proposer == agent.id]
-            if len(own) < len(copy.contributors) and await survives(core, runner, caller.crew, copy, {*own, *written}):
+            if len(own) < len(copy.contributors) and await core.services[Weigher].survives(
+                runner, caller.crew, copy, {*own, *written}
+            ):
                 del written[copy.id]
         return _Roots([id for id in written if written[id]], quarantined=[id for id in written if not written[id]])
 
@@ -186,7 +188,7 @@ async def _spread(core: Core, runner: Runner, retraction: Retraction, roots: _Ro
     for id, relative in family.items():
         if id not in tainted and not tainted.isdisjoint(relative.parents):
             corroborated = len(relative.contributors) > 1
-            if not (corroborated and await survives(core, runner, retraction.crew, relative, tainted)):
+            if not (corroborated and await core.services[Weigher].survives(runner, retraction.crew, relative, tainted)):
                 tainted.add(id)
     retracted = set(roots.retracted)
     below = [relative for id, relative in family.items() if id in tainted and id not in retracted]

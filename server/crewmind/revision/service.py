@@ -7,15 +7,13 @@ from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Metadata, Name, Names, Reason
 from crewmind.memories.remember import stored_metadata
-from crewmind.policy.gate import store_version
-from crewmind.policy.rules import shortfalls
+from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.sources import source_keys
-from crewmind.policy.weighing import Backing, Claim, gather_receipts, weigh
+from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import Part, reject
 from crewmind.promotion.service import Proposal, propose
 from crewmind.sessions.summaries import refresh_soon
 from crewmind.store.idempotency import Ticket
-from crewmind.store.status import mark_descendants_stale
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, promotions, retractions
 from crewmind_graph.insertion import Analysis, Entry
@@ -40,7 +38,7 @@ async def revise(core: Core, caller: Caller, revision: Revision) -> Memory:
     ticket = Ticket.of(core.keyring, caller, revision.idempotency_key, "revise", revision.model_dump(exclude_none=True))
     [before] = await required(core.database, caller, core.clock(), [revision.id])
     analysis = await core.analyser.analyse_one(revision.content)
-    await gather_receipts(core, caller.spaces[before.space])
+    await core.services[Weigher].gather_receipts(caller.spaces[before.space])
 
     async def work(commit: Commit, caller: Caller) -> Memory:
         if earlier := await ticket.earlier(commit.tx):
@@ -64,21 +62,24 @@ async def add_version(
     require_revisable(old)
     inherited = await lineage.inheritance(commit.tx, old.id)
     parents, sources = (inherited.parents, old.sources) if inherit else ({}, [])
-    space, now, keys = caller.spaces[old.space], commit.tick(), source_keys(old.crew, sources)
-    if space.is_gated and not old.held_for:
-        claim = Claim(revision.content, analysis.passages[0].vector)
-        support = await weigh(core, commit.tx, old.crew, claim, [Backing(caller.id, now, list(parents), list(keys))])
-        if refusals := shortfalls(space, support, reviewed=False):
-            raise Forbidden(" ".join(refusals) + _INSTEAD)
+    now, keys = commit.tick(), source_keys(old.crew, sources)
     given = {"tags": revision.tags, "metadata": stored_metadata(revision.metadata), "category": revision.category}
     fresh = {"id": new_id(), "author": caller.id, "content": revision.content, "created_at": now, "sources": sources}
     fresh |= {"reason": revision.reason, "origin": Origin.WRITTEN, "tier": Tier.HOT, "successes": 0, "failures": 0}
-    fresh |= {"stale": False, "needs_review": False, "original": old.original if inherit else None}
+    fresh |= {
+        "version": old.version + 1,
+        "stale": False,
+        "needs_review": False,
+        "original": old.original if inherit else None,
+    }
     fresh |= dict.fromkeys(("cold_key", "last_used_at", "written_by_model", "imported_id"))
     new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
     taints = (await retractions.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
-    new = await store_version(core, commit, old, Entry(new, analysis, parents, keys, taints, inherited.features))
-    await mark_descendants_stale(commit, old, new)
+    entry = Entry(new, analysis, parents, keys, taints, inherited.features, replaces=old)
+    try:
+        [new] = await core.services[Gate].admit(commit, [entry], caller.spaces)
+    except PolicyRefusal as refusal:
+        raise Forbidden(f"{refusal}{_INSTEAD}") from refusal
     return new
 
 

@@ -12,7 +12,7 @@ from crewmind.kit.inputs import Content, checked
 from crewmind.lifecycle.target import Target
 from crewmind.nlp.models.language import Llm
 from crewmind.policy.claims import normalised
-from crewmind.policy.gate import store
+from crewmind.policy.gate import Gate
 from crewmind.sessions.outcomes import Outcome
 from crewmind.sessions.summaries import lasting_turns, made_from, own_scope, put_summary, still_stands
 from crewmind.store.status import all_active
@@ -87,9 +87,7 @@ async def _reflect_on(core: Core, llm: Llm, session: Session) -> bool:
     async def work(commit: Commit) -> bool:
         if not (await still_stands(commit, session) and await all_active(commit, turns)):
             return False
-        # No policy has seen a model's words, so in a space that has one they wait for a promotion.
-        gated = (await spaces.by_ids(commit.tx, [session.space]))[session.space].is_gated
-        marks = {"written_by_model": llm.name} | ({"held_for": session.id} if gated else {})
+        marks = {"written_by_model": llm.name}
         episode = made_from(
             commit, session, turns, summary, analyses[0], kind=Kind.EPISODIC, origin=Origin.SUMMARY, **marks
         )
@@ -111,7 +109,7 @@ async def _reflect_on(core: Core, llm: Llm, session: Session) -> bool:
                 seen.add(normalised(lesson.content))
                 fields = {"kind": kind, "category": category, "origin": Origin.EXTRACTED, **marks}
                 entries.append(made_from(commit, session, sources, lesson.content, analysis, **fields))
-        await store(core, commit, entries)
+        await core.services[Gate].admit(commit, entries, await spaces.by_ids(commit.tx, [session.space]))
         await _finish(session, commit)
         return True
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
-from crewmind.policy.gate import store, store_version
+from crewmind.policy.gate import Gate
 from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.extracts import extract
 from crewmind.store.status import all_active
@@ -64,9 +64,9 @@ def made_from(
 async def put_summary(core: Core, commit: Commit, session: Session, entry: Entry) -> None:
     previous = (await sessions.summaries(commit.tx, own_scope(core, session), [session.id])).get(session.id)
     if previous:
-        await store_version(core, commit, previous, entry)
-    else:
-        await store(core, commit, [entry])
+        entry.replaces = previous
+        entry.change(version=previous.version + 1)
+    await core.services[Gate].admit(commit, [entry], await spaces.by_ids(commit.tx, [session.space]))
 
 
 async def still_stands(commit: Commit, session: Session) -> Session | None:
@@ -135,7 +135,7 @@ async def _summarise(core: Core, session: Session) -> bool:
 
 async def _fold(core: Core, session: Session) -> tuple[int, int]:
     """How far to fold so that half the threshold is left, and how many tokens that takes off the count."""
-    threshold = settings_of((await spaces.by_ids(core.database, [session.space]))[session.space]).fold_after_tokens
+    threshold = settings_of(await spaces.by_id(core.database, session.space)).fold_after_tokens
     if session.unfolded_tokens <= threshold:
         return session.folded, 0
     scope = own_scope(core, session)

@@ -18,11 +18,10 @@ from crewmind.kit.inputs import Input, at_most
 from crewmind.lifecycle.tiers import move_to_cold
 from crewmind.memories.attachments import claim_objects, describe, uploaded
 from crewmind.memories.remember import stored_metadata
-from crewmind.policy.gate import record_writing
+from crewmind.policy.gate import Gate
 from crewmind.policy.sources import source_key, source_keys
 from crewmind.promotion.service import identified
 from crewmind.store.actions import Action
-from crewmind.store.status import settle
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind.transfer import lines
@@ -30,7 +29,7 @@ from crewmind.transfer.ids import local_id, masked
 from crewmind.transfer.late_taints import take_late_taints
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
 from crewmind.transfer.roster import Roster
-from crewmind_graph import insertion, lineage, memories, promotions, retractions, sessions, transfer
+from crewmind_graph import lineage, memories, promotions, retractions, sessions, transfer
 from crewmind_graph.agents import Role
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Status, Tier
@@ -99,8 +98,6 @@ class _Import:
     _stubs: list[transfer.Stub] = field(default_factory=list)
     _stub_parents: list[tuple[str, str]] = field(default_factory=list)
     _replaced_stubs: list[str] = field(default_factory=list)
-    _versions: list[tuple[str, str, bool]] = field(default_factory=list)
-    _retracted: list[tuple[str, str]] = field(default_factory=list)
     _late_taints: list[tuple[str, str, str]] = field(default_factory=list)
     _promotions: list[tuple[Promotion, Analysis | None]] = field(default_factory=list)
     _changed_sessions: set[str] = field(default_factory=set)
@@ -220,19 +217,15 @@ class _Import:
         )
         if session:
             self._take_turn(self._sessions[session], memory)
-        if line.supersedes and self._known.get(self._ids[line.supersedes.id]) != "Gone":
-            self._follow(
-                self._memories[self._earlier(line.supersedes.id, "Memory")], memory, line.supersedes.independent
-            )
         if self._known.get(id) == "Erased":
             self._replaced_stubs.append(id)
         features = line.attachment.features if line.attachment else None
         linked = {parent: edges[parent] for parent in parents}
-        self._entries.append(
-            entry := Entry(memory, item.analysis, linked, sources, list(taints), features, line.history)
-        )
-        record_writing(self.core, self.commit, entry, self.caller.id)
-        self._retracted += [(id, each) for each in retracted]
+        entry = Entry(memory, item.analysis, linked, sources, list(taints), features, line.history, retracted)
+        if line.supersedes and self._known.get(self._ids[line.supersedes.id]) != "Gone":
+            old = self._memories[self._earlier(line.supersedes.id, "Memory")]
+            self._follow(entry, old, line.supersedes.independent)
+        self._entries.append(entry)
         self._known[id], self._times[id], self._memories[id] = "Memory", memory.created_at, entry.memory
         self.cold += [entry.memory] * (line.tier is Tier.ARCHIVE)
         self.results[Result.ADDED] += 1
@@ -244,13 +237,14 @@ class _Import:
             self._sessions[session.id] = session.model_copy(update={"turns": (memory.position or 0) + 1})
             self._changed_sessions.add(session.id)
 
-    def _follow(self, old: Memory, new: Memory, independent: bool) -> None:
+    def _follow(self, entry: Entry, old: Memory, independent: bool) -> None:
+        new = entry.memory
         if (old.space, old.subject) != (new.space, new.subject) or old.created_at >= new.created_at:
             raise InvalidInput("supersedes must name an older memory with the same space and subject.")
         if old.superseded_at not in (None, new.created_at):
             raise Conflict("the memory that it supersedes has been revised here in another way.")
         self._memories[old.id] = old.model_copy(update={"superseded_at": new.created_at})
-        self._versions.append((old.id, new.id, independent))
+        entry.replaces, entry.independent = old, independent
 
     async def _promotion(self, line: PromotionLine, fields: dict[str, Any], analysis: Analysis | None) -> bool:
         named = {name: fields[name] for name in ("original", "replaces", "memory") if name in fields}
@@ -287,16 +281,13 @@ class _Import:
         await claim_objects(tx, [key for each in self._entries if (key := each.memory.attachment)])
         await transfer.add_stubs(tx, self._stubs)
         await transfer.set_aside(tx, self._replaced_stubs)
-        await insertion.insert(tx, self._entries)
+        await self.core.services[Gate].admit(self.commit, self._entries, {}, importer=self.caller.id)
         await transfer.link(
             tx,
             stub_parents=[pair for pair in self._stub_parents if pair[0] not in self._replaced_stubs],
             replaced_stubs=self._replaced_stubs,
-            retracted=self._retracted,
         )
-        await lineage.supersede(tx, self._versions)
         await sessions.save(tx, [self._sessions[id] for id in self._changed_sessions])
-        await settle(self.commit, self.caller.id, [old for old, _, _ in self._versions])
         await take_late_taints(self.commit, self.caller.id, self._late_taints)
         for promotion, analysis in self._promotions:
             if promotion.id in self._proposals:
