@@ -49,13 +49,13 @@ class Run(NamedTuple):
 
 
 _JOBS: dict[Job, tuple[Callable[[Core, Target], Awaitable[int]], float]] = {
-    Job.SWEEP: (expiry.sweep, 5),
-    Job.CONSOLIDATE: (consolidation.consolidate, 2),
-    Job.REFLECT: (reflection.reflect, 5),
-    Job.DETECT_PATTERNS: (patterns.detect_patterns, 10),
-    Job.DETECT_CONFLICTS: (conflicts.check_backlog, 2),
-    Job.ARCHIVE: (tiers.archive_unused, 3600),
-    Job.REHYDRATE: (tiers.rehydrate, 5),
+    Job.SWEEP: (lambda core, target: expiry.sweep(core, target), 5),
+    Job.CONSOLIDATE: (lambda core, target: consolidation.consolidate(core, target), 2),
+    Job.REFLECT: (lambda core, target: reflection.reflect(core, target), 5),
+    Job.DETECT_PATTERNS: (lambda core, target: patterns.detect_patterns(core, target), 10),
+    Job.DETECT_CONFLICTS: (lambda core, target: conflicts.check_backlog(core, target), 2),
+    Job.ARCHIVE: (lambda core, target: tiers.archive_unused(core, target), 3600),
+    Job.REHYDRATE: (lambda core, target: tiers.rehydrate(core, target), 5),
 }
 
 

@@ -9,7 +9,10 @@ from crewmind.api.enums import Kind, Permission, Role
 from crewmind.api.fields import AgentName, IdempotencyKey, SpaceName, arg, doc, given, optional, plain, resolves
 from crewmind.api.view import Info
 from crewmind.crews import agents as crews
-from crewmind.crews import keys, spaces
+from crewmind.crews import spaces
+from crewmind.crews.agents import Crews
+from crewmind.crews.keys import Keys
+from crewmind.crews.spaces import Spaces
 from crewmind.kit.inputs import parsed
 from crewmind.policy.space_settings import SpaceSettings
 
@@ -51,12 +54,12 @@ class AccessQueries:
     @resolves("The crew's agents, by name.")
     async def agents(self, info: Info) -> list[Agent]:
         view = info.context.view
-        return [Agent.of(view, agent) for agent in await crews.members(view.core, view.caller)]
+        return [Agent.of(view, agent) for agent in await view.core.services[Crews].members(view.caller)]
 
     @resolves("The spaces that the caller can read, and for an admin the team spaces that it only manages.")
     async def spaces(self, info: Info) -> list[Space]:
         view = info.context.view
-        return [Space.of(view, space) for space in await spaces.list_spaces(view.core, view.caller)]
+        return [Space.of(view, space) for space in await view.core.services[Spaces].list_spaces(view.caller)]
 
 
 @strawberry.type
@@ -64,7 +67,7 @@ class AccessMutations:
     @resolves("Operator only. Returns the new crew's first admin.")
     async def create_crew(self, info: Info, name: NewName, idempotency_key: IdempotencyKey = None) -> IssuedKey:
         view = info.context.view
-        return IssuedKey.of(view, await crews.create_crew(view.core, view.caller, name, idempotency_key))
+        return IssuedKey.of(view, await view.core.services[Crews].create_crew(view.caller, name, idempotency_key))
 
     @resolves("Admin only. CONFLICT if the crew has an agent of that name.")
     async def create_agent(
@@ -75,7 +78,9 @@ class AccessMutations:
         idempotency_key: IdempotencyKey = None,
     ) -> IssuedKey:
         view = info.context.view
-        return IssuedKey.of(view, await crews.create_agent(view.core, view.caller, name, role, idempotency_key))
+        return IssuedKey.of(
+            view, await view.core.services[Crews].create_agent(view.caller, name, role, idempotency_key)
+        )
 
     @resolves("Admin only. Takes effect on the agent's next request.")
     async def update_agent(
@@ -87,7 +92,7 @@ class AccessMutations:
         disabled: Annotated[bool | None, arg("Whether to refuse its keys.")] = None,
     ) -> Agent:
         view, change = info.context.view, parsed(crews.AgentChange, given(role=role, trust=trust, disabled=disabled))
-        return Agent.of(view, await crews.change_agent(view.core, view.caller, agent, change))
+        return Agent.of(view, await view.core.services[Crews].change_agent(view.caller, agent, change))
 
     @resolves("Issues a new key and revokes the agent's others. Only an admin may do so for another agent.")
     async def rotate_key(
@@ -98,7 +103,9 @@ class AccessMutations:
         idempotency_key: IdempotencyKey = None,
     ) -> IssuedKey:
         view = info.context.view
-        return IssuedKey.of(view, await keys.rotate_key(view.core, view.caller, agent, keep_old, idempotency_key))
+        return IssuedKey.of(
+            view, await view.core.services[Keys].rotate_key(view.caller, agent, keep_old, idempotency_key)
+        )
 
     @resolves("Revokes an agent's keys, and returns how many. Only an admin may do so for another agent.")
     async def revoke_keys(
@@ -107,30 +114,30 @@ class AccessMutations:
         agent: AgentName,
         key_id: Annotated[strawberry.ID | None, arg("Only this key. All by default.")] = None,
     ) -> int:
-        return await keys.revoke_keys(info.context.core, info.context.caller, agent, key_id)
+        return await info.context.core.services[Keys].revoke_keys(info.context.caller, agent, key_id)
 
     @resolves("Admin only. Makes a team space, in which the caller can write.")
     async def create_space(self, info: Info, name: NewName, idempotency_key: IdempotencyKey = None) -> Space:
         view = info.context.view
-        return Space.of(view, await spaces.create_space(view.core, view.caller, name, idempotency_key))
+        return Space.of(view, await view.core.services[Spaces].create_space(view.caller, name, idempotency_key))
 
     @resolves("Admin only. Grants or withdraws an agent's access to a team space.")
     async def set_access(
         self, info: Info, space: SpaceName, agent: AgentName, permission: Annotated[Permission, arg("What it may do.")]
     ) -> Space:
         view = info.context.view
-        return Space.of(view, await spaces.set_access(view.core, view.caller, space, agent, permission))
+        return Space.of(view, await view.core.services[Spaces].set_access(view.caller, space, agent, permission))
 
     @resolves("Admin only. Applies to what enters from now on.")
     async def set_policy(
         self, info: Info, space: SpaceName, policy: Annotated[PolicyInput, arg("What to change.")]
     ) -> Space:
         view, change = info.context.view, parsed(spaces.PolicyChange, plain(policy), "policy")
-        return Space.of(view, await spaces.set_policy(view.core, view.caller, space, change))
+        return Space.of(view, await view.core.services[Spaces].set_policy(view.caller, space, change))
 
     @resolves("An agent sets its private space's, and an admin a common space's.")
     async def set_space_settings(
         self, info: Info, space: SpaceName, settings: Annotated[SpaceSettingsInput, arg("What to change.")]
     ) -> Space:
         view, change = info.context.view, parsed(SpaceSettings, plain(settings), "settings")
-        return Space.of(view, await spaces.set_settings(view.core, view.caller, space, change))
+        return Space.of(view, await view.core.services[Spaces].set_settings(view.caller, space, change))

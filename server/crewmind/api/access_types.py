@@ -7,8 +7,10 @@ import strawberry
 from crewmind.api.enums import Kind, Permission, Role, SpaceType
 from crewmind.api.fields import doc, resolves
 from crewmind.api.view import View
-from crewmind.crews import agents as crews
 from crewmind.crews import keys, spaces
+from crewmind.crews.agents import Crews
+from crewmind.crews.keys import Keys
+from crewmind.crews.spaces import Spaces
 from crewmind.kit.errors import NotFound
 from crewmind.policy.space_settings import settings_of
 from crewmind_graph import agents as agent_records
@@ -68,13 +70,13 @@ class Agent:
     @resolves("Its crew.")
     async def crew(self) -> Crew:
         self.view.budget.spend()
-        crew = await crews.crew_of(self.view.core, self.record)
+        crew = await self.view.core.services[Crews].crew_of(self.record)
         return Crew(id=strawberry.ID(crew.id), name=crew.name)
 
     @resolves("Its keys, oldest first. For itself and for admins.")
     async def keys(self) -> list[Key]:
         self.view.budget.spend()
-        found = await keys.keys_of(self.view.core, self.view.caller, self.record)
+        found = await self.view.core.services[Keys].keys_of(self.view.caller, self.record)
         return [Key(id=strawberry.ID(key.id), created_at=key.created_at, revoked_at=key.revoked_at) for key in found]
 
 
@@ -179,5 +181,5 @@ class Space:
     @resolves("Who can read it.")
     async def grants(self) -> list[Grant]:
         self.view.budget.spend()
-        found = await spaces.grants_of(self.view.core, self.record)
+        found = await self.view.core.services[Spaces].grants_of(self.record)
         return [Grant(agent=Agent.of(self.view, agent), permission=permission) for agent, permission in found]

@@ -29,7 +29,7 @@ from crewmind.api.view import Info, View
 from crewmind.audit import service as audit
 from crewmind.audit import story
 from crewmind.audit.prov_json import prov_document
-from crewmind.crews import agents as crews
+from crewmind.crews.agents import Crews
 from crewmind.kit.inputs import parsed
 from crewmind.retraction.service import reach_of
 from crewmind_graph import events, promotions
@@ -206,7 +206,7 @@ class Story:
 
     @resolves("All of this as a W3C PROV-JSON document.")
     async def prov(self) -> JSON:
-        agents = await crews.members(self.view.core, self.view.caller)
+        agents = await self.view.core.services[Crews].members(self.view.caller)
         return JSON(prov_document(self.record, {agent.id: agent.name for agent in agents}))
 
 

@@ -12,8 +12,8 @@ from strawberry.fastapi import BaseContext
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import sessions_by_id
 from crewmind.core import Core
-from crewmind.crews import agents as crews
-from crewmind.crews import spaces
+from crewmind.crews.agents import Crews
+from crewmind.crews.spaces import Spaces
 from crewmind.kit import limits
 from crewmind.kit.errors import LimitExceeded
 from crewmind.memories import reading
@@ -58,11 +58,11 @@ class View:
 
     @cached_property
     def agents(self) -> DataLoader[str, Agent | None]:
-        return _loader(partial(crews.members_by_id, self.core, self.caller))
+        return _loader(partial(self.core.services[Crews].members_by_id, self.caller))
 
     @cached_property
     def spaces(self) -> DataLoader[str, Space | None]:
-        return _loader(partial(spaces.spaces_by_id, self.core, self.caller))
+        return _loader(partial(self.core.services[Spaces].spaces_by_id, self.caller))
 
     @cached_property
     def memories(self) -> DataLoader[str, Memory | None]:

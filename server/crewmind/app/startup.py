@@ -7,7 +7,7 @@ from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import Keyring, new_key
 from crewmind.auth.throttle import Throttle
 from crewmind.core import Core
-from crewmind.crews.agents import admit_operator
+from crewmind.crews.agents import Crews
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import ProcessId, new_id
@@ -91,7 +91,7 @@ async def open_core(
             llm,
         )
         is_new = not home.admin_key.exists()
-        await admit_operator(core, read_or_create(home.admin_key, new_key), is_new)
+        await core.services[Crews].admit_operator(read_or_create(home.admin_key, new_key), is_new)
         await receipts.announce()
         stack.push_async_callback(receipts.close)
         stack.push_async_callback(writer.drain)

@@ -69,7 +69,7 @@ async def story_of(core: Core, caller: Caller, id: str, show_private: bool) -> S
     found = await memories.fetch(database, everywhere, [*origins, *descendants, *(version.id for version in versions)])
     private = [memory for memory in found.values() if memory.space not in caller.spaces]
     if show_private:
-        await log_disclosure(core, caller, private, id)
+        await log_disclosure(core.writer, caller, private, id)
     shown = {each: memory for each, memory in found.items() if show_private or memory.space in caller.spaces}
     await core.receipts.settle()
     readers = await receipts.readers(database, [id])

@@ -2,6 +2,9 @@
 
 import asyncio
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import key_hash
+from crewmind.kit.inputs import Name, checked
 from crewmind_graph import agents
 from crewmind_graph.agents import Access
 from crewmind_graph.database import Database
@@ -13,13 +16,21 @@ class Authenticator:
         self._asking = asyncio.Lock()
         self._next: tuple[set[str], asyncio.Task[dict[str, Access]]] | None = None
 
-    async def access(self, key_hash: str) -> Access | None:
+    async def authenticate(self, key: str, subject: str | None) -> Caller:
+        """Asks the database every time, so that a change takes effect on the next request in every process."""
+        access = await self._access(key_hash(key))
+        return Caller.of(access, checked(Name | None, subject, "The header Crewmind-Subject"))
+
+    async def refreshed(self, caller: Caller) -> Caller:
+        return Caller.of(await self._access(caller.key_hash), caller.confined_to)
+
+    async def _access(self, hashed: str) -> Access | None:
         if self._next is None:
             hashes: set[str] = set()
             self._next = hashes, asyncio.create_task(self._ask(hashes))
         hashes, answer = self._next
-        hashes.add(key_hash)
-        return (await asyncio.shield(answer)).get(key_hash)
+        hashes.add(hashed)
+        return (await asyncio.shield(answer)).get(hashed)
 
     async def _ask(self, hashes: set[str]) -> dict[str, Access]:
         async with self._asking:

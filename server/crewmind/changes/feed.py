@@ -9,7 +9,6 @@ from pydantic import Field, TypeAdapter
 
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
-from crewmind.crews.keys import refreshed
 from crewmind.kit import paging
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
@@ -58,14 +57,14 @@ async def follow(
     while True:
         committed = core.writer.next_commit(caller.crew)
         head = await events.head(core.database, caller.crew)
-        caller = await refreshed(core, caller)
+        caller = await core.authenticator.refreshed(caller)
         found = []
         if head.seq > last:
             found = await events.page(
                 core.database, caller.crew, after=last, limit=STEP, actions=wanted, spaces=list(caller.spaces)
             )
         for event in found:
-            for change in await _visible(core, await refreshed(core, caller), [event]):
+            for change in await _visible(core, await core.authenticator.refreshed(caller), [event]):
                 yield change
         last = max(last, found[-1].seq if found else 0, head.seq if len(found) < STEP else 0)
         if len(found) < STEP:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from crewmind.auth.caller import Caller
-from crewmind.auth.keyring import key_hash
+from crewmind.auth.keyring import Keyring, key_hash
 from crewmind.auth.lookup import managed_agent
-from crewmind.core import Core
-from crewmind.crews.keys import IssuedKey, add_key, issued_before, secret_for
+from crewmind.crews.keys import IssuedKey, Keys, add_key
 from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, Name, Share, checked
+from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import agents, migrations, spaces
 from crewmind_graph.agents import Agent, Crew, Role
-from crewmind_graph.database import Transaction
+from crewmind_graph.database import Database, Transaction
 from crewmind_graph.spaces import Space, SpaceType
 
 
@@ -25,98 +25,100 @@ class AgentChange(Input):
     disabled: bool | None = None
 
 
-async def admit_operator(core: Core, key: str, is_new: bool) -> None:
-    """On the first start, makes the crew `default` and its operator. Later, adds the key only if it is new."""
+@service
+class Crews:
+    database: Database
+    writer: Writer
+    keyring: Keyring
+    keys: Keys
 
-    async def work(tx: Transaction) -> None:
-        operator = await agents.lock_operator(tx)
-        if operator is None:
-            issued = await _found_crew(core, tx, "default", new_id(), key, operator=True)
-            await migrations.update_format(tx, operator=issued.agent.id)
-        elif is_new and not await agents.access(tx, key_hash(key)):
-            commit = await core.writer.open_commit(tx, operator.crew)
-            await add_key(commit, None, operator, new_id(), key)
-            await commit.finish()
+    async def admit_operator(self, key: str, is_new: bool) -> None:
+        """On the first start, makes the crew `default` and its operator. Later, adds the key only if it is new."""
 
-    await core.database.transact(work)
+        async def work(tx: Transaction) -> None:
+            operator = await agents.lock_operator(tx)
+            if operator is None:
+                issued = await self._found_crew(tx, "default", new_id(), key, operator=True)
+                await migrations.update_format(tx, operator=issued.agent.id)
+            elif is_new and not await agents.access(tx, key_hash(key)):
+                commit = await self.writer.open_commit(tx, operator.crew)
+                await add_key(commit, None, operator, new_id(), key)
+                await commit.finish()
 
+        await self.database.transact(work)
 
-async def create_crew(core: Core, caller: Caller, name: str, idempotency_key: str | None) -> IssuedKey:
-    ticket = Ticket.of(core.keyring, caller, idempotency_key, "createCrew", name)
+    async def create_crew(self, caller: Caller, name: str, idempotency_key: str | None) -> IssuedKey:
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "createCrew", name)
 
-    async def work(commit: Commit, caller: Caller) -> IssuedKey:
-        if not caller.agent.operator:
-            raise Forbidden("Only the operator may create a crew.")
-        caller.require(Role.ADMIN)
-        checked(Name, name, "name")
-        if earlier := await issued_before(core, commit.tx, ticket, idempotency_key):
-            return earlier
-        await ticket.keep(commit.tx, key_id := new_id())
-        issued = await _found_crew(core, commit.tx, name, key_id, secret_for(core, key_id, idempotency_key))
-        commit.record(Action.CREW_CREATED, caller.id, target=issued.agent.crew)
+        async def work(commit: Commit, caller: Caller) -> IssuedKey:
+            if not caller.agent.operator:
+                raise Forbidden("Only the operator may create a crew.")
+            caller.require(Role.ADMIN)
+            checked(Name, name, "name")
+            if earlier := await self.keys.issued_before(commit.tx, ticket, idempotency_key):
+                return earlier
+            await ticket.keep(commit.tx, key_id := new_id())
+            issued = await self._found_crew(commit.tx, name, key_id, self.keys.secret_for(key_id, idempotency_key))
+            commit.record(Action.CREW_CREATED, caller.id, target=issued.agent.crew)
+            return issued
+
+        return await self.writer.run(caller, work)
+
+    async def create_agent(self, caller: Caller, name: str, role: Role, idempotency_key: str | None) -> IssuedKey:
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "createAgent", name, role)
+
+        async def work(commit: Commit, caller: Caller) -> IssuedKey:
+            caller.require(Role.ADMIN)
+            checked(Name, name, "name")
+            if earlier := await self.keys.issued_before(commit.tx, ticket, idempotency_key):
+                return earlier
+            if await agents.by_name(commit.tx, caller.crew, name):
+                raise Conflict(f"The crew already has an agent named {name!r}.")
+            agent = Agent(id=new_id(), crew=caller.crew, name=name, role=role, created_at=commit.tick())
+            await enrol(commit, caller.id, agent, caller.space("shared"))
+            await ticket.keep(commit.tx, key_id := new_id())
+            return await add_key(commit, caller.id, agent, key_id, self.keys.secret_for(key_id, idempotency_key))
+
+        return await self.writer.run(caller, work)
+
+    async def change_agent(self, caller: Caller, name: str, change: AgentChange) -> Agent:
+        changes = change.model_dump(exclude_none=True)
+
+        async def work(commit: Commit, caller: Caller) -> Agent:
+            agent = (await managed_agent(commit.tx, caller, name)).model_copy(update=changes)
+            if agent.id == caller.id and (agent.disabled or agent.role is not Role.ADMIN):
+                raise Conflict("An admin cannot disable or demote itself, so that a crew always has one.")
+            await agents.update(commit.tx, agent)
+            commit.record(Action.AGENT_CHANGED, caller.id, target=agent.id, detail=changes)
+            return agent
+
+        return await self.writer.run(caller, work)
+
+    async def crew_of(self, agent: Agent) -> Crew:
+        return await agents.crew(self.database, agent.crew)
+
+    async def members(self, caller: Caller) -> list[Agent]:
+        return await agents.of_crew(self.database, caller.crew)
+
+    async def members_by_id(self, caller: Caller, ids: Sequence[str]) -> dict[str, Agent]:
+        return {agent.id: agent for agent in await agents.by_ids(self.database, caller.crew, ids)}
+
+    async def _found_crew(
+        self, tx: Transaction, name: str, key_id: str, secret: str, operator: bool = False
+    ) -> IssuedKey:
+        crew = Crew(id=new_id(), name=name)
+        await agents.create_crew(tx, crew)
+        commit = await self.writer.open_commit(tx, crew.id)
+        shared = Space(id=new_id(), crew=crew.id, name="shared", type=SpaceType.SHARED)
+        await spaces.create(tx, shared)
+        commit.record(Action.CREW_CREATED, None, target=crew.id, space=shared.id)
+        admin = Agent(
+            id=new_id(), crew=crew.id, name="admin", role=Role.ADMIN, created_at=commit.tick(), operator=operator
+        )
+        await enrol(commit, None, admin, shared)
+        issued = await add_key(commit, None, admin, key_id, secret)
+        await commit.finish()
         return issued
-
-    return await core.writer.run(caller, work)
-
-
-async def create_agent(core: Core, caller: Caller, name: str, role: Role, idempotency_key: str | None) -> IssuedKey:
-    ticket = Ticket.of(core.keyring, caller, idempotency_key, "createAgent", name, role)
-
-    async def work(commit: Commit, caller: Caller) -> IssuedKey:
-        caller.require(Role.ADMIN)
-        checked(Name, name, "name")
-        if earlier := await issued_before(core, commit.tx, ticket, idempotency_key):
-            return earlier
-        if await agents.by_name(commit.tx, caller.crew, name):
-            raise Conflict(f"The crew already has an agent named {name!r}.")
-        agent = Agent(id=new_id(), crew=caller.crew, name=name, role=role, created_at=commit.tick())
-        await enrol(commit, caller.id, agent, caller.space("shared"))
-        await ticket.keep(commit.tx, key_id := new_id())
-        return await add_key(commit, caller.id, agent, key_id, secret_for(core, key_id, idempotency_key))
-
-    return await core.writer.run(caller, work)
-
-
-async def change_agent(core: Core, caller: Caller, name: str, change: AgentChange) -> Agent:
-    changes = change.model_dump(exclude_none=True)
-
-    async def work(commit: Commit, caller: Caller) -> Agent:
-        agent = (await managed_agent(commit.tx, caller, name)).model_copy(update=changes)
-        if agent.id == caller.id and (agent.disabled or agent.role is not Role.ADMIN):
-            raise Conflict("An admin cannot disable or demote itself, so that a crew always has one.")
-        await agents.update(commit.tx, agent)
-        commit.record(Action.AGENT_CHANGED, caller.id, target=agent.id, detail=changes)
-        return agent
-
-    return await core.writer.run(caller, work)
-
-
-async def crew_of(core: Core, agent: Agent) -> Crew:
-    return await agents.crew(core.database, agent.crew)
-
-
-async def members(core: Core, caller: Caller) -> list[Agent]:
-    return await agents.of_crew(core.database, caller.crew)
-
-
-async def members_by_id(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Agent]:
-    return {agent.id: agent for agent in await agents.by_ids(core.database, caller.crew, ids)}
-
-
-async def _found_crew(
-    core: Core, tx: Transaction, name: str, key_id: str, secret: str, operator: bool = False
-) -> IssuedKey:
-    crew = Crew(id=new_id(), name=name)
-    await agents.create_crew(tx, crew)
-    commit = await core.writer.open_commit(tx, crew.id)
-    shared = Space(id=new_id(), crew=crew.id, name="shared", type=SpaceType.SHARED)
-    await spaces.create(tx, shared)
-    commit.record(Action.CREW_CREATED, None, target=crew.id, space=shared.id)
-    admin = Agent(id=new_id(), crew=crew.id, name="admin", role=Role.ADMIN, created_at=commit.tick(), operator=operator)
-    await enrol(commit, None, admin, shared)
-    issued = await add_key(commit, None, admin, key_id, secret)
-    await commit.finish()
-    return issued
 
 
 async def enrol(commit: Commit, actor: str | None, agent: Agent, shared: Space) -> Space:

@@ -8,15 +8,15 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from crewmind.auth.keyring import Keyring
-from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
+from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit
 from crewmind_graph import agents, revocations
 from crewmind_graph.agents import Key
-from crewmind_graph.database import Runner
+from crewmind_graph.database import Database, Runner
 from crewmind_graph.errors import DatabaseUnavailable
 
 log = logging.getLogger(__name__)
@@ -52,12 +52,17 @@ async def bring_up_to_date(runner: Runner, objects: ObjectStore) -> None:
         await revocations.remove(runner, id)
 
 
-async def try_listing(core: Core) -> None:
-    """The revocation has been committed, so a failure here must not hide that, or the new key, from the caller."""
-    try:
-        await bring_up_to_date(core.database, core.objects)
-    except (Unavailable, DatabaseUnavailable) as error:
-        log.warning("A revocation is listed at the next sweep: %s", error)
+@service
+class Revocations:
+    database: Database
+    objects: ObjectStore
+
+    async def try_listing(self) -> None:
+        """The revocation has been committed, so a failure here must not hide that, or the new key, from the caller."""
+        try:
+            await bring_up_to_date(self.database, self.objects)
+        except (Unavailable, DatabaseUnavailable) as error:
+            log.warning("A revocation is listed at the next sweep: %s", error)
 
 
 async def listed(objects: ObjectStore, keyring: Keyring) -> list[Revocation]:

@@ -7,19 +7,20 @@ from enum import StrEnum
 from pydantic import Field
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import managed_agent
-from crewmind.core import Core
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, Name, Share, checked
+from crewmind.kit.services import service
 from crewmind.policy.space_settings import SpaceSettings
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import agents, spaces
 from crewmind_graph.agents import Agent, Role
-from crewmind_graph.database import Runner
+from crewmind_graph.database import Database, Runner
 from crewmind_graph.spaces import Space, SpaceType
 
 
@@ -35,101 +36,103 @@ class PolicyChange(Input):
     require_review: bool | None = None
 
 
-async def list_spaces(core: Core, caller: Caller) -> list[Space]:
-    """The caller's own. An admin also sees the team spaces that it manages without reading."""
-    managed = await spaces.common(core.database, caller.crew) if caller.is_admin else []
-    found = {space.id: space for space in (*caller.spaces.values(), *managed)}
-    return sorted(found.values(), key=lambda space: (space.type is SpaceType.TEAM, space.name))
+@service
+class Spaces:
+    database: Database
+    writer: Writer
+    keyring: Keyring
 
+    async def list_spaces(self, caller: Caller) -> list[Space]:
+        """The caller's own. An admin also sees the team spaces that it manages without reading."""
+        managed = await spaces.common(self.database, caller.crew) if caller.is_admin else []
+        found = {space.id: space for space in (*caller.spaces.values(), *managed)}
+        return sorted(found.values(), key=lambda space: (space.type is SpaceType.TEAM, space.name))
 
-async def spaces_by_id(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Space]:
-    """Those that the caller reads, or audits."""
-    audited = await spaces.by_ids(core.database, ids) if caller.is_auditor else {}
-    return {id: space for id, space in audited.items() if space.crew == caller.crew} | dict(caller.spaces)
+    async def spaces_by_id(self, caller: Caller, ids: Sequence[str]) -> dict[str, Space]:
+        """Those that the caller reads, or audits."""
+        audited = await spaces.by_ids(self.database, ids) if caller.is_auditor else {}
+        return {id: space for id, space in audited.items() if space.crew == caller.crew} | dict(caller.spaces)
+
+    async def grants_of(self, space: Space) -> list[tuple[Agent, Permission]]:
+        grants = await spaces.grants(self.database, space.id)
+        holders = await agents.by_ids(self.database, space.crew, list(grants))
+        return [(agent, Permission.WRITE if grants[agent.id] else Permission.READ) for agent in holders]
+
+    async def create_space(self, caller: Caller, name: str, idempotency_key: str | None) -> Space:
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "createSpace", name)
+
+        async def work(commit: Commit, caller: Caller) -> Space:
+            caller.require(Role.ADMIN)
+            checked(Name, name, "name")
+            existing = await spaces.common(commit.tx, caller.crew)
+            if id := await ticket.earlier(commit.tx):
+                return next(space for space in existing if space.id == id)
+            if name == "private" or any(space.name == name for space in existing):
+                raise Conflict(f"The crew already has a space named {name!r}.")
+            if len(existing) > limits.TEAM_SPACES:
+                raise LimitExceeded(f"A crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
+            space = Space(id=new_id(), crew=caller.crew, name=name, type=SpaceType.TEAM)
+            await spaces.create(commit.tx, space)
+            await spaces.grant(commit.tx, space.id, caller.id, write=True)
+            await ticket.keep(commit.tx, space.id)
+            commit.record(Action.SPACE_CREATED, caller.id, space=space.id)
+            return space
+
+        return await self.writer.run(caller, work)
+
+    async def set_access(self, caller: Caller, name: str, agent_name: str, permission: Permission) -> Space:
+        async def work(commit: Commit, caller: Caller) -> Space:
+            space = await _managed_space(commit.tx, caller, name)
+            agent = await managed_agent(commit.tx, caller, agent_name)
+            if space.type is not SpaceType.TEAM:
+                raise InvalidInput("Only a team space takes grants: the whole crew has the shared space.")
+            if permission is Permission.NONE:
+                await spaces.withdraw(commit.tx, space.id, agent.id)
+            else:
+                await spaces.grant(commit.tx, space.id, agent.id, write=permission is Permission.WRITE)
+            commit.record(
+                Action.ACCESS_CHANGED, caller.id, space=space.id, target=agent.id, detail={"access": permission}
+            )
+            return space
+
+        return await self.writer.run(caller, work)
+
+    async def set_policy(self, caller: Caller, name: str, change: PolicyChange) -> Space:
+        changes = change.model_dump(exclude_none=True)
+
+        async def work(commit: Commit, caller: Caller) -> Space:
+            space = (await _managed_space(commit.tx, caller, name)).model_copy(update=changes)
+            if space.type is SpaceType.PRIVATE:
+                raise InvalidInput("A private space has no policy.")
+            await spaces.update(commit.tx, space)
+            commit.record(Action.POLICY_SET, caller.id, space=space.id, detail=changes)
+            return space
+
+        return await self.writer.run(caller, work)
+
+    async def set_settings(self, caller: Caller, name: str, change: SpaceSettings) -> Space:
+        """Changes only the settings that are given."""
+        changes = change.model_dump(mode="json", exclude_unset=True)
+
+        async def work(commit: Commit, caller: Caller) -> Space:
+            if name == "private":
+                caller.require_writer()
+                caller.require_unconfined()
+                space = caller.space(name)
+            else:
+                space = await _managed_space(commit.tx, caller, name)
+            space = space.model_copy(update={"settings": json.dumps(json.loads(space.settings) | changes)})
+            await spaces.update(commit.tx, space)
+            commit.record(Action.SETTINGS_SET, caller.id, space=space.id, detail=changes)
+            return space
+
+        return await self.writer.run(caller, work)
 
 
 def permission_in(caller: Caller, space: Space) -> Permission:
     if space.id in caller.writable and caller.agent.role.writes:
         return Permission.WRITE
     return Permission.READ if space.id in caller.spaces else Permission.NONE
-
-
-async def grants_of(core: Core, space: Space) -> list[tuple[Agent, Permission]]:
-    grants = await spaces.grants(core.database, space.id)
-    holders = await agents.by_ids(core.database, space.crew, list(grants))
-    return [(agent, Permission.WRITE if grants[agent.id] else Permission.READ) for agent in holders]
-
-
-async def create_space(core: Core, caller: Caller, name: str, idempotency_key: str | None) -> Space:
-    ticket = Ticket.of(core.keyring, caller, idempotency_key, "createSpace", name)
-
-    async def work(commit: Commit, caller: Caller) -> Space:
-        caller.require(Role.ADMIN)
-        checked(Name, name, "name")
-        existing = await spaces.common(commit.tx, caller.crew)
-        if id := await ticket.earlier(commit.tx):
-            return next(space for space in existing if space.id == id)
-        if name == "private" or any(space.name == name for space in existing):
-            raise Conflict(f"The crew already has a space named {name!r}.")
-        if len(existing) > limits.TEAM_SPACES:
-            raise LimitExceeded(f"A crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
-        space = Space(id=new_id(), crew=caller.crew, name=name, type=SpaceType.TEAM)
-        await spaces.create(commit.tx, space)
-        await spaces.grant(commit.tx, space.id, caller.id, write=True)
-        await ticket.keep(commit.tx, space.id)
-        commit.record(Action.SPACE_CREATED, caller.id, space=space.id)
-        return space
-
-    return await core.writer.run(caller, work)
-
-
-async def set_access(core: Core, caller: Caller, name: str, agent_name: str, permission: Permission) -> Space:
-    async def work(commit: Commit, caller: Caller) -> Space:
-        space = await _managed_space(commit.tx, caller, name)
-        agent = await managed_agent(commit.tx, caller, agent_name)
-        if space.type is not SpaceType.TEAM:
-            raise InvalidInput("Only a team space takes grants: the whole crew has the shared space.")
-        if permission is Permission.NONE:
-            await spaces.withdraw(commit.tx, space.id, agent.id)
-        else:
-            await spaces.grant(commit.tx, space.id, agent.id, write=permission is Permission.WRITE)
-        commit.record(Action.ACCESS_CHANGED, caller.id, space=space.id, target=agent.id, detail={"access": permission})
-        return space
-
-    return await core.writer.run(caller, work)
-
-
-async def set_policy(core: Core, caller: Caller, name: str, change: PolicyChange) -> Space:
-    changes = change.model_dump(exclude_none=True)
-
-    async def work(commit: Commit, caller: Caller) -> Space:
-        space = (await _managed_space(commit.tx, caller, name)).model_copy(update=changes)
-        if space.type is SpaceType.PRIVATE:
-            raise InvalidInput("A private space has no policy.")
-        await spaces.update(commit.tx, space)
-        commit.record(Action.POLICY_SET, caller.id, space=space.id, detail=changes)
-        return space
-
-    return await core.writer.run(caller, work)
-
-
-async def set_settings(core: Core, caller: Caller, name: str, change: SpaceSettings) -> Space:
-    """Changes only the settings that are given."""
-    changes = change.model_dump(mode="json", exclude_unset=True)
-
-    async def work(commit: Commit, caller: Caller) -> Space:
-        if name == "private":
-            caller.require_writer()
-            caller.require_unconfined()
-            space = caller.space(name)
-        else:
-            space = await _managed_space(commit.tx, caller, name)
-        space = space.model_copy(update={"settings": json.dumps(json.loads(space.settings) | changes)})
-        await spaces.update(commit.tx, space)
-        commit.record(Action.SETTINGS_SET, caller.id, space=space.id, detail=changes)
-        return space
-
-    return await core.writer.run(caller, work)
 
 
 async def _managed_space(runner: Runner, caller: Caller, name: str) -> Space:

@@ -24,7 +24,6 @@ from crewmind.api.memory_types import deliver_one
 from crewmind.api.view import Context, View
 from crewmind.auth.keyring import key_hash
 from crewmind.core import Core
-from crewmind.crews.keys import authenticate
 from crewmind.graphql.errors import explain
 from crewmind.graphql.schema import Schema
 from crewmind.kit import limits
@@ -123,7 +122,7 @@ async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
     except UnicodeDecodeError as error:
         raise InvalidInput("The header Crewmind-Subject must be UTF-8.") from error
     with core.telemetry.stage("authenticate"):
-        caller = await authenticate(core, _key(headers), subject)
+        caller = await core.authenticator.authenticate(_key(headers), subject)
     core.throttle.charge(caller.id)
     return View(core, caller)
 
@@ -195,7 +194,7 @@ async def _metrics(request: Request) -> Response:
     try:
         key, token = _key(request.headers), core.settings.metrics_token
         is_token = token and hmac.compare_digest(key_hash(key), key_hash(token.get_secret_value()))
-        if not (is_token or (await authenticate(core, key, None)).agent.operator):
+        if not (is_token or (await core.authenticator.authenticate(key, None)).agent.operator):
             raise Forbidden("Metrics need the operator's key or CREWMIND_METRICS_TOKEN.")
     except (CrewmindError, GraphError) as error:
         return _refusal(error)

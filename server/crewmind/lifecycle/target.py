@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crewmind.core import Core
 from crewmind_graph import spaces
+from crewmind_graph.database import Database
 from crewmind_graph.spaces import Space
 
 
@@ -15,7 +15,7 @@ class Target(NamedTuple):
     subject: str | None = None
 
 
-async def spaces_in(core: Core, target: Target) -> list[Space]:
+async def spaces_in(database: Database, target: Target) -> list[Space]:
     if target.spaces is None:
-        return await spaces.everywhere(core.database)
-    return list((await spaces.by_ids(core.database, target.spaces)).values())
+        return await spaces.everywhere(database)
+    return list((await spaces.by_ids(database, target.spaces)).values())

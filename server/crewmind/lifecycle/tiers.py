@@ -42,7 +42,7 @@ async def archive(core: Core, caller: Caller, ids: list[str]) -> int:
 async def archive_unused(core: Core, target: Target) -> int:
     await core.receipts.flush()  # They say what has just been used.
     moved, now = 0, core.clock()
-    for space in await spaces_in(core, target):
+    for space in await spaces_in(core.database, target):
         settings, after = settings_of(space), datetime.min.replace(tzinfo=UTC)
         before = now - timedelta(days=settings.archive_after_days)
         while batch := await lifecycle.unused(core.database, space.id, after, before, target.subject):

@@ -110,7 +110,7 @@ async def witnesses_of(core: Core, caller: Caller, promotion: Promotion) -> list
         and memory.author == promotion.proposer
         and caller.subject in (None, memory.subject)
     ]
-    await log_disclosure(core, caller, put_forward, promotion.id)
+    await log_disclosure(core.writer, caller, put_forward, promotion.id)
     shown = {memory.id for memory in (*readable.values(), *put_forward)}
     core.receipts.record(caller.id, list(shown), Via.REVIEW)
     return [

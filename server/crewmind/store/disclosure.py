@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from crewmind.auth.caller import Caller
-from crewmind.core import Core
 from crewmind.store.actions import Action
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph.memories import Memory
 
 
-async def log_disclosure(core: Core, caller: Caller, shown: Sequence[Memory], occasion: str) -> None:
+async def log_disclosure(writer: Writer, caller: Caller, shown: Sequence[Memory], occasion: str) -> None:
     """Commits before the text is handed over, so that no use goes unlogged."""
 
     async def work(commit: Commit, caller: Caller) -> None:
@@ -18,4 +17,4 @@ async def log_disclosure(core: Core, caller: Caller, shown: Sequence[Memory], oc
             commit.record(Action.PRIVATE_TEXT_SHOWN, caller.id, memory=memory.id, space=memory.space, target=occasion)
 
     if shown:
-        await core.writer.run(caller, work)
+        await writer.run(caller, work)

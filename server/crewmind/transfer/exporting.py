@@ -81,7 +81,7 @@ async def export(core: Core, caller: Caller, request: ExportRequest) -> Exported
         )
         given = _fitting(listed[: request.first])
         await page.add_memories(given)
-        await log_disclosure(core, caller, [each for each in given if each.space not in caller.spaces], "export")
+        await log_disclosure(core.writer, caller, [each for each in given if each.space not in caller.spaces], "export")
         more, at = len(listed) > len(given), given[-1].created_at if given else at
     closing = [] if more else [lines.write_line(lines.End())]
     return Exported(Page(page.text() + closing, more, paging.write_cursor((section, at))), given)
