@@ -26,8 +26,11 @@ from crewmind.api.fields import (
 from crewmind.api.memory_types import Memory, MemoryConnection, Session, deliver, deliver_one, deliver_written
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
-from crewmind.memories import filters, marks, reading, remember
+from crewmind.memories import filters, marks
 from crewmind.memories.inputs import Batch
+from crewmind.memories.marks import Marker
+from crewmind.memories.reading import MemoryReader
+from crewmind.memories.remember import MemoryWriter
 from crewmind.revision import service as revision
 from crewmind.sessions import service as sessions
 
@@ -119,7 +122,7 @@ class MemoryQueries:
         order: Annotated[Order, arg("How to sort them.")] = Order.OLDEST_FIRST,
     ) -> MemoryConnection:
         view = info.context.view
-        listing = await reading.listing(view.core, view.caller, _filter(filter))
+        listing = await view.core.services[MemoryReader].listing(view.caller, _filter(filter))
         page = await listing.page(order, first, after)
         return MemoryConnection(view=view.narrowed(listing.caller), listing=listing, page=page)
 
@@ -133,12 +136,14 @@ class MemoryQueries:
         limit: Annotated[int, arg("The most to return.")] = 20,
     ) -> list[Memory]:
         view = info.context.view
-        caller, found = await reading.about_entity(view.core, view.caller, name, subject, _filter(filter), limit)
+        caller, found = await view.core.services[MemoryReader].about_entity(
+            view.caller, name, subject, _filter(filter), limit
+        )
         return deliver(view.narrowed(caller), found, Via.RECALL)
 
     @resolves("The subjects of the readable memories, by name.")
     async def subjects(self, info: Info, first: First = 50, after: After = None) -> Connection[Subject]:
-        page = await reading.list_subjects(info.context.core, info.context.caller, first, after)
+        page = await info.context.core.services[MemoryReader].list_subjects(info.context.caller, first, after)
         return connection(page, [Subject(name=name, memory_count=count) for name, count in page.items])
 
     @resolves("A session by its id, or by the caller's own id for it. Null if there is none that the caller may read.")
@@ -187,7 +192,7 @@ class MemoryMutations:
     @resolves("All of the batch is stored or none of it. Results are in input order.")
     async def remember(self, info: Info, memories: Annotated[list[MemoryInput], arg("What to store.")]) -> list[Memory]:
         view, batch = info.context.view, parsed(Batch, {"memories": plain(memories)})
-        return deliver_written(view, await remember.remember(view.core, view.caller, batch.memories))
+        return deliver_written(view, await view.core.services[MemoryWriter].remember(view.caller, batch.memories))
 
     @resolves("Stores a new version that supersedes this one. CONFLICT when it is no longer the current version.")
     async def revise(
@@ -219,4 +224,4 @@ class MemoryMutations:
         view = info.context.view
         flags = given(pinned=pinned, stability=stability, stale=stale, needs_review=needs_review)
         wanted = parsed(marks.Marks, flags | given(ttl_seconds=ttl_seconds))
-        return deliver_written(view, [await marks.mark(view.core, view.caller, id, wanted)])[0]
+        return deliver_written(view, [await view.core.services[Marker].mark(view.caller, id, wanted)])[0]

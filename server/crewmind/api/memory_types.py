@@ -16,6 +16,7 @@ from crewmind.audit import family
 from crewmind.kit.paging import Page
 from crewmind.lifecycle import decay
 from crewmind.memories import attachments, reading
+from crewmind.memories.reading import MemoryReader
 from crewmind.promotion import review
 from crewmind.retraction import service as retraction
 from crewmind.sessions import service as sessions
@@ -274,7 +275,7 @@ class Memory:
     @resolves("All ancestors, nearest first.")
     async def lineage(self) -> list[LineageStep]:
         self.view.budget.spend()
-        steps = await reading.ancestry(self.view.core, self.view.caller, self.record)
+        steps = await self.view.core.services[MemoryReader].ancestry(self.view.caller, self.record)
         self.view.budget.spend(len(steps))
         return [
             LineageStep(view=self.view, step=step, depth=step.depth, created_at=step.relative.created_at)

@@ -29,7 +29,7 @@ from crewmind.api.view import Info, View
 from crewmind.erasure import service as erasure
 from crewmind.kit import limits
 from crewmind.kit.inputs import parsed
-from crewmind.memories import reading
+from crewmind.memories.reading import MemoryReader
 from crewmind.retraction import release
 from crewmind.retraction import service as retraction
 
@@ -40,7 +40,7 @@ WithDerived = Annotated[bool, arg("Admin only: also erase what agents wrote from
 
 async def _readable(view: View, ids: Sequence[str], first: int) -> list[Memory]:
     view.budget.spend()
-    return deliver(view, await reading.first_readable(view.core, view.caller, ids, first), Via.LIST)
+    return deliver(view, await view.core.services[MemoryReader].first_readable(view.caller, ids, first), Via.LIST)
 
 
 @strawberry.type(description="A retraction and its reach. Its counts and readers span all spaces.")

@@ -16,7 +16,7 @@ from crewmind.crews.agents import Crews
 from crewmind.crews.spaces import Spaces
 from crewmind.kit import limits
 from crewmind.kit.errors import LimitExceeded
-from crewmind.memories import reading
+from crewmind.memories.reading import MemoryReader
 from crewmind.sessions import service as sessions
 from crewmind_graph.agents import Agent
 from crewmind_graph.memories import Memory
@@ -66,7 +66,7 @@ class View:
 
     @cached_property
     def memories(self) -> DataLoader[str, Memory | None]:
-        return _loader(partial(reading.by_ids, self.core, self.caller))
+        return _loader(partial(self.core.services[MemoryReader].by_ids, self.caller))
 
     @cached_property
     def sessions(self) -> DataLoader[str, Session | None]:
@@ -78,11 +78,13 @@ class View:
 
     @cached_property
     def entities(self) -> DataLoader[str, list[str] | None]:
-        return _loader(partial(reading.entity_names, self.core))
+        return _loader(partial(self.core.services[MemoryReader].entity_names))
 
     async def related(self, id: str, pattern: str) -> list[Memory]:
         if pattern not in self._related:
-            self._related[pattern] = _loader(partial(reading.related, self.core, self.caller, pattern=pattern))
+            self._related[pattern] = _loader(
+                partial(self.core.services[MemoryReader].related, self.caller, pattern=pattern)
+            )
         return await self._related[pattern].load(id) or []
 
 

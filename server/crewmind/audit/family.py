@@ -9,7 +9,7 @@ from crewmind.audit.story import MOST_RELATIVES, children_of
 from crewmind.auth.caller import Caller
 from crewmind.core import Core
 from crewmind.kit.inputs import checked, up_to
-from crewmind.memories.reading import Step, by_ids, depths_from
+from crewmind.memories.reading import MemoryReader, Step, depths_from
 from crewmind_graph import lineage, receipts
 from crewmind_graph.memories import Memory
 from crewmind_graph.receipts import Reader
@@ -28,7 +28,7 @@ async def family_of(core: Core, caller: Caller, memory: Memory, limit: int) -> F
     checked(_Size, limit, "limit")
     above = await lineage.ancestors(core.database, [memory.id])
     below = await lineage.descendants(core.database, [memory.id])
-    readable = await by_ids(core, caller, [*above, *below])
+    readable = await core.services[MemoryReader].by_ids(caller, [*above, *below])
     shown = set(readable)
     for id, relative in reversed(below.items()):
         if id in shown:

@@ -13,7 +13,7 @@ from crewmind.kit import paging
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import PageSize, checked
-from crewmind.memories.reading import by_ids
+from crewmind.memories.reading import MemoryReader
 from crewmind.promotion.review import may_follow
 from crewmind.store.actions import Action
 from crewmind_graph import events, promotions
@@ -93,7 +93,9 @@ async def recent_changes(core: Core, caller: Caller, first: int) -> list[Change]
 
 
 async def _visible(core: Core, caller: Caller, found: Sequence[Event]) -> list[Change]:
-    memories = await by_ids(core, caller, [each.memory or "" for each in found if each.action not in _PROMOTIONS])
+    memories = await core.services[MemoryReader].by_ids(
+        caller, [each.memory or "" for each in found if each.action not in _PROMOTIONS]
+    )
     proposals = await promotions.by_ids(
         core.database, [each.target or "" for each in found if each.action in _PROMOTIONS]
     )

@@ -16,8 +16,8 @@ from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
 from crewmind.lifecycle.decay import current_importance, standing
-from crewmind.memories.filters import MemoryFilter, select
-from crewmind.memories.reading import distinct, related
+from crewmind.memories.filters import Filters, MemoryFilter
+from crewmind.memories.reading import MemoryReader
 from crewmind.recall.confidence import Confidence
 from crewmind.recall.search import Hit, Search
 from crewmind.recall.service import judge
@@ -78,7 +78,7 @@ async def build_context(core: Core, caller: Caller, request: ContextRequest) -> 
         if request.subject and session.subject not in ("", request.subject):
             raise InvalidInput("subject must be left out or be the session's.")
         subject = session.subject or subject
-    caller, selection = await select(core, caller.reading_for(subject or ""), request.filter)
+    caller, selection = await core.services[Filters].select(caller.reading_for(subject or ""), request.filter)
     selection = replace(selection, held_for=session_id)
     search = await Search.prepare(core, selection, request.query, expand=True, exact=False)
 
@@ -86,7 +86,7 @@ async def build_context(core: Core, caller: Caller, request: ContextRequest) -> 
     shown = {memory.id for memory in current}
     caps = {section: getattr(request.limits, section.lower()) for section in _KINDS}
     found = await asyncio.gather(*(_find(search.only(_KINDS[each]), limit, shown) for each, limit in caps.items()))
-    once = await distinct(core, [hit.memory for own in found for hit in own])
+    once = await core.services[MemoryReader].distinct([hit.memory for own in found for hit in own])
     hits = {section: [hit for hit in own if hit.memory.id in once] for section, own in zip(caps, found, strict=True)}
     offered = {section: _ordered(section, own, selection.scope.now) for section, own in hits.items()}
     offered[Section.SESSION] = current
@@ -142,7 +142,7 @@ async def _quotes(
     memories = [memory for own in offered.values() for memory in own]
     authors, conflicts, texts = await asyncio.gather(
         agents.by_ids(core.database, caller.crew, list({memory.author for memory in memories})),
-        related(core, caller, [memory.id for memory in memories], lineage.CONFLICTS),
+        core.services[MemoryReader].related(caller, [memory.id for memory in memories], lineage.CONFLICTS),
         asyncio.gather(*(core.services[Texts].read(memory) for memory in memories)),
     )
     names = {agent.id: agent.name for agent in authors}

@@ -29,7 +29,7 @@ from crewmind.graphql.schema import Schema
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
 from crewmind.kit.ids import new_id
-from crewmind.memories.attachments import download
+from crewmind.memories.attachments import Attachments
 from crewmind.runtime.logs import request_id
 from crewmind_graph.errors import GraphError
 
@@ -175,7 +175,7 @@ async def _attachment(request: Request) -> Response:
         view = await _view(request, request.headers)
         with view.core.traffic.request(is_read=True):
             memory = deliver_one(view, await view.memories.load(request.path_params["id"]), Via.FETCH)
-            info, data = await download(view.core, memory.record if memory else None)
+            info, data = await view.core.services[Attachments].download(memory.record if memory else None)
     except (CrewmindError, GraphError) as error:
         return _refusal(error)
     # Whatever the file is, a browser must save it, and never run it as this site.

@@ -8,13 +8,15 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from crewmind.core import Core
 from crewmind.kit import limits
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, Name, at_most
+from crewmind.kit.services import service
+from crewmind.store.objects import ObjectStore
 from crewmind_graph import garbage
-from crewmind_graph.database import Runner
+from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Memory
 
 UNCLAIMED_FOR = timedelta(hours=1)
@@ -58,28 +60,33 @@ def info_of(memory: Memory) -> AttachmentInfo | None:
     return AttachmentInfo.model_validate_json(memory.attachment_info) if memory.attachment_info else None
 
 
-@asynccontextmanager
-async def uploaded(core: Core, attachments: Sequence[AttachmentInput | None]) -> AsyncIterator[list[str | None]]:
-    """Yields the objects' keys. Those that no memory holds afterwards are deleted by the next sweep."""
-    keys = [f"attachments/{new_id()}" if attachment else None for attachment in attachments]
-    listed = [key for key in keys if key]
-    await garbage.add(core.database, listed, core.clock() + UNCLAIMED_FOR)
-    for key, attachment in zip(keys, attachments, strict=True):
-        if key and attachment:
-            await core.objects.write(key, attachment.data, "An attachment")
-    yield keys
-    await garbage.add(core.database, listed, core.clock())
+@service
+class Attachments:
+    clock: Clock
+    database: Database
+    objects: ObjectStore
+
+    @asynccontextmanager
+    async def uploaded(self, attachments: Sequence[AttachmentInput | None]) -> AsyncIterator[list[str | None]]:
+        """Yields the objects' keys. Those that no memory holds afterwards are deleted by the next sweep."""
+        keys = [f"attachments/{new_id()}" if attachment else None for attachment in attachments]
+        listed = [key for key in keys if key]
+        await garbage.add(self.database, listed, self.clock() + UNCLAIMED_FOR)
+        for key, attachment in zip(keys, attachments, strict=True):
+            if key and attachment:
+                await self.objects.write(key, attachment.data, "An attachment")
+        yield keys
+        await garbage.add(self.database, listed, self.clock())
+
+    async def download(self, memory: Memory | None) -> tuple[AttachmentInfo, bytes]:
+        if memory is None or memory.attachment is None or (info := info_of(memory)) is None:
+            raise NotFound("The attachment")
+        data = await self.objects.read(memory.attachment, f"The attachment of memory {memory.id}")
+        if hashlib.sha256(data).hexdigest() != info.sha256:
+            raise Unavailable(f"The attachment of memory {memory.id} is damaged in the object store.")
+        return info, data
 
 
 async def claim_objects(tx: Runner, keys: Sequence[str]) -> None:
     if not await garbage.claim(tx, keys):
         raise Unavailable("An uploaded object was swept away before it could be used. Check the servers' clocks.")
-
-
-async def download(core: Core, memory: Memory | None) -> tuple[AttachmentInfo, bytes]:
-    if memory is None or memory.attachment is None or (info := info_of(memory)) is None:
-        raise NotFound("The attachment")
-    data = await core.objects.read(memory.attachment, f"The attachment of memory {memory.id}")
-    if hashlib.sha256(data).hexdigest() != info.sha256:
-        raise Unavailable(f"The attachment of memory {memory.id} is damaged in the object store.")
-    return info, data

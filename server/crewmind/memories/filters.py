@@ -5,11 +5,13 @@ from typing import Annotated
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.core import Core
 from crewmind.kit import limits
+from crewmind.kit.clock import Clock
 from crewmind.kit.inputs import Input, Instant, Name, Names, Sources, at_most
+from crewmind.kit.services import service
 from crewmind.policy.sources import source_keys
 from crewmind_graph import agents
+from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Status, Tier
 from crewmind_graph.scope import Filter, Selection
 
@@ -33,32 +35,37 @@ class MemoryFilter(Input):
     needs_review: bool | None = None
 
 
-async def select(
-    core: Core, caller: Caller, wanted: MemoryFilter, as_of: datetime | None = None
-) -> tuple[Caller, Selection]:
-    """Also returns the caller as it reads from there on: a filter's subject or session limits every hop."""
-    if wanted.session_id is not None:
-        session = await readable_session(core.database, caller, wanted.session_id)
-        caller = caller.reading_for(session.subject or None)
-    if caller.subject is None:
-        caller = caller.reading_for(wanted.subject)
-    authors = None
-    if wanted.authors is not None:
-        authors = [agent.id for agent in await agents.by_names(core.database, caller.crew, wanted.authors)]
-    filter = Filter(
-        kinds=wanted.kinds,
-        spaces=None if wanted.spaces is None else [caller.space(name).id for name in wanted.spaces],
-        session=wanted.session_id,
-        subject=wanted.subject,
-        tags=wanted.tags,
-        categories=wanted.categories,
-        authors=authors,
-        sources=None if wanted.sources is None else list(source_keys(caller.crew, wanted.sources)),
-        statuses=wanted.statuses,
-        tiers=wanted.tiers,
-        occurred_after=wanted.occurred_after,
-        occurred_before=wanted.occurred_before,
-        stale=wanted.stale,
-        needs_review=wanted.needs_review,
-    )
-    return caller, Selection(caller.scope(core.clock()), filter, as_of, wanted.session_id)
+@service
+class Filters:
+    clock: Clock
+    database: Database
+
+    async def select(
+        self, caller: Caller, wanted: MemoryFilter, as_of: datetime | None = None
+    ) -> tuple[Caller, Selection]:
+        """Also returns the caller as it reads from there on: a filter's subject or session limits every hop."""
+        if wanted.session_id is not None:
+            session = await readable_session(self.database, caller, wanted.session_id)
+            caller = caller.reading_for(session.subject or None)
+        if caller.subject is None:
+            caller = caller.reading_for(wanted.subject)
+        authors = None
+        if wanted.authors is not None:
+            authors = [agent.id for agent in await agents.by_names(self.database, caller.crew, wanted.authors)]
+        filter = Filter(
+            kinds=wanted.kinds,
+            spaces=None if wanted.spaces is None else [caller.space(name).id for name in wanted.spaces],
+            session=wanted.session_id,
+            subject=wanted.subject,
+            tags=wanted.tags,
+            categories=wanted.categories,
+            authors=authors,
+            sources=None if wanted.sources is None else list(source_keys(caller.crew, wanted.sources)),
+            statuses=wanted.statuses,
+            tiers=wanted.tiers,
+            occurred_after=wanted.occurred_after,
+            occurred_before=wanted.occurred_before,
+            stale=wanted.stale,
+            needs_review=wanted.needs_review,
+        )
+        return caller, Selection(caller.scope(self.clock()), filter, as_of, wanted.session_id)

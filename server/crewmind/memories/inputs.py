@@ -1,5 +1,6 @@
 """What an agent sends to be remembered."""
 
+import json
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -41,3 +42,7 @@ class MemoryInput(Input):
 
 class Batch(Input):
     memories: Annotated[list[MemoryInput], at_most(limits.BATCH, "items")]
+
+
+def stored_metadata(metadata: object) -> str | None:
+    return None if metadata is None else json.dumps(metadata, ensure_ascii=False)

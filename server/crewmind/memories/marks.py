@@ -5,13 +5,14 @@ from datetime import timedelta
 from pydantic import Field
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.core import Core
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Input
+from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.seal import seal
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lifecycle, lineage
 from crewmind_graph.memories import Memory
 from crewmind_graph.records import NEVER
@@ -25,22 +26,29 @@ class Marks(Input):
     ttl_seconds: int | None = Field(None, gt=0)
 
 
-async def mark(core: Core, caller: Caller, id: str, marks: Marks) -> Memory:
-    changes = marks.model_dump(exclude_none=True)
-    flags = {name: value for name, value in changes.items() if name in Memory.model_fields}
+@service
+class Marker:
+    writer: Writer
+    keyring: Keyring
 
-    async def work(commit: Commit, caller: Caller) -> Memory:
-        [memory] = await required(commit.tx, caller, commit.now, [id])
-        caller.require_change(memory)
-        memory, digest = memory.model_copy(update=flags), None
-        await lineage.flag(commit.tx, [id], **{Memory.model_fields[name].alias or name: flags[name] for name in flags})
-        if marks.ttl_seconds:
-            memory = await _renewed(commit, memory, marks.ttl_seconds)
-            digest = seal(core.keyring, memory, (await lineage.inheritance(commit.tx, id)).parents)
-        commit.record(Action.MEMORY_MARKED, caller.id, memory=id, space=memory.space, digest=digest, detail=changes)
-        return memory
+    async def mark(self, caller: Caller, id: str, marks: Marks) -> Memory:
+        changes = marks.model_dump(exclude_none=True)
+        flags = {name: value for name, value in changes.items() if name in Memory.model_fields}
 
-    return await core.writer.run(caller, work)
+        async def work(commit: Commit, caller: Caller) -> Memory:
+            [memory] = await required(commit.tx, caller, commit.now, [id])
+            caller.require_change(memory)
+            memory, digest = memory.model_copy(update=flags), None
+            await lineage.flag(
+                commit.tx, [id], **{Memory.model_fields[name].alias or name: flags[name] for name in flags}
+            )
+            if marks.ttl_seconds:
+                memory = await _renewed(commit, memory, marks.ttl_seconds)
+                digest = seal(self.keyring, memory, (await lineage.inheritance(commit.tx, id)).parents)
+            commit.record(Action.MEMORY_MARKED, caller.id, memory=id, space=memory.space, digest=digest, detail=changes)
+            return memory
+
+        return await self.writer.run(caller, work)
 
 
 async def _renewed(commit: Commit, memory: Memory, seconds: int) -> Memory:

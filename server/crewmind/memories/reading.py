@@ -9,14 +9,16 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from crewmind.auth.caller import Caller
-from crewmind.core import Core
 from crewmind.kit import limits, paging
+from crewmind.kit.clock import Clock
 from crewmind.kit.inputs import HitCount, Instant, Name, PageSize, checked
 from crewmind.kit.paging import Page
-from crewmind.memories.filters import MemoryFilter, select
+from crewmind.kit.services import service
+from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.text.entities import entity_key
 from crewmind.store.texts import Texts
 from crewmind_graph import entities, lineage, memories
+from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Kind, Memory, Order, Status, Tier
 from crewmind_graph.scope import Selection
@@ -44,66 +46,82 @@ class Tally(NamedTuple):
 class Listing:
     """A filter, ready to be paged through or counted."""
 
-    core: Core
+    database: Database
     caller: Caller
     selection: Selection
 
     async def page(self, order: Order, first: int, after: str | None) -> Page[Memory]:
         position = None if after is None else paging.read_cursor(after, _TIMES)
         limit = checked(PageSize, first, "first") + 1
-        found = await memories.page(self.core.database, self.selection, order, position, limit)
+        found = await memories.page(self.database, self.selection, order, position, limit)
         return paging.cut(found, first, lambda memory: (memory.occurred_at, memory.created_at))
 
     async def tallies(self) -> list[Tally]:
-        rows = await memories.tally(self.core.database, self.selection)
+        rows = await memories.tally(self.database, self.selection)
         return [Tally(r["space"], Kind(r["kind"]), Tier(r["tier"]), Status(r["status"]), r["count"]) for r in rows]
 
 
-async def listing(core: Core, caller: Caller, wanted: MemoryFilter) -> Listing:
-    caller, selection = await select(core, caller, wanted)
-    if wanted.statuses is None:
-        selection = replace(selection, filter=replace(selection.filter, statuses=[Status.ACTIVE]))
-    return Listing(core, caller, selection)
+@service
+class MemoryReader:
+    clock: Clock
+    database: Database
+    filters: Filters
+    texts: Texts
 
+    async def listing(self, caller: Caller, wanted: MemoryFilter) -> Listing:
+        caller, selection = await self.filters.select(caller, wanted)
+        if wanted.statuses is None:
+            selection = replace(selection, filter=replace(selection.filter, statuses=[Status.ACTIVE]))
+        return Listing(self.database, caller, selection)
 
-async def by_ids(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Memory]:
-    return await memories.fetch(core.database, caller.scope(core.clock()), ids) if ids else {}
+    async def by_ids(self, caller: Caller, ids: Sequence[str]) -> dict[str, Memory]:
+        return await memories.fetch(self.database, caller.scope(self.clock()), ids) if ids else {}
 
+    async def distinct(self, found: Sequence[Memory]) -> set[str]:
+        """The ids of those that come first among a memory and the copies that have its text."""
+        lines = Counter(memory.original or memory.id for memory in found)
+        first: dict[tuple[str, str], str] = {}
+        for memory in found:
+            line = memory.original or memory.id
+            first.setdefault((line, await self.texts.read(memory) if lines[line] > 1 else ""), memory.id)
+        return set(first.values())
 
-async def distinct(core: Core, found: Sequence[Memory]) -> set[str]:
-    """The ids of those that come first among a memory and the copies that have its text."""
-    lines = Counter(memory.original or memory.id for memory in found)
-    first: dict[tuple[str, str], str] = {}
-    for memory in found:
-        line = memory.original or memory.id
-        first.setdefault((line, await core.services[Texts].read(memory) if lines[line] > 1 else ""), memory.id)
-    return set(first.values())
+    async def first_readable(self, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:
+        found: list[Memory] = []
+        for start in range(0, len(ids) if checked(PageSize, first, "first") else 0, limits.PAGE):
+            found += (await self.by_ids(caller, ids[start : start + limits.PAGE])).values()
+            if len(found) >= first:
+                break
+        return sorted(found[:first], key=lambda memory: memory.created_at)
 
+    async def related(self, caller: Caller, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:
+        return await lineage.related(self.database, caller.scope(self.clock()), ids, pattern)
 
-async def first_readable(core: Core, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:
-    found: list[Memory] = []
-    for start in range(0, len(ids) if checked(PageSize, first, "first") else 0, limits.PAGE):
-        found += (await by_ids(core, caller, ids[start : start + limits.PAGE])).values()
-        if len(found) >= first:
-            break
-    return sorted(found[:first], key=lambda memory: memory.created_at)
+    async def entity_names(self, readable: Sequence[str]) -> dict[str, list[str]]:
+        return await entities.names(self.database, readable)
 
+    async def ancestry(self, caller: Caller, memory: Memory) -> list[Step]:
+        """All ancestors, nearest first."""
+        found = await lineage.ancestors(self.database, [memory.id])
+        depths = depths_from(memory.id, {id: relative.parents for id, relative in found.items()})
+        readable = await self.by_ids(caller, list(depths))
+        steps = [Step(depth, found[id], readable.get(id)) for id, depth in depths.items() if depth and id in found]
+        return sorted(steps, key=lambda step: (step.depth, step.relative.created_at))
 
-async def related(core: Core, caller: Caller, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:
-    return await lineage.related(core.database, caller.scope(core.clock()), ids, pattern)
+    async def list_subjects(self, caller: Caller, first: int, after: str | None) -> Page[tuple[str, int]]:
+        start = "" if after is None else paging.read_cursor(after, _NAME)
+        limit = checked(PageSize, first, "first") + 1
+        found = await memories.subjects(self.database, caller.scope(self.clock()), start, limit)
+        return paging.cut(found, first, lambda row: row[0])
 
-
-async def entity_names(core: Core, readable: Sequence[str]) -> dict[str, list[str]]:
-    return await entities.names(core.database, readable)
-
-
-async def ancestry(core: Core, caller: Caller, memory: Memory) -> list[Step]:
-    """All ancestors, nearest first."""
-    found = await lineage.ancestors(core.database, [memory.id])
-    depths = depths_from(memory.id, {id: relative.parents for id, relative in found.items()})
-    readable = await by_ids(core, caller, list(depths))
-    steps = [Step(depth, found[id], readable.get(id)) for id, depth in depths.items() if depth and id in found]
-    return sorted(steps, key=lambda step: (step.depth, step.relative.created_at))
+    async def about_entity(
+        self, caller: Caller, name: str, subject: str | None, wanted: MemoryFilter, limit: int
+    ) -> tuple[Caller, list[Memory]]:
+        folded = entity_key(checked(Name, name, "name"))
+        caller, selection = await self.filters.select(
+            caller.reading_for(checked(Name | None, subject, "subject")), wanted
+        )
+        return caller, await entities.mentioning(self.database, selection, folded, checked(HitCount, limit, "limit"))
 
 
 def depths_from(start: str, edges: Mapping[str, Sequence[str]]) -> dict[str, int]:
@@ -115,18 +133,3 @@ def depths_from(start: str, edges: Mapping[str, Sequence[str]]) -> dict[str, int
                 depths[neighbour] = depths[current] + 1
                 queue.append(neighbour)
     return depths
-
-
-async def list_subjects(core: Core, caller: Caller, first: int, after: str | None) -> Page[tuple[str, int]]:
-    start = "" if after is None else paging.read_cursor(after, _NAME)
-    limit = checked(PageSize, first, "first") + 1
-    found = await memories.subjects(core.database, caller.scope(core.clock()), start, limit)
-    return paging.cut(found, first, lambda row: row[0])
-
-
-async def about_entity(
-    core: Core, caller: Caller, name: str, subject: str | None, wanted: MemoryFilter, limit: int
-) -> tuple[Caller, list[Memory]]:
-    folded = entity_key(checked(Name, name, "name"))
-    caller, selection = await select(core, caller.reading_for(checked(Name | None, subject, "subject")), wanted)
-    return caller, await entities.mentioning(core.database, selection, folded, checked(HitCount, limit, "limit"))

@@ -1,25 +1,28 @@
 """Storing what agents write."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from crewmind.auth.caller import Caller
-from crewmind.core import Core
+from crewmind.auth.keyring import Keyring
 from crewmind.kit import limits
 from crewmind.kit.errors import Forbidden, InvalidInput, Item, LimitExceeded, NotFound, located
 from crewmind.kit.ids import new_id
-from crewmind.memories.attachments import claim_objects, describe, uploaded
-from crewmind.memories.inputs import MemoryInput
+from crewmind.kit.services import service
+from crewmind.memories.attachments import Attachments, claim_objects, describe
+from crewmind.memories.inputs import MemoryInput, stored_metadata
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.sources import source_keys
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import Weigher
 from crewmind.store.idempotency import Ticket
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import memories, requests, sessions
+from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Status
 from crewmind_graph.records import NEVER
@@ -36,69 +39,67 @@ class _Item:
     ticket: Ticket
 
 
-async def remember(core: Core, caller: Caller, inputs: Sequence[MemoryInput]) -> list[Memory]:
-    caller.require_writer()
-    size = sum(len(each.content) for each in inputs)
-    if size > limits.BATCH_CHARACTERS:
-        raise LimitExceeded(
-            f"memories have {size:,} characters in all, and the limit is {limits.BATCH_CHARACTERS:,}.",
-            limit=limits.BATCH_CHARACTERS,
-        )
-    if not inputs:
-        return []
-    analyses = await core.analyser.analyse([(each.content, each.entities) for each in inputs])
-    turns = [each.content for each in inputs if each.session_id]
-    tokens = iter(await asyncio.to_thread(list, map(core.tokens.count, turns)) if turns else [])
-    if gated := await _gated_space(core, caller, inputs):
-        await core.services[Weigher].gather_receipts(gated)
-    async with uploaded(core, [each.attachment for each in inputs]) as objects:
-        items = [
-            _Item(each, analysis, next(tokens) if each.session_id else 0, object, _ticket(core, caller, each))
-            for each, analysis, object in zip(inputs, analyses, objects, strict=True)
-        ]
-        weight = sum(len(analysis.passages) for analysis in analyses)
-        return await core.writer.run_together(caller, _Storing(core), items, weight)
+@service
+class MemoryWriter:
+    database: Database
+    writer: Writer
+    keyring: Keyring
+    analyser: Analyser
+    tokens: TokenCounter
+    attachments: Attachments
+    gate: Gate
+    weigher: Weigher
 
+    async def remember(self, caller: Caller, inputs: Sequence[MemoryInput]) -> list[Memory]:
+        caller.require_writer()
+        size = sum(len(each.content) for each in inputs)
+        if size > limits.BATCH_CHARACTERS:
+            raise LimitExceeded(
+                f"memories have {size:,} characters in all, and the limit is {limits.BATCH_CHARACTERS:,}.",
+                limit=limits.BATCH_CHARACTERS,
+            )
+        if not inputs:
+            return []
+        analyses = await self.analyser.analyse([(each.content, each.entities) for each in inputs])
+        turns = [each.content for each in inputs if each.session_id]
+        tokens = iter(await asyncio.to_thread(list, map(self.tokens.count, turns)) if turns else [])
+        if gated := await self._gated_space(caller, inputs):
+            await self.weigher.gather_receipts(gated)
+        async with self.attachments.uploaded([each.attachment for each in inputs]) as objects:
+            items = [
+                _Item(each, analysis, next(tokens) if each.session_id else 0, object, self._ticket(caller, each))
+                for each, analysis, object in zip(inputs, analyses, objects, strict=True)
+            ]
+            weight = sum(len(analysis.passages) for analysis in analyses)
+            return await self.writer.run_together(caller, self._store, items, weight)
 
-async def _gated_space(core: Core, caller: Caller, inputs: Sequence[MemoryInput]) -> Space | None:
-    """One that any of the inputs goes to, by its name or through a session."""
-    if not (gated := [space for space in caller.spaces.values() if space.is_gated]):
-        return None
-    found = await sessions.by_ids(core.database, list({each.session_id for each in inputs if each.session_id}))
-    ids, names = {session.space for session in found.values()}, {each.space for each in inputs}
-    return next((space for space in gated if space.id in ids or space.name in names), None)
+    async def _gated_space(self, caller: Caller, inputs: Sequence[MemoryInput]) -> Space | None:
+        """One that any of the inputs goes to, by its name or through a session."""
+        if not (gated := [space for space in caller.spaces.values() if space.is_gated]):
+            return None
+        found = await sessions.by_ids(self.database, list({each.session_id for each in inputs if each.session_id}))
+        ids, names = {session.space for session in found.values()}, {each.space for each in inputs}
+        return next((space for space in gated if space.id in ids or space.name in names), None)
 
+    def _ticket(self, caller: Caller, input: MemoryInput) -> Ticket:
+        if input.idempotency_key is None:
+            return Ticket(None, "")
+        # Only what differs from the defaults, so that a field added later leaves stored fingerprints valid.
+        given = input.model_dump(exclude_defaults=True, exclude={"attachment": {"data"}})
+        digest = input.attachment and describe(input.attachment).sha256
+        return Ticket.of(self.keyring, caller, input.idempotency_key, "remember", given, digest)
 
-def stored_metadata(metadata: object) -> str | None:
-    return None if metadata is None else json.dumps(metadata, ensure_ascii=False)
-
-
-def _ticket(core: Core, caller: Caller, input: MemoryInput) -> Ticket:
-    if input.idempotency_key is None:
-        return Ticket(None, "")
-    # Only what differs from the defaults, so that a field added later leaves stored fingerprints valid.
-    given = input.model_dump(exclude_defaults=True, exclude={"attachment": {"data"}})
-    digest = input.attachment and describe(input.attachment).sha256
-    return Ticket.of(core.keyring, caller, input.idempotency_key, "remember", given, digest)
-
-
-@dataclass(frozen=True)
-class _Storing:
-    """Stores the batches of all the callers that share a commit, with the same few statements."""
-
-    core: Core
-
-    async def __call__(self, commit: Commit, batches: Sequence[tuple[Caller, list[_Item]]]) -> list[list[Memory]]:
-        plan = _Plan(self.core, commit)
+    async def _store(self, commit: Commit, batches: Sequence[tuple[Caller, list[_Item]]]) -> list[list[Memory]]:
+        """Stores the batches of all the callers that share a commit, with the same few statements."""
+        plan = _Plan(commit)
         await plan.load([item for _, items in batches for item in items])
         ids = [[plan.add(caller, index, item) for index, item in enumerate(items)] for caller, items in batches]
-        stored = await plan.write()
+        stored = await plan.write(self.gate)
         return [[stored[id] for id in batch] for batch in ids]
 
 
 class _Plan:
-    def __init__(self, core: Core, commit: Commit) -> None:
-        self._core = core
+    def __init__(self, commit: Commit) -> None:
         self._commit = commit
         self._entries: list[Entry] = []
         self._new_requests: list[requests.Request] = []
@@ -128,10 +129,10 @@ class _Plan:
             self._new_requests.append(request)
         return entry.memory.id
 
-    async def write(self) -> dict[str, Memory]:
+    async def write(self, gate: Gate) -> dict[str, Memory]:
         await claim_objects(self._commit.tx, [key for each in self._entries if (key := each.memory.attachment)])
         try:
-            stored = await self._core.services[Gate].admit(self._commit, self._entries, self._spaces)
+            stored = await gate.admit(self._commit, self._entries, self._spaces)
         except PolicyRefusal as refusal:
             item = Item("memories", self._indexes[refusal.memory.id])
             raise Forbidden(f"{refusal} Write it to your private space and call `promote`.", item=item) from refusal

@@ -11,7 +11,7 @@ from crewmind.kit import paging
 from crewmind.kit.errors import Conflict, Forbidden, NotFound
 from crewmind.kit.inputs import PageSize, Reason, checked
 from crewmind.kit.paging import Page
-from crewmind.memories.reading import by_ids
+from crewmind.memories.reading import MemoryReader
 from crewmind.policy.weighing import Claim, Weigher
 from crewmind.promotion.decisions import backing_of, decide, reject
 from crewmind.store.disclosure import log_disclosure
@@ -97,10 +97,10 @@ async def witnesses_of(core: Core, caller: Caller, promotion: Promotion) -> list
     claim = Claim(promotion.content, analysis.passages[0].vector)
     support = await core.services[Weigher].weigh(core.database, caller.crew, claim, [backing_of(promotion)])
     declared = await lineage.ancestors(core.database, [promotion.original])
-    readable = await by_ids(core, caller, [witness.id for witness in support.witnesses])
+    readable = await core.services[MemoryReader].by_ids(caller, [witness.id for witness in support.witnesses])
     # What it echoes without saying so is shown only to a reviewer who can read that anyway.
     ids = [each.id for each in support.witnesses if each.id in declared or each.id in readable] or [promotion.original]
-    readable |= await by_ids(core, caller, ids)
+    readable |= await core.services[MemoryReader].by_ids(caller, ids)
     stored = await memories.fetch_unchecked(core.database, ids)
     live = [memory for memory in stored.values() if memory.expires_at > core.clock()]
     put_forward = [

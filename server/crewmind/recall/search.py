@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crewmind.core import Core
-from crewmind.memories.reading import distinct
+from crewmind.memories.reading import MemoryReader
 from crewmind.recall import evidence, ranking
 from crewmind.recall.evidence import Candidate, Links, Mention, Question, Statistics
 from crewmind.recall.ranking import Ranked
@@ -143,7 +143,7 @@ class Search:
         ids, wanted = [each.id for each in ranked], limit
         while True:
             found = await search.hits(self.core.database, self.selection, ids, wanted)
-            kept = await distinct(self.core, [each.memory for each in found])
+            kept = await self.core.services[MemoryReader].distinct([each.memory for each in found])
             hits = [
                 Hit(
                     memory, ranked[rank], pool.candidates.get(ids[rank]) or pool.summaries[ids[rank]], trust, conflicted

@@ -12,7 +12,7 @@ from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.inputs import HitCount, Input, Instant, Name, SearchText
 from crewmind.memories.attachments import Features
-from crewmind.memories.filters import MemoryFilter, select
+from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.space_settings import settings_of
@@ -73,7 +73,9 @@ class Recall:
 
 async def recall(core: Core, caller: Caller, request: RecallRequest) -> Recall:
     started, trace = time.perf_counter(), []
-    caller, selection = await select(core, caller.reading_for(request.subject), request.filter, request.as_of)
+    caller, selection = await core.services[Filters].select(
+        caller.reading_for(request.subject), request.filter, request.as_of
+    )
     if request.effort is Effort.LOW:
         tiers = [tier for tier in selection.filter.tiers or Tier if tier == Tier.HOT and selection.filter.tiers != []]
         selection = replace(selection, filter=replace(selection.filter, tiers=tiers))
@@ -114,7 +116,7 @@ async def recall(core: Core, caller: Caller, request: RecallRequest) -> Recall:
 async def recall_by_features(
     core: Core, caller: Caller, request: FeatureRequest
 ) -> tuple[Caller, list[tuple[Memory, float]]]:
-    caller, selection = await select(core, caller.reading_for(request.subject), request.filter)
+    caller, selection = await core.services[Filters].select(caller.reading_for(request.subject), request.filter)
     return caller, await queries.by_features(core.database, selection, request.features, request.limit)
 
 

@@ -15,7 +15,7 @@ from crewmind.kit.errors import NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Instant, Name, PageSize, Reason, Source, checked
 from crewmind.kit.paging import Page
-from crewmind.memories.reading import by_ids
+from crewmind.memories.reading import MemoryReader
 from crewmind.policy.sources import source_digest, source_key
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import TAINTED, reject
@@ -220,7 +220,11 @@ async def reason_of(core: Core, caller: Caller, reach: Reach) -> str | None:
     retraction = reach.retraction
     public = retraction.source and caller.subject is None
     own = retraction.agent == caller.id and caller.subject in (None, retraction.subject)
-    return retraction.reason if public or own or await by_ids(core, caller, reach.retracted[:1000]) else None
+    return (
+        retraction.reason
+        if public or own or await core.services[MemoryReader].by_ids(caller, reach.retracted[:1000])
+        else None
+    )
 
 
 async def seen_retraction(runner: Runner, caller: Caller, now: datetime, id: str) -> Retraction:

@@ -6,7 +6,7 @@ from crewmind.core import Core
 from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Metadata, Name, Names, Reason
-from crewmind.memories.remember import stored_metadata
+from crewmind.memories.inputs import stored_metadata
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Weigher

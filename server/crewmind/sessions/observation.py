@@ -9,7 +9,7 @@ from crewmind.core import Core
 from crewmind.kit import limits
 from crewmind.kit.inputs import Content, Input, Instant, Name, at_most
 from crewmind.memories.inputs import MemoryInput
-from crewmind.memories.remember import remember
+from crewmind.memories.remember import MemoryWriter
 from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.storage_policy import Decision, decide
 from crewmind_graph.memories import Memory
@@ -51,4 +51,4 @@ async def observe(core: Core, caller: Caller, conversation: Conversation) -> lis
         )
         for turn, decision in zip(conversation.turns, decisions, strict=True)
     ]
-    return list(zip(decisions, await remember(core, caller, inputs), strict=True))
+    return list(zip(decisions, await core.services[MemoryWriter].remember(caller, inputs), strict=True))

@@ -19,7 +19,7 @@ from crewmind.kit import limits, paging
 from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.inputs import Input, Instant, Name, up_to
 from crewmind.kit.paging import Page
-from crewmind.memories.attachments import download, info_of
+from crewmind.memories.attachments import Attachments, info_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.promotion.review import may_follow
 from crewmind.retraction.service import reach_of, reason_of
@@ -202,7 +202,7 @@ class _Page:
     async def _file(self, memory: Memory, ties: transfer.Ties) -> dict[str, object] | None:
         if memory.attachment is None:
             return None
-        info, data = await download(self._core, memory)
+        info, data = await self._core.services[Attachments].download(memory)
         described = info.model_dump(include={"media_type", "filename"})
         return described | {"data": b64encode(data), "features": ties.features}
 

@@ -16,8 +16,8 @@ from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, located
 from crewmind.kit.inputs import Input, at_most
 from crewmind.lifecycle.tiers import move_to_cold
-from crewmind.memories.attachments import claim_objects, describe, uploaded
-from crewmind.memories.remember import stored_metadata
+from crewmind.memories.attachments import Attachments, claim_objects, describe
+from crewmind.memories.inputs import stored_metadata
 from crewmind.policy.gate import Gate
 from crewmind.policy.sources import source_key, source_keys
 from crewmind.promotion.service import identified
@@ -74,7 +74,9 @@ async def import_lines(core: Core, caller: Caller, batch: Batch) -> Counter[Resu
             limit=limits.BATCH_CHARACTERS,
         )
     analyses = dict(zip(texts, await core.analyser.analyse(list(texts.values())), strict=True))
-    async with uploaded(core, [line.attachment if isinstance(line, MemoryLine) else None for line in read]) as keys:
+    async with core.services[Attachments].uploaded(
+        [line.attachment if isinstance(line, MemoryLine) else None for line in read]
+    ) as keys:
         items = [_Item(numbered[n][0], line, analyses.get(n), keys[n]) for n, line in enumerate(read)]
 
         async def work(commit: Commit, caller: Caller) -> _Import:
