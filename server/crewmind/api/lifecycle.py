@@ -12,7 +12,9 @@ from crewmind.api.memory_types import Memory, Session, deliver_written
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
 from crewmind.lifecycle import tiers
-from crewmind.sessions import consolidation, observation, outcomes
+from crewmind.sessions import consolidation, observation
+from crewmind.sessions.observation import Observer
+from crewmind.sessions.outcomes import Outcomes
 
 HowItWent = Annotated[Outcome, arg("How it went.")]
 
@@ -75,8 +77,8 @@ class LifecycleMutations:
         subject: Annotated[str | None, arg("Whom they are about.")] = None,
     ) -> list[Observation]:
         view, where = info.context.view, given(session_id=session_id, space=space, subject=subject)
-        found = await observation.observe(
-            view.core, view.caller, parsed(observation.Conversation, given(turns=turns) | where)
+        found = await view.core.services[Observer].observe(
+            view.caller, parsed(observation.Conversation, given(turns=turns) | where)
         )
         memories = deliver_written(view, [memory for _, memory in found])
         return [
@@ -90,13 +92,13 @@ class LifecycleMutations:
     ) -> Memory:
         view = info.context.view
         return deliver_written(
-            view, [await outcomes.report_memory(view.core, view.caller, id, outcome, idempotency_key)]
+            view, [await view.core.services[Outcomes].report_memory(view.caller, id, outcome, idempotency_key)]
         )[0]
 
     @resolves("Says how a session went. It counts once for each procedure that the session's turns derive from.")
     async def report_session_outcome(self, info: Info, id: SessionId, outcome: HowItWent) -> Session:
         view = info.context.view
-        return Session.of(view, await outcomes.report_session(view.core, view.caller, id, outcome))
+        return Session.of(view, await view.core.services[Outcomes].report_session(view.caller, id, outcome))
 
     @resolves("Moves memories' text to the cold store now, and returns how many were still hot.")
     async def archive(self, info: Info, ids: MemoryIds) -> int:

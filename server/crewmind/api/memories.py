@@ -32,7 +32,7 @@ from crewmind.memories.marks import Marker
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.remember import MemoryWriter
 from crewmind.revision import service as revision
-from crewmind.sessions import service as sessions
+from crewmind.sessions.service import Sessions
 
 
 @strawberry.input(description="An image, audio clip or other file. The memory's content is its caption.")
@@ -156,7 +156,7 @@ class MemoryQueries:
         subject: Annotated[str | None, arg("Whose it is, where several have that external id.")] = None,
     ) -> Session | None:
         view = info.context.view
-        session = await sessions.find_session(view.core, view.caller, id, external_id, space, subject)
+        session = await view.core.services[Sessions].find_session(view.caller, id, external_id, space, subject)
         return Session.of(view, session) if session else None
 
     @resolves("The readable sessions, latest first.")
@@ -168,7 +168,7 @@ class MemoryQueries:
         after: After = None,
     ) -> Connection[Session]:
         view = info.context.view
-        page = await sessions.list_sessions(view.core, view.caller, subject, first, after)
+        page = await view.core.services[Sessions].list_sessions(view.caller, subject, first, after)
         return connection(page, [Session.of(view, session) for session in page.items])
 
 
@@ -186,7 +186,9 @@ class MemoryMutations:
         idempotency_key: IdempotencyKey = None,
     ) -> Session:
         view = info.context.view
-        session = await sessions.start_session(view.core, view.caller, space, subject, external_id, idempotency_key)
+        session = await view.core.services[Sessions].start_session(
+            view.caller, space, subject, external_id, idempotency_key
+        )
         return Session.of(view, session)
 
     @resolves("All of the batch is stored or none of it. Results are in input order.")

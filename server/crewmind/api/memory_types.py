@@ -19,7 +19,7 @@ from crewmind.memories import attachments, reading
 from crewmind.memories.reading import MemoryReader
 from crewmind.promotion import review
 from crewmind.retraction import service as retraction
-from crewmind.sessions import service as sessions
+from crewmind.sessions.service import Sessions
 from crewmind.store.texts import Texts
 from crewmind_graph import lineage, receipts
 from crewmind_graph import memories as records
@@ -416,7 +416,7 @@ class Session:
     @resolves("Its active turns, in the order that they arrived.")
     async def turns(self, first: First = 100, after: After = None) -> TurnConnection:
         self.view.budget.spend()
-        page = await sessions.turns_of(self.view.core, self.view.caller, self.record, first, after)
+        page = await self.view.core.services[Sessions].turns_of(self.view.caller, self.record, first, after)
         return TurnConnection(nodes=deliver(self.view, page.items, Via.LIST), page_info=PageInfo.of(page))
 
     @resolves("The summary made when it ended.")

@@ -17,7 +17,7 @@ from crewmind.crews.spaces import Spaces
 from crewmind.kit import limits
 from crewmind.kit.errors import LimitExceeded
 from crewmind.memories.reading import MemoryReader
-from crewmind.sessions import service as sessions
+from crewmind.sessions.service import Sessions
 from crewmind_graph.agents import Agent
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session
@@ -74,7 +74,7 @@ class View:
 
     @cached_property
     def summaries(self) -> DataLoader[str, Memory | None]:
-        return _loader(partial(sessions.summaries_of, self.core, self.caller))
+        return _loader(partial(self.core.services[Sessions].summaries_of, self.caller))
 
     @cached_property
     def entities(self) -> DataLoader[str, list[str] | None]:

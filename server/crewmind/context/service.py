@@ -21,7 +21,7 @@ from crewmind.memories.reading import MemoryReader
 from crewmind.recall.confidence import Confidence
 from crewmind.recall.search import Hit, Search
 from crewmind.recall.service import judge
-from crewmind.sessions.service import summaries_of
+from crewmind.sessions.service import Sessions
 from crewmind.store.texts import Texts
 from crewmind_graph import agents, lineage, retractions, sessions
 from crewmind_graph.memories import Kind, Memory, Origin, Status
@@ -113,7 +113,7 @@ async def _current(core: Core, caller: Caller, session: Session, limit: int) -> 
     scope = caller.scope(core.clock())
     turns = await sessions.turns(core.database, scope, session.id, 0, session.turns, limit, newest_first=True)
     oldest = (turns[-1].position or 0) if turns else session.turns
-    summary = (await summaries_of(core, caller, [session.id])).get(session.id)
+    summary = (await core.services[Sessions].summaries_of(caller, [session.id])).get(session.id)
     if not summary or not limit or (len(turns) < limit and summary.kind is not Kind.WORKING):
         return turns, oldest if len(turns) == limit else 0
     unfolded = [turn for turn in turns if (turn.position or 0) >= session.folded or summary.kind is not Kind.WORKING]

@@ -12,7 +12,7 @@ from crewmind.erasure.removal import remove, try_deleting_objects, with_entangle
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, Name, checked
 from crewmind.policy.weighing import Weigher
-from crewmind.sessions.summaries import refresh_soon
+from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import erasure, erasure_records, lineage, memories
@@ -89,7 +89,7 @@ async def _carry_out(
         return (await plan(core.database, caller, core.clock()))[0]
     await core.receipts.flush()  # So that a stub keeps who had been given it.
     receipt, changed = await core.writer.run(caller, work)
-    await refresh_soon(core, changed)
+    await core.services[Summaries].refresh_soon(changed)
     return replace(receipt, objects_pending=not await try_deleting_objects(core))
 
 

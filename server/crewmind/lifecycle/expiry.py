@@ -10,7 +10,7 @@ from crewmind.erasure.removal import delete_objects, remove, with_outlived
 from crewmind.lifecycle.target import Target
 from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.consolidation import in_each_crew
-from crewmind.sessions.summaries import refresh_soon
+from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import lifecycle, memories, receipts, spaces
@@ -28,7 +28,7 @@ async def sweep(core: Core, target: Target) -> int:
             before = now - timedelta(days=rule.days)
             while batch := await lifecycle.past_retention(core.database, space.id, rule.kind, before, target.subject):
                 removed += await in_each_crew(core, batch, partial(_expire, changed))
-    await refresh_soon(core, list(changed))
+    await core.services[Summaries].refresh_soon(list(changed))
     if target.subject is None:
         oldest = now - timedelta(days=core.settings.receipt_days)
         while await receipts.drop_older(core.database, oldest, RECEIPTS_AT_ONCE) == RECEIPTS_AT_ONCE:

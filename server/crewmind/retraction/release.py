@@ -9,7 +9,7 @@ from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Backing, Weigher
 from crewmind.retraction.service import Reach, reach_of, seen_retraction
-from crewmind.sessions.summaries import refresh_soon
+from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.status import settle
 from crewmind.store.writer import Commit
@@ -40,7 +40,7 @@ async def release(core: Core, caller: Caller, retraction_id: str, ids: list[str]
         return await required(commit.tx, caller, commit.now, ids), changed
 
     released, changed = await core.writer.run(caller, work)
-    await refresh_soon(core, changed)
+    await core.services[Summaries].refresh_soon(changed)
     return released
 
 
@@ -58,7 +58,7 @@ async def undo_retraction(core: Core, caller: Caller, id: str) -> Reach:
         return Reach(reach.retraction.model_copy(update={"undone_at": commit.now}), [], [], []), changed
 
     reach, changed = await core.writer.run(caller, work)
-    await refresh_soon(core, changed)
+    await core.services[Summaries].refresh_soon(changed)
     return reach
 
 

@@ -20,7 +20,7 @@ from crewmind.policy.sources import source_digest, source_key
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import TAINTED, reject
 from crewmind.revision.service import Revision, add_version, require_revisable
-from crewmind.sessions.summaries import refresh_soon
+from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.status import settle
@@ -178,7 +178,7 @@ async def _carry_out(
         reach = replace(await plan(core.database, caller, core.clock()), dry_run=True)
     else:
         reach = await core.writer.run(caller, work)
-    await refresh_soon(core, changed_sessions)
+    await core.services[Summaries].refresh_soon(changed_sessions)
     return replace(reach, exposure_complete=await core.receipts.settle(reach.earliest))
 
 

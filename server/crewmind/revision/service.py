@@ -12,7 +12,7 @@ from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import Part, reject
 from crewmind.promotion.service import Proposal, propose
-from crewmind.sessions.summaries import refresh_soon
+from crewmind.sessions.summaries import Summaries
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, promotions, retractions
@@ -50,7 +50,7 @@ async def revise(core: Core, caller: Caller, revision: Revision) -> Memory:
         return new
 
     new = await core.writer.run(caller, work)
-    await refresh_soon(core, [new.session] if new.session else [])
+    await core.services[Summaries].refresh_soon([new.session] if new.session else [])
     return new
 
 

@@ -10,8 +10,8 @@ from crewmind.auth.lookup import readable_session
 from crewmind.core import Core
 from crewmind.kit.errors import Unavailable
 from crewmind.lifecycle.target import Target
-from crewmind.sessions.outcomes import Outcome, judge_session
-from crewmind.sessions.summaries import refresh, refresh_soon
+from crewmind.sessions.outcomes import Outcome, Outcomes
+from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import lifecycle, sessions
@@ -24,11 +24,11 @@ async def end_session(core: Core, caller: Caller, id: str, outcome: Outcome | No
         session = await readable_session(commit.tx, caller, id)
         caller.require_write(caller.spaces[session.space], session.subject)
         if outcome:
-            session = await judge_session(core, commit, caller, session, outcome)
+            session = await core.services[Outcomes].judge_session(commit, caller, session, outcome)
         await _end(commit, caller.id, session)
 
     await core.writer.run(caller, work)
-    await refresh_soon(core, [id])
+    await core.services[Summaries].refresh_soon([id])
     return await readable_session(core.database, caller, id)
 
 
@@ -47,7 +47,7 @@ async def consolidate(core: Core, target: Target) -> int:
     failure = None
     for session in await sessions.due(core.database, "summary", *target):
         try:
-            done += await refresh(core, session.id)
+            done += await core.services[Summaries].refresh(session.id)
         except Unavailable as error:  # One session's lost cold text must not hold up the others.
             failure = error
     if failure:

@@ -5,13 +5,14 @@ from typing import Annotated
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.core import Core
 from crewmind.kit import limits
 from crewmind.kit.inputs import Content, Input, Instant, Name, at_most
+from crewmind.kit.services import service
 from crewmind.memories.inputs import MemoryInput
 from crewmind.memories.remember import MemoryWriter
 from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.storage_policy import Decision, decide
+from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 
 
@@ -29,26 +30,31 @@ class Conversation(Input):
     subject: Name | None = None
 
 
-async def observe(core: Core, caller: Caller, conversation: Conversation) -> list[tuple[Decision, Memory]]:
-    """A turn that is not kept is still working memory for a while, so that the conversation can follow itself."""
-    caller.require_writer()
-    if conversation.session_id is None:
-        space = caller.space(conversation.space or "private")
-    else:
-        space = caller.spaces[(await readable_session(core.database, caller, conversation.session_id)).space]
-    settings = settings_of(space)
-    decisions = await asyncio.to_thread(
-        lambda: [decide(turn.content[:10_000], settings.keep_above) for turn in conversation.turns]
-    )
-    inputs = [
-        MemoryInput(
-            **turn.model_dump(),
-            **conversation.model_dump(exclude={"turns"}),
-            kind=decision.kind,
-            category=decision.category,
-            importance=decision.score if decision.keep else 0,
-            ttl_seconds=None if decision.keep else settings.passing_seconds,
+@service
+class Observer:
+    database: Database
+    memory_writer: MemoryWriter
+
+    async def observe(self, caller: Caller, conversation: Conversation) -> list[tuple[Decision, Memory]]:
+        """A turn that is not kept is still working memory for a while, so that the conversation can follow itself."""
+        caller.require_writer()
+        if conversation.session_id is None:
+            space = caller.space(conversation.space or "private")
+        else:
+            space = caller.spaces[(await readable_session(self.database, caller, conversation.session_id)).space]
+        settings = settings_of(space)
+        decisions = await asyncio.to_thread(
+            lambda: [decide(turn.content[:10_000], settings.keep_above) for turn in conversation.turns]
         )
-        for turn, decision in zip(conversation.turns, decisions, strict=True)
-    ]
-    return list(zip(decisions, await core.services[MemoryWriter].remember(caller, inputs), strict=True))
+        inputs = [
+            MemoryInput(
+                **turn.model_dump(),
+                **conversation.model_dump(exclude={"turns"}),
+                kind=decision.kind,
+                category=decision.category,
+                importance=decision.score if decision.keep else 0,
+                ttl_seconds=None if decision.keep else settings.passing_seconds,
+            )
+            for turn, decision in zip(conversation.turns, decisions, strict=True)
+        ]
+        return list(zip(decisions, await self.memory_writer.remember(caller, inputs), strict=True))

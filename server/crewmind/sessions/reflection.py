@@ -14,7 +14,7 @@ from crewmind.nlp.models.language import Llm
 from crewmind.policy.claims import normalised
 from crewmind.policy.gate import Gate
 from crewmind.sessions.outcomes import Outcome
-from crewmind.sessions.summaries import lasting_turns, made_from, own_scope, put_summary, still_stands
+from crewmind.sessions.summaries import Summaries, made_from, own_scope, still_stands
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
@@ -77,7 +77,7 @@ async def _finish(session: Session, commit: Commit, failed: bool = False) -> Non
 
 
 async def _reflect_on(core: Core, llm: Llm, session: Session) -> bool:
-    turns = await lasting_turns(core, session, 0, session.turns) if session.ended_at else []
+    turns = await core.services[Summaries].lasting_turns(session, 0, session.turns) if session.ended_at else []
     if not turns:
         await core.writer.maintain(session.crew, partial(_finish, session))
         return False
@@ -91,8 +91,8 @@ async def _reflect_on(core: Core, llm: Llm, session: Session) -> bool:
         episode = made_from(
             commit, session, turns, summary, analyses[0], kind=Kind.EPISODIC, origin=Origin.SUMMARY, **marks
         )
-        await put_summary(core, commit, session, episode)
-        scope = own_scope(core, session)
+        await core.services[Summaries].put_summary(commit, session, episode)
+        scope = own_scope(session, core.clock())
         made = await lineage.related(commit.tx, scope, [turn.id for turn in turns], lineage.CHILDREN)
         known = {
             (each.kind, source)

@@ -6,17 +6,24 @@ A session has one line of summary versions: running summaries while it is live, 
 import asyncio
 import logging
 from collections.abc import Sequence
+from datetime import datetime
 
-from crewmind.core import Core
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
+from crewmind.kit.services import service
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.models.language import Llm
+from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.policy.gate import Gate
 from crewmind.policy.space_settings import settings_of
+from crewmind.runtime.telemetry import Telemetry
 from crewmind.sessions.extracts import extract
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import sessions, spaces
+from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER
@@ -28,13 +35,105 @@ log = logging.getLogger(__name__)
 EVERY_TURN = 2**31
 
 
-def own_scope(core: Core, session: Session) -> Scope:
-    return Scope((session.space,), session.subject, core.clock())
+def own_scope(session: Session, now: datetime) -> Scope:
+    return Scope((session.space,), session.subject, now)
 
 
-async def lasting_turns(core: Core, session: Session, start: int, end: int) -> list[Memory]:
-    turns = await sessions.turns(core.database, own_scope(core, session), session.id, start, end, EVERY_TURN)
-    return [turn for turn in turns if turn.importance or turn.expires_at == NEVER]
+@service
+class Summaries:
+    clock: Clock
+    database: Database
+    writer: Writer
+    telemetry: Telemetry
+    analyser: Analyser
+    tokens: TokenCounter
+    llm: Llm | None
+    gate: Gate
+    texts: Texts
+
+    async def lasting_turns(self, session: Session, start: int, end: int) -> list[Memory]:
+        turns = await sessions.turns(
+            self.database, own_scope(session, self.clock()), session.id, start, end, EVERY_TURN
+        )
+        return [turn for turn in turns if turn.importance or turn.expires_at == NEVER]
+
+    async def put_summary(self, commit: Commit, session: Session, entry: Entry) -> None:
+        previous = (await sessions.summaries(commit.tx, own_scope(session, self.clock()), [session.id])).get(session.id)
+        if previous:
+            entry.replaces = previous
+            entry.change(version=previous.version + 1)
+        await self.gate.admit(commit, [entry], await spaces.by_ids(commit.tx, [session.space]))
+
+    async def refresh(self, id: str) -> bool:
+        """Makes the summary that the session is due, if any. Safe to run twice, or in two processes at once."""
+        for _ in range(3):
+            session = (await sessions.by_ids(self.database, [id])).get(id)
+            if session is None or session.due != "summary":
+                return False
+            if await self._summarise(session):
+                return True
+        return False
+
+    async def refresh_soon(self, ids: Sequence[str]) -> None:
+        """After a commit that changed turns. What is not done here stays due, for the worker."""
+        for id in ids[:20]:
+            try:
+                await self.refresh(id)
+            except Unavailable as error:
+                log.warning("A session's summary is left for the worker: %s", error)
+
+    async def _summarise(self, session: Session) -> bool:
+        previous = (await sessions.summaries(self.database, own_scope(session, self.clock()), [session.id])).get(
+            session.id
+        )
+        unchanged = session.changes == session.summary_changes
+        end, folded_tokens = (session.turns, session.unfolded_tokens) if session.ended_at else await self._fold(session)
+        if unchanged and not session.ended_at and previous and previous.status is Status.ACTIVE:
+            fresh = await self.lasting_turns(session, session.folded, end)  # Each turn is folded once.
+            sources = [previous, *fresh] if fresh else []
+        else:
+            sources = await self.lasting_turns(session, 0, end)
+        texts = [(source.speaker, await self.texts.read(source)) for source in sources]
+        text = await asyncio.to_thread(extract, texts)
+        analysis = await self.analyser.analyse_one(text) if text else None
+
+        async def work(commit: Commit) -> bool:
+            if (current := await still_stands(commit, session)) is None:
+                return False
+            if analysis:
+                if not await all_active(commit, sources):
+                    return False
+                kind = Kind.EPISODIC if session.ended_at else Kind.WORKING
+                entry = made_from(commit, session, sources, text, analysis, kind=kind, origin=Origin.SUMMARY)
+                await self.put_summary(commit, session, entry)
+            done = {
+                "summary_changes": session.changes,
+                "folded": end,
+                "unfolded_tokens": max(0, current.unfolded_tokens - folded_tokens),
+                "due": "llm" if self.llm and analysis and session.ended_at else None,
+                "llm_failures": 0,
+            }
+            await sessions.save(commit.tx, [current.model_copy(update=done)])
+            return True
+
+        if stored := await self.writer.maintain(session.crew, work):
+            self.telemetry.tokens_saved.inc(max(0, folded_tokens - self.tokens.count(text)))
+        return stored
+
+    async def _fold(self, session: Session) -> tuple[int, int]:
+        """How far to fold so that half the threshold is left, and how many tokens that takes off the count."""
+        threshold = settings_of(await spaces.by_id(self.database, session.space)).fold_after_tokens
+        if session.unfolded_tokens <= threshold:
+            return session.folded, 0
+        scope = own_scope(session, self.clock())
+        turns = await sessions.turns(self.database, scope, session.id, session.folded, session.turns, EVERY_TURN)
+        end, kept = session.turns, 0
+        for turn in reversed(turns):
+            tokens = await asyncio.to_thread(self.tokens.count, await self.texts.read(turn))
+            if kept + tokens > threshold // 2 and end < session.turns:
+                break
+            end, kept = turn.position or 0, kept + tokens
+        return end, session.unfolded_tokens - min(kept, threshold)
 
 
 def made_from(
@@ -61,89 +160,8 @@ def made_from(
     return Entry(memory, analysis, {source.id: {} for source in sources})
 
 
-async def put_summary(core: Core, commit: Commit, session: Session, entry: Entry) -> None:
-    previous = (await sessions.summaries(commit.tx, own_scope(core, session), [session.id])).get(session.id)
-    if previous:
-        entry.replaces = previous
-        entry.change(version=previous.version + 1)
-    await core.services[Gate].admit(commit, [entry], await spaces.by_ids(commit.tx, [session.space]))
-
-
 async def still_stands(commit: Commit, session: Session) -> Session | None:
     """The session as it is now, if a summary begun from this earlier reading of it may be stored."""
     now = (await sessions.by_ids(commit.tx, [session.id])).get(session.id)
     watched = ("changes", "ended_at", "summary_changes", "folded", "due")
     return now if now and all(getattr(now, name) == getattr(session, name) for name in watched) else None
-
-
-async def refresh(core: Core, id: str) -> bool:
-    """Makes the summary that the session is due, if any. Safe to run twice, or in two processes at once."""
-    for _ in range(3):
-        session = (await sessions.by_ids(core.database, [id])).get(id)
-        if session is None or session.due != "summary":
-            return False
-        if await _summarise(core, session):
-            return True
-    return False
-
-
-async def refresh_soon(core: Core, ids: Sequence[str]) -> None:
-    """After a commit that changed turns. What is not done here stays due, for the worker."""
-    for id in ids[:20]:
-        try:
-            await refresh(core, id)
-        except Unavailable as error:
-            log.warning("A session's summary is left for the worker: %s", error)
-
-
-async def _summarise(core: Core, session: Session) -> bool:
-    previous = (await sessions.summaries(core.database, own_scope(core, session), [session.id])).get(session.id)
-    unchanged = session.changes == session.summary_changes
-    end, folded_tokens = (session.turns, session.unfolded_tokens) if session.ended_at else await _fold(core, session)
-    if unchanged and not session.ended_at and previous and previous.status is Status.ACTIVE:
-        fresh = await lasting_turns(core, session, session.folded, end)  # Each turn is folded once.
-        sources = [previous, *fresh] if fresh else []
-    else:
-        sources = await lasting_turns(core, session, 0, end)
-    texts = [(source.speaker, await core.services[Texts].read(source)) for source in sources]
-    text = await asyncio.to_thread(extract, texts)
-    analysis = await core.analyser.analyse_one(text) if text else None
-
-    async def work(commit: Commit) -> bool:
-        if (current := await still_stands(commit, session)) is None:
-            return False
-        if analysis:
-            if not await all_active(commit, sources):
-                return False
-            kind = Kind.EPISODIC if session.ended_at else Kind.WORKING
-            entry = made_from(commit, session, sources, text, analysis, kind=kind, origin=Origin.SUMMARY)
-            await put_summary(core, commit, session, entry)
-        done = {
-            "summary_changes": session.changes,
-            "folded": end,
-            "unfolded_tokens": max(0, current.unfolded_tokens - folded_tokens),
-            "due": "llm" if core.llm and analysis and session.ended_at else None,
-            "llm_failures": 0,
-        }
-        await sessions.save(commit.tx, [current.model_copy(update=done)])
-        return True
-
-    if stored := await core.writer.maintain(session.crew, work):
-        core.telemetry.tokens_saved.inc(max(0, folded_tokens - core.tokens.count(text)))
-    return stored
-
-
-async def _fold(core: Core, session: Session) -> tuple[int, int]:
-    """How far to fold so that half the threshold is left, and how many tokens that takes off the count."""
-    threshold = settings_of(await spaces.by_id(core.database, session.space)).fold_after_tokens
-    if session.unfolded_tokens <= threshold:
-        return session.folded, 0
-    scope = own_scope(core, session)
-    turns = await sessions.turns(core.database, scope, session.id, session.folded, session.turns, EVERY_TURN)
-    end, kept = session.turns, 0
-    for turn in reversed(turns):
-        tokens = await asyncio.to_thread(core.tokens.count, await core.services[Texts].read(turn))
-        if kept + tokens > threshold // 2 and end < session.turns:
-            break
-        end, kept = turn.position or 0, kept + tokens
-    return end, session.unfolded_tokens - min(kept, threshold)
