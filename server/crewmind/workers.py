@@ -18,9 +18,12 @@ from crewmind.conflicts import service as conflicts
 from crewmind.core import Core
 from crewmind.kit.errors import CrewmindError
 from crewmind.kit.inputs import Name, checked
-from crewmind.lifecycle import expiry, patterns, tiers
+from crewmind.lifecycle.expiry import Expiry
+from crewmind.lifecycle.patterns import Patterns
 from crewmind.lifecycle.target import Target
-from crewmind.sessions import consolidation, reflection
+from crewmind.lifecycle.tiers import Tiers
+from crewmind.sessions.consolidation import Consolidation
+from crewmind.sessions.reflection import Reflector
 from crewmind_graph import leases, spaces
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.leases import Worker
@@ -49,13 +52,13 @@ class Run(NamedTuple):
 
 
 _JOBS: dict[Job, tuple[Callable[[Core, Target], Awaitable[int]], float]] = {
-    Job.SWEEP: (lambda core, target: expiry.sweep(core, target), 5),
-    Job.CONSOLIDATE: (lambda core, target: consolidation.consolidate(core, target), 2),
-    Job.REFLECT: (lambda core, target: reflection.reflect(core, target), 5),
-    Job.DETECT_PATTERNS: (lambda core, target: patterns.detect_patterns(core, target), 10),
+    Job.SWEEP: (lambda core, target: core.services[Expiry].sweep(target), 5),
+    Job.CONSOLIDATE: (lambda core, target: core.services[Consolidation].consolidate(target), 2),
+    Job.REFLECT: (lambda core, target: core.services[Reflector].reflect(target), 5),
+    Job.DETECT_PATTERNS: (lambda core, target: core.services[Patterns].detect_patterns(target), 10),
     Job.DETECT_CONFLICTS: (lambda core, target: conflicts.check_backlog(core, target), 2),
-    Job.ARCHIVE: (lambda core, target: tiers.archive_unused(core, target), 3600),
-    Job.REHYDRATE: (lambda core, target: tiers.rehydrate(core, target), 5),
+    Job.ARCHIVE: (lambda core, target: core.services[Tiers].archive_unused(target), 3600),
+    Job.REHYDRATE: (lambda core, target: core.services[Tiers].rehydrate(target), 5),
 }
 
 

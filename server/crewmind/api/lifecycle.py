@@ -11,8 +11,9 @@ from crewmind.api.fields import IdempotencyKey, MemoryId, MemoryIds, SessionId, 
 from crewmind.api.memory_types import Memory, Session, deliver_written
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
-from crewmind.lifecycle import tiers
-from crewmind.sessions import consolidation, observation
+from crewmind.lifecycle.tiers import Tiers
+from crewmind.sessions import observation
+from crewmind.sessions.consolidation import Consolidation
 from crewmind.sessions.observation import Observer
 from crewmind.sessions.outcomes import Outcomes
 
@@ -65,7 +66,7 @@ class LifecycleMutations:
         self, info: Info, id: SessionId, outcome: Annotated[Outcome | None, arg("How it went.")] = None
     ) -> Session:
         view = info.context.view
-        return Session.of(view, await consolidation.end_session(view.core, view.caller, id, outcome))
+        return Session.of(view, await view.core.services[Consolidation].end_session(view.caller, id, outcome))
 
     @resolves("Stores raw turns as the space's storage policy decides. Results are in input order.")
     async def observe(
@@ -102,7 +103,7 @@ class LifecycleMutations:
 
     @resolves("Moves memories' text to the cold store now, and returns how many were still hot.")
     async def archive(self, info: Info, ids: MemoryIds) -> int:
-        return await tiers.archive(info.context.core, info.context.caller, list(ids))
+        return await info.context.core.services[Tiers].archive(info.context.caller, list(ids))
 
     @resolves("Runs background work now: in all of an admin's crew, or where any other writer can write.")
     async def run_workers(

@@ -4,20 +4,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from crewmind.core import Core
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.ids import new_id
+from crewmind.kit.services import service
 from crewmind.lifecycle.target import Target
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance
 from crewmind.policy.claims import LONGEST_JUDGED, normalised, same_claims, wording
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import ON_TOPIC, Weigher
+from crewmind.runtime.traffic import Traffic
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lifecycle, lineage, memories, search, spaces
+from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER
@@ -29,29 +34,112 @@ PARAPHRASE = 0.75
 """The calibrated similarity above which two memories are worth asking the NLI model about."""
 
 
-async def detect_patterns(core: Core, target: Target) -> int:
-    made = 0
-    while batch := await lifecycle.unmined(core.database, *target):
-        found = await spaces.by_ids(core.database, list({memory.space for memory in batch}))
-        for memory in batch:
-            if target.spaces is None:
-                await core.traffic.wait_until_idle()
-            with suppress(NotFound):  # Erased since the batch was read.
-                for evidence in await _evidence(core, [memory]):
-                    made += await _mine(core, found[memory.space], evidence)
-        await lifecycle.mark_mined(core.database, [memory.id for memory in batch])
-    return made
+@service
+class Patterns:
+    clock: Clock
+    database: Database
+    writer: Writer
+    traffic: Traffic
+    analyser: Analyser
+    cross_encoders: CrossEncoders
+    gate: Gate
+    texts: Texts
+    weigher: Weigher
 
+    async def detect_patterns(self, target: Target) -> int:
+        made = 0
+        while batch := await lifecycle.unmined(self.database, *target):
+            found = await spaces.by_ids(self.database, list({memory.space for memory in batch}))
+            for memory in batch:
+                if target.spaces is None:
+                    await self.traffic.wait_until_idle()
+                with suppress(NotFound):  # Erased since the batch was read.
+                    for evidence in await self._evidence([memory]):
+                        made += await self._mine(found[memory.space], evidence)
+            await lifecycle.mark_mined(self.database, [memory.id for memory in batch])
+        return made
 
-async def _evidence(core: Core, found: Sequence[Memory]) -> list[Memory]:
-    """Those that can count towards a pattern, each with its text, even if that is archived."""
-    kept = []
-    for memory in found:
-        lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
-        if lasting and memory.origin is Origin.WRITTEN:
-            with suppress(Unavailable):  # One lost object must not stop all mining.
-                kept.append(memory.model_copy(update={"content": await core.services[Texts].read(memory)}))
-    return kept
+    async def _evidence(self, found: Sequence[Memory]) -> list[Memory]:
+        """Those that can count towards a pattern, each with its text, even if that is archived."""
+        kept = []
+        for memory in found:
+            lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
+            if lasting and memory.origin is Origin.WRITTEN:
+                with suppress(Unavailable):  # One lost object must not stop all mining.
+                    kept.append(memory.model_copy(update={"content": await self.texts.read(memory)}))
+        return kept
+
+    async def _mine(self, space: Space, memory: Memory) -> int:
+        if not (facts := _facts(memory)):
+            return 0
+        claim = await self.weigher.stored_claim(self.database, memory.id)
+        scope = Scope((space.id,), memory.subject, self.clock())
+        selection = Selection(scope, Filter(kinds=[Kind.EPISODIC], subject=memory.subject))
+        near = await search.nearest(self.database, selection, claim.vector, NEIGHBOURS)
+        found = await memories.fetch(self.database, scope, list(near))
+        similarity = {id: self.analyser.embedder.calibrate(cosine) for id, cosine in near.items()}
+        worth_reading = [each for each in found.values() if each.content or similarity[each.id] >= ON_TOPIC]
+        # "I am vegan" is another fact in another mouth.
+        peers = await self._evidence(
+            [each for each in worth_reading if each.speaker == memory.speaker and each.id != memory.id]
+        )
+        needed = settings_of(space).pattern_episodes
+        peer_facts = {peer.id: _facts(peer) for peer in peers}
+        recurring = {fact: [peer for peer in peers if key in peer_facts[peer.id]] for key, fact in facts.items()}
+        alike = [peer for peer in peers if similarity[peer.id] >= PARAPHRASE]
+        if len(facts) == 1 and len(claim.text) <= LONGEST_JUDGED and _episodes([memory, *alike]) >= needed:
+            [fact] = facts.values()
+            verdicts = await same_claims(self.cross_encoders, claim.text, [peer.content or "" for peer in alike])
+            recurring[fact] += [
+                peer for peer, same in zip(alike, verdicts, strict=True) if same and peer not in recurring[fact]
+            ]
+        made = 0
+        for fact, others in recurring.items():
+            if _episodes(sources := [memory, *others]) >= needed:
+                analysis = await self.analyser.analyse_one(fact)
+                made += await self.writer.maintain(memory.crew, partial(self._establish, fact, analysis, sources))
+        return made
+
+    async def _establish(self, fact: str, analysis: Analysis, sources: Sequence[Memory], commit: Commit) -> bool:
+        first = min(sources, key=lambda source: source.created_at)
+        if not await all_active(commit, sources) or await self._is_known(commit, fact, analysis, sources):
+            return False
+        memory = Memory(
+            id=new_id(),
+            crew=first.crew,
+            space=first.space,
+            author=first.author,
+            content=fact,
+            kind=Kind.SEMANTIC,
+            origin=Origin.PATTERN,
+            subject=first.subject,
+            speaker=first.speaker,
+            occurred_at=max(source.occurred_at for source in sources),
+            created_at=commit.tick(),
+            importance=max(source.importance for source in sources),
+            confidence=min(source.confidence for source in sources),
+        )
+        entry = Entry(memory, analysis, {source.id: {} for source in sources})
+        try:
+            await self.gate.admit(commit, [entry], await spaces.by_ids(commit.tx, [memory.space]))
+        except PolicyRefusal:
+            return False
+        return True
+
+    async def _is_known(self, commit: Commit, fact: str, analysis: Analysis, sources: Sequence[Memory]) -> bool:
+        """One that was retracted, revised or forgotten must not come back. One that only lost a source may."""
+        scope, ids = Scope((sources[0].space,), sources[0].subject, commit.now), [source.id for source in sources]
+        selection = Selection(scope, Filter(kinds=[Kind.SEMANTIC], subject=scope.subject), any_standing=True)
+        near = await search.nearest(commit.tx, selection, analysis.passages[0].vector, 10)
+        equal = await memories.fetch(commit.tx, scope, [id for id, cosine in near.items() if cosine > 0.999])
+        if any(each.status is not Status.QUARANTINED for each in equal.values()):
+            return True
+        children = await lineage.related(commit.tx, scope, ids, lineage.CHILDREN)
+        patterns = [child for each in children.values() for child in each if child.origin is Origin.PATTERN]
+        known = {wording(each.content or "") for each in patterns if each.status is not Status.QUARANTINED}
+        known |= await lifecycle.unwanted_patterns(commit.tx, ids)
+        said = [fact, *(each for source in sources if len(own := _facts(source)) == 1 for each in own.values())]
+        return not known.isdisjoint(map(wording, [*said, ""]))  # An archived pattern may say anything.
 
 
 def _facts(memory: Memory) -> dict[str, str]:
@@ -61,80 +149,5 @@ def _facts(memory: Memory) -> dict[str, str]:
     return {normalised(each): each for each in stated if len(substance(each)) >= 2 and len(each.encode()) >= 12}
 
 
-async def _mine(core: Core, space: Space, memory: Memory) -> int:
-    if not (facts := _facts(memory)):
-        return 0
-    claim = await core.services[Weigher].stored_claim(core.database, memory.id)
-    scope = Scope((space.id,), memory.subject, core.clock())
-    selection = Selection(scope, Filter(kinds=[Kind.EPISODIC], subject=memory.subject))
-    near = await search.nearest(core.database, selection, claim.vector, NEIGHBOURS)
-    found = await memories.fetch(core.database, scope, list(near))
-    similarity = {id: core.analyser.embedder.calibrate(cosine) for id, cosine in near.items()}
-    worth_reading = [each for each in found.values() if each.content or similarity[each.id] >= ON_TOPIC]
-    # "I am vegan" is another fact in another mouth.
-    peers = await _evidence(
-        core, [each for each in worth_reading if each.speaker == memory.speaker and each.id != memory.id]
-    )
-    needed = settings_of(space).pattern_episodes
-    peer_facts = {peer.id: _facts(peer) for peer in peers}
-    recurring = {fact: [peer for peer in peers if key in peer_facts[peer.id]] for key, fact in facts.items()}
-    alike = [peer for peer in peers if similarity[peer.id] >= PARAPHRASE]
-    if len(facts) == 1 and len(claim.text) <= LONGEST_JUDGED and _episodes([memory, *alike]) >= needed:
-        [fact] = facts.values()
-        verdicts = await same_claims(core.cross_encoders, claim.text, [peer.content or "" for peer in alike])
-        recurring[fact] += [
-            peer for peer, same in zip(alike, verdicts, strict=True) if same and peer not in recurring[fact]
-        ]
-    made = 0
-    for fact, others in recurring.items():
-        if _episodes(sources := [memory, *others]) >= needed:
-            analysis = await core.analyser.analyse_one(fact)
-            made += await core.writer.maintain(memory.crew, partial(_establish, core, fact, analysis, sources))
-    return made
-
-
 def _episodes(sources: Sequence[Memory]) -> int:
     return len({source.session or source.id for source in sources})
-
-
-async def _establish(core: Core, fact: str, analysis: Analysis, sources: Sequence[Memory], commit: Commit) -> bool:
-    first = min(sources, key=lambda source: source.created_at)
-    if not await all_active(commit, sources) or await _is_known(core, commit, fact, analysis, sources):
-        return False
-    memory = Memory(
-        id=new_id(),
-        crew=first.crew,
-        space=first.space,
-        author=first.author,
-        content=fact,
-        kind=Kind.SEMANTIC,
-        origin=Origin.PATTERN,
-        subject=first.subject,
-        speaker=first.speaker,
-        occurred_at=max(source.occurred_at for source in sources),
-        created_at=commit.tick(),
-        importance=max(source.importance for source in sources),
-        confidence=min(source.confidence for source in sources),
-    )
-    entry = Entry(memory, analysis, {source.id: {} for source in sources})
-    try:
-        await core.services[Gate].admit(commit, [entry], await spaces.by_ids(commit.tx, [memory.space]))
-    except PolicyRefusal:
-        return False
-    return True
-
-
-async def _is_known(core: Core, commit: Commit, fact: str, analysis: Analysis, sources: Sequence[Memory]) -> bool:
-    """One that was retracted, revised or forgotten must not come back. One that only lost a source may."""
-    scope, ids = Scope((sources[0].space,), sources[0].subject, commit.now), [source.id for source in sources]
-    selection = Selection(scope, Filter(kinds=[Kind.SEMANTIC], subject=scope.subject), any_standing=True)
-    near = await search.nearest(commit.tx, selection, analysis.passages[0].vector, 10)
-    equal = await memories.fetch(commit.tx, scope, [id for id, cosine in near.items() if cosine > 0.999])
-    if any(each.status is not Status.QUARANTINED for each in equal.values()):
-        return True
-    children = await lineage.related(commit.tx, scope, ids, lineage.CHILDREN)
-    patterns = [child for each in children.values() for child in each if child.origin is Origin.PATTERN]
-    known = {wording(each.content or "") for each in patterns if each.status is not Status.QUARANTINED}
-    known |= await lifecycle.unwanted_patterns(commit.tx, ids)
-    said = [fact, *(each for source in sources if len(own := _facts(source)) == 1 for each in own.values())]
-    return not known.isdisjoint(map(wording, [*said, ""]))  # An archived pattern may say anything.

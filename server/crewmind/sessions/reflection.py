@@ -6,10 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from crewmind.core import Core
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput, LimitExceeded, UnusableAnswer
 from crewmind.kit.inputs import Content, checked
+from crewmind.kit.services import service
 from crewmind.lifecycle.target import Target
+from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.language import Llm
 from crewmind.policy.claims import normalised
 from crewmind.policy.gate import Gate
@@ -17,8 +19,9 @@ from crewmind.sessions.outcomes import Outcome
 from crewmind.sessions.summaries import Summaries, made_from, own_scope, still_stands
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lineage, sessions, spaces
+from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory, Origin
 from crewmind_graph.sessions import Session
 
@@ -53,20 +56,99 @@ class Reflection(BaseModel):
     procedures: list[Procedure]
 
 
-async def reflect(core: Core, target: Target) -> int:
-    """An outage ends the run and leaves the sessions due. An unusable answer is tried a few times, then given up."""
-    if core.llm is None:
-        return 0
-    done, failure = 0, None
-    for session in await sessions.due(core.database, "llm", *target):
+@service
+class Reflector:
+    clock: Clock
+    database: Database
+    writer: Writer
+    analyser: Analyser
+    llm: Llm | None
+    gate: Gate
+    summaries: Summaries
+    texts: Texts
+
+    async def reflect(self, target: Target) -> int:
+        """An outage ends the run and leaves the sessions due. An unusable answer is tried only a few times."""
+        if self.llm is None:
+            return 0
+        done, failure = 0, None
+        for session in await sessions.due(self.database, "llm", *target):
+            try:
+                done += await self._reflect_on(self.llm, session)
+            except UnusableAnswer as error:
+                failure = error
+                await self.writer.maintain(session.crew, partial(_finish, session, failed=True))
+        if failure:
+            raise failure
+        return done
+
+    async def _reflect_on(self, llm: Llm, session: Session) -> bool:
+        turns = await self.summaries.lasting_turns(session, 0, session.turns) if session.ended_at else []
+        if not turns:
+            await self.writer.maintain(session.crew, partial(_finish, session))
+            return False
+        summary, lessons = await self._ask(llm, session, turns)
+        analyses = await self.analyser.analyse([(text, ()) for text in (summary, *(each.content for each in lessons))])
+
+        async def work(commit: Commit) -> bool:
+            if not (await still_stands(commit, session) and await all_active(commit, turns)):
+                return False
+            marks = {"written_by_model": llm.name}
+            episode = made_from(
+                commit, session, turns, summary, analyses[0], kind=Kind.EPISODIC, origin=Origin.SUMMARY, **marks
+            )
+            await self.summaries.put_summary(commit, session, episode)
+            scope = own_scope(session, self.clock())
+            made = await lineage.related(commit.tx, scope, [turn.id for turn in turns], lineage.CHILDREN)
+            known = {
+                (each.kind, source)
+                for source, children in made.items()
+                for each in children
+                if each.origin is Origin.EXTRACTED
+            }
+            entries, seen = [], set()
+            for lesson, analysis in zip(lessons, analyses[1:], strict=True):
+                sources = [turns[number] for number in dict.fromkeys(lesson.turns)]
+                kind, category = (Kind.SEMANTIC, lesson.category) if isinstance(lesson, Fact) else (Kind.PROCEDURAL, "")
+                # A reopened session is read again; turns that have already yielded must not yield twice.
+                if normalised(lesson.content) not in seen and not all((kind, each.id) in known for each in sources):
+                    seen.add(normalised(lesson.content))
+                    fields = {"kind": kind, "category": category, "origin": Origin.EXTRACTED, **marks}
+                    entries.append(made_from(commit, session, sources, lesson.content, analysis, **fields))
+            await self.gate.admit(commit, entries, await spaces.by_ids(commit.tx, [session.space]))
+            await _finish(session, commit)
+            return True
+
+        return await self.writer.maintain(session.crew, work)
+
+    async def _ask(self, llm: Llm, session: Session, turns: Sequence[Memory]) -> tuple[str, list[Fact | Procedure]]:
+        """A long session is read in parts, each with the summary so far. A lesson must cite real turns."""
+        parts: list[dict[int, dict[str, object]]] = [{}]
+        size = 0
+        for number, turn in enumerate(turns):
+            text = (await self.texts.read(turn))[:TURN_CHARACTERS]
+            if size + len(text) > PROMPT_CHARACTERS:
+                parts.append({})
+                size = 0
+            parts[-1][number] = {
+                "turn": number,
+                "speaker": turn.speaker,
+                "date": f"{turn.occurred_at:%F}",
+                "text": text,
+            }
+            size += len(text) + 80
+        summary, lessons, succeeded = "", list[Fact | Procedure](), session.outcome == Outcome.SUCCESS
+        for part in parts:
+            data = {"succeeded": succeeded, "earlier": summary, "turns": list(part.values())}
+            answer = await llm.ask(INSTRUCTIONS, data, Reflection)
+            summary = answer.summary
+            offered: list[Fact | Procedure] = [*answer.facts, *(answer.procedures if succeeded else ())]
+            lessons += [each for each in offered[:MOST_LESSONS] if each.turns and part.keys() >= set(each.turns)]
         try:
-            done += await _reflect_on(core, core.llm, session)
-        except UnusableAnswer as error:
-            failure = error
-            await core.writer.maintain(session.crew, partial(_finish, session, failed=True))
-    if failure:
-        raise failure
-    return done
+            checked(list[Content], [summary, *(each.content for each in lessons)], "text")
+        except (InvalidInput, LimitExceeded) as error:
+            raise UnusableAnswer("The model's answer holds a text that cannot be stored.") from error
+        return summary, lessons
 
 
 async def _finish(session: Session, commit: Commit, failed: bool = False) -> None:
@@ -74,68 +156,3 @@ async def _finish(session: Session, commit: Commit, failed: bool = False) -> Non
         failures = current.llm_failures + failed
         update = {"llm_failures": failures, "due": "llm" if failed and failures < ATTEMPTS else None}
         await sessions.save(commit.tx, [current.model_copy(update=update)])
-
-
-async def _reflect_on(core: Core, llm: Llm, session: Session) -> bool:
-    turns = await core.services[Summaries].lasting_turns(session, 0, session.turns) if session.ended_at else []
-    if not turns:
-        await core.writer.maintain(session.crew, partial(_finish, session))
-        return False
-    summary, lessons = await _ask(core, llm, session, turns)
-    analyses = await core.analyser.analyse([(text, ()) for text in (summary, *(each.content for each in lessons))])
-
-    async def work(commit: Commit) -> bool:
-        if not (await still_stands(commit, session) and await all_active(commit, turns)):
-            return False
-        marks = {"written_by_model": llm.name}
-        episode = made_from(
-            commit, session, turns, summary, analyses[0], kind=Kind.EPISODIC, origin=Origin.SUMMARY, **marks
-        )
-        await core.services[Summaries].put_summary(commit, session, episode)
-        scope = own_scope(session, core.clock())
-        made = await lineage.related(commit.tx, scope, [turn.id for turn in turns], lineage.CHILDREN)
-        known = {
-            (each.kind, source)
-            for source, children in made.items()
-            for each in children
-            if each.origin is Origin.EXTRACTED
-        }
-        entries, seen = [], set()
-        for lesson, analysis in zip(lessons, analyses[1:], strict=True):
-            sources = [turns[number] for number in dict.fromkeys(lesson.turns)]
-            kind, category = (Kind.SEMANTIC, lesson.category) if isinstance(lesson, Fact) else (Kind.PROCEDURAL, "")
-            # A reopened session is read again; turns that have already yielded must not yield twice.
-            if normalised(lesson.content) not in seen and not all((kind, each.id) in known for each in sources):
-                seen.add(normalised(lesson.content))
-                fields = {"kind": kind, "category": category, "origin": Origin.EXTRACTED, **marks}
-                entries.append(made_from(commit, session, sources, lesson.content, analysis, **fields))
-        await core.services[Gate].admit(commit, entries, await spaces.by_ids(commit.tx, [session.space]))
-        await _finish(session, commit)
-        return True
-
-    return await core.writer.maintain(session.crew, work)
-
-
-async def _ask(core: Core, llm: Llm, session: Session, turns: Sequence[Memory]) -> tuple[str, list[Fact | Procedure]]:
-    """A long session is read in parts, each with the summary so far. A lesson that cites no real turn is dropped."""
-    parts: list[dict[int, dict[str, object]]] = [{}]
-    size = 0
-    for number, turn in enumerate(turns):
-        text = (await core.services[Texts].read(turn))[:TURN_CHARACTERS]
-        if size + len(text) > PROMPT_CHARACTERS:
-            parts.append({})
-            size = 0
-        parts[-1][number] = {"turn": number, "speaker": turn.speaker, "date": f"{turn.occurred_at:%F}", "text": text}
-        size += len(text) + 80
-    summary, lessons, succeeded = "", list[Fact | Procedure](), session.outcome == Outcome.SUCCESS
-    for part in parts:
-        data = {"succeeded": succeeded, "earlier": summary, "turns": list(part.values())}
-        answer = await llm.ask(INSTRUCTIONS, data, Reflection)
-        summary = answer.summary
-        offered: list[Fact | Procedure] = [*answer.facts, *(answer.procedures if succeeded else ())]
-        lessons += [each for each in offered[:MOST_LESSONS] if each.turns and part.keys() >= set(each.turns)]
-    try:
-        checked(list[Content], [summary, *(each.content for each in lessons)], "text")
-    except (InvalidInput, LimitExceeded) as error:
-        raise UnusableAnswer("The model's answer holds a text that cannot be stored.") from error
-    return summary, lessons

@@ -15,7 +15,7 @@ from crewmind.core import Core
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, located
 from crewmind.kit.inputs import Input, at_most
-from crewmind.lifecycle.tiers import move_to_cold
+from crewmind.lifecycle.tiers import Tiers
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import stored_metadata
 from crewmind.policy.gate import Gate
@@ -85,7 +85,7 @@ async def import_lines(core: Core, caller: Caller, batch: Batch) -> Counter[Resu
 
         done = await core.writer.run(caller, work, weight=len(items))
     if done.cold:
-        await move_to_cold(core, caller.crew, done.cold)
+        await core.services[Tiers].move_to_cold(caller.crew, done.cold)
     return done.results
 
 
