@@ -12,8 +12,10 @@ from crewmind.api.memory_types import Memory, deliver, deliver_one
 from crewmind.api.view import Info
 from crewmind.context import service as context
 from crewmind.context.packing import Section
+from crewmind.context.service import Contexts
 from crewmind.kit.inputs import parsed
 from crewmind.recall import confidence, search, service
+from crewmind.recall.service import Recalls
 
 Query = Annotated[str, arg("Plain text. No character in it is syntax.")]
 Limit = Annotated[int, arg("The most hits to return.")]
@@ -136,7 +138,7 @@ class RecallQueries:
     ) -> Recall:
         view, how = info.context.view, given(expand=expand, as_of=as_of, exact=exact, effort=effort)
         request = parsed(service.RecallRequest, given(query=query, limit=limit, subject=subject, filter=filter) | how)
-        result = await service.recall(view.core, view.caller, request)
+        result = await view.core.services[Recalls].recall(view.caller, request)
         memories = deliver(view.narrowed(result.caller), [hit.memory for hit in result.hits], Via.RECALL)
         return Recall(
             hits=[
@@ -158,7 +160,7 @@ class RecallQueries:
     ) -> list[FeatureHit]:
         view = info.context.view
         request = parsed(service.FeatureRequest, given(features=features, limit=limit, subject=subject, filter=filter))
-        caller, found = await service.recall_by_features(view.core, view.caller, request)
+        caller, found = await view.core.services[Recalls].recall_by_features(view.caller, request)
         memories = deliver(view.narrowed(caller), [memory for memory, _ in found], Via.RECALL)
         return [FeatureHit(memory=memory, score=score) for memory, (_, score) in zip(memories, found, strict=True)]
 
@@ -175,7 +177,7 @@ class RecallQueries:
     ) -> Context:
         view, scope = info.context.view, given(subject=subject, session_id=session_id, filter=filter)
         request = parsed(context.ContextRequest, given(query=query, max_tokens=max_tokens, limits=limits) | scope)
-        packed = await context.build_context(view.core, view.caller, request)
+        packed = await view.core.services[Contexts].build_context(view.caller, request)
         view = view.narrowed(packed.caller)
         sections = {section: deliver(view, memories, Via.CONTEXT) for section, memories in packed.sections.items()}
         return Context(
@@ -193,4 +195,4 @@ class RecallQueries:
 
     @resolves("The size of a text, by the tokenizer that contexts are counted with.")
     async def token_count(self, info: Info, text: Annotated[str, arg("The text.")]) -> int:
-        return await context.count_tokens(info.context.core, text)
+        return await info.context.core.services[Contexts].count_tokens(text)

@@ -15,7 +15,7 @@ from crewmind.console import console_routes
 from crewmind.core import Core
 from crewmind.graphql.routes import api_routes
 from crewmind.mcp import McpEndpoint
-from crewmind.recall.service import warm_up
+from crewmind.recall.service import Recalls
 from crewmind_graph import leases, migrations
 from crewmind_graph.errors import GraphError
 
@@ -68,7 +68,7 @@ async def serve(
 ) -> None:
     """Serves until `stop` is set, then lets the requests in flight finish."""
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a response can wait 40 ms for an ACK.
-    await warm_up(core)
+    await core.services[Recalls].warm_up()
     config = uvicorn.Config(
         create_app(core),
         log_config=None,

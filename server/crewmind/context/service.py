@@ -11,19 +11,22 @@ from pydantic import Field
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.context.packing import Quote, Section, pack
-from crewmind.core import Core
 from crewmind.kit import limits
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
+from crewmind.kit.services import service
 from crewmind.lifecycle.decay import current_importance, standing
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.memories.reading import MemoryReader
+from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.recall.confidence import Confidence
-from crewmind.recall.search import Hit, Search
+from crewmind.recall.search import Hit, Search, Searcher
 from crewmind.recall.service import judge
 from crewmind.sessions.service import Sessions
 from crewmind.store.texts import Texts
 from crewmind_graph import agents, lineage, retractions, sessions
+from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.sessions import Session
 
@@ -71,54 +74,93 @@ class Context:
     confidence: Confidence
 
 
-async def build_context(core: Core, caller: Caller, request: ContextRequest) -> Context:
-    session, subject = None, request.subject or request.filter.subject
-    if (session_id := request.session_id or request.filter.session_id) is not None:
-        session = await readable_session(core.database, caller, session_id)
-        if request.subject and session.subject not in ("", request.subject):
-            raise InvalidInput("subject must be left out or be the session's.")
-        subject = session.subject or subject
-    caller, selection = await core.services[Filters].select(caller.reading_for(subject or ""), request.filter)
-    selection = replace(selection, held_for=session_id)
-    search = await Search.prepare(core, selection, request.query, expand=True, exact=False)
+@service
+class Contexts:
+    clock: Clock
+    database: Database
+    tokens: TokenCounter
+    filters: Filters
+    memory_reader: MemoryReader
+    searcher: Searcher
+    sessions: Sessions
+    texts: Texts
 
-    current, passed_over = await _current(core, caller, session, request.limits.session) if session else ([], 0)
-    shown = {memory.id for memory in current}
-    caps = {section: getattr(request.limits, section.lower()) for section in _KINDS}
-    found = await asyncio.gather(*(_find(search.only(_KINDS[each]), limit, shown) for each, limit in caps.items()))
-    once = await core.services[MemoryReader].distinct([hit.memory for own in found for hit in own])
-    hits = {section: [hit for hit in own if hit.memory.id in once] for section, own in zip(caps, found, strict=True)}
-    offered = {section: _ordered(section, own, selection.scope.now) for section, own in hits.items()}
-    offered[Section.SESSION] = current
+    async def build_context(self, caller: Caller, request: ContextRequest) -> Context:
+        session, subject = None, request.subject or request.filter.subject
+        if (session_id := request.session_id or request.filter.session_id) is not None:
+            session = await readable_session(self.database, caller, session_id)
+            if request.subject and session.subject not in ("", request.subject):
+                raise InvalidInput("subject must be left out or be the session's.")
+            subject = session.subject or subject
+        caller, selection = await self.filters.select(caller.reading_for(subject or ""), request.filter)
+        selection = replace(selection, held_for=session_id)
+        search = await self.searcher.prepare(selection, request.query, expand=True, exact=False)
 
-    memories = {memory.id: memory for own in offered.values() for memory in own}
-    quotes = await _quotes(core, caller, offered)
-    since = selection.scope.now - NOTICE_PERIOD
-    withdrawn = await retractions.given_then_tainted(core.database, selection.scope, caller.id, since, WITHDRAWN)
-    packed = await asyncio.to_thread(
-        pack, quotes, passed_over, _notice(withdrawn), request.max_tokens, core.tokens.count
-    )
-    sections = {section: [memories[quote.id] for quote in own] for section, own in packed.sections.items()}
-    kept = {quote.id for own in packed.sections.values() for quote in own}
-    judged = sorted((hit for own in found for hit in own if hit.memory.id in kept), key=lambda hit: -hit.ranked.score)
-    return Context(caller, packed.text, packed.tokens, sections, packed.omitted, withdrawn, judge(search, judged))
+        current, passed_over = await self._current(caller, session, request.limits.session) if session else ([], 0)
+        shown = {memory.id for memory in current}
+        caps = {section: getattr(request.limits, section.lower()) for section in _KINDS}
+        found = await asyncio.gather(*(_find(search.only(_KINDS[each]), limit, shown) for each, limit in caps.items()))
+        once = await self.memory_reader.distinct([hit.memory for own in found for hit in own])
+        hits = {
+            section: [hit for hit in own if hit.memory.id in once] for section, own in zip(caps, found, strict=True)
+        }
+        offered = {section: _ordered(section, own, selection.scope.now) for section, own in hits.items()}
+        offered[Section.SESSION] = current
 
+        memories = {memory.id: memory for own in offered.values() for memory in own}
+        quotes = await self._quotes(caller, offered)
+        since = selection.scope.now - NOTICE_PERIOD
+        withdrawn = await retractions.given_then_tainted(self.database, selection.scope, caller.id, since, WITHDRAWN)
+        packed = await asyncio.to_thread(
+            pack, quotes, passed_over, _notice(withdrawn), request.max_tokens, self.tokens.count
+        )
+        sections = {section: [memories[quote.id] for quote in own] for section, own in packed.sections.items()}
+        kept = {quote.id for own in packed.sections.values() for quote in own}
+        judged = sorted(
+            (hit for own in found for hit in own if hit.memory.id in kept), key=lambda hit: -hit.ranked.score
+        )
+        return Context(caller, packed.text, packed.tokens, sections, packed.omitted, withdrawn, judge(search, judged))
 
-async def count_tokens(core: Core, text: str) -> int:
-    return await asyncio.to_thread(core.tokens.count, checked(_Counted, text, "text"))
+    async def count_tokens(self, text: str) -> int:
+        return await asyncio.to_thread(self.tokens.count, checked(_Counted, text, "text"))
 
+    async def _current(self, caller: Caller, session: Session, limit: int) -> tuple[list[Memory], int]:
+        """The latest turns and the running summary, most wanted first, and how many unfolded turns are left out."""
+        scope = caller.scope(self.clock())
+        turns = await sessions.turns(self.database, scope, session.id, 0, session.turns, limit, newest_first=True)
+        oldest = (turns[-1].position or 0) if turns else session.turns
+        summary = (await self.sessions.summaries_of(caller, [session.id])).get(session.id)
+        if not summary or not limit or (len(turns) < limit and summary.kind is not Kind.WORKING):
+            return turns, oldest if len(turns) == limit else 0
+        unfolded = [
+            turn for turn in turns if (turn.position or 0) >= session.folded or summary.kind is not Kind.WORKING
+        ]
+        wanted = [*unfolded[:2], summary, *unfolded[2:]]
+        return wanted[:limit], max(0, oldest - session.folded) + len(wanted[limit:])
 
-async def _current(core: Core, caller: Caller, session: Session, limit: int) -> tuple[list[Memory], int]:
-    """The latest turns and the running summary, most wanted first, and how many unfolded turns the limit leaves out."""
-    scope = caller.scope(core.clock())
-    turns = await sessions.turns(core.database, scope, session.id, 0, session.turns, limit, newest_first=True)
-    oldest = (turns[-1].position or 0) if turns else session.turns
-    summary = (await core.services[Sessions].summaries_of(caller, [session.id])).get(session.id)
-    if not summary or not limit or (len(turns) < limit and summary.kind is not Kind.WORKING):
-        return turns, oldest if len(turns) == limit else 0
-    unfolded = [turn for turn in turns if (turn.position or 0) >= session.folded or summary.kind is not Kind.WORKING]
-    wanted = [*unfolded[:2], summary, *unfolded[2:]]
-    return wanted[:limit], max(0, oldest - session.folded) + len(wanted[limit:])
+    async def _quotes(self, caller: Caller, offered: Mapping[Section, Sequence[Memory]]) -> dict[Section, list[Quote]]:
+        memories = [memory for own in offered.values() for memory in own]
+        authors, conflicts, texts = await asyncio.gather(
+            agents.by_ids(self.database, caller.crew, list({memory.author for memory in memories})),
+            self.memory_reader.related(caller, [memory.id for memory in memories], lineage.CONFLICTS),
+            asyncio.gather(*(self.texts.read(memory) for memory in memories)),
+        )
+        names = {agent.id: agent.name for agent in authors}
+        text = {memory.id: each for memory, each in zip(memories, texts, strict=True)}
+
+        def quote(section: Section, rank: int, memory: Memory) -> Quote:
+            marks = {
+                "speaker": "" if text[memory.id].startswith(f"{memory.speaker}:") else memory.speaker,
+                "conflicts": " ".join(each.id for each in conflicts[memory.id] if each.status is Status.ACTIVE),
+                "stale": memory.stale and "true",
+                "summary": memory.origin is Origin.SUMMARY and "true",
+                "model": memory.written_by_model,
+            }
+            place = rank if section is not Section.SESSION else -1 if memory.position is None else memory.position
+            given = {name: value for name, value in marks.items() if value}
+            return Quote(memory.id, text[memory.id], names[memory.author], memory.occurred_at, given, place)
+
+        return {section: [quote(section, *each) for each in enumerate(own)] for section, own in offered.items()}
 
 
 async def _find(search: Search, limit: int, shown: set[str]) -> list[Hit]:
@@ -134,33 +176,6 @@ def _ordered(section: Section, hits: Sequence[Hit], now: datetime) -> list[Memor
         return standing(hit.memory) if section is Section.GUIDELINES else 0, weighted
 
     return [hit.memory for hit in sorted(hits, key=worth, reverse=True)]
-
-
-async def _quotes(
-    core: Core, caller: Caller, offered: Mapping[Section, Sequence[Memory]]
-) -> dict[Section, list[Quote]]:
-    memories = [memory for own in offered.values() for memory in own]
-    authors, conflicts, texts = await asyncio.gather(
-        agents.by_ids(core.database, caller.crew, list({memory.author for memory in memories})),
-        core.services[MemoryReader].related(caller, [memory.id for memory in memories], lineage.CONFLICTS),
-        asyncio.gather(*(core.services[Texts].read(memory) for memory in memories)),
-    )
-    names = {agent.id: agent.name for agent in authors}
-    text = {memory.id: each for memory, each in zip(memories, texts, strict=True)}
-
-    def quote(section: Section, rank: int, memory: Memory) -> Quote:
-        marks = {
-            "speaker": "" if text[memory.id].startswith(f"{memory.speaker}:") else memory.speaker,
-            "conflicts": " ".join(each.id for each in conflicts[memory.id] if each.status is Status.ACTIVE),
-            "stale": memory.stale and "true",
-            "summary": memory.origin is Origin.SUMMARY and "true",
-            "model": memory.written_by_model,
-        }
-        place = rank if section is not Section.SESSION else -1 if memory.position is None else memory.position
-        given = {name: value for name, value in marks.items() if value}
-        return Quote(memory.id, text[memory.id], names[memory.author], memory.occurred_at, given, place)
-
-    return {section: [quote(section, *each) for each in enumerate(own)] for section, own in offered.items()}
 
 
 def _notice(withdrawn: Sequence[str]) -> str | None:

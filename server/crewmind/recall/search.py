@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crewmind.core import Core
+from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
+from crewmind.nlp.analyser import Analyser
 from crewmind.recall import evidence, ranking
 from crewmind.recall.evidence import Candidate, Links, Mention, Question, Statistics
 from crewmind.recall.ranking import Ranked
+from crewmind.runtime.telemetry import Telemetry
+from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import search
+from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
@@ -33,27 +37,13 @@ class Hit(NamedTuple):
 class Search:
     """A query that has been read, counted and embedded, ready to be run at any depth."""
 
-    core: Core
+    searcher: "Searcher"
     selection: Selection
     question: Question
     statistics: Statistics
     vector: Query
     expand: bool = True
     exact: bool = False
-
-    @classmethod
-    async def prepare(cls, core: Core, selection: Selection, text: str, expand: bool, exact: bool) -> "Search":
-        now = selection.as_of or selection.scope.now
-        if len(text) < 500:
-            question = evidence.read_question(text, now)
-        else:
-            question = await asyncio.to_thread(evidence.read_question, text, now)
-        if question.names:  # What to embed depends on how common they are.
-            statistics = await _count(core, selection, question)
-            vector = await _embed(core, evidence.focus(question, statistics))
-        else:
-            statistics, vector = await asyncio.gather(_count(core, selection, question), _embed(core, text))
-        return cls(core, selection, question, statistics, vector, expand, exact)
 
     def only(self, kinds: Sequence[str]) -> "Search":
         wanted = self.selection.filter.kinds
@@ -73,16 +63,16 @@ class Search:
     async def choose(self, pool: "Pool", limit: int) -> list[Hit]:
         hits: list[Hit] = []
         for asked in (2 * limit + len(pool.summaries), len(pool.candidates)):
-            with self.core.telemetry.stage("rank"):
+            with self.searcher.telemetry.stage("rank"):
                 ranked = self._rank(pool, asked)
-            with self.core.telemetry.stage("fetch"):
+            with self.searcher.telemetry.stage("fetch"):
                 hits = await self._fetch(pool, ranked, limit)
             if len(hits) >= limit or asked >= len(pool.candidates):
                 break
         return hits
 
     async def _gather(self, depth: int) -> "Pool":
-        database, statistics, stage = self.core.database, self.statistics, self.core.telemetry.stage
+        database, statistics, stage = self.searcher.database, self.statistics, self.searcher.telemetry.stage
         weights = {
             term: evidence.term_weight(frequency, statistics.size)
             for term, frequency in statistics.frequencies.items()
@@ -110,11 +100,11 @@ class Search:
         return pool
 
     async def _add(self, pool: "Pool", keys: Sequence[str]) -> None:
-        if not (passages := await self.core.passage_cache.read(self.core.database, keys)):
+        if not (passages := await self.searcher.passage_cache.read(self.searcher.database, keys)):
             return
         # Not a matrix product: BLAS rounds equal rows differently, which would reorder ties.
         cosines = np.einsum("ij,j->i", np.array([passage.vector for passage in passages]), self.vector).tolist()
-        calibrate = self.core.analyser.embedder.calibrate
+        calibrate = self.searcher.analyser.embedder.calibrate
         for (id, _, terms, length, traits, speaker, session, position, occurred_at, origin), cosine in zip(
             passages, cosines, strict=True
         ):
@@ -142,8 +132,8 @@ class Search:
             return []
         ids, wanted = [each.id for each in ranked], limit
         while True:
-            found = await search.hits(self.core.database, self.selection, ids, wanted)
-            kept = await self.core.services[MemoryReader].distinct([each.memory for each in found])
+            found = await search.hits(self.searcher.database, self.selection, ids, wanted)
+            kept = await self.searcher.memory_reader.distinct([each.memory for each in found])
             hits = [
                 Hit(
                     memory, ranked[rank], pool.candidates.get(ids[rank]) or pool.summaries[ids[rank]], trust, conflicted
@@ -170,16 +160,36 @@ def rescored(ranked: Ranked, score: float, part: str) -> Ranked:
     return Ranked(ranked.id, score, {**ranked.parts, part: score - ranked.score}, ranked.path)
 
 
-async def _count(core: Core, selection: Selection, question: Question) -> Statistics:
-    with core.telemetry.stage("count"):
-        size, frequencies = await search.statistics(
-            core.database, selection, question.terms, evidence.MAX_SIZE, evidence.MAX_FREQUENCY
-        )
-    return Statistics(size, dict(zip(question.terms, frequencies, strict=True)))
+@service
+class Searcher:
+    database: Database
+    telemetry: Telemetry
+    analyser: Analyser
+    passage_cache: PassageCache
+    memory_reader: MemoryReader
 
+    async def prepare(self, selection: Selection, text: str, expand: bool, exact: bool) -> Search:
+        now = selection.as_of or selection.scope.now
+        if len(text) < 500:
+            question = evidence.read_question(text, now)
+        else:
+            question = await asyncio.to_thread(evidence.read_question, text, now)
+        if question.names:  # What to embed depends on how common they are.
+            statistics = await self._count(selection, question)
+            vector = await self._embed(evidence.focus(question, statistics))
+        else:
+            statistics, vector = await asyncio.gather(self._count(selection, question), self._embed(text))
+        return Search(self, selection, question, statistics, vector, expand, exact)
 
-async def _embed(core: Core, text: str) -> Query:
-    with core.telemetry.stage("embed"):
-        vectors = await core.analyser.for_query(lambda embedder: embedder.encode([text], query=True))
-    vector: Query = vectors[0]
-    return vector
+    async def _count(self, selection: Selection, question: Question) -> Statistics:
+        with self.telemetry.stage("count"):
+            size, frequencies = await search.statistics(
+                self.database, selection, question.terms, evidence.MAX_SIZE, evidence.MAX_FREQUENCY
+            )
+        return Statistics(size, dict(zip(question.terms, frequencies, strict=True)))
+
+    async def _embed(self, text: str) -> Query:
+        with self.telemetry.stage("embed"):
+            vectors = await self.analyser.for_query(lambda embedder: embedder.encode([text], query=True))
+        vector: Query = vectors[0]
+        return vector

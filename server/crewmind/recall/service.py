@@ -8,19 +8,24 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
-from crewmind.core import Core
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.inputs import HitCount, Input, Instant, Name, SearchText
+from crewmind.kit.services import service
 from crewmind.memories.attachments import Features
 from crewmind.memories.filters import Filters, MemoryFilter
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.space_settings import settings_of
 from crewmind.recall import ranking
 from crewmind.recall.confidence import Confidence, confidence
-from crewmind.recall.search import Hit, Pool, Search, rescored
+from crewmind.recall.search import Hit, Pool, Search, Searcher, rescored
+from crewmind.runtime.telemetry import Telemetry
+from crewmind.store.passage_cache import PassageCache
 from crewmind.store.texts import Texts
 from crewmind_graph import search as queries
+from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory, Tier
 from crewmind_graph.scope import Scope, Selection
 
@@ -71,73 +76,116 @@ class Recall:
     trace: Sequence[Step]
 
 
-async def recall(core: Core, caller: Caller, request: RecallRequest) -> Recall:
-    started, trace = time.perf_counter(), []
-    caller, selection = await core.services[Filters].select(
-        caller.reading_for(request.subject), request.filter, request.as_of
-    )
-    if request.effort is Effort.LOW:
-        tiers = [tier for tier in selection.filter.tiers or Tier if tier == Tier.HOT and selection.filter.tiers != []]
-        selection = replace(selection, filter=replace(selection.filter, tiers=tiers))
-    search = await Search.prepare(core, selection, request.query, request.expand, request.exact)
-    threshold = max((settings_of(caller.spaces[space]).escalate_below for space in selection.spaces), default=0)
+@service
+class Recalls:
+    clock: Clock
+    database: Database
+    telemetry: Telemetry
+    passage_cache: PassageCache
+    cross_encoders: CrossEncoders
+    filters: Filters
+    searcher: Searcher
+    texts: Texts
 
-    def done(name: str, reason: str, hits: Sequence[Hit]) -> Confidence:
-        nonlocal started
-        judged, now = judge(search, hits), time.perf_counter()
-        trace.append(Step(name, reason, judged.total, 1000 * (now - started)))
-        started = now
-        if len(trace) > 1:
-            core.telemetry.escalations.labels(name).inc()
-        return judged
+    async def recall(self, caller: Caller, request: RecallRequest) -> Recall:
+        started, trace = time.perf_counter(), []
+        caller, selection = await self.filters.select(
+            caller.reading_for(request.subject), request.filter, request.as_of
+        )
+        if request.effort is Effort.LOW:
+            tiers = [
+                tier for tier in selection.filter.tiers or Tier if tier == Tier.HOT and selection.filter.tiers != []
+            ]
+            selection = replace(selection, filter=replace(selection.filter, tiers=tiers))
+        search = await self.searcher.prepare(selection, request.query, request.expand, request.exact)
+        threshold = max((settings_of(caller.spaces[space]).escalate_below for space in selection.spaces), default=0)
 
-    pool, hits = await search.run(request.limit)
-    searched = "hot memories" if request.effort is Effort.LOW else "hot memories and the archive's index"
-    judged = done("search", f"Effort {request.effort} searches {searched}.", hits)
-    if request.effort is not Effort.LOW and judged.total < threshold and hits:
-        low = f"Confidence {judged.total:.2f} is below {threshold:.2f}."
-        if not pool.exhausted:
-            pool, hits = await search.run(request.limit, WIDER * max(ranking.DEPTH, request.limit))
-            judged = done("widen", low, hits)
-        if cold := [hit for hit in hits if hit.memory.tier is Tier.ARCHIVE]:
-            await _read_cold(core, pool, cold)
-            hits = await search.choose(pool, request.limit)
-            judged = done("cold text", f"{low} {len(cold)} of the hits are archived.", hits)
-    if request.effort is Effort.HIGH and hits and judged.total < max(threshold, (1 + threshold) / 2):
-        reason = f"Effort HIGH reranks unless confidence is {(1 + threshold) / 2:.2f}, and it is {judged.total:.2f}."
-        try:
-            hits = await _rerank(search, await search.choose(pool, max(request.limit, RERANKED)), request.limit)
-        except Unavailable as error:
-            reason += f" The order is unchanged: {error}"
-        judged = done("rerank", reason, hits)
-    return Recall(caller, hits, judged, trace)
+        def done(name: str, reason: str, hits: Sequence[Hit]) -> Confidence:
+            nonlocal started
+            judged, now = judge(search, hits), time.perf_counter()
+            trace.append(Step(name, reason, judged.total, 1000 * (now - started)))
+            started = now
+            if len(trace) > 1:
+                self.telemetry.escalations.labels(name).inc()
+            return judged
 
+        pool, hits = await search.run(request.limit)
+        searched = "hot memories" if request.effort is Effort.LOW else "hot memories and the archive's index"
+        judged = done("search", f"Effort {request.effort} searches {searched}.", hits)
+        if request.effort is not Effort.LOW and judged.total < threshold and hits:
+            low = f"Confidence {judged.total:.2f} is below {threshold:.2f}."
+            if not pool.exhausted:
+                pool, hits = await search.run(request.limit, WIDER * max(ranking.DEPTH, request.limit))
+                judged = done("widen", low, hits)
+            if cold := [hit for hit in hits if hit.memory.tier is Tier.ARCHIVE]:
+                await self._read_cold(pool, cold)
+                hits = await search.choose(pool, request.limit)
+                judged = done("cold text", f"{low} {len(cold)} of the hits are archived.", hits)
+        if request.effort is Effort.HIGH and hits and judged.total < max(threshold, (1 + threshold) / 2):
+            reason = (
+                f"Effort HIGH reranks unless confidence is {(1 + threshold) / 2:.2f}, and it is {judged.total:.2f}."
+            )
+            try:
+                hits = await self._rerank(
+                    search, await search.choose(pool, max(request.limit, RERANKED)), request.limit
+                )
+            except Unavailable as error:
+                reason += f" The order is unchanged: {error}"
+            judged = done("rerank", reason, hits)
+        return Recall(caller, hits, judged, trace)
 
-async def recall_by_features(
-    core: Core, caller: Caller, request: FeatureRequest
-) -> tuple[Caller, list[tuple[Memory, float]]]:
-    caller, selection = await core.services[Filters].select(caller.reading_for(request.subject), request.filter)
-    return caller, await queries.by_features(core.database, selection, request.features, request.limit)
+    async def recall_by_features(
+        self, caller: Caller, request: FeatureRequest
+    ) -> tuple[Caller, list[tuple[Memory, float]]]:
+        caller, selection = await self.filters.select(caller.reading_for(request.subject), request.filter)
+        return caller, await queries.by_features(self.database, selection, request.features, request.limit)
 
+    async def warm_up(self) -> None:
+        """Has Neo4j plan a recall's queries before the first caller has to wait for that."""
+        selection = Selection(Scope(("nowhere",), None, self.clock()))
+        search = await self.searcher.prepare(selection, "Is anything here?", expand=True, exact=False)
+        await asyncio.gather(
+            search.run(1),
+            self.passage_cache.read(self.database, ["none"]),
+            queries.hits(self.database, selection, ["none"], 1),
+            queries.expand(
+                self.database,
+                selection,
+                seeds=["none"],
+                entity_seeds=1,
+                entities=[],
+                max_mentions=1,
+                few_mentions=1,
+            ),
+        )
 
-async def warm_up(core: Core) -> None:
-    """Has Neo4j plan a recall's queries before the first caller has to wait for that."""
-    selection = Selection(Scope(("nowhere",), None, core.clock()))
-    search = await Search.prepare(core, selection, "Is anything here?", expand=True, exact=False)
-    await asyncio.gather(
-        search.run(1),
-        core.passage_cache.read(core.database, ["none"]),
-        queries.hits(core.database, selection, ["none"], 1),
-        queries.expand(
-            core.database,
-            selection,
-            seeds=["none"],
-            entity_seeds=1,
-            entities=[],
-            max_mentions=1,
-            few_mentions=1,
-        ),
-    )
+    async def _read_cold(self, pool: Pool, hits: Sequence[Hit]) -> None:
+        """Lets each archived hit be scored on all of its text, not only the passages that the index returned."""
+        for hit, text in zip(hits, await asyncio.gather(*(self.texts.read(hit.memory) for hit in hits)), strict=True):
+            if hit.candidate.id in pool.candidates:
+                pool.candidates[hit.candidate.id] = hit.candidate._replace(
+                    terms=" ".join(await asyncio.to_thread(terms, text))
+                )
+
+    async def _rerank(self, search: Search, hits: Sequence[Hit], limit: int) -> list[Hit]:
+        head, wanted = hits[:RERANKED], set(search.question.terms)
+        texts = await asyncio.gather(*(self.texts.read(hit.memory) for hit in head))
+        best_passages = await asyncio.to_thread(
+            lambda: [
+                max(passages(text), key=lambda passage: len(wanted.intersection(terms(passage)))) for text in texts
+            ]
+        )
+        relevance = [*await self.cross_encoders.relevance(search.question.text, best_passages), *[0.0] * len(hits)]
+        top = hits[0].ranked.score
+        blended = [
+            hit._replace(
+                ranked=rescored(
+                    hit.ranked, (1 - RERANKER_SHARE) * hit.ranked.score + RERANKER_SHARE * top * fit, "rerank"
+                )
+            )
+            for hit, fit in zip(hits, relevance, strict=False)
+        ]
+        return sorted(blended, key=lambda hit: -hit.ranked.score)[:limit]
 
 
 def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
@@ -148,33 +196,5 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
     reliability = sum(w * hit.trust * hit.memory.confidence for w, hit in zip(weights, leading, strict=True)) / total
     conflicted = sum(w * hit.conflicted for w, hit in zip(weights, leading, strict=True)) / total
     judged = [(hit.ranked, hit.candidate) for hit in hits]
-    reads = search.core.analyser.embedder.reads(search.question.text)
+    reads = search.searcher.analyser.embedder.reads(search.question.text)
     return confidence(search.question, search.statistics, judged, min(reliability, 1.0), min(conflicted, 1.0), reads)
-
-
-async def _read_cold(core: Core, pool: Pool, hits: Sequence[Hit]) -> None:
-    """Lets each archived hit be scored on all of its text, not only the passages that the index returned."""
-    for hit, text in zip(
-        hits, await asyncio.gather(*(core.services[Texts].read(hit.memory) for hit in hits)), strict=True
-    ):
-        if hit.candidate.id in pool.candidates:
-            pool.candidates[hit.candidate.id] = hit.candidate._replace(
-                terms=" ".join(await asyncio.to_thread(terms, text))
-            )
-
-
-async def _rerank(search: Search, hits: Sequence[Hit], limit: int) -> list[Hit]:
-    head, wanted = hits[:RERANKED], set(search.question.terms)
-    texts = await asyncio.gather(*(search.core.services[Texts].read(hit.memory) for hit in head))
-    best_passages = await asyncio.to_thread(
-        lambda: [max(passages(text), key=lambda passage: len(wanted.intersection(terms(passage)))) for text in texts]
-    )
-    relevance = [*await search.core.cross_encoders.relevance(search.question.text, best_passages), *[0.0] * len(hits)]
-    top = hits[0].ranked.score
-    blended = [
-        hit._replace(
-            ranked=rescored(hit.ranked, (1 - RERANKER_SHARE) * hit.ranked.score + RERANKER_SHARE * top * fit, "rerank")
-        )
-        for hit, fit in zip(hits, relevance, strict=False)
-    ]
-    return sorted(blended, key=lambda hit: -hit.ranked.score)[:limit]
