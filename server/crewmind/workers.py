@@ -14,7 +14,7 @@ from functools import partial
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
-from crewmind.conflicts import service as conflicts
+from crewmind.conflicts.service import Conflicts
 from crewmind.core import Core
 from crewmind.kit.errors import CrewmindError
 from crewmind.kit.inputs import Name, checked
@@ -56,7 +56,7 @@ _JOBS: dict[Job, tuple[Callable[[Core, Target], Awaitable[int]], float]] = {
     Job.CONSOLIDATE: (lambda core, target: core.services[Consolidation].consolidate(target), 2),
     Job.REFLECT: (lambda core, target: core.services[Reflector].reflect(target), 5),
     Job.DETECT_PATTERNS: (lambda core, target: core.services[Patterns].detect_patterns(target), 10),
-    Job.DETECT_CONFLICTS: (lambda core, target: conflicts.check_backlog(core, target), 2),
+    Job.DETECT_CONFLICTS: (lambda core, target: core.services[Conflicts].check_backlog(target), 2),
     Job.ARCHIVE: (lambda core, target: core.services[Tiers].archive_unused(target), 3600),
     Job.REHYDRATE: (lambda core, target: core.services[Tiers].rehydrate(target), 5),
 }

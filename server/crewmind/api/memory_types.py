@@ -17,7 +17,7 @@ from crewmind.kit.paging import Page
 from crewmind.lifecycle import decay
 from crewmind.memories import attachments, reading
 from crewmind.memories.reading import MemoryReader
-from crewmind.promotion import review
+from crewmind.promotion.review import Reviews
 from crewmind.retraction import service as retraction
 from crewmind.sessions.service import Sessions
 from crewmind.store.texts import Texts
@@ -314,7 +314,7 @@ class Memory:
         self.view.budget.spend()
         return [
             Promotion.of(self.view, each)
-            for each in await review.concerning(self.view.core, self.view.caller, self.record)
+            for each in await self.view.core.services[Reviews].concerning(self.view.caller, self.record)
         ]
 
     @resolves("The retractions that cover it now.")

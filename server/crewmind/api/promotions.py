@@ -22,10 +22,12 @@ from crewmind.api.fields import (
 )
 from crewmind.api.memory_types import Memory, deliver, deliver_one, deliver_written
 from crewmind.api.view import Info, View
-from crewmind.conflicts import service as conflicts
+from crewmind.conflicts.service import Conflicts
 from crewmind.kit.inputs import parsed
 from crewmind.promotion import review
 from crewmind.promotion import service as promotion
+from crewmind.promotion.review import Reviews
+from crewmind.promotion.service import Promotions
 from crewmind_graph import promotions as records
 
 PromotionId = Annotated[strawberry.ID, arg("The promotion's id.")]
@@ -108,13 +110,15 @@ class Promotion:
         self.view.budget.spend()
         return [
             Witness(author=await Agent.load(self.view, author), created_at=at, content=content, sources=list(sources))
-            for author, at, content, sources in await review.witnesses_of(self.view.core, self.view.caller, self.record)
+            for author, at, content, sources in await self.view.core.services[Reviews].witnesses_of(
+                self.view.caller, self.record
+            )
         ]
 
     @resolves("What the proposed text appears to contradict in its space. This runs the NLI model.")
     async def conflicts(self) -> list[Memory]:
         self.view.budget.spend()
-        return deliver(self.view, await review.conflicts_of(self.view.core, self.record), Via.REVIEW)
+        return deliver(self.view, await self.view.core.services[Reviews].conflicts_of(self.record), Via.REVIEW)
 
 
 @strawberry.type(description="Two active memories that appear to contradict each other.")
@@ -142,12 +146,15 @@ class PromotionQueries:
         after: After = None,
     ) -> Connection[Promotion]:
         view = info.context.view
-        page = await review.list_promotions(view.core, view.caller, statuses, space, first, after)
+        page = await view.core.services[Reviews].list_promotions(view.caller, statuses, space, first, after)
         return connection(page, [Promotion.of(view, each) for each in page.items])
 
     @resolves("The open conflicts between readable memories, latest first.")
     async def conflicts(self, info: Info, first: First = 50) -> list[Conflict]:
-        view, found = info.context.view, await conflicts.open_conflicts(info.context.core, info.context.caller, first)
+        view, found = (
+            info.context.view,
+            await info.context.core.services[Conflicts].open_conflicts(info.context.caller, first),
+        )
         pairs = [(deliver(view, [newer, older], Via.LIST), probability) for newer, older, probability in found]
         return [Conflict(newer=newer, older=older, probability=probability) for (newer, older), probability in pairs]
 
@@ -169,17 +176,19 @@ class PromotionMutations:
     ) -> Promotion:
         view, copy = info.context.view, given(kind=kind, content=content, publish=publish, drop_subject=drop_subject)
         proposal = given(id=id, space=space, replaces=replaces, idempotency_key=idempotency_key) | copy
-        return Promotion.of(view, await promotion.promote(view.core, view.caller, parsed(promotion.Proposal, proposal)))
+        return Promotion.of(
+            view, await view.core.services[Promotions].promote(view.caller, parsed(promotion.Proposal, proposal))
+        )
 
     @resolves("A curator accepts another agent's pending promotion, whatever the policy still lacks.")
     async def approve_promotion(self, info: Info, id: PromotionId, note: Note = None) -> Promotion:
         view = info.context.view
-        return Promotion.of(view, await review.review(view.core, view.caller, id, True, note))
+        return Promotion.of(view, await view.core.services[Reviews].review(view.caller, id, True, note))
 
     @resolves("A curator rejects another agent's pending promotion, for good.")
     async def reject_promotion(self, info: Info, id: PromotionId, note: Note = None) -> Promotion:
         view = info.context.view
-        return Promotion.of(view, await review.review(view.core, view.caller, id, False, note))
+        return Promotion.of(view, await view.core.services[Reviews].review(view.caller, id, False, note))
 
     @resolves("Says that two flagged memories both stand. To resolve a real conflict, revise or retract one.")
     async def dismiss_conflict(
@@ -189,4 +198,4 @@ class PromotionMutations:
         other: Annotated[strawberry.ID, arg("The other.")],
     ) -> Memory:
         view = info.context.view
-        return deliver_written(view, [await conflicts.dismiss(view.core, view.caller, id, other)])[0]
+        return deliver_written(view, [await view.core.services[Conflicts].dismiss(view.caller, id, other)])[0]

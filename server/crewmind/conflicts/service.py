@@ -6,16 +6,21 @@ from functools import partial
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.conflicts.contradiction import NEAR, contradictions
-from crewmind.core import Core
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound
 from crewmind.kit.inputs import PageSize, checked
+from crewmind.kit.services import service
 from crewmind.lifecycle.target import Target
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.policy.claims import LONGEST_JUDGED
 from crewmind.policy.weighing import Claim
+from crewmind.runtime.traffic import Traffic
 from crewmind.store.actions import Action
 from crewmind.store.texts import Texts
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import conflicts, memories, search, spaces
+from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.scope import Filter, Scope, Selection
 
@@ -23,68 +28,79 @@ NEIGHBOURS = 6
 BATCH = 20
 
 
-async def check_backlog(core: Core, target: Target) -> int:
-    flagged = 0
-    while batch := await conflicts.unchecked(core.database, *target, BATCH):
-        pairs = []
-        authors = {memory.author for memory, _ in batch}
-        readable = {id: [space.id for space in await spaces.of_agent(core.database, id)] for id in authors}
-        for memory, vector in batch:
-            if target.spaces is None:
-                await core.traffic.wait_until_idle()
-            if memory.status is not Status.ACTIVE or memory.held_for or memory.expires_at <= core.clock():
-                continue
-            # What people say in passing is held against the crew's facts, not against other talk.
-            kinds = [Kind.SEMANTIC, Kind.PROCEDURAL] if memory.position is not None else None
-            claim = Claim(await core.services[Texts].read(memory), vector)
-            found = await contradicted_by(core, claim, readable[memory.author], memory.subject, memory.speaker, kinds)
-            for other, probability in found:
-                older, newer = sorted((memory, other), key=lambda each: each.created_at)
-                pairs.append((newer.id, older.id, probability))
-        await core.database.transact(partial(conflicts.record, [memory.id for memory, _ in batch], pairs, core.clock()))
-        flagged += len(pairs)
-    return flagged
+@service
+class Conflicts:
+    clock: Clock
+    database: Database
+    writer: Writer
+    traffic: Traffic
+    analyser: Analyser
+    cross_encoders: CrossEncoders
+    texts: Texts
 
+    async def check_backlog(self, target: Target) -> int:
+        flagged = 0
+        while batch := await conflicts.unchecked(self.database, *target, BATCH):
+            pairs = []
+            authors = {memory.author for memory, _ in batch}
+            readable = {id: [space.id for space in await spaces.of_agent(self.database, id)] for id in authors}
+            for memory, vector in batch:
+                if target.spaces is None:
+                    await self.traffic.wait_until_idle()
+                if memory.status is not Status.ACTIVE or memory.held_for or memory.expires_at <= self.clock():
+                    continue
+                # What people say in passing is held against the crew's facts, not against other talk.
+                kinds = [Kind.SEMANTIC, Kind.PROCEDURAL] if memory.position is not None else None
+                claim = Claim(await self.texts.read(memory), vector)
+                found = await self.contradicted_by(
+                    claim, readable[memory.author], memory.subject, memory.speaker, kinds
+                )
+                for other, probability in found:
+                    older, newer = sorted((memory, other), key=lambda each: each.created_at)
+                    pairs.append((newer.id, older.id, probability))
+            await self.database.transact(
+                partial(conflicts.record, [memory.id for memory, _ in batch], pairs, self.clock())
+            )
+            flagged += len(pairs)
+        return flagged
 
-async def contradicted_by(
-    core: Core,
-    claim: Claim,
-    readable: Sequence[str],
-    subject: str,
-    speaker: str | None,
-    kinds: Sequence[Kind] | None = None,
-) -> list[tuple[Memory, float]]:
-    if len(claim.text) > LONGEST_JUDGED or claim.text.rstrip().endswith("?"):
-        return []
-    scope = Scope(tuple(readable), subject, core.clock())
-    near = await search.nearest(core.database, Selection(scope, Filter(kinds=kinds)), claim.vector, NEIGHBOURS + 1)
-    close = [id for id, cosine in near.items() if core.analyser.embedder.calibrate(cosine) >= NEAR]
-    others = [
-        other
-        for other in ((await memories.fetch(core.database, scope, close)).values() if close else ())
-        # Two people may each say "I live in..." and both be right.
-        if other.origin is not Origin.SUMMARY and not (speaker and other.speaker and other.speaker != speaker)
-    ]
-    verdicts = await contradictions(
-        core.cross_encoders, claim.text, [await core.services[Texts].read(other) for other in others]
-    )
-    return [(other, verdict) for other, verdict in zip(others, verdicts, strict=True) if verdict]
+    async def contradicted_by(
+        self,
+        claim: Claim,
+        readable: Sequence[str],
+        subject: str,
+        speaker: str | None,
+        kinds: Sequence[Kind] | None = None,
+    ) -> list[tuple[Memory, float]]:
+        if len(claim.text) > LONGEST_JUDGED or claim.text.rstrip().endswith("?"):
+            return []
+        scope = Scope(tuple(readable), subject, self.clock())
+        near = await search.nearest(self.database, Selection(scope, Filter(kinds=kinds)), claim.vector, NEIGHBOURS + 1)
+        close = [id for id, cosine in near.items() if self.analyser.embedder.calibrate(cosine) >= NEAR]
+        others = [
+            other
+            for other in ((await memories.fetch(self.database, scope, close)).values() if close else ())
+            # Two people may each say "I live in..." and both be right.
+            if other.origin is not Origin.SUMMARY and not (speaker and other.speaker and other.speaker != speaker)
+        ]
+        verdicts = await contradictions(
+            self.cross_encoders, claim.text, [await self.texts.read(other) for other in others]
+        )
+        return [(other, verdict) for other, verdict in zip(others, verdicts, strict=True) if verdict]
 
+    async def open_conflicts(self, caller: Caller, first: int) -> list[tuple[Memory, Memory, float]]:
+        return await conflicts.open_pairs(self.database, caller.scope(self.clock()), checked(PageSize, first, "first"))
 
-async def open_conflicts(core: Core, caller: Caller, first: int) -> list[tuple[Memory, Memory, float]]:
-    return await conflicts.open_pairs(core.database, caller.scope(core.clock()), checked(PageSize, first, "first"))
+    async def dismiss(self, caller: Caller, id: str, other: str) -> Memory:
+        """Says that both stand. It takes the right to change the first."""
+        caller.require_writer()
 
+        async def work(commit: Commit, caller: Caller) -> Memory:
+            memory, *_ = await required(commit.tx, caller, commit.now, [id, other])
+            caller.require_change(memory)
+            if not await conflicts.dismiss(commit.tx, id, other):
+                raise NotFound("A conflict between the two memories")
+            commit.record(Action.CONFLICT_DISMISSED, caller.id, memory=id, space=memory.space, target=other)
+            return memory
 
-async def dismiss(core: Core, caller: Caller, id: str, other: str) -> Memory:
-    """Says that both stand. It takes the right to change the first."""
-    caller.require_writer()
-
-    async def work(commit: Commit, caller: Caller) -> Memory:
-        memory, *_ = await required(commit.tx, caller, commit.now, [id, other])
-        caller.require_change(memory)
-        if not await conflicts.dismiss(commit.tx, id, other):
-            raise NotFound("A conflict between the two memories")
-        commit.record(Action.CONFLICT_DISMISSED, caller.id, memory=id, space=memory.space, target=other)
-        return memory
-
-    return await core.writer.run(caller, work)
+        return await self.writer.run(caller, work)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
-from crewmind.core import Core
 from crewmind.kit.ids import new_id
+from crewmind.kit.services import service
 from crewmind.policy.gate import Gate
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import source_keys
@@ -39,35 +39,81 @@ _FIELDS = {
 TAINTED = "Its lineage is tainted: it, or something that it derives from, has been retracted."
 
 
-async def decide(
-    core: Core, commit: Commit, space: Space, lead: Promotion, analysis: Analysis, reviewer: str | None = None
-) -> Promotion:
-    """A reviewer's approval stands in for whatever the policy lacks, but never for clean lineage."""
-    actor = reviewer or lead.proposer
-    others = [each for each in await promotions.pending_for_claim(commit.tx, lead.claim) if each.id != lead.id]
-    named = [id for each in (lead, *others) for id in (each.original, each.replaces) if id]
-    known = await memories.fetch_unchecked(commit.tx, named)
-    known = {id: memory for id, memory in known.items() if memory.expires_at > commit.now}
-    if refusal := await _refusal(commit.tx, lead, known):
-        return (await reject(commit, actor, [lead], refusal))[0]
-    group = _together([lead, *await _still_standing(commit, space, others, known)], known)
-    claim = Claim(lead.content or "", analysis.passages[0].vector)
-    support = await core.services[Weigher].weigh(commit.tx, lead.crew, claim, [backing_of(each) for each in group])
-    if support.repeats_tainted:
-        return (await reject(commit, actor, [lead], "It repeats a memory that has been retracted or quarantined."))[0]
-    reasons = [] if reviewer else shortfalls(space, support, reviewed=False)
-    outcome: dict[str, object] = {"reasons": reasons, "independent_sources": support.independent_sources}
-    if reasons:
-        outcome |= {"status": PromotionStatus.PENDING, "decided_at": None}
-    else:
-        copy = await _publish(core, commit, space, group, analysis, known)
-        outcome |= {"status": PromotionStatus.ACCEPTED, "memory": copy.id, "content": None, "decided_at": commit.now}
-        outcome |= {"decided_by": reviewer, "note": lead.note}
-    decided = [each.model_copy(update=outcome) for each in group]
-    await _save(
-        commit, actor, [new for new, old in zip(decided, group, strict=True) if new != old or new.id == lead.id]
-    )
-    return decided[0]
+@service
+class Decider:
+    gate: Gate
+    weigher: Weigher
+
+    async def decide(
+        self, commit: Commit, space: Space, lead: Promotion, analysis: Analysis, reviewer: str | None = None
+    ) -> Promotion:
+        """A reviewer's approval stands in for whatever the policy lacks, but never for clean lineage."""
+        actor = reviewer or lead.proposer
+        others = [each for each in await promotions.pending_for_claim(commit.tx, lead.claim) if each.id != lead.id]
+        named = [id for each in (lead, *others) for id in (each.original, each.replaces) if id]
+        known = await memories.fetch_unchecked(commit.tx, named)
+        known = {id: memory for id, memory in known.items() if memory.expires_at > commit.now}
+        if refusal := await _refusal(commit.tx, lead, known):
+            return (await reject(commit, actor, [lead], refusal))[0]
+        group = _together([lead, *await _still_standing(commit, space, others, known)], known)
+        claim = Claim(lead.content or "", analysis.passages[0].vector)
+        support = await self.weigher.weigh(commit.tx, lead.crew, claim, [backing_of(each) for each in group])
+        if support.repeats_tainted:
+            return (await reject(commit, actor, [lead], "It repeats a memory that has been retracted or quarantined."))[
+                0
+            ]
+        reasons = [] if reviewer else shortfalls(space, support, reviewed=False)
+        outcome: dict[str, object] = {"reasons": reasons, "independent_sources": support.independent_sources}
+        if reasons:
+            outcome |= {"status": PromotionStatus.PENDING, "decided_at": None}
+        else:
+            copy = await self._publish(commit, space, group, analysis, known)
+            outcome |= {
+                "status": PromotionStatus.ACCEPTED,
+                "memory": copy.id,
+                "content": None,
+                "decided_at": commit.now,
+            }
+            outcome |= {"decided_by": reviewer, "note": lead.note}
+        decided = [each.model_copy(update=outcome) for each in group]
+        await _save(
+            commit, actor, [new for new, old in zip(decided, group, strict=True) if new != old or new.id == lead.id]
+        )
+        return decided[0]
+
+    async def _publish(
+        self, commit: Commit, space: Space, group: Sequence[Promotion], analysis: Analysis, known: dict[str, Memory]
+    ) -> Memory:
+        """The first proposal gives the text and whatever else is published. All of them become its sources."""
+        lead, original = group[0], known[group[0].original]
+        replaces = next((known[each.replaces] for each in group if each.replaces), None)
+        published = {name: getattr(original, name) for part in lead.publish for name in _FIELDS[Part(part)]}
+        copy = Memory(
+            id=new_id(),
+            crew=lead.crew,
+            space=lead.space,
+            author=lead.proposer,
+            content=lead.content,
+            kind=lead.kind,
+            origin=Origin.PROMOTED,
+            subject=lead.subject,
+            speaker=lead.speaker,
+            occurred_at=original.occurred_at,
+            created_at=commit.tick(),
+            importance=original.importance,
+            confidence=original.confidence,
+            original=original.original or original.id,
+            written_by_model=None if lead.rewritten else original.written_by_model,
+            stale=original.stale and not replaces,
+            version=replaces.version + 1 if replaces else 1,
+            **published,
+        )
+        parents = {each.original: lineage.promoted_edge(each.proposer, each.stands_in, each.general) for each in group}
+        features = (await lineage.inheritance(commit.tx, original.id)).features if copy.attachment else None
+        sources, independent = source_keys(copy.crew, copy.sources), bool(replaces and replaces.author != lead.proposer)
+        entry = Entry(copy, analysis, parents, sources, features=features, replaces=replaces, independent=independent)
+        [copy] = await self.gate.admit(commit, [entry], {space.id: space})
+        return copy
 
 
 async def reject(
@@ -123,41 +169,6 @@ def _together(proposals: Sequence[Promotion], known: dict[str, Memory]) -> list[
     by_authors = [each.replaces for each in proposals if each.replaces and known[each.replaces].author == each.proposer]
     replaced = proposals[0].replaces or next(iter(by_authors), None)
     return [each for each in proposals if each.replaces == replaced or (not each.replaces and replaced in by_authors)]
-
-
-async def _publish(
-    core: Core, commit: Commit, space: Space, group: Sequence[Promotion], analysis: Analysis, known: dict[str, Memory]
-) -> Memory:
-    """The first proposal gives the text and whatever else is published. All of them become its sources."""
-    lead, original = group[0], known[group[0].original]
-    replaces = next((known[each.replaces] for each in group if each.replaces), None)
-    published = {name: getattr(original, name) for part in lead.publish for name in _FIELDS[Part(part)]}
-    copy = Memory(
-        id=new_id(),
-        crew=lead.crew,
-        space=lead.space,
-        author=lead.proposer,
-        content=lead.content,
-        kind=lead.kind,
-        origin=Origin.PROMOTED,
-        subject=lead.subject,
-        speaker=lead.speaker,
-        occurred_at=original.occurred_at,
-        created_at=commit.tick(),
-        importance=original.importance,
-        confidence=original.confidence,
-        original=original.original or original.id,
-        written_by_model=None if lead.rewritten else original.written_by_model,
-        stale=original.stale and not replaces,
-        version=replaces.version + 1 if replaces else 1,
-        **published,
-    )
-    parents = {each.original: lineage.promoted_edge(each.proposer, each.stands_in, each.general) for each in group}
-    features = (await lineage.inheritance(commit.tx, original.id)).features if copy.attachment else None
-    sources, independent = source_keys(copy.crew, copy.sources), bool(replaces and replaces.author != lead.proposer)
-    entry = Entry(copy, analysis, parents, sources, features=features, replaces=replaces, independent=independent)
-    [copy] = await core.services[Gate].admit(commit, [entry], {space.id: space})
-    return copy
 
 
 async def _save(commit: Commit, actor: str | None, changed: Sequence[Promotion]) -> None:

@@ -5,22 +5,24 @@ from datetime import datetime
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
-from crewmind.conflicts.service import contradicted_by
-from crewmind.core import Core
+from crewmind.conflicts.service import Conflicts
 from crewmind.kit import paging
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, NotFound
 from crewmind.kit.inputs import PageSize, Reason, checked
 from crewmind.kit.paging import Page
+from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
+from crewmind.nlp.analyser import Analyser
 from crewmind.policy.weighing import Claim, Weigher
-from crewmind.promotion.decisions import backing_of, decide, reject
+from crewmind.promotion.decisions import Decider, backing_of, reject
 from crewmind.store.disclosure import log_disclosure
-from crewmind.store.receipts import Via
+from crewmind.store.receipts import Receipts, Via
 from crewmind.store.texts import Texts
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lineage, memories, promotions
 from crewmind_graph.agents import Role
-from crewmind_graph.database import Runner
+from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Memory
 from crewmind_graph.promotions import Promotion, PromotionStatus
 
@@ -45,89 +47,102 @@ async def find_promotion(runner: Runner, caller: Caller, id: str) -> Promotion |
     return promotion if promotion and may_follow(caller, promotion) else None
 
 
-async def concerning(core: Core, caller: Caller, memory: Memory) -> list[Promotion]:
-    return [each for each in await promotions.concerning(core.database, [memory.id]) if may_follow(caller, each)]
+@service
+class Reviews:
+    clock: Clock
+    database: Database
+    writer: Writer
+    receipts: Receipts
+    analyser: Analyser
+    conflicts: Conflicts
+    decider: Decider
+    memory_reader: MemoryReader
+    texts: Texts
+    weigher: Weigher
 
+    async def concerning(self, caller: Caller, memory: Memory) -> list[Promotion]:
+        return [each for each in await promotions.concerning(self.database, [memory.id]) if may_follow(caller, each)]
 
-async def list_promotions(
-    core: Core,
-    caller: Caller,
-    statuses: Sequence[PromotionStatus] | None,
-    space: str | None,
-    first: int,
-    after: str | None,
-) -> Page[Promotion]:
-    found = await promotions.page(
-        core.database,
-        proposer=caller.id,
-        curated=caller.curated,
-        subject=caller.confined_to,
-        statuses=list(PromotionStatus if statuses is None else set(statuses)),
-        spaces=list(caller.spaces) if space is None else [caller.space(space).id],
-        before=paging.time_cursor(after),
-        limit=checked(PageSize, first, "first") + 1,
-    )
-    return paging.cut(found, first, lambda promotion: promotion.created_at)
+    async def list_promotions(
+        self,
+        caller: Caller,
+        statuses: Sequence[PromotionStatus] | None,
+        space: str | None,
+        first: int,
+        after: str | None,
+    ) -> Page[Promotion]:
+        found = await promotions.page(
+            self.database,
+            proposer=caller.id,
+            curated=caller.curated,
+            subject=caller.confined_to,
+            statuses=list(PromotionStatus if statuses is None else set(statuses)),
+            spaces=list(caller.spaces) if space is None else [caller.space(space).id],
+            before=paging.time_cursor(after),
+            limit=checked(PageSize, first, "first") + 1,
+        )
+        return paging.cut(found, first, lambda promotion: promotion.created_at)
 
+    async def review(self, caller: Caller, id: str, approve: bool, note: str | None) -> Promotion:
+        """An approval accepts the proposals that corroborate this one with it. A rejection is for this one alone."""
+        checked(Reason | None, note, "note")
+        pending = await _reviewable(self.database, caller, id)
+        analysis = await self.analyser.analyse_one(pending.content or "")
+        await self.weigher.gather_receipts(caller.spaces[pending.space])
 
-async def review(core: Core, caller: Caller, id: str, approve: bool, note: str | None) -> Promotion:
-    """An approval accepts the proposals that corroborate this one with it. A rejection is for this one alone."""
-    checked(Reason | None, note, "note")
-    pending = await _reviewable(core.database, caller, id)
-    analysis = await core.analyser.analyse_one(pending.content or "")
-    await core.services[Weigher].gather_receipts(caller.spaces[pending.space])
+        async def work(commit: Commit, caller: Caller) -> Promotion:
+            pending = await _reviewable(commit.tx, caller, id)
+            if approve:
+                noted = pending.model_copy(update={"note": note})
+                return await self.decider.decide(
+                    commit, caller.spaces[pending.space], noted, analysis, reviewer=caller.id
+                )
+            return (
+                await reject(commit, caller.id, [pending], "A curator rejected it.", decided_by=caller.id, note=note)
+            )[0]
 
-    async def work(commit: Commit, caller: Caller) -> Promotion:
-        pending = await _reviewable(commit.tx, caller, id)
-        if approve:
-            noted = pending.model_copy(update={"note": note})
-            return await decide(core, commit, caller.spaces[pending.space], noted, analysis, reviewer=caller.id)
-        return (await reject(commit, caller.id, [pending], "A curator rejected it.", decided_by=caller.id, note=note))[
-            0
+        return await self.writer.run(caller, work)
+
+    async def witnesses_of(self, caller: Caller, promotion: Promotion) -> list[Witness]:
+        """Proposing opens the proposer's own witnesses to the reviewers, for as long as the proposal is pending."""
+        if promotion.status is not PromotionStatus.PENDING or promotion.content is None:
+            return []
+        analysis = await self.analyser.analyse_one(promotion.content)
+        claim = Claim(promotion.content, analysis.passages[0].vector)
+        support = await self.weigher.weigh(self.database, caller.crew, claim, [backing_of(promotion)])
+        declared = await lineage.ancestors(self.database, [promotion.original])
+        readable = await self.memory_reader.by_ids(caller, [witness.id for witness in support.witnesses])
+        # What it echoes without saying so is shown only to a reviewer who can read that anyway.
+        ids = [each.id for each in support.witnesses if each.id in declared or each.id in readable] or [
+            promotion.original
+        ]
+        readable |= await self.memory_reader.by_ids(caller, ids)
+        stored = await memories.fetch_unchecked(self.database, ids)
+        live = [memory for memory in stored.values() if memory.expires_at > self.clock()]
+        put_forward = [
+            memory
+            for memory in live
+            if memory.id not in readable
+            and memory.author == promotion.proposer
+            and caller.subject in (None, memory.subject)
+        ]
+        await log_disclosure(self.writer, caller, put_forward, promotion.id)
+        shown = {memory.id for memory in (*readable.values(), *put_forward)}
+        self.receipts.record(caller.id, list(shown), Via.REVIEW)
+        return [
+            Witness(memory.author, memory.created_at, await self.texts.read(memory), memory.sources)
+            if memory.id in shown
+            else Witness(memory.author, memory.created_at, None, [])
+            for memory in live
         ]
 
-    return await core.writer.run(caller, work)
-
-
-async def witnesses_of(core: Core, caller: Caller, promotion: Promotion) -> list[Witness]:
-    """Proposing opens the proposer's own witnesses to the reviewers, for as long as the proposal is pending."""
-    if promotion.status is not PromotionStatus.PENDING or promotion.content is None:
-        return []
-    analysis = await core.analyser.analyse_one(promotion.content)
-    claim = Claim(promotion.content, analysis.passages[0].vector)
-    support = await core.services[Weigher].weigh(core.database, caller.crew, claim, [backing_of(promotion)])
-    declared = await lineage.ancestors(core.database, [promotion.original])
-    readable = await core.services[MemoryReader].by_ids(caller, [witness.id for witness in support.witnesses])
-    # What it echoes without saying so is shown only to a reviewer who can read that anyway.
-    ids = [each.id for each in support.witnesses if each.id in declared or each.id in readable] or [promotion.original]
-    readable |= await core.services[MemoryReader].by_ids(caller, ids)
-    stored = await memories.fetch_unchecked(core.database, ids)
-    live = [memory for memory in stored.values() if memory.expires_at > core.clock()]
-    put_forward = [
-        memory
-        for memory in live
-        if memory.id not in readable
-        and memory.author == promotion.proposer
-        and caller.subject in (None, memory.subject)
-    ]
-    await log_disclosure(core.writer, caller, put_forward, promotion.id)
-    shown = {memory.id for memory in (*readable.values(), *put_forward)}
-    core.receipts.record(caller.id, list(shown), Via.REVIEW)
-    return [
-        Witness(memory.author, memory.created_at, await core.services[Texts].read(memory), memory.sources)
-        if memory.id in shown
-        else Witness(memory.author, memory.created_at, None, [])
-        for memory in live
-    ]
-
-
-async def conflicts_of(core: Core, promotion: Promotion) -> list[Memory]:
-    """What the proposal appears to contradict in its target space."""
-    if promotion.content is None:
-        return []
-    claim = Claim(promotion.content, (await core.analyser.analyse_one(promotion.content)).passages[0].vector)
-    found = await contradicted_by(core, claim, [promotion.space], promotion.subject, promotion.speaker)
-    return [memory for memory, _ in found]
+    async def conflicts_of(self, promotion: Promotion) -> list[Memory]:
+        """What the proposal appears to contradict in its target space."""
+        if promotion.content is None:
+            return []
+        claim = Claim(promotion.content, (await self.analyser.analyse_one(promotion.content)).passages[0].vector)
+        found = await self.conflicts.contradicted_by(claim, [promotion.space], promotion.subject, promotion.speaker)
+        return [memory for memory, _ in found]
 
 
 async def _reviewable(runner: Runner, caller: Caller, id: str) -> Promotion:

@@ -6,18 +6,23 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.core import Core
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, InvalidInput, NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Name
+from crewmind.kit.services import service
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.policy.claims import normalised, same_claims
 from crewmind.policy.weighing import Weigher
-from crewmind.promotion.decisions import Part, decide
+from crewmind.promotion.decisions import Decider, Part
 from crewmind.store.idempotency import Ticket
 from crewmind.store.texts import Texts
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import promotions
+from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis
 from crewmind_graph.memories import Kind, Memory, Status
 from crewmind_graph.promotions import Promotion
@@ -46,91 +51,116 @@ class Proposal(Input):
         return self
 
 
-async def promote(core: Core, caller: Caller, proposal: Proposal) -> Promotion:
-    caller.require_writer()
-    ticket = Ticket.of(
-        core.keyring, caller, proposal.idempotency_key, "promote", proposal.model_dump(exclude_defaults=True)
-    )
-    [original] = await required(core.database, caller, core.clock(), [proposal.id])
-    space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
-    caller.require_write(space, subject)
-    own_text = await core.services[Texts].read(original)
-    text = proposal.content or own_text
-    if proposal.drop_subject and original.subject and text == own_text:
-        raise InvalidInput("content must differ from the original when dropSubject is set.")
-    analysis = await core.analyser.analyse_one(text)
-    claim = await _corroborated_claim(core, space, subject, text, analysis)
-    await core.services[Weigher].gather_receipts(space)
+@service
+class Promotions:
+    clock: Clock
+    database: Database
+    writer: Writer
+    keyring: Keyring
+    analyser: Analyser
+    cross_encoders: CrossEncoders
+    decider: Decider
+    texts: Texts
+    weigher: Weigher
 
-    async def work(commit: Commit, caller: Caller) -> Promotion:
-        [original] = await required(commit.tx, caller, commit.now, [proposal.id])
-        repeated = await ticket.earlier(commit.tx)
-        promotion = await propose(core, commit, caller, original, proposal, text, text != own_text, analysis, claim)
-        if not repeated:
-            await ticket.keep(commit.tx, promotion.id)
-        return promotion
+    async def promote(self, caller: Caller, proposal: Proposal) -> Promotion:
+        caller.require_writer()
+        ticket = Ticket.of(
+            self.keyring, caller, proposal.idempotency_key, "promote", proposal.model_dump(exclude_defaults=True)
+        )
+        [original] = await required(self.database, caller, self.clock(), [proposal.id])
+        space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
+        caller.require_write(space, subject)
+        own_text = await self.texts.read(original)
+        text = proposal.content or own_text
+        if proposal.drop_subject and original.subject and text == own_text:
+            raise InvalidInput("content must differ from the original when dropSubject is set.")
+        analysis = await self.analyser.analyse_one(text)
+        claim = await self._corroborated_claim(space, subject, text, analysis)
+        await self.weigher.gather_receipts(space)
 
-    return await core.writer.run(caller, work)
+        async def work(commit: Commit, caller: Caller) -> Promotion:
+            [original] = await required(commit.tx, caller, commit.now, [proposal.id])
+            repeated = await ticket.earlier(commit.tx)
+            promotion = await self.propose(commit, caller, original, proposal, text, text != own_text, analysis, claim)
+            if not repeated:
+                await ticket.keep(commit.tx, promotion.id)
+            return promotion
 
+        return await self.writer.run(caller, work)
 
-async def propose(
-    core: Core,
-    commit: Commit,
-    caller: Caller,
-    original: Memory,
-    proposal: Proposal,
-    text: str,
-    rewritten: bool,
-    analysis: Analysis,
-    claim: str | None = None,
-) -> Promotion:
-    """A repeat returns the first. If neither the gate nor a curator has settled that, it is weighed again."""
-    space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
-    caller.require_write(space, subject)
-    proposed = identified(
-        core,
-        text,
-        Promotion(
-            id=new_id(),
-            crew=caller.crew,
-            space=space.id,
-            proposer=caller.id,
-            original=original.id,
-            created_at=commit.tick(),
-            kind=proposal.kind,
-            content=text,
-            subject=subject,
-            speaker=None if proposal.drop_subject else original.speaker,
-            publish=sorted(set(proposal.publish)),
-            rewritten=rewritten,
-            general=subject != original.subject,
-            # Neither a general lesson nor another agent's rewrite may hide what the author wrote.
-            stands_in=subject == original.subject and (not rewritten or original.author == caller.id),
-            replaces=proposal.replaces,
-        ),
-    )
-    promotion = await promotions.by_fingerprint(commit.tx, proposed.fingerprint)
-    if promotion and (promotion.memory or promotion.decided_by or original.status is Status.SUPERSEDED):
-        return promotion
-    if original.status is Status.SUPERSEDED:
-        raise Conflict("The memory has been revised. Promote its current version.")
-    if promotion is None:
-        if proposal.replaces:
-            await _check_replaceable(commit, caller, proposal.replaces, space, subject)
-        promotion = proposed
-        await promotions.create(commit.tx, promotion, analysis.passages[0].vector)
-    return await decide(core, commit, space, promotion.model_copy(update={"claim": claim or promotion.claim}), analysis)
+    async def propose(
+        self,
+        commit: Commit,
+        caller: Caller,
+        original: Memory,
+        proposal: Proposal,
+        text: str,
+        rewritten: bool,
+        analysis: Analysis,
+        claim: str | None = None,
+    ) -> Promotion:
+        """A repeat returns the first. If neither the gate nor a curator has settled that, it is weighed again."""
+        space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
+        caller.require_write(space, subject)
+        proposed = self.identified(
+            text,
+            Promotion(
+                id=new_id(),
+                crew=caller.crew,
+                space=space.id,
+                proposer=caller.id,
+                original=original.id,
+                created_at=commit.tick(),
+                kind=proposal.kind,
+                content=text,
+                subject=subject,
+                speaker=None if proposal.drop_subject else original.speaker,
+                publish=sorted(set(proposal.publish)),
+                rewritten=rewritten,
+                general=subject != original.subject,
+                # Neither a general lesson nor another agent's rewrite may hide what the author wrote.
+                stands_in=subject == original.subject and (not rewritten or original.author == caller.id),
+                replaces=proposal.replaces,
+            ),
+        )
+        promotion = await promotions.by_fingerprint(commit.tx, proposed.fingerprint)
+        if promotion and (promotion.memory or promotion.decided_by or original.status is Status.SUPERSEDED):
+            return promotion
+        if original.status is Status.SUPERSEDED:
+            raise Conflict("The memory has been revised. Promote its current version.")
+        if promotion is None:
+            if proposal.replaces:
+                await _check_replaceable(commit, caller, proposal.replaces, space, subject)
+            promotion = proposed
+            await promotions.create(commit.tx, promotion, analysis.passages[0].vector)
+        return await self.decider.decide(
+            commit, space, promotion.model_copy(update={"claim": claim or promotion.claim}), analysis
+        )
 
+    def identified(self, text: str, promotion: Promotion) -> Promotion:
+        """With the digests by which a repeat of it, and a proposal that corroborates it, are found."""
+        place = (promotion.space, promotion.subject)
+        what = (promotion.replaces, promotion.proposer, promotion.original, promotion.kind, promotion.publish, text)
+        digests = {
+            "fingerprint": self.keyring.digest("promotion", *place, *what),
+            "claim": self.keyring.digest("claim", *place, normalised(text)),
+        }
+        return promotion.model_copy(update=digests)
 
-def identified(core: Core, text: str, promotion: Promotion) -> Promotion:
-    """With the digests by which a repeat of it, and a proposal that corroborates it, are found."""
-    place = (promotion.space, promotion.subject)
-    what = (promotion.replaces, promotion.proposer, promotion.original, promotion.kind, promotion.publish, text)
-    digests = {
-        "fingerprint": core.keyring.digest("promotion", *place, *what),
-        "claim": core.keyring.digest("claim", *place, normalised(text)),
-    }
-    return promotion.model_copy(update=digests)
+    async def _corroborated_claim(self, space: Space, subject: str, text: str, analysis: Analysis) -> str | None:
+        """The claim of a pending proposal that says the same in other words."""
+        if not space.is_gated:
+            return None
+        vector = analysis.passages[0].vector
+        near = await promotions.pending_near(self.database, space.id, subject, vector, NEAR_COSINE, NEAR_PROPOSALS)
+        near = sorted(near, key=lambda each: each.created_at)
+        try:
+            verdicts = await same_claims(self.cross_encoders, text, [each.content or "" for each in near])
+        except Unavailable as error:
+            log.warning("Only proposals with equal text can corroborate each other for now: %s", error)
+            return None
+        return next((each.claim for each, same in zip(near, verdicts, strict=True) if same), None)
 
 
 async def _check_replaceable(commit: Commit, caller: Caller, id: str, space: Space, subject: str) -> None:
@@ -142,18 +172,3 @@ async def _check_replaceable(commit: Commit, caller: Caller, id: str, space: Spa
         raise InvalidInput("replaces must name a memory in the target space, with the same subject.")
     if old.status is not Status.ACTIVE:
         raise Conflict(f"The memory in replaces is {old.status}. Only an active one can be replaced.")
-
-
-async def _corroborated_claim(core: Core, space: Space, subject: str, text: str, analysis: Analysis) -> str | None:
-    """The claim of a pending proposal that says the same in other words."""
-    if not space.is_gated:
-        return None
-    vector = analysis.passages[0].vector
-    near = await promotions.pending_near(core.database, space.id, subject, vector, NEAR_COSINE, NEAR_PROPOSALS)
-    near = sorted(near, key=lambda each: each.created_at)
-    try:
-        verdicts = await same_claims(core.cross_encoders, text, [each.content or "" for each in near])
-    except Unavailable as error:
-        log.warning("Only proposals with equal text can corroborate each other for now: %s", error)
-        return None
-    return next((each.claim for each, same in zip(near, verdicts, strict=True) if same), None)

@@ -11,7 +11,7 @@ from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import Part, reject
-from crewmind.promotion.service import Proposal, propose
+from crewmind.promotion.service import Promotions, Proposal
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit
@@ -112,7 +112,9 @@ async def _carry_to_copies(
             continue
         space, publish = caller.spaces[promotion.space].name, [Part(part) for part in promotion.publish]
         proposal = Proposal(id=new.id, space=space, kind=promotion.kind, publish=publish, replaces=replaces)
-        decided = await propose(core, commit, caller, new, proposal, new.content or "", False, analysis)
+        decided = await core.services[Promotions].propose(
+            commit, caller, new, proposal, new.content or "", False, analysis
+        )
         if copy and decided.memory:
             [replacement] = await required(commit.tx, caller, commit.now, [decided.memory])
             await _carry_to_copies(core, commit, caller, copy, replacement, analysis)

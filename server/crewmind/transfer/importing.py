@@ -20,7 +20,7 @@ from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import stored_metadata
 from crewmind.policy.gate import Gate
 from crewmind.policy.sources import source_key, source_keys
-from crewmind.promotion.service import identified
+from crewmind.promotion.service import Promotions
 from crewmind.store.actions import Action
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
@@ -257,7 +257,7 @@ class _Import:
         # A corroborating proposal may have said it in other words than the memory that it resulted in.
         proposed = self._memories[fields["memory"] if line.memory and line.rewritten else promotion.original]
         text = line.content or await self.core.services[Texts].read(proposed)
-        self._promotions.append((identified(self.core, text, promotion), analysis))
+        self._promotions.append((self.core.services[Promotions].identified(text, promotion), analysis))
         self._known[promotion.id] = "Promotion"
         return True
 
