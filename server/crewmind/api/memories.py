@@ -32,6 +32,7 @@ from crewmind.memories.marks import Marker
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.remember import MemoryWriter
 from crewmind.revision import service as revision
+from crewmind.revision.service import Revisions
 from crewmind.sessions.service import Sessions
 
 
@@ -210,7 +211,7 @@ class MemoryMutations:
     ) -> Memory:
         view, changes = info.context.view, given(content=content, tags=tags, metadata=metadata, category=category)
         request = parsed(revision.Revision, given(id=id, reason=reason, idempotency_key=idempotency_key) | changes)
-        return deliver_written(view, [await revision.revise(view.core, view.caller, request)])[0]
+        return deliver_written(view, [await view.core.services[Revisions].revise(view.caller, request)])[0]
 
     @resolves("Changes what is not part of a memory's content. What is left out stays as it is.")
     async def mark(

@@ -18,7 +18,7 @@ from crewmind.lifecycle import decay
 from crewmind.memories import attachments, reading
 from crewmind.memories.reading import MemoryReader
 from crewmind.promotion.review import Reviews
-from crewmind.retraction import service as retraction
+from crewmind.retraction.service import Retractions
 from crewmind.sessions.service import Sessions
 from crewmind.store.texts import Texts
 from crewmind_graph import lineage, receipts
@@ -324,7 +324,7 @@ class Memory:
         self.view.budget.spend()
         return [
             Retraction.of(self.view, each)
-            for each in await retraction.retractions_covering(self.view.core, self.record)
+            for each in await self.view.core.services[Retractions].retractions_covering(self.record)
         ]
 
     async def _along(self, pattern: str, only_active: bool = False) -> list["Memory"]:

@@ -30,8 +30,9 @@ from crewmind.erasure import service as erasure
 from crewmind.kit import limits
 from crewmind.kit.inputs import parsed
 from crewmind.memories.reading import MemoryReader
-from crewmind.retraction import release
 from crewmind.retraction import service as retraction
+from crewmind.retraction.release import Releases
+from crewmind.retraction.service import Retractions
 
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
 Reason = Annotated[str, arg("Why.")]
@@ -72,18 +73,18 @@ class Retraction:
 
     @resolves("Null where the caller cannot read what it retracts, or that has been erased.")
     async def reason(self) -> str | None:
-        return await retraction.reason_of(self.view.core, self.view.caller, self.reach)
+        return await self.view.core.services[Retractions].reason_of(self.view.caller, self.reach)
 
     @resolves("The agents that were given any memory that it covers, by any read.")
     async def exposed_agents(self) -> list[Agent]:
-        ids = await retraction.exposed_agents(self.view.core, self.reach)
+        ids = await self.view.core.services[Retractions].exposed_agents(self.reach)
         return list(await asyncio.gather(*(Agent.load(self.view, id) for id in ids)))
 
     @resolves(
         "False if a server process did not hand in its receipts in time, or died with some, so readers may be missing."
     )
     async def exposure_complete(self) -> bool:
-        return await retraction.exposure_complete(self.view.core, self.reach)
+        return await self.view.core.services[Retractions].exposure_complete(self.reach)
 
     @resolves("The retracted memories that the caller can read.")
     async def retracted(self, first: First = limits.PAGE) -> list[Memory]:
@@ -138,13 +139,13 @@ class RetractionQueries:
     @resolves("Null unless the caller made it, can read something that it covers, or is an auditor.")
     async def retraction(self, info: Info, id: RetractionId) -> Retraction | None:
         view = info.context.view
-        reach = await retraction.find_retraction(view.core, view.caller, id)
+        reach = await view.core.services[Retractions].find_retraction(view.caller, id)
         return Retraction.of(view, reach) if reach else None
 
     @resolves("The retractions that the caller may see, latest first.")
     async def retractions(self, info: Info, first: First = 50, after: After = None) -> Connection[Retraction]:
         view = info.context.view
-        page = await retraction.list_retractions(view.core, view.caller, first, after)
+        page = await view.core.services[Retractions].list_retractions(view.caller, first, after)
         return connection(page, [Retraction.of(view, reach) for reach in page.items])
 
 
@@ -164,7 +165,7 @@ class RetractionMutations:
     ) -> Retraction:
         view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
         request = parsed(retraction.MemoryRetraction, given(id=id, correction=correction) | how)
-        return Retraction.of(view, await retraction.retract(view.core, view.caller, request))
+        return Retraction.of(view, await view.core.services[Retractions].retract(view.caller, request))
 
     @resolves("Curator only. Quarantines what cites a source, in every space, now and from now on.")
     async def retract_source(
@@ -177,7 +178,7 @@ class RetractionMutations:
     ) -> Retraction:
         view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
         request = parsed(retraction.SourceRetraction, given(source=source) | how)
-        return Retraction.of(view, await retraction.retract_source(view.core, view.caller, request))
+        return Retraction.of(view, await view.core.services[Retractions].retract_source(view.caller, request))
 
     @resolves("Admin only. Retracts all that one agent wrote in a period, in every space.")
     async def retract_agent(
@@ -192,19 +193,19 @@ class RetractionMutations:
     ) -> Retraction:
         view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
         request = parsed(retraction.AgentRetraction, given(agent=agent, since=since, until=until) | how)
-        return Retraction.of(view, await retraction.retract_agent(view.core, view.caller, request))
+        return Retraction.of(view, await view.core.services[Retractions].retract_agent(view.caller, request))
 
     @resolves(
         "Clears one retraction's quarantine from memories that the caller may change. Their space's policy applies."
     )
     async def release(self, info: Info, retraction_id: RetractionId, ids: MemoryIds) -> list[Memory]:
         view = info.context.view
-        return deliver_written(view, await release.release(view.core, view.caller, retraction_id, list(ids)))
+        return deliver_written(view, await view.core.services[Releases].release(view.caller, retraction_id, list(ids)))
 
     @resolves("Clears all of a retraction's taint, and no other's.")
     async def undo_retraction(self, info: Info, id: RetractionId) -> Retraction:
         view = info.context.view
-        return Retraction.of(view, await release.undo_retraction(view.core, view.caller, id))
+        return Retraction.of(view, await view.core.services[Releases].undo_retraction(view.caller, id))
 
     @resolves(
         "Erases memories for good, with their versions, promoted copies and whatever was made of them automatically."

@@ -8,26 +8,30 @@ from typing import Self
 from pydantic import model_validator
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import managed_agent, required
-from crewmind.core import Core
 from crewmind.kit import paging
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Instant, Name, PageSize, Reason, Source, checked
 from crewmind.kit.paging import Page
+from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
+from crewmind.nlp.analyser import Analyser
 from crewmind.policy.sources import source_digest, source_key
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import TAINTED, reject
-from crewmind.revision.service import Revision, add_version, require_revisable
+from crewmind.revision.service import Revision, Revisions, require_revisable
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
+from crewmind.store.receipts import Receipts
 from crewmind.store.status import settle
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lineage, promotions, receipts, retractions
 from crewmind_graph.agents import Role
-from crewmind_graph.database import Runner
+from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.promotions import PromotionStatus
 from crewmind_graph.records import NEVER
@@ -81,174 +85,182 @@ class _Roots:
     subject: str = ""
 
 
-async def retract(core: Core, caller: Caller, request: MemoryRetraction) -> Reach:
-    caller.require_writer()
-    analysis = await core.analyser.analyse_one(request.correction) if request.correction else None
+@service
+class Retractions:
+    clock: Clock
+    database: Database
+    writer: Writer
+    receipts: Receipts
+    keyring: Keyring
+    analyser: Analyser
+    memory_reader: MemoryReader
+    revisions: Revisions
+    summaries: Summaries
+    weigher: Weigher
 
-    async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
-        [memory] = await required(runner, caller, now, [request.id])
-        caller.require_change(memory)
-        if request.correction:
-            require_revisable(memory)
-        return _Roots(await lineage.with_earlier_versions(runner, [memory.id]), subject=memory.subject)
+    async def retract(self, caller: Caller, request: MemoryRetraction) -> Reach:
+        caller.require_writer()
+        analysis = await self.analyser.analyse_one(request.correction) if request.correction else None
 
-    async def correct(commit: Commit, caller: Caller) -> str | None:
-        if not (request.correction and analysis):
-            return None
-        [old] = await required(commit.tx, caller, commit.now, [request.id])
-        revision = Revision(id=old.id, content=request.correction, reason=request.reason)
-        return (await add_version(core, commit, caller, old, revision, analysis, inherit=False)).id
+        async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+            [memory] = await required(runner, caller, now, [request.id])
+            caller.require_change(memory)
+            if request.correction:
+                require_revisable(memory)
+            return _Roots(await lineage.with_earlier_versions(runner, [memory.id]), subject=memory.subject)
 
-    return await _carry_out(core, caller, request, roots, correct)
+        async def correct(commit: Commit, caller: Caller) -> str | None:
+            if not (request.correction and analysis):
+                return None
+            [old] = await required(commit.tx, caller, commit.now, [request.id])
+            revision = Revision(id=old.id, content=request.correction, reason=request.reason)
+            return (await self.revisions.add_version(commit, caller, old, revision, analysis, inherit=False)).id
 
+        return await self._carry_out(caller, request, roots, correct)
 
-async def retract_source(core: Core, caller: Caller, request: SourceRetraction) -> Reach:
-    """What cites it is quarantined, not retracted: the source was wrong, and the memory may yet be right."""
+    async def retract_source(self, caller: Caller, request: SourceRetraction) -> Reach:
+        """What cites it is quarantined, not retracted: the source was wrong, and the memory may yet be right."""
 
-    async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
-        caller.require(Role.CURATOR)
-        digest = source_digest(request.source)
-        return _Roots(
-            quarantined=await retractions.citing(runner, source_key(caller.crew, digest)), source_digest=digest
+        async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+            caller.require(Role.CURATOR)
+            digest = source_digest(request.source)
+            return _Roots(
+                quarantined=await retractions.citing(runner, source_key(caller.crew, digest)), source_digest=digest
+            )
+
+        return await self._carry_out(caller, request, roots)
+
+    async def retract_agent(self, caller: Caller, request: AgentRetraction) -> Reach:
+        async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+            agent = await managed_agent(runner, caller, request.agent)
+            written = await retractions.written_by(runner, agent.id, request.since, request.until)
+            copies = await lineage.relatives(
+                runner, [id for id, origin in written.items() if origin == Origin.PROMOTED]
+            )
+            for copy in copies.values():  # Proposing last made the agent its author, but the others may be enough.
+                own = [id for id, proposer in copy.contributors if proposer == agent.id]
+                if len(own) < len(copy.contributors) and await self.weigher.survives(
+                    runner, caller.crew, copy, {*own, *written}
+                ):
+                    del written[copy.id]
+            return _Roots([id for id in written if written[id]], quarantined=[id for id in written if not written[id]])
+
+        return await self._carry_out(caller, request, roots)
+
+    async def exposed_agents(self, reach: Reach) -> list[str]:
+        """Those who were given any memory that it covers, in every space."""
+        covered = [*reach.retracted, *reach.quarantined, *reach.stubs]
+        return [reader.agent for reader in await receipts.readers(self.database, covered)]
+
+    async def exposure_complete(self, reach: Reach) -> bool:
+        return (
+            await self.receipts.settle(reach.earliest) if reach.exposure_complete is None else reach.exposure_complete
         )
 
-    return await _carry_out(core, caller, request, roots)
-
-
-async def retract_agent(core: Core, caller: Caller, request: AgentRetraction) -> Reach:
-    async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
-        agent = await managed_agent(runner, caller, request.agent)
-        written = await retractions.written_by(runner, agent.id, request.since, request.until)
-        copies = await lineage.relatives(runner, [id for id, origin in written.items() if origin == Origin.PROMOTED])
-        for copy in copies.values():  # Proposing last made the agent its author, but the others may be enough.
-            own = [id for id, proposer in copy.contributors if proposer == agent.id]
-            if len(own) < len(copy.contributors) and await core.services[Weigher].survives(
-                runner, caller.crew, copy, {*own, *written}
-            ):
-                del written[copy.id]
-        return _Roots([id for id in written if written[id]], quarantined=[id for id in written if not written[id]])
-
-    return await _carry_out(core, caller, request, roots)
-
-
-async def _carry_out(
-    core: Core,
-    caller: Caller,
-    request: _Request,
-    find_roots: Callable[[Runner, Caller, datetime], Awaitable[_Roots]],
-    correct: Callable[[Commit, Caller], Awaitable[str | None]] | None = None,
-) -> Reach:
-    ticket = Ticket.of(
-        core.keyring, caller, request.idempotency_key, "retract", request.model_dump(exclude_defaults=True)
-    )
-    changed_sessions: list[str] = []
-
-    async def plan(runner: Runner, caller: Caller, now: datetime) -> Reach:
-        roots = await find_roots(runner, caller, now)
-        retraction = Retraction(
-            id=new_id(),
-            crew=caller.crew,
-            agent=caller.id,
-            created_at=now,
-            reason=request.reason,
-            source=roots.source_digest and source_key(caller.crew, roots.source_digest),
-            source_digest=roots.source_digest,
-            subject=roots.subject,
+    async def reason_of(self, caller: Caller, reach: Reach) -> str | None:
+        """A reason may quote what it retracts, so it is shown only to those who can read that."""
+        retraction = reach.retraction
+        public = retraction.source and caller.subject is None
+        own = retraction.agent == caller.id and caller.subject in (None, retraction.subject)
+        return (
+            retraction.reason
+            if public or own or await self.memory_reader.by_ids(caller, reach.retracted[:1000])
+            else None
         )
-        return await _spread(core, runner, retraction, roots)
 
-    async def work(commit: Commit, caller: Caller) -> Reach:
-        if earlier := await ticket.earlier(commit.tx):
-            return await reach_of(commit.tx, await seen_retraction(commit.tx, caller, commit.now, earlier))
-        # Under the crew's lock, so a write that races with this is either in the walk or sees the taint.
-        reach = await plan(commit.tx, caller, commit.tick())
-        id, covered = reach.retraction.id, [*reach.retracted, *reach.quarantined]
-        commit.record(Action.RETRACTION_MADE, caller.id, target=id, detail={"memories": len(covered)})
-        await retractions.create(commit.tx, reach.retraction, reach.retracted, [*reach.quarantined, *reach.stubs])
-        changed_sessions[:] = await settle(commit, caller.id, covered, id)
-        proposals = await promotions.concerning(commit.tx, covered)
-        await reject(commit, caller.id, [each for each in proposals if each.status is PromotionStatus.PENDING], TAINTED)
-        if correct and (correction := await correct(commit, caller)):
-            await retractions.set_correction(commit.tx, id, correction)
-            reach = replace(reach, retraction=reach.retraction.model_copy(update={"correction": correction}))
-        await ticket.keep(commit.tx, id)
-        return reach
+    async def find_retraction(self, caller: Caller, id: str) -> Reach | None:
+        scope = caller.scope(self.clock())
+        found = await retractions.fetch(self.database, scope, caller.crew, caller.id, caller.is_auditor, id)
+        return await reach_of(self.database, found) if found else None
 
-    if request.dry_run:
-        reach = replace(await plan(core.database, caller, core.clock()), dry_run=True)
-    else:
-        reach = await core.writer.run(caller, work)
-    await core.services[Summaries].refresh_soon(changed_sessions)
-    return replace(reach, exposure_complete=await core.receipts.settle(reach.earliest))
+    async def list_retractions(self, caller: Caller, first: int, after: str | None) -> Page[Reach]:
+        scope, limit = caller.scope(self.clock()), checked(PageSize, first, "first") + 1
+        before = paging.time_cursor(after)
+        found = await retractions.page(self.database, scope, caller.crew, caller.id, caller.is_auditor, before, limit)
+        return paging.cut(await self._reaches(found), first, lambda reach: reach.retraction.created_at)
 
+    async def retractions_covering(self, memory: Memory) -> list[Reach]:
+        return await self._reaches(await retractions.covering(self.database, memory.id))
 
-async def _spread(core: Core, runner: Runner, retraction: Retraction, roots: _Roots) -> Reach:
-    tainted = {*roots.retracted, *roots.quarantined}
-    family = await lineage.descendants(runner, list(tainted))
-    for id, relative in family.items():
-        if id not in tainted and not tainted.isdisjoint(relative.parents):
-            corroborated = len(relative.contributors) > 1
-            if not (corroborated and await core.services[Weigher].survives(runner, retraction.crew, relative, tainted)):
-                tainted.add(id)
-    retracted = set(roots.retracted)
-    below = [relative for id, relative in family.items() if id in tainted and id not in retracted]
-    return Reach(
-        retraction,
-        roots.retracted,
-        quarantined=[each.id for each in below if each.space],
-        stubs=[each.id for each in below if not each.space],
-        earliest=min((relative.created_at for relative in family.values()), default=NEVER),
-    )
+    async def _carry_out(
+        self,
+        caller: Caller,
+        request: _Request,
+        find_roots: Callable[[Runner, Caller, datetime], Awaitable[_Roots]],
+        correct: Callable[[Commit, Caller], Awaitable[str | None]] | None = None,
+    ) -> Reach:
+        ticket = Ticket.of(
+            self.keyring, caller, request.idempotency_key, "retract", request.model_dump(exclude_defaults=True)
+        )
+        changed_sessions: list[str] = []
 
+        async def plan(runner: Runner, caller: Caller, now: datetime) -> Reach:
+            roots = await find_roots(runner, caller, now)
+            retraction = Retraction(
+                id=new_id(),
+                crew=caller.crew,
+                agent=caller.id,
+                created_at=now,
+                reason=request.reason,
+                source=roots.source_digest and source_key(caller.crew, roots.source_digest),
+                source_digest=roots.source_digest,
+                subject=roots.subject,
+            )
+            return await self._spread(runner, retraction, roots)
 
-async def exposed_agents(core: Core, reach: Reach) -> list[str]:
-    """Those who were given any memory that it covers, in every space."""
-    covered = [*reach.retracted, *reach.quarantined, *reach.stubs]
-    return [reader.agent for reader in await receipts.readers(core.database, covered)]
+        async def work(commit: Commit, caller: Caller) -> Reach:
+            if earlier := await ticket.earlier(commit.tx):
+                return await reach_of(commit.tx, await seen_retraction(commit.tx, caller, commit.now, earlier))
+            # Under the crew's lock, so a write that races with this is either in the walk or sees the taint.
+            reach = await plan(commit.tx, caller, commit.tick())
+            id, covered = reach.retraction.id, [*reach.retracted, *reach.quarantined]
+            commit.record(Action.RETRACTION_MADE, caller.id, target=id, detail={"memories": len(covered)})
+            await retractions.create(commit.tx, reach.retraction, reach.retracted, [*reach.quarantined, *reach.stubs])
+            changed_sessions[:] = await settle(commit, caller.id, covered, id)
+            proposals = await promotions.concerning(commit.tx, covered)
+            await reject(
+                commit, caller.id, [each for each in proposals if each.status is PromotionStatus.PENDING], TAINTED
+            )
+            if correct and (correction := await correct(commit, caller)):
+                await retractions.set_correction(commit.tx, id, correction)
+                reach = replace(reach, retraction=reach.retraction.model_copy(update={"correction": correction}))
+            await ticket.keep(commit.tx, id)
+            return reach
 
+        if request.dry_run:
+            reach = replace(await plan(self.database, caller, self.clock()), dry_run=True)
+        else:
+            reach = await self.writer.run(caller, work)
+        await self.summaries.refresh_soon(changed_sessions)
+        return replace(reach, exposure_complete=await self.receipts.settle(reach.earliest))
 
-async def exposure_complete(core: Core, reach: Reach) -> bool:
-    return await core.receipts.settle(reach.earliest) if reach.exposure_complete is None else reach.exposure_complete
+    async def _spread(self, runner: Runner, retraction: Retraction, roots: _Roots) -> Reach:
+        tainted = {*roots.retracted, *roots.quarantined}
+        family = await lineage.descendants(runner, list(tainted))
+        for id, relative in family.items():
+            if id not in tainted and not tainted.isdisjoint(relative.parents):
+                corroborated = len(relative.contributors) > 1
+                if not (corroborated and await self.weigher.survives(runner, retraction.crew, relative, tainted)):
+                    tainted.add(id)
+        retracted = set(roots.retracted)
+        below = [relative for id, relative in family.items() if id in tainted and id not in retracted]
+        return Reach(
+            retraction,
+            roots.retracted,
+            quarantined=[each.id for each in below if each.space],
+            stubs=[each.id for each in below if not each.space],
+            earliest=min((relative.created_at for relative in family.values()), default=NEVER),
+        )
+
+    async def _reaches(self, retractions: Collection[Retraction]) -> list[Reach]:
+        return [await reach_of(self.database, each) for each in retractions]
 
 
 async def reach_of(runner: Runner, retraction: Retraction) -> Reach:
     return Reach(retraction, *await retractions.reach(runner, retraction.id))
 
 
-async def reason_of(core: Core, caller: Caller, reach: Reach) -> str | None:
-    """A reason may quote what it retracts, so it is shown only to those who can read that."""
-    retraction = reach.retraction
-    public = retraction.source and caller.subject is None
-    own = retraction.agent == caller.id and caller.subject in (None, retraction.subject)
-    return (
-        retraction.reason
-        if public or own or await core.services[MemoryReader].by_ids(caller, reach.retracted[:1000])
-        else None
-    )
-
-
 async def seen_retraction(runner: Runner, caller: Caller, now: datetime, id: str) -> Retraction:
     if found := await retractions.fetch(runner, caller.scope(now), caller.crew, caller.id, caller.is_auditor, id):
         return found
     raise NotFound("The retraction")
-
-
-async def find_retraction(core: Core, caller: Caller, id: str) -> Reach | None:
-    scope = caller.scope(core.clock())
-    found = await retractions.fetch(core.database, scope, caller.crew, caller.id, caller.is_auditor, id)
-    return await reach_of(core.database, found) if found else None
-
-
-async def list_retractions(core: Core, caller: Caller, first: int, after: str | None) -> Page[Reach]:
-    scope, limit = caller.scope(core.clock()), checked(PageSize, first, "first") + 1
-    before = paging.time_cursor(after)
-    found = await retractions.page(core.database, scope, caller.crew, caller.id, caller.is_auditor, before, limit)
-    return paging.cut(await _reaches(core, found), first, lambda reach: reach.retraction.created_at)
-
-
-async def retractions_covering(core: Core, memory: Memory) -> list[Reach]:
-    return await _reaches(core, await retractions.covering(core.database, memory.id))
-
-
-async def _reaches(core: Core, retractions: Collection[Retraction]) -> list[Reach]:
-    return [await reach_of(core.database, each) for each in retractions]

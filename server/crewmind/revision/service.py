@@ -1,12 +1,15 @@
 """New versions of a memory."""
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.core import Core
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Metadata, Name, Names, Reason
+from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
+from crewmind.nlp.analyser import Analyser
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Weigher
@@ -14,8 +17,9 @@ from crewmind.promotion.decisions import Part, reject
 from crewmind.promotion.service import Promotions, Proposal
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.idempotency import Ticket
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lineage, memories, promotions, retractions
+from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Origin, Status, Tier
 from crewmind_graph.promotions import PromotionStatus
@@ -33,54 +37,102 @@ class Revision(Input):
     idempotency_key: Name | None = None
 
 
-async def revise(core: Core, caller: Caller, revision: Revision) -> Memory:
-    caller.require_writer()
-    ticket = Ticket.of(core.keyring, caller, revision.idempotency_key, "revise", revision.model_dump(exclude_none=True))
-    [before] = await required(core.database, caller, core.clock(), [revision.id])
-    analysis = await core.analyser.analyse_one(revision.content)
-    await core.services[Weigher].gather_receipts(caller.spaces[before.space])
+@service
+class Revisions:
+    clock: Clock
+    database: Database
+    writer: Writer
+    keyring: Keyring
+    analyser: Analyser
+    gate: Gate
+    promotions: Promotions
+    summaries: Summaries
+    weigher: Weigher
 
-    async def work(commit: Commit, caller: Caller) -> Memory:
-        if earlier := await ticket.earlier(commit.tx):
-            return (await required(commit.tx, caller, commit.now, [earlier]))[0]
-        [old] = await required(commit.tx, caller, commit.now, [revision.id])
-        new = await add_version(core, commit, caller, old, revision, analysis, inherit=True)
-        await _carry_to_copies(core, commit, caller, old, new, analysis)
-        await ticket.keep(commit.tx, new.id)
+    async def revise(self, caller: Caller, revision: Revision) -> Memory:
+        caller.require_writer()
+        ticket = Ticket.of(
+            self.keyring, caller, revision.idempotency_key, "revise", revision.model_dump(exclude_none=True)
+        )
+        [before] = await required(self.database, caller, self.clock(), [revision.id])
+        analysis = await self.analyser.analyse_one(revision.content)
+        await self.weigher.gather_receipts(caller.spaces[before.space])
+
+        async def work(commit: Commit, caller: Caller) -> Memory:
+            if earlier := await ticket.earlier(commit.tx):
+                return (await required(commit.tx, caller, commit.now, [earlier]))[0]
+            [old] = await required(commit.tx, caller, commit.now, [revision.id])
+            new = await self.add_version(commit, caller, old, revision, analysis, inherit=True)
+            await self._carry_to_copies(commit, caller, old, new, analysis)
+            await ticket.keep(commit.tx, new.id)
+            return new
+
+        new = await self.writer.run(caller, work)
+        await self.summaries.refresh_soon([new.session] if new.session else [])
         return new
 
-    new = await core.writer.run(caller, work)
-    await core.services[Summaries].refresh_soon([new.session] if new.session else [])
-    return new
+    async def add_version(
+        self, commit: Commit, caller: Caller, old: Memory, revision: Revision, analysis: Analysis, inherit: bool
+    ) -> Memory:
+        """With `inherit`, it takes over the old version's lineage, citations and taint. Without, it starts clean."""
+        caller.require_change(old, _INSTEAD)
+        require_revisable(old)
+        inherited = await lineage.inheritance(commit.tx, old.id)
+        parents, sources = (inherited.parents, old.sources) if inherit else ({}, [])
+        now, keys = commit.tick(), source_keys(old.crew, sources)
+        given = {"tags": revision.tags, "metadata": stored_metadata(revision.metadata), "category": revision.category}
+        fresh = {
+            "id": new_id(),
+            "author": caller.id,
+            "content": revision.content,
+            "created_at": now,
+            "sources": sources,
+        }
+        fresh |= {"reason": revision.reason, "origin": Origin.WRITTEN, "tier": Tier.HOT, "successes": 0, "failures": 0}
+        fresh |= {
+            "version": old.version + 1,
+            "stale": False,
+            "needs_review": False,
+            "original": old.original if inherit else None,
+        }
+        fresh |= dict.fromkeys(("cold_key", "last_used_at", "written_by_model", "imported_id"))
+        new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
+        taints = (await retractions.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
+        entry = Entry(new, analysis, parents, keys, taints, inherited.features, replaces=old)
+        try:
+            [new] = await self.gate.admit(commit, [entry], caller.spaces)
+        except PolicyRefusal as refusal:
+            raise Forbidden(f"{refusal}{_INSTEAD}") from refusal
+        return new
 
+    async def _carry_to_copies(
+        self, commit: Commit, caller: Caller, old: Memory, new: Memory, analysis: Analysis
+    ) -> None:
+        """Proposes the new text wherever the old was promoted and the caller can write.
 
-async def add_version(
-    core: Core, commit: Commit, caller: Caller, old: Memory, revision: Revision, analysis: Analysis, inherit: bool
-) -> Memory:
-    """With `inherit`, it takes over the old version's lineage, citations and taint. Without, it starts clean."""
-    caller.require_change(old, _INSTEAD)
-    require_revisable(old)
-    inherited = await lineage.inheritance(commit.tx, old.id)
-    parents, sources = (inherited.parents, old.sources) if inherit else ({}, [])
-    now, keys = commit.tick(), source_keys(old.crew, sources)
-    given = {"tags": revision.tags, "metadata": stored_metadata(revision.metadata), "category": revision.category}
-    fresh = {"id": new_id(), "author": caller.id, "content": revision.content, "created_at": now, "sources": sources}
-    fresh |= {"reason": revision.reason, "origin": Origin.WRITTEN, "tier": Tier.HOT, "successes": 0, "failures": 0}
-    fresh |= {
-        "version": old.version + 1,
-        "stale": False,
-        "needs_review": False,
-        "original": old.original if inherit else None,
-    }
-    fresh |= dict.fromkeys(("cold_key", "last_used_at", "written_by_model", "imported_id"))
-    new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
-    taints = (await retractions.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
-    entry = Entry(new, analysis, parents, keys, taints, inherited.features, replaces=old)
-    try:
-        [new] = await core.services[Gate].admit(commit, [entry], caller.spaces)
-    except PolicyRefusal as refusal:
-        raise Forbidden(f"{refusal}{_INSTEAD}") from refusal
-    return new
+        A rewrite, or a copy that has been revised itself, is only marked stale: someone chose other words for it.
+        """
+        earlier = await lineage.with_earlier_versions(commit.tx, [old.id])
+        made = [each for each in await promotions.concerning(commit.tx, earlier) if each.original in earlier]
+        pending = [each for each in made if each.status is PromotionStatus.PENDING]
+        await reject(commit, caller.id, pending, "The memory that it proposes has been revised.")
+        copies = await memories.fetch(
+            commit.tx, caller.scope(commit.now), [each.memory for each in made if each.memory]
+        )
+        for promotion in made:
+            copy = copies.get(promotion.memory or "")
+            stands = copy.status is Status.ACTIVE if copy else promotion in pending and promotion.proposer == caller.id
+            if not stands or promotion.space not in caller.writable or promotion.rewritten or new.is_tainted:
+                continue
+            replaces = copy.id if copy else promotion.replaces
+            if replaces and not await _is_active(commit, replaces):
+                continue
+            space, publish = caller.spaces[promotion.space].name, [Part(part) for part in promotion.publish]
+            proposal = Proposal(id=new.id, space=space, kind=promotion.kind, publish=publish, replaces=replaces)
+            decided = await self.promotions.propose(commit, caller, new, proposal, new.content or "", False, analysis)
+            if copy and decided.memory:
+                [replacement] = await required(commit.tx, caller, commit.now, [decided.memory])
+                await self._carry_to_copies(commit, caller, copy, replacement, analysis)
 
 
 def require_revisable(memory: Memory) -> None:
@@ -88,36 +140,6 @@ def require_revisable(memory: Memory) -> None:
         raise InvalidInput("A summary is rebuilt from its session's turns, so change the turn instead.")
     if memory.superseded_at:
         raise Conflict("The memory is no longer the current version. Read its `versions` and change the last.")
-
-
-async def _carry_to_copies(
-    core: Core, commit: Commit, caller: Caller, old: Memory, new: Memory, analysis: Analysis
-) -> None:
-    """Proposes the new text wherever the old was promoted and the caller can write.
-
-    A rewrite, or a copy that has been revised itself, is only marked stale: someone chose other words for it.
-    """
-    earlier = await lineage.with_earlier_versions(commit.tx, [old.id])
-    made = [each for each in await promotions.concerning(commit.tx, earlier) if each.original in earlier]
-    pending = [each for each in made if each.status is PromotionStatus.PENDING]
-    await reject(commit, caller.id, pending, "The memory that it proposes has been revised.")
-    copies = await memories.fetch(commit.tx, caller.scope(commit.now), [each.memory for each in made if each.memory])
-    for promotion in made:
-        copy = copies.get(promotion.memory or "")
-        stands = copy.status is Status.ACTIVE if copy else promotion in pending and promotion.proposer == caller.id
-        if not stands or promotion.space not in caller.writable or promotion.rewritten or new.is_tainted:
-            continue
-        replaces = copy.id if copy else promotion.replaces
-        if replaces and not await _is_active(commit, replaces):
-            continue
-        space, publish = caller.spaces[promotion.space].name, [Part(part) for part in promotion.publish]
-        proposal = Proposal(id=new.id, space=space, kind=promotion.kind, publish=publish, replaces=replaces)
-        decided = await core.services[Promotions].propose(
-            commit, caller, new, proposal, new.content or "", False, analysis
-        )
-        if copy and decided.memory:
-            [replacement] = await required(commit.tx, caller, commit.now, [decided.memory])
-            await _carry_to_copies(core, commit, caller, copy, replacement, analysis)
 
 
 async def _is_active(commit: Commit, id: str) -> bool:

@@ -22,7 +22,7 @@ from crewmind.kit.paging import Page
 from crewmind.memories.attachments import Attachments, info_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.promotion.review import may_follow
-from crewmind.retraction.service import reach_of, reason_of
+from crewmind.retraction.service import Retractions, reach_of
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.texts import Texts
 from crewmind.transfer import lines
@@ -222,7 +222,7 @@ class _Page:
             told = self._request.whole_crew and self._caller.subject in (None, retraction.subject)
             if not told:
                 reach = await reach_of(self._core.database, retraction)
-                told = await reason_of(self._core, self._caller, reach) is not None
+                told = await self._core.services[Retractions].reason_of(self._caller, reach) is not None
             hidden = {} if told else {"reason": None, "subject": None}
             self._add(lines.RetractionLine, retraction, {"id": id, "agent": self._agent(retraction.agent), **hidden})
         return id
