@@ -29,6 +29,8 @@ from crewmind.api.view import Info, View
 from crewmind.audit import service as audit
 from crewmind.audit import story
 from crewmind.audit.prov_json import prov_document
+from crewmind.audit.service import AuditLog
+from crewmind.audit.story import Stories
 from crewmind.crews.agents import Crews
 from crewmind.kit.inputs import parsed
 from crewmind.retraction.service import reach_of
@@ -223,7 +225,7 @@ class AuditQueries:
         head: Annotated[AuditHeadInput | None, arg("An earlier head, which shows whether the tail was cut.")] = None,
     ) -> AuditCheck:
         earlier = parsed(audit.ChainHead, plain(head), "head") if head else None
-        check = await audit.verify(info.context.core, info.context.caller, earlier)
+        check = await info.context.core.services[AuditLog].verify(info.context.caller, earlier)
         problem = check.problem
         return AuditCheck(
             intact=problem is None,
@@ -246,14 +248,14 @@ class AuditQueries:
         after: After = None,
     ) -> Connection[Event]:
         view, wanted = info.context.view, parsed(audit.EventFilter, plain(filter) or {}, "filter")
-        page = await audit.list_events(view.core, view.caller, wanted, newest_first, first, after)
+        page = await view.core.services[AuditLog].list_events(view.caller, wanted, newest_first, first, after)
         return connection(page, [Event.of(view, event) for event in page.items])
 
     @resolves("Auditor only. An agent's reads, latest first, for as long as receipts are kept.")
     async def receipts(
         self, info: Info, agent: AgentName, first: First = 50, after: After = None
     ) -> Connection[Receipt]:
-        page = await audit.list_receipts(info.context.core, info.context.caller, agent, first, after)
+        page = await info.context.core.services[AuditLog].list_receipts(info.context.caller, agent, first, after)
         nodes = [Receipt(at=r.at, via=Via(r.via), memory_ids=list(map(strawberry.ID, r.memories))) for r in page.items]
         return connection(page, nodes)
 
@@ -265,7 +267,7 @@ class AuditQueries:
         show_private: Annotated[bool, arg("Also show text that the caller cannot read. Each use is logged.")] = False,
     ) -> Story:
         view = info.context.view
-        found = await story.story_of(view.core, view.caller, id, show_private)
+        found = await view.core.services[Stories].story_of(view.caller, id, show_private)
         return Story(
             view=view,
             record=found,

@@ -13,6 +13,7 @@ from crewmind.api.memory_types import Memory, deliver_one
 from crewmind.api.promotions import Promotion
 from crewmind.api.view import Info, View
 from crewmind.changes import feed
+from crewmind.changes.feed import Feed
 
 
 @strawberry.type(description="Something that happened to a memory or a promotion that the caller may see.")
@@ -49,12 +50,12 @@ class Change:
 class ChangeQueries:
     @resolves("A cursor for this moment. Take it before a read, and a subscription `after` it misses nothing since.")
     async def change_cursor(self, info: Info) -> str:
-        return await feed.current_cursor(info.context.core, info.context.caller)
+        return await info.context.core.services[Feed].current_cursor(info.context.caller)
 
     @resolves("The latest changes that the caller may see, latest first.")
     async def recent_changes(self, info: Info, first: First = 20) -> list[Change]:
         view = info.context.view
-        return [Change.of(view, change) for change in await feed.recent_changes(view.core, view.caller, first)]
+        return [Change.of(view, change) for change in await view.core.services[Feed].recent_changes(view.caller, first)]
 
 
 @strawberry.type(description="Over a WebSocket at /graphql, with the protocol graphql-transport-ws.")
@@ -70,5 +71,5 @@ class Subscription:
     ) -> AsyncGenerator[Change, None]:
         core = info.context.core
         with core.throttle.subscription(info.context.caller.key_hash):
-            async for change in feed.follow(core, info.context.caller, after, actions):
+            async for change in core.services[Feed].follow(info.context.caller, after, actions):
                 yield Change.of(View(core, change.caller), change)

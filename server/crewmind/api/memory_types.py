@@ -12,7 +12,7 @@ from crewmind.api.access_types import Agent, Space
 from crewmind.api.enums import Kind, Origin, Outcome, Status, Tier, Via
 from crewmind.api.fields import After, First, PageInfo, arg, doc, resolves
 from crewmind.api.view import View
-from crewmind.audit import family
+from crewmind.audit.family import Families
 from crewmind.kit.paging import Page
 from crewmind.lifecycle import decay
 from crewmind.memories import attachments, reading
@@ -285,7 +285,7 @@ class Memory:
     @resolves("Its ancestors and descendants, with the edges between them.")
     async def family(self, limit: Annotated[int, arg("The most relatives to return, up to 2,000.")] = 200) -> Family:
         self.view.budget.spend()
-        steps, omitted = await family.family_of(self.view.core, self.view.caller, self.record, limit)
+        steps, omitted = await self.view.core.services[Families].family_of(self.view.caller, self.record, limit)
         self.view.budget.spend(len(steps))
         keys = {step.relative.id: key for key, step in enumerate(steps)}
         relatives = [
@@ -304,7 +304,7 @@ class Memory:
     @resolves("Who has been given it. Null unless the caller may change it or is an auditor.")
     async def readers(self) -> list[Reader] | None:
         self.view.budget.spend()
-        found = await family.readers_of(self.view.core, self.view.caller, self.record)
+        found = await self.view.core.services[Families].readers_of(self.view.caller, self.record)
         return None if found is None else [await Reader.of(self.view, reader) for reader in found]
 
     @resolves("The promotions that propose it or resulted in it, as far as the caller may follow them.")

@@ -27,6 +27,7 @@ from crewmind.api.fields import (
 from crewmind.api.memory_types import Memory, deliver, deliver_written
 from crewmind.api.view import Info, View
 from crewmind.erasure import service as erasure
+from crewmind.erasure.service import Erasures
 from crewmind.kit import limits
 from crewmind.kit.inputs import parsed
 from crewmind.memories.reading import MemoryReader
@@ -127,7 +128,7 @@ class Erasure:
 
     @resolves("Where the text can still be found by someone who reads files, and what removes it.")
     def still_on_disk(self) -> list[str]:
-        return erasure.still_on_disk(self.view.core, self.receipt)
+        return self.view.core.services[Erasures].still_on_disk(self.receipt)
 
     @resolves("What stays for review and the caller can read.")
     async def for_review(self, first: First = limits.PAGE) -> list[Memory]:
@@ -214,7 +215,9 @@ class RetractionMutations:
         self, info: Info, ids: MemoryIds, with_derived: WithDerived = False, dry_run: DryRun = False
     ) -> Erasure:
         view = info.context.view
-        return Erasure.of(view, await erasure.forget(view.core, view.caller, list(ids), with_derived, dry_run))
+        return Erasure.of(
+            view, await view.core.services[Erasures].forget(view.caller, list(ids), with_derived, dry_run)
+        )
 
     @resolves("Admin only. Erases a subject's memories and sessions in every space, and its identifier.")
     async def erase_subject(
@@ -225,4 +228,6 @@ class RetractionMutations:
         dry_run: DryRun = False,
     ) -> Erasure:
         view = info.context.view
-        return Erasure.of(view, await erasure.erase_subject(view.core, view.caller, subject, with_derived, dry_run))
+        return Erasure.of(
+            view, await view.core.services[Erasures].erase_subject(view.caller, subject, with_derived, dry_run)
+        )

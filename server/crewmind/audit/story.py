@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from crewmind.auth.caller import Caller
-from crewmind.core import Core
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound
+from crewmind.kit.services import service
 from crewmind.memories.reading import depths_from
 from crewmind.store.disclosure import log_disclosure
-from crewmind.store.receipts import Via
+from crewmind.store.receipts import Receipts, Via
 from crewmind.store.texts import Texts
+from crewmind.store.writer import Writer
 from crewmind_graph import lineage, memories, promotions, receipts, retractions, spaces
 from crewmind_graph.agents import Role
+from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Kind, Memory, Status
 from crewmind_graph.promotions import Promotion
@@ -53,43 +56,64 @@ class Story:
     readers: Sequence[Reader]
 
 
-async def story_of(core: Core, caller: Caller, id: str, show_private: bool) -> Story:
-    caller.require(Role.AUDITOR)
-    database = core.database
-    everywhere = Scope(tuple(space.id for space in await spaces.of_crew(database, caller.crew)), None, core.clock())
-    if not await memories.fetch(database, everywhere, [id]):
-        raise NotFound("The memory")
-    above, below = await lineage.ancestors(database, [id]), await lineage.descendants(database, [id])
-    versions = (await lineage.related(database, everywhere, [id], lineage.VERSIONS))[id]
-    relatives = above | below | await lineage.relatives(database, [version.id for version in versions])
-    up = depths_from(id, {each: relative.parents for each, relative in above.items()})
-    down = depths_from(id, children_of(below))
-    origins, descendants = list(up)[1 : MOST_RELATIVES + 1], list(down)[1 : MOST_RELATIVES + 1]
+@service
+class Stories:
+    clock: Clock
+    database: Database
+    writer: Writer
+    receipts: Receipts
+    texts: Texts
 
-    found = await memories.fetch(database, everywhere, [*origins, *descendants, *(version.id for version in versions)])
-    private = [memory for memory in found.values() if memory.space not in caller.spaces]
-    if show_private:
-        await log_disclosure(core.writer, caller, private, id)
-    shown = {each: memory for each, memory in found.items() if show_private or memory.space in caller.spaces}
-    await core.receipts.settle()
-    readers = await receipts.readers(database, [id])
-    core.receipts.record(caller.id, list(shown), Via.AUDIT)
+    async def story_of(self, caller: Caller, id: str, show_private: bool) -> Story:
+        caller.require(Role.AUDITOR)
+        database = self.database
+        everywhere = Scope(tuple(space.id for space in await spaces.of_crew(database, caller.crew)), None, self.clock())
+        if not await memories.fetch(database, everywhere, [id]):
+            raise NotFound("The memory")
+        above, below = await lineage.ancestors(database, [id]), await lineage.descendants(database, [id])
+        versions = (await lineage.related(database, everywhere, [id], lineage.VERSIONS))[id]
+        relatives = above | below | await lineage.relatives(database, [version.id for version in versions])
+        up = depths_from(id, {each: relative.parents for each, relative in above.items()})
+        down = depths_from(id, children_of(below))
+        origins, descendants = list(up)[1 : MOST_RELATIVES + 1], list(down)[1 : MOST_RELATIVES + 1]
 
-    async def records(ids: Sequence[str], depths: dict[str, int]) -> list[Record]:
-        return [
-            await _record(core, relatives[each], depths.get(each, 0), found.get(each), each in shown) for each in ids
-        ]
+        found = await memories.fetch(
+            database, everywhere, [*origins, *descendants, *(version.id for version in versions)]
+        )
+        private = [memory for memory in found.values() if memory.space not in caller.spaces]
+        if show_private:
+            await log_disclosure(self.writer, caller, private, id)
+        shown = {each: memory for each, memory in found.items() if show_private or memory.space in caller.spaces}
+        await self.receipts.settle()
+        readers = await receipts.readers(database, [id])
+        self.receipts.record(caller.id, list(shown), Via.AUDIT)
 
-    return Story(
-        memory=(await records([id], {}))[0],
-        origins=await records(origins, up),
-        versions=await records([version.id for version in versions], {}),
-        descendants=await records(descendants, down),
-        omitted=len(up) + len(down) - 2 - len(origins) - len(descendants),
-        promotions=await promotions.concerning(database, [id]),
-        retractions=await retractions.covering(database, id),
-        readers=readers,
-    )
+        async def records(ids: Sequence[str], depths: dict[str, int]) -> list[Record]:
+            return [
+                await self._record(relatives[each], depths.get(each, 0), found.get(each), each in shown) for each in ids
+            ]
+
+        return Story(
+            memory=(await records([id], {}))[0],
+            origins=await records(origins, up),
+            versions=await records([version.id for version in versions], {}),
+            descendants=await records(descendants, down),
+            omitted=len(up) + len(down) - 2 - len(origins) - len(descendants),
+            promotions=await promotions.concerning(database, [id]),
+            retractions=await retractions.covering(database, id),
+            readers=readers,
+        )
+
+    async def _record(self, relative: Relative, depth: int, memory: Memory | None, shown: bool) -> Record:
+        outline = (relative.id, depth, relative.author, relative.created_at, relative.parents)
+        if memory is None:
+            return Record(*outline)
+        if not shown:
+            return Record(*outline, memory.space, memory.kind, memory.status, memory.version)
+        text = await self.texts.read(memory)
+        return Record(
+            *outline, memory.space, memory.kind, memory.status, memory.version, text, memory.reason, memory.sources
+        )
 
 
 def children_of(family: dict[str, Relative]) -> dict[str, list[str]]:
@@ -98,15 +122,3 @@ def children_of(family: dict[str, Relative]) -> dict[str, list[str]]:
         for parent in relative.parents:
             children.setdefault(parent, []).append(id)
     return children
-
-
-async def _record(core: Core, relative: Relative, depth: int, memory: Memory | None, shown: bool) -> Record:
-    outline = (relative.id, depth, relative.author, relative.created_at, relative.parents)
-    if memory is None:
-        return Record(*outline)
-    if not shown:
-        return Record(*outline, memory.space, memory.kind, memory.status, memory.version)
-    text = await core.services[Texts].read(memory)
-    return Record(
-        *outline, memory.space, memory.kind, memory.status, memory.version, text, memory.reason, memory.sources
-    )

@@ -7,16 +7,20 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
+from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.caller import Caller
-from crewmind.core import Core
+from crewmind.auth.keyring import Keyring
 from crewmind.kit import paging
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import PageSize, checked
+from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.promotion.review import may_follow
 from crewmind.store.actions import Action
+from crewmind.store.writer import Writer
 from crewmind_graph import events, promotions
+from crewmind_graph.database import Database
 from crewmind_graph.events import Event
 from crewmind_graph.memories import Memory
 from crewmind_graph.promotions import Promotion
@@ -44,87 +48,89 @@ class Change(NamedTuple):
     promotion: Promotion | None
 
 
-async def current_cursor(core: Core, caller: Caller) -> str:
-    return _cursor(core, caller, (await events.head(core.database, caller.crew)).seq)
+@service
+class Feed:
+    database: Database
+    authenticator: Authenticator
+    writer: Writer
+    keyring: Keyring
+    memory_reader: MemoryReader
 
+    async def current_cursor(self, caller: Caller) -> str:
+        return self._cursor(caller, (await events.head(self.database, caller.crew)).seq)
 
-async def follow(
-    core: Core, caller: Caller, after: str | None, actions: Sequence[Action] | None
-) -> AsyncIterator[Change]:
-    """The key and its access are read again before each delivery."""
-    last = _sequence(core, caller, after or await current_cursor(core, caller))
-    wanted = [action for action in FOLLOWED if actions is None or action in actions]
-    while True:
-        committed = core.writer.next_commit(caller.crew)
-        head = await events.head(core.database, caller.crew)
-        caller = await core.authenticator.refreshed(caller)
-        found = []
-        if head.seq > last:
+    async def follow(
+        self, caller: Caller, after: str | None, actions: Sequence[Action] | None
+    ) -> AsyncIterator[Change]:
+        """The key and its access are read again before each delivery."""
+        last = self._sequence(caller, after or await self.current_cursor(caller))
+        wanted = [action for action in FOLLOWED if actions is None or action in actions]
+        while True:
+            committed = self.writer.next_commit(caller.crew)
+            head = await events.head(self.database, caller.crew)
+            caller = await self.authenticator.refreshed(caller)
+            found = []
+            if head.seq > last:
+                found = await events.page(
+                    self.database, caller.crew, after=last, limit=STEP, actions=wanted, spaces=list(caller.spaces)
+                )
+            for event in found:
+                for change in await self._visible(await self.authenticator.refreshed(caller), [event]):
+                    yield change
+            last = max(last, found[-1].seq if found else 0, head.seq if len(found) < STEP else 0)
+            if len(found) < STEP:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(committed.wait(), POLL_SECONDS)
+
+    async def recent_changes(self, caller: Caller, first: int) -> list[Change]:
+        changes: list[Change] = []
+        before = None
+        while len(changes) < checked(PageSize, first, "first"):
             found = await events.page(
-                core.database, caller.crew, after=last, limit=STEP, actions=wanted, spaces=list(caller.spaces)
+                self.database,
+                caller.crew,
+                after=before,
+                limit=max(first, 50),
+                newest_first=True,
+                actions=FOLLOWED,
+                spaces=list(caller.spaces),
             )
-        for event in found:
-            for change in await _visible(core, await core.authenticator.refreshed(caller), [event]):
-                yield change
-        last = max(last, found[-1].seq if found else 0, head.seq if len(found) < STEP else 0)
-        if len(found) < STEP:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(committed.wait(), POLL_SECONDS)
+            if not found:
+                break
+            changes += await self._visible(caller, found)
+            before = found[-1].seq
+        return changes[:first]
 
-
-async def recent_changes(core: Core, caller: Caller, first: int) -> list[Change]:
-    changes: list[Change] = []
-    before = None
-    while len(changes) < checked(PageSize, first, "first"):
-        found = await events.page(
-            core.database,
-            caller.crew,
-            after=before,
-            limit=max(first, 50),
-            newest_first=True,
-            actions=FOLLOWED,
-            spaces=list(caller.spaces),
+    async def _visible(self, caller: Caller, found: Sequence[Event]) -> list[Change]:
+        memories = await self.memory_reader.by_ids(
+            caller, [each.memory or "" for each in found if each.action not in _PROMOTIONS]
         )
-        if not found:
-            break
-        changes += await _visible(core, caller, found)
-        before = found[-1].seq
-    return changes[:first]
+        proposals = await promotions.by_ids(
+            self.database, [each.target or "" for each in found if each.action in _PROMOTIONS]
+        )
+        changes = []
+        for event in found:
+            memory, promotion = memories.get(event.memory or ""), proposals.get(event.target or "")
+            if event.action in _PROMOTIONS:
+                memory, shown = None, bool(promotion and may_follow(caller, promotion))
+            elif event.action in _REMOVALS:  # Its subject has gone with it, so a confined caller is not told.
+                shown = event.space in caller.spaces and caller.confined_to is None
+            else:
+                shown = memory is not None
+            if shown:
+                changes.append(Change(caller, self._cursor(caller, event.seq), event, memory, promotion))
+        return changes
 
+    def _cursor(self, caller: Caller, sequence: int) -> str:
+        """Masked, since the gaps between sequence numbers would count what the caller may not see."""
+        nonce = new_id()
+        return paging.write_cursor((nonce, sequence ^ self._mask(caller, nonce)))
 
-async def _visible(core: Core, caller: Caller, found: Sequence[Event]) -> list[Change]:
-    memories = await core.services[MemoryReader].by_ids(
-        caller, [each.memory or "" for each in found if each.action not in _PROMOTIONS]
-    )
-    proposals = await promotions.by_ids(
-        core.database, [each.target or "" for each in found if each.action in _PROMOTIONS]
-    )
-    changes = []
-    for event in found:
-        memory, promotion = memories.get(event.memory or ""), proposals.get(event.target or "")
-        if event.action in _PROMOTIONS:
-            memory, shown = None, bool(promotion and may_follow(caller, promotion))
-        elif event.action in _REMOVALS:  # Its subject has gone with it, so a confined caller is not told.
-            shown = event.space in caller.spaces and caller.confined_to is None
-        else:
-            shown = memory is not None
-        if shown:
-            changes.append(Change(caller, _cursor(core, caller, event.seq), event, memory, promotion))
-    return changes
+    def _sequence(self, caller: Caller, cursor: str) -> int:
+        nonce, masked = paging.read_cursor(cursor, _CURSOR)
+        if (sequence := masked ^ self._mask(caller, nonce)) >= 2**48:
+            raise InvalidInput("after is not a cursor of this crew's changes.")
+        return sequence
 
-
-def _cursor(core: Core, caller: Caller, sequence: int) -> str:
-    """Masked, since the gaps between sequence numbers would count what the caller may not see."""
-    nonce = new_id()
-    return paging.write_cursor((nonce, sequence ^ _mask(core, caller, nonce)))
-
-
-def _sequence(core: Core, caller: Caller, cursor: str) -> int:
-    nonce, masked = paging.read_cursor(cursor, _CURSOR)
-    if (sequence := masked ^ _mask(core, caller, nonce)) >= 2**48:
-        raise InvalidInput("after is not a cursor of this crew's changes.")
-    return sequence
-
-
-def _mask(core: Core, caller: Caller, nonce: str) -> int:
-    return int(core.keyring.digest("cursor", caller.crew, nonce)[:24], 16)
+    def _mask(self, caller: Caller, nonce: str) -> int:
+        return int(self.keyring.digest("cursor", caller.crew, nonce)[:24], 16)

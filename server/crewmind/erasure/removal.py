@@ -5,15 +5,16 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import datetime
 from functools import partial
 
-from crewmind.core import Core
 from crewmind.erasure import ledger
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Unavailable
+from crewmind.kit.services import service
 from crewmind.policy.claims import wording
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit
 from crewmind_graph import erasure, garbage, lifecycle, memories, sessions
-from crewmind_graph.database import Runner
+from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Origin
 
 log = logging.getLogger(__name__)
@@ -57,11 +58,17 @@ async def delete_objects(runner: Runner, objects: ObjectStore, now: datetime) ->
         await garbage.remove(runner, [key])
 
 
-async def try_deleting_objects(core: Core) -> bool:
-    """False if the store cannot be reached, in which case the sweep keeps trying."""
-    try:
-        await delete_objects(core.database, core.objects, core.clock())
-    except Unavailable as error:
-        log.warning("Erased objects stay until the next sweep: %s", error)
-        return False
-    return True
+@service
+class Remover:
+    clock: Clock
+    database: Database
+    objects: ObjectStore
+
+    async def try_deleting_objects(self) -> bool:
+        """False if the store cannot be reached, in which case the sweep keeps trying."""
+        try:
+            await delete_objects(self.database, self.objects, self.clock())
+        except Unavailable as error:
+            log.warning("Erased objects stay until the next sweep: %s", error)
+            return False
+        return True
