@@ -10,7 +10,8 @@ from crewmind.api.memory_types import deliver
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
 from crewmind.transfer import exporting, importing
-from crewmind.transfer.importing import Result
+from crewmind.transfer.exporting import Exporter
+from crewmind.transfer.importing import Importer, Result
 
 
 @strawberry.type(description="One page of an export.")
@@ -42,7 +43,7 @@ class TransferQueries:
     ) -> ExportPage:
         view, wanted = info.context.view, given(subject=subject, space=space, whole_crew=whole_crew)
         request = parsed(exporting.ExportRequest, wanted | given(first=first, after=after))
-        exported = await exporting.export(view.core, view.caller, request)
+        exported = await view.core.services[Exporter].export(view.caller, request)
         deliver(view, exported.memories, Via.EXPORT)
         return ExportPage(lines=list(exported.page.items), page_info=PageInfo.of(exported.page))
 
@@ -57,5 +58,5 @@ class TransferMutations:
         first_line: Annotated[int, arg("The number that errors give the first of them.")] = 1,
     ) -> ImportResult:
         batch = parsed(importing.Batch, given(lines=lines, first_line=first_line))
-        counts = await importing.import_lines(info.context.core, info.context.caller, batch)
+        counts = await info.context.core.services[Importer].import_lines(info.context.caller, batch)
         return ImportResult(added=counts[Result.ADDED], present=counts[Result.PRESENT], erased=counts[Result.ERASED])

@@ -18,7 +18,7 @@ from crewmind.cli.output import note, progress, say
 from crewmind.kit.errors import CannotStart
 from crewmind.nlp.models.loading import Models, begin_loading
 from crewmind.ops import compaction
-from crewmind.ops.reembedding import reembed
+from crewmind.ops.reembedding import Reembedding
 from crewmind.ops.stores import external_address, finish_swap, managed
 from crewmind.runtime.home import Addresses, Home
 from crewmind.runtime.logs import configure_logs
@@ -75,7 +75,7 @@ def run_reembedding(settings: Settings) -> None:
     async def main(parts: Opened) -> bool:
         async with open_core(settings, parts.address, parts.models, reembedding=True) as core:
             with progress("Embedding") as advance:
-                return await reembed(core, advance)
+                return await core.services[Reembedding].reembed(advance)
 
     try:
         with held(settings), opened(settings) as parts:

@@ -3,50 +3,65 @@
 from collections.abc import Callable
 from functools import partial
 
-from crewmind.core import Core
 from crewmind.kit.errors import CannotStart
+from crewmind.kit.ids import ProcessId
+from crewmind.kit.services import service
+from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.text.passages import passages
 from crewmind.store.texts import Texts
 from crewmind_graph import migrations, receipts, vectors
-from crewmind_graph.database import Transaction
+from crewmind_graph.database import Database, Transaction
 from crewmind_graph.search import Query
 
 STEP = 200
 
 
-async def reembed(core: Core, progress: Callable[[int, int], None]) -> bool:
-    """`progress` gets the memories done and their total. False if the database has this model already."""
-    database, embedder = core.database, core.analyser.embedder
-    format = await migrations.read_format(database)
-    assert format
-    if not format.reembedding_to and (format.embedding_model, format.dimensions) == (
-        embedder.name,
-        embedder.dimensions,
-    ):
-        return False
-    if any(alive for alive, _ in await receipts.behind(database, 2**62, core.process)):
-        raise CannotStart("Another server is using this database. Stop every one, then run `crewmind reembed` again.")
-    last = (format.reembedded_up_to or "") if format.reembedding_to == embedder.name else ""
-    await migrations.update_format(database, reembeddingTo=embedder.name, reembeddedUpTo=last)
-    await vectors.drop_index(database)
-    total = await vectors.count_after(database, "")
-    done = total - await vectors.count_after(database, last)
-    progress(done, total)
-    while batch := await vectors.memories_after(database, last, STEP):
-        pieces = {memory.id: passages(await core.services[Texts].read(memory)) for memory in batch}
-        embedded = iter(await core.analyser.embed([piece for own in pieces.values() for piece in own]))
-        last = batch[-1].id
-        await database.transact(
-            partial(_store, {id: [next(embedded) for _ in own] for id, own in pieces.items()}, last)
+@service
+class Reembedding:
+    database: Database
+    analyser: Analyser
+    process: ProcessId
+    texts: Texts
+
+    async def reembed(self, progress: Callable[[int, int], None]) -> bool:
+        """`progress` gets the memories done and their total. False if the database has this model already."""
+        database, embedder = self.database, self.analyser.embedder
+        format = await migrations.read_format(database)
+        assert format
+        if not format.reembedding_to and (format.embedding_model, format.dimensions) == (
+            embedder.name,
+            embedder.dimensions,
+        ):
+            return False
+        if any(alive for alive, _ in await receipts.behind(database, 2**62, self.process)):
+            raise CannotStart(
+                "Another server is using this database. Stop every one, then run `crewmind reembed` again."
+            )
+        last = (format.reembedded_up_to or "") if format.reembedding_to == embedder.name else ""
+        await migrations.update_format(database, reembeddingTo=embedder.name, reembeddedUpTo=last)
+        await vectors.drop_index(database)
+        total = await vectors.count_after(database, "")
+        done = total - await vectors.count_after(database, last)
+        progress(done, total)
+        while batch := await vectors.memories_after(database, last, STEP):
+            pieces = {memory.id: passages(await self.texts.read(memory)) for memory in batch}
+            embedded = iter(await self.analyser.embed([piece for own in pieces.values() for piece in own]))
+            last = batch[-1].id
+            await database.transact(
+                partial(_store, {id: [next(embedded) for _ in own] for id, own in pieces.items()}, last)
+            )
+            progress(done := done + len(batch), total)
+        for id, text in (await vectors.open_proposals(database)).items():
+            await vectors.replace_proposal(database, id, (await self.analyser.embed(passages(text)[:1]))[0])
+        await vectors.create_index(database, embedder.dimensions)
+        await migrations.update_format(
+            database,
+            embeddingModel=embedder.name,
+            dimensions=embedder.dimensions,
+            reembeddingTo=None,
+            reembeddedUpTo=None,
         )
-        progress(done := done + len(batch), total)
-    for id, text in (await vectors.open_proposals(database)).items():
-        await vectors.replace_proposal(database, id, (await core.analyser.embed(passages(text)[:1]))[0])
-    await vectors.create_index(database, embedder.dimensions)
-    await migrations.update_format(
-        database, embeddingModel=embedder.name, dimensions=embedder.dimensions, reembeddingTo=None, reembeddedUpTo=None
-    )
-    return True
+        return True
 
 
 async def _store(new: dict[str, list[Query]], last: str, tx: Transaction) -> None:

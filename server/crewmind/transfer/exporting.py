@@ -14,22 +14,26 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter
 
 from crewmind.auth.caller import Caller
-from crewmind.core import Core
+from crewmind.auth.keyring import Keyring
 from crewmind.kit import limits, paging
+from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.inputs import Input, Instant, Name, up_to
 from crewmind.kit.paging import Page
+from crewmind.kit.services import service
 from crewmind.memories.attachments import Attachments, info_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.promotion.review import may_follow
 from crewmind.retraction.service import Retractions, reach_of
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.texts import Texts
+from crewmind.store.writer import Writer
 from crewmind.transfer import lines
 from crewmind.transfer.ids import masked
 from crewmind.transfer.lines import Line
 from crewmind_graph import agents, entities, lineage, memories, sessions, spaces, transfer
 from crewmind_graph.agents import Agent, Role
+from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Memory, Order
 from crewmind_graph.promotions import Promotion
@@ -59,45 +63,58 @@ class Exported:
     memories: Sequence[Memory]
 
 
-async def export(core: Core, caller: Caller, request: ExportRequest) -> Exported:
-    """First the sessions, latest first; then the memories, in the order that they were recorded."""
-    caller = caller.reading_for(request.subject)
-    members = {agent.id: agent for agent in await agents.of_crew(core.database, caller.crew)}
-    page = _Page(core, caller, request, members, await _chosen_spaces(core, caller, request))
-    section, at = ("sessions", None) if request.after is None else paging.read_cursor(request.after, _PLACE)
-    if request.after is None:
-        await page.add_opening()
-    given: Sequence[Memory] = []
-    if section == "sessions":
-        found = await sessions.page(
-            core.database, page.scope, caller.crew, caller.subject, at or NEVER, request.first + 1
-        )
-        await page.add_sessions(found[: request.first])
-        more = len(found) > request.first
-        section, at = ("sessions", found[request.first - 1].started_at) if more else ("memories", None)
-    if section == "memories":
-        listed = await memories.page(
-            core.database, page.selection, Order.FIRST_RECORDED, (at, at) if at else None, request.first + 1
-        )
-        given = _fitting(listed[: request.first])
-        await page.add_memories(given)
-        await log_disclosure(core.writer, caller, [each for each in given if each.space not in caller.spaces], "export")
-        more, at = len(listed) > len(given), given[-1].created_at if given else at
-    closing = [] if more else [lines.write_line(lines.End())]
-    return Exported(Page(page.text() + closing, more, paging.write_cursor((section, at))), given)
+@service
+class Exporter:
+    clock: Clock
+    database: Database
+    writer: Writer
+    keyring: Keyring
+    attachments: Attachments
+    retractions: Retractions
+    texts: Texts
 
+    async def export(self, caller: Caller, request: ExportRequest) -> Exported:
+        """First the sessions, latest first; then the memories, in the order that they were recorded."""
+        caller = caller.reading_for(request.subject)
+        members = {agent.id: agent for agent in await agents.of_crew(self.database, caller.crew)}
+        page = _Page(self, caller, request, members, await self._chosen_spaces(caller, request))
+        section, at = ("sessions", None) if request.after is None else paging.read_cursor(request.after, _PLACE)
+        if request.after is None:
+            await page.add_opening()
+        given: Sequence[Memory] = []
+        if section == "sessions":
+            found = await sessions.page(
+                self.database, page.scope, caller.crew, caller.subject, at or NEVER, request.first + 1
+            )
+            await page.add_sessions(found[: request.first])
+            more = len(found) > request.first
+            section, at = ("sessions", found[request.first - 1].started_at) if more else ("memories", None)
+        if section == "memories":
+            listed = await memories.page(
+                self.database, page.selection, Order.FIRST_RECORDED, (at, at) if at else None, request.first + 1
+            )
+            given = _fitting(listed[: request.first])
+            await page.add_memories(given)
+            await log_disclosure(
+                self.writer, caller, [each for each in given if each.space not in caller.spaces], "export"
+            )
+            more, at = len(listed) > len(given), given[-1].created_at if given else at
+        closing = [] if more else [lines.write_line(lines.End())]
+        return Exported(Page(page.text() + closing, more, paging.write_cursor((section, at))), given)
 
-async def _chosen_spaces(core: Core, caller: Caller, request: ExportRequest) -> dict[str, Space]:
-    if not request.whole_crew:
-        chosen = [caller.space(request.space)] if request.space else list(caller.spaces.values())
-        return {space.id: space for space in chosen}
-    caller.require(Role.AUDITOR)
-    found = {
-        each.id: each for each in await spaces.of_crew(core.database, caller.crew) if request.space in (None, each.name)
-    }
-    if not found:
-        raise NotFound(f"The space {request.space!r}")
-    return found
+    async def _chosen_spaces(self, caller: Caller, request: ExportRequest) -> dict[str, Space]:
+        if not request.whole_crew:
+            chosen = [caller.space(request.space)] if request.space else list(caller.spaces.values())
+            return {space.id: space for space in chosen}
+        caller.require(Role.AUDITOR)
+        found = {
+            each.id: each
+            for each in await spaces.of_crew(self.database, caller.crew)
+            if request.space in (None, each.name)
+        }
+        if not found:
+            raise NotFound(f"The space {request.space!r}")
+        return found
 
 
 def _fitting(listed: Sequence[Memory]) -> Sequence[Memory]:
@@ -114,15 +131,15 @@ def _fitting(listed: Sequence[Memory]) -> Sequence[Memory]:
 class _Page:
     def __init__(
         self,
-        core: Core,
+        exporter: Exporter,
         caller: Caller,
         request: ExportRequest,
         members: Mapping[str, Agent],
         chosen: Mapping[str, Space],
     ) -> None:
-        self._core, self._caller, self._request = core, caller, request
+        self._exporter, self._caller, self._request = exporter, caller, request
         self._members, self._spaces = members, chosen
-        self.scope = Scope(tuple(chosen), caller.subject, core.clock())
+        self.scope = Scope(tuple(chosen), caller.subject, exporter.clock())
         self.selection = Selection(self.scope, Filter(subject=caller.subject))
         self._lines: dict[object, Line] = {}
         self._ids: dict[str, str] = {}
@@ -141,7 +158,7 @@ class _Page:
         for space in sorted(self._spaces.values(), key=lambda each: (each.name, self._agent(each.owner) or "")):
             await self._place(space.id)
         if not self._request.space:
-            for retraction in await transfer.source_retractions(self._core.database, self._caller.crew):
+            for retraction in await transfer.source_retractions(self._exporter.database, self._caller.crew):
                 await self._retraction(retraction)
 
     async def add_sessions(self, found: Iterable[Session]) -> None:
@@ -150,7 +167,7 @@ class _Page:
             self._add(lines.SessionLine, session, own | await self._place(session.space))
 
     async def add_memories(self, listed: Sequence[Memory]) -> None:
-        database, ids = self._core.database, [memory.id for memory in listed]
+        database, ids = self._exporter.database, [memory.id for memory in listed]
         ties, names = await transfer.ties(database, ids), await entities.names(database, ids)
         homes = await sessions.by_ids(database, sorted({memory.session for memory in listed} - {""}))
         await self.add_sessions(sorted(homes.values(), key=lambda session: session.started_at))
@@ -181,7 +198,7 @@ class _Page:
         own = {
             "id": self._ids[memory.id],
             "author": self._agent(memory.author),
-            "content": await self._core.services[Texts].read(memory),
+            "content": await self._exporter.texts.read(memory),
             "session": session and (session.imported_id or session.id),
             "held": bool(memory.held_for),
             "entities": names,
@@ -202,7 +219,7 @@ class _Page:
     async def _file(self, memory: Memory, ties: transfer.Ties) -> dict[str, object] | None:
         if memory.attachment is None:
             return None
-        info, data = await self._core.services[Attachments].download(memory)
+        info, data = await self._exporter.attachments.download(memory)
         described = info.model_dump(include={"media_type", "filename"})
         return described | {"data": b64encode(data), "features": ties.features}
 
@@ -221,8 +238,8 @@ class _Page:
         if id not in self._lines:
             told = self._request.whole_crew and self._caller.subject in (None, retraction.subject)
             if not told:
-                reach = await reach_of(self._core.database, retraction)
-                told = await self._core.services[Retractions].reason_of(self._caller, reach) is not None
+                reach = await reach_of(self._exporter.database, retraction)
+                told = await self._exporter.retractions.reason_of(self._caller, reach) is not None
             hidden = {} if told else {"reason": None, "subject": None}
             self._add(lines.RetractionLine, retraction, {"id": id, "agent": self._agent(retraction.agent), **hidden})
         return id
@@ -248,7 +265,7 @@ class _Page:
         wanted = list({id for id in ids if id and id not in self._ids})
         if not wanted:
             return {}
-        database, now = self._core.database, self.scope.now
+        database, now = self._exporter.database, self.scope.now
         found = await lineage.relatives(database, wanted)
         known = await memories.fetch(database, self.scope, wanted)
         self._exported.update(id for id, each in known.items() if self._caller.subject in (None, each.subject))
@@ -257,7 +274,7 @@ class _Page:
             if id in known or (relative.imported_id and relative.space is None):
                 self._ids[id] = relative.imported_id or id
             else:
-                self._ids[id] = masked(self._core.keyring, self._caller.crew, id, relative.created_at)
+                self._ids[id] = masked(self._exporter.keyring, self._caller.crew, id, relative.created_at)
         return found
 
     async def _place(self, id: str) -> dict[str, Any]:
@@ -265,7 +282,7 @@ class _Page:
         place = {"space": space.name, "owner": self._agent(space.owner)}
         if id not in self._lines:
             shown = space.type is SpaceType.TEAM and self._caller.subject is None
-            grants = await spaces.grants(self._core.database, id) if shown else {}
+            grants = await spaces.grants(self._exporter.database, id) if shown else {}
             named = {self._agent(agent): "WRITE" if write else "READ" for agent, write in grants.items()}
             self._lines[id] = _line(lines.SpaceLine, space, place | {"settings": settings_of(space), "grants": named})
         return place

@@ -11,19 +11,21 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from crewmind.auth.caller import Caller
-from crewmind.core import Core
+from crewmind.auth.keyring import Keyring
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, located
 from crewmind.kit.inputs import Input, at_most
+from crewmind.kit.services import service
 from crewmind.lifecycle.tiers import Tiers
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import stored_metadata
+from crewmind.nlp.analyser import Analyser
 from crewmind.policy.gate import Gate
 from crewmind.policy.sources import source_key, source_keys
 from crewmind.promotion.service import Promotions
 from crewmind.store.actions import Action
 from crewmind.store.texts import Texts
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Writer
 from crewmind.transfer import lines
 from crewmind.transfer.ids import local_id, masked
 from crewmind.transfer.late_taints import take_late_taints
@@ -58,40 +60,51 @@ class _Item:
     attachment: str | None
 
 
-async def import_lines(core: Core, caller: Caller, batch: Batch) -> Counter[Result]:
-    """Counts the memories by what became of them."""
-    caller.require(Role.ADMIN)
-    numbered = [(number, text) for number, text in enumerate(batch.lines, batch.first_line) if text.strip()]
-    read = await asyncio.to_thread(lambda: [lines.read_line(text, number) for number, text in numbered])
-    texts = {
-        n: (line.content, getattr(line, "entities", ()))
-        for n, line in enumerate(read)
-        if isinstance(line, MemoryLine | PromotionLine) and line.content
-    }
-    if sum(len(text) for text, _ in texts.values()) > limits.BATCH_CHARACTERS:
-        raise LimitExceeded(
-            f"The lines have more than {limits.BATCH_CHARACTERS:,} characters of content in all.",
-            limit=limits.BATCH_CHARACTERS,
-        )
-    analyses = dict(zip(texts, await core.analyser.analyse(list(texts.values())), strict=True))
-    async with core.services[Attachments].uploaded(
-        [line.attachment if isinstance(line, MemoryLine) else None for line in read]
-    ) as keys:
-        items = [_Item(numbered[n][0], line, analyses.get(n), keys[n]) for n, line in enumerate(read)]
+@service
+class Importer:
+    writer: Writer
+    keyring: Keyring
+    analyser: Analyser
+    attachments: Attachments
+    gate: Gate
+    promotions: Promotions
+    texts: Texts
+    tiers: Tiers
 
-        async def work(commit: Commit, caller: Caller) -> _Import:
-            caller.require(Role.ADMIN)
-            return await _Import(core, commit, caller).run(items)
+    async def import_lines(self, caller: Caller, batch: Batch) -> Counter[Result]:
+        """Counts the memories by what became of them."""
+        caller.require(Role.ADMIN)
+        numbered = [(number, text) for number, text in enumerate(batch.lines, batch.first_line) if text.strip()]
+        read = await asyncio.to_thread(lambda: [lines.read_line(text, number) for number, text in numbered])
+        texts = {
+            n: (line.content, getattr(line, "entities", ()))
+            for n, line in enumerate(read)
+            if isinstance(line, MemoryLine | PromotionLine) and line.content
+        }
+        if sum(len(text) for text, _ in texts.values()) > limits.BATCH_CHARACTERS:
+            raise LimitExceeded(
+                f"The lines have more than {limits.BATCH_CHARACTERS:,} characters of content in all.",
+                limit=limits.BATCH_CHARACTERS,
+            )
+        analyses = dict(zip(texts, await self.analyser.analyse(list(texts.values())), strict=True))
+        async with self.attachments.uploaded(
+            [line.attachment if isinstance(line, MemoryLine) else None for line in read]
+        ) as keys:
+            items = [_Item(numbered[n][0], line, analyses.get(n), keys[n]) for n, line in enumerate(read)]
 
-        done = await core.writer.run(caller, work, weight=len(items))
-    if done.cold:
-        await core.services[Tiers].move_to_cold(caller.crew, done.cold)
-    return done.results
+            async def work(commit: Commit, caller: Caller) -> _Import:
+                caller.require(Role.ADMIN)
+                return await _Import(self, commit, caller).run(items)
+
+            done = await self.writer.run(caller, work, weight=len(items))
+        if done.cold:
+            await self.tiers.move_to_cold(caller.crew, done.cold)
+        return done.results
 
 
 @dataclass
 class _Import:
-    core: Core
+    importer: Importer
     commit: Commit
     caller: Caller
     results: Counter[Result] = field(default_factory=Counter)
@@ -117,7 +130,7 @@ class _Import:
 
     async def _load(self, read: Sequence[Line]) -> None:
         """An id that the crew already knows is its own, from an export made here. Any other gets a new one."""
-        tx, crew, keyring = self.commit.tx, self.caller.crew, self.core.keyring
+        tx, crew, keyring = self.commit.tx, self.caller.crew, self.importer.keyring
         self._roster = Roster(self.commit, self.caller)
         await self._roster.load()
         own = {line.id: masked(keyring, crew, line.id, line.created_at) for line in read if isinstance(line, StubLine)}
@@ -256,8 +269,8 @@ class _Import:
         promotion = Promotion.model_validate({"content": None, "speaker": None, "replaces": None} | fields)
         # A corroborating proposal may have said it in other words than the memory that it resulted in.
         proposed = self._memories[fields["memory"] if line.memory and line.rewritten else promotion.original]
-        text = line.content or await self.core.services[Texts].read(proposed)
-        self._promotions.append((self.core.services[Promotions].identified(text, promotion), analysis))
+        text = line.content or await self.importer.texts.read(proposed)
+        self._promotions.append((self.importer.promotions.identified(text, promotion), analysis))
         self._known[promotion.id] = "Promotion"
         return True
 
@@ -283,7 +296,7 @@ class _Import:
         await claim_objects(tx, [key for each in self._entries if (key := each.memory.attachment)])
         await transfer.add_stubs(tx, self._stubs)
         await transfer.set_aside(tx, self._replaced_stubs)
-        await self.core.services[Gate].admit(self.commit, self._entries, {}, importer=self.caller.id)
+        await self.importer.gate.admit(self.commit, self._entries, {}, importer=self.caller.id)
         await transfer.link(
             tx,
             stub_parents=[pair for pair in self._stub_parents if pair[0] not in self._replaced_stubs],
