@@ -3,29 +3,14 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-import numpy as np
-
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import MEMORY, Memory
+from crewmind_graph.queues import Queue
 from crewmind_graph.records import project
 from crewmind_graph.scope import Scope, visible
-from crewmind_graph.search import Query
 
-
-async def unchecked(
-    runner: Runner, spaces: Sequence[str] | None, subject: str | None, limit: int
-) -> list[tuple[Memory, Query]]:
-    """Newest first, so that a large import does not keep today's facts waiting."""
-    rows = await runner.run(
-        f"""MATCH (m:Memory) USING INDEX m:Memory(uncheckedSince)
-            WHERE m.uncheckedSince IS NOT NULL AND ($spaces IS NULL OR m.space IN $spaces)
-              AND ($subject IS NULL OR m.subject = $subject)
-            WITH m ORDER BY m.uncheckedSince DESC LIMIT $limit RETURN {MEMORY} AS memory, m.embedding AS vector""",
-        spaces=spaces,
-        subject=subject,
-        limit=limit,
-    )
-    return [(Memory.model_validate(row["memory"]), np.array(row["vector"], dtype=np.float32)) for row in rows]
+# Newest first, so that a large import does not keep today's facts waiting.
+UNCHECKED = Queue("unchecked", Memory, "uncheckedSince", "n.uncheckedSince IS NOT NULL", newest_first=True)
 
 
 async def record(checked: Sequence[str], pairs: Sequence[tuple[str, str, float]], at: datetime, tx: Runner) -> None:

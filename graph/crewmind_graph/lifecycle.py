@@ -5,71 +5,35 @@ from datetime import datetime
 
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import caption
-from crewmind_graph.memories import MEMORY, Memory, parse
+from crewmind_graph.memories import Memory
+from crewmind_graph.queues import Queue
 
-BATCH = 200
-
-_TARGETED = "($spaces IS NULL OR m.space IN $spaces) AND ($subject IS NULL OR m.subject = $subject)"
-
-
-async def _waiting(
-    runner: Runner,
-    index: str,
-    condition: str,
-    spaces: Sequence[str] | None,
-    subject: str | None,
-    **parameters: object,
-) -> list[Memory]:
-    rows = await runner.run(
-        f"""MATCH (m:Memory) USING INDEX m:Memory({index}) WHERE {condition} AND {_TARGETED}
-            WITH m ORDER BY m.{index.split(", ")[-1]} LIMIT {BATCH} RETURN {MEMORY} AS memory""",
-        spaces=spaces,
-        subject=subject,
-        **parameters,
-    )
-    return parse(rows)
+UNMINED = Queue("unmined", Memory, "unminedSince", "n.unminedSince IS NOT NULL")
+READ_WHILE_COLD = Queue("read while cold", Memory, "coldReads", "n.coldReads > 0")
 
 
-async def expired(runner: Runner, now: datetime, spaces: Sequence[str] | None, subject: str | None) -> list[Memory]:
-    return await _waiting(runner, "expiresAt", "m.expiresAt <= $now", spaces, subject, now=now)
+def expired(now: datetime) -> Queue[Memory]:
+    return Queue("expired", Memory, "expiresAt", "n.expiresAt <= $now", {"now": now})
 
 
-async def past_retention(runner: Runner, space: str, kind: str, before: datetime, subject: str | None) -> list[Memory]:
-    condition = """m.space = $space AND m.createdAt <= $before AND m.kind = $kind AND NOT m.pinned
-                   AND m.supersededAt IS NULL"""
-    return await _waiting(runner, "space, createdAt", condition, None, subject, space=space, kind=kind, before=before)
+def past_retention(space: str, kind: str, before: datetime) -> Queue[Memory]:
+    condition = """n.space = $space AND n.createdAt <= $before AND n.kind = $kind AND NOT n.pinned
+                   AND n.supersededAt IS NULL"""
+    parameters = {"space": space, "kind": kind, "before": before}
+    return Queue(f"retention {space} {kind}", Memory, "space, createdAt", condition, parameters)
 
 
-async def loose_working(
-    runner: Runner, before: datetime, spaces: Sequence[str] | None, subject: str | None
-) -> list[Memory]:
+def loose_working(before: datetime) -> Queue[Memory]:
     """Working memories that have no session to end them."""
-    return await _waiting(runner, "workingSince", "m.workingSince <= $before", spaces, subject, before=before)
+    return Queue("loose", Memory, "workingSince", "n.workingSince <= $before", {"before": before})
 
 
-async def unmined(runner: Runner, spaces: Sequence[str] | None, subject: str | None) -> list[Memory]:
-    return await _waiting(runner, "unminedSince", "m.unminedSince IS NOT NULL", spaces, subject)
-
-
-async def read_while_cold(
-    runner: Runner, spaces: Sequence[str] | None, subject: str | None
-) -> list[tuple[str, str, int]]:
-    """The id and space of each archived memory that has been used, and how often."""
-    rows = await runner.run(
-        f"""MATCH (m:Memory) USING INDEX m:Memory(coldReads) WHERE m.coldReads > 0 AND {_TARGETED}
-            RETURN m.id AS id, m.space AS space, m.coldReads AS reads""",
-        spaces=spaces,
-        subject=subject,
-    )
-    return [(row["id"], row["space"], row["reads"]) for row in rows]
-
-
-async def unused(runner: Runner, space: str, after: datetime, before: datetime, subject: str | None) -> list[Memory]:
-    """Hot memories that were written after `after` and not used since `before`, in the order written."""
-    condition = """m.space = $space AND m.createdAt > $after AND m.createdAt <= $before AND m.hotSince <= $before
-                   AND coalesce(m.lastUsedAt, m.createdAt) <= $before
-                   AND NOT m.pinned AND NOT m.kind IN ['WORKING', 'PROCEDURAL']"""
-    return await _waiting(runner, "space, createdAt", condition, None, subject, space=space, after=after, before=before)
+def unused(space: str, before: datetime) -> Queue[Memory]:
+    """Hot memories that have not been used since `before`."""
+    condition = """n.space = $space AND n.createdAt <= $before AND n.hotSince <= $before
+                   AND coalesce(n.lastUsedAt, n.createdAt) <= $before
+                   AND NOT n.pinned AND NOT n.kind IN ['WORKING', 'PROCEDURAL']"""
+    return Queue(f"unused {space}", Memory, "space, createdAt", condition, {"space": space, "before": before})
 
 
 async def age(tx: Runner, ids: Sequence[str]) -> list[str]:

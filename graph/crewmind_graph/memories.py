@@ -98,6 +98,8 @@ class Memory(Record):
     attachment_info: str | None = None
     """JSON."""
     cold_key: str | None = None
+    cold_reads: int | None = None
+    """Its uses since it was archived."""
     imported_id: str | None = None
     """Its id where it was first written, if it came here in an export."""
     salt: str = ""

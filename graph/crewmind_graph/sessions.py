@@ -5,6 +5,7 @@ from datetime import datetime
 
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import MEMORY, Memory, parse
+from crewmind_graph.queues import Queue
 from crewmind_graph.records import Record, project
 from crewmind_graph.scope import Scope, visible, within
 
@@ -89,25 +90,12 @@ async def page(
     )
 
 
-async def idle(runner: Runner, since: datetime, spaces: Sequence[str] | None, subject: str | None) -> list[Session]:
-    return await _waiting(runner, "s.idleSince <= $since", spaces, subject, since=since)
+def idle(since: datetime) -> Queue[Session]:
+    return Queue("idle", Session, "idleSince", "n.idleSince <= $since", {"since": since})
 
 
-async def due(runner: Runner, work: str, spaces: Sequence[str] | None, subject: str | None) -> list[Session]:
-    return await _waiting(runner, "s.due = $work", spaces, subject, work=work)
-
-
-async def _waiting(
-    runner: Runner, condition: str, spaces: Sequence[str] | None, subject: str | None, **parameters: object
-) -> list[Session]:
-    return await _sessions(
-        runner,
-        f"""MATCH (s:Session) WHERE {condition}
-            AND ($spaces IS NULL OR s.space IN $spaces) AND ($subject IS NULL OR s.subject = $subject)""",
-        spaces=spaces,
-        subject=subject,
-        **parameters,
-    )
+def due(work: str) -> Queue[Session]:
+    return Queue(f"due {work}", Session, "due", "n.due = $work", {"work": work})
 
 
 async def _sessions(runner: Runner, match: str, **parameters: object) -> list[Session]:

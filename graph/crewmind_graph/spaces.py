@@ -49,8 +49,9 @@ async def by_id(runner: Runner, id: str) -> Space:
     return (await by_ids(runner, [id]))[id]
 
 
-async def of_crew(runner: Runner, crew: str) -> list[Space]:
-    return await _spaces(runner, "MATCH (s:Space {crew: $crew})", crew=crew)
+async def of_crew(runner: Runner, crew: str | None) -> list[Space]:
+    """None stands for every crew."""
+    return await _spaces(runner, _of(crew), crew=crew)
 
 
 async def common(runner: Runner, crew: str) -> list[Space]:
@@ -76,13 +77,12 @@ async def once_readable(runner: Runner, agents: Sequence[str]) -> list[str]:
     return [row["id"] for row in rows]
 
 
-async def with_retention(runner: Runner, ids: Sequence[str] | None) -> list[Space]:
-    match = "MATCH (s:Space)" if ids is None else "UNWIND $ids AS id MATCH (s:Space {id: id})"
-    return await _spaces(runner, f"{match} WHERE s.settings CONTAINS $key", ids=ids, key='"retention"')
+async def with_retention(runner: Runner, crew: str | None) -> list[Space]:
+    return await _spaces(runner, f"{_of(crew)} WHERE s.settings CONTAINS $key", crew=crew, key='"retention"')
 
 
-async def everywhere(runner: Runner) -> list[Space]:
-    return await _spaces(runner, "MATCH (s:Space)")
+def _of(crew: str | None) -> str:
+    return "MATCH (s:Space)" if crew is None else "MATCH (s:Space {crew: $crew})"
 
 
 async def _spaces(runner: Runner, match: str, **parameters: object) -> list[Space]:

@@ -18,7 +18,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from crewmind.kit import limits
-from crewmind.workers import Job
+from crewmind.runtime.workers import Job
 from tests.api import Refused, Server, contents, ids, names, refused
 from tests.servers import Process, eventually
 

@@ -6,10 +6,10 @@ from crewmind.crews.spaces import Permission
 from crewmind.promotion.decisions import Part
 from crewmind.recall.confidence import Advice
 from crewmind.recall.service import Effort
+from crewmind.runtime.workers import Job
 from crewmind.sessions.outcomes import Outcome
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Via
-from crewmind.workers import Job
 from crewmind_graph.agents import Role
 from crewmind_graph.memories import Kind, Order, Origin, Status, Tier
 from crewmind_graph.promotions import PromotionStatus

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind import workers
 from crewmind.api.enums import Job, Kind, Outcome
 from crewmind.api.fields import IdempotencyKey, MemoryId, MemoryIds, SessionId, arg, doc, given, optional, resolves
 from crewmind.api.memory_types import Memory, Session, deliver_written
 from crewmind.api.view import Info
 from crewmind.kit.inputs import parsed
-from crewmind.lifecycle.tiers import Tiers
+from crewmind.lifecycle.tiers import Archiver
+from crewmind.ops.workers import run_for
+from crewmind.runtime.workers import Workers
 from crewmind.sessions import observation
 from crewmind.sessions.consolidation import Consolidation
 from crewmind.sessions.observation import Observer
@@ -55,7 +56,7 @@ class WorkerRun:
 class LifecycleQueries:
     @resolves("The background workers.")
     async def workers(self, info: Info) -> list[Worker]:
-        found = await workers.health(info.context.core)
+        found = await info.context.core.services[Workers].health()
         return [Worker(name=Job(each.name), last_run_at=each.last_run_at, last_error=each.last_error) for each in found]
 
 
@@ -103,7 +104,7 @@ class LifecycleMutations:
 
     @resolves("Moves memories' text to the cold store now, and returns how many were still hot.")
     async def archive(self, info: Info, ids: MemoryIds) -> int:
-        return await info.context.core.services[Tiers].archive(info.context.caller, list(ids))
+        return await info.context.core.services[Archiver].archive(info.context.caller, list(ids))
 
     @resolves("Runs background work now: in all of an admin's crew, or where any other writer can write.")
     async def run_workers(
@@ -112,5 +113,5 @@ class LifecycleMutations:
         names: Annotated[list[Job] | None, arg("Which. All by default.")] = None,
         subject: Annotated[str | None, arg("Only for this subject.")] = None,
     ) -> list[WorkerRun]:
-        runs = await workers.run_now(info.context.core, info.context.caller, names, subject)
+        runs = await run_for(info.context.core.services[Workers], info.context.caller, names, subject)
         return [WorkerRun(name=run.job, changed=run.changed, error=run.error) for run in runs]

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from crewmind.app.schedule import schedule
 from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import Keyring, new_key
 from crewmind.auth.throttle import Throttle
@@ -20,6 +21,7 @@ from crewmind.runtime.home import Home, read_or_create
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
+from crewmind.runtime.workers import Schedule
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.receipts import Receipts
 from crewmind.store.writer import Writer
@@ -90,6 +92,7 @@ async def open_core(
             models.tokens,
             llm,
         )
+        core.services.provide(Schedule, schedule(core.services))
         is_new = not home.admin_key.exists()
         await core.services[Crews].admit_operator(read_or_create(home.admin_key, new_key), is_new)
         await receipts.announce()

@@ -3,20 +3,20 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.telemetry import TelemetryConfig
 
-from crewmind import workers
 from crewmind.console import console_routes
 from crewmind.core import Core
 from crewmind.graphql.routes import api_routes
 from crewmind.mcp import McpEndpoint
 from crewmind.recall.service import Recalls
-from crewmind_graph import leases, migrations
+from crewmind.runtime.workers import Workers
+from crewmind_graph import migrations
 from crewmind_graph.errors import GraphError
 
 DRAIN_SECONDS = 30
@@ -29,14 +29,12 @@ def create_app(core: Core) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Core]]:
         tasks = [asyncio.create_task(core.receipts.keep_flushing())]
         if core.settings.background_work:
-            tasks.append(asyncio.create_task(workers.keep_working(core)))
+            tasks.append(asyncio.create_task(core.services[Workers].keep_working()))
         async with mcp.running(app):
             yield {"core": core}
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
-        with suppress(GraphError):  # The leases then run out by themselves.
-            await leases.release(core.database, core.process)
 
     # FastAPI's own telemetry would record paths and errors' messages.
     quiet: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}

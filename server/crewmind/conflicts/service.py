@@ -1,7 +1,9 @@
 """Flagging memories that appear to contradict each other. Only an agent ever resolves one."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
@@ -10,12 +12,11 @@ from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound
 from crewmind.kit.inputs import PageSize, checked
 from crewmind.kit.services import service
-from crewmind.lifecycle.target import Target
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.policy.claims import LONGEST_JUDGED
-from crewmind.policy.weighing import Claim
-from crewmind.runtime.traffic import Traffic
+from crewmind.policy.weighing import Claim, Weigher
+from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.actions import Action
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
@@ -29,40 +30,17 @@ BATCH = 20
 
 
 @service
-class Conflicts:
+class Conflicts(Worker):
     clock: Clock
     database: Database
     writer: Writer
-    traffic: Traffic
     analyser: Analyser
     cross_encoders: CrossEncoders
     texts: Texts
+    weigher: Weigher
 
-    async def check_backlog(self, target: Target) -> int:
-        flagged = 0
-        while batch := await conflicts.unchecked(self.database, *target, BATCH):
-            pairs = []
-            authors = {memory.author for memory, _ in batch}
-            readable = {id: [space.id for space in await spaces.of_agent(self.database, id)] for id in authors}
-            for memory, vector in batch:
-                if target.spaces is None:
-                    await self.traffic.wait_until_idle()
-                if memory.status is not Status.ACTIVE or memory.held_for or memory.expires_at <= self.clock():
-                    continue
-                # What people say in passing is held against the crew's facts, not against other talk.
-                kinds = [Kind.SEMANTIC, Kind.PROCEDURAL] if memory.position is not None else None
-                claim = Claim(await self.texts.read(memory), vector)
-                found = await self.contradicted_by(
-                    claim, readable[memory.author], memory.subject, memory.speaker, kinds
-                )
-                for other, probability in found:
-                    older, newer = sorted((memory, other), key=lambda each: each.created_at)
-                    pairs.append((newer.id, older.id, probability))
-            await self.database.transact(
-                partial(conflicts.record, [memory.id for memory, _ in batch], pairs, self.clock())
-            )
-            flagged += len(pairs)
-        return flagged
+    async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
+        return [Chore(conflicts.UNCHECKED, self._check_all, BATCH, gives_way=True)]
 
     async def contradicted_by(
         self,
@@ -104,3 +82,26 @@ class Conflicts:
             return memory
 
         return await self.writer.run(caller, work)
+
+    async def _check_all(self, batch: Sequence[Memory]) -> int:
+        readable = {}
+        for author in {memory.author for memory in batch}:
+            readable[author] = [space.id for space in await spaces.of_agent(self.database, author)]
+        pairs = []
+        for memory in batch:
+            if memory.status is Status.ACTIVE and not memory.held_for and memory.expires_at > self.clock():
+                with suppress(NotFound):  # Erased since the batch was read.
+                    pairs += await self._check(memory, readable[memory.author])
+        await self.database.transact(partial(conflicts.record, [memory.id for memory in batch], pairs, self.clock()))
+        return len(pairs)
+
+    async def _check(self, memory: Memory, readable: Sequence[str]) -> list[tuple[str, str, float]]:
+        """Each conflict as the newer memory, the older, and its probability."""
+        # What people say in passing is held against the crew's facts, not against other talk.
+        kinds = [Kind.SEMANTIC, Kind.PROCEDURAL] if memory.position is not None else None
+        claim = await self.weigher.stored_claim(self.database, memory.id)
+        pairs = []
+        for other, probability in await self.contradicted_by(claim, readable, memory.subject, memory.speaker, kinds):
+            older, newer = sorted((memory, other), key=lambda each: each.created_at)
+            pairs.append((newer.id, older.id, probability))
+        return pairs

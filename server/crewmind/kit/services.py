@@ -17,6 +17,9 @@ class Services:
         """`parts` are what start-up has opened, such as the database, by the type under which services ask for them."""
         self._built = dict(parts)
 
+    def provide(self, kind: Any, part: object) -> None:
+        self._built[kind] = part
+
     def __getitem__(self, kind: type[Service]) -> Service:
         if kind not in self._built:
             needs = {name: self[needed] for name, needed in get_type_hints(kind).items()}

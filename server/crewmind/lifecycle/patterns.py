@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
-from crewmind.lifecycle.target import Target
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.text.passages import sentences
@@ -17,7 +17,7 @@ from crewmind.policy.claims import LONGEST_JUDGED, normalised, same_claims, word
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import ON_TOPIC, Weigher
-from crewmind.runtime.traffic import Traffic
+from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
@@ -35,28 +35,25 @@ PARAPHRASE = 0.75
 
 
 @service
-class Patterns:
+class Patterns(Worker):
     clock: Clock
     database: Database
     writer: Writer
-    traffic: Traffic
     analyser: Analyser
     cross_encoders: CrossEncoders
     gate: Gate
     texts: Texts
     weigher: Weigher
 
-    async def detect_patterns(self, target: Target) -> int:
-        made = 0
-        while batch := await lifecycle.unmined(self.database, *target):
-            found = await spaces.by_ids(self.database, list({memory.space for memory in batch}))
-            for memory in batch:
-                if target.spaces is None:
-                    await self.traffic.wait_until_idle()
-                with suppress(NotFound):  # Erased since the batch was read.
-                    for evidence in await self._evidence([memory]):
-                        made += await self._mine(found[memory.space], evidence)
-            await lifecycle.mark_mined(self.database, [memory.id for memory in batch])
+    async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
+        return [Chore(lifecycle.UNMINED, self._mine_all, batch=20, gives_way=True)]
+
+    async def _mine_all(self, batch: Sequence[Memory]) -> int:
+        homes, made = await spaces.by_ids(self.database, list({memory.space for memory in batch})), 0
+        for memory in await self._evidence(batch):
+            with suppress(NotFound):  # Erased since the batch was read.
+                made += await self._mine(homes[memory.space], memory)
+        await lifecycle.mark_mined(self.database, [memory.id for memory in batch])
         return made
 
     async def _evidence(self, found: Sequence[Memory]) -> list[Memory]:

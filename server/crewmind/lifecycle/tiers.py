@@ -1,20 +1,20 @@
 """Moves text to the cold store and back."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, checked
 from crewmind.kit.services import service
 from crewmind.lifecycle.decay import current_importance
-from crewmind.lifecycle.target import Target, spaces_in
 from crewmind.memories.attachments import UNCLAIMED_FOR, claim_objects
 from crewmind.policy.space_settings import settings_of
+from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.receipts import Receipts
@@ -22,17 +22,17 @@ from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import garbage, lifecycle, spaces
 from crewmind_graph.database import Database
-from crewmind_graph.memories import Memory, Tier, fetch_unchecked
+from crewmind_graph.memories import Memory, Tier
+from crewmind_graph.spaces import Space
 
 
 @service
-class Tiers:
+class Archiver(Worker):
     clock: Clock
     database: Database
     writer: Writer
     receipts: Receipts
     objects: ObjectStore
-    texts: Texts
 
     async def archive(self, caller: Caller, ids: list[str]) -> int:
         """Returns how many were still hot."""
@@ -51,37 +51,21 @@ class Tiers:
 
         return await self.writer.run(caller, work)
 
-    async def archive_unused(self, target: Target) -> int:
+    async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
         await self.receipts.flush()  # They say what has just been used.
-        moved, now = 0, self.clock()
-        for space in await spaces_in(self.database, target):
-            settings, after = settings_of(space), datetime.min.replace(tzinfo=UTC)
-            before = now - timedelta(days=settings.archive_after_days)
-            while batch := await lifecycle.unused(self.database, space.id, after, before, target.subject):
-                after = batch[-1].created_at
-                if faded := [
-                    each for each in batch if current_importance(each, now) <= settings.archive_below_importance
-                ]:
-                    moved += await self.move_to_cold(space.crew, faded)
-        return moved
+        chores = []
+        for space in await spaces.of_crew(self.database, crew):
+            before = self.clock() - timedelta(days=settings_of(space).archive_after_days)
+            chores.append(Chore(lifecycle.unused(space.id, before), partial(self._archive_faded, space)))
+        return chores
+
+    async def _archive_faded(self, space: Space, unused: Sequence[Memory]) -> int:
+        threshold, now = settings_of(space).archive_below_importance, self.clock()
+        faded = [memory for memory in unused if current_importance(memory, now) <= threshold]
+        return await self.move_to_cold(space.crew, faded) if faded else 0
 
     async def move_to_cold(self, crew: str, memories: Sequence[Memory]) -> int:
         return await self.writer.maintain(crew, partial(_switch, None, memories, await self._write_cold(memories)))
-
-    async def rehydrate(self, target: Target) -> int:
-        await self.receipts.flush()
-        moved, failure = 0, None
-        used = await lifecycle.read_while_cold(self.database, *target)
-        homes = await spaces.by_ids(self.database, list({space for _, space, _ in used}))
-        wanted = [id for id, space, reads in used if reads >= settings_of(homes[space]).rehydrate_after_reads]
-        for memory in (await fetch_unchecked(self.database, wanted)).values():
-            try:
-                moved += await self.writer.maintain(memory.crew, partial(_warm, memory, await self.texts.read(memory)))
-            except Unavailable as error:  # One lost object must not keep the others cold.
-                failure = error
-        if failure:
-            raise failure
-        return moved
 
     async def _write_cold(self, memories: Sequence[Memory]) -> dict[str, str]:
         hot = [memory for memory in memories if memory.tier is Tier.HOT]
@@ -100,6 +84,25 @@ async def _switch(actor: str | None, memories: Sequence[Memory], keys: Mapping[s
         if memory.id in moved:
             commit.record(Action.MEMORY_ARCHIVED, actor, memory=memory.id, space=memory.space)
     return len(moved)
+
+
+@service
+class Rehydrator(Worker):
+    database: Database
+    writer: Writer
+    receipts: Receipts
+    texts: Texts
+
+    async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
+        await self.receipts.flush()
+        return [Chore(lifecycle.READ_WHILE_COLD, self._rehydrate)]
+
+    async def _rehydrate(self, used: Sequence[Memory]) -> int:
+        homes, moved = await spaces.by_ids(self.database, list({memory.space for memory in used})), 0
+        for memory in used:
+            if (memory.cold_reads or 0) >= settings_of(homes[memory.space]).rehydrate_after_reads:
+                moved += await self.writer.maintain(memory.crew, partial(_warm, memory, await self.texts.read(memory)))
+        return moved
 
 
 async def _warm(memory: Memory, text: str, commit: Commit) -> int:

@@ -95,7 +95,7 @@ class Revisions:
             "needs_review": False,
             "original": old.original if inherit else None,
         }
-        fresh |= dict.fromkeys(("cold_key", "last_used_at", "written_by_model", "imported_id"))
+        fresh |= dict.fromkeys(("cold_key", "cold_reads", "last_used_at", "written_by_model", "imported_id"))
         new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
         taints = (await retractions.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
         entry = Entry(new, analysis, parents, keys, taints, inherited.features, replaces=old)

@@ -1,16 +1,15 @@
 """Ending sessions, on request or when they have gone quiet, and ageing working memory."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from functools import partial
-from itertools import groupby
+from typing import Any
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
 from crewmind.kit.services import service
-from crewmind.lifecycle.target import Target
+from crewmind.runtime.chores import Chore, Worker
 from crewmind.runtime.settings import Settings
 from crewmind.sessions.outcomes import Outcome, Outcomes
 from crewmind.sessions.summaries import Summaries
@@ -23,7 +22,7 @@ from crewmind_graph.sessions import Session
 
 
 @service
-class Consolidation:
+class Consolidation(Worker):
     settings: Settings
     clock: Clock
     database: Database
@@ -43,34 +42,36 @@ class Consolidation:
         await self.summaries.refresh_soon([id])
         return await readable_session(self.database, caller, id)
 
-    async def consolidate(self, target: Target) -> int:
+    async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
         quiet_since = self.clock() - timedelta(seconds=self.settings.session_idle_seconds)
+        return [
+            Chore(sessions.idle(quiet_since), partial(self._end_idle, quiet_since), batch=20),
+            Chore(lifecycle.loose_working(quiet_since), self._age),
+            Chore(sessions.due("summary"), self._summarise, batch=5),
+        ]
 
-        async def end_if_still_idle(id: str, commit: Commit) -> int:
-            session = (await sessions.by_ids(commit.tx, [id])).get(id)
-            return bool(session and session.last_write_at <= quiet_since and await _end(commit, None, session))
+    async def _end_idle(self, quiet_since: datetime, idle: Sequence[Session]) -> int:
+        async def work(commit: Commit) -> int:
+            current = await sessions.by_ids(commit.tx, [session.id for session in idle])
+            return sum(
+                [await _end(commit, None, each) for each in current.values() if each.last_write_at <= quiet_since]
+            )
 
-        done = 0
-        for session in await sessions.idle(self.database, quiet_since, *target):
-            done += await self.writer.maintain(session.crew, partial(end_if_still_idle, session.id))
-        while loose := await lifecycle.loose_working(self.database, quiet_since, *target):
-            done += await in_each_crew(self.writer, loose, _age)
-        failure = None
-        for session in await sessions.due(self.database, "summary", *target):
-            try:
-                done += await self.summaries.refresh(session.id)
-            except Unavailable as error:  # One session's lost cold text must not hold up the others.
-                failure = error
-        if failure:
-            raise failure
-        return done
+        return await self.writer.maintain(idle[0].crew, work)
 
+    async def _age(self, memories: Sequence[Memory]) -> int:
+        spaces = {memory.id: memory.space for memory in memories}
 
-async def in_each_crew(
-    writer: Writer, memories: Sequence[Memory], work: Callable[[Sequence[Memory], Commit], Awaitable[int]]
-) -> int:
-    by_crew = groupby(sorted(memories, key=lambda memory: memory.crew), key=lambda memory: memory.crew)
-    return sum([await writer.maintain(crew, partial(work, list(own))) for crew, own in by_crew])
+        async def work(commit: Commit) -> int:
+            aged = await lifecycle.age(commit.tx, list(spaces))
+            for id in aged:
+                commit.record(Action.MEMORY_AGED, None, memory=id, space=spaces[id])
+            return len(aged)
+
+        return await self.writer.maintain(memories[0].crew, work)
+
+    async def _summarise(self, due: Sequence[Session]) -> int:
+        return sum([await self.summaries.refresh(session.id) for session in due])
 
 
 async def _end(commit: Commit, actor: str | None, session: Session) -> bool:
@@ -80,11 +81,3 @@ async def _end(commit: Commit, actor: str | None, session: Session) -> bool:
     await sessions.save(commit.tx, [session.model_copy(update={"ended_at": commit.tick(), "due": "summary"})])
     commit.record(Action.SESSION_ENDED, actor, space=session.space, target=session.id)
     return True
-
-
-async def _age(memories: Sequence[Memory], commit: Commit) -> int:
-    spaces = {memory.id: memory.space for memory in memories}
-    aged = await lifecycle.age(commit.tx, list(spaces))
-    for id in aged:
-        commit.record(Action.MEMORY_AGED, None, memory=id, space=spaces[id])
-    return len(aged)

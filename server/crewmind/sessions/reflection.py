@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -10,11 +10,11 @@ from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput, LimitExceeded, UnusableAnswer
 from crewmind.kit.inputs import Content, checked
 from crewmind.kit.services import service
-from crewmind.lifecycle.target import Target
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.language import Llm
 from crewmind.policy.claims import normalised
 from crewmind.policy.gate import Gate
+from crewmind.runtime.chores import Chore, Worker
 from crewmind.sessions.outcomes import Outcome
 from crewmind.sessions.summaries import Summaries, made_from, own_scope, still_stands
 from crewmind.store.status import all_active
@@ -57,7 +57,7 @@ class Reflection(BaseModel):
 
 
 @service
-class Reflector:
+class Reflector(Worker):
     clock: Clock
     database: Database
     writer: Writer
@@ -67,20 +67,17 @@ class Reflector:
     summaries: Summaries
     texts: Texts
 
-    async def reflect(self, target: Target) -> int:
-        """An outage ends the run and leaves the sessions due. An unusable answer is tried only a few times."""
-        if self.llm is None:
-            return 0
-        done, failure = 0, None
-        for session in await sessions.due(self.database, "llm", *target):
-            try:
-                done += await self._reflect_on(self.llm, session)
-            except UnusableAnswer as error:
-                failure = error
-                await self.writer.maintain(session.crew, partial(_finish, session, failed=True))
-        if failure:
-            raise failure
-        return done
+    async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
+        return [Chore(sessions.due("llm"), partial(self._reflect, self.llm), batch=1)] if self.llm else []
+
+    async def _reflect(self, llm: Llm, due: Sequence[Session]) -> int:
+        """An outage leaves the session due. An unusable answer is tried only a few times."""
+        [session] = due
+        try:
+            return await self._reflect_on(llm, session)
+        except UnusableAnswer:
+            await self.writer.maintain(session.crew, partial(_finish, session, failed=True))
+            raise
 
     async def _reflect_on(self, llm: Llm, session: Session) -> bool:
         turns = await self.summaries.lasting_turns(session, 0, session.turns) if session.ended_at else []

@@ -16,7 +16,7 @@ from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, located
 from crewmind.kit.inputs import Input, at_most
 from crewmind.kit.services import service
-from crewmind.lifecycle.tiers import Tiers
+from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
@@ -69,7 +69,7 @@ class Importer:
     gate: Gate
     promotions: Promotions
     texts: Texts
-    tiers: Tiers
+    archiver: Archiver
 
     async def import_lines(self, caller: Caller, batch: Batch) -> Counter[Result]:
         """Counts the memories by what became of them."""
@@ -98,7 +98,7 @@ class Importer:
 
             done = await self.writer.run(caller, work, weight=len(items))
         if done.cold:
-            await self.tiers.move_to_cold(caller.crew, done.cold)
+            await self.archiver.move_to_cold(caller.crew, done.cold)
         return done.results
 
 

@@ -1,0 +1,65 @@
+"""Work that is waiting. Each queue is a range of an index, so it needs no upkeep and survives any crash."""
+
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from crewmind_graph.database import Runner
+from crewmind_graph.records import Record, project
+
+Item = TypeVar("Item", bound=Record)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The part of a crew that one run of a worker covers. None stands for all."""
+
+    crew: str
+    spaces: Sequence[str] | None = None
+    subject: str | None = None
+
+
+@dataclass(frozen=True)
+class Queue(Generic[Item]):
+    name: str
+    record: type[Item]
+    """Its name is the nodes' label."""
+    index: str
+    """The properties of the index. The last gives the order."""
+    condition: str
+    """On the node `n`."""
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    newest_first: bool = False
+    """Such a queue is read from its head each time, so an item must leave it once it has been worked on."""
+
+    async def backlog(self, runner: Runner) -> dict[str, int]:
+        """How many items each crew has waiting."""
+        rows = await runner.run(f"{self._match} RETURN n.crew AS crew, count(*) AS count", **self.parameters)
+        return {row["crew"]: row["count"] for row in rows}
+
+    async def batches(
+        self, runner: Runner, target: Target, skipped: Collection[str], size: int
+    ) -> AsyncIterator[list[Item]]:
+        """`skipped` is read again for each batch."""
+        key = f"n.{self.index.split(', ')[-1]}"
+        order = f"{key} DESC" if self.newest_first else f"{key}, n.id"
+        last = None
+        while rows := await runner.run(
+            f"""{self._match} AND n.crew = $crew AND ($spaces IS NULL OR n.space IN $spaces)
+                  AND ($subject IS NULL OR n.subject = $subject) AND NOT n.id IN $skipped
+                  {f"AND {key} >= $last[0] AND ({key} > $last[0] OR n.id > $last[1])" if last else ""}
+                WITH n ORDER BY {order} LIMIT $size
+                RETURN {project(self.record, "n")} AS item, [{key}, n.id] AS place""",
+            **vars(target),
+            **self.parameters,
+            skipped=list(skipped),
+            last=last,
+            size=size,
+        ):
+            yield [self.record.model_validate(row["item"]) for row in rows]
+            last = None if self.newest_first else rows[-1]["place"]
+
+    @property
+    def _match(self) -> str:
+        label = self.record.__name__
+        return f"MATCH (n:{label}) USING INDEX n:{label}({self.index}) WHERE {self.condition}"

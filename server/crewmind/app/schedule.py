@@ -1,0 +1,22 @@
+"""Which worker does each job, and how many seconds it rests when nothing is waiting."""
+
+from crewmind.conflicts.service import Conflicts
+from crewmind.kit.services import Services
+from crewmind.lifecycle.expiry import Expiry
+from crewmind.lifecycle.patterns import Patterns
+from crewmind.lifecycle.tiers import Archiver, Rehydrator
+from crewmind.runtime.workers import Job, Schedule, Scheduled
+from crewmind.sessions.consolidation import Consolidation
+from crewmind.sessions.reflection import Reflector
+
+
+def schedule(services: Services) -> Schedule:
+    return {
+        Job.SWEEP: Scheduled(services[Expiry], 5),
+        Job.CONSOLIDATE: Scheduled(services[Consolidation], 2),
+        Job.REFLECT: Scheduled(services[Reflector], 5),
+        Job.DETECT_PATTERNS: Scheduled(services[Patterns], 10),
+        Job.DETECT_CONFLICTS: Scheduled(services[Conflicts], 2),
+        Job.ARCHIVE: Scheduled(services[Archiver], 3600),
+        Job.REHYDRATE: Scheduled(services[Rehydrator], 5),
+    }
