@@ -16,7 +16,7 @@ import httpx
 import psutil
 
 from crewmind.app import web
-from crewmind.app.startup import open_core
+from crewmind.app.startup import open_services
 from crewmind.nlp.models.loading import Models
 from tests.api import Server
 from tests.forking import run_forked
@@ -62,8 +62,8 @@ def threaded_server(settings, address, clock):
             ready.set()
 
         state.update(loop=asyncio.get_running_loop(), stop=asyncio.Event())
-        async with open_core(settings, address, models, clock) as core:
-            await web.serve(core, listener, started, state["stop"])
+        async with open_services(settings, address, models, clock) as services:
+            await web.serve(services, listener, started, state["stop"])
 
     def run(listener):
         try:

@@ -49,17 +49,17 @@ class SpaceSettingsInput:
 class AccessQueries:
     @resolves("The agent whose key this is.")
     def viewer(self, info: Info) -> Agent:
-        return Agent.of(info.context.view, info.context.caller.agent)
+        return Agent.of(info.context.view, info.context.view.caller.agent)
 
     @resolves("The crew's agents, by name.")
     async def agents(self, info: Info) -> list[Agent]:
         view = info.context.view
-        return [Agent.of(view, agent) for agent in await view.core.services[Crews].members(view.caller)]
+        return [Agent.of(view, agent) for agent in await view.services[Crews].members(view.caller)]
 
     @resolves("The spaces that the caller can read, and for an admin the team spaces that it only manages.")
     async def spaces(self, info: Info) -> list[Space]:
         view = info.context.view
-        return [Space.of(view, space) for space in await view.core.services[Spaces].list_spaces(view.caller)]
+        return [Space.of(view, space) for space in await view.services[Spaces].list_spaces(view.caller)]
 
 
 @strawberry.type
@@ -67,7 +67,7 @@ class AccessMutations:
     @resolves("Operator only. Returns the new crew's first admin.")
     async def create_crew(self, info: Info, name: NewName, idempotency_key: IdempotencyKey = None) -> IssuedKey:
         view = info.context.view
-        return IssuedKey.of(view, await view.core.services[Crews].create_crew(view.caller, name, idempotency_key))
+        return IssuedKey.of(view, await view.services[Crews].create_crew(view.caller, name, idempotency_key))
 
     @resolves("Admin only. CONFLICT if the crew has an agent of that name.")
     async def create_agent(
@@ -78,9 +78,7 @@ class AccessMutations:
         idempotency_key: IdempotencyKey = None,
     ) -> IssuedKey:
         view = info.context.view
-        return IssuedKey.of(
-            view, await view.core.services[Crews].create_agent(view.caller, name, role, idempotency_key)
-        )
+        return IssuedKey.of(view, await view.services[Crews].create_agent(view.caller, name, role, idempotency_key))
 
     @resolves("Admin only. Takes effect on the agent's next request.")
     async def update_agent(
@@ -92,7 +90,7 @@ class AccessMutations:
         disabled: Annotated[bool | None, arg("Whether to refuse its keys.")] = None,
     ) -> Agent:
         view, change = info.context.view, parsed(crews.AgentChange, given(role=role, trust=trust, disabled=disabled))
-        return Agent.of(view, await view.core.services[Crews].change_agent(view.caller, agent, change))
+        return Agent.of(view, await view.services[Crews].change_agent(view.caller, agent, change))
 
     @resolves("Issues a new key and revokes the agent's others. Only an admin may do so for another agent.")
     async def rotate_key(
@@ -103,9 +101,7 @@ class AccessMutations:
         idempotency_key: IdempotencyKey = None,
     ) -> IssuedKey:
         view = info.context.view
-        return IssuedKey.of(
-            view, await view.core.services[Keys].rotate_key(view.caller, agent, keep_old, idempotency_key)
-        )
+        return IssuedKey.of(view, await view.services[Keys].rotate_key(view.caller, agent, keep_old, idempotency_key))
 
     @resolves("Revokes an agent's keys, and returns how many. Only an admin may do so for another agent.")
     async def revoke_keys(
@@ -114,30 +110,30 @@ class AccessMutations:
         agent: AgentName,
         key_id: Annotated[strawberry.ID | None, arg("Only this key. All by default.")] = None,
     ) -> int:
-        return await info.context.core.services[Keys].revoke_keys(info.context.caller, agent, key_id)
+        return await info.context.view.services[Keys].revoke_keys(info.context.view.caller, agent, key_id)
 
     @resolves("Admin only. Makes a team space, in which the caller can write.")
     async def create_space(self, info: Info, name: NewName, idempotency_key: IdempotencyKey = None) -> Space:
         view = info.context.view
-        return Space.of(view, await view.core.services[Spaces].create_space(view.caller, name, idempotency_key))
+        return Space.of(view, await view.services[Spaces].create_space(view.caller, name, idempotency_key))
 
     @resolves("Admin only. Grants or withdraws an agent's access to a team space.")
     async def set_access(
         self, info: Info, space: SpaceName, agent: AgentName, permission: Annotated[Permission, arg("What it may do.")]
     ) -> Space:
         view = info.context.view
-        return Space.of(view, await view.core.services[Spaces].set_access(view.caller, space, agent, permission))
+        return Space.of(view, await view.services[Spaces].set_access(view.caller, space, agent, permission))
 
     @resolves("Admin only. Applies to what enters from now on.")
     async def set_policy(
         self, info: Info, space: SpaceName, policy: Annotated[PolicyInput, arg("What to change.")]
     ) -> Space:
         view, change = info.context.view, parsed(spaces.PolicyChange, plain(policy), "policy")
-        return Space.of(view, await view.core.services[Spaces].set_policy(view.caller, space, change))
+        return Space.of(view, await view.services[Spaces].set_policy(view.caller, space, change))
 
     @resolves("An agent sets its private space's, and an admin a common space's.")
     async def set_space_settings(
         self, info: Info, space: SpaceName, settings: Annotated[SpaceSettingsInput, arg("What to change.")]
     ) -> Space:
         view, change = info.context.view, parsed(SpaceSettings, plain(settings), "settings")
-        return Space.of(view, await view.core.services[Spaces].set_settings(view.caller, space, change))
+        return Space.of(view, await view.services[Spaces].set_settings(view.caller, space, change))

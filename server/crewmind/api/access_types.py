@@ -59,7 +59,11 @@ class Agent:
 
     @classmethod
     async def load(cls, view: View, id: str) -> "Agent":
-        if (agent := view.caller.agent if id == view.caller.id else await view.agents.load(id)) is None:
+        if (
+            agent := view.caller.agent
+            if id == view.caller.id
+            else await view.load(view.services[Crews].members_by_id, id)
+        ) is None:
             raise NotFound("The agent")
         return cls.of(view, agent)
 
@@ -70,13 +74,13 @@ class Agent:
     @resolves("Its crew.")
     async def crew(self) -> Crew:
         self.view.budget.spend()
-        crew = await self.view.core.services[Crews].crew_of(self.record)
+        crew = await self.view.services[Crews].crew_of(self.record)
         return Crew(id=strawberry.ID(crew.id), name=crew.name)
 
     @resolves("Its keys, oldest first. For itself and for admins.")
     async def keys(self) -> list[Key]:
         self.view.budget.spend()
-        found = await self.view.core.services[Keys].keys_of(self.view.caller, self.record)
+        found = await self.view.services[Keys].keys_of(self.view.caller, self.record)
         return [Key(id=strawberry.ID(key.id), created_at=key.created_at, revoked_at=key.revoked_at) for key in found]
 
 
@@ -150,7 +154,7 @@ class Space:
 
     @classmethod
     async def load(cls, view: View, id: str | None) -> "Space | None":
-        space = await view.spaces.load(id) if id else None
+        space = await view.load(view.services[Spaces].spaces_by_id, id)
         return cls.of(view, space) if space else None
 
     @resolves("The agent whose private space it is.")
@@ -181,5 +185,5 @@ class Space:
     @resolves("Who can read it.")
     async def grants(self) -> list[Grant]:
         self.view.budget.spend()
-        found = await self.view.core.services[Spaces].grants_of(self.record)
+        found = await self.view.services[Spaces].grants_of(self.record)
         return [Grant(agent=Agent.of(self.view, agent), permission=permission) for agent, permission in found]

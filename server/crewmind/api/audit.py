@@ -35,6 +35,7 @@ from crewmind.crews.agents import Crews
 from crewmind.kit.inputs import parsed
 from crewmind.retraction.service import reach_of
 from crewmind_graph import events, promotions
+from crewmind_graph.database import Database
 
 
 @strawberry.type(description="A link in the crew's hash chain. It holds ids and digests, never text.")
@@ -199,7 +200,7 @@ class Story:
 
     @resolves("The retractions that cover it now.")
     async def retractions(self) -> list[Retraction]:
-        database = self.view.core.database
+        database = self.view.services[Database]
         return [Retraction.of(self.view, await reach_of(database, each)) for each in self.record.retractions]
 
     @resolves("Who has been given it.")
@@ -208,7 +209,7 @@ class Story:
 
     @resolves("All of this as a W3C PROV-JSON document.")
     async def prov(self) -> JSON:
-        agents = await self.view.core.services[Crews].members(self.view.caller)
+        agents = await self.view.services[Crews].members(self.view.caller)
         return JSON(prov_document(self.record, {agent.id: agent.name for agent in agents}))
 
 
@@ -225,7 +226,7 @@ class AuditQueries:
         head: Annotated[AuditHeadInput | None, arg("An earlier head, which shows whether the tail was cut.")] = None,
     ) -> AuditCheck:
         earlier = parsed(audit.ChainHead, plain(head), "head") if head else None
-        check = await info.context.core.services[AuditLog].verify(info.context.caller, earlier)
+        check = await info.context.view.services[AuditLog].verify(info.context.view.caller, earlier)
         problem = check.problem
         return AuditCheck(
             intact=problem is None,
@@ -248,14 +249,14 @@ class AuditQueries:
         after: After = None,
     ) -> Connection[Event]:
         view, wanted = info.context.view, parsed(audit.EventFilter, plain(filter) or {}, "filter")
-        page = await view.core.services[AuditLog].list_events(view.caller, wanted, newest_first, first, after)
+        page = await view.services[AuditLog].list_events(view.caller, wanted, newest_first, first, after)
         return connection(page, [Event.of(view, event) for event in page.items])
 
     @resolves("Auditor only. An agent's reads, latest first, for as long as receipts are kept.")
     async def receipts(
         self, info: Info, agent: AgentName, first: First = 50, after: After = None
     ) -> Connection[Receipt]:
-        page = await info.context.core.services[AuditLog].list_receipts(info.context.caller, agent, first, after)
+        page = await info.context.view.services[AuditLog].list_receipts(info.context.view.caller, agent, first, after)
         nodes = [Receipt(at=r.at, via=Via(r.via), memory_ids=list(map(strawberry.ID, r.memories))) for r in page.items]
         return connection(page, nodes)
 
@@ -267,7 +268,7 @@ class AuditQueries:
         show_private: Annotated[bool, arg("Also show text that the caller cannot read. Each use is logged.")] = False,
     ) -> Story:
         view = info.context.view
-        found = await view.core.services[Stories].story_of(view.caller, id, show_private)
+        found = await view.services[Stories].story_of(view.caller, id, show_private)
         return Story(
             view=view,
             record=found,

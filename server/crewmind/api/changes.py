@@ -12,6 +12,7 @@ from crewmind.api.fields import First, arg, doc, resolves
 from crewmind.api.memory_types import Memory, deliver_one
 from crewmind.api.promotions import Promotion
 from crewmind.api.view import Info, View
+from crewmind.auth.throttle import Throttle
 from crewmind.changes import feed
 from crewmind.changes.feed import Feed
 
@@ -50,12 +51,12 @@ class Change:
 class ChangeQueries:
     @resolves("A cursor for this moment. Take it before a read, and a subscription `after` it misses nothing since.")
     async def change_cursor(self, info: Info) -> str:
-        return await info.context.core.services[Feed].current_cursor(info.context.caller)
+        return await info.context.view.services[Feed].current_cursor(info.context.view.caller)
 
     @resolves("The latest changes that the caller may see, latest first.")
     async def recent_changes(self, info: Info, first: First = 20) -> list[Change]:
         view = info.context.view
-        return [Change.of(view, change) for change in await view.core.services[Feed].recent_changes(view.caller, first)]
+        return [Change.of(view, change) for change in await view.services[Feed].recent_changes(view.caller, first)]
 
 
 @strawberry.type(description="Over a WebSocket at /graphql, with the protocol graphql-transport-ws.")
@@ -69,7 +70,7 @@ class Subscription:
         after: Annotated[str | None, arg("A change's cursor, or `changeCursor`. From now on by default.")] = None,
         actions: Annotated[list[Action] | None, arg("Only these.")] = None,
     ) -> AsyncGenerator[Change, None]:
-        core = info.context.core
-        with core.throttle.subscription(info.context.caller.key_hash):
-            async for change in core.services[Feed].follow(info.context.caller, after, actions):
-                yield Change.of(View(core, change.caller), change)
+        services = info.context.view.services
+        with services[Throttle].subscription(info.context.view.caller.key_hash):
+            async for change in services[Feed].follow(info.context.view.caller, after, actions):
+                yield Change.of(View(services, change.caller), change)

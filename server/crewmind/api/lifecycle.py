@@ -56,7 +56,7 @@ class WorkerRun:
 class LifecycleQueries:
     @resolves("The background workers.")
     async def workers(self, info: Info) -> list[Worker]:
-        found = await info.context.core.services[Workers].health()
+        found = await info.context.view.services[Workers].health()
         return [Worker(name=Job(each.name), last_run_at=each.last_run_at, last_error=each.last_error) for each in found]
 
 
@@ -67,7 +67,7 @@ class LifecycleMutations:
         self, info: Info, id: SessionId, outcome: Annotated[Outcome | None, arg("How it went.")] = None
     ) -> Session:
         view = info.context.view
-        return Session.of(view, await view.core.services[Consolidation].end_session(view.caller, id, outcome))
+        return Session.of(view, await view.services[Consolidation].end_session(view.caller, id, outcome))
 
     @resolves("Stores raw turns as the space's storage policy decides. Results are in input order.")
     async def observe(
@@ -79,7 +79,7 @@ class LifecycleMutations:
         subject: Annotated[str | None, arg("Whom they are about.")] = None,
     ) -> list[Observation]:
         view, where = info.context.view, given(session_id=session_id, space=space, subject=subject)
-        found = await view.core.services[Observer].observe(
+        found = await view.services[Observer].observe(
             view.caller, parsed(observation.Conversation, given(turns=turns) | where)
         )
         memories = deliver_written(view, [memory for _, memory in found])
@@ -94,17 +94,17 @@ class LifecycleMutations:
     ) -> Memory:
         view = info.context.view
         return deliver_written(
-            view, [await view.core.services[Outcomes].report_memory(view.caller, id, outcome, idempotency_key)]
+            view, [await view.services[Outcomes].report_memory(view.caller, id, outcome, idempotency_key)]
         )[0]
 
     @resolves("Says how a session went. It counts once for each procedure that the session's turns derive from.")
     async def report_session_outcome(self, info: Info, id: SessionId, outcome: HowItWent) -> Session:
         view = info.context.view
-        return Session.of(view, await view.core.services[Outcomes].report_session(view.caller, id, outcome))
+        return Session.of(view, await view.services[Outcomes].report_session(view.caller, id, outcome))
 
     @resolves("Moves memories' text to the cold store now, and returns how many were still hot.")
     async def archive(self, info: Info, ids: MemoryIds) -> int:
-        return await info.context.core.services[Archiver].archive(info.context.caller, list(ids))
+        return await info.context.view.services[Archiver].archive(info.context.view.caller, list(ids))
 
     @resolves("Runs background work now: in all of an admin's crew, or where any other writer can write.")
     async def run_workers(
@@ -113,5 +113,5 @@ class LifecycleMutations:
         names: Annotated[list[Job] | None, arg("Which. All by default.")] = None,
         subject: Annotated[str | None, arg("Only for this subject.")] = None,
     ) -> list[WorkerRun]:
-        runs = await run_for(info.context.core.services[Workers], info.context.caller, names, subject)
+        runs = await run_for(info.context.view.services[Workers], info.context.view.caller, names, subject)
         return [WorkerRun(name=run.job, changed=run.changed, error=run.error) for run in runs]

@@ -111,7 +111,7 @@ class MemoryQueries:
     @resolves("Null when it does not exist or the caller may not read it: the two look the same.")
     async def memory(self, info: Info, id: MemoryId) -> Memory | None:
         view = info.context.view
-        return deliver_one(view, await view.memories.load(id), Via.FETCH)
+        return deliver_one(view, await view.load(view.services[MemoryReader].by_ids, id), Via.FETCH)
 
     @resolves("The readable memories that match the filter.")
     async def memories(
@@ -123,7 +123,7 @@ class MemoryQueries:
         order: Annotated[Order, arg("How to sort them.")] = Order.OLDEST_FIRST,
     ) -> MemoryConnection:
         view = info.context.view
-        listing = await view.core.services[MemoryReader].listing(view.caller, _filter(filter))
+        listing = await view.services[MemoryReader].listing(view.caller, _filter(filter))
         page = await listing.page(order, first, after)
         return MemoryConnection(view=view.narrowed(listing.caller), listing=listing, page=page)
 
@@ -137,14 +137,14 @@ class MemoryQueries:
         limit: Annotated[int, arg("The most to return.")] = 20,
     ) -> list[Memory]:
         view = info.context.view
-        caller, found = await view.core.services[MemoryReader].about_entity(
+        caller, found = await view.services[MemoryReader].about_entity(
             view.caller, name, subject, _filter(filter), limit
         )
         return deliver(view.narrowed(caller), found, Via.RECALL)
 
     @resolves("The subjects of the readable memories, by name.")
     async def subjects(self, info: Info, first: First = 50, after: After = None) -> Connection[Subject]:
-        page = await info.context.core.services[MemoryReader].list_subjects(info.context.caller, first, after)
+        page = await info.context.view.services[MemoryReader].list_subjects(info.context.view.caller, first, after)
         return connection(page, [Subject(name=name, memory_count=count) for name, count in page.items])
 
     @resolves("A session by its id, or by the caller's own id for it. Null if there is none that the caller may read.")
@@ -157,7 +157,7 @@ class MemoryQueries:
         subject: Annotated[str | None, arg("Whose it is, where several have that external id.")] = None,
     ) -> Session | None:
         view = info.context.view
-        session = await view.core.services[Sessions].find_session(view.caller, id, external_id, space, subject)
+        session = await view.services[Sessions].find_session(view.caller, id, external_id, space, subject)
         return Session.of(view, session) if session else None
 
     @resolves("The readable sessions, latest first.")
@@ -169,7 +169,7 @@ class MemoryQueries:
         after: After = None,
     ) -> Connection[Session]:
         view = info.context.view
-        page = await view.core.services[Sessions].list_sessions(view.caller, subject, first, after)
+        page = await view.services[Sessions].list_sessions(view.caller, subject, first, after)
         return connection(page, [Session.of(view, session) for session in page.items])
 
 
@@ -187,15 +187,13 @@ class MemoryMutations:
         idempotency_key: IdempotencyKey = None,
     ) -> Session:
         view = info.context.view
-        session = await view.core.services[Sessions].start_session(
-            view.caller, space, subject, external_id, idempotency_key
-        )
+        session = await view.services[Sessions].start_session(view.caller, space, subject, external_id, idempotency_key)
         return Session.of(view, session)
 
     @resolves("All of the batch is stored or none of it. Results are in input order.")
     async def remember(self, info: Info, memories: Annotated[list[MemoryInput], arg("What to store.")]) -> list[Memory]:
         view, batch = info.context.view, parsed(Batch, {"memories": plain(memories)})
-        return deliver_written(view, await view.core.services[MemoryWriter].remember(view.caller, batch.memories))
+        return deliver_written(view, await view.services[MemoryWriter].remember(view.caller, batch.memories))
 
     @resolves("Stores a new version that supersedes this one. CONFLICT when it is no longer the current version.")
     async def revise(
@@ -211,7 +209,7 @@ class MemoryMutations:
     ) -> Memory:
         view, changes = info.context.view, given(content=content, tags=tags, metadata=metadata, category=category)
         request = parsed(revision.Revision, given(id=id, reason=reason, idempotency_key=idempotency_key) | changes)
-        return deliver_written(view, [await view.core.services[Revisions].revise(view.caller, request)])[0]
+        return deliver_written(view, [await view.services[Revisions].revise(view.caller, request)])[0]
 
     @resolves("Changes what is not part of a memory's content. What is left out stays as it is.")
     async def mark(
@@ -227,4 +225,4 @@ class MemoryMutations:
         view = info.context.view
         flags = given(pinned=pinned, stability=stability, stale=stale, needs_review=needs_review)
         wanted = parsed(marks.Marks, flags | given(ttl_seconds=ttl_seconds))
-        return deliver_written(view, [await view.core.services[Marker].mark(view.caller, id, wanted)])[0]
+        return deliver_written(view, [await view.services[Marker].mark(view.caller, id, wanted)])[0]

@@ -13,6 +13,7 @@ from crewmind.api.enums import Kind, Origin, Outcome, Status, Tier, Via
 from crewmind.api.fields import After, First, PageInfo, arg, doc, resolves
 from crewmind.api.view import View
 from crewmind.audit.family import Families
+from crewmind.kit.clock import Clock
 from crewmind.kit.paging import Page
 from crewmind.lifecycle import decay
 from crewmind.memories import attachments, reading
@@ -20,6 +21,7 @@ from crewmind.memories.reading import MemoryReader
 from crewmind.promotion.review import Reviews
 from crewmind.retraction.service import Retractions
 from crewmind.sessions.service import Sessions
+from crewmind.store.receipts import Receipts
 from crewmind.store.texts import Texts
 from crewmind_graph import lineage, receipts
 from crewmind_graph import memories as records
@@ -37,7 +39,7 @@ def deliver(view: View, memories: Sequence[records.Memory], via: Via | None) -> 
     """The only maker of `Memory` objects. `via` is None only for what the caller's own mutation just wrote."""
     view.budget.spend(sum(1 + len(memory.content or "") // CHARACTERS_AN_OBJECT for memory in memories))
     if via:
-        view.core.receipts.record(view.caller.id, [memory.id for memory in memories], via)
+        view.services[Receipts].record(view.caller.id, [memory.id for memory in memories], via)
     return [Memory(view=view, record=memory) for memory in memories]
 
 
@@ -47,7 +49,7 @@ def deliver_one(view: View, memory: records.Memory | None, via: Via | None) -> "
 
 def deliver_written(view: View, memories: Sequence[records.Memory]) -> list["Memory"]:
     """A mutation's result is a read only where it hands over what another agent wrote."""
-    view.core.receipts.record(
+    view.services[Receipts].record(
         view.caller.id, [each.id for each in memories if each.author != view.caller.id], Via.FETCH
     )
     return deliver(view, memories, None)
@@ -116,7 +118,7 @@ class Memory:
 
     @resolves("Its text, whole. UNAVAILABLE if it is archived and the cold store cannot give it.", graphql_type=str)
     def content(self) -> str | Awaitable[str]:
-        return self.record.content or self.view.core.services[Texts].read(self.record)
+        return self.record.content or self.view.services[Texts].read(self.record)
 
     @resolves("What sort of memory it is.")
     def kind(self) -> Kind:
@@ -152,7 +154,7 @@ class Memory:
 
     @resolves("The session that it belongs to.")
     async def session(self) -> "Session | None":
-        session = await self.view.sessions.load(self.record.session) if self.record.session else None
+        session = await self.view.load(self.view.services[Sessions].by_ids, self.record.session)
         return Session.of(self.view, session) if session else None
 
     @resolves("Whether it is kept for its session's own context only, because the space's policy would refuse it.")
@@ -185,7 +187,7 @@ class Memory:
 
     @resolves("The names and identifiers that it mentions.")
     async def entities(self) -> list[str]:
-        return await self.view.entities.load(self.record.id) or []
+        return await self.view.load(self.view.services[MemoryReader].entity_names, self.record.id) or []
 
     @resolves("Its file, if it has one.")
     def attachment(self) -> Attachment | None:
@@ -214,7 +216,7 @@ class Memory:
 
     @resolves("Its importance after decay since its last use.")
     def current_importance(self) -> float:
-        return decay.current_importance(self.record, self.view.core.clock())
+        return decay.current_importance(self.record, self.view.services[Clock]())
 
     @resolves("How many times slower than usual it decays.")
     def stability(self) -> float:
@@ -275,7 +277,7 @@ class Memory:
     @resolves("All ancestors, nearest first.")
     async def lineage(self) -> list[LineageStep]:
         self.view.budget.spend()
-        steps = await self.view.core.services[MemoryReader].ancestry(self.view.caller, self.record)
+        steps = await self.view.services[MemoryReader].ancestry(self.view.caller, self.record)
         self.view.budget.spend(len(steps))
         return [
             LineageStep(view=self.view, step=step, depth=step.depth, created_at=step.relative.created_at)
@@ -285,7 +287,7 @@ class Memory:
     @resolves("Its ancestors and descendants, with the edges between them.")
     async def family(self, limit: Annotated[int, arg("The most relatives to return, up to 2,000.")] = 200) -> Family:
         self.view.budget.spend()
-        steps, omitted = await self.view.core.services[Families].family_of(self.view.caller, self.record, limit)
+        steps, omitted = await self.view.services[Families].family_of(self.view.caller, self.record, limit)
         self.view.budget.spend(len(steps))
         keys = {step.relative.id: key for key, step in enumerate(steps)}
         relatives = [
@@ -304,7 +306,7 @@ class Memory:
     @resolves("Who has been given it. Null unless the caller may change it or is an auditor.")
     async def readers(self) -> list[Reader] | None:
         self.view.budget.spend()
-        found = await self.view.core.services[Families].readers_of(self.view.caller, self.record)
+        found = await self.view.services[Families].readers_of(self.view.caller, self.record)
         return None if found is None else [await Reader.of(self.view, reader) for reader in found]
 
     @resolves("The promotions that propose it or resulted in it, as far as the caller may follow them.")
@@ -314,7 +316,7 @@ class Memory:
         self.view.budget.spend()
         return [
             Promotion.of(self.view, each)
-            for each in await self.view.core.services[Reviews].concerning(self.view.caller, self.record)
+            for each in await self.view.services[Reviews].concerning(self.view.caller, self.record)
         ]
 
     @resolves("The retractions that cover it now.")
@@ -324,11 +326,11 @@ class Memory:
         self.view.budget.spend()
         return [
             Retraction.of(self.view, each)
-            for each in await self.view.core.services[Retractions].retractions_covering(self.record)
+            for each in await self.view.services[Retractions].retractions_covering(self.record)
         ]
 
     async def _along(self, pattern: str, only_active: bool = False) -> list["Memory"]:
-        found = await self.view.related(self.record.id, pattern)
+        found = await self.view.load(self.view.services[MemoryReader].related, self.record.id, pattern) or []
         return deliver(
             self.view, [each for each in found if each.status is Status.ACTIVE or not only_active], Via.TRAVERSAL
         )
@@ -416,7 +418,7 @@ class Session:
     @resolves("Its active turns, in the order that they arrived.")
     async def turns(self, first: First = 100, after: After = None) -> TurnConnection:
         self.view.budget.spend()
-        page = await self.view.core.services[Sessions].turns_of(self.view.caller, self.record, first, after)
+        page = await self.view.services[Sessions].turns_of(self.view.caller, self.record, first, after)
         return TurnConnection(nodes=deliver(self.view, page.items, Via.LIST), page_info=PageInfo.of(page))
 
     @resolves("The summary made when it ended.")
@@ -428,5 +430,5 @@ class Session:
         return await self._summary(Kind.WORKING)
 
     async def _summary(self, kind: Kind) -> Memory | None:
-        summary = await self.view.summaries.load(self.record.id)
+        summary = await self.view.load(self.view.services[Sessions].summaries_of, self.record.id)
         return deliver_one(self.view, summary if summary and summary.kind is kind else None, Via.TRAVERSAL)

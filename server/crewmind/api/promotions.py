@@ -24,11 +24,14 @@ from crewmind.api.memory_types import Memory, deliver, deliver_one, deliver_writ
 from crewmind.api.view import Info, View
 from crewmind.conflicts.service import Conflicts
 from crewmind.kit.inputs import parsed
+from crewmind.memories.reading import MemoryReader
 from crewmind.promotion import review
 from crewmind.promotion import service as promotion
 from crewmind.promotion.review import Reviews
 from crewmind.promotion.service import Promotions
+from crewmind.store.receipts import Receipts
 from crewmind_graph import promotions as records
+from crewmind_graph.database import Database
 
 PromotionId = Annotated[strawberry.ID, arg("The promotion's id.")]
 Note = Annotated[str | None, arg("A word to the proposer.")]
@@ -76,7 +79,7 @@ class Promotion:
     @resolves("The text proposed. Null once it is accepted: `memory` has it.")
     def content(self) -> str | None:
         if self.record.content is not None and self.record.proposer != self.view.caller.id:
-            self.view.core.receipts.record(self.view.caller.id, [self.record.original], Via.REVIEW)
+            self.view.services[Receipts].record(self.view.caller.id, [self.record.original], Via.REVIEW)
         return self.record.content
 
     @resolves("The space that it is for.")
@@ -93,16 +96,20 @@ class Promotion:
 
     @resolves("The copy, once it is accepted.")
     async def memory(self) -> Memory | None:
-        copy = await self.view.memories.load(self.record.memory) if self.record.memory else None
+        copy = await self.view.load(self.view.services[MemoryReader].by_ids, self.record.memory)
         return deliver_written(self.view, [copy])[0] if copy else None
 
     @resolves("The memory that was proposed, if the caller may read it.")
     async def original(self) -> Memory | None:
-        return deliver_one(self.view, await self.view.memories.load(self.record.original), Via.TRAVERSAL)
+        return deliver_one(
+            self.view,
+            await self.view.load(self.view.services[MemoryReader].by_ids, self.record.original),
+            Via.TRAVERSAL,
+        )
 
     @resolves("The common memory that it would replace.")
     async def replaces(self) -> Memory | None:
-        old = await self.view.memories.load(self.record.replaces) if self.record.replaces else None
+        old = await self.view.load(self.view.services[MemoryReader].by_ids, self.record.replaces)
         return deliver_one(self.view, old, Via.TRAVERSAL)
 
     @resolves("What the claim rests on, while it is pending. Showing a reviewer the proposer's private text is logged.")
@@ -110,7 +117,7 @@ class Promotion:
         self.view.budget.spend()
         return [
             Witness(author=await Agent.load(self.view, author), created_at=at, content=content, sources=list(sources))
-            for author, at, content, sources in await self.view.core.services[Reviews].witnesses_of(
+            for author, at, content, sources in await self.view.services[Reviews].witnesses_of(
                 self.view.caller, self.record
             )
         ]
@@ -118,7 +125,7 @@ class Promotion:
     @resolves("What the proposed text appears to contradict in its space. This runs the NLI model.")
     async def conflicts(self) -> list[Memory]:
         self.view.budget.spend()
-        return deliver(self.view, await self.view.core.services[Reviews].conflicts_of(self.record), Via.REVIEW)
+        return deliver(self.view, await self.view.services[Reviews].conflicts_of(self.record), Via.REVIEW)
 
 
 @strawberry.type(description="Two active memories that appear to contradict each other.")
@@ -133,7 +140,7 @@ class PromotionQueries:
     @resolves("Null unless the caller proposed it or curates its space.")
     async def promotion(self, info: Info, id: PromotionId) -> Promotion | None:
         view = info.context.view
-        found = await review.find_promotion(view.core.database, view.caller, id)
+        found = await review.find_promotion(view.services[Database], view.caller, id)
         return Promotion.of(view, found) if found else None
 
     @resolves("The caller's own promotions and those into the spaces that it curates, latest first.")
@@ -146,14 +153,14 @@ class PromotionQueries:
         after: After = None,
     ) -> Connection[Promotion]:
         view = info.context.view
-        page = await view.core.services[Reviews].list_promotions(view.caller, statuses, space, first, after)
+        page = await view.services[Reviews].list_promotions(view.caller, statuses, space, first, after)
         return connection(page, [Promotion.of(view, each) for each in page.items])
 
     @resolves("The open conflicts between readable memories, latest first.")
     async def conflicts(self, info: Info, first: First = 50) -> list[Conflict]:
         view, found = (
             info.context.view,
-            await info.context.core.services[Conflicts].open_conflicts(info.context.caller, first),
+            await info.context.view.services[Conflicts].open_conflicts(info.context.view.caller, first),
         )
         pairs = [(deliver(view, [newer, older], Via.LIST), probability) for newer, older, probability in found]
         return [Conflict(newer=newer, older=older, probability=probability) for (newer, older), probability in pairs]
@@ -177,18 +184,18 @@ class PromotionMutations:
         view, copy = info.context.view, given(kind=kind, content=content, publish=publish, drop_subject=drop_subject)
         proposal = given(id=id, space=space, replaces=replaces, idempotency_key=idempotency_key) | copy
         return Promotion.of(
-            view, await view.core.services[Promotions].promote(view.caller, parsed(promotion.Proposal, proposal))
+            view, await view.services[Promotions].promote(view.caller, parsed(promotion.Proposal, proposal))
         )
 
     @resolves("A curator accepts another agent's pending promotion, whatever the policy still lacks.")
     async def approve_promotion(self, info: Info, id: PromotionId, note: Note = None) -> Promotion:
         view = info.context.view
-        return Promotion.of(view, await view.core.services[Reviews].review(view.caller, id, True, note))
+        return Promotion.of(view, await view.services[Reviews].review(view.caller, id, True, note))
 
     @resolves("A curator rejects another agent's pending promotion, for good.")
     async def reject_promotion(self, info: Info, id: PromotionId, note: Note = None) -> Promotion:
         view = info.context.view
-        return Promotion.of(view, await view.core.services[Reviews].review(view.caller, id, False, note))
+        return Promotion.of(view, await view.services[Reviews].review(view.caller, id, False, note))
 
     @resolves("Says that two flagged memories both stand. To resolve a real conflict, revise or retract one.")
     async def dismiss_conflict(
@@ -198,4 +205,4 @@ class PromotionMutations:
         other: Annotated[strawberry.ID, arg("The other.")],
     ) -> Memory:
         view = info.context.view
-        return deliver_written(view, [await view.core.services[Conflicts].dismiss(view.caller, id, other)])[0]
+        return deliver_written(view, [await view.services[Conflicts].dismiss(view.caller, id, other)])[0]

@@ -14,6 +14,7 @@ from crewmind.context import service as context
 from crewmind.context.packing import Section
 from crewmind.context.service import Contexts
 from crewmind.kit.inputs import parsed
+from crewmind.memories.reading import MemoryReader
 from crewmind.recall import confidence, search, service
 from crewmind.recall.service import Recalls
 
@@ -36,7 +37,7 @@ class Hop:
     @resolves("The memory that it led from.")
     async def origin(self) -> Memory | None:
         view = self.hit.view
-        return deliver_one(view, await view.memories.load(self.source), Via.TRAVERSAL)
+        return deliver_one(view, await view.load(view.services[MemoryReader].by_ids, self.source), Via.TRAVERSAL)
 
 
 @strawberry.type(description="A recalled memory.")
@@ -138,7 +139,7 @@ class RecallQueries:
     ) -> Recall:
         view, how = info.context.view, given(expand=expand, as_of=as_of, exact=exact, effort=effort)
         request = parsed(service.RecallRequest, given(query=query, limit=limit, subject=subject, filter=filter) | how)
-        result = await view.core.services[Recalls].recall(view.caller, request)
+        result = await view.services[Recalls].recall(view.caller, request)
         memories = deliver(view.narrowed(result.caller), [hit.memory for hit in result.hits], Via.RECALL)
         return Recall(
             hits=[
@@ -160,7 +161,7 @@ class RecallQueries:
     ) -> list[FeatureHit]:
         view = info.context.view
         request = parsed(service.FeatureRequest, given(features=features, limit=limit, subject=subject, filter=filter))
-        caller, found = await view.core.services[Recalls].recall_by_features(view.caller, request)
+        caller, found = await view.services[Recalls].recall_by_features(view.caller, request)
         memories = deliver(view.narrowed(caller), [memory for memory, _ in found], Via.RECALL)
         return [FeatureHit(memory=memory, score=score) for memory, (_, score) in zip(memories, found, strict=True)]
 
@@ -177,7 +178,7 @@ class RecallQueries:
     ) -> Context:
         view, scope = info.context.view, given(subject=subject, session_id=session_id, filter=filter)
         request = parsed(context.ContextRequest, given(query=query, max_tokens=max_tokens, limits=limits) | scope)
-        packed = await view.core.services[Contexts].build_context(view.caller, request)
+        packed = await view.services[Contexts].build_context(view.caller, request)
         view = view.narrowed(packed.caller)
         sections = {section: deliver(view, memories, Via.CONTEXT) for section, memories in packed.sections.items()}
         return Context(
@@ -195,4 +196,4 @@ class RecallQueries:
 
     @resolves("The size of a text, by the tokenizer that contexts are counted with.")
     async def token_count(self, info: Info, text: Annotated[str, arg("The text.")]) -> int:
-        return await info.context.core.services[Contexts].count_tokens(text)
+        return await info.context.view.services[Contexts].count_tokens(text)

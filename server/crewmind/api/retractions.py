@@ -42,7 +42,7 @@ WithDerived = Annotated[bool, arg("Admin only: also erase what agents wrote from
 
 async def _readable(view: View, ids: Sequence[str], first: int) -> list[Memory]:
     view.budget.spend()
-    return deliver(view, await view.core.services[MemoryReader].first_readable(view.caller, ids, first), Via.LIST)
+    return deliver(view, await view.services[MemoryReader].first_readable(view.caller, ids, first), Via.LIST)
 
 
 @strawberry.type(description="A retraction and its reach. Its counts and readers span all spaces.")
@@ -74,18 +74,18 @@ class Retraction:
 
     @resolves("Null where the caller cannot read what it retracts, or that has been erased.")
     async def reason(self) -> str | None:
-        return await self.view.core.services[Retractions].reason_of(self.view.caller, self.reach)
+        return await self.view.services[Retractions].reason_of(self.view.caller, self.reach)
 
     @resolves("The agents that were given any memory that it covers, by any read.")
     async def exposed_agents(self) -> list[Agent]:
-        ids = await self.view.core.services[Retractions].exposed_agents(self.reach)
+        ids = await self.view.services[Retractions].exposed_agents(self.reach)
         return list(await asyncio.gather(*(Agent.load(self.view, id) for id in ids)))
 
     @resolves(
         "False if a server process did not hand in its receipts in time, or died with some, so readers may be missing."
     )
     async def exposure_complete(self) -> bool:
-        return await self.view.core.services[Retractions].exposure_complete(self.reach)
+        return await self.view.services[Retractions].exposure_complete(self.reach)
 
     @resolves("The retracted memories that the caller can read.")
     async def retracted(self, first: First = limits.PAGE) -> list[Memory]:
@@ -98,7 +98,7 @@ class Retraction:
     @resolves("The clean version that was written with it.")
     async def correction(self) -> Memory | None:
         id = self.reach.retraction.correction
-        memory = await self.view.memories.load(id) if id else None
+        memory = await self.view.load(self.view.services[MemoryReader].by_ids, id)
         return deliver_written(self.view, [memory])[0] if memory else None
 
 
@@ -128,7 +128,7 @@ class Erasure:
 
     @resolves("Where the text can still be found by someone who reads files, and what removes it.")
     def still_on_disk(self) -> list[str]:
-        return self.view.core.services[Erasures].still_on_disk(self.receipt)
+        return self.view.services[Erasures].still_on_disk(self.receipt)
 
     @resolves("What stays for review and the caller can read.")
     async def for_review(self, first: First = limits.PAGE) -> list[Memory]:
@@ -140,13 +140,13 @@ class RetractionQueries:
     @resolves("Null unless the caller made it, can read something that it covers, or is an auditor.")
     async def retraction(self, info: Info, id: RetractionId) -> Retraction | None:
         view = info.context.view
-        reach = await view.core.services[Retractions].find_retraction(view.caller, id)
+        reach = await view.services[Retractions].find_retraction(view.caller, id)
         return Retraction.of(view, reach) if reach else None
 
     @resolves("The retractions that the caller may see, latest first.")
     async def retractions(self, info: Info, first: First = 50, after: After = None) -> Connection[Retraction]:
         view = info.context.view
-        page = await view.core.services[Retractions].list_retractions(view.caller, first, after)
+        page = await view.services[Retractions].list_retractions(view.caller, first, after)
         return connection(page, [Retraction.of(view, reach) for reach in page.items])
 
 
@@ -166,7 +166,7 @@ class RetractionMutations:
     ) -> Retraction:
         view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
         request = parsed(retraction.MemoryRetraction, given(id=id, correction=correction) | how)
-        return Retraction.of(view, await view.core.services[Retractions].retract(view.caller, request))
+        return Retraction.of(view, await view.services[Retractions].retract(view.caller, request))
 
     @resolves("Curator only. Quarantines what cites a source, in every space, now and from now on.")
     async def retract_source(
@@ -179,7 +179,7 @@ class RetractionMutations:
     ) -> Retraction:
         view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
         request = parsed(retraction.SourceRetraction, given(source=source) | how)
-        return Retraction.of(view, await view.core.services[Retractions].retract_source(view.caller, request))
+        return Retraction.of(view, await view.services[Retractions].retract_source(view.caller, request))
 
     @resolves("Admin only. Retracts all that one agent wrote in a period, in every space.")
     async def retract_agent(
@@ -194,19 +194,19 @@ class RetractionMutations:
     ) -> Retraction:
         view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
         request = parsed(retraction.AgentRetraction, given(agent=agent, since=since, until=until) | how)
-        return Retraction.of(view, await view.core.services[Retractions].retract_agent(view.caller, request))
+        return Retraction.of(view, await view.services[Retractions].retract_agent(view.caller, request))
 
     @resolves(
         "Clears one retraction's quarantine from memories that the caller may change. Their space's policy applies."
     )
     async def release(self, info: Info, retraction_id: RetractionId, ids: MemoryIds) -> list[Memory]:
         view = info.context.view
-        return deliver_written(view, await view.core.services[Releases].release(view.caller, retraction_id, list(ids)))
+        return deliver_written(view, await view.services[Releases].release(view.caller, retraction_id, list(ids)))
 
     @resolves("Clears all of a retraction's taint, and no other's.")
     async def undo_retraction(self, info: Info, id: RetractionId) -> Retraction:
         view = info.context.view
-        return Retraction.of(view, await view.core.services[Releases].undo_retraction(view.caller, id))
+        return Retraction.of(view, await view.services[Releases].undo_retraction(view.caller, id))
 
     @resolves(
         "Erases memories for good, with their versions, promoted copies and whatever was made of them automatically."
@@ -215,9 +215,7 @@ class RetractionMutations:
         self, info: Info, ids: MemoryIds, with_derived: WithDerived = False, dry_run: DryRun = False
     ) -> Erasure:
         view = info.context.view
-        return Erasure.of(
-            view, await view.core.services[Erasures].forget(view.caller, list(ids), with_derived, dry_run)
-        )
+        return Erasure.of(view, await view.services[Erasures].forget(view.caller, list(ids), with_derived, dry_run))
 
     @resolves("Admin only. Erases a subject's memories and sessions in every space, and its identifier.")
     async def erase_subject(
@@ -229,5 +227,5 @@ class RetractionMutations:
     ) -> Erasure:
         view = info.context.view
         return Erasure.of(
-            view, await view.core.services[Erasures].erase_subject(view.caller, subject, with_derived, dry_run)
+            view, await view.services[Erasures].erase_subject(view.caller, subject, with_derived, dry_run)
         )

@@ -43,7 +43,7 @@ class TransferQueries:
     ) -> ExportPage:
         view, wanted = info.context.view, given(subject=subject, space=space, whole_crew=whole_crew)
         request = parsed(exporting.ExportRequest, wanted | given(first=first, after=after))
-        exported = await view.core.services[Exporter].export(view.caller, request)
+        exported = await view.services[Exporter].export(view.caller, request)
         deliver(view, exported.memories, Via.EXPORT)
         return ExportPage(lines=list(exported.page.items), page_info=PageInfo.of(exported.page))
 
@@ -58,5 +58,5 @@ class TransferMutations:
         first_line: Annotated[int, arg("The number that errors give the first of them.")] = 1,
     ) -> ImportResult:
         batch = parsed(importing.Batch, given(lines=lines, first_line=first_line))
-        counts = await info.context.core.services[Importer].import_lines(info.context.caller, batch)
+        counts = await info.context.view.services[Importer].import_lines(info.context.view.caller, batch)
         return ImportResult(added=counts[Result.ADDED], present=counts[Result.PRESENT], erased=counts[Result.ERASED])

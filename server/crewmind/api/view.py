@@ -2,26 +2,16 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import strawberry
 from strawberry.dataloader import DataLoader
 from strawberry.fastapi import BaseContext
 
 from crewmind.auth.caller import Caller
-from crewmind.auth.lookup import sessions_by_id
-from crewmind.core import Core
-from crewmind.crews.agents import Crews
-from crewmind.crews.spaces import Spaces
 from crewmind.kit import limits
 from crewmind.kit.errors import LimitExceeded
-from crewmind.memories.reading import MemoryReader
-from crewmind.sessions.service import Sessions
-from crewmind_graph.agents import Agent
-from crewmind_graph.memories import Memory
-from crewmind_graph.sessions import Session
-from crewmind_graph.spaces import Space
+from crewmind.kit.services import Services
 
 Value = TypeVar("Value")
 
@@ -48,54 +38,31 @@ class Budget:
 class View:
     """The graph as one caller sees it. Every object carries the view that found it, for the fields below it."""
 
-    core: Core
+    services: Services
     caller: Caller
     budget: Budget = field(default_factory=Budget)
-    _related: dict[str, DataLoader[str, list[Memory] | None]] = field(default_factory=dict)
+    _loaders: dict[object, DataLoader[str, Any]] = field(default_factory=dict)
 
     def narrowed(self, caller: Caller) -> "View":
-        return self if caller is self.caller else View(self.core, caller, self.budget)
+        return self if caller is self.caller else View(self.services, caller, self.budget)
 
-    @cached_property
-    def agents(self) -> DataLoader[str, Agent | None]:
-        return _loader(partial(self.core.services[Crews].members_by_id, self.caller))
+    async def load(
+        self, fetch: Callable[..., Awaitable[Mapping[str, Value]]], id: str | None, *arguments: object
+    ) -> Value | None:
+        """Ids that are asked for together share one call of `fetch(caller, ids, *arguments)`.
 
-    @cached_property
-    def spaces(self) -> DataLoader[str, Space | None]:
-        return _loader(partial(self.core.services[Spaces].spaces_by_id, self.caller))
+        Nothing is cached, since one request can change what it has already read.
+        """
 
-    @cached_property
-    def memories(self) -> DataLoader[str, Memory | None]:
-        return _loader(partial(self.core.services[MemoryReader].by_ids, self.caller))
+        async def in_order(ids: Sequence[str]) -> list[Value | None]:
+            found = await fetch(self.caller, list(set(ids)), *arguments)
+            return [found.get(id) for id in ids]
 
-    @cached_property
-    def sessions(self) -> DataLoader[str, Session | None]:
-        return _loader(partial(sessions_by_id, self.core.database, self.caller))
-
-    @cached_property
-    def summaries(self) -> DataLoader[str, Memory | None]:
-        return _loader(partial(self.core.services[Sessions].summaries_of, self.caller))
-
-    @cached_property
-    def entities(self) -> DataLoader[str, list[str] | None]:
-        return _loader(partial(self.core.services[MemoryReader].entity_names))
-
-    async def related(self, id: str, pattern: str) -> list[Memory]:
-        if pattern not in self._related:
-            self._related[pattern] = _loader(
-                partial(self.core.services[MemoryReader].related, self.caller, pattern=pattern)
-            )
-        return await self._related[pattern].load(id) or []
-
-
-def _loader(load: Callable[[Sequence[str]], Awaitable[Mapping[str, Value]]]) -> DataLoader[str, Value | None]:
-    """Batches without caching: one request can change what it has already read."""
-
-    async def in_order(ids: list[str]) -> list[Value | None]:
-        found = await load(list(set(ids)))
-        return [found.get(id) for id in ids]
-
-    return DataLoader(in_order, cache=False)
+        if not id:
+            return None
+        if (key := (fetch, arguments)) not in self._loaders:
+            self._loaders[key] = DataLoader(in_order, cache=False)
+        return cast("Value | None", await self._loaders[key].load(id))
 
 
 class Context(BaseContext):
@@ -103,14 +70,6 @@ class Context(BaseContext):
     is_socket = False
     operation = "invalid"
     """The schema's name for the first field asked for. Never a name that the caller chose."""
-
-    @property
-    def core(self) -> Core:
-        return self.view.core
-
-    @property
-    def caller(self) -> Caller:
-        return self.view.caller
 
 
 Info = strawberry.Info[Context, None]

@@ -17,7 +17,7 @@ import uvloop
 from prometheus_client import multiprocess, values
 
 from crewmind.app import web
-from crewmind.app.startup import open_core
+from crewmind.app.startup import open_services
 from crewmind.kit.errors import CannotStart
 from crewmind.nlp.models.loading import Models
 from crewmind.runtime.logs import configure_logs
@@ -102,7 +102,7 @@ def _serve(settings: Settings, address: Address, listener: socket.socket, ready:
         ready.set()
 
     async def main() -> None:
-        async with open_core(settings, address, Models.load(settings)) as core:
+        async with open_services(settings, address, Models.load(settings)) as services:
             loop, stop, parent = asyncio.get_running_loop(), asyncio.Event(), multiprocessing.parent_process()
             assert parent
 
@@ -112,6 +112,6 @@ def _serve(settings: Settings, address: Address, listener: socket.socket, ready:
 
             loop.add_signal_handler(signal.SIGTERM, stop.set)
             loop.add_reader(parent.sentinel, orphaned)
-            await web.serve(core, listener, started, stop)
+            await web.serve(services, listener, started, stop)
 
     uvloop.run(main())

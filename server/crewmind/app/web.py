@@ -11,27 +11,30 @@ from fastapi.responses import JSONResponse
 from fastapi.telemetry import TelemetryConfig
 
 from crewmind.console import console_routes
-from crewmind.core import Core
 from crewmind.graphql.routes import api_routes
+from crewmind.kit.services import Services
 from crewmind.mcp import McpEndpoint
 from crewmind.recall.service import Recalls
+from crewmind.runtime.settings import Settings
 from crewmind.runtime.workers import Workers
+from crewmind.store.receipts import Receipts
 from crewmind_graph import migrations
+from crewmind_graph.database import Database
 from crewmind_graph.errors import GraphError
 
 DRAIN_SECONDS = 30
 
 
-def create_app(core: Core) -> FastAPI:
+def create_app(services: Services) -> FastAPI:
     mcp = McpEndpoint()
 
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Core]]:
-        tasks = [asyncio.create_task(core.receipts.keep_flushing())]
-        if core.settings.background_work:
-            tasks.append(asyncio.create_task(core.services[Workers].keep_working()))
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Services]]:
+        tasks = [asyncio.create_task(services[Receipts].keep_flushing())]
+        if services[Settings].background_work:
+            tasks.append(asyncio.create_task(services[Workers].keep_working()))
         async with mcp.running(app):
-            yield {"core": core}
+            yield {"services": services}
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
@@ -47,9 +50,9 @@ def create_app(core: Core) -> FastAPI:
 
 
 async def _readiness(request: Request) -> JSONResponse:
-    core: Core = request.state.core
+    services: Services = request.state.services
     try:
-        reason = None if await migrations.indexes_online(core.database) else "The search indexes are not online."
+        reason = None if await migrations.indexes_online(services[Database]) else "The search indexes are not online."
     except GraphError as error:
         reason = str(error)
     return JSONResponse({"ready": reason is None, "reason": reason}, 503 if reason else 200)
@@ -62,13 +65,13 @@ class _Server(uvicorn.Server):
 
 
 async def serve(
-    core: Core, listener: socket.socket, started: Callable[[], Awaitable[None]], stop: asyncio.Event
+    services: Services, listener: socket.socket, started: Callable[[], Awaitable[None]], stop: asyncio.Event
 ) -> None:
     """Serves until `stop` is set, then lets the requests in flight finish."""
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a response can wait 40 ms for an ACK.
-    await core.services[Recalls].warm_up()
+    await services[Recalls].warm_up()
     config = uvicorn.Config(
-        create_app(core),
+        create_app(services),
         log_config=None,
         log_level="warning",
         access_log=False,

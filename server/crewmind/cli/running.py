@@ -12,7 +12,7 @@ import uvloop
 
 from crewmind.app import web
 from crewmind.app.processes import shared_metrics, siblings, tune_collector
-from crewmind.app.startup import open_core
+from crewmind.app.startup import open_services
 from crewmind.cli.demo import demo_instructions
 from crewmind.cli.output import note, progress, say
 from crewmind.kit.errors import CannotStart
@@ -61,21 +61,21 @@ def run_server(settings: Settings, demo: bool) -> None:
                 say(_banner(home, addresses) + (f"\n{instructions}" if instructions else ""))
 
             async def main() -> None:
-                async with open_core(settings, parts.address, parts.models) as core:
+                async with open_services(settings, parts.address, parts.models) as services:
                     stop = asyncio.Event()
                     for each in SIGNALS:
                         asyncio.get_running_loop().add_signal_handler(each, stop.set)
                     async with siblings(settings, parts.address, listener, stop):
-                        await web.serve(core, listener, started, stop)
+                        await web.serve(services, listener, started, stop)
 
             uvloop.run(main())
 
 
 def run_reembedding(settings: Settings) -> None:
     async def main(parts: Opened) -> bool:
-        async with open_core(settings, parts.address, parts.models, reembedding=True) as core:
+        async with open_services(settings, parts.address, parts.models, reembedding=True) as services:
             with progress("Embedding") as advance:
-                return await core.services[Reembedding].reembed(advance)
+                return await services[Reembedding].reembed(advance)
 
     try:
         with held(settings), opened(settings) as parts:

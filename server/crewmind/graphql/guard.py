@@ -22,6 +22,7 @@ from crewmind.api.view import Context
 from crewmind.graphql.cost import check_cost
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput, LimitExceeded
+from crewmind.runtime.traffic import Traffic
 
 LONGEST_CACHED = 10_000
 
@@ -45,7 +46,7 @@ class Guard(SchemaExtension):
         elif context.is_socket:  # A socket's caller is as old as the socket. Only subscriptions read it again.
             raise InvalidInput("Send queries and mutations by POST. A WebSocket carries only subscriptions.")
         else:
-            with context.core.traffic.request(is_read=operation is OperationType.QUERY):
+            with context.view.services[Traffic].request(is_read=operation is OperationType.QUERY):
                 yield
 
 

@@ -22,15 +22,21 @@ from strawberry.types.graphql import OperationType
 from crewmind.api.enums import Via
 from crewmind.api.memory_types import deliver_one
 from crewmind.api.view import Context, View
+from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import key_hash
-from crewmind.core import Core
+from crewmind.auth.throttle import Throttle
 from crewmind.graphql.errors import explain
 from crewmind.graphql.schema import Schema
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
 from crewmind.kit.ids import new_id
+from crewmind.kit.services import Services
 from crewmind.memories.attachments import Attachments
+from crewmind.memories.reading import MemoryReader
 from crewmind.runtime.logs import request_id
+from crewmind.runtime.settings import Settings
+from crewmind.runtime.telemetry import Telemetry
+from crewmind.runtime.traffic import Traffic
 from crewmind_graph.errors import GraphError
 
 log = logging.getLogger(__name__)
@@ -51,20 +57,20 @@ def api_routes() -> APIRouter:
 
     async def graphql(request: Request) -> Response:
         """Answers 200 whatever the outcome, with the failure in `errors`, as GraphQL clients expect."""
-        core: Core = request.state.core
+        services: Services = request.state.services
         began, context = time.perf_counter(), Context()
         request_id.set(id := new_id())
-        with core.telemetry.span(request.headers) as noted:
+        with services[Telemetry].span(request.headers) as noted:
             try:
                 async with _turn(request):
                     context.view = await _view(request, request.headers)  # Before the body: strangers send none.
-                    noted["agent"] = context.caller.id
+                    noted["agent"] = context.view.caller.id
                     answer = await _execute(schema, context, await _body(request))
             except (CrewmindError, GraphError) as error:
                 answer = _failure(error)
             code = answer["errors"][0]["extensions"]["code"] if "errors" in answer else "OK"
             noted |= {"request": id, "operation": context.operation, "code": code}
-        core.telemetry.requests.labels(context.operation, code).observe(seconds := time.perf_counter() - began)
+        services[Telemetry].requests.labels(context.operation, code).observe(seconds := time.perf_counter() - began)
         log.info("A request was answered.", extra={"fields": noted | {"ms": round(1000 * seconds, 1)}})
         return _json(answer, headers={"X-Request-Id": id})
 
@@ -108,23 +114,23 @@ def _key(headers: Mapping[str, str]) -> str:
 
 
 def _turn(request: Request) -> AbstractAsyncContextManager[None]:
-    core: Core = request.state.core
+    services: Services = request.state.services
     size = int(request.headers.get("content-length", limits.BODY_BYTES))
     if size > limits.BODY_BYTES:
         raise LimitExceeded(_TOO_LARGE, limit=limits.BODY_BYTES)
-    return core.throttle.turn(key_hash(_key(request.headers)), is_large=size > limits.LARGE_BODY_BYTES)
+    return services[Throttle].turn(key_hash(_key(request.headers)), is_large=size > limits.LARGE_BODY_BYTES)
 
 
 async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
-    core: Core = connection.state.core
+    services: Services = connection.state.services
     try:
         subject = headers["crewmind-subject"].encode("latin-1").decode() if "crewmind-subject" in headers else None
     except UnicodeDecodeError as error:
         raise InvalidInput("The header Crewmind-Subject must be UTF-8.") from error
-    with core.telemetry.stage("authenticate"):
-        caller = await core.authenticator.authenticate(_key(headers), subject)
-    core.throttle.charge(caller.id)
-    return View(core, caller)
+    with services[Telemetry].stage("authenticate"):
+        caller = await services[Authenticator].authenticate(_key(headers), subject)
+    services[Throttle].charge(caller.id)
+    return View(services, caller)
 
 
 async def _body(request: Request) -> dict[str, Any]:
@@ -173,9 +179,11 @@ async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) ->
 async def _attachment(request: Request) -> Response:
     try:
         view = await _view(request, request.headers)
-        with view.core.traffic.request(is_read=True):
-            memory = deliver_one(view, await view.memories.load(request.path_params["id"]), Via.FETCH)
-            info, data = await view.core.services[Attachments].download(memory.record if memory else None)
+        with view.services[Traffic].request(is_read=True):
+            memory = deliver_one(
+                view, await view.load(view.services[MemoryReader].by_ids, request.path_params["id"]), Via.FETCH
+            )
+            info, data = await view.services[Attachments].download(memory.record if memory else None)
     except (CrewmindError, GraphError) as error:
         return _refusal(error)
     # Whatever the file is, a browser must save it, and never run it as this site.
@@ -190,15 +198,15 @@ async def _attachment(request: Request) -> Response:
 
 async def _metrics(request: Request) -> Response:
     """For the metrics token, which works while the database is down, and for the operator."""
-    core: Core = request.state.core
+    services: Services = request.state.services
     try:
-        key, token = _key(request.headers), core.settings.metrics_token
+        key, token = _key(request.headers), services[Settings].metrics_token
         is_token = token and hmac.compare_digest(key_hash(key), key_hash(token.get_secret_value()))
-        if not (is_token or (await core.authenticator.authenticate(key, None)).agent.operator):
+        if not (is_token or (await services[Authenticator].authenticate(key, None)).agent.operator):
             raise Forbidden("Metrics need the operator's key or CREWMIND_METRICS_TOKEN.")
     except (CrewmindError, GraphError) as error:
         return _refusal(error)
-    return Response(core.telemetry.exposition(), media_type=CONTENT_TYPE_LATEST)
+    return Response(services[Telemetry].exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
 def _failure(error: Exception) -> dict[str, Any]:

@@ -97,7 +97,7 @@ class MemoryReader:
     async def related(self, caller: Caller, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:
         return await lineage.related(self.database, caller.scope(self.clock()), ids, pattern)
 
-    async def entity_names(self, readable: Sequence[str]) -> dict[str, list[str]]:
+    async def entity_names(self, caller: Caller, readable: Sequence[str]) -> dict[str, list[str]]:
         return await entities.names(self.database, readable)
 
     async def ancestry(self, caller: Caller, memory: Memory) -> list[Step]:

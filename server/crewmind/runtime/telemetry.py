@@ -9,6 +9,7 @@ from typing import Any
 from opentelemetry.trace import SpanKind, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
+from pydantic import AnyHttpUrl
 
 from crewmind.kit.errors import CannotStart
 
@@ -20,7 +21,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10,
 
 
 class Telemetry:
-    def __init__(self, otlp_endpoint: str | None = None) -> None:
+    def __init__(self, otlp_endpoint: AnyHttpUrl | None = None) -> None:
         self._registry = CollectorRegistry()
         own: dict[str, Any] = {"namespace": "crewmind", "registry": self._registry}
         self.requests = Histogram("request_seconds", "Time to answer.", ("operation", "code"), buckets=_SECONDS, **own)
@@ -32,7 +33,7 @@ class Telemetry:
         self.worker_changes = Counter("worker_changes", "What background work has changed.", ("worker",), **own)
         self._tracer: Tracer | None = None
         if otlp_endpoint:
-            self._trace_to(otlp_endpoint)
+            self._trace_to(str(otlp_endpoint))
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

@@ -65,6 +65,9 @@ class Sessions:
 
         return await self.writer.run(caller, work)
 
+    async def by_ids(self, caller: Caller, ids: Sequence[str]) -> dict[str, Session]:
+        return await sessions_by_id(self.database, caller, ids)
+
     async def find_session(
         self, caller: Caller, id: str | None, external_id: str | None, space: str, subject: str | None
     ) -> Session | None:
