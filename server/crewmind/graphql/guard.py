@@ -18,7 +18,7 @@ from strawberry.extensions import SchemaExtension
 from strawberry.types import ExecutionContext
 from strawberry.types.graphql import OperationType
 
-from crewmind.api.view import Context
+from crewmind.auth.view import Context
 from crewmind.graphql.cost import check_cost
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput, LimitExceeded

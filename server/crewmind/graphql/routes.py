@@ -20,11 +20,10 @@ from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
 from crewmind.api.enums import Via
-from crewmind.api.memory_types import deliver_one
-from crewmind.api.view import Context, View
 from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import key_hash
 from crewmind.auth.throttle import Throttle
+from crewmind.auth.view import Context, View
 from crewmind.graphql.errors import explain
 from crewmind.graphql.schema import Schema
 from crewmind.kit import limits
@@ -33,6 +32,7 @@ from crewmind.kit.ids import new_id
 from crewmind.kit.services import Services
 from crewmind.memories.attachments import Attachments
 from crewmind.memories.reading import MemoryReader
+from crewmind.memories.schema import deliver_one
 from crewmind.runtime.logs import request_id
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry

@@ -4,41 +4,45 @@ import strawberry
 from graphql import GraphQLError
 from strawberry.types import ExecutionContext
 
-from crewmind.api import access, audit, changes, lifecycle, memories, promotions, recall, retractions, transfer
+import crewmind.api.enums  # noqa: F401
+from crewmind.audit.schema import AuditQueries
+from crewmind.changes.schema import ChangeQueries, Subscription
+from crewmind.crews.schema import AccessMutations, AccessQueries
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
+from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
+from crewmind.memories.operations import MemoryMutations, MemoryQueries
+from crewmind.promotion.schema import PromotionMutations, PromotionQueries
+from crewmind.recall.schema import RecallQueries
+from crewmind.retraction.schema import RetractionMutations, RetractionQueries
+from crewmind.transfer.schema import TransferMutations, TransferQueries
 
 
 @strawberry.type(description='POST /graphql with "Authorization: Bearer <key>".')
 class Query(
-    transfer.TransferQueries,
-    changes.ChangeQueries,
-    lifecycle.LifecycleQueries,
-    audit.AuditQueries,
-    retractions.RetractionQueries,
-    promotions.PromotionQueries,
-    recall.RecallQueries,
-    memories.MemoryQueries,
-    access.AccessQueries,
+    TransferQueries,
+    ChangeQueries,
+    LifecycleQueries,
+    AuditQueries,
+    RetractionQueries,
+    PromotionQueries,
+    RecallQueries,
+    MemoryQueries,
+    AccessQueries,
 ):
     pass
 
 
 @strawberry.type(description="Each is atomic with its audit event, and durable and recallable once it has answered.")
 class Mutation(
-    transfer.TransferMutations,
-    lifecycle.LifecycleMutations,
-    retractions.RetractionMutations,
-    promotions.PromotionMutations,
-    memories.MemoryMutations,
-    access.AccessMutations,
+    TransferMutations, LifecycleMutations, RetractionMutations, PromotionMutations, MemoryMutations, AccessMutations
 ):
     pass
 
 
 class Schema(strawberry.Schema):
     def __init__(self) -> None:
-        super().__init__(Query, Mutation, changes.Subscription, extensions=[Guard])
+        super().__init__(Query, Mutation, Subscription, extensions=[Guard])
 
     def process_errors(self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None) -> None:
         for error in errors:

@@ -6,11 +6,11 @@ from typing import Annotated
 import strawberry
 
 from crewmind.api.enums import Job, Kind, Outcome
-from crewmind.api.fields import IdempotencyKey, MemoryId, MemoryIds, SessionId, arg, doc, given, optional, resolves
-from crewmind.api.memory_types import Memory, Session, deliver_written
-from crewmind.api.view import Info
+from crewmind.auth.view import Info
 from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import IdempotencyKey, MemoryId, MemoryIds, SessionId, arg, doc, given, optional, resolves
 from crewmind.lifecycle.tiers import Archiver
+from crewmind.memories.schema import Memory, Session, deliver_written
 from crewmind.ops.workers import run_for
 from crewmind.runtime.workers import Workers
 from crewmind.sessions import observation

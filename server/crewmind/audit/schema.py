@@ -8,9 +8,17 @@ from typing import Annotated
 import strawberry
 from strawberry.scalars import JSON
 
-from crewmind.api.access_types import Agent, Space
 from crewmind.api.enums import Action, Kind, PromotionStatus, Status, Via
-from crewmind.api.fields import (
+from crewmind.audit import service as audit
+from crewmind.audit import story
+from crewmind.audit.prov_json import prov_document
+from crewmind.audit.service import AuditLog
+from crewmind.audit.story import Stories
+from crewmind.auth.view import Info, View
+from crewmind.crews.agents import Crews
+from crewmind.crews.schema import Agent, Space
+from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import (
     After,
     AgentName,
     Connection,
@@ -23,16 +31,8 @@ from crewmind.api.fields import (
     plain,
     resolves,
 )
-from crewmind.api.memory_types import Reader
-from crewmind.api.retractions import Retraction
-from crewmind.api.view import Info, View
-from crewmind.audit import service as audit
-from crewmind.audit import story
-from crewmind.audit.prov_json import prov_document
-from crewmind.audit.service import AuditLog
-from crewmind.audit.story import Stories
-from crewmind.crews.agents import Crews
-from crewmind.kit.inputs import parsed
+from crewmind.memories.schema import Reader
+from crewmind.retraction.schema import Retraction
 from crewmind.retraction.service import reach_of
 from crewmind_graph import events, promotions
 from crewmind_graph.database import Database

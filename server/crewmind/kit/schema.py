@@ -5,6 +5,7 @@ from dataclasses import is_dataclass
 from typing import Annotated, Any, Generic, TypeVar, cast
 
 import strawberry
+from strawberry.types import get_object_definition
 
 from crewmind.kit.paging import Page
 
@@ -19,6 +20,17 @@ def doc(description: str) -> Any:
 def resolves(description: str, graphql_type: type | None = None) -> Callable[[Resolver], Resolver]:
     field = strawberry.field(description=description, graphql_type=graphql_type)
     return cast("Callable[[Resolver], Resolver]", field)
+
+
+def extends(owner: type, description: str) -> Callable[[Callable[..., object]], None]:
+    """GraphQL's `extend type`: a feature adds a field to another's type, which then need not import it."""
+
+    def add(resolver: Callable[..., object]) -> None:
+        field = strawberry.field(resolver, description=description)
+        field.origin = owner
+        get_object_definition(owner, strict=True).fields.append(field)
+
+    return add
 
 
 def optional(description: str) -> Any:

@@ -5,9 +5,12 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.api.access_types import Agent, Space
 from crewmind.api.enums import Kind, Part, PromotionStatus, Via
-from crewmind.api.fields import (
+from crewmind.auth.view import Info, View
+from crewmind.conflicts.service import Conflicts
+from crewmind.crews.schema import Agent, Space
+from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import (
     After,
     Connection,
     First,
@@ -20,11 +23,8 @@ from crewmind.api.fields import (
     given,
     resolves,
 )
-from crewmind.api.memory_types import Memory, deliver, deliver_one, deliver_written
-from crewmind.api.view import Info, View
-from crewmind.conflicts.service import Conflicts
-from crewmind.kit.inputs import parsed
 from crewmind.memories.reading import MemoryReader
+from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
 from crewmind.promotion import review
 from crewmind.promotion import service as promotion
 from crewmind.promotion.review import Reviews

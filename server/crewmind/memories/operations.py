@@ -7,7 +7,9 @@ import strawberry
 from strawberry.scalars import JSON, Base64
 
 from crewmind.api.enums import Kind, Order, Status, Tier, Via
-from crewmind.api.fields import (
+from crewmind.auth.view import Info
+from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import (
     After,
     Connection,
     First,
@@ -23,14 +25,12 @@ from crewmind.api.fields import (
     plain,
     resolves,
 )
-from crewmind.api.memory_types import Memory, MemoryConnection, Session, deliver, deliver_one, deliver_written
-from crewmind.api.view import Info
-from crewmind.kit.inputs import parsed
 from crewmind.memories import filters, marks
 from crewmind.memories.inputs import Batch
 from crewmind.memories.marks import Marker
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.remember import MemoryWriter
+from crewmind.memories.schema import Memory, MemoryConnection, Session, deliver, deliver_one, deliver_written
 from crewmind.revision import service as revision
 from crewmind.revision.service import Revisions
 from crewmind.sessions.service import Sessions

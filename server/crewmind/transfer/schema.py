@@ -5,10 +5,10 @@ from typing import Annotated
 import strawberry
 
 from crewmind.api.enums import Via
-from crewmind.api.fields import After, PageInfo, arg, doc, given, resolves
-from crewmind.api.memory_types import deliver
-from crewmind.api.view import Info
+from crewmind.auth.view import Info
 from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import After, PageInfo, arg, doc, given, resolves
+from crewmind.memories.schema import deliver
 from crewmind.transfer import exporting, importing
 from crewmind.transfer.exporting import Exporter
 from crewmind.transfer.importing import Importer, Result

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.api.access_types import Agent
 from crewmind.api.enums import Action, Via
-from crewmind.api.fields import First, arg, doc, resolves
-from crewmind.api.memory_types import Memory, deliver_one
-from crewmind.api.promotions import Promotion
-from crewmind.api.view import Info, View
 from crewmind.auth.throttle import Throttle
+from crewmind.auth.view import Info, View
 from crewmind.changes import feed
 from crewmind.changes.feed import Feed
+from crewmind.crews.schema import Agent
+from crewmind.kit.schema import First, arg, doc, resolves
+from crewmind.memories.schema import Memory, deliver_one
+from crewmind.promotion.schema import Promotion
 
 
 @strawberry.type(description="Something that happened to a memory or a promotion that the caller may see.")

@@ -6,15 +6,15 @@ from typing import Annotated
 import strawberry
 
 from crewmind.api.enums import Advice, Effort, Via
-from crewmind.api.fields import ForSubject, arg, doc, given, optional, resolves
-from crewmind.api.memories import Filter
-from crewmind.api.memory_types import Memory, deliver, deliver_one
-from crewmind.api.view import Info
+from crewmind.auth.view import Info
 from crewmind.context import service as context
 from crewmind.context.packing import Section
 from crewmind.context.service import Contexts
 from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import ForSubject, arg, doc, given, optional, resolves
+from crewmind.memories.operations import Filter
 from crewmind.memories.reading import MemoryReader
+from crewmind.memories.schema import Memory, deliver, deliver_one
 from crewmind.recall import confidence, search, service
 from crewmind.recall.service import Recalls
 

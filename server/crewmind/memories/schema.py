@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import strawberry
 from strawberry.scalars import JSON
 
-from crewmind.api.access_types import Agent, Space
 from crewmind.api.enums import Kind, Origin, Outcome, Status, Tier, Via
-from crewmind.api.fields import After, First, PageInfo, arg, doc, resolves
-from crewmind.api.view import View
 from crewmind.audit.family import Families
+from crewmind.auth.view import View
+from crewmind.crews.schema import Agent, Space
 from crewmind.kit.clock import Clock
 from crewmind.kit.paging import Page
+from crewmind.kit.schema import After, First, PageInfo, arg, doc, resolves
 from crewmind.lifecycle import decay
 from crewmind.memories import attachments, reading
 from crewmind.memories.reading import MemoryReader
@@ -29,8 +29,8 @@ from crewmind_graph import sessions as session_records
 from crewmind_graph.records import NEVER
 
 if TYPE_CHECKING:
-    from crewmind.api.promotions import Promotion
-    from crewmind.api.retractions import Retraction
+    from crewmind.promotion.schema import Promotion
+    from crewmind.retraction.schema import Retraction
 
 CHARACTERS_AN_OBJECT = 2_000
 
@@ -310,8 +310,8 @@ class Memory:
         return None if found is None else [await Reader.of(self.view, reader) for reader in found]
 
     @resolves("The promotions that propose it or resulted in it, as far as the caller may follow them.")
-    async def promotions(self) -> list[Annotated["Promotion", strawberry.lazy("crewmind.api.promotions")]]:
-        from crewmind.api.promotions import Promotion
+    async def promotions(self) -> list[Annotated["Promotion", strawberry.lazy("crewmind.promotion.schema")]]:
+        from crewmind.promotion.schema import Promotion
 
         self.view.budget.spend()
         return [
@@ -320,8 +320,8 @@ class Memory:
         ]
 
     @resolves("The retractions that cover it now.")
-    async def retractions(self) -> list[Annotated["Retraction", strawberry.lazy("crewmind.api.retractions")]]:
-        from crewmind.api.retractions import Retraction
+    async def retractions(self) -> list[Annotated["Retraction", strawberry.lazy("crewmind.retraction.schema")]]:
+        from crewmind.retraction.schema import Retraction
 
         self.view.budget.spend()
         return [

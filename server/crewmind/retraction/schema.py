@@ -7,9 +7,14 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.api.access_types import Agent
 from crewmind.api.enums import Via
-from crewmind.api.fields import (
+from crewmind.auth.view import Info, View
+from crewmind.crews.schema import Agent
+from crewmind.erasure import service as erasure
+from crewmind.erasure.service import Erasures
+from crewmind.kit import limits
+from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import (
     After,
     AgentName,
     Connection,
@@ -24,13 +29,8 @@ from crewmind.api.fields import (
     given,
     resolves,
 )
-from crewmind.api.memory_types import Memory, deliver, deliver_written
-from crewmind.api.view import Info, View
-from crewmind.erasure import service as erasure
-from crewmind.erasure.service import Erasures
-from crewmind.kit import limits
-from crewmind.kit.inputs import parsed
 from crewmind.memories.reading import MemoryReader
+from crewmind.memories.schema import Memory, deliver, deliver_written
 from crewmind.retraction import service as retraction
 from crewmind.retraction.release import Releases
 from crewmind.retraction.service import Retractions
