@@ -8,9 +8,9 @@ from typing import Annotated
 import strawberry
 from strawberry.scalars import JSON
 
-from crewmind.api.enums import Action, Kind, PromotionStatus, Status, Via
 from crewmind.audit import service as audit
 from crewmind.audit import story
+from crewmind.audit.family import Families
 from crewmind.audit.prov_json import prov_document
 from crewmind.audit.service import AuditLog
 from crewmind.audit.story import Stories
@@ -27,15 +27,45 @@ from crewmind.kit.schema import (
     arg,
     connection,
     doc,
+    extends,
     optional,
     plain,
     resolves,
 )
-from crewmind.memories.schema import Reader
+from crewmind.memories.schema import LineageStep, Memory
 from crewmind.retraction.schema import Retraction
 from crewmind.retraction.service import reach_of
-from crewmind_graph import events, promotions
+from crewmind.store.actions import Action
+from crewmind.store.receipts import Via
+from crewmind_graph import events, promotions, receipts
 from crewmind_graph.database import Database
+from crewmind_graph.memories import Kind, Status
+from crewmind_graph.promotions import PromotionStatus
+
+
+@strawberry.type(description="An agent that was given a memory.")
+class Reader:
+    agent: Agent = doc("The agent.")
+    first_at: datetime = doc("When it first was.")
+    last_at: datetime = doc("When it last was.")
+    times: int = doc("How often.")
+
+    @classmethod
+    async def of(cls, view: View, reader: receipts.Reader) -> "Reader":
+        agent = await Agent.load(view, reader.agent)
+        return cls(agent=agent, first_at=reader.first_at, last_at=reader.last_at, times=reader.times)
+
+
+@strawberry.type(description="A memory in a family. `depth` is negative for an ancestor, and 0 for the memory itself.")
+class Relative(LineageStep):
+    key: int = doc("Its number within this result. A hidden relative has no id.")
+    parent_keys: list[int] = doc("The keys of its direct sources that are in this result.")
+
+
+@strawberry.type(description="A memory with its ancestors and descendants, nearest first.")
+class Family:
+    relatives: list[Relative] = doc("A hidden descendant appears only where a readable one derives from it.")
+    omitted: int = doc("How many the limit left out.")
 
 
 @strawberry.type(description="A link in the crew's hash chain. It holds ids and digests, never text.")
@@ -278,3 +308,32 @@ class AuditQueries:
             descendants=AuditedMemory.all_of(view, found.descendants),
             omitted=found.omitted,
         )
+
+
+@extends(Memory, "Its ancestors and descendants, with the edges between them.")
+async def family(
+    root: Memory, limit: Annotated[int, arg("The most relatives to return, up to 2,000.")] = 200
+) -> Family:
+    root.view.budget.spend()
+    steps, omitted = await root.view.services[Families].family_of(root.view.caller, root.record, limit)
+    root.view.budget.spend(len(steps))
+    keys = {step.relative.id: key for key, step in enumerate(steps)}
+    relatives = [
+        Relative(
+            view=root.view,
+            step=step,
+            depth=step.depth,
+            created_at=step.relative.created_at,
+            key=keys[step.relative.id],
+            parent_keys=[keys[parent] for parent in step.relative.parents if parent in keys],
+        )
+        for step in steps
+    ]
+    return Family(relatives=relatives, omitted=omitted)
+
+
+@extends(Memory, "Who has been given it. Null unless the caller may change it or is an auditor.")
+async def readers(root: Memory) -> list[Reader] | None:
+    root.view.budget.spend()
+    found = await root.view.services[Families].readers_of(root.view.caller, root.record)
+    return None if found is None else [await Reader.of(root.view, reader) for reader in found]

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.api.enums import Action, Via
 from crewmind.auth.throttle import Throttle
 from crewmind.auth.view import Info, View
 from crewmind.changes import feed
@@ -15,6 +14,8 @@ from crewmind.crews.schema import Agent
 from crewmind.kit.schema import First, arg, doc, resolves
 from crewmind.memories.schema import Memory, deliver_one
 from crewmind.promotion.schema import Promotion
+from crewmind.store.actions import Action
+from crewmind.store.receipts import Via
 
 
 @strawberry.type(description="Something that happened to a memory or a promotion that the caller may see.")

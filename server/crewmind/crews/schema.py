@@ -22,6 +22,15 @@ from crewmind_graph.agents import Role
 from crewmind_graph.memories import Kind
 from crewmind_graph.spaces import SpaceType
 
+strawberry.enum(Kind, description="What sort of memory it is.")
+strawberry.enum(Permission, description="What an agent may do in a team space.")
+strawberry.enum(
+    Role,
+    description="READER recalls. MEMBER also writes, and changes what it wrote. CURATOR also reviews, and changes "
+    "anything in the common spaces that it reads. AUDITOR reads and audits. ADMIN does all of it and manages agents.",
+)
+strawberry.enum(SpaceType, description="Who a space is for.")
+
 
 @strawberry.type(description="A group of agents that share memory. Nothing crosses between crews.")
 class Crew:
@@ -225,7 +234,7 @@ class SpaceSettingsInput:
 
 
 @strawberry.type
-class AccessQueries:
+class CrewQueries:
     @resolves("The agent whose key this is.")
     def viewer(self, info: Info) -> Agent:
         return Agent.of(info.context.view, info.context.view.caller.agent)
@@ -242,7 +251,7 @@ class AccessQueries:
 
 
 @strawberry.type
-class AccessMutations:
+class CrewMutations:
     @resolves("Operator only. Returns the new crew's first admin.")
     async def create_crew(self, info: Info, name: NewName, idempotency_key: IdempotencyKey = None) -> IssuedKey:
         view = info.context.view

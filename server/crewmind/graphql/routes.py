@@ -19,7 +19,6 @@ from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOpe
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
-from crewmind.api.enums import Via
 from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import key_hash
 from crewmind.auth.throttle import Throttle
@@ -37,6 +36,7 @@ from crewmind.runtime.logs import request_id
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
+from crewmind.store.receipts import Via
 from crewmind_graph.errors import GraphError
 
 log = logging.getLogger(__name__)

@@ -4,17 +4,22 @@ import strawberry
 from graphql import GraphQLError
 from strawberry.types import ExecutionContext
 
-import crewmind.api.enums  # noqa: F401
 from crewmind.audit.schema import AuditQueries
 from crewmind.changes.schema import ChangeQueries, Subscription
-from crewmind.crews.schema import AccessMutations, AccessQueries
+from crewmind.conflicts.schema import ConflictMutations, ConflictQueries
+from crewmind.context.schema import ContextQueries
+from crewmind.crews.schema import CrewMutations, CrewQueries
+from crewmind.erasure.schema import ErasureMutations
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
-from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
-from crewmind.memories.operations import MemoryMutations, MemoryQueries
+from crewmind.lifecycle.schema import LifecycleMutations
+from crewmind.memories.schema import MemoryMutations, MemoryQueries
+from crewmind.ops.schema import WorkerMutations, WorkerQueries
 from crewmind.promotion.schema import PromotionMutations, PromotionQueries
 from crewmind.recall.schema import RecallQueries
 from crewmind.retraction.schema import RetractionMutations, RetractionQueries
+from crewmind.revision.schema import RevisionMutations
+from crewmind.sessions.schema import SessionMutations, SessionQueries
 from crewmind.transfer.schema import TransferMutations, TransferQueries
 
 
@@ -22,20 +27,33 @@ from crewmind.transfer.schema import TransferMutations, TransferQueries
 class Query(
     TransferQueries,
     ChangeQueries,
-    LifecycleQueries,
+    WorkerQueries,
     AuditQueries,
     RetractionQueries,
+    ConflictQueries,
     PromotionQueries,
+    ContextQueries,
     RecallQueries,
+    SessionQueries,
     MemoryQueries,
-    AccessQueries,
+    CrewQueries,
 ):
     pass
 
 
 @strawberry.type(description="Each is atomic with its audit event, and durable and recallable once it has answered.")
 class Mutation(
-    TransferMutations, LifecycleMutations, RetractionMutations, PromotionMutations, MemoryMutations, AccessMutations
+    TransferMutations,
+    WorkerMutations,
+    LifecycleMutations,
+    ErasureMutations,
+    RetractionMutations,
+    ConflictMutations,
+    PromotionMutations,
+    RevisionMutations,
+    SessionMutations,
+    MemoryMutations,
+    CrewMutations,
 ):
     pass
 

@@ -1,36 +1,57 @@
-"""Memories and sessions, and the one exit by which a memory reaches a caller."""
+"""Memories in GraphQL, and the one exit by which a memory reaches a caller."""
 
 import json
 from collections.abc import Awaitable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import strawberry
-from strawberry.scalars import JSON
+from strawberry.scalars import JSON, Base64
 
-from crewmind.api.enums import Kind, Origin, Outcome, Status, Tier, Via
-from crewmind.audit.family import Families
-from crewmind.auth.view import View
+from crewmind.auth.view import Info, View
 from crewmind.crews.schema import Agent, Space
-from crewmind.kit.clock import Clock
+from crewmind.kit.inputs import parsed
 from crewmind.kit.paging import Page
-from crewmind.kit.schema import After, First, PageInfo, arg, doc, resolves
-from crewmind.lifecycle import decay
-from crewmind.memories import attachments, reading
+from crewmind.kit.schema import (
+    After,
+    Connection,
+    First,
+    ForSubject,
+    MemoryId,
+    PageInfo,
+    arg,
+    connection,
+    doc,
+    given,
+    optional,
+    plain,
+    resolves,
+)
+from crewmind.memories import attachments, filters, marks, reading
+from crewmind.memories.inputs import Batch
+from crewmind.memories.marks import Marker
 from crewmind.memories.reading import MemoryReader
-from crewmind.promotion.review import Reviews
-from crewmind.retraction.service import Retractions
-from crewmind.sessions.service import Sessions
-from crewmind.store.receipts import Receipts
+from crewmind.memories.remember import MemoryWriter
+from crewmind.store.actions import Action
+from crewmind.store.receipts import Receipts, Via
 from crewmind.store.texts import Texts
-from crewmind_graph import lineage, receipts
+from crewmind_graph import lineage
 from crewmind_graph import memories as records
-from crewmind_graph import sessions as session_records
+from crewmind_graph.memories import Kind, Order, Origin, Status, Tier
+from crewmind_graph.promotions import PromotionStatus
 from crewmind_graph.records import NEVER
 
-if TYPE_CHECKING:
-    from crewmind.promotion.schema import Promotion
-    from crewmind.retraction.schema import Retraction
+strawberry.enum(Action, description="What an event records.")
+strawberry.enum(Via, name="ReadKind", description="How a memory was given to an agent.")
+strawberry.enum(PromotionStatus, description="Where a promotion stands.")
+strawberry.enum(Order, name="MemoryOrder", description="By when it happened, or by when it was recorded.")
+strawberry.enum(
+    Origin,
+    description="How it was made: by an agent (WRITTEN, PROMOTED), or by the server from a session's turns (SUMMARY), "
+    "from a fact that recurs (PATTERN) or with an LLM (EXTRACTED).",
+)
+strawberry.enum(Status, description="Only an ACTIVE memory is recalled. The others can still be read by id.")
+strawberry.enum(Tier, description="Where a memory's text is kept.")
 
 CHARACTERS_AN_OBJECT = 2_000
 
@@ -64,19 +85,6 @@ class Attachment:
     sha256: str = doc("Its SHA-256, in hexadecimal.")
 
 
-@strawberry.type(description="An agent that was given a memory.")
-class Reader:
-    agent: Agent = doc("The agent.")
-    first_at: datetime = doc("When it first was.")
-    last_at: datetime = doc("When it last was.")
-    times: int = doc("How often.")
-
-    @classmethod
-    async def of(cls, view: View, reader: receipts.Reader) -> "Reader":
-        agent = await Agent.load(view, reader.agent)
-        return cls(agent=agent, first_at=reader.first_at, last_at=reader.last_at, times=reader.times)
-
-
 @strawberry.type(
     description="An ancestor. `memory` is null where the caller may not read it: only who and when are shown."
 )
@@ -93,18 +101,6 @@ class LineageStep:
     @resolves("Null where it is unreadable, erased or expired.")
     def memory(self) -> "Memory | None":
         return deliver_one(self.view, self.step.memory, Via.TRAVERSAL)
-
-
-@strawberry.type(description="A memory in a family. `depth` is negative for an ancestor, and 0 for the memory itself.")
-class Relative(LineageStep):
-    key: int = doc("Its number within this result. A hidden relative has no id.")
-    parent_keys: list[int] = doc("The keys of its direct sources that are in this result.")
-
-
-@strawberry.type(description="A memory with its ancestors and descendants, nearest first.")
-class Family:
-    relatives: list[Relative] = doc("A hidden descendant appears only where a readable one derives from it.")
-    omitted: int = doc("How many the limit left out.")
 
 
 @strawberry.type(description="One version of something remembered. Its content never changes.")
@@ -151,11 +147,6 @@ class Memory:
     @resolves("Who wrote it. For one made automatically, the agent whose session or memories it came from.")
     async def author(self) -> Agent:
         return await Agent.load(self.view, self.record.author)
-
-    @resolves("The session that it belongs to.")
-    async def session(self) -> "Session | None":
-        session = await self.view.load(self.view.services[Sessions].by_ids, self.record.session)
-        return Session.of(self.view, session) if session else None
 
     @resolves("Whether it is kept for its session's own context only, because the space's policy would refuse it.")
     def held(self) -> bool:
@@ -214,10 +205,6 @@ class Memory:
     def importance(self) -> float:
         return self.record.importance
 
-    @resolves("Its importance after decay since its last use.")
-    def current_importance(self) -> float:
-        return decay.current_importance(self.record, self.view.services[Clock]())
-
     @resolves("How many times slower than usual it decays.")
     def stability(self) -> float:
         return self.record.stability
@@ -229,10 +216,6 @@ class Memory:
     @resolves("How sure its writer was, from 0 to 1.")
     def confidence(self) -> float:
         return self.record.confidence
-
-    @resolves("From 0 to 1, by the outcomes reported for it. 0.5 with none.")
-    def standing(self) -> float:
-        return decay.standing(self.record)
 
     @resolves("Whether something that it derives from has been revised.")
     def stale(self) -> bool:
@@ -256,23 +239,15 @@ class Memory:
 
     @resolves("All of its versions, oldest first.")
     async def versions(self) -> list["Memory"]:
-        return await self._along(lineage.VERSIONS)
+        return await along(self, lineage.VERSIONS)
 
     @resolves("Direct sources that the caller may read.")
     async def derived_from(self) -> list["Memory"]:
-        return await self._along(lineage.SOURCES)
+        return await along(self, lineage.SOURCES)
 
     @resolves("What derives directly from it and the caller may read.")
     async def derivatives(self) -> list["Memory"]:
-        return await self._along(lineage.CHILDREN)
-
-    @resolves("The turns just before and after it in its session.")
-    async def adjacent_turns(self) -> list["Memory"]:
-        return await self._along(lineage.ADJACENT_TURNS, only_active=True)
-
-    @resolves("Readable memories that appear to contradict this one.")
-    async def conflicts(self) -> list["Memory"]:
-        return await self._along(lineage.CONFLICTS, only_active=True)
+        return await along(self, lineage.CHILDREN)
 
     @resolves("All ancestors, nearest first.")
     async def lineage(self) -> list[LineageStep]:
@@ -283,57 +258,6 @@ class Memory:
             LineageStep(view=self.view, step=step, depth=step.depth, created_at=step.relative.created_at)
             for step in steps
         ]
-
-    @resolves("Its ancestors and descendants, with the edges between them.")
-    async def family(self, limit: Annotated[int, arg("The most relatives to return, up to 2,000.")] = 200) -> Family:
-        self.view.budget.spend()
-        steps, omitted = await self.view.services[Families].family_of(self.view.caller, self.record, limit)
-        self.view.budget.spend(len(steps))
-        keys = {step.relative.id: key for key, step in enumerate(steps)}
-        relatives = [
-            Relative(
-                view=self.view,
-                step=step,
-                depth=step.depth,
-                created_at=step.relative.created_at,
-                key=keys[step.relative.id],
-                parent_keys=[keys[parent] for parent in step.relative.parents if parent in keys],
-            )
-            for step in steps
-        ]
-        return Family(relatives=relatives, omitted=omitted)
-
-    @resolves("Who has been given it. Null unless the caller may change it or is an auditor.")
-    async def readers(self) -> list[Reader] | None:
-        self.view.budget.spend()
-        found = await self.view.services[Families].readers_of(self.view.caller, self.record)
-        return None if found is None else [await Reader.of(self.view, reader) for reader in found]
-
-    @resolves("The promotions that propose it or resulted in it, as far as the caller may follow them.")
-    async def promotions(self) -> list[Annotated["Promotion", strawberry.lazy("crewmind.promotion.schema")]]:
-        from crewmind.promotion.schema import Promotion
-
-        self.view.budget.spend()
-        return [
-            Promotion.of(self.view, each)
-            for each in await self.view.services[Reviews].concerning(self.view.caller, self.record)
-        ]
-
-    @resolves("The retractions that cover it now.")
-    async def retractions(self) -> list[Annotated["Retraction", strawberry.lazy("crewmind.retraction.schema")]]:
-        from crewmind.retraction.schema import Retraction
-
-        self.view.budget.spend()
-        return [
-            Retraction.of(self.view, each)
-            for each in await self.view.services[Retractions].retractions_covering(self.record)
-        ]
-
-    async def _along(self, pattern: str, only_active: bool = False) -> list["Memory"]:
-        found = await self.view.load(self.view.services[MemoryReader].related, self.record.id, pattern) or []
-        return deliver(
-            self.view, [each for each in found if each.status is Status.ACTIVE or not only_active], Via.TRAVERSAL
-        )
 
 
 @strawberry.type(description="How many memories share a space, kind, tier and status.")
@@ -372,63 +296,149 @@ class MemoryConnection:
         ]
 
 
-@strawberry.type(description="One page of a session's turns.")
-class TurnConnection:
-    nodes: list[Memory] = doc("The turns on this page.")
-    page_info: PageInfo = doc("Where this page ends.")
+async def along(memory: Memory, pattern: str, only_active: bool = False) -> list[Memory]:
+    found = await memory.view.load(memory.view.services[MemoryReader].related, memory.record.id, pattern) or []
+    return deliver(
+        memory.view, [each for each in found if each.status is Status.ACTIVE or not only_active], Via.TRAVERSAL
+    )
 
 
-@strawberry.type(description="A conversation or task: turns in order, in one space and about one subject.")
-class Session:
-    view: strawberry.Private[View]
-    record: strawberry.Private[session_records.Session]
-    id: strawberry.ID = doc("Its id.")
-    external_id: str | None = doc("The caller's own id for it.")
-    subject: str | None = doc("Whom it is about.")
-    started_at: datetime = doc("When it began.")
-    last_write_at: datetime = doc("When its last turn arrived.")
-    ended_at: datetime | None = doc("When it ended. A later write reopens it.")
-    outcome: Outcome | None = doc("How it went, if that was reported.")
-    unfolded_tokens: int = doc("The tokens in its turns that no summary covers yet.")
+async def deliver_readable(view: View, ids: Sequence[str], first: int) -> list[Memory]:
+    view.budget.spend()
+    return deliver(view, await view.services[MemoryReader].first_readable(view.caller, ids, first), Via.LIST)
 
-    @classmethod
-    def of(cls, view: View, session: session_records.Session) -> "Session":
-        view.budget.spend(1)
-        return cls(
-            view=view.narrowed(view.caller.reading_for(session.subject or None)),
-            record=session,
-            id=strawberry.ID(session.id),
-            external_id=session.external_id,
-            subject=session.subject or None,
-            started_at=session.started_at,
-            last_write_at=session.last_write_at,
-            ended_at=session.ended_at,
-            unfolded_tokens=session.unfolded_tokens,
-            outcome=Outcome(session.outcome) if session.outcome else None,
+
+@strawberry.input(description="An image, audio clip or other file. The memory's content is its caption.")
+class AttachmentInput:
+    data: Base64 = doc("The file.")
+    media_type: str = doc("Such as image/png.")
+    filename: str | None = optional("Its name.")
+    features: list[float] | None = optional("A vector from a model of your own, for `recallByFeatures`.")
+
+
+@strawberry.input(description="Something to remember.")
+class MemoryInput:
+    content: str = doc("Its text.")
+    kind: Kind | None = optional("WORKING inside a session, otherwise SEMANTIC. PERCEPTUAL with an attachment.")
+    space: str | None = optional("The session's space inside a session, otherwise private.")
+    session_id: strawberry.ID | None = optional("The session that it is the next turn of.")
+    subject: str | None = optional(
+        "Whom it is about: the end user, customer or project. The session's subject inside a session, otherwise the "
+        "one that its sources share."
+    )
+    speaker: str | None = optional("Who said it, when that is not the writing agent.")
+    category: str | None = optional("A class of your own, such as preference.")
+    tags: list[str] | None = optional("Labels to filter by.")
+    entities: list[str] | None = optional("Names that it is about, besides those found in its text.")
+    metadata: JSON | None = optional("Returned as given. It changes nothing else.")
+    importance: float | None = optional("From 0 to 1. 0.5 by default.")
+    confidence: float | None = optional("How sure the writer is, from 0 to 1. 1 by default.")
+    stability: float | None = optional("How many times slower than usual it decays. 1 by default.")
+    pinned: bool | None = optional("Keep it from decay, the archiver and retention.")
+    occurred_at: datetime | None = optional("When it happened. Now by default; UTC if no offset is given.")
+    ttl_seconds: int | None = optional("Hide and then remove it this long after the write.")
+    derived_from: list[strawberry.ID] | None = optional("The memories that it was made from.")
+    sources: list[str] | None = optional("Outside origins: URLs, documents, tool calls.")
+    attachment: AttachmentInput | None = optional("A file to keep with it.")
+    idempotency_key: str | None = optional(
+        "A repeat with the same key and input from the same agent returns the first result; other input is CONFLICT."
+    )
+
+
+@strawberry.input(
+    description="Fields combine with AND. A missing field does not filter; an empty list matches nothing."
+)
+class MemoryFilter:
+    kinds: list[Kind] | None = optional("Any of these kinds.")
+    spaces: list[str] | None = optional("Any of these spaces, by name.")
+    session_id: strawberry.ID | None = optional("In this session.")
+    subject: str | None = optional("About this subject.")
+    tags: list[str] | None = optional("Any of these tags.")
+    categories: list[str] | None = optional("Any of these categories.")
+    authors: list[str] | None = optional("Written by any of these agents, by name.")
+    sources: list[str] | None = optional("Citing any of these sources.")
+    statuses: list[Status] | None = optional("Any of these statuses. A list has only ACTIVE ones by default.")
+    tiers: list[Tier] | None = optional("Any of these tiers.")
+    occurred_after: datetime | None = optional("Happened at this time or later.")
+    occurred_before: datetime | None = optional("Happened before this time.")
+    stale: bool | None = optional("Whether a source of it has been revised.")
+    needs_review: bool | None = optional("Whether a source of it has been erased.")
+
+
+Filter = Annotated[MemoryFilter | None, arg("Which memories to consider.")]
+
+
+@strawberry.type(description="An end user, customer or project that memories are about.")
+class Subject:
+    name: str = doc("Its identifier.")
+    memory_count: int = doc("How many active memories about it the caller can read.")
+
+
+def _filter(filter: MemoryFilter | None) -> filters.MemoryFilter:
+    return parsed(filters.MemoryFilter, plain(filter) or {}, "filter")
+
+
+@strawberry.type
+class MemoryQueries:
+    @resolves("Null when it does not exist or the caller may not read it: the two look the same.")
+    async def memory(self, info: Info, id: MemoryId) -> Memory | None:
+        view = info.context.view
+        return deliver_one(view, await view.load(view.services[MemoryReader].by_ids, id), Via.FETCH)
+
+    @resolves("The readable memories that match the filter.")
+    async def memories(
+        self,
+        info: Info,
+        filter: Filter = None,
+        first: First = 50,
+        after: After = None,
+        order: Annotated[Order, arg("How to sort them.")] = Order.OLDEST_FIRST,
+    ) -> MemoryConnection:
+        view = info.context.view
+        listing = await view.services[MemoryReader].listing(view.caller, _filter(filter))
+        page = await listing.page(order, first, after)
+        return MemoryConnection(view=view.narrowed(listing.caller), listing=listing, page=page)
+
+    @resolves("What is known about a name or identifier: the memories that mention it, those about it first.")
+    async def about_entity(
+        self,
+        info: Info,
+        name: Annotated[str, arg("In any case, with or without accents.")],
+        subject: ForSubject = None,
+        filter: Filter = None,
+        limit: Annotated[int, arg("The most to return.")] = 20,
+    ) -> list[Memory]:
+        view = info.context.view
+        caller, found = await view.services[MemoryReader].about_entity(
+            view.caller, name, subject, _filter(filter), limit
         )
+        return deliver(view.narrowed(caller), found, Via.RECALL)
 
-    @resolves("Where its turns live.")
-    def space(self) -> Space:
-        return Space.of(self.view, self.view.caller.spaces[self.record.space])
+    @resolves("The subjects of the readable memories, by name.")
+    async def subjects(self, info: Info, first: First = 50, after: After = None) -> Connection[Subject]:
+        page = await info.context.view.services[MemoryReader].list_subjects(info.context.view.caller, first, after)
+        return connection(page, [Subject(name=name, memory_count=count) for name, count in page.items])
 
-    @resolves("Who began it.")
-    async def agent(self) -> Agent:
-        return await Agent.load(self.view, self.record.agent)
 
-    @resolves("Its active turns, in the order that they arrived.")
-    async def turns(self, first: First = 100, after: After = None) -> TurnConnection:
-        self.view.budget.spend()
-        page = await self.view.services[Sessions].turns_of(self.view.caller, self.record, first, after)
-        return TurnConnection(nodes=deliver(self.view, page.items, Via.LIST), page_info=PageInfo.of(page))
+@strawberry.type
+class MemoryMutations:
+    @resolves("All of the batch is stored or none of it. Results are in input order.")
+    async def remember(self, info: Info, memories: Annotated[list[MemoryInput], arg("What to store.")]) -> list[Memory]:
+        view, batch = info.context.view, parsed(Batch, {"memories": plain(memories)})
+        return deliver_written(view, await view.services[MemoryWriter].remember(view.caller, batch.memories))
 
-    @resolves("The summary made when it ended.")
-    async def episode(self) -> Memory | None:
-        return await self._summary(Kind.EPISODIC)
-
-    @resolves("The summary of its oldest turns, while it is live and past its token threshold.")
-    async def running_summary(self) -> Memory | None:
-        return await self._summary(Kind.WORKING)
-
-    async def _summary(self, kind: Kind) -> Memory | None:
-        summary = await self.view.load(self.view.services[Sessions].summaries_of, self.record.id)
-        return deliver_one(self.view, summary if summary and summary.kind is kind else None, Via.TRAVERSAL)
+    @resolves("Changes what is not part of a memory's content. What is left out stays as it is.")
+    async def mark(
+        self,
+        info: Info,
+        id: MemoryId,
+        pinned: Annotated[bool | None, arg("Keep it from decay, the archiver and retention.")] = None,
+        stability: Annotated[float | None, arg("How many times slower than usual it decays.")] = None,
+        stale: Annotated[bool | None, arg("False says that it still holds after its source's revision.")] = None,
+        needs_review: Annotated[bool | None, arg("False says that it may stay after its source's erasure.")] = None,
+        ttl_seconds: Annotated[int | None, arg("Renews its TTL, which then counts from now.")] = None,
+    ) -> Memory:
+        view = info.context.view
+        flags = given(pinned=pinned, stability=stability, stale=stale, needs_review=needs_review)
+        wanted = parsed(marks.Marks, flags | given(ttl_seconds=ttl_seconds))
+        return deliver_written(view, [await view.services[Marker].mark(view.caller, id, wanted)])[0]

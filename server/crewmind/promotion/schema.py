@@ -1,13 +1,11 @@
-"""Promotion, review and conflicts."""
+"""Promotion and review in GraphQL."""
 
 from datetime import datetime
 from typing import Annotated
 
 import strawberry
 
-from crewmind.api.enums import Kind, Part, PromotionStatus, Via
 from crewmind.auth.view import Info, View
-from crewmind.conflicts.service import Conflicts
 from crewmind.crews.schema import Agent, Space
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import (
@@ -20,6 +18,7 @@ from crewmind.kit.schema import (
     arg,
     connection,
     doc,
+    extends,
     given,
     resolves,
 )
@@ -27,11 +26,16 @@ from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
 from crewmind.promotion import review
 from crewmind.promotion import service as promotion
+from crewmind.promotion.decisions import Part
 from crewmind.promotion.review import Reviews
 from crewmind.promotion.service import Promotions
-from crewmind.store.receipts import Receipts
+from crewmind.store.receipts import Receipts, Via
 from crewmind_graph import promotions as records
 from crewmind_graph.database import Database
+from crewmind_graph.memories import Kind
+from crewmind_graph.promotions import PromotionStatus
+
+strawberry.enum(Part, name="PublishedPart", description="What a promotion publishes only when asked to.")
 
 PromotionId = Annotated[strawberry.ID, arg("The promotion's id.")]
 Note = Annotated[str | None, arg("A word to the proposer.")]
@@ -128,13 +132,6 @@ class Promotion:
         return deliver(self.view, await self.view.services[Reviews].conflicts_of(self.record), Via.REVIEW)
 
 
-@strawberry.type(description="Two active memories that appear to contradict each other.")
-class Conflict:
-    newer: Memory = doc("The one recorded later.")
-    older: Memory = doc("The one recorded earlier.")
-    probability: float = doc("How sure the model was.")
-
-
 @strawberry.type
 class PromotionQueries:
     @resolves("Null unless the caller proposed it or curates its space.")
@@ -155,15 +152,6 @@ class PromotionQueries:
         view = info.context.view
         page = await view.services[Reviews].list_promotions(view.caller, statuses, space, first, after)
         return connection(page, [Promotion.of(view, each) for each in page.items])
-
-    @resolves("The open conflicts between readable memories, latest first.")
-    async def conflicts(self, info: Info, first: First = 50) -> list[Conflict]:
-        view, found = (
-            info.context.view,
-            await info.context.view.services[Conflicts].open_conflicts(info.context.view.caller, first),
-        )
-        pairs = [(deliver(view, [newer, older], Via.LIST), probability) for newer, older, probability in found]
-        return [Conflict(newer=newer, older=older, probability=probability) for (newer, older), probability in pairs]
 
 
 @strawberry.type
@@ -197,12 +185,11 @@ class PromotionMutations:
         view = info.context.view
         return Promotion.of(view, await view.services[Reviews].review(view.caller, id, False, note))
 
-    @resolves("Says that two flagged memories both stand. To resolve a real conflict, revise or retract one.")
-    async def dismiss_conflict(
-        self,
-        info: Info,
-        id: Annotated[strawberry.ID, arg("One of them, which the caller may change.")],
-        other: Annotated[strawberry.ID, arg("The other.")],
-    ) -> Memory:
-        view = info.context.view
-        return deliver_written(view, [await view.services[Conflicts].dismiss(view.caller, id, other)])[0]
+
+@extends(Memory, "The promotions that propose it or resulted in it, as far as the caller may follow them.")
+async def promotions(root: Memory) -> list[Promotion]:
+    root.view.budget.spend()
+    return [
+        Promotion.of(root.view, each)
+        for each in await root.view.services[Reviews].concerning(root.view.caller, root.record)
+    ]

@@ -1,17 +1,13 @@
-"""Retraction, release and erasure."""
+"""Retraction and release in GraphQL."""
 
 import asyncio
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
 import strawberry
 
-from crewmind.api.enums import Via
 from crewmind.auth.view import Info, View
 from crewmind.crews.schema import Agent
-from crewmind.erasure import service as erasure
-from crewmind.erasure.service import Erasures
 from crewmind.kit import limits
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import (
@@ -26,23 +22,18 @@ from crewmind.kit.schema import (
     arg,
     connection,
     doc,
+    extends,
     given,
     resolves,
 )
 from crewmind.memories.reading import MemoryReader
-from crewmind.memories.schema import Memory, deliver, deliver_written
+from crewmind.memories.schema import Memory, deliver_readable, deliver_written
 from crewmind.retraction import service as retraction
 from crewmind.retraction.release import Releases
 from crewmind.retraction.service import Retractions
 
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
 Reason = Annotated[str, arg("Why.")]
-WithDerived = Annotated[bool, arg("Admin only: also erase what agents wrote from it.")]
-
-
-async def _readable(view: View, ids: Sequence[str], first: int) -> list[Memory]:
-    view.budget.spend()
-    return deliver(view, await view.services[MemoryReader].first_readable(view.caller, ids, first), Via.LIST)
 
 
 @strawberry.type(description="A retraction and its reach. Its counts and readers span all spaces.")
@@ -89,50 +80,17 @@ class Retraction:
 
     @resolves("The retracted memories that the caller can read.")
     async def retracted(self, first: First = limits.PAGE) -> list[Memory]:
-        return await _readable(self.view, self.reach.retracted, first)
+        return await deliver_readable(self.view, self.reach.retracted, first)
 
     @resolves("The quarantined memories that the caller can read, oldest first.")
     async def quarantined(self, first: First = limits.PAGE) -> list[Memory]:
-        return await _readable(self.view, self.reach.quarantined, first)
+        return await deliver_readable(self.view, self.reach.quarantined, first)
 
     @resolves("The clean version that was written with it.")
     async def correction(self) -> Memory | None:
         id = self.reach.retraction.correction
         memory = await self.view.load(self.view.services[MemoryReader].by_ids, id)
         return deliver_written(self.view, [memory])[0] if memory else None
-
-
-@strawberry.type(description="The receipt for an erasure. An admin's counts span all spaces; others', what they read.")
-class Erasure:
-    view: strawberry.Private[View]
-    receipt: strawberry.Private[erasure.Erasure]
-    id: strawberry.ID | None = doc("The `target` of its event in the audit log. Null for a dry run.")
-    at: datetime = doc("When it was made.")
-    erased_count: int = doc("How many memories went, with versions, copies and summaries.")
-    erased_ids: list[strawberry.ID] = doc("Those of them that the caller could read.")
-    review_count: int = doc("How many that agents wrote from them stay, marked `needsReview`.")
-    objects_pending: bool = doc("Whether the object store was out of reach, so its part waits for the next sweep.")
-
-    @classmethod
-    def of(cls, view: View, receipt: erasure.Erasure) -> "Erasure":
-        return cls(
-            view=view,
-            receipt=receipt,
-            id=None if receipt.dry_run else strawberry.ID(receipt.id),
-            at=receipt.at,
-            erased_count=receipt.erased_count,
-            erased_ids=list(map(strawberry.ID, receipt.erased)),
-            review_count=receipt.review_count,
-            objects_pending=receipt.objects_pending,
-        )
-
-    @resolves("Where the text can still be found by someone who reads files, and what removes it.")
-    def still_on_disk(self) -> list[str]:
-        return self.view.services[Erasures].still_on_disk(self.receipt)
-
-    @resolves("What stays for review and the caller can read.")
-    async def for_review(self, first: First = limits.PAGE) -> list[Memory]:
-        return await _readable(self.view, self.receipt.for_review, first)
 
 
 @strawberry.type
@@ -208,24 +166,11 @@ class RetractionMutations:
         view = info.context.view
         return Retraction.of(view, await view.services[Releases].undo_retraction(view.caller, id))
 
-    @resolves(
-        "Erases memories for good, with their versions, promoted copies and whatever was made of them automatically."
-    )
-    async def forget(
-        self, info: Info, ids: MemoryIds, with_derived: WithDerived = False, dry_run: DryRun = False
-    ) -> Erasure:
-        view = info.context.view
-        return Erasure.of(view, await view.services[Erasures].forget(view.caller, list(ids), with_derived, dry_run))
 
-    @resolves("Admin only. Erases a subject's memories and sessions in every space, and its identifier.")
-    async def erase_subject(
-        self,
-        info: Info,
-        subject: Annotated[str, arg("The subject.")],
-        with_derived: WithDerived = False,
-        dry_run: DryRun = False,
-    ) -> Erasure:
-        view = info.context.view
-        return Erasure.of(
-            view, await view.services[Erasures].erase_subject(view.caller, subject, with_derived, dry_run)
-        )
+@extends(Memory, "The retractions that cover it now.")
+async def retractions(root: Memory) -> list[Retraction]:
+    root.view.budget.spend()
+    return [
+        Retraction.of(root.view, each)
+        for each in await root.view.services[Retractions].retractions_covering(root.record)
+    ]

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.api.enums import Via
 from crewmind.auth.view import Info
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import After, PageInfo, arg, doc, given, resolves
 from crewmind.memories.schema import deliver
+from crewmind.store.receipts import Via
 from crewmind.transfer import exporting, importing
 from crewmind.transfer.exporting import Exporter
 from crewmind.transfer.importing import Importer, Result

@@ -1,0 +1,48 @@
+"""The workers in GraphQL."""
+
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+
+from crewmind.auth.view import Info
+from crewmind.kit.schema import arg, doc, resolves
+from crewmind.ops.workers import run_for
+from crewmind.runtime.workers import Job, Workers
+
+strawberry.enum(Job, name="WorkerName", description="A kind of background work.")
+
+
+@strawberry.type(description="How a kind of background work is doing, over all server processes.")
+class Worker:
+    name: Job = doc("The work.")
+    last_run_at: datetime | None = doc("When it last ran, to within half a minute.")
+    last_error: str | None = doc("Why that run failed, if it did.")
+
+
+@strawberry.type(description="One run of a worker.")
+class WorkerRun:
+    name: Job = doc("The work.")
+    changed: int = doc("How many things it changed.")
+    error: str | None = doc("Why it failed, if it did.")
+
+
+@strawberry.type
+class WorkerQueries:
+    @resolves("The background workers.")
+    async def workers(self, info: Info) -> list[Worker]:
+        found = await info.context.view.services[Workers].health()
+        return [Worker(name=Job(each.name), last_run_at=each.last_run_at, last_error=each.last_error) for each in found]
+
+
+@strawberry.type
+class WorkerMutations:
+    @resolves("Runs background work now: in all of an admin's crew, or where any other writer can write.")
+    async def run_workers(
+        self,
+        info: Info,
+        names: Annotated[list[Job] | None, arg("Which. All by default.")] = None,
+        subject: Annotated[str | None, arg("Only for this subject.")] = None,
+    ) -> list[WorkerRun]:
+        runs = await run_for(info.context.view.services[Workers], info.context.view.caller, names, subject)
+        return [WorkerRun(name=run.job, changed=run.changed, error=run.error) for run in runs]

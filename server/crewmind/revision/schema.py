@@ -1,0 +1,38 @@
+"""Revision in GraphQL."""
+
+from typing import Annotated
+
+import strawberry
+from strawberry.scalars import JSON
+
+from crewmind.auth.view import Info
+from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import (
+    IdempotencyKey,
+    MemoryId,
+    arg,
+    given,
+    resolves,
+)
+from crewmind.memories.schema import Memory, deliver_written
+from crewmind.revision import service as revision
+from crewmind.revision.service import Revisions
+
+
+@strawberry.type
+class RevisionMutations:
+    @resolves("Stores a new version that supersedes this one. CONFLICT when it is no longer the current version.")
+    async def revise(
+        self,
+        info: Info,
+        id: MemoryId,
+        content: Annotated[str, arg("The new text.")],
+        reason: Annotated[str | None, arg("Why it changed.")] = None,
+        tags: Annotated[list[str] | None, arg("New tags. The old ones by default.")] = None,
+        metadata: Annotated[JSON | None, arg("New metadata. The old by default.")] = None,
+        category: Annotated[str | None, arg("A new category. The old one by default.")] = None,
+        idempotency_key: IdempotencyKey = None,
+    ) -> Memory:
+        view, changes = info.context.view, given(content=content, tags=tags, metadata=metadata, category=category)
+        request = parsed(revision.Revision, given(id=id, reason=reason, idempotency_key=idempotency_key) | changes)
+        return deliver_written(view, [await view.services[Revisions].revise(view.caller, request)])[0]
