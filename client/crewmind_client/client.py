@@ -11,19 +11,16 @@ import httpx
 from crewmind_client.api.access import Access
 from crewmind_client.api.audit import Audit
 from crewmind_client.api.changes import Changes
-from crewmind_client.api.memories import Memories
 from crewmind_client.api.promotions import Promotions
-from crewmind_client.api.recall import Recalling
 from crewmind_client.api.retractions import Retractions
-from crewmind_client.api.sessions import Sessions
 from crewmind_client.api.transfer import Transfer
 from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS, Connection, agent_key, server_url
 from crewmind_client.errors import Forbidden, NotFound
-from crewmind_client.session import AsyncOpenSession
+from crewmind_client.session import AsyncOpenSession, SessionClient
 from crewmind_client.transport import Awaiting, Transport, http_client
 
 
-class AsyncClient(Memories, Recalling, Sessions, Promotions, Retractions, Audit, Access, Changes, Transfer):
+class AsyncClient(SessionClient, Promotions, Retractions, Audit, Access, Changes, Transfer):
     """One agent's connection. `url` and `key` default to CREWMIND_URL and CREWMIND_KEY."""
 
     def __init__(

@@ -1,21 +1,25 @@
 """A session that is being written."""
 
 from collections.abc import AsyncGenerator, Iterable
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
+from crewmind_client.api.memories import Memories
+from crewmind_client.api.recall import Recalling
+from crewmind_client.api.sessions import Sessions
 from crewmind_client.enums import Effort, Outcome
 from crewmind_client.inputs import MemoryFilter, SectionLimits, TurnFields
 from crewmind_client.messages import Message
 from crewmind_client.models import Context, Memory, Observation, Recall, Session
 
-if TYPE_CHECKING:
-    from crewmind_client.client import AsyncClient
+
+class SessionClient(Memories, Recalling, Sessions):
+    """The part of a client that a session uses."""
 
 
 class AsyncOpenSession:
     """Writes are its turns, and reads are made for its subject."""
 
-    def __init__(self, client: "AsyncClient", started: Session) -> None:
+    def __init__(self, client: SessionClient, started: Session) -> None:
         self._client = client
         self.id = started.id
         self.subject = started.subject

@@ -34,11 +34,10 @@ from crewmind.kit.schema import (
 )
 from crewmind.memories.schema import LineageStep, Memory
 from crewmind.retraction.schema import Retraction
-from crewmind.retraction.service import reach_of
+from crewmind.retraction.service import Retractions
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Via
 from crewmind_graph import events, promotions, receipts
-from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Status
 from crewmind_graph.promotions import PromotionStatus
 
@@ -230,8 +229,8 @@ class Story:
 
     @resolves("The retractions that cover it now.")
     async def retractions(self) -> list[Retraction]:
-        database = self.view.services[Database]
-        return [Retraction.of(self.view, await reach_of(database, each)) for each in self.record.retractions]
+        reaches = await self.view.services[Retractions].reaches(self.record.retractions)
+        return [Retraction.of(self.view, reach) for reach in reaches]
 
     @resolves("Who has been given it.")
     async def readers(self) -> list[Reader]:

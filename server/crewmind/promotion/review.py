@@ -60,6 +60,9 @@ class Reviews:
     texts: Texts
     weigher: Weigher
 
+    async def find(self, caller: Caller, id: str) -> Promotion | None:
+        return await find_promotion(self.database, caller, id)
+
     async def concerning(self, caller: Caller, memory: Memory) -> list[Promotion]:
         return [each for each in await promotions.concerning(self.database, [memory.id]) if may_follow(caller, each)]
 

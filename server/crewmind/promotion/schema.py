@@ -24,14 +24,12 @@ from crewmind.kit.schema import (
 )
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
-from crewmind.promotion import review
 from crewmind.promotion import service as promotion
 from crewmind.promotion.decisions import Part
 from crewmind.promotion.review import Reviews
 from crewmind.promotion.service import Promotions
 from crewmind.store.receipts import Receipts, Via
 from crewmind_graph import promotions as records
-from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind
 from crewmind_graph.promotions import PromotionStatus
 
@@ -137,7 +135,7 @@ class PromotionQueries:
     @resolves("Null unless the caller proposed it or curates its space.")
     async def promotion(self, info: Info, id: PromotionId) -> Promotion | None:
         view = info.context.view
-        found = await review.find_promotion(view.services[Database], view.caller, id)
+        found = await view.services[Reviews].find(view.caller, id)
         return Promotion.of(view, found) if found else None
 
     @resolves("The caller's own promotions and those into the spaces that it curates, latest first.")

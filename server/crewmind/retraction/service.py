@@ -177,10 +177,10 @@ class Retractions:
         scope, limit = caller.scope(self.clock()), checked(PageSize, first, "first") + 1
         before = paging.time_cursor(after)
         found = await retractions.page(self.database, scope, caller.crew, caller.id, caller.is_auditor, before, limit)
-        return paging.cut(await self._reaches(found), first, lambda reach: reach.retraction.created_at)
+        return paging.cut(await self.reaches(found), first, lambda reach: reach.retraction.created_at)
 
     async def retractions_covering(self, memory: Memory) -> list[Reach]:
-        return await self._reaches(await retractions.covering(self.database, memory.id))
+        return await self.reaches(await retractions.covering(self.database, memory.id))
 
     async def _carry_out(
         self,
@@ -252,7 +252,7 @@ class Retractions:
             earliest=min((relative.created_at for relative in family.values()), default=NEVER),
         )
 
-    async def _reaches(self, retractions: Collection[Retraction]) -> list[Reach]:
+    async def reaches(self, retractions: Collection[Retraction]) -> list[Reach]:
         return [await reach_of(self.database, each) for each in retractions]
 
 
