@@ -31,6 +31,7 @@ from crewmind.kit.schema import (
     optional,
     plain,
     resolves,
+    stored,
 )
 from crewmind.memories.schema import LineageStep, Memory
 from crewmind.retraction.schema import Retraction
@@ -72,12 +73,12 @@ class Event:
     view: strawberry.Private[View]
     record: strawberry.Private[events.Event]
     sequence: int = doc("Its number in the chain, from 1.")
-    at: datetime = doc("When it was committed.")
-    action: Action = doc("What happened.")
+    at: datetime = stored("When it was committed.")
+    action: Action = stored("What happened.")
     memory_id: strawberry.ID | None = doc("The memory concerned.")
-    target: strawberry.ID | None = doc("The agent, session, promotion, retraction or erasure concerned.")
+    target: strawberry.ID | None = stored("The agent, session, promotion, retraction or erasure concerned.")
     detail: JSON | None = doc("The numbers and settings that it changed.")
-    hash: str = doc("A keyed digest of it and the event before.")
+    hash: str = stored("A keyed digest of it and the event before.")
 
     @classmethod
     def of(cls, view: View, event: events.Event) -> "Event":
@@ -85,12 +86,8 @@ class Event:
             view=view,
             record=event,
             sequence=event.seq,
-            at=event.at,
-            action=Action(event.action),
             memory_id=_id(event.memory),
-            target=_id(event.target),
             detail=json.loads(event.detail or "null"),
-            hash=event.hash,
         )
 
     @resolves("Who acted. Null for the server itself.")
@@ -149,37 +146,21 @@ class AuditCheck:
 class AuditedMemory:
     view: strawberry.Private[View]
     record: strawberry.Private[story.Record]
-    id: strawberry.ID = doc("Its id.")
-    depth: int = doc("The fewest steps from the memory whose story this is.")
-    created_at: datetime = doc("When it was recorded.")
+    id: strawberry.ID = stored("Its id.")
+    depth: int = stored("The fewest steps from the memory whose story this is.")
+    created_at: datetime = stored("When it was recorded.")
     parent_ids: list[strawberry.ID] = doc("Its direct sources.")
-    kind: Kind | None = doc("Null where it is erased or expired.")
-    status: Status | None = doc("Null where it is erased or expired.")
-    version: int | None = doc("Its number among its versions.")
-    content: str | None = doc("Null where it is gone, or unreadable and `showPrivate` is off.")
-    reason: str | None = doc("Why this version was written, where its content is shown.")
-    sources: list[str] = doc("What it cites, where its content is shown.")
+    kind: Kind | None = stored("Null where it is erased or expired.")
+    status: Status | None = stored("Null where it is erased or expired.")
+    version: int | None = stored("Its number among its versions.")
+    content: str | None = stored("Null where it is gone, or unreadable and `showPrivate` is off.")
+    reason: str | None = stored("Why this version was written, where its content is shown.")
+    sources: list[str] = stored("What it cites, where its content is shown.")
 
     @classmethod
     def all_of(cls, view: View, records: Sequence[story.Record]) -> list["AuditedMemory"]:
         view.budget.spend(len(records))
-        return [
-            cls(
-                view=view,
-                record=each,
-                id=strawberry.ID(each.id),
-                depth=each.depth,
-                created_at=each.created_at,
-                parent_ids=list(map(strawberry.ID, each.parents)),
-                kind=each.kind,
-                status=each.status,
-                version=each.version,
-                content=each.content,
-                reason=each.reason,
-                sources=list(each.sources),
-            )
-            for each in records
-        ]
+        return [cls(view=view, record=each, parent_ids=list(map(strawberry.ID, each.parents))) for each in records]
 
     @resolves("Who wrote it.")
     async def author(self) -> Agent:

@@ -65,7 +65,7 @@ class ContextQueries:
             session=sections[Section.SESSION],
             omitted=packed.omitted,
             withdrawn=list(map(strawberry.ID, packed.withdrawn)),
-            confidence=Confidence.of(packed.confidence),
+            confidence=Confidence(record=packed.confidence),
         )
 
     @resolves("The size of a text, by the tokenizer that contexts are counted with.")

@@ -13,7 +13,7 @@ from crewmind.crews.keys import Keys
 from crewmind.crews.spaces import Permission, Spaces
 from crewmind.kit.errors import NotFound
 from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import AgentName, IdempotencyKey, SpaceName, arg, doc, given, optional, plain, resolves
+from crewmind.kit.schema import AgentName, IdempotencyKey, SpaceName, arg, doc, given, optional, plain, resolves, stored
 from crewmind.policy.space_settings import SpaceSettings as SettingsChange
 from crewmind.policy.space_settings import settings_of
 from crewmind_graph import agents as agent_records
@@ -49,28 +49,18 @@ class Key:
 class Agent:
     view: strawberry.Private[View]
     record: strawberry.Private[agent_records.Agent]
-    id: strawberry.ID = doc("Its id.")
-    name: str = doc("Unique within the crew.")
-    role: Role = doc("What it may do.")
-    trust: float = doc("From 0 to 1, set by an admin. Policies and recall's confidence weigh it.")
-    disabled: bool = doc("Whether its keys are refused.")
+    id: strawberry.ID = stored("Its id.")
+    name: str = stored("Unique within the crew.")
+    role: Role = stored("What it may do.")
+    trust: float = stored("From 0 to 1, set by an admin. Policies and recall's confidence weigh it.")
+    disabled: bool = stored("Whether its keys are refused.")
     is_operator: bool = doc("Whether it may create crews.")
-    created_at: datetime = doc("When it joined.")
+    created_at: datetime = stored("When it joined.")
 
     @classmethod
     def of(cls, view: View, agent: agent_records.Agent) -> "Agent":
         view.budget.spend(1)
-        return cls(
-            view=view,
-            record=agent,
-            id=strawberry.ID(agent.id),
-            name=agent.name,
-            role=agent.role,
-            trust=agent.trust,
-            disabled=agent.disabled,
-            is_operator=agent.operator,
-            created_at=agent.created_at,
-        )
+        return cls(view=view, record=agent, is_operator=agent.operator)
 
     @classmethod
     async def load(cls, view: View, id: str) -> "Agent":
@@ -90,13 +80,13 @@ class Agent:
     async def crew(self) -> Crew:
         self.view.budget.spend()
         crew = await self.view.services[Crews].crew_of(self.record)
-        return Crew(id=strawberry.ID(crew.id), name=crew.name)
+        return Crew(id=strawberry.ID(crew.id))
 
     @resolves("Its keys, oldest first. For itself and for admins.")
     async def keys(self) -> list[Key]:
         self.view.budget.spend()
         found = await self.view.services[Keys].keys_of(self.view.caller, self.record)
-        return [Key(id=strawberry.ID(key.id), created_at=key.created_at, revoked_at=key.revoked_at) for key in found]
+        return [Key(id=strawberry.ID(key.id), revoked_at=key.revoked_at) for key in found]
 
 
 @strawberry.type(description="An agent with a new key.")
@@ -158,14 +148,14 @@ class Grant:
 class Space:
     view: strawberry.Private[View]
     record: strawberry.Private[space_records.Space]
-    id: strawberry.ID = doc("Its id.")
-    name: str = doc('"private", "shared" or a team space\'s name.')
-    type: SpaceType = doc("Who it is for.")
+    id: strawberry.ID = stored("Its id.")
+    name: str = stored('"private", "shared" or a team space\'s name.')
+    type: SpaceType = stored("Who it is for.")
 
     @classmethod
     def of(cls, view: View, space: space_records.Space) -> "Space":
         view.budget.spend(1)
-        return cls(view=view, record=space, id=strawberry.ID(space.id), name=space.name, type=space.type)
+        return cls(view=view, record=space)
 
     @classmethod
     async def load(cls, view: View, id: str | None) -> "Space | None":

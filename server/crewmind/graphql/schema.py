@@ -2,6 +2,7 @@
 
 import strawberry
 from graphql import GraphQLError
+from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionContext
 
 from crewmind.audit.schema import AuditQueries
@@ -12,6 +13,7 @@ from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.erasure.schema import ErasureMutations
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
+from crewmind.kit.schema import read_field
 from crewmind.lifecycle.schema import LifecycleMutations
 from crewmind.memories.schema import MemoryMutations, MemoryQueries
 from crewmind.ops.schema import WorkerMutations, WorkerQueries
@@ -60,7 +62,9 @@ class Mutation(
 
 class Schema(strawberry.Schema):
     def __init__(self) -> None:
-        super().__init__(Query, Mutation, Subscription, extensions=[Guard])
+        super().__init__(
+            Query, Mutation, Subscription, extensions=[Guard], config=StrawberryConfig(default_resolver=read_field)
+        )
 
     def process_errors(self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None) -> None:
         for error in errors:

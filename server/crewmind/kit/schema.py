@@ -17,6 +17,19 @@ def doc(description: str) -> Any:
     return strawberry.field(description=description)
 
 
+def stored(description: str) -> Any:
+    """A field that shows the attribute of the same name of its object's `record`."""
+    return strawberry.field(description=description, default=strawberry.UNSET)
+
+
+def read_field(owner: Any, name: str) -> Any:
+    """The schema's resolver for fields that have none. A record has "" where GraphQL has null."""
+    if (value := getattr(owner, name)) is not strawberry.UNSET:
+        return value
+    value = getattr(owner.record, name)
+    return None if value == "" else value
+
+
 def resolves(description: str, graphql_type: type | None = None) -> Callable[[Resolver], Resolver]:
     field = strawberry.field(description=description, graphql_type=graphql_type)
     return cast("Callable[[Resolver], Resolver]", field)

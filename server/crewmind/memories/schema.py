@@ -26,6 +26,7 @@ from crewmind.kit.schema import (
     optional,
     plain,
     resolves,
+    stored,
 )
 from crewmind.memories import attachments, filters, marks, reading
 from crewmind.memories.inputs import Batch
@@ -107,38 +108,35 @@ class LineageStep:
 class Memory:
     view: strawberry.Private[View]
     record: strawberry.Private[records.Memory]
-
-    @resolves("Its id.")
-    def id(self) -> strawberry.ID:
-        return strawberry.ID(self.record.id)
+    id: strawberry.ID = stored("Its id.")
+    kind: Kind = stored("What sort of memory it is.")
+    status: Status = stored("Whether it is in force.")
+    tier: Tier = stored("Where its text is kept.")
+    origin: Origin = stored("How it was made.")
+    imported_id: str | None = stored(
+        "Its id where it was first written, if an admin imported it. Its author and times are then the file's."
+    )
+    written_by_model: str | None = stored("The LLM that wrote its text, if one did.")
+    subject: str | None = stored("Whom it is about.")
+    speaker: str | None = stored("Who said it, when that is not the writing agent.")
+    category: str | None = stored("The writer's one-word class for it.")
+    tags: list[str] = stored("Its tags.")
+    sources: list[str] = stored("The outside origins that it cites, as the writer gave them.")
+    occurred_at: datetime = stored("When it happened.")
+    created_at: datetime = stored("When it was recorded.")
+    last_used_at: datetime | None = stored("When it was last recalled, put in a context or fetched by id.")
+    importance: float = stored("As the writer gave it, from 0 to 1.")
+    stability: float = stored("How many times slower than usual it decays.")
+    pinned: bool = stored("Whether it is kept from decay, the archiver and retention.")
+    confidence: float = stored("How sure its writer was, from 0 to 1.")
+    stale: bool = stored("Whether something that it derives from has been revised.")
+    needs_review: bool = stored("Whether something that it derives from has been erased.")
+    version: int = stored("Its number among its versions, from 1.")
+    reason: str | None = stored("Why this version was written.")
 
     @resolves("Its text, whole. UNAVAILABLE if it is archived and the cold store cannot give it.", graphql_type=str)
     def content(self) -> str | Awaitable[str]:
         return self.record.content or self.view.services[Texts].read(self.record)
-
-    @resolves("What sort of memory it is.")
-    def kind(self) -> Kind:
-        return self.record.kind
-
-    @resolves("Whether it is in force.")
-    def status(self) -> Status:
-        return self.record.status
-
-    @resolves("Where its text is kept.")
-    def tier(self) -> Tier:
-        return self.record.tier
-
-    @resolves("How it was made.")
-    def origin(self) -> Origin:
-        return self.record.origin
-
-    @resolves("Its id where it was first written, if an admin imported it. Its author and times are then the file's.")
-    def imported_id(self) -> str | None:
-        return self.record.imported_id
-
-    @resolves("The LLM that wrote its text, if one did.")
-    def written_by_model(self) -> str | None:
-        return self.record.written_by_model
 
     @resolves("Where it lives.")
     def space(self) -> Space:
@@ -152,29 +150,9 @@ class Memory:
     def held(self) -> bool:
         return bool(self.record.held_for)
 
-    @resolves("Whom it is about.")
-    def subject(self) -> str | None:
-        return self.record.subject or None
-
-    @resolves("Who said it, when that is not the writing agent.")
-    def speaker(self) -> str | None:
-        return self.record.speaker
-
-    @resolves("The writer's one-word class for it.")
-    def category(self) -> str | None:
-        return self.record.category or None
-
-    @resolves("Its tags.")
-    def tags(self) -> list[str]:
-        return self.record.tags
-
     @resolves("As the writer gave it.")
     def metadata(self) -> JSON | None:
         return None if self.record.metadata is None else JSON(json.loads(self.record.metadata))
-
-    @resolves("The outside origins that it cites, as the writer gave them.")
-    def sources(self) -> list[str]:
-        return self.record.sources
 
     @resolves("The names and identifiers that it mentions.")
     async def entities(self) -> list[str]:
@@ -185,57 +163,13 @@ class Memory:
         info = attachments.info_of(self.record)
         return Attachment(url=f"/attachments/{self.record.id}", **info.model_dump()) if info else None
 
-    @resolves("When it happened.")
-    def occurred_at(self) -> datetime:
-        return self.record.occurred_at
-
-    @resolves("When it was recorded.")
-    def created_at(self) -> datetime:
-        return self.record.created_at
-
     @resolves("When its TTL runs out, if it has one.")
     def expires_at(self) -> datetime | None:
         return None if self.record.expires_at == NEVER else self.record.expires_at
 
-    @resolves("When it was last recalled, put in a context or fetched by id.")
-    def last_used_at(self) -> datetime | None:
-        return self.record.last_used_at
-
-    @resolves("As the writer gave it, from 0 to 1.")
-    def importance(self) -> float:
-        return self.record.importance
-
-    @resolves("How many times slower than usual it decays.")
-    def stability(self) -> float:
-        return self.record.stability
-
-    @resolves("Whether it is kept from decay, the archiver and retention.")
-    def pinned(self) -> bool:
-        return self.record.pinned
-
-    @resolves("How sure its writer was, from 0 to 1.")
-    def confidence(self) -> float:
-        return self.record.confidence
-
-    @resolves("Whether something that it derives from has been revised.")
-    def stale(self) -> bool:
-        return self.record.stale
-
-    @resolves("Whether something that it derives from has been erased.")
-    def needs_review(self) -> bool:
-        return self.record.needs_review
-
     @resolves("Whether the caller may revise, retract, archive or forget it.")
     def can_change(self) -> bool:
         return self.view.caller.may_change(self.record)
-
-    @resolves("Its number among its versions, from 1.")
-    def version(self) -> int:
-        return self.record.version
-
-    @resolves("Why this version was written.")
-    def reason(self) -> str | None:
-        return self.record.reason
 
     @resolves("All of its versions, oldest first.")
     async def versions(self) -> list["Memory"]:

@@ -21,6 +21,7 @@ from crewmind.kit.schema import (
     extends,
     given,
     resolves,
+    stored,
 )
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
@@ -51,32 +52,20 @@ class Witness:
 class Promotion:
     view: strawberry.Private[View]
     record: strawberry.Private[records.Promotion]
-    id: strawberry.ID = doc("Its id.")
-    status: PromotionStatus = doc("Where it stands now.")
-    reasons: list[str] = doc("Why it is not accepted, and what would help.")
-    independent_sources: int = doc("How many back the claim, with the proposals that corroborate it.")
-    kind: Kind = doc("The kind proposed.")
-    subject: str | None = doc("Whom the claim is about.")
-    note: str | None = doc("What the curator wrote with its decision.")
-    created_at: datetime = doc("When it was proposed.")
-    decided_at: datetime | None = doc("When it was accepted or rejected.")
+    id: strawberry.ID = stored("Its id.")
+    status: PromotionStatus = stored("Where it stands now.")
+    reasons: list[str] = stored("Why it is not accepted, and what would help.")
+    independent_sources: int = stored("How many back the claim, with the proposals that corroborate it.")
+    kind: Kind = stored("The kind proposed.")
+    subject: str | None = stored("Whom the claim is about.")
+    note: str | None = stored("What the curator wrote with its decision.")
+    created_at: datetime = stored("When it was proposed.")
+    decided_at: datetime | None = stored("When it was accepted or rejected.")
 
     @classmethod
     def of(cls, view: View, record: records.Promotion) -> "Promotion":
         view.budget.spend(1)
-        return cls(
-            view=view,
-            record=record,
-            id=strawberry.ID(record.id),
-            status=record.status,
-            reasons=record.reasons,
-            independent_sources=record.independent_sources,
-            kind=record.kind,
-            subject=record.subject or None,
-            note=record.note,
-            created_at=record.created_at,
-            decided_at=record.decided_at,
-        )
+        return cls(view=view, record=record)
 
     @resolves("The text proposed. Null once it is accepted: `memory` has it.")
     def content(self) -> str | None:
@@ -118,7 +107,7 @@ class Promotion:
     async def witnesses(self) -> list[Witness]:
         self.view.budget.spend()
         return [
-            Witness(author=await Agent.load(self.view, author), created_at=at, content=content, sources=list(sources))
+            Witness(author=await Agent.load(self.view, author), content=content, sources=list(sources))
             for author, at, content, sources in await self.view.services[Reviews].witnesses_of(
                 self.view.caller, self.record
             )

@@ -7,7 +7,7 @@ import strawberry
 
 from crewmind.auth.view import Info
 from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import ForSubject, arg, doc, given, resolves
+from crewmind.kit.schema import ForSubject, arg, doc, given, resolves, stored
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Filter, Memory, deliver, deliver_one
 from crewmind.recall import confidence, search, service
@@ -62,25 +62,14 @@ class Hit:
 
 @strawberry.type(description="How far the hits can be relied on. Each number is from 0 to 1.")
 class Confidence:
-    total: float = doc("About the chance that the hits hold what was asked for.")
-    relevance: float = doc("How well the best hits match.")
-    coverage: float = doc("How much of the query they cover.")
-    time: float = doc("How well they fit a time that the query names.")
-    reliability: float = doc("Their writers' confidence and trust.")
-    agreement: float = doc("How free of conflicts they are.")
-    advice: Advice = doc("What to do with them.")
-
-    @classmethod
-    def of(cls, judged: confidence.Confidence) -> "Confidence":
-        return cls(
-            total=judged.total,
-            relevance=judged.relevance,
-            coverage=judged.coverage,
-            time=judged.time,
-            reliability=judged.reliability,
-            agreement=judged.agreement,
-            advice=judged.advice,
-        )
+    record: strawberry.Private[confidence.Confidence]
+    total: float = stored("About the chance that the hits hold what was asked for.")
+    relevance: float = stored("How well the best hits match.")
+    coverage: float = stored("How much of the query they cover.")
+    time: float = stored("How well they fit a time that the query names.")
+    reliability: float = stored("Their writers' confidence and trust.")
+    agreement: float = stored("How free of conflicts they are.")
+    advice: Advice = stored("What to do with them.")
 
 
 @strawberry.type(description="A step that a recall took.")
@@ -128,7 +117,7 @@ class RecallQueries:
                 Hit(found=hit, memory=memory, score=hit.ranked.score, conflicted=hit.conflicted)
                 for hit, memory in zip(result.hits, memories, strict=True)
             ],
-            confidence=Confidence.of(result.confidence),
+            confidence=Confidence(record=result.confidence),
             trace=[RecallStep(**step._asdict()) for step in result.trace],
         )
 

@@ -24,6 +24,7 @@ from crewmind.kit.schema import (
     given,
     optional,
     resolves,
+    stored,
 )
 from crewmind.memories.schema import Memory, along, deliver, deliver_one, deliver_written
 from crewmind.sessions import observation
@@ -49,30 +50,19 @@ class TurnConnection:
 class Session:
     view: strawberry.Private[View]
     record: strawberry.Private[session_records.Session]
-    id: strawberry.ID = doc("Its id.")
-    external_id: str | None = doc("The caller's own id for it.")
-    subject: str | None = doc("Whom it is about.")
-    started_at: datetime = doc("When it began.")
-    last_write_at: datetime = doc("When its last turn arrived.")
-    ended_at: datetime | None = doc("When it ended. A later write reopens it.")
-    outcome: Outcome | None = doc("How it went, if that was reported.")
-    unfolded_tokens: int = doc("The tokens in its turns that no summary covers yet.")
+    id: strawberry.ID = stored("Its id.")
+    external_id: str | None = stored("The caller's own id for it.")
+    subject: str | None = stored("Whom it is about.")
+    started_at: datetime = stored("When it began.")
+    last_write_at: datetime = stored("When its last turn arrived.")
+    ended_at: datetime | None = stored("When it ended. A later write reopens it.")
+    outcome: Outcome | None = stored("How it went, if that was reported.")
+    unfolded_tokens: int = stored("The tokens in its turns that no summary covers yet.")
 
     @classmethod
     def of(cls, view: View, session: session_records.Session) -> "Session":
         view.budget.spend(1)
-        return cls(
-            view=view.narrowed(view.caller.reading_for(session.subject or None)),
-            record=session,
-            id=strawberry.ID(session.id),
-            external_id=session.external_id,
-            subject=session.subject or None,
-            started_at=session.started_at,
-            last_write_at=session.last_write_at,
-            ended_at=session.ended_at,
-            unfolded_tokens=session.unfolded_tokens,
-            outcome=Outcome(session.outcome) if session.outcome else None,
-        )
+        return cls(view=view.narrowed(view.caller.reading_for(session.subject or None)), record=session)
 
     @resolves("Where its turns live.")
     def space(self) -> Space:
