@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from operator import methodcaller
+from typing import NamedTuple
 
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.errors import SetupError
@@ -99,8 +100,20 @@ def _first_format(dimensions: int) -> list[str]:
     ]
 
 
-# Migration N leads to format N. Each statement must be safe to repeat, since a start can be interrupted.
-MIGRATIONS: tuple[Callable[[int], list[str]], ...] = (_first_format,)
+def _second_format(dimensions: int) -> list[str]:
+    return []
+
+
+class Migration(NamedTuple):
+    """Each statement must be safe to repeat, since a start can be interrupted."""
+
+    indexes: Callable[[int], list[str]]
+    data: Sequence[str] = ()
+    """Changes to what the format before it stored."""
+
+
+MIGRATIONS = (Migration(_first_format), Migration(_second_format))
+"""Migration N leads to format N."""
 
 
 async def check_server(database: Database) -> None:
@@ -134,11 +147,17 @@ async def update_format(runner: Runner, **properties: object) -> None:
     await runner.run("MATCH (f:Format {name: 'crewmind'}) SET f += $properties", properties=properties)
 
 
-async def migrate(database: Database, recorded: Format) -> None:
-    for version, migration in enumerate(MIGRATIONS[recorded.version :], recorded.version + 1):
-        for statement in migration(recorded.dimensions):
-            await database.transact(methodcaller("run", statement))  # Retried if two first starts collide.
-        await update_format(database, version=version)
+async def migrate(database: Database, recorded: Format, bare: bool = False) -> None:
+    """A `bare` database has the data of its format, and none of the indexes."""
+    for version, migration in enumerate(MIGRATIONS, 1):
+        if bare or version > recorded.version:
+            for statement in migration.indexes(recorded.dimensions):
+                await database.transact(methodcaller("run", statement))  # Retried if two first starts collide.
+        if version > recorded.version:
+            await await_indexes(database)
+            for statement in migration.data:
+                await database.run(statement)
+            await update_format(database, version=version)
     await await_indexes(database)
 
 

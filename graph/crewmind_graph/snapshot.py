@@ -95,7 +95,7 @@ async def write(database: Database, batches: AsyncIterable[list[Item]], progress
     if (format := await migrations.read_format(database)) is None:
         raise SetupError("The copy does not say what format it is in.")
     await migrations.claim_format(database, format)
-    await migrations.migrate(database, format.model_copy(update={"version": 0}))  # Indexes are built once, at the end.
+    await migrations.migrate(database, format, bare=True)  # Indexes are built once, at the end.
 
 
 async def finish(runner: Runner) -> None:
