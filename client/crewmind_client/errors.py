@@ -16,7 +16,24 @@ from typing import Any
 
 
 class CrewmindError(Exception):
+    """`field`, `item` (its index in a batch) and `limit` are None where they do not apply.
+
+    `detail` is the message without the item's place.
+    """
+
     code = "INTERNAL"
+
+    def __init__(
+        self,
+        message: str = "",
+        *,
+        field: str | None = None,
+        item: int | None = None,
+        limit: float | None = None,
+        detail: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.field, self.item, self.limit, self.detail = field, item, limit, detail or message
 
 
 class Unauthenticated(CrewmindError):
@@ -56,4 +73,7 @@ _BY_CODE = {kind.code: kind for kind in CrewmindError.__subclasses__()}
 
 def raised_by(error: Mapping[str, Any]) -> CrewmindError:
     """The exception for one of a GraphQL answer's `errors`."""
-    return _BY_CODE.get((error.get("extensions") or {}).get("code", ""), CrewmindError)(error.get("message"))
+    extensions = error.get("extensions") or {}
+    kind = _BY_CODE.get(extensions.get("code", ""), CrewmindError)
+    parts = {name: extensions.get(name) for name in ("field", "item", "limit", "detail")}
+    return kind(error.get("message", ""), **parts)

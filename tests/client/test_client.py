@@ -256,3 +256,14 @@ def test_a_socks_proxy_is_no_obstacle_to_a_local_server(server, ada, monkeypatch
         for kind in (Client, AsyncClient):
             with pytest.raises(InvalidInput, match=r"httpx\[socks\]"):
                 kind("https://crewmind.example", ada.key)
+
+
+def test_an_error_has_its_parts(connect, ada):
+    with pytest.raises(LimitExceeded) as raised:
+        connect(ada).remember_all(["Fine.", {"content": "Long-winded.", "subject": "a" * 300}])
+    error = raised.value
+    assert (error.item, error.field, error.limit) == (1, "subject", 256)
+    assert error.detail == "subject has 300 characters, and the limit is 256."
+    with pytest.raises(NotFound) as raised:
+        connect(ada).revise("unknown", "New.")
+    assert (raised.value.item, raised.value.limit, raised.value.detail) == (None, None, str(raised.value))

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -132,11 +131,11 @@ def _remember(client: Client, rows: list[Row]) -> dict[str, int]:
         try:
             stored = client.remember_all(map(_new_memory, rows))
         except CrewmindError as error:
-            if not (named := re.match(r"memories\[(\d+)\]:? ?\.?(.*)", str(error), re.DOTALL)):
+            if error.item is None:
                 raise
-            row = rows.pop(int(named[1]))
-            if not (isinstance(error, NotFound) and "idempotency key" in named[2]):
-                raise type(error)(f"{row.place}: {named[2]}") from error
+            row = rows.pop(error.item)
+            if not (isinstance(error, NotFound) and "idempotency key" in error.detail):
+                raise type(error)(f"{row.place}: {error.detail}") from error
             erased += 1
         else:
             held = sum(each.held for each in stored)
