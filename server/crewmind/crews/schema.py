@@ -80,13 +80,13 @@ class Agent:
     async def crew(self) -> Crew:
         self.view.budget.spend()
         crew = await self.view.services[Crews].crew_of(self.record)
-        return Crew(id=strawberry.ID(crew.id))
+        return Crew(id=strawberry.ID(crew.id), name=crew.name)
 
     @resolves("Its keys, oldest first. For itself and for admins.")
     async def keys(self) -> list[Key]:
         self.view.budget.spend()
         found = await self.view.services[Keys].keys_of(self.view.caller, self.record)
-        return [Key(id=strawberry.ID(key.id), revoked_at=key.revoked_at) for key in found]
+        return [Key(id=strawberry.ID(key.id), created_at=key.created_at, revoked_at=key.revoked_at) for key in found]
 
 
 @strawberry.type(description="An agent with a new key.")
