@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from subprocess import CompletedProcess
 
+COMMAND = Path(sys.executable).with_name("crewmind")
 STREAMS = ("stdin", "stdout", "stderr")
 
 
@@ -30,5 +31,5 @@ def _command(arguments, environment, files):
     sys.stdin = os.fdopen(0)
     os.environ.clear()
     os.environ.update(environment)
-    sys.argv = ["crewmind", *arguments]
+    sys.argv = [str(COMMAND), *arguments]
     main()

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -19,9 +18,7 @@ from crewmind.app import web
 from crewmind.app.startup import open_services
 from crewmind.nlp.models.loading import Models
 from tests.api import Server
-from tests.forking import run_forked
-
-COMMAND = Path(sys.executable).with_name("crewmind")
+from tests.forking import COMMAND, run_forked
 
 
 class Clock:
