@@ -107,7 +107,7 @@ class Promotion:
     async def witnesses(self) -> list[Witness]:
         self.view.budget.spend()
         return [
-            Witness(author=await Agent.load(self.view, author), content=content, sources=list(sources))
+            Witness(author=await Agent.load(self.view, author), created_at=at, content=content, sources=list(sources))
             for author, at, content, sources in await self.view.services[Reviews].witnesses_of(
                 self.view.caller, self.record
             )
