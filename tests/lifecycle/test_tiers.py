@@ -169,7 +169,8 @@ def test_the_file_of_a_failed_write_is_swept(ada, home, clock):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
-def test_the_cold_store_can_be_s3(ada, home, start_server):
+@pytest.mark.parametrize("versioning", [(), ("Enabled",), ("Enabled", "Suspended")])
+def test_the_cold_store_can_be_s3_and_keeps_no_version_of_what_is_erased(ada, home, start_server, versioning):
     import s3fs
 
     s3 = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
@@ -177,16 +178,21 @@ def test_the_cold_store_can_be_s3(ada, home, start_server):
     try:
         options = {"key": "test", "secret": "test", "endpoint_url": "http://{}:{}".format(*s3.get_host_and_port())}
         files = s3fs.S3FileSystem(**options, use_listings_cache=False)
-        files.mkdir("memories")
-        files.put_file(home / "objects" / "crewmind-store", "memories/crew/crewmind-store")
-        with start_server(object_store="s3://memories/crew", object_store_options=options) as server:
+        files.mkdir(bucket := f"memories{len(versioning)}")
+        files.put_file(home / "objects" / "crewmind-store", f"{bucket}/crew/crewmind-store")
+        with start_server(object_store=f"s3://{bucket}/crew", object_store_options=options) as server:
             agent = ada.on(server)
             id = agent.write(TEXT)
             agent.call("archive", ids=[id])
-            assert [files.cat(path).decode() for path in files.find("memories/crew/cold")] == [TEXT]
+            [path] = files.find(f"{bucket}/crew/cold")
+            assert files.cat(path).decode() == TEXT
+            for status in versioning:
+                files.call_s3("put_bucket_versioning", Bucket=bucket, VersioningConfiguration={"Status": status})
+                files.pipe_file(path, TEXT.encode())
             assert agent.memory(id, "content tier") == {"content": TEXT, "tier": "ARCHIVE"}
             agent.forget(id)
-            assert files.find("memories/crew/cold") == []
+            left = files.call_s3("list_object_versions", Bucket=bucket, Prefix="crew/cold")
+            assert left.get("Versions", []) + left.get("DeleteMarkers", []) == []
     finally:
         s3.stop()
 

@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,12 +52,31 @@ class ObjectStore:
         return await self._attempt(find, "Objects cannot be listed in")
 
     async def delete(self, key: str) -> None:
+        """For good: in a versioned bucket, with every version."""
+
         def delete() -> None:
+            if "s3" in self._files.protocol:
+                self._delete_from_s3(f"{self._root}/{key}")
+                return
             for path in (f"{self._root}/{key}", f"{self._root}/{key}{_PARTIAL}"):
                 with suppress(FileNotFoundError):
                     self._files.rm_file(path)
 
         await self._attempt(delete, "An object cannot be deleted from")
+
+    def _delete_from_s3(self, path: str) -> None:
+        """With versioning on or suspended, a plain delete only adds a marker, and answers with its version."""
+        bucket, key, _ = self._files.split_path(path)
+        call = partial(self._files.call_s3, Bucket=bucket)
+        has_versions = "VersionId" in call("delete_object", Key=key)
+        while has_versions:
+            listed = call("list_object_versions", Prefix=key)
+            # The markers go last, so that an interruption brings no version back.
+            own = [each for each in listed.get("Versions", []) + listed.get("DeleteMarkers", []) if each["Key"] == key]
+            for version in own:
+                call("delete_object", Key=key, VersionId=version["VersionId"])
+            has_versions = bool(own) and listed["IsTruncated"]
+        self._files.invalidate_cache(path)
 
     def _write(self, path: str, data: bytes) -> None:
         if not isinstance(self._files, LocalFileSystem):
@@ -64,17 +84,17 @@ class ObjectStore:
             return
         # fsspec does not sync, and the database is about to drop the only other copy.
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        partial = Path(path + _PARTIAL)  # `delete` finds it by this name.
+        draft = Path(path + _PARTIAL)  # `delete` finds it by this name.
         try:
-            partial.touch(0o600, exist_ok=False)
-        except FileExistsError:  # Two requests are listing one erasure at once.
-            partial = Path(f"{path}.{secrets.token_hex(8)}{_PARTIAL}")
-            partial.touch(0o600)
-        with partial.open("wb") as file:
+            draft.touch(0o600, exist_ok=False)
+        except FileExistsError:  # Two requests are writing one page of the ledger at once.
+            draft = Path(f"{path}.{secrets.token_hex(8)}{_PARTIAL}")
+            draft.touch(0o600)
+        with draft.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        draft.replace(path)
         folder = os.open(Path(path).parent, os.O_RDONLY)
         try:
             os.fsync(folder)
