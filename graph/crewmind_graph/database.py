@@ -91,6 +91,14 @@ class Database:
                 yield Transaction(await session.begin_transaction(timeout=0))
                 session.cancel()
 
+    async def understands(self, cypher: str) -> bool:
+        """Whether the server's Cypher has all that the statement uses. It is not run."""
+        try:
+            await self.run(f"EXPLAIN {cypher}")
+        except ClientError as error:  # Any other error, such as a missing index, comes after it has been understood.
+            return _code(error) not in ("Statement.SyntaxError", "Statement.ArgumentError")
+        return True
+
     async def server_version(self) -> str:
         """Asked without a language prefix, which an old server would not understand."""
         with _translated():

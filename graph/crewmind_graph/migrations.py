@@ -116,9 +116,20 @@ MIGRATIONS = (Migration(_first_format), Migration(_second_format))
 """Migration N leads to format N."""
 
 
+_NEWEST_FEATURES = {
+    "vector indexes with filters": vector_index(1),
+    "searches that filter by a list": """MATCH (n) SEARCH n IN (
+        VECTOR INDEX memory_vector FOR $query WHERE n.space IN $spaces LIMIT 1) RETURN n.id""",
+}
+
+
 async def check_server(database: Database) -> None:
     version = await database.server_version()
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_SERVER:
+    if version.endswith("-aura"):  # Aura reports 5.27, whatever engine it runs.
+        for feature, statement in _NEWEST_FEATURES.items():
+            if not await database.understands(statement):
+                raise SetupError(f"Neo4j {version} lacks {feature}: Crewmind needs the engine of 2026.07 or later.")
+    elif tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_SERVER:
         raise SetupError(f"Neo4j {version} is too old: Crewmind needs 2026.07 or later.")
 
 
