@@ -67,7 +67,16 @@ def with_remote(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(home: Path | None, url: str | None, key: str | None, **options: Any) -> None:
-        command(Remote(home, url, key), **options)
+        remote = Remote(home, url, key)
+        try:
+            command(remote, **options)
+        except Unauthenticated as error:
+            if key is not None or url or "CREWMIND_KEY" in os.environ:
+                raise
+            raise Unauthenticated(
+                f"The key in {remote.server_home.admin_key} no longer works. Put the operator's new key there, "
+                "or delete the file and restart the server, which then issues another."
+            ) from error
 
     _, *own = inspect.signature(command).parameters.values()
     shared = inspect.signature(Remote).parameters.values()

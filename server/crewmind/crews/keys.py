@@ -1,5 +1,6 @@
 """Checking, issuing and revoking keys."""
 
+import logging
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
@@ -10,12 +11,18 @@ from crewmind.crews.revocations import Revocations
 from crewmind.kit.errors import Conflict, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
+from crewmind.runtime.home import Home, read_secret
+from crewmind.runtime.settings import Settings
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import agents
 from crewmind_graph.agents import Agent, Key, Role
 from crewmind_graph.database import Database, Runner
+from crewmind_graph.errors import DatabaseUnavailable
+from crewmind_graph.local.files import write_private
+
+log = logging.getLogger(__name__)
 
 
 class IssuedKey(NamedTuple):
@@ -25,6 +32,7 @@ class IssuedKey(NamedTuple):
 
 @service
 class Keys:
+    settings: Settings
     database: Database
     writer: Writer
     keyring: Keyring
@@ -63,6 +71,8 @@ class Keys:
             return issued
 
         issued = await self.writer.run(caller, work)
+        if issued.agent.operator:
+            await self._update_key_file(issued.key)
         await self.revocations.try_listing()
         return issued
 
@@ -89,6 +99,15 @@ class Keys:
         if agent.id != caller.id:
             caller.require(Role.ADMIN)
         return await agents.keys_of(self.database, agent.id)
+
+    async def _update_key_file(self, key: str) -> None:
+        """The command line reads the operator's key from the home. A failure must not keep the key from the caller."""
+        file = Home(self.settings.home).admin_key
+        try:
+            if not await agents.access(self.database, key_hash(read_secret(file))):
+                write_private(file, key)
+        except (OSError, DatabaseUnavailable) as error:
+            log.warning("%s does not have the operator's new key: %s", file, error)
 
 
 async def add_key(commit: Commit, actor: str | None, agent: Agent, key_id: str, secret: str) -> IssuedKey:
