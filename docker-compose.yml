@@ -1,11 +1,13 @@
-# NEO4J_PASSWORD=$(openssl rand -hex 16) docker compose up. Keep the password: later starts need the same one.
+# Write a password to .env once. Every `docker compose` command reads it there, and the database takes no other.
+#   grep -qs ^NEO4J_PASSWORD= .env || (umask 077; printf "\nNEO4J_PASSWORD=%s\n" "$(openssl rand -hex 16)" >> .env)
+#   docker compose up
 name: crewmind
 
 services:
   neo4j:
     image: neo4j:2026.08.1
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, of eight characters or more}
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Write NEO4J_PASSWORD to .env, as the top of docker-compose.yml shows}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_server_fleet__discovery_enabled: "false"
       NEO4J_dbms_fleet__manager_enabled: "false"
@@ -37,7 +39,7 @@ services:
     environment:
       CREWMIND_HOST: 0.0.0.0 # Inside the container. The port is published on loopback only.
       CREWMIND_NEO4J_URI: bolt://neo4j:7687
-      CREWMIND_NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD, of eight characters or more}
+      CREWMIND_NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Write NEO4J_PASSWORD to .env, as the top of docker-compose.yml shows}
     ports:
       - 127.0.0.1:8765:8765
     volumes:

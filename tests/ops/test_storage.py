@@ -1,6 +1,7 @@
 """Backups, restores, compaction, stored formats, and an external database."""
 
 import json
+import re
 import signal
 import subprocess
 from hashlib import sha256
@@ -94,6 +95,16 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
             with refused("UNAUTHENTICATED"):
                 running.server.agent(key).memories()
     assert files_holding(home, "qz7741vv", "ottilie") == []
+
+
+@pytest.mark.unit
+def test_the_command_for_composes_password_writes_it_once_and_keeps_the_other_settings(tmp_path):
+    [command] = [line[1:].strip() for line in (ROOT / "docker-compose.yml").read_text().splitlines() if ">>" in line]
+    assert command in (ROOT / "docs" / "operations.md").read_text()
+    (file := tmp_path / ".env").write_text("CREWMIND_PORT=9000")
+    for _ in range(2):
+        subprocess.run(["sh", "-c", command], cwd=tmp_path, check=True)
+    assert re.fullmatch(r"CREWMIND_PORT=9000\nNEO4J_PASSWORD=\w{32}\n", file.read_text())
 
 
 @pytest.fixture
