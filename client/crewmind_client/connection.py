@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import httpx
 
+from crewmind_client import subject_header
 from crewmind_client.errors import InvalidInput, NotFound, TimedOut, Unauthenticated, Unavailable, raised_by
 from crewmind_client.models import Page
 from crewmind_client.operation import Operation, as_json, as_variables
@@ -47,7 +48,7 @@ class Connection:
 
     @property
     def headers(self) -> dict[str, str]:
-        confined = {} if self.subject is None else {"Crewmind-Subject": self.subject}
+        confined = {} if self.subject is None else {subject_header.NAME: subject_header.encoded(self.subject)}
         return {"Authorization": f"Bearer {self.key}", **confined}
 
     async def call(self, operation: Operation[Result], **arguments: object) -> Result:

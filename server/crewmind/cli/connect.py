@@ -13,7 +13,7 @@ import typer
 from crewmind.cli.output import say
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import print_json
-from crewmind_client import AsyncClient, AsyncTools, Client, NotFound
+from crewmind_client import AsyncClient, AsyncTools, Client, NotFound, subject_header
 from crewmind_client.connection import server_url
 
 commands = typer.Typer()
@@ -41,7 +41,7 @@ def connect(
     where = ["--url", remote.url] if remote.url else ["--home", str(remote.server_home.folder)]
     arguments = ["mcp", *where, f"--space={space}"]
     if subject:
-        headers["Crewmind-Subject"] = subject
+        headers[subject_header.NAME] = subject_header.encoded(subject)
         arguments.append(f"--subject={subject}")
     if erasure:
         query["erasure"] = "true"

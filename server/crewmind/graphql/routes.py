@@ -37,6 +37,7 @@ from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
 from crewmind.store.receipts import Via
+from crewmind_client import subject_header
 from crewmind_graph.errors import GraphError
 
 log = logging.getLogger(__name__)
@@ -124,9 +125,9 @@ def _turn(request: Request) -> AbstractAsyncContextManager[None]:
 async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
     services: Services = connection.state.services
     try:
-        subject = headers["crewmind-subject"].encode("latin-1").decode() if "crewmind-subject" in headers else None
-    except UnicodeDecodeError as error:
-        raise InvalidInput("The header Crewmind-Subject must be UTF-8.") from error
+        subject = subject_header.decoded(headers["crewmind-subject"]) if "crewmind-subject" in headers else None
+    except ValueError as error:
+        raise InvalidInput(subject_header.MALFORMED) from error
     with services[Telemetry].stage("authenticate"):
         caller = await services[Authenticator].authenticate(_key(headers), subject)
     services[Throttle].charge(caller.id)

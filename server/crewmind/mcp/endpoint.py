@@ -11,7 +11,14 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crewmind.mcp.protocol import mcp_server
-from crewmind_client import AsyncClient, AsyncTools, CrewmindError, InvalidInput, Unauthenticated
+from crewmind_client import (
+    AsyncClient,
+    AsyncTools,
+    CrewmindError,
+    InvalidInput,
+    Unauthenticated,
+    subject_header,
+)
 
 _STATUS = {"UNAUTHENTICATED": 401, "INVALID_INPUT": 400, "LIMIT_EXCEEDED": 400, "UNAVAILABLE": 503}
 
@@ -52,9 +59,9 @@ async def _bound(request: Request, http: httpx.AsyncClient) -> AsyncTools:
     client = AsyncClient("http://crewmind", key, retries=0, http=http)
     if (subject := request.headers.get("crewmind-subject")) is not None:
         try:
-            client = client.for_subject(subject.encode("latin-1").decode())
-        except UnicodeDecodeError as error:
-            raise InvalidInput("The header Crewmind-Subject must be UTF-8.") from error
+            client = client.for_subject(subject_header.decoded(subject))
+        except ValueError as error:
+            raise InvalidInput(subject_header.MALFORMED) from error
     await client.viewer()
     options = {"space": "private", "erasure": "false", **request.query_params}
     if len(options) > 2 or options["erasure"] not in ("true", "false"):

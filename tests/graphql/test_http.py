@@ -1,0 +1,44 @@
+"""Headers and status codes."""
+
+from urllib.parse import quote
+
+import pytest
+
+from crewmind_client import Client, subject_header
+from tests.api import contents, refused
+from tests.changes.test_subscriptions import subscribed, take
+
+MCP = {"Accept": "application/json, text/event-stream"}
+
+
+def call_tool(agent, name, headers=(), **arguments):
+    body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+    return agent.server.http.post(f"{agent.server.url}/mcp", json=body, headers=agent.headers | MCP | dict(headers))
+
+
+@pytest.mark.parametrize("subject", ["José", "李雷", "Jos%C3%A9", "UTF-8''kim", "O'Neil (né)"])
+def test_the_ascii_form_names_the_same_subject_on_every_route(ada, subject):
+    cursor = ada.call("changeCursor")
+    ada.write("Another's.", subject="kim")
+    ada.write("Theirs.", subject=subject)
+    confined = ada.confined("UTF-8''" + quote(subject, safe="'()"))  # As encodeURIComponent leaves it.
+    assert contents(confined.memories()) == ["Theirs."]
+    with subscribed(confined, after=cursor) as receive:
+        assert take(receive, 1)[0]["memory"]["content"] == "Theirs."
+    assert call_tool(confined, "add_memory", content="By MCP.").status_code == 200
+    with Client(ada.server.url, ada.key) as client:
+        client.for_subject(subject).remember("By the client.")
+    assert subject_header.encoded(subject).isascii()
+    assert contents(ada.memories(subject=subject)) == ["Theirs.", "By MCP.", "By the client."]
+
+
+@pytest.mark.parametrize("subject", ["José", "Jos%C3%A9", "100%"])
+def test_a_subject_without_the_prefix_is_taken_as_it_is(ada, subject):
+    assert ada.confined(subject).remember("Hello.")["subject"] == subject
+
+
+@pytest.mark.parametrize("value", ["UTF-8''Jos%E9", "UTF-8''100%", "UTF-8''José", "UTF-8''"])
+def test_a_broken_ascii_form_names_no_subject(ada, value):
+    with refused("INVALID_INPUT", "Crewmind-Subject"):
+        ada.confined(value).memories()
+    assert call_tool(ada.confined(value), "add_memory", content="Hello.").status_code == 400
