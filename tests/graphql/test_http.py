@@ -42,3 +42,14 @@ def test_a_broken_ascii_form_names_no_subject(ada, value):
     with refused("INVALID_INPUT", "Crewmind-Subject"):
         ada.confined(value).memories()
     assert call_tool(ada.confined(value), "add_memory", content="Hello.").status_code == 400
+
+
+def test_mcp_answers_only_the_origins_that_are_allowed(ada, start_server):
+    def status(agent, origin):
+        return call_tool(agent, "add_memory", {"Origin": origin}, content=f"From {origin}.").status_code
+
+    assert [status(ada, origin) for origin in ("https://app.example", ada.server.url, "null")] == [403] * 3
+    with start_server(allowed_origins=["https://App.example/"]) as server:
+        assert status(ada.on(server), "https://app.example") == 200
+        assert status(ada.on(server), "https://app.example:8443") == 403
+    assert contents(ada.memories()) == ["From https://app.example."]

@@ -26,7 +26,7 @@ DRAIN_SECONDS = 30
 
 
 def create_app(services: Services) -> FastAPI:
-    mcp = McpEndpoint()
+    mcp = McpEndpoint(services[Settings].allowed_origins)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Services]]:

@@ -1,6 +1,6 @@
 """MCP over streamable HTTP. It keeps nothing between requests, so any process behind the port can answer any."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 import httpx
@@ -15,18 +15,19 @@ from crewmind_client import (
     AsyncClient,
     AsyncTools,
     CrewmindError,
+    Forbidden,
     InvalidInput,
     Unauthenticated,
     subject_header,
 )
 
-_STATUS = {"UNAUTHENTICATED": 401, "INVALID_INPUT": 400, "LIMIT_EXCEEDED": 400, "UNAVAILABLE": 503}
+_STATUS = {"UNAUTHENTICATED": 401, "FORBIDDEN": 403, "INVALID_INPUT": 400, "LIMIT_EXCEEDED": 400, "UNAVAILABLE": 503}
 
 
 class McpEndpoint:
-    def __init__(self) -> None:
+    def __init__(self, allowed_origins: Sequence[str]) -> None:
+        self._allowed_origins = {origin.lower().rstrip("/") for origin in allowed_origins}
         self.routes: list[BaseRoute] = [Route("/mcp", self), Route("/mcp/", self)]
-        # The Host header is not checked: a page that rebinds its name to this address still has no key to send.
         server = mcp_server(lambda context: context.request.scope["tools"])  # type: ignore[union-attr]
         self._requests = StreamableHTTPSessionManager(server, stateless=True, json_response=True)
 
@@ -42,6 +43,7 @@ class McpEndpoint:
 
         async with httpx.AsyncClient(transport=httpx.ASGITransport(api)) as http:
             try:
+                self._check_origin(Request(scope))
                 scope["tools"] = await _bound(Request(scope), http)
             except CrewmindError as error:
                 headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthenticated) else None
@@ -49,6 +51,11 @@ class McpEndpoint:
                 await JSONResponse(body, _STATUS.get(error.code, 500), headers)(scope, receive, send)
             else:
                 await self._requests.handle_request(scope, receive, send)
+
+    def _check_origin(self, request: Request) -> None:
+        """Only browsers send one. Matching the Host proves nothing, since a page can rebind its name to here."""
+        if not all(origin.lower() in self._allowed_origins for origin in request.headers.getlist("origin")):
+            raise Forbidden("This Origin is not in the server's setting allowed_origins.")
 
 
 async def _bound(request: Request, http: httpx.AsyncClient) -> AsyncTools:

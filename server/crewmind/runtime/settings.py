@@ -44,6 +44,7 @@ class Settings(BaseSettings):
     config: Path | None = None
     host: str = "127.0.0.1"
     port: int = Field(8765, ge=0, le=65535)
+    allowed_origins: list[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9+.-]*://[^/\s*]+/?$")]] = []
 
     neo4j_uri: str | None = Field(None, pattern=r"^(bolt|neo4j)(\+s|\+ssc)?://")
     neo4j_user: str = "neo4j"
