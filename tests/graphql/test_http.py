@@ -1,5 +1,6 @@
 """Headers and status codes."""
 
+import json
 from urllib.parse import quote
 
 import pytest
@@ -53,3 +54,41 @@ def test_mcp_answers_only_the_origins_that_are_allowed(ada, start_server):
         assert status(ada.on(server), "https://app.example") == 200
         assert status(ada.on(server), "https://app.example:8443") == 403
     assert contents(ada.memories()) == ["From https://app.example."]
+
+
+GRAPHQL_JSON = "application/graphql-response+json"
+
+
+def posted(agent, body, accept):
+    content = body if isinstance(body, str) else json.dumps(body)
+    headers = agent.headers | {"Accept": accept}
+    return agent.server.http.post(f"{agent.server.url}/graphql", content=content, headers=headers)
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ("{", 400),
+        ({"query": "{ viewer {"}, 400),
+        ({"qeury": "{ viewer { id } }"}, 422),
+        ({"query": "{ nothing }"}, 422),
+        ({"query": "query A { viewer { id } }", "operationName": "B"}, 422),
+        ({"query": "query($id: ID!) { memory(id: $id) { id } }"}, 422),
+        ({"query": "{ viewer { " + "id " * 100 + "} }"}, 422),
+        pytest.param("[" * 100_000, 413, id="nested"),
+    ],
+)
+def test_a_request_that_never_ran_has_a_status_that_says_so(ada, body, status):
+    response = posted(ada, body, f"{GRAPHQL_JSON}, application/json;q=0.9")
+    assert (response.status_code, response.headers["content-type"]) == (status, GRAPHQL_JSON)
+    assert list(response.json()) == ["errors"]
+    for accept in ("*/*", "application/json", f"application/json, {GRAPHQL_JSON};q=0.5"):
+        response = posted(ada, body, accept)
+        assert (response.status_code, response.json()["data"]) == (200, None)
+
+
+def test_a_bad_key_gets_401_and_a_fields_error_200(ada):
+    response = posted(ada.server.agent("unknown"), {"query": "{ viewer { id } }"}, GRAPHQL_JSON)
+    assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
+    response = posted(ada, {"query": "{ memories(first: -1) { totalCount } }"}, GRAPHQL_JSON)
+    assert (response.status_code, response.json()["data"]) == (200, None)

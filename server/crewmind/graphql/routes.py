@@ -23,10 +23,10 @@ from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import key_hash
 from crewmind.auth.throttle import Throttle
 from crewmind.auth.view import Context, View
-from crewmind.graphql.errors import explain
+from crewmind.graphql.answers import Answer, TooLarge, Unprocessable, status_after
 from crewmind.graphql.schema import Schema
 from crewmind.kit import limits
-from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, LimitExceeded, Unauthenticated
+from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, Unauthenticated
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import Services
 from crewmind.memories.attachments import Attachments
@@ -43,21 +43,12 @@ from crewmind_graph.errors import GraphError
 log = logging.getLogger(__name__)
 
 _TOO_LARGE = f"The request has more than {limits.BODY_BYTES:,} bytes."
-_STATUS = {
-    "UNAUTHENTICATED": 401,
-    "FORBIDDEN": 403,
-    "LIMIT_EXCEEDED": 429,
-    "NOT_FOUND": 404,
-    "INVALID_INPUT": 400,
-    "UNAVAILABLE": 503,
-}
 
 
 def api_routes() -> APIRouter:
     schema, router = Schema(), APIRouter()
 
     async def graphql(request: Request) -> Response:
-        """Answers 200 whatever the outcome, with the failure in `errors`, as GraphQL clients expect."""
         services: Services = request.state.services
         began, context = time.perf_counter(), Context()
         request_id.set(id := new_id())
@@ -68,12 +59,12 @@ def api_routes() -> APIRouter:
                     noted["agent"] = context.view.caller.id
                     answer = await _execute(schema, context, await _body(request))
             except (CrewmindError, GraphError) as error:
-                answer = _failure(error)
-            code = answer["errors"][0]["extensions"]["code"] if "errors" in answer else "OK"
+                answer = Answer.refusal(error)
+            code = answer.code
             noted |= {"request": id, "operation": context.operation, "code": code}
         services[Telemetry].requests.labels(context.operation, code).observe(seconds := time.perf_counter() - began)
         log.info("A request was answered.", extra={"fields": noted | {"ms": round(1000 * seconds, 1)}})
-        return _json(answer, headers={"X-Request-Id": id})
+        return answer.negotiated(request.headers.get("accept", ""), {"X-Request-Id": id})
 
     router.add_route("/graphql", graphql, methods=["POST"])
     router.add_route("/metrics", _metrics, methods=["GET"])
@@ -118,7 +109,7 @@ def _turn(request: Request) -> AbstractAsyncContextManager[None]:
     services: Services = request.state.services
     size = int(request.headers.get("content-length", limits.BODY_BYTES))
     if size > limits.BODY_BYTES:
-        raise LimitExceeded(_TOO_LARGE, limit=limits.BODY_BYTES)
+        raise TooLarge(_TOO_LARGE, limit=limits.BODY_BYTES)
     return services[Throttle].turn(key_hash(_key(request.headers)), is_large=size > limits.LARGE_BODY_BYTES)
 
 
@@ -140,9 +131,9 @@ async def _body(request: Request) -> dict[str, Any]:
         async for chunk in request.stream():
             received += chunk
             if len(received) > limits.BODY_BYTES:
-                raise LimitExceeded(_TOO_LARGE, limit=limits.BODY_BYTES)
+                raise TooLarge(_TOO_LARGE, limit=limits.BODY_BYTES)
         if sum(map(received.count, (b",", b"[", b"{"))) > limits.JSON_SEPARATORS:  # Parsed, it could take gigabytes.
-            raise LimitExceeded(
+            raise TooLarge(
                 f"The request has more than {limits.JSON_SEPARATORS:,} commas and opening brackets.",
                 limit=limits.JSON_SEPARATORS,
             )
@@ -150,18 +141,16 @@ async def _body(request: Request) -> dict[str, Any]:
     except ClientDisconnect as error:
         raise InvalidInput("The request was cut off.") from error
     except RecursionError as error:
-        raise LimitExceeded(
-            f"The request is nested more than {limits.JSON_DEPTH} deep.", limit=limits.JSON_DEPTH
-        ) from error
+        raise TooLarge(f"The request is nested more than {limits.JSON_DEPTH} deep.", limit=limits.JSON_DEPTH) from error
     except ValueError as error:
         raise InvalidInput(f"The request is not JSON: {error}.") from error
     shapes = {"query": str, "variables": dict | None, "operationName": str | None}
     if not (isinstance(body, dict) and all(isinstance(body.get(name), shape) for name, shape in shapes.items())):
-        raise InvalidInput('The request must be a JSON object with a "query" string and optional "variables" object.')
+        raise Unprocessable('The request must be a JSON object with a "query" string and optional "variables" object.')
     return body
 
 
-async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) -> dict[str, Any]:
+async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) -> Answer:
     try:
         result = await schema.execute(
             body["query"],
@@ -171,10 +160,11 @@ async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) ->
             allowed_operation_types=(OperationType.QUERY, OperationType.MUTATION),
         )
     except InvalidOperationTypeError as error:
-        raise InvalidInput("A subscription needs a WebSocket, with the protocol graphql-transport-ws.") from error
+        raise Unprocessable("A subscription needs a WebSocket, with the protocol graphql-transport-ws.") from error
     except (MissingQueryError, CannotGetOperationTypeError) as error:
-        raise InvalidInput("The request does not name an operation that its query holds.") from error
-    return {"data": result.data} | ({"errors": [each.formatted for each in result.errors]} if result.errors else {})
+        raise Unprocessable("The request does not name an operation that its query holds.") from error
+    errors = result.errors or []
+    return Answer(result.data, tuple(each.formatted for each in errors), status_after(errors))
 
 
 async def _attachment(request: Request) -> Response:
@@ -210,15 +200,6 @@ async def _metrics(request: Request) -> Response:
     return Response(services[Telemetry].exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
-def _failure(error: Exception) -> dict[str, Any]:
-    message, extensions = explain(error)
-    return {"data": None, "errors": [{"message": message, "extensions": extensions}]}
-
-
 def _refusal(error: Exception) -> Response:
-    body = _failure(error)
-    return _json(body, _STATUS.get(body["errors"][0]["extensions"]["code"], 400))
-
-
-def _json(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(json.dumps(content, separators=(",", ":")), status, headers, media_type="application/json")
+    answer = Answer.refusal(error)
+    return answer.response(answer.status)
