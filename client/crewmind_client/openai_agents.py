@@ -15,7 +15,7 @@ from crewmind_client.inputs import NewMemory
 from crewmind_client.messages import text_of
 
 BATCH = 500
-MOST_CHARACTERS = 200_000
+MOST_CHARACTERS = 2_000_000
 MOST_METADATA_BYTES = 200_000
 TAG = "openai-agents"
 

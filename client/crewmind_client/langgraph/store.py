@@ -30,7 +30,7 @@ from crewmind_client.langgraph.values import as_lines, current_value, digest
 
 MOST_HITS = 200
 MOST_TAGS = 100
-MOST_CHARACTERS = 200_000
+MOST_CHARACTERS = 2_000_000
 ATTEMPTS = 20
 
 Namespace = tuple[str, ...]

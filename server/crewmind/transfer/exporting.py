@@ -123,7 +123,7 @@ def _fitting(listed: Sequence[Memory]) -> Sequence[Memory]:
         if room < 0:
             return listed[:count]
         attachment = info_of(memory)
-        size = limits.CONTENT_CHARACTERS // 10 if memory.content is None else len(memory.content)
+        size = limits.CONTENT_CHARACTERS // 100 if memory.content is None else len(memory.content)
         room -= size + len(memory.metadata or "") + (attachment.size if attachment else 0)
     return listed
 
