@@ -13,7 +13,9 @@ from crewmind_client.operation import Operation
 _WHY = "reason: String!, dryRun: Boolean, idempotencyKey: String"
 _REACH = "withDerived: Boolean, dryRun: Boolean"
 
-RETRACT = Operation[RetractionDetails]("mutation", "retract", RetractionDetails, f"id: ID!, correction: String, {_WHY}")
+RETRACT = Operation[RetractionDetails](
+    "mutation", "retract", RetractionDetails, f"id: ID!, correction: String, occurredAt: DateTime, {_WHY}"
+)
 BY_SOURCE = Operation[RetractionDetails]("mutation", "retractSource", RetractionDetails, f"source: String!, {_WHY}")
 BY_AGENT = Operation[RetractionDetails](
     "mutation", "retractAgent", RetractionDetails, f"agent: String!, since: DateTime!, until: DateTime, {_WHY}"
@@ -39,12 +41,15 @@ class Retractions(Api):
         reason: str,
         *,
         correction: str | None = None,
+        occurred_at: datetime | None = None,
         dry_run: bool = False,
         idempotency_key: str | None = None,
     ) -> RetractionDetails:
         """Takes a memory out of recall, and quarantines all that derives from it."""
         why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
-        return await self._connection.call(RETRACT, id=id_of(memory), correction=correction, **why)
+        return await self._connection.call(
+            RETRACT, id=id_of(memory), correction=correction, occurred_at=occurred_at, **why
+        )
 
     async def retract_source(
         self, source: str, reason: str, *, dry_run: bool = False, idempotency_key: str | None = None

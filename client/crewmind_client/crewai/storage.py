@@ -49,7 +49,11 @@ class CrewmindStorage:
 
     def revise(self, record: MemoryRecord) -> MemoryRecord:
         new = self._input(record)
-        return _record(self._client.revise(record.id, record.content, tags=new["tags"], metadata=new["metadata"]))
+        return _record(
+            self._client.revise(
+                record.id, record.content, tags=new["tags"], metadata=new["metadata"], occurred_at=record.created_at
+            )
+        )
 
     def get_record(self, record_id: str) -> MemoryRecord | None:
         memory = self._client.memory(record_id)

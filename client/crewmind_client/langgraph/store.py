@@ -131,7 +131,10 @@ class CrewmindStore(BaseStore):
             "digest": digest(content),
         }
         if len(existing) == 1 and (op.ttl is None) == (existing[0].expires_at is None):
-            self._refresh([self._client.revise(existing[0], content, metadata={"langgraph": stored})])
+            old = existing[0]  # Its `occurred_at` is the item's `created_at`.
+            self._refresh(
+                [self._client.revise(old, content, metadata={"langgraph": stored}, occurred_at=old.occurred_at)]
+            )
         else:
             self._write_anew(existing, content, stored)
 

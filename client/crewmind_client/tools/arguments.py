@@ -89,6 +89,7 @@ class Update(Arguments):
     id: MemoryId
     content: str = Field(description="The whole new text.")
     reason: str | None = Field(None, description="Why it changed.")
+    occurred_at: Start | None = Field(None, description="When it changed, in ISO 8601. Now by default.")
 
 
 class Delete(Arguments):

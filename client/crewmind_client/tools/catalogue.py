@@ -108,7 +108,9 @@ async def _search(host: Binding, given: arguments.Search, key: str | None) -> Re
 
 async def _update(host: Binding, given: arguments.Update, key: str | None) -> Report:
     try:
-        new = await host.client.revise(given.id, given.content, reason=given.reason, idempotency_key=key)
+        new = await host.client.revise(
+            given.id, given.content, reason=given.reason, occurred_at=given.occurred_at, idempotency_key=key
+        )
     except Forbidden:
         old = await host.client.memory(given.id)
         if old is None or old.subject != (host.client.subject or old.subject):
@@ -116,15 +118,20 @@ async def _update(host: Binding, given: arguments.Update, key: str | None) -> Re
         space = await _space(host.client, old.space.name)
         if space.type == "PRIVATE" or space.permission != "WRITE":
             raise
-        return await _propose_replacement(host, old, given.content, key)
+        return await _propose_replacement(host, old, given, key)
     return {"id": new.id, "replaces": given.id, "version": new.version, "status": new.status, "space": new.space.name}
 
 
-async def _propose_replacement(host: Binding, old: Memory, content: str, key: str | None) -> Report:
+async def _propose_replacement(host: Binding, old: Memory, given: arguments.Update, key: str | None) -> Report:
     """For a common memory that is another agent's, or whose space asks for more backing than one agent gives."""
     key = f"{key}-note" if key else None  # A repeat tries the revision again, which must find its own key unused.
     note = await host.client.remember(
-        content, subject=old.subject, category=old.category, derived_from=host.derived_from, idempotency_key=key
+        given.content,
+        subject=old.subject,
+        category=old.category,
+        occurred_at=given.occurred_at,
+        derived_from=host.derived_from,
+        idempotency_key=key,
     )
     kind: Kind = "PROCEDURAL" if old.kind == "PROCEDURAL" else "SEMANTIC"
     made = await host.client.promote(note, old.space.name, kind=kind, publish=["CATEGORY"], replaces=old)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import is_dataclass
+from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar, cast
 
 import strawberry
@@ -75,6 +76,10 @@ MemoryId = Annotated[strawberry.ID, arg("The memory's id.")]
 MemoryIds = Annotated[list[strawberry.ID], arg("The memories' ids.")]
 SessionId = Annotated[strawberry.ID, arg("The session's id.")]
 ForSubject = Annotated[str | None, arg("Read that subject's memories and those with none, on every hop.")]
+ChangedAt = Annotated[
+    datetime | None,
+    arg("When the new text came to hold. Now by default, but a turn, episode or percept keeps its time."),
+]
 DryRun = Annotated[bool, arg("Report what would happen, and change nothing.")]
 IdempotencyKey = Annotated[
     str | None, arg("A repeat with the same key and input returns the first result; other input is CONFLICT.")

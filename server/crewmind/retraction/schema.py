@@ -13,6 +13,7 @@ from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import (
     After,
     AgentName,
+    ChangedAt,
     Connection,
     DryRun,
     First,
@@ -119,11 +120,14 @@ class RetractionMutations:
         id: MemoryId,
         reason: Reason,
         correction: Annotated[str | None, arg("A new version, which starts clean. It must pass the policy.")] = None,
+        occurred_at: ChangedAt = None,
         dry_run: DryRun = False,
         idempotency_key: IdempotencyKey = None,
     ) -> Retraction:
         view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
-        request = parsed(retraction.MemoryRetraction, given(id=id, correction=correction) | how)
+        request = parsed(
+            retraction.MemoryRetraction, given(id=id, correction=correction, occurred_at=occurred_at) | how
+        )
         return Retraction.of(view, await view.services[Retractions].retract(view.caller, request))
 
     @resolves("Curator only. Quarantines what cites a source, in every space, now and from now on.")

@@ -47,6 +47,7 @@ class _Request(Input):
 class MemoryRetraction(_Request):
     id: str
     correction: Content | None = None
+    occurred_at: Instant | None = None
 
 
 class SourceRetraction(_Request):
@@ -113,7 +114,9 @@ class Retractions:
             if not (request.correction and analysis):
                 return None
             [old] = await required(commit.tx, caller, commit.now, [request.id])
-            revision = Revision(id=old.id, content=request.correction, reason=request.reason)
+            revision = Revision(
+                id=old.id, content=request.correction, reason=request.reason, occurred_at=request.occurred_at
+            )
             return (await self.revisions.add_version(commit, caller, old, revision, analysis, inherit=False)).id
 
         return await self._carry_out(caller, request, roots, correct)

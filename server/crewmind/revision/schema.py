@@ -8,6 +8,7 @@ from strawberry.scalars import JSON
 from crewmind.auth.view import Info
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import (
+    ChangedAt,
     IdempotencyKey,
     MemoryId,
     arg,
@@ -31,8 +32,10 @@ class RevisionMutations:
         tags: Annotated[list[str] | None, arg("New tags. The old ones by default.")] = None,
         metadata: Annotated[JSON | None, arg("New metadata. The old by default.")] = None,
         category: Annotated[str | None, arg("A new category. The old one by default.")] = None,
+        occurred_at: ChangedAt = None,
         idempotency_key: IdempotencyKey = None,
     ) -> Memory:
         view, changes = info.context.view, given(content=content, tags=tags, metadata=metadata, category=category)
-        request = parsed(revision.Revision, given(id=id, reason=reason, idempotency_key=idempotency_key) | changes)
+        how = given(reason=reason, occurred_at=occurred_at, idempotency_key=idempotency_key)
+        request = parsed(revision.Revision, given(id=id) | changes | how)
         return deliver_written(view, [await view.services[Revisions].revise(view.caller, request)])[0]

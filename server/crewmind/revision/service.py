@@ -6,7 +6,7 @@ from crewmind.auth.lookup import required
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, Metadata, Name, Names, Reason
+from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Reason
 from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
@@ -21,7 +21,7 @@ from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lineage, memories, promotions, retractions
 from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis, Entry
-from crewmind_graph.memories import Memory, Origin, Status, Tier
+from crewmind_graph.memories import Kind, Memory, Origin, Status, Tier
 from crewmind_graph.promotions import PromotionStatus
 
 _INSTEAD = " To propose another text for it, write that privately and call `promote` with `replaces`."
@@ -34,6 +34,7 @@ class Revision(Input):
     tags: Names | None = None
     metadata: Metadata = None
     category: Name | None = None
+    occurred_at: Instant | None = None
     idempotency_key: Name | None = None
 
 
@@ -86,6 +87,7 @@ class Revisions:
             "author": caller.id,
             "content": revision.content,
             "created_at": now,
+            "occurred_at": revision.occurred_at or (old.occurred_at if _tells_of_a_moment(old) else now),
             "sources": sources,
         }
         fresh |= {"reason": revision.reason, "origin": Origin.WRITTEN, "tier": Tier.HOT, "successes": 0, "failures": 0}
@@ -133,6 +135,11 @@ class Revisions:
             if copy and decided.memory:
                 [replacement] = await required(commit.tx, caller, commit.now, [decided.memory])
                 await self._carry_to_copies(commit, caller, copy, replacement, analysis)
+
+
+def _tells_of_a_moment(memory: Memory) -> bool:
+    """A turn or an event happened when it did, however it is reworded. A fact holds from its change."""
+    return memory.position is not None or memory.kind in (Kind.EPISODIC, Kind.PERCEPTUAL)
 
 
 def require_revisable(memory: Memory) -> None:
