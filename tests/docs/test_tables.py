@@ -31,7 +31,7 @@ LIMITS = [
     "| A context | {CONTEXT_TOKENS} tokens",
     "document | {DOCUMENT_CHARACTERS} characters, {DOCUMENT_TOKENS} tokens and {QUERY_DEFINITIONS} definitions",
     "| {QUERY_DEPTH} levels, {QUERY_FIELDS} fields, {QUERY_ROOTS} at the top, and {QUERY_REPEATS} selections",
-    "| A result | {RESULT_OBJECTS} objects",
+    "| A result | {RESULT_OBJECTS} objects, {RESULT_FIELDS} fields and {RESULT_CHARACTERS} characters",
     "| Team spaces in a crew | {TEAM_SPACES} |",
     "| {SUBSCRIPTIONS_PER_CONNECTION} on a connection, and {SUBSCRIPTIONS_PER_KEY} for a key",
     "| Requests waiting for one key | {QUEUED_PER_KEY} |",

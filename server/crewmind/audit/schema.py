@@ -294,7 +294,6 @@ class AuditQueries:
 async def family(
     root: Memory, limit: Annotated[int, arg("The most relatives to return, up to 2,000.")] = 200
 ) -> Family:
-    root.view.budget.spend()
     steps, omitted = await root.view.services[Families].family_of(root.view.caller, root.record, limit)
     root.view.budget.spend(len(steps))
     keys = {step.relative.id: key for key, step in enumerate(steps)}
@@ -314,6 +313,5 @@ async def family(
 
 @extends(Memory, "Who has been given it. Null unless the caller may change it or is an auditor.")
 async def readers(root: Memory) -> list[Reader] | None:
-    root.view.budget.spend()
     found = await root.view.services[Families].readers_of(root.view.caller, root.record)
     return None if found is None else [await Reader.of(root.view, reader) for reader in found]

@@ -1,5 +1,6 @@
 """What the resolvers of one request share."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
@@ -15,23 +16,37 @@ from crewmind.kit.services import Services
 
 Value = TypeVar("Value")
 
-QUERY_COST = 20
-"""What a field that needs a query of its own counts for, in objects."""
+QUERIES_AT_ONCE = 8
+"""So that one request neither takes every connection nor reads much past its budget before that is noticed."""
 
 
 @dataclass
 class Budget:
-    """List sizes are not known until they are read, so what a request may return is counted as it goes."""
+    """List sizes are not known until they are read, so what a request may return is counted as it goes.
 
-    left: int = limits.RESULT_OBJECTS
+    graphql/metering.py charges for every field. A resolver adds only the objects that it has read.
+    """
 
-    def spend(self, objects: int = QUERY_COST) -> None:
-        self.left -= objects
-        if self.left < 0:
-            raise LimitExceeded(
-                f"The result would pass the limit of {limits.RESULT_OBJECTS:,} objects. Ask for less.",
-                limit=limits.RESULT_OBJECTS,
-            )
+    objects: int = 0
+    fields: int = 0
+    characters: int = 0
+    overrun: LimitExceeded | None = None
+    turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(QUERIES_AT_ONCE), compare=False)
+
+    def spend(self, objects: int = 0, fields: int = 0, characters: int = 0) -> None:
+        self.objects += objects
+        self.fields += fields
+        self.characters += characters
+        if self.objects > limits.RESULT_OBJECTS:
+            self._refuse(limits.RESULT_OBJECTS, "objects")
+        if self.fields > limits.RESULT_FIELDS:
+            self._refuse(limits.RESULT_FIELDS, "fields")
+        if self.characters > limits.RESULT_CHARACTERS:
+            self._refuse(limits.RESULT_CHARACTERS, "characters")
+
+    def _refuse(self, limit: int, what: str) -> None:
+        self.overrun = LimitExceeded(f"The result would pass the limit of {limit:,} {what}. Ask for less.", limit=limit)
+        raise self.overrun
 
 
 @dataclass

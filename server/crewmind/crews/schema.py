@@ -78,13 +78,11 @@ class Agent:
 
     @resolves("Its crew.")
     async def crew(self) -> Crew:
-        self.view.budget.spend()
         crew = await self.view.services[Crews].crew_of(self.record)
         return Crew(id=strawberry.ID(crew.id), name=crew.name)
 
     @resolves("Its keys, oldest first. For itself and for admins.")
     async def keys(self) -> list[Key]:
-        self.view.budget.spend()
         found = await self.view.services[Keys].keys_of(self.view.caller, self.record)
         return [Key(id=strawberry.ID(key.id), created_at=key.created_at, revoked_at=key.revoked_at) for key in found]
 
@@ -189,7 +187,6 @@ class Space:
 
     @resolves("Who can read it.")
     async def grants(self) -> list[Grant]:
-        self.view.budget.spend()
         found = await self.view.services[Spaces].grants_of(self.record)
         return [Grant(agent=Agent.of(self.view, agent), permission=permission) for agent, permission in found]
 

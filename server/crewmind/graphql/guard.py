@@ -1,6 +1,6 @@
 """What every operation passes before it runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -32,9 +32,10 @@ class Guard(SchemaExtension):
         execution = self.execution_context
         query = execution.query or ""
         prepare = _prepared_once if len(query) <= LONGEST_CACHED else _prepared
-        execution.graphql_document, errors = prepare(execution.schema._schema, query)
+        execution.graphql_document, errors, uses = prepare(execution.schema._schema, query)
         execution.pre_execution_errors = list(errors)
         _check_values(execution.variables or {}, "", limits.JSON_DEPTH, limits.JSON_VALUES)
+        _check_reuse(execution.variables or {}, uses)
         yield
 
     def on_execute(self) -> Iterator[None]:
@@ -56,7 +57,7 @@ def _first_field(execution: ExecutionContext) -> str:
     return first.name.value if isinstance(first, FieldNode) else "fragment"
 
 
-def _prepared(schema: GraphQLSchema, query: str) -> tuple[DocumentNode, tuple[GraphQLError, ...]]:
+def _prepared(schema: GraphQLSchema, query: str) -> tuple[DocumentNode, tuple[GraphQLError, ...], Mapping[str, int]]:
     if len(query) > limits.DOCUMENT_CHARACTERS:
         raise LimitExceeded(
             f"The query has more than {limits.DOCUMENT_CHARACTERS:,} characters. Use variables.",
@@ -64,8 +65,8 @@ def _prepared(schema: GraphQLSchema, query: str) -> tuple[DocumentNode, tuple[Gr
         )
     try:
         document = parse(query, max_tokens=limits.DOCUMENT_TOKENS)
-        check_cost(document)
-        return document, tuple(validate(schema, document))
+        uses = check_cost(document)
+        return document, tuple(validate(schema, document)), uses
     except RecursionError as error:
         raise LimitExceeded("The query is nested too deeply.") from error
     except GraphQLSyntaxError as error:
@@ -97,6 +98,27 @@ def _check_values(container: dict[str, Any] | list[Any], path: str, depth: int, 
         if isinstance(item, dict | list):
             room = _check_values(item, _joined(path, key), depth - 1, room)
     return room
+
+
+def _check_reuse(variables: Mapping[str, Any], uses: Mapping[str, int]) -> None:
+    """A variable counts each time it is used, or aliases would multiply what one body may hold."""
+    if max(uses.values(), default=0) < 2:
+        return
+    values = characters = 0
+    for name, times in uses.items():
+        for value in _within(variables.get(name)):
+            values += times
+            characters += times * len(value) if isinstance(value, str) else 0
+    for count, limit, what in ((values, limits.JSON_VALUES, "values"), (characters, limits.BODY_BYTES, "characters")):
+        if count > limit:
+            raise LimitExceeded(f"Counted at each use, the variables hold more than {limit:,} {what}.", limit=limit)
+
+
+def _within(value: object) -> Iterator[object]:
+    yield value
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _within(item)
 
 
 def _is_broken(value: object) -> bool:

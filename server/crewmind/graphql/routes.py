@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
@@ -164,6 +165,8 @@ async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) ->
     except (MissingQueryError, CannotGetOperationTypeError) as error:
         raise Unprocessable("The request does not name an operation that its query holds.") from error
     errors = result.errors or []
+    if overrun := context.view.budget.overrun:  # Fields were left out from there on, so the rest would mislead.
+        return replace(Answer.refusal(overrun), status=200)
     return Answer(result.data, tuple(each.formatted for each in errors), status_after(errors))
 
 

@@ -1,8 +1,10 @@
 """Memories in GraphQL, and the one exit by which a memory reaches a caller."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated
 
 import strawberry
@@ -185,7 +187,6 @@ class Memory:
 
     @resolves("All ancestors, nearest first.")
     async def lineage(self) -> list[LineageStep]:
-        self.view.budget.spend()
         steps = await self.view.services[MemoryReader].ancestry(self.view.caller, self.record)
         self.view.budget.spend(len(steps))
         return [
@@ -209,6 +210,10 @@ class MemoryConnection:
     listing: strawberry.Private[reading.Listing]
     page: strawberry.Private[Page[records.Memory]]
 
+    @cached_property
+    def _tallies(self) -> Awaitable[list[reading.Tally]]:
+        return asyncio.ensure_future(self.listing.tallies())
+
     @resolves("The memories on this page.")
     def nodes(self) -> list[Memory]:
         return deliver(self.view, self.page.items, Via.LIST)
@@ -219,14 +224,14 @@ class MemoryConnection:
 
     @resolves("How many match, on all pages.")
     async def total_count(self) -> int:
-        return sum(tally.memories for tally in await self.listing.tallies())
+        return sum(tally.memories for tally in await self._tallies)
 
     @resolves("How many match, by space, kind, tier and status.")
     async def counts(self) -> list[MemoryCount]:
         spaces = self.view.caller.spaces
         return [
             MemoryCount(space=Space.of(self.view, spaces[space]), kind=kind, tier=tier, status=status, count=count)
-            for space, kind, tier, status, count in await self.listing.tallies()
+            for space, kind, tier, status, count in await self._tallies
         ]
 
 
@@ -238,7 +243,6 @@ async def along(memory: Memory, pattern: str, only_active: bool = False) -> list
 
 
 async def deliver_readable(view: View, ids: Sequence[str], first: int) -> list[Memory]:
-    view.budget.spend()
     return deliver(view, await view.services[MemoryReader].first_readable(view.caller, ids, first), Via.LIST)
 
 

@@ -105,7 +105,6 @@ class Promotion:
 
     @resolves("What the claim rests on, while it is pending. Showing a reviewer the proposer's private text is logged.")
     async def witnesses(self) -> list[Witness]:
-        self.view.budget.spend()
         return [
             Witness(author=await Agent.load(self.view, author), created_at=at, content=content, sources=list(sources))
             for author, at, content, sources in await self.view.services[Reviews].witnesses_of(
@@ -115,7 +114,6 @@ class Promotion:
 
     @resolves("What the proposed text appears to contradict in its space. This runs the NLI model.")
     async def conflicts(self) -> list[Memory]:
-        self.view.budget.spend()
         return deliver(self.view, await self.view.services[Reviews].conflicts_of(self.record), Via.REVIEW)
 
 
@@ -175,7 +173,6 @@ class PromotionMutations:
 
 @extends(Memory, "The promotions that propose it or resulted in it, as far as the caller may follow them.")
 async def promotions(root: Memory) -> list[Promotion]:
-    root.view.budget.spend()
     return [
         Promotion.of(root.view, each)
         for each in await root.view.services[Reviews].concerning(root.view.caller, root.record)

@@ -49,7 +49,6 @@ class Retraction:
 
     @classmethod
     def of(cls, view: View, reach: retraction.Reach) -> "Retraction":
-        view.budget.spend()
         return cls(
             view=view,
             reach=reach,
@@ -173,7 +172,6 @@ class RetractionMutations:
 
 @extends(Memory, "The retractions that cover it now.")
 async def retractions(root: Memory) -> list[Retraction]:
-    root.view.budget.spend()
     return [
         Retraction.of(root.view, each)
         for each in await root.view.services[Retractions].retractions_covering(root.record)

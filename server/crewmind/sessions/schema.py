@@ -74,7 +74,6 @@ class Session:
 
     @resolves("Its active turns, in the order that they arrived.")
     async def turns(self, first: First = 100, after: After = None) -> TurnConnection:
-        self.view.budget.spend()
         page = await self.view.services[Sessions].turns_of(self.view.caller, self.record, first, after)
         return TurnConnection(nodes=deliver(self.view, page.items, Via.LIST), page_info=PageInfo.of(page))
 
