@@ -141,4 +141,5 @@ class SettingsChange(TypedDict, total=False):
     archive_below_importance: float
     rehydrate_after_reads: int
     escalate_below: float
+    mask_secrets: bool
     retention: Sequence[RetentionRule]

@@ -81,6 +81,7 @@ class SpaceSettings(Model):
     archive_below_importance: float
     rehydrate_after_reads: int
     escalate_below: float
+    mask_secrets: bool
     retention: list[Retention]
 
 
@@ -131,6 +132,7 @@ class Memory(Identified):
     stale: bool
     needs_review: bool
     can_change: bool
+    masked: list[str]
     version: int
     reason: str | None
 
@@ -271,6 +273,7 @@ class Promotion(Verdict):
     subject: str | None
     note: str | None
     content: str | None
+    masked: list[str]
     memory: Memory | None
 
 

@@ -88,4 +88,5 @@ def test_each_setting_has_a_row_with_its_default():
 def test_each_setting_of_a_space_has_a_row_with_its_default():
     for name, field in SpaceSettings.model_fields.items():
         heading = re.sub(r"_(.)", lambda found: found[1].upper(), name)
-        assert f"| `{heading}` | {f'{field.default:,}' if field.default else 'None'} |" in page("lifecycle")
+        default = "true" if field.default is True else f"{field.default:,}" if field.default else "None"
+        assert f"| `{heading}` | {default} |" in page("lifecycle")

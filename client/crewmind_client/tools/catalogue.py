@@ -7,7 +7,7 @@ from typing import Any, Literal
 from crewmind_client.client import AsyncClient
 from crewmind_client.enums import Kind
 from crewmind_client.errors import Forbidden, InvalidInput, NotFound
-from crewmind_client.models import LineageStep, Memory, Space
+from crewmind_client.models import LineageStep, Memory, Promotion, Space
 from crewmind_client.tools import arguments
 
 Report = dict[str, Any]
@@ -56,6 +56,10 @@ def _shown(memory: Memory, whole: bool = False) -> Report:
     return {name: value for name, value in report.items() if value}
 
 
+def _masks(stored: Memory | Promotion) -> Report:
+    return {"credentials_masked": stored.masked} if stored.masked else {}
+
+
 async def _space(client: AsyncClient, name: str) -> Space:
     spaces = await client.spaces()
     for space in spaces:
@@ -81,7 +85,8 @@ async def _add(host: Binding, given: arguments.Add, key: str | None) -> Report:
         importance=given.importance,
         idempotency_key=key,
     )
-    report = {"id": memory.id, "status": memory.status, "space": space.name, "visible_to": _audience(space)}
+    report: Report = {"id": memory.id, "status": memory.status, "space": space.name, "visible_to": _audience(space)}
+    report |= _masks(memory)
     if memory.status == "QUARANTINED":
         report["note"] = "It derives from something retracted, so searches will not find it."
     elif memory.status != "ACTIVE":
@@ -119,7 +124,8 @@ async def _update(host: Binding, given: arguments.Update, key: str | None) -> Re
         if space.type == "PRIVATE" or space.permission != "WRITE":
             raise
         return await _propose_replacement(host, old, given, key)
-    return {"id": new.id, "replaces": given.id, "version": new.version, "status": new.status, "space": new.space.name}
+    report: Report = {"id": new.id, "replaces": given.id, "version": new.version, "status": new.status}
+    return report | {"space": new.space.name} | _masks(new)
 
 
 async def _propose_replacement(host: Binding, old: Memory, given: arguments.Update, key: str | None) -> Report:
@@ -136,6 +142,7 @@ async def _propose_replacement(host: Binding, old: Memory, given: arguments.Upda
     kind: Kind = "PROCEDURAL" if old.kind == "PROCEDURAL" else "SEMANTIC"
     made = await host.client.promote(note, old.space.name, kind=kind, publish=["CATEGORY"], replaces=old)
     report: Report = {"status": made.status, "replaces": old.id, "space": old.space.name}
+    report |= _masks(made.memory or made)
     if made.memory:
         return report | {"id": made.memory.id}
     return report | {
@@ -168,6 +175,7 @@ async def _promote(host: Binding, given: arguments.Promote, key: str | None) -> 
         idempotency_key=key,
     )
     report: Report = {"status": made.status, "space": space.name, "independent_sources": made.independent_sources}
+    report |= _masks(made.memory or made)
     if made.memory:
         return report | {"id": made.memory.id, "visible_to": _audience(space)}
     return report | {"promotion_id": made.id, "reasons": made.reasons}

@@ -119,6 +119,7 @@ SETTINGS = {
     "below": "The archiver moves only memories whose current importance is at most this.",
     "rehydrate": "An archived memory turns hot again after this many uses.",
     "escalate": "A recall escalates below this confidence. The highest of the spaces searched applies.",
+    "mask": "Whether well-known credentials are masked on their way in. A private space never masks.",
     "retention": "Kinds that are removed after a time. None by default.",
 }
 
@@ -133,6 +134,7 @@ class SpaceSettings:
     archive_below_importance: float = doc(SETTINGS["below"])
     rehydrate_after_reads: int = doc(SETTINGS["rehydrate"])
     escalate_below: float = doc(SETTINGS["escalate"])
+    mask_secrets: bool = doc(SETTINGS["mask"])
     retention: list[Retention] = doc(SETTINGS["retention"])
 
 
@@ -217,6 +219,7 @@ class SpaceSettingsInput:
     archive_below_importance: float | None = optional(SETTINGS["below"])
     rehydrate_after_reads: int | None = optional(SETTINGS["rehydrate"])
     escalate_below: float | None = optional(SETTINGS["escalate"])
+    mask_secrets: bool | None = optional(SETTINGS["mask"])
     retention: list[RetentionInput] | None = optional(SETTINGS["retention"])
 
 

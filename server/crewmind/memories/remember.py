@@ -16,6 +16,7 @@ from crewmind.memories.inputs import MemoryInput, stored_metadata
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.policy.gate import Gate, PolicyRefusal
+from crewmind.policy.masking import masked_input, masks
 from crewmind.policy.sources import source_keys
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import Weigher
@@ -28,6 +29,9 @@ from crewmind_graph.memories import Kind, Memory, Status
 from crewmind_graph.records import NEVER
 from crewmind_graph.sessions import Session
 from crewmind_graph.spaces import Space
+
+_MASKED_AT_ONCE = 10_000
+"""Characters that take less time to mask than a hop to a thread."""
 
 
 @dataclass(frozen=True)
@@ -60,26 +64,38 @@ class MemoryWriter:
             )
         if not inputs:
             return []
+        tickets, destinations = (
+            [self._ticket(caller, each) for each in inputs],
+            await self._destinations(caller, inputs),
+        )
+        if any(space and masks(space) for space in destinations):
+            inputs = (
+                await asyncio.to_thread(_masked, inputs, destinations)
+                if size > _MASKED_AT_ONCE
+                else _masked(inputs, destinations)
+            )
         analyses = await self.analyser.analyse([(each.content, each.entities) for each in inputs])
         turns = [each.content for each in inputs if each.session_id]
         tokens = iter(await asyncio.to_thread(list, map(self.tokens.count, turns)) if turns else [])
-        if gated := await self._gated_space(caller, inputs):
+        if gated := next((space for space in destinations if space and space.is_gated), None):
             await self.weigher.gather_receipts(gated)
         async with self.attachments.uploaded([each.attachment for each in inputs]) as objects:
             items = [
-                _Item(each, analysis, next(tokens) if each.session_id else 0, object, self._ticket(caller, each))
-                for each, analysis, object in zip(inputs, analyses, objects, strict=True)
+                _Item(each, analysis, next(tokens) if each.session_id else 0, object, ticket)
+                for each, analysis, object, ticket in zip(inputs, analyses, objects, tickets, strict=True)
             ]
             weight = sum(len(analysis.passages) for analysis in analyses)
             return await self.writer.run_together(caller, self._store, items, weight)
 
-    async def _gated_space(self, caller: Caller, inputs: Sequence[MemoryInput]) -> Space | None:
-        """One that any of the inputs goes to, by its name or through a session."""
-        if not (gated := [space for space in caller.spaces.values() if space.is_gated]):
-            return None
-        found = await sessions.by_ids(self.database, list({each.session_id for each in inputs if each.session_id}))
-        ids, names = {session.space for session in found.values()}, {each.space for each in inputs}
-        return next((space for space in gated if space.id in ids or space.name in names), None)
+    async def _destinations(self, caller: Caller, inputs: Sequence[MemoryInput]) -> list[Space | None]:
+        """Where each is bound, by name or through its session. None for the default, and for what will be refused."""
+        ids = list({each.session_id for each in inputs if each.session_id})
+        found = await sessions.by_ids(self.database, ids) if ids else {}
+        by_session = {id: caller.spaces.get(session.space) for id, session in found.items()}
+        by_name = {space.name: space for space in caller.spaces.values()}
+        return [
+            by_session.get(each.session_id) if each.session_id else by_name.get(each.space or "") for each in inputs
+        ]
 
     def _ticket(self, caller: Caller, input: MemoryInput) -> Ticket:
         if input.idempotency_key is None:
@@ -96,6 +112,10 @@ class MemoryWriter:
         ids = [[plan.add(caller, index, item) for index, item in enumerate(items)] for caller, items in batches]
         stored = await plan.write(self.gate)
         return [[stored[id] for id in batch] for batch in ids]
+
+
+def _masked(inputs: Sequence[MemoryInput], destinations: Sequence[Space | None]) -> list[MemoryInput]:
+    return [masked_input(space, each) if space else each for each, space in zip(inputs, destinations, strict=True)]
 
 
 class _Plan:

@@ -35,6 +35,7 @@ from crewmind.memories.inputs import Batch
 from crewmind.memories.marks import Marker
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.remember import MemoryWriter
+from crewmind.policy.masking import masks_of
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Receipts, Via
 from crewmind.store.texts import Texts
@@ -152,7 +153,11 @@ class Memory:
     def held(self) -> bool:
         return bool(self.record.held_for)
 
-    @resolves("As the writer gave it.")
+    @resolves("The kinds of credential that are masked in it, such as github-token. An archived text is not searched.")
+    def masked(self) -> list[str]:
+        return masks_of(self.record)
+
+    @resolves("As the writer gave it, but for masked credentials.")
     def metadata(self) -> JSON | None:
         return None if self.record.metadata is None else JSON(json.loads(self.record.metadata))
 

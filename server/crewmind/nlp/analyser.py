@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from crewmind.nlp.models.embedder import Embedder, Vectors
+from crewmind.nlp.text.credentials import mask_pieces
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
@@ -67,9 +68,14 @@ class Analyser:
         )
 
 
+def passages_to_embed(text: str) -> list[str]:
+    return mask_pieces(text, passages(text))
+
+
 def _read(text: str, named: Sequence[str]) -> tuple[list[str], list[list[str]], tuple[dict[str, str], int]]:
+    """The passages to embed are masked wherever they go, since the embedder may be a provider's."""
     pieces = passages(text)
     names: dict[str, str] = {}
     for name in (*named, *entities(text)):
         names.setdefault(entity_key(name), name)
-    return pieces, [terms(piece) for piece in pieces], (names, traits(text))
+    return mask_pieces(text, pieces), [terms(piece) for piece in pieces], (names, traits(text))

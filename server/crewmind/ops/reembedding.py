@@ -6,8 +6,7 @@ from functools import partial
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import ProcessId
 from crewmind.kit.services import service
-from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.text.passages import passages
+from crewmind.nlp.analyser import Analyser, passages_to_embed
 from crewmind.store.texts import Texts
 from crewmind_graph import migrations, receipts, vectors
 from crewmind_graph.database import Database, Transaction
@@ -44,7 +43,7 @@ class Reembedding:
         done = total - await vectors.count_after(database, last)
         progress(done, total)
         while batch := await vectors.memories_after(database, last, STEP):
-            pieces = {memory.id: passages(await self.texts.read(memory)) for memory in batch}
+            pieces = {memory.id: passages_to_embed(await self.texts.read(memory)) for memory in batch}
             embedded = iter(await self.analyser.embed([piece for own in pieces.values() for piece in own]))
             last = batch[-1].id
             await database.transact(
@@ -52,7 +51,7 @@ class Reembedding:
             )
             progress(done := done + len(batch), total)
         for id, text in (await vectors.open_proposals(database)).items():
-            await vectors.replace_proposal(database, id, (await self.analyser.embed(passages(text)[:1]))[0])
+            await vectors.replace_proposal(database, id, (await self.analyser.embed(passages_to_embed(text)[:1]))[0])
         await vectors.create_index(database, embedder.dimensions)
         await migrations.update_format(
             database,

@@ -1,4 +1,4 @@
-"""The one way in. Every memory, however it was made, is weighed, tainted, sealed and inserted here."""
+"""The one way in. Every memory, however it was made, is masked, weighed, tainted, sealed and inserted here."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import Forbidden
 from crewmind.kit.services import service
+from crewmind.nlp.analyser import Analyser
+from crewmind.policy.masking import mask_entry
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
@@ -27,6 +29,7 @@ class PolicyRefusal(Forbidden):
 
 @service
 class Gate:
+    analyser: Analyser
     keyring: Keyring
     passage_cache: PassageCache
     weigher: Weigher
@@ -38,6 +41,8 @@ class Gate:
 
         What an admin imports was weighed and tainted where it was first written, and keeps that standing.
         """
+        for entry in entries:
+            await mask_entry(self.analyser, spaces[entry.memory.space], entry)
         if importer is None:
             for entry in entries:
                 await self._apply_policy(commit, spaces[entry.memory.space], entry)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import urlsplit, urlunsplit
 
+from crewmind.nlp.text.credentials import mask
 from crewmind_graph.records import token
 
 _TRACKING = frozenset(
@@ -12,8 +13,11 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def canonical(source: str) -> str:
-    """A web address without host case, default port, fragment or tracking parameters. Anything else as it is."""
-    source = source.strip()
+    """A web address without host case, default port, fragment or tracking parameters. Anything else as it is.
+
+    Either is masked, so that a private citation and a common space's masked one name the same source.
+    """
+    source = mask(source.strip())
     try:
         url = urlsplit(source)
     except ValueError:

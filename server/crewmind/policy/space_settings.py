@@ -26,6 +26,7 @@ class SpaceSettings(Input):
     archive_below_importance: Share = 0.25
     rehydrate_after_reads: int = Field(3, ge=1)
     escalate_below: Share = 0.25
+    mask_secrets: bool = True
     retention: tuple[Retention, ...] = Field((), max_length=len(Kind))
 
 

@@ -14,6 +14,7 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
+from crewmind.policy.masking import masked_for
 from crewmind.policy.weighing import Claim, Weigher
 from crewmind.promotion.decisions import Decider, backing_of, reject
 from crewmind.store.disclosure import log_disclosure
@@ -90,6 +91,7 @@ class Reviews:
         """An approval accepts the proposals that corroborate this one with it. A rejection is for this one alone."""
         checked(Reason | None, note, "note")
         pending = await _reviewable(self.database, caller, id)
+        note = masked_for(caller.spaces[pending.space], note)
         analysis = await self.analyser.analyse_one(pending.content or "")
         await self.weigher.gather_receipts(caller.spaces[pending.space])
 
@@ -132,8 +134,14 @@ class Reviews:
         await log_disclosure(self.writer, caller, put_forward, promotion.id)
         shown = {memory.id for memory in (*readable.values(), *put_forward)}
         self.receipts.record(caller.id, list(shown), Via.REVIEW)
+        space = caller.spaces[promotion.space]
         return [
-            Witness(memory.author, memory.created_at, await self.texts.read(memory), memory.sources)
+            Witness(
+                memory.author,
+                memory.created_at,
+                masked_for(space, await self.texts.read(memory)),
+                masked_for(space, memory.sources),
+            )
             if memory.id in shown
             else Witness(memory.author, memory.created_at, None, [])
             for memory in live

@@ -25,6 +25,7 @@ from crewmind.kit.schema import (
 )
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
+from crewmind.nlp.text.credentials import masks_in
 from crewmind.promotion import service as promotion
 from crewmind.promotion.decisions import Part
 from crewmind.promotion.review import Reviews
@@ -72,6 +73,10 @@ class Promotion:
         if self.record.content is not None and self.record.proposer != self.view.caller.id:
             self.view.services[Receipts].record(self.view.caller.id, [self.record.original], Via.REVIEW)
         return self.record.content
+
+    @resolves("The kinds of credential that are masked in `content` and `note`. Once it is accepted, see `memory`.")
+    def masked(self) -> list[str]:
+        return masks_in(self.record.content, self.record.note)
 
     @resolves("The space that it is for.")
     def space(self) -> Space:

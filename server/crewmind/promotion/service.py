@@ -16,6 +16,7 @@ from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.policy.claims import normalised, same_claims
+from crewmind.policy.masking import masked_for
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import Decider, Part
 from crewmind.store.idempotency import Ticket
@@ -72,8 +73,8 @@ class Promotions:
         space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
         caller.require_write(space, subject)
         own_text = await self.texts.read(original)
-        text = proposal.content or own_text
-        if proposal.drop_subject and original.subject and text == own_text:
+        rewritten, text = proposal.content not in (None, own_text), masked_for(space, proposal.content or own_text)
+        if proposal.drop_subject and original.subject and not rewritten:
             raise InvalidInput("content must differ from the original when dropSubject is set.")
         analysis = await self.analyser.analyse_one(text)
         claim = await self._corroborated_claim(space, subject, text, analysis)
@@ -82,7 +83,7 @@ class Promotions:
         async def work(commit: Commit, caller: Caller) -> Promotion:
             [original] = await required(commit.tx, caller, commit.now, [proposal.id])
             repeated = await ticket.earlier(commit.tx)
-            promotion = await self.propose(commit, caller, original, proposal, text, text != own_text, analysis, claim)
+            promotion = await self.propose(commit, caller, original, proposal, text, rewritten, analysis, claim)
             if not repeated:
                 await ticket.keep(commit.tx, promotion.id)
             return promotion
@@ -115,7 +116,7 @@ class Promotions:
                 kind=proposal.kind,
                 content=text,
                 subject=subject,
-                speaker=None if proposal.drop_subject else original.speaker,
+                speaker=None if proposal.drop_subject else masked_for(space, original.speaker),
                 publish=sorted(set(proposal.publish)),
                 rewritten=rewritten,
                 general=subject != original.subject,

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
@@ -19,6 +19,8 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.text.credentials import mask
+from crewmind.policy.masking import masked_input
 from crewmind.policy.sources import source_digest, source_key
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import TAINTED, reject
@@ -50,11 +52,17 @@ class MemoryRetraction(_Request):
     occurred_at: Instant | None = None
 
 
-class SourceRetraction(_Request):
+class _WideRequest(_Request):
+    """It spans spaces, so its reason is always masked."""
+
+    reason: Annotated[Reason, AfterValidator(mask)]
+
+
+class SourceRetraction(_WideRequest):
     source: Source
 
 
-class AgentRetraction(_Request):
+class AgentRetraction(_WideRequest):
     agent: Name
     since: Instant
     until: Instant = NEVER
@@ -101,6 +109,8 @@ class Retractions:
 
     async def retract(self, caller: Caller, request: MemoryRetraction) -> Reach:
         caller.require_writer()
+        [target] = await required(self.database, caller, self.clock(), [request.id])
+        request = masked_input(caller.spaces[target.space], request)
         analysis = await self.analyser.analyse_one(request.correction) if request.correction else None
 
         async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:

@@ -1,5 +1,7 @@
 """New versions of a memory."""
 
+from collections.abc import Mapping
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
@@ -10,7 +12,9 @@ from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, 
 from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.text.credentials import mask
 from crewmind.policy.gate import Gate, PolicyRefusal
+from crewmind.policy.masking import masked_for, masked_input
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import Part, reject
@@ -56,15 +60,17 @@ class Revisions:
             self.keyring, caller, revision.idempotency_key, "revise", revision.model_dump(exclude_none=True)
         )
         [before] = await required(self.database, caller, self.clock(), [revision.id])
-        analysis = await self.analyser.analyse_one(revision.content)
+        revision = masked_input(caller.spaces[before.space], revision)
+        # A private text's promoted copies get it masked.
+        analyses = {text: await self.analyser.analyse_one(text) for text in {revision.content, mask(revision.content)}}
         await self.weigher.gather_receipts(caller.spaces[before.space])
 
         async def work(commit: Commit, caller: Caller) -> Memory:
             if earlier := await ticket.earlier(commit.tx):
                 return (await required(commit.tx, caller, commit.now, [earlier]))[0]
             [old] = await required(commit.tx, caller, commit.now, [revision.id])
-            new = await self.add_version(commit, caller, old, revision, analysis, inherit=True)
-            await self._carry_to_copies(commit, caller, old, new, analysis)
+            new = await self.add_version(commit, caller, old, revision, analyses[revision.content], inherit=True)
+            await self._carry_to_copies(commit, caller, old, new, analyses)
             await ticket.keep(commit.tx, new.id)
             return new
 
@@ -108,7 +114,7 @@ class Revisions:
         return new
 
     async def _carry_to_copies(
-        self, commit: Commit, caller: Caller, old: Memory, new: Memory, analysis: Analysis
+        self, commit: Commit, caller: Caller, old: Memory, new: Memory, analyses: Mapping[str, Analysis]
     ) -> None:
         """Proposes the new text wherever the old was promoted and the caller can write.
 
@@ -131,10 +137,11 @@ class Revisions:
                 continue
             space, publish = caller.spaces[promotion.space].name, [Part(part) for part in promotion.publish]
             proposal = Proposal(id=new.id, space=space, kind=promotion.kind, publish=publish, replaces=replaces)
-            decided = await self.promotions.propose(commit, caller, new, proposal, new.content or "", False, analysis)
+            text = masked_for(caller.spaces[promotion.space], new.content or "")
+            decided = await self.promotions.propose(commit, caller, new, proposal, text, False, analyses[text])
             if copy and decided.memory:
                 [replacement] = await required(commit.tx, caller, commit.now, [decided.memory])
-                await self._carry_to_copies(commit, caller, copy, replacement, analysis)
+                await self._carry_to_copies(commit, caller, copy, replacement, analyses)
 
 
 def _tells_of_a_moment(memory: Memory) -> bool:

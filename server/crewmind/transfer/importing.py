@@ -20,7 +20,9 @@ from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.text.credentials import mask_all
 from crewmind.policy.gate import Gate
+from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import source_key, source_keys
 from crewmind.promotion.service import Promotions
 from crewmind.store.actions import Action
@@ -176,7 +178,7 @@ class _Import:
                 await self._session(Session.model_validate(fields))
             case RetractionLine():
                 source = line.source_digest and source_key(self.caller.crew, line.source_digest)
-                retraction = Retraction.model_validate({"reason": None, "source": source} | fields)
+                retraction = Retraction.model_validate({"source": source} | fields | {"reason": mask_all(line.reason)})
                 await retractions.create(self.commit.tx, retraction, [], [])
                 self._known[id] = "Retraction"
             case StubLine():
@@ -270,6 +272,8 @@ class _Import:
         # A corroborating proposal may have said it in other words than the memory that it resulted in.
         proposed = self._memories[fields["memory"] if line.memory and line.rewritten else promotion.original]
         text = line.content or await self.importer.texts.read(proposed)
+        space = self._roster.spaces[promotion.space]
+        promotion, text = masked_record(space, promotion), masked_for(space, text)
         self._promotions.append((self.importer.promotions.identified(text, promotion), analysis))
         self._known[promotion.id] = "Promotion"
         return True
@@ -296,7 +300,7 @@ class _Import:
         await claim_objects(tx, [key for each in self._entries if (key := each.memory.attachment)])
         await transfer.add_stubs(tx, self._stubs)
         await transfer.set_aside(tx, self._replaced_stubs)
-        await self.importer.gate.admit(self.commit, self._entries, {}, importer=self.caller.id)
+        await self.importer.gate.admit(self.commit, self._entries, self._roster.spaces, importer=self.caller.id)
         await transfer.link(
             tx,
             stub_parents=[pair for pair in self._stub_parents if pair[0] not in self._replaced_stubs],

@@ -25,6 +25,11 @@ class Roster:
         self._agents = {agent.name: agent.id for agent in await agents.of_crew(tx, crew)}
         self._spaces = {(space.name, space.owner): space for space in await spaces.of_crew(tx, crew)}
 
+    @property
+    def spaces(self) -> dict[str, Space]:
+        """By id."""
+        return {space.id: space for space in self._spaces.values()}
+
     def agent(self, name: str) -> str:
         if name not in self._agents:
             raise InvalidInput(f"no earlier line has the agent {name!r}.")

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from crewmind.kit.errors import Unavailable, UnusableAnswer
 from crewmind.nlp.models.embedder import UNRELATED, Embedder, Vectors, known_prefixes, normalised
+from crewmind.nlp.text.credentials import mask, mask_all
 from crewmind.runtime.settings import WITH_PREFIXES, Settings
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -59,7 +60,7 @@ class LanguageModel:
                 model=self.name,
                 messages=[
                     {"role": "system", "content": instructions},
-                    {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
+                    {"role": "user", "content": json.dumps(mask_all(data), ensure_ascii=False)},
                 ],
                 response_format=shape,
             )
@@ -90,7 +91,7 @@ class ProviderEmbedder(Embedder):
         for_query, for_passage = self._prefixes or ("", "")
         prefix = for_query if query else for_passage
         # One input may have 8,192 tokens, and a character can take four.
-        inputs = [prefix + text[:2000] for text in texts]
+        inputs = [prefix + mask(text)[:2000] for text in texts]
         with _translated():
             response = self._client.embeddings.create(model=self._model, input=inputs)
             # Gemini omits an index of 0. With none at all, the order stays as it came.

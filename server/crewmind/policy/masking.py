@@ -1,0 +1,68 @@
+"""Keeps credentials out of common spaces.
+
+A writer masks its input before any model reads it. The gate masks whatever still holds one, so no way in can forget to.
+"""
+
+import json
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from crewmind.kit.inputs import parsed
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.text.credentials import mask, mask_all, masks_in
+from crewmind.policy.space_settings import settings_of
+from crewmind_graph.insertion import Entry
+from crewmind_graph.memories import Memory
+from crewmind_graph.spaces import Space, SpaceType
+
+Model = TypeVar("Model", bound=BaseModel)
+Value = TypeVar("Value")
+
+_PROSE = ("content", "correction", "reason", "note", "speaker", "category", "tags", "entities", "sources")
+"""The fields of inputs and records that others read. A subject is an identifier: masking could make two into one."""
+_JSON = ("metadata", "attachment_info")
+
+
+def masks(space: Space) -> bool:
+    return space.type is not SpaceType.PRIVATE and settings_of(space).mask_secrets
+
+
+def masked_for(space: Space, value: Value) -> Value:
+    return mask_all(value) if masks(space) else value
+
+
+def masked_input(space: Space, given: Model) -> Model:
+    """Checked again if it changes, since a mask can be longer than what it hides."""
+    changes = _changes(given) if masks(space) else {}
+    return parsed(type(given), dict(given) | changes) if changes else given
+
+
+def masked_record(space: Space, record: Model) -> Model:
+    return record.model_copy(update=_changes(record)) if masks(space) else record
+
+
+async def mask_entry(analyser: Analyser, space: Space, entry: Entry) -> None:
+    if not masks(space):
+        return
+    given, changes = entry.memory.content or "", _changes(entry.memory)
+    for name in _JSON:
+        if (stored := getattr(entry.memory, name)) and (masked := mask_all(data := json.loads(stored))) != data:
+            changes[name] = json.dumps(masked, ensure_ascii=False)
+    if changes:
+        entry.change(**changes)
+    text, names = entry.memory.content or "", list(entry.analysis.entities.values())
+    if text != given or mask_all(names) != names:
+        # A name that was in the text and no longer is, was part of a credential.
+        kept = [mask(name) for name in names if name in text or name not in given]
+        entry.analysis = await analyser.analyse_one(text, kept)
+
+
+def masks_of(memory: Memory) -> list[str]:
+    texts = (memory.content, memory.reason, memory.speaker, memory.category, memory.metadata, memory.attachment_info)
+    return masks_in(*texts, *memory.tags, *memory.sources)
+
+
+def _changes(model: BaseModel) -> dict[str, Any]:
+    given = {name: value for name in _PROSE if (value := getattr(model, name, None))}
+    return {name: masked for name, value in given.items() if (masked := mask_all(value)) != value}
