@@ -13,7 +13,7 @@ from crewmind_graph.scope import Scope, visible
 UNCHECKED = Queue("unchecked", Memory, "uncheckedSince", "n.uncheckedSince IS NOT NULL", newest_first=True)
 
 
-async def record(checked: Sequence[str], pairs: Sequence[tuple[str, str, float]], at: datetime, tx: Runner) -> None:
+async def record(tx: Runner, checked: Sequence[str], pairs: Sequence[tuple[str, str, float]], at: datetime) -> None:
     await tx.run(
         """CALL () { UNWIND $checked AS id MATCH (m:Memory {id: id}) REMOVE m.uncheckedSince }
            UNWIND $pairs AS pair MATCH (a:Memory {id: pair[0]}), (b:Memory {id: pair[1]})

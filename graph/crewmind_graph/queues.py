@@ -59,6 +59,17 @@ class Queue(Generic[Item]):
             yield [self.record.model_validate(row["item"]) for row in rows]
             last = None if self.newest_first else rows[-1]["place"]
 
+    async def still_waiting(self, tx: Runner, ids: Sequence[str]) -> list[Item]:
+        """A batch is read outside the crew's lock, so whoever changes its items asks this under the lock."""
+        label = self.record.__name__
+        rows = await tx.run(
+            f"""UNWIND $ids AS id MATCH (n:{label} {{id: id}}) USING INDEX SEEK n:{label}(id)
+                WHERE {self.condition} RETURN {project(self.record, "n")} AS item""",
+            **self.parameters,
+            ids=ids,
+        )
+        return [self.record.model_validate(row["item"]) for row in rows]
+
     @property
     def _match(self) -> str:
         label = self.record.__name__

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from crewmind.auth.caller import Caller
@@ -92,7 +91,8 @@ class Conflicts(Worker):
             if memory.status is Status.ACTIVE and not memory.held_for and memory.expires_at > self.clock():
                 with suppress(NotFound):  # Erased since the batch was read.
                     pairs += await self._check(memory, readable[memory.author])
-        await self.database.transact(partial(conflicts.record, [memory.id for memory in batch], pairs, self.clock()))
+        ids = [memory.id for memory in batch]
+        await self.writer.maintain(batch[0].crew, lambda commit: conflicts.record(commit.tx, ids, pairs, commit.now))
         return len(pairs)
 
     async def _check(self, memory: Memory, readable: Sequence[str]) -> list[tuple[str, str, float]]:

@@ -1,7 +1,7 @@
 """Removes what has outlived its TTL or its space's retention. Reads hide an expired memory without waiting for this."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from crewmind.crews import revocations
@@ -15,9 +15,11 @@ from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import lifecycle, memories, receipts, spaces
+from crewmind_graph import lifecycle, receipts, spaces
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
+from crewmind_graph.queues import Queue
+from crewmind_graph.spaces import Space
 
 RECEIPTS_AT_ONCE = 10_000
 
@@ -35,8 +37,7 @@ class Expiry(Worker):
         now = self.clock()
         queues = [lifecycle.expired(now)]
         for space in await spaces.with_retention(self.database, crew):
-            for rule in settings_of(space).retention:
-                queues.append(lifecycle.past_retention(space.id, rule.kind, now - timedelta(days=rule.days)))
+            queues += _past_retention(space, now)
         return [Chore(queue, self._expire) for queue in queues]
 
     async def tidy_up(self) -> None:
@@ -47,11 +48,21 @@ class Expiry(Worker):
         await revocations.bring_up_to_date(self.database, self.objects)
 
     async def _expire(self, batch: Sequence[Memory]) -> int:
+        """Since the batch was read, one may have been pinned or renewed, or its space's retention changed."""
+        ids = [memory.id for memory in batch]
+
         async def work(commit: Commit) -> tuple[int, list[str]]:
-            present = await memories.fetch_unchecked(commit.tx, [memory.id for memory in batch])
-            gone = await with_outlived(commit.tx, present)
-            return len(present), await remove(commit, Action.MEMORY_EXPIRED, None, gone)
+            queues = [lifecycle.expired(commit.now)]
+            for space in (await spaces.by_ids(commit.tx, list({memory.space for memory in batch}))).values():
+                queues += _past_retention(space, commit.now)
+            due = {memory.id for queue in queues for memory in await queue.still_waiting(commit.tx, ids)}
+            return len(due), await remove(commit, Action.MEMORY_EXPIRED, None, await with_outlived(commit.tx, due))
 
         removed, changed_sessions = await self.writer.maintain(batch[0].crew, work)
         await self.summaries.refresh_soon(changed_sessions)
         return removed
+
+
+def _past_retention(space: Space, now: datetime) -> list[Queue[Memory]]:
+    rules = settings_of(space).retention
+    return [lifecycle.past_retention(space.id, rule.kind, now - timedelta(days=rule.days)) for rule in rules]

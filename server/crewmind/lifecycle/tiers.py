@@ -1,7 +1,7 @@
 """Moves text to the cold store and back."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -23,6 +23,7 @@ from crewmind.store.writer import Commit, Writer
 from crewmind_graph import garbage, lifecycle, spaces
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory, Tier
+from crewmind_graph.queues import Queue
 from crewmind_graph.spaces import Space
 
 
@@ -53,16 +54,20 @@ class Archiver(Worker):
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
         await self.receipts.flush()  # They say what has just been used.
-        chores = []
-        for space in await spaces.of_crew(self.database, crew):
-            before = self.clock() - timedelta(days=settings_of(space).archive_after_days)
-            chores.append(Chore(lifecycle.unused(space.id, before), partial(self._archive_faded, space)))
-        return chores
+        found = await spaces.of_crew(self.database, crew)
+        return [Chore(_unused(space, self.clock()), partial(self._archive_faded, space)) for space in found]
 
     async def _archive_faded(self, space: Space, unused: Sequence[Memory]) -> int:
-        threshold, now = settings_of(space).archive_below_importance, self.clock()
-        faded = [memory for memory in unused if current_importance(memory, now) <= threshold]
-        return await self.move_to_cold(space.crew, faded) if faded else 0
+        if not (keys := await self._write_cold(_faded(space, unused, self.clock()))):
+            return 0
+
+        async def work(commit: Commit) -> int:
+            current = await spaces.by_id(commit.tx, space.id)
+            still_unused = await _unused(current, commit.now).still_waiting(commit.tx, list(keys))
+            return await _switch(None, _faded(current, still_unused, commit.now), keys, commit)
+
+        await self.receipts.flush()
+        return await self.writer.maintain(space.crew, work)
 
     async def move_to_cold(self, crew: str, memories: Sequence[Memory]) -> int:
         return await self.writer.maintain(crew, partial(_switch, None, memories, await self._write_cold(memories)))
@@ -76,8 +81,17 @@ class Archiver(Worker):
         return keys
 
 
+def _unused(space: Space, now: datetime) -> Queue[Memory]:
+    return lifecycle.unused(space.id, now - timedelta(days=settings_of(space).archive_after_days))
+
+
+def _faded(space: Space, memories: Sequence[Memory], now: datetime) -> list[Memory]:
+    threshold = settings_of(space).archive_below_importance
+    return [memory for memory in memories if current_importance(memory, now) <= threshold]
+
+
 async def _switch(actor: str | None, memories: Sequence[Memory], keys: Mapping[str, str], commit: Commit) -> int:
-    moved = set(await lifecycle.to_cold(commit.tx, keys))
+    moved = set(await lifecycle.to_cold(commit.tx, {each.id: keys[each.id] for each in memories if each.id in keys}))
     await claim_objects(commit.tx, [keys[id] for id in moved])
     await garbage.add(commit.tx, [key for id, key in keys.items() if id not in moved], commit.now)
     for memory in memories:

@@ -31,4 +31,4 @@ async def mark_descendants_stale(commit: Commit, old: Memory, new: Memory) -> No
 
 async def all_active(commit: Commit, sources: Sequence[Memory]) -> bool:
     found = await memories.fetch_unchecked(commit.tx, [source.id for source in sources])
-    return sum(memory.status is Status.ACTIVE for memory in found.values()) == len(sources)
+    return sum(each.status is Status.ACTIVE and each.expires_at > commit.now for each in found.values()) == len(sources)
