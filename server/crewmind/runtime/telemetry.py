@@ -31,6 +31,9 @@ class Telemetry:
         self.queued = Gauge("queued", "What is waiting.", ("queue",), multiprocess_mode="livesum", **own)
         self.worker_runs = Counter("worker_runs", "Runs of background work.", ("worker", "result"), **own)
         self.worker_changes = Counter("worker_changes", "What background work has changed.", ("worker",), **own)
+        by_worker: dict[str, Any] = own | {"labelnames": ("worker",), "multiprocess_mode": "livemostrecent"}
+        self.worker_backlog = Gauge("worker_backlog", "Items that wait for background work.", **by_worker)
+        self.worker_failing = Gauge("worker_failing", "Items that background work has set aside.", **by_worker)
         self._tracer: Tracer | None = None
         if otlp_endpoint:
             self._trace_to(str(otlp_endpoint))

@@ -9,7 +9,6 @@ from contextvars import ContextVar
 
 QUIET_SHARE = 0.25
 """It is quiet while requests have been in flight for less than this share of the last second or so."""
-LONGEST_IDLE_WAIT = 30
 
 _this_read: ContextVar[asyncio.Future[None] | None] = ContextVar("this_read", default=None)
 
@@ -46,11 +45,10 @@ class Traffic:
             awaited -= self._waiting_reads
         return not awaited or not (await asyncio.wait(awaited, timeout=seconds))[1]
 
-    async def wait_until_idle(self) -> None:
-        """Lets background work wait until it is quiet, though not for ever."""
-        deadline = time.monotonic() + LONGEST_IDLE_WAIT
+    async def wait_until_idle(self, at_most: float) -> None:
+        deadline = time.monotonic() + at_most
         while (self._measure() > QUIET_SHARE or self._requests) and time.monotonic() < deadline:  # noqa: ASYNC110
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.05)
 
     def _measure(self) -> float:
         now, is_busy = time.monotonic(), bool(self._requests)

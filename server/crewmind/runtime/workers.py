@@ -32,6 +32,8 @@ LEASE_SECONDS = 30
 REPORT_SECONDS = 30
 ROUND_SECONDS = 5
 """How long a worker goes on before it looks again for crews that have work."""
+REST_PER_SECOND = 2
+"""While requests keep coming, work that gives way still has a third of the time."""
 RETRY_SECONDS = 30
 LONGEST_RETRY_SECONDS = 3600
 
@@ -157,17 +159,21 @@ class Workers:
         worker, lanes, began = self.schedule[run.job].worker, progress.lanes, time.monotonic()
         progress.skipped.clear()
         progress.skipped.update(id for id, failure in progress.failures.items() if failure.retry_at > began)
+        backlog = 0
         for chore in await worker.chores(None):
-            for crew in await chore.queue.backlog(self.database):
+            for crew, waiting in (await chore.queue.backlog(self.database)).items():
+                backlog += waiting
                 batches = chore.queue.batches(self.database, Target(crew), progress.skipped, chore.batch)
                 lanes.setdefault((chore.queue.name, crew), (chore, batches))
+        self.telemetry.worker_backlog.labels(run.job).set(backlog)
         deadline = time.monotonic() + ROUND_SECONDS
         while lanes and time.monotonic() < deadline:
             chore, batches = lanes.pop(key := next(iter(lanes)))
             if batch := await anext(batches, None):
-                if chore.gives_way:
-                    await self.traffic.wait_until_idle()
+                step_began = time.monotonic()
                 await self._work(run, chore, batch)
+                if chore.gives_way:
+                    await self.traffic.wait_until_idle(REST_PER_SECOND * (time.monotonic() - step_began))
                 progress.skipped.update(run.failed)
                 if not all(item.id in run.failed for item in batch):  # Or it is an outage, and the lane rests.
                     lanes[key] = chore, batches
@@ -175,6 +181,7 @@ class Workers:
         if not lanes:  # One that was due again and did not fail has been done, or has gone.
             progress.failures = {id: each for id, each in progress.failures.items() if each.retry_at > began}
         run.error = next((failure.error for failure in progress.failures.values()), None)
+        self.telemetry.worker_failing.labels(run.job).set(len(progress.failures))
         await worker.tidy_up()
 
     async def _work(self, run: Run, chore: Chore[Any], batch: Sequence[Any]) -> None:
