@@ -31,6 +31,8 @@ class Head(Record):
     seq: int
     head: str
     last_at: datetime | None = None
+    furthest_at: datetime | None = None
+    """The latest time ever recorded, which a clock that was wrong leaves in the future."""
 
 
 async def lock(tx: Runner, crew: str, key_hashes: Sequence[str]) -> tuple[Head, list[Access]]:
@@ -49,13 +51,15 @@ async def head(runner: Runner, crew: str) -> Head:
     return Head.model_validate(rows[0]["head"])
 
 
-async def append(tx: Runner, events: Sequence[Event], last_at: datetime) -> None:
+async def append(tx: Runner, events: Sequence[Event], last_at: datetime, furthest_at: datetime) -> None:
     await tx.run(
-        """MATCH (c:Crew {id: $events[0].crew}) SET c.seq = $events[-1].seq, c.head = $events[-1].hash, c.lastAt = $at
+        """MATCH (c:Crew {id: $events[0].crew}) SET c.seq = $events[-1].seq, c.head = $events[-1].hash,
+               c.lastAt = $at, c.furthestAt = $furthest
            FOREACH (event IN $events |
                CREATE (e:Event) SET e = event, e.at = datetime(event.at), e.name = event.action)""",
         events=[times_as_text(event.properties()) for event in events],
         at=last_at,
+        furthest=furthest_at,
     )
 
 

@@ -94,6 +94,11 @@ def idle(since: datetime) -> Queue[Session]:
     return Queue("idle", Session, "idleSince", "n.idleSince <= $since", {"since": since})
 
 
+def dated_after(time: datetime) -> Queue[Session]:
+    """A wrong clock has dated their last turn, so they would not fall idle."""
+    return Queue("ahead", Session, "idleSince", "n.idleSince > $time", {"time": time})
+
+
 def due(work: str) -> Queue[Session]:
     return Queue(f"due {work}", Session, "due", "n.due = $work", {"work": work})
 

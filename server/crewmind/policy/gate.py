@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
 from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import Forbidden
@@ -47,6 +48,8 @@ class Gate:
             for entry in entries:
                 await self._apply_policy(commit, spaces[entry.memory.space], entry)
             await _inherit_taint(commit, entries)
+            if commit.furthest > commit.now:
+                await _follow_future_sources(commit, entries)
         for entry in entries:
             self._seal(commit, entry, importer or _actor(entry.memory))
         await insertion.insert(commit.tx, entries)
@@ -97,6 +100,16 @@ async def _inherit_taint(commit: Commit, entries: Sequence[Entry]) -> None:
             taints.update(of_parents.get(id, ()))
         entry.taints = list(taints)
         entry.change(status=Status.QUARANTINED if taints else Status.ACTIVE)
+
+
+async def _follow_future_sources(commit: Commit, entries: Sequence[Entry]) -> None:
+    """A memory is recorded after all that it rests on, even what a wrong clock has dated ahead."""
+    for entry in entries:
+        earlier = [*entry.parents, *([entry.replaces.id] if entry.replaces else [])]
+        times = [each.created_at for each in (await lineage.relatives(commit.tx, earlier)).values()] if earlier else []
+        if times and max(times) >= entry.memory.created_at:
+            commit.furthest += timedelta(microseconds=1)
+            entry.change(created_at=commit.furthest)
 
 
 async def _retire_replaced(commit: Commit, entries: Sequence[Entry], importer: str | None) -> None:

@@ -14,7 +14,7 @@ from crewmind.runtime.settings import Settings
 from crewmind.sessions.outcomes import Outcome, Outcomes
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
-from crewmind.store.writer import Commit, Writer
+from crewmind.store.writer import CLOCK_SKEW, Commit, Writer
 from crewmind_graph import lifecycle, sessions
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
@@ -46,6 +46,7 @@ class Consolidation(Worker):
         quiet_since = self.clock() - timedelta(seconds=self.settings.session_idle_seconds)
         return [
             Chore(sessions.idle(quiet_since), partial(self._end_idle, quiet_since), batch=20),
+            Chore(sessions.dated_after(self.clock() + CLOCK_SKEW), partial(self._end_idle, quiet_since), batch=20),
             Chore(lifecycle.loose_working(quiet_since), self._age),
             Chore(sessions.due("summary"), self._summarise, batch=5),
         ]
@@ -54,7 +55,11 @@ class Consolidation(Worker):
         async def work(commit: Commit) -> int:
             current = await sessions.by_ids(commit.tx, [session.id for session in idle])
             return sum(
-                [await _end(commit, None, each) for each in current.values() if each.last_write_at <= quiet_since]
+                [
+                    await _end(commit, None, each)
+                    for each in current.values()
+                    if not quiet_since < each.last_write_at <= commit.now
+                ]
             )
 
         return await self.writer.maintain(idle[0].crew, work)

@@ -28,6 +28,8 @@ from crewmind_graph.events import Event, Head
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+CLOCK_SKEW = timedelta(seconds=30)
+"""A crew's time waits this long for a clock that is behind it. Further ahead, it is the crew's that is wrong."""
 COMMIT_WEIGHT = 1_000
 """About how many memories one shared commit takes."""
 
@@ -43,13 +45,16 @@ class Commit:
     def __init__(self, tx: Transaction, crew: str, head: Head, now: datetime, keyring: Keyring) -> None:
         self.tx = tx
         self.crew = crew
-        self.now = max(now, head.last_at or now)
+        last = head.last_at or now
+        self.now = last if now < last <= now + CLOCK_SKEW else now
+        self.furthest = max(last, head.furthest_at or last)
+        """No time that the crew has recorded is later."""
         self._head = head
         self._keyring = keyring
         self._events: list[Event] = []
 
     def tick(self) -> datetime:
-        """A time later than any other that the crew has recorded, even if the clock has not moved."""
+        """A time later than the crew's last, even if the clock has not moved."""
         self.now += timedelta(microseconds=1)
         return self.now
 
@@ -85,7 +90,7 @@ class Commit:
 
     async def finish(self) -> None:
         if self._events:
-            await events.append(self.tx, self._events, self.now)
+            await events.append(self.tx, self._events, self.now, max(self.now, self.furthest))
 
 
 @dataclass

@@ -38,7 +38,6 @@ from crewmind_graph.agents import Role
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Status, Tier
 from crewmind_graph.promotions import Promotion, PromotionStatus
-from crewmind_graph.records import NEVER
 from crewmind_graph.retractions import Retraction
 from crewmind_graph.sessions import Session
 
@@ -165,8 +164,7 @@ class _Import:
         if standing and not self._replaces_known(line, id):
             self.results[Result.ERASED if standing == "Gone" else Result.PRESENT] += isinstance(line, MemoryLine)
             return False
-        if (lines.recorded_at(line) or NEVER) > self.commit.now:
-            raise InvalidInput("it was recorded later than this server's clock reads.")
+        self.commit.furthest = max(self.commit.furthest, lines.recorded_at(line) or self.commit.now)
         fields = line.model_dump(exclude_none=True, exclude={"attachment"})
         fields |= {"id": id, "imported_id": line.id, "crew": self.caller.crew, "subject": fields.get("subject", "")}
         for name in fields.keys() & {"agent", "author", "proposer", "decided_by"}:
