@@ -9,11 +9,13 @@ from crewmind_graph.memories import Memory
 from crewmind_graph.queues import Queue
 
 UNMINED = Queue("unmined", Memory, "unminedSince", "n.unminedSince IS NOT NULL")
+REPRIEVED = Queue("reprieved", Memory, "reprieved", "n.reprieved = true")
+"""Turns that format 1 would have let expire. Only the server can seal them again without their expiry."""
 READ_WHILE_COLD = Queue("read while cold", Memory, "coldReads", "n.coldReads > 0")
 
 
 def expired(now: datetime) -> Queue[Memory]:
-    return Queue("expired", Memory, "expiresAt", "n.expiresAt <= $now", {"now": now})
+    return Queue("expired", Memory, "expiresAt", "n.expiresAt <= $now AND n.reprieved IS NULL", {"now": now})
 
 
 def past_retention(space: str, kind: str, before: datetime) -> Queue[Memory]:
@@ -47,10 +49,11 @@ async def age(tx: Runner, ids: Sequence[str]) -> list[str]:
     return [row["id"] for row in rows]
 
 
-async def renew(tx: Runner, id: str, expires_at: datetime) -> None:
+async def renew(tx: Runner, ids: Sequence[str], expires_at: datetime) -> None:
     await tx.run(
-        "MATCH (m:Memory {id: $id}) FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.expiresAt = $at)",
-        id=id,
+        """UNWIND $ids AS id MATCH (m:Memory {id: id}) REMOVE m.reprieved
+           FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.expiresAt = $at)""",
+        ids=ids,
         at=expires_at,
     )
 

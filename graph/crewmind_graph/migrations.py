@@ -101,7 +101,18 @@ def _first_format(dimensions: int) -> list[str]:
 
 
 def _second_format(dimensions: int) -> list[str]:
-    return []
+    return [
+        _index("Memory", "reprieved"),
+    ]
+
+
+# Format 1 gave an observed turn with a low score a day to live, unless its space said otherwise.
+_REPRIEVE_TURNS = """
+    MATCH (m:Memory) USING INDEX m:Memory(expiresAt) WHERE m.expiresAt < datetime('9999-01-01T00:00Z')
+      AND m.importance = 0 AND m.origin = 'WRITTEN' AND m.kind IN ['WORKING', 'EPISODIC']
+      AND m.expiresAt = m.createdAt + duration('P1D') AND m.metadata IS NULL AND m.tags + m.sources = []
+      AND NOT EXISTS { MATCH (m)-[:IN_SPACE]->(space) WHERE space.settings CONTAINS '"passing_seconds"' }
+    CALL (m) { MATCH (m)<-[:SUPERSEDES*0..]-(version:Memory) SET version.reprieved = true } IN TRANSACTIONS"""
 
 
 class Migration(NamedTuple):
@@ -112,7 +123,7 @@ class Migration(NamedTuple):
     """Changes to what the format before it stored."""
 
 
-MIGRATIONS = (Migration(_first_format), Migration(_second_format))
+MIGRATIONS = (Migration(_first_format), Migration(_second_format, [_REPRIEVE_TURNS]))
 """Migration N leads to format N."""
 
 

@@ -112,8 +112,8 @@ class Retention:
 
 SETTINGS = {
     "fold": "A live session's oldest turns are folded into a summary once the unfolded ones pass this many tokens.",
-    "keep": "`observe` keeps a turn long term from this score up.",
-    "passing": "How long `observe` holds a turn that it does not keep.",
+    "keep": "`observe` gives a turn that scores below this no importance, so that it ranks low and is archived first.",
+    "passing": "How long a turn that scores below `keepAbove` lasts. With 0, the default, it does not expire.",
     "pattern": "A fact that recurs in this many episodes becomes a semantic memory.",
     "after": "The archiver leaves a memory hot for this many days since its last use.",
     "below": "The archiver moves only memories whose current importance is at most this.",

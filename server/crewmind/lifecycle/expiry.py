@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from crewmind.auth.keyring import Keyring
 from crewmind.crews import revocations
 from crewmind.erasure.removal import delete_objects, remove, with_outlived
 from crewmind.kit.clock import Clock
@@ -14,11 +15,13 @@ from crewmind.runtime.settings import Settings
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
+from crewmind.store.seal import seal
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import lifecycle, receipts, spaces
+from crewmind_graph import lifecycle, lineage, receipts, spaces
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.queues import Queue
+from crewmind_graph.records import NEVER
 from crewmind_graph.spaces import Space
 
 RECEIPTS_AT_ONCE = 10_000
@@ -30,6 +33,7 @@ class Expiry(Worker):
     clock: Clock
     database: Database
     writer: Writer
+    keyring: Keyring
     objects: ObjectStore
     summaries: Summaries
 
@@ -38,7 +42,7 @@ class Expiry(Worker):
         queues = [lifecycle.expired(now)]
         for space in await spaces.with_retention(self.database, crew):
             queues += _past_retention(space, now)
-        return [Chore(queue, self._expire) for queue in queues]
+        return [Chore(lifecycle.REPRIEVED, self._lift_expiry), *(Chore(queue, self._expire) for queue in queues)]
 
     async def tidy_up(self) -> None:
         oldest = self.clock() - timedelta(days=self.settings.receipt_days)
@@ -61,6 +65,18 @@ class Expiry(Worker):
         removed, changed_sessions = await self.writer.maintain(batch[0].crew, work)
         await self.summaries.refresh_soon(changed_sessions)
         return removed
+
+    async def _lift_expiry(self, batch: Sequence[Memory]) -> int:
+        async def work(commit: Commit) -> int:
+            turns = await lifecycle.REPRIEVED.still_waiting(commit.tx, [memory.id for memory in batch])
+            found = await lineage.relatives(commit.tx, [turn.id for turn in turns])
+            await lifecycle.renew(commit.tx, list(found), NEVER)
+            for turn in turns:
+                digest = seal(self.keyring, turn.model_copy(update={"expires_at": NEVER}), found[turn.id].parents)
+                commit.record(Action.MEMORY_MARKED, None, memory=turn.id, space=turn.space, digest=digest)
+            return len(turns)
+
+        return await self.writer.maintain(batch[0].crew, work)
 
 
 def _past_retention(space: Space, now: datetime) -> list[Queue[Memory]]:

@@ -55,5 +55,5 @@ async def _renewed(commit: Commit, memory: Memory, seconds: int) -> Memory:
     if memory.expires_at == NEVER or memory.origin.is_automatic:
         raise InvalidInput("ttlSeconds renews a TTL, and this memory has none of its own.")
     renewed = memory.model_copy(update={"expires_at": commit.now + timedelta(seconds=seconds)})
-    await lifecycle.renew(commit.tx, memory.id, renewed.expires_at)
+    await lifecycle.renew(commit.tx, [memory.id], renewed.expires_at)
     return renewed

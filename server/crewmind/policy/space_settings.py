@@ -20,7 +20,7 @@ class Retention(Input):
 class SpaceSettings(Input):
     fold_after_tokens: int = Field(8_000, ge=50)
     keep_above: Share = 0.3
-    passing_seconds: int = Field(86_400, ge=1)
+    passing_seconds: int = Field(0, ge=0)
     pattern_episodes: int = Field(3, ge=2, le=20)
     archive_after_days: Days = 30
     archive_below_importance: Share = 0.25

@@ -36,7 +36,7 @@ class Observer:
     memory_writer: MemoryWriter
 
     async def observe(self, caller: Caller, conversation: Conversation) -> list[tuple[Decision, Memory]]:
-        """A turn that is not kept is still working memory for a while, so that the conversation can follow itself."""
+        """A low score only ranks and archives a turn, unless the space has chosen to let such turns expire."""
         caller.require_writer()
         if conversation.session_id is None:
             space = caller.space(conversation.space or "private")
@@ -53,7 +53,7 @@ class Observer:
                 kind=decision.kind,
                 category=decision.category,
                 importance=decision.score if decision.keep else 0,
-                ttl_seconds=None if decision.keep else settings.passing_seconds,
+                ttl_seconds=None if decision.keep else settings.passing_seconds or None,
             )
             for turn, decision in zip(conversation.turns, decisions, strict=True)
         ]

@@ -103,7 +103,7 @@ class TurnInput:
 
 @strawberry.type(description="What the storage policy made of a turn.")
 class Observation:
-    kept: bool = doc("Whether it is kept long term. If not, it is working memory until `passingSeconds` have gone.")
+    kept: bool = doc("Whether it scored `keepAbove`. If not, it has no importance, and lasts as `passingSeconds` says.")
     kind: Kind = doc("What it was stored as.")
     score: float = doc("How much it seemed worth keeping, from 0 to 1.")
     reasons: list[str] = doc("Why.")
