@@ -3,7 +3,7 @@
 Each walk ends in DISTINCT, which makes Neo4j visit nodes breadth first instead of listing paths.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from neo4j.vector import Vector
@@ -13,6 +13,9 @@ from crewmind_graph.memories import MEMORY, Memory, parse
 from crewmind_graph.records import Record, project
 from crewmind_graph.scope import Scope, visible
 from crewmind_graph.search import Query, cosine
+
+_FEW_STARTS = 20
+_READ_AT_ONCE = 5_000
 
 
 class Relative(Record):
@@ -70,21 +73,27 @@ async def ancestors(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
     return await _relatives(runner, _walk("-[:DERIVED_FROM*0..]->"), ids)
 
 
-async def descendants(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
+async def descendants(runner: Runner, ids: Collection[str]) -> dict[str, Relative]:
     """The memories and all that derives from them, in every space, sources first."""
-    found: dict[str, Relative] = {}
-    # Walks from several starts would each cross what they share, so a start that one has reached is not walked again,
-    # and starts that nothing derives from, which most are, need no walk.
-    rows = await runner.run(
-        f"""UNWIND $ids AS id MATCH (m:Memory|Erased {{id: id}}) WITH m ORDER BY m.createdAt
-            RETURN {_RELATIVE} AS relative, EXISTS {{ (m)<-[:DERIVED_FROM]-() }} AS branches""",
-        ids=ids,
-    )
-    for row in rows:
-        if (id := row["relative"]["id"]) not in found and row["branches"]:
-            found |= await _relatives(runner, _walk("<-[:DERIVED_FROM*0..]-"), [id])
-        found.setdefault(id, Relative.model_validate(row["relative"]))
+    family, found = list(await descendant_ids(runner, ids)), dict[str, Relative]()
+    for start in range(0, len(family), _READ_AT_ONCE):
+        found |= await relatives(runner, family[start : start + _READ_AT_ONCE])
     return dict(sorted(found.items(), key=lambda item: item[1].created_at))
+
+
+async def descendant_ids(runner: Runner, ids: Collection[str], enough: int = 2**31) -> set[str]:
+    """With the memories' own. It may stop once it has found more than `enough`."""
+    found, frontier = set(ids), set(ids)
+    while frontier and len(found) <= enough:
+        # Whole walks from many starts would each cross what they share, so many go one step at a time.
+        is_whole = len(frontier) <= _FEW_STARTS
+        walk = _walk("<-[:DERIVED_FROM*0..]-" if is_whole else "<-[:DERIVED_FROM]-")
+        rows = await runner.run(
+            f"{walk} LIMIT $limit RETURN collect(m.id) AS ids", ids=list(frontier), limit=enough + 1
+        )
+        frontier = set() if is_whole else set(rows[0]["ids"]) - found
+        found.update(rows[0]["ids"])
+    return found
 
 
 async def relatives(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:

@@ -102,6 +102,9 @@ def _first_format(dimensions: int) -> list[str]:
 
 def _second_format(dimensions: int) -> list[str]:
     return [
+        _unique("Task", "id"),
+        _index("Task", "crew"),
+        _index("Task", "kind", "createdAt"),
         _index("Memory", "reprieved"),
     ]
 

@@ -5,13 +5,17 @@ from crewmind.kit.services import Services
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.patterns import Patterns
 from crewmind.lifecycle.tiers import Archiver, Rehydrator
+from crewmind.runtime.chores import Team
 from crewmind.runtime.workers import Job, Schedule, Scheduled
 from crewmind.sessions.consolidation import Consolidation
 from crewmind.sessions.reflection import Reflector
+from crewmind.store.status import StaleMarker
 
 
 def schedule(services: Services) -> Schedule:
+    finishers = (StaleMarker,)
     return {
+        Job.FINISH_TASKS: Scheduled(Team(*(services[each] for each in finishers)), 2),
         Job.SWEEP: Scheduled(services[Expiry], 5),
         Job.CONSOLIDATE: Scheduled(services[Consolidation], 2),
         Job.REFLECT: Scheduled(services[Reflector], 5),

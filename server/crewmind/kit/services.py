@@ -1,7 +1,7 @@
 """A service is a class whose fields name all that it needs. Each is built once, on first use."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, TypeVar, cast, dataclass_transform, get_type_hints
 
 Service = TypeVar("Service")
@@ -22,6 +22,7 @@ class Services:
 
     def __getitem__(self, kind: type[Service]) -> Service:
         if kind not in self._built:
-            needs = {name: self[needed] for name, needed in get_type_hints(kind).items()}
+            hints = get_type_hints(kind)
+            needs = {each.name: self[hints[each.name]] for each in fields(cast("Any", kind))}
             self._built[kind] = kind(**needs)
         return cast("Service", self._built[kind])

@@ -1,4 +1,4 @@
-"""The workers in GraphQL."""
+"""Workers and tasks in GraphQL."""
 
 from datetime import datetime
 from typing import Annotated
@@ -6,10 +6,14 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info
-from crewmind.kit.schema import arg, doc, resolves
+from crewmind.kit.schema import arg, doc, resolves, stored
+from crewmind.ops.tasks import Progress
 from crewmind.ops.workers import run_for
 from crewmind.runtime.workers import Job, Workers
+from crewmind_graph import tasks
+from crewmind_graph.tasks import TaskKind
 
+strawberry.enum(TaskKind, description="What a task finishes.")
 strawberry.enum(Job, name="WorkerName", description="A kind of background work.")
 
 
@@ -27,8 +31,23 @@ class WorkerRun:
     error: str | None = doc("Why it failed, if it did.")
 
 
+@strawberry.type(description="The rest of a mutation that was too large for one commit. It goes on in steps.")
+class Task:
+    record: strawberry.Private[tasks.Task]
+    id: strawberry.ID = stored("That of the retraction, erasure, session or revised memory.")
+    kind: TaskKind = stored("What it finishes.")
+    created_at: datetime = stored("When it began.")
+    total: int = stored("About how many memories it covers. 0 while it is still finding them.")
+    done: int = stored("How many of them it has dealt with.")
+
+
 @strawberry.type
 class WorkerQueries:
+    @resolves("The caller's unfinished tasks, and for an auditor all of the crew's, oldest first.")
+    async def tasks(self, info: Info) -> list[Task]:
+        view = info.context.view
+        return [Task(record=task) for task in await view.services[Progress].unfinished(view.caller)]
+
     @resolves("The background workers.")
     async def workers(self, info: Info) -> list[Worker]:
         found = await info.context.view.services[Workers].health()

@@ -24,3 +24,13 @@ class Worker:
 
     async def tidy_up(self) -> None:
         """Work that belongs to no crew. It follows each round of chores."""
+
+
+class Team(Worker):
+    """Several workers under one lease."""
+
+    def __init__(self, *workers: Worker) -> None:
+        self._workers = workers
+
+    async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
+        return [chore for worker in self._workers for chore in await worker.chores(crew)]

@@ -1,11 +1,14 @@
 """Keeps memories' status and marks in step with their edges."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from crewmind.kit.services import service
 from crewmind.store.actions import Action
+from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import Commit
-from crewmind_graph import lineage, memories, retractions, sessions
+from crewmind_graph import lineage, memories, retractions, sessions, tasks
 from crewmind_graph.memories import Memory, Status
+from crewmind_graph.tasks import MARK_STEP, Task, TaskKind
 
 _ACTIONS = {
     Status.ACTIVE: Action.MEMORY_RELEASED,
@@ -25,8 +28,26 @@ async def settle(commit: Commit, actor: str | None, ids: Sequence[str], retracti
 
 
 async def mark_descendants_stale(commit: Commit, old: Memory, new: Memory) -> None:
-    stale = (await lineage.descendants(commit.tx, [old.id])).keys() - {old.id, new.id}
-    await lineage.flag(commit.tx, list(stale), stale=True)
+    family = await lineage.descendant_ids(commit.tx, [old.id], enough=MARK_STEP)
+    await lineage.flag(commit.tx, list(family - {old.id, new.id}), stale=True)
+    if len(family) > MARK_STEP:
+        task = Task(
+            id=old.id, crew=old.crew, kind=TaskKind.REVISION, actor=new.author, created_at=commit.now, marked=False
+        )
+        await tasks.add(commit.tx, task, plan=new.id)
+
+
+@service
+class StaleMarker(TaskWorker):
+    """Marks the rest, where a revised memory has more descendants than one commit takes."""
+
+    kind = TaskKind.REVISION
+
+    async def mark(self, task: Task) -> Collection[str]:
+        new_version = await tasks.plan_of(self.database, task.id)
+        stale = await lineage.descendant_ids(self.database, [task.id]) - {task.id, new_version}
+        await self.in_mark_steps(task, stale, lambda commit, ids: lineage.flag(commit.tx, ids, stale=True))
+        return stale
 
 
 async def all_active(commit: Commit, sources: Sequence[Memory]) -> bool:

@@ -137,14 +137,14 @@ class Writer:
         self._enqueue(caller.crew, _Job(caller, handler, item, weight, result))
         return await result
 
-    async def maintain(self, crew: str, work: Callable[[Commit], Awaitable[Result]]) -> Result:
-        """For the server's own work, which has no caller."""
+    async def maintain(self, crew: str, work: Callable[[Commit], Awaitable[Result]], alone: bool = False) -> Result:
+        """For the server's own work, which has no caller. Long work goes `alone`, in a commit of its own."""
 
-        async def alone(commit: Commit, jobs: Sequence[object]) -> list[Result]:
+        async def handler(commit: Commit, jobs: Sequence[object]) -> list[Result]:
             return [await work(commit)]
 
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._enqueue(crew, _Job(None, alone, None, 100, result))
+        self._enqueue(crew, _Job(None, handler, None, COMMIT_WEIGHT if alone else 100, result))
         return await result
 
     async def open_commit(self, tx: Transaction, crew: str) -> Commit:
