@@ -116,7 +116,7 @@ async def stored_memories(runner: Runner, ids: Sequence[str]) -> dict[str, Row]:
     rows = await runner.run(
         f"""UNWIND $ids AS id OPTIONAL MATCH (m:Memory {{id: id}})
             RETURN id, {MEMORY} AS memory, [(m)-[:DERIVED_FROM]->(parent) | parent.id] AS parents,
-                   m.retiredAt = $never AS inForce, head(COLLECT {{
+                   m.retiredAt = $never AS inForce, m.recordedStatus AS recorded, head(COLLECT {{
                        MATCH (e:Event {{memory: id}}) WHERE e.status IS NOT NULL RETURN e.status ORDER BY e.seq DESC
                    }}) AS status, head(COLLECT {{
                        MATCH (e:Event {{memory: id}}) USING INDEX SEEK e:Event(memory)

@@ -1,11 +1,12 @@
 """Retractions, the taint that each leaves, and the status that follows from it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from crewmind_graph.database import Runner
 from crewmind_graph.records import NEVER, Record, project
 from crewmind_graph.scope import Scope, visible
+from crewmind_graph.tasks import one_step
 
 
 class Retraction(Record):
@@ -34,17 +35,46 @@ class Change(Record):
 _RETRACTION = project(Retraction, "r")
 
 
-async def create(tx: Runner, retraction: Retraction, retracted: Sequence[str], quarantined: Sequence[str]) -> None:
+async def create(tx: Runner, retraction: Retraction) -> None:
     await tx.run(
         """MATCH (a:Agent {id: $retraction.agent})
-           CREATE (r:Retraction)-[:DECIDED_BY]->(a) SET r = $retraction, r.name = 'retraction'
-           WITH r
-           CALL (r) { UNWIND $retracted AS id MATCH (m:Memory {id: id}) CREATE (r)-[:RETRACTED]->(m) }
-           CALL (r) { UNWIND $quarantined AS id MATCH (m:Memory|Erased {id: id}) CREATE (r)-[:QUARANTINED]->(m) }""",
+           CREATE (r:Retraction)-[:DECIDED_BY]->(a) SET r = $retraction, r.name = 'retraction'""",
         retraction=retraction.properties(),
-        retracted=retracted,
-        quarantined=quarantined,
     )
+
+
+async def cover(tx: Runner, retraction: str, ids: Sequence[str], retracted: Collection[str]) -> None:
+    """Those that are not `retracted` are quarantined. Their status follows by `withhold` or `settle`."""
+    await tx.run(
+        """MATCH (r:Retraction {id: $id}) UNWIND $rows AS row MATCH (m:Memory|Erased {id: row[0]})
+           WITH r, m, row WHERE NOT r IN [(m)<-[:RETRACTED|QUARANTINED]-(other) | other]
+           CREATE (r)-[:$(row[1])]->(m)""",
+        id=retraction,
+        rows=[[id, "RETRACTED" if id in retracted else "QUARANTINED"] for id in ids],
+    )
+
+
+async def any_uncovered(runner: Runner, retraction: str, ids: Sequence[str]) -> bool:
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id})
+           WHERE NOT $retraction IN [(m)<-[:RETRACTED|QUARANTINED]-(r) | r.id] RETURN true LIMIT 1""",
+        retraction=retraction,
+        ids=ids,
+    )
+    return bool(rows)
+
+
+async def by_id(runner: Runner, id: str) -> Retraction:
+    return (await _retractions(runner, "MATCH (r:Retraction {id: $id})", id=id))[0]
+
+
+async def retracted_by(runner: Runner, retraction: str, limit: int) -> list[str]:
+    rows = await runner.run(
+        "MATCH (:Retraction {id: $id})-[:RETRACTED]->(m:Memory) RETURN m.id AS id LIMIT $limit",
+        id=retraction,
+        limit=limit,
+    )
+    return [row["id"] for row in rows]
 
 
 _SEEN = f"""(r.agent = $agent AND ($subjects IS NULL OR r.subject = $subjects[1]) OR $all
@@ -154,49 +184,75 @@ async def set_correction(tx: Runner, retraction: str, memory: str) -> None:
     await tx.run("MATCH (r:Retraction {id: $id}) SET r.correction = $memory", id=retraction, memory=memory)
 
 
-async def release(tx: Runner, retraction: str, ids: Sequence[str]) -> None:
+async def lift(tx: Runner, retraction: str, ids: Sequence[str]) -> None:
+    """Its reason may quote them, so an edge stays by which their erasure finds it."""
     await tx.run(
-        "UNWIND $ids AS id MATCH (:Memory {id: id})<-[edge:QUARANTINED]-(r) WHERE r.id = $retraction DELETE edge",
+        """UNWIND $ids AS id MATCH (m:Memory|Erased {id: id}) WITH m
+           MATCH (m)<-[edge:RETRACTED|QUARANTINED]-(r) WHERE r.id = $retraction
+           FOREACH (_ IN CASE WHEN m:Memory AND edge:RETRACTED THEN [1] END | CREATE (r)-[:ONCE_RETRACTED]->(m))
+           FOREACH (_ IN CASE WHEN m:Memory AND edge:QUARANTINED THEN [1] END | CREATE (r)-[:ONCE_QUARANTINED]->(m))
+           DELETE edge""",
         retraction=retraction,
         ids=ids,
     )
 
 
 async def undo(tx: Runner, retraction: str, at: datetime) -> None:
-    """Its reason may quote what it retracted, so an erasure must still find it."""
+    """What it covers stays so until that is lifted."""
     await tx.run(
-        """MATCH (r:Retraction {id: $id}) SET r.undoneAt = $at, r.name = 'undone retraction'
-           WITH r CALL (r) { MATCH (r)-[:RETRACTED]->(m:Memory) CREATE (r)-[:ONCE_RETRACTED]->(m) }
-           MATCH (r)-[edge:RETRACTED|QUARANTINED]->() DELETE edge""",
-        id=retraction,
+        "MATCH (r:Retraction {id: $id}) SET r.undoneAt = $at, r.name = 'undone retraction'", id=retraction, at=at
+    )
+
+
+async def next_covered(tx: Runner, retraction: str) -> list[str]:
+    return await one_step(tx, "MATCH (:Retraction {id: $id})-[:RETRACTED|QUARANTINED]->(m)", id=retraction)
+
+
+async def next_withheld(tx: Runner, retraction: str) -> list[str]:
+    return await one_step(tx, "MATCH (m:Memory {withheldBy: $id})", id=retraction)
+
+
+_STATUS = """CASE WHEN EXISTS { (m)<-[:RETRACTED]-() } THEN 'RETRACTED'
+                  WHEN EXISTS { (m)<-[:QUARANTINED]-() } THEN 'QUARANTINED'
+                  WHEN m.supersededAt IS NOT NULL THEN 'SUPERSEDED' ELSE 'ACTIVE' END"""
+
+
+async def withhold(tx: Runner, retraction: str, ids: Sequence[str], at: datetime) -> None:
+    """Gives newly covered memories the status that readers go by. Their events and index entries wait for `settle`."""
+    await tx.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WITH m, m.status AS before, {_STATUS} AS status
+            WHERE status <> before
+            SET m += {{
+                status: status, taintedAt: $at, history: m.history + CASE before WHEN 'ACTIVE' THEN [$at] ELSE [] END,
+                recordedStatus: coalesce(m.recordedStatus, before), withheldBy: coalesce(m.withheldBy, $retraction)
+            }}""",
+        retraction=retraction,
+        ids=ids,
         at=at,
     )
 
 
 async def settle(tx: Runner, ids: Sequence[str], at: datetime) -> list[Change]:
-    """Brings each memory's status, history and index entries in line with its edges. The one place that does."""
+    """Brings each memory's status, history and index entries in line with its edges. Returns what needs an event."""
     rows = await tx.run(
-        """UNWIND $ids AS id MATCH (m:Memory {id: id})
-           WITH m, m.status = 'ACTIVE' AS wasActive, CASE
-               WHEN EXISTS { (m)<-[:RETRACTED]-() } THEN 'RETRACTED'
-               WHEN EXISTS { (m)<-[:QUARANTINED]-() } THEN 'QUARANTINED'
-               WHEN m.supersededAt IS NOT NULL THEN 'SUPERSEDED'
-               ELSE 'ACTIVE' END AS status
-           WHERE status <> m.status
-           SET m.status = status, m.taintedAt = CASE WHEN status IN ['RETRACTED', 'QUARANTINED'] THEN $at END
-           REMOVE m:Superseded:Retracted:Quarantined
-           FOREACH (_ IN CASE status WHEN 'SUPERSEDED' THEN [1] END | SET m:Superseded)
-           FOREACH (_ IN CASE status WHEN 'RETRACTED' THEN [1] END | SET m:Retracted)
-           FOREACH (_ IN CASE status WHEN 'QUARANTINED' THEN [1] END | SET m:Quarantined)
-           WITH m, wasActive, status = 'ACTIVE' AS isActive
-           CALL (m, wasActive, isActive) {
-               WITH * WHERE wasActive <> isActive
-               SET m.history = m.history + $at,
-                   m.uncheckedSince = CASE WHEN isActive AND m.origin <> 'SUMMARY' THEN $at END
-               WITH m, isActive UNWIND [m] + [(m)<-[:PART_OF]-(passage) | passage] AS p
-               SET p.retiredAt = CASE WHEN isActive THEN $never ELSE $at END
-           }
-           RETURN collect(m {.id, .space, .status}) AS changes""",
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
+            WITH m, m.status AS shown, coalesce(m.recordedStatus, m.status) AS recorded, {_STATUS} AS status
+            WHERE status <> shown OR m.withheldBy IS NOT NULL
+            WITH *, status = 'ACTIVE' AS isActive, CASE status WHEN shown THEN m.taintedAt ELSE $at END AS since
+            SET m.status = status, m.taintedAt = CASE WHEN status IN ['RETRACTED', 'QUARANTINED'] THEN since END,
+                m.history = m.history + CASE WHEN (shown = 'ACTIVE') <> isActive THEN [$at] ELSE [] END
+            REMOVE m:Superseded:Retracted:Quarantined, m.recordedStatus, m.withheldBy
+            FOREACH (_ IN CASE status WHEN 'SUPERSEDED' THEN [1] END | SET m:Superseded)
+            FOREACH (_ IN CASE status WHEN 'RETRACTED' THEN [1] END | SET m:Retracted)
+            FOREACH (_ IN CASE status WHEN 'QUARANTINED' THEN [1] END | SET m:Quarantined)
+            WITH m, recorded, isActive
+            CALL (m, recorded, isActive) {{
+                WITH * WHERE (recorded = 'ACTIVE') <> isActive
+                SET m.uncheckedSince = CASE WHEN isActive AND m.origin <> 'SUMMARY' THEN $at END
+                WITH m, isActive UNWIND [m] + [(m)<-[:PART_OF]-(passage) | passage] AS p
+                SET p.retiredAt = CASE WHEN isActive THEN $never ELSE m.history[-1] END
+            }}
+            WITH m WHERE m.status <> recorded RETURN collect(m {{.id, .space, .status}}) AS changes""",
         ids=ids,
         at=at,
         never=NEVER,

@@ -130,7 +130,7 @@ class Selection:
     def recallable(self, memory: str) -> str:
         """It matches, and is (or was, at the time asked about) in force."""
         conditions = [self.matches(memory), *self._in_force(memory)]
-        return " AND ".join([*conditions, self.active(memory)] if self.as_of else conditions)
+        return " AND ".join(conditions if self.any_standing else [*conditions, self.active(memory)])
 
     def active(self, memory: str) -> str:
         """Now, or at the time asked about. Its history lists the times it left force and came back, in turn."""

@@ -5,6 +5,8 @@ from crewmind.kit.services import Services
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.patterns import Patterns
 from crewmind.lifecycle.tiers import Archiver, Rehydrator
+from crewmind.retraction.release import Undoer
+from crewmind.retraction.spreading import Spreader
 from crewmind.runtime.chores import Team
 from crewmind.runtime.workers import Job, Schedule, Scheduled
 from crewmind.sessions.consolidation import Consolidation
@@ -13,7 +15,7 @@ from crewmind.store.status import StaleMarker
 
 
 def schedule(services: Services) -> Schedule:
-    finishers = (StaleMarker,)
+    finishers = (Spreader, Undoer, StaleMarker)
     return {
         Job.FINISH_TASKS: Scheduled(Team(*(services[each] for each in finishers)), 2),
         Job.SWEEP: Scheduled(services[Expiry], 5),

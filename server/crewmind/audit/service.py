@@ -155,7 +155,9 @@ class AuditLog:
             return "has been edited"
         if not matches_seal(self.keyring, memory, row["parents"], str(row["digest"])):
             return "has been edited"
-        if memory.status != row["status"] or row["inForce"] != (memory.status is Status.ACTIVE):
+        # A large retraction withholds a memory before it records that. Nothing is freed before it is recorded.
+        status = row["recorded"] if row["recorded"] and memory.is_tainted else memory.status
+        if status != row["status"] or row["inForce"] != (status == Status.ACTIVE):
             return "has had its status changed"
         return None
 

@@ -32,6 +32,7 @@ from crewmind.memories.schema import Memory, deliver_readable, deliver_written
 from crewmind.retraction import service as retraction
 from crewmind.retraction.release import Releases
 from crewmind.retraction.service import Retractions
+from crewmind.retraction.spreading import Reach
 
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
 Reason = Annotated[str, arg("Why.")]
@@ -40,7 +41,7 @@ Reason = Annotated[str, arg("Why.")]
 @strawberry.type(description="A retraction and its reach. Its counts and readers span all spaces.")
 class Retraction:
     view: strawberry.Private[View]
-    reach: strawberry.Private[retraction.Reach]
+    reach: strawberry.Private[Reach]
     id: strawberry.ID | None = doc("Its id. Null for a dry run.")
     created_at: datetime = doc("When it was made.")
     undone_at: datetime | None = doc("When it was undone, if it was.")
@@ -48,7 +49,7 @@ class Retraction:
     quarantined_count: int = doc("How many of their descendants it holds in quarantine.")
 
     @classmethod
-    def of(cls, view: View, reach: retraction.Reach) -> "Retraction":
+    def of(cls, view: View, reach: Reach) -> "Retraction":
         return cls(
             view=view,
             reach=reach,
@@ -65,7 +66,7 @@ class Retraction:
 
     @resolves("Null where the caller cannot read what it retracts, or that has been erased.")
     async def reason(self) -> str | None:
-        return await self.view.services[Retractions].reason_of(self.view.caller, self.reach)
+        return await self.view.services[Retractions].reason_of(self.view.caller, self.reach.retraction)
 
     @resolves("The agents that were given any memory that it covers, by any read.")
     async def exposed_agents(self) -> list[Agent]:

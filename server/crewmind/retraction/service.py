@@ -1,7 +1,7 @@
 """Retracting a memory, a source or an agent's work, and quarantining all that was built on it."""
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Self
 
@@ -10,7 +10,7 @@ from pydantic import AfterValidator, model_validator
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import managed_agent, required
-from crewmind.kit import paging
+from crewmind.kit import limits, paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound
 from crewmind.kit.ids import new_id
@@ -23,19 +23,16 @@ from crewmind.nlp.text.credentials import mask
 from crewmind.policy.masking import masked_input
 from crewmind.policy.sources import source_digest, source_key
 from crewmind.policy.weighing import Weigher
-from crewmind.promotion.decisions import TAINTED, reject
+from crewmind.retraction.spreading import Reach, Roots, Spreader, reach_of
 from crewmind.revision.service import Revision, Revisions, require_revisable
 from crewmind.sessions.summaries import Summaries
-from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.receipts import Receipts
-from crewmind.store.status import settle
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import lineage, promotions, receipts, retractions
+from crewmind_graph import lineage, receipts, retractions
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Memory, Origin
-from crewmind_graph.promotions import PromotionStatus
 from crewmind_graph.records import NEVER
 from crewmind_graph.retractions import Retraction
 
@@ -74,26 +71,6 @@ class AgentRetraction(_WideRequest):
         return self
 
 
-@dataclass(frozen=True)
-class Reach:
-    retraction: Retraction
-    retracted: Sequence[str]
-    quarantined: Sequence[str]
-    stubs: Sequence[str]
-    earliest: datetime = NEVER
-    dry_run: bool = False
-    exposure_complete: bool | None = None
-    """None until the processes have been asked for their receipts."""
-
-
-@dataclass(frozen=True)
-class _Roots:
-    retracted: Sequence[str] = ()
-    quarantined: Sequence[str] = ()
-    source_digest: str | None = None
-    subject: str = ""
-
-
 @service
 class Retractions:
     clock: Clock
@@ -105,6 +82,7 @@ class Retractions:
     memory_reader: MemoryReader
     revisions: Revisions
     summaries: Summaries
+    spreader: Spreader
     weigher: Weigher
 
     async def retract(self, caller: Caller, request: MemoryRetraction) -> Reach:
@@ -113,12 +91,12 @@ class Retractions:
         request = masked_input(caller.spaces[target.space], request)
         analysis = await self.analyser.analyse_one(request.correction) if request.correction else None
 
-        async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+        async def roots(runner: Runner, caller: Caller, now: datetime) -> Roots:
             [memory] = await required(runner, caller, now, [request.id])
             caller.require_change(memory)
             if request.correction:
                 require_revisable(memory)
-            return _Roots(await lineage.with_earlier_versions(runner, [memory.id]), subject=memory.subject)
+            return Roots(retracted=await lineage.with_earlier_versions(runner, [memory.id]), subject=memory.subject)
 
         async def correct(commit: Commit, caller: Caller) -> str | None:
             if not (request.correction and analysis):
@@ -134,17 +112,17 @@ class Retractions:
     async def retract_source(self, caller: Caller, request: SourceRetraction) -> Reach:
         """What cites it is quarantined, not retracted: the source was wrong, and the memory may yet be right."""
 
-        async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+        async def roots(runner: Runner, caller: Caller, now: datetime) -> Roots:
             caller.require(Role.CURATOR)
             digest = source_digest(request.source)
-            return _Roots(
+            return Roots(
                 quarantined=await retractions.citing(runner, source_key(caller.crew, digest)), source_digest=digest
             )
 
         return await self._carry_out(caller, request, roots)
 
     async def retract_agent(self, caller: Caller, request: AgentRetraction) -> Reach:
-        async def roots(runner: Runner, caller: Caller, now: datetime) -> _Roots:
+        async def roots(runner: Runner, caller: Caller, now: datetime) -> Roots:
             agent = await managed_agent(runner, caller, request.agent)
             written = await retractions.written_by(runner, agent.id, request.since, request.until)
             copies = await lineage.relatives(
@@ -156,30 +134,29 @@ class Retractions:
                     runner, caller.crew, copy, {*own, *written}
                 ):
                     del written[copy.id]
-            return _Roots([id for id in written if written[id]], quarantined=[id for id in written if not written[id]])
+            return Roots(
+                retracted=[id for id in written if written[id]], quarantined=[id for id in written if not written[id]]
+            )
 
         return await self._carry_out(caller, request, roots)
 
     async def exposed_agents(self, reach: Reach) -> list[str]:
         """Those who were given any memory that it covers, in every space."""
-        covered = [*reach.retracted, *reach.quarantined, *reach.stubs]
-        return [reader.agent for reader in await receipts.readers(self.database, covered)]
+        return [reader.agent for reader in await receipts.readers(self.database, reach.covered)]
 
     async def exposure_complete(self, reach: Reach) -> bool:
         return (
             await self.receipts.settle(reach.earliest) if reach.exposure_complete is None else reach.exposure_complete
         )
 
-    async def reason_of(self, caller: Caller, reach: Reach) -> str | None:
+    async def reason_of(self, caller: Caller, retraction: Retraction) -> str | None:
         """A reason may quote what it retracts, so it is shown only to those who can read that."""
-        retraction = reach.retraction
         public = retraction.source and caller.subject is None
         own = retraction.agent == caller.id and caller.subject in (None, retraction.subject)
-        return (
-            retraction.reason
-            if public or own or await self.memory_reader.by_ids(caller, reach.retracted[:1000])
-            else None
-        )
+        if public or own:
+            return retraction.reason
+        retracted = await retractions.retracted_by(self.database, retraction.id, limits.PAGE)
+        return retraction.reason if await self.memory_reader.by_ids(caller, retracted) else None
 
     async def find_retraction(self, caller: Caller, id: str) -> Reach | None:
         scope = caller.scope(self.clock())
@@ -199,15 +176,14 @@ class Retractions:
         self,
         caller: Caller,
         request: _Request,
-        find_roots: Callable[[Runner, Caller, datetime], Awaitable[_Roots]],
+        find_roots: Callable[[Runner, Caller, datetime], Awaitable[Roots]],
         correct: Callable[[Commit, Caller], Awaitable[str | None]] | None = None,
     ) -> Reach:
         ticket = Ticket.of(
             self.keyring, caller, request.idempotency_key, "retract", request.model_dump(exclude_defaults=True)
         )
-        changed_sessions: list[str] = []
 
-        async def plan(runner: Runner, caller: Caller, now: datetime) -> Reach:
+        async def plan(runner: Runner, caller: Caller, now: datetime) -> tuple[Retraction, Roots]:
             roots = await find_roots(runner, caller, now)
             retraction = Retraction(
                 id=new_id(),
@@ -219,58 +195,31 @@ class Retractions:
                 source_digest=roots.source_digest,
                 subject=roots.subject,
             )
-            return await self._spread(runner, retraction, roots)
+            return retraction, roots
 
-        async def work(commit: Commit, caller: Caller) -> Reach:
+        async def work(commit: Commit, caller: Caller) -> tuple[str, list[str]]:
             if earlier := await ticket.earlier(commit.tx):
-                return await reach_of(commit.tx, await seen_retraction(commit.tx, caller, commit.now, earlier))
-            # Under the crew's lock, so a write that races with this is either in the walk or sees the taint.
-            reach = await plan(commit.tx, caller, commit.tick())
-            id, covered = reach.retraction.id, [*reach.retracted, *reach.quarantined]
-            commit.record(Action.RETRACTION_MADE, caller.id, target=id, detail={"memories": len(covered)})
-            await retractions.create(commit.tx, reach.retraction, reach.retracted, [*reach.quarantined, *reach.stubs])
-            changed_sessions[:] = await settle(commit, caller.id, covered, id)
-            proposals = await promotions.concerning(commit.tx, covered)
-            await reject(
-                commit, caller.id, [each for each in proposals if each.status is PromotionStatus.PENDING], TAINTED
-            )
+                return (await seen_retraction(commit.tx, caller, commit.now, earlier)).id, []
+            retraction, roots = await plan(commit.tx, caller, commit.tick())
+            changed_sessions = await self.spreader.start(commit, retraction, roots)
             if correct and (correction := await correct(commit, caller)):
-                await retractions.set_correction(commit.tx, id, correction)
-                reach = replace(reach, retraction=reach.retraction.model_copy(update={"correction": correction}))
-            await ticket.keep(commit.tx, id)
-            return reach
+                await retractions.set_correction(commit.tx, retraction.id, correction)
+            await ticket.keep(commit.tx, retraction.id)
+            return retraction.id, changed_sessions
 
         if request.dry_run:
-            reach = replace(await plan(self.database, caller, self.clock()), dry_run=True)
+            retraction, roots = await plan(self.database, caller, self.clock())
+            reach = replace(await self.spreader.reach(self.database, retraction, roots), dry_run=True)
         else:
-            reach = await self.writer.run(caller, work)
-        await self.summaries.refresh_soon(changed_sessions)
+            id, changed_sessions = await self.writer.run(caller, work)
+            await self.spreader.ensure_marked(id)
+            await self.spreader.finish_if_small(id)
+            await self.summaries.refresh_soon(changed_sessions)
+            reach = await reach_of(self.database, await retractions.by_id(self.database, id))
         return replace(reach, exposure_complete=await self.receipts.settle(reach.earliest))
-
-    async def _spread(self, runner: Runner, retraction: Retraction, roots: _Roots) -> Reach:
-        tainted = {*roots.retracted, *roots.quarantined}
-        family = await lineage.descendants(runner, list(tainted))
-        for id, relative in family.items():
-            if id not in tainted and not tainted.isdisjoint(relative.parents):
-                corroborated = len(relative.contributors) > 1
-                if not (corroborated and await self.weigher.survives(runner, retraction.crew, relative, tainted)):
-                    tainted.add(id)
-        retracted = set(roots.retracted)
-        below = [relative for id, relative in family.items() if id in tainted and id not in retracted]
-        return Reach(
-            retraction,
-            roots.retracted,
-            quarantined=[each.id for each in below if each.space],
-            stubs=[each.id for each in below if not each.space],
-            earliest=min((relative.created_at for relative in family.values()), default=NEVER),
-        )
 
     async def reaches(self, retractions: Collection[Retraction]) -> list[Reach]:
         return [await reach_of(self.database, each) for each in retractions]
-
-
-async def reach_of(runner: Runner, retraction: Retraction) -> Reach:
-    return Reach(retraction, *await retractions.reach(runner, retraction.id))
 
 
 async def seen_retraction(runner: Runner, caller: Caller, now: datetime, id: str) -> Retraction:

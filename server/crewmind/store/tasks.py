@@ -49,7 +49,7 @@ class TaskWorker(Worker):
 
     async def ensure_marked(self, id: str) -> None:
         async with self.marking(id):
-            if (task := await tasks.find(self.database, id)) and not task.marked:
+            if (task := await tasks.find(self.database, id)) and task.kind is self.kind and not task.marked:
                 await self.note_marked(task, len(await self.mark(task)))
 
     async def finish_if_small(self, id: str) -> None:

@@ -24,7 +24,7 @@ from crewmind.kit.services import service
 from crewmind.memories.attachments import Attachments, info_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.promotion.review import may_follow
-from crewmind.retraction.service import Retractions, reach_of
+from crewmind.retraction.service import Retractions
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer
@@ -238,8 +238,7 @@ class _Page:
         if id not in self._lines:
             told = self._request.whole_crew and self._caller.subject in (None, retraction.subject)
             if not told:
-                reach = await reach_of(self._exporter.database, retraction)
-                told = await self._exporter.retractions.reason_of(self._caller, reach) is not None
+                told = await self._exporter.retractions.reason_of(self._caller, retraction) is not None
             hidden = {} if told else {"reason": None, "subject": None}
             self._add(lines.RetractionLine, retraction, {"id": id, "agent": self._agent(retraction.agent), **hidden})
         return id

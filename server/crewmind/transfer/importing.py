@@ -177,7 +177,7 @@ class _Import:
             case RetractionLine():
                 source = line.source_digest and source_key(self.caller.crew, line.source_digest)
                 retraction = Retraction.model_validate({"source": source} | fields | {"reason": mask_all(line.reason)})
-                await retractions.create(self.commit.tx, retraction, [], [])
+                await retractions.create(self.commit.tx, retraction)
                 self._known[id] = "Retraction"
             case StubLine():
                 self._stubs.append(transfer.Stub.model_validate(fields))
