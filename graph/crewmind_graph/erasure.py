@@ -7,6 +7,8 @@ from crewmind_graph import garbage, requests
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import stitch
 from crewmind_graph.memories import LABELS
+from crewmind_graph.scope import Scope, within
+from crewmind_graph.tasks import one_step
 
 ERASED = "ERASED"
 """The status that an event gives a memory which is gone."""
@@ -46,13 +48,67 @@ async def outlived(tx: Runner, ids: Sequence[str]) -> list[str]:
     return [row["id"] for row in rows]
 
 
-async def about(tx: Runner, crew: str, subject: str) -> list[str]:
-    rows = await tx.run(
-        "MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id, subject: $subject}) RETURN m.id AS id",
+async def about(runner: Runner, crew: str, subject: str, with_hidden: bool = False) -> list[str]:
+    rows = await runner.run(
+        """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id, subject: $subject})
+           WHERE $all OR m.erasedBy IS NULL RETURN collect(m.id) AS ids""",
         crew=crew,
         subject=subject,
+        all=with_hidden,
     )
-    return [row["id"] for row in rows]
+    return list(rows[0]["ids"])
+
+
+async def subjects(runner: Runner, crew: str) -> list[str]:
+    """Of memories and sessions, in every space."""
+    rows = await runner.run(
+        """MATCH (s:Space {crew: $crew})
+           CALL (s) {
+               MATCH (m:Memory {space: s.id}) USING INDEX SEEK m:Memory(space, subject) WHERE m.subject > ''
+               RETURN m.subject AS subject
+               UNION
+               MATCH (n:Session {space: s.id}) WHERE n.startedAt IS NOT NULL RETURN n.subject AS subject
+           }
+           RETURN DISTINCT subject""",
+        crew=crew,
+    )
+    return [row["subject"] for row in rows]
+
+
+async def summaries_among(runner: Runner, ids: Sequence[str]) -> dict[str, str]:
+    """Each with its session."""
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id}) WITH id, m WHERE m.origin = 'SUMMARY'
+           RETURN id, m.session AS session""",
+        ids=ids,
+    )
+    return {row["id"]: row["session"] for row in rows}
+
+
+async def readability(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, bool]:
+    """For each that is still a memory, whether the scope held it before it was hidden."""
+    rows = await runner.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
+            RETURN collect([id, {within("m")} AND m.expiresAt > datetime($now)]) AS found""",
+        **scope.parameters,
+        ids=ids,
+    )
+    return dict(rows[0]["found"])
+
+
+async def hide(tx: Runner, ids: Sequence[str], erasure: str) -> None:
+    """No read finds them, or anything that quotes them, from here on. They leave the search indexes with `erase`."""
+    await tx.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id}) SET m.erasedBy = coalesce(m.erasedBy, $erasure)
+           WITH m MATCH (m)-[edge:IN_SESSION]->() DELETE edge""",
+        ids=ids,
+        erasure=erasure,
+    )
+    await _drop_quotations(tx, ids, expired=False)
+
+
+async def next_hidden(tx: Runner, erasure: str) -> list[str]:
+    return await one_step(tx, "MATCH (m:Memory {erasedBy: $erasure})", erasure=erasure)
 
 
 async def erase(tx: Runner, ids: Sequence[str], at: datetime, *, expired: bool) -> None:
@@ -63,29 +119,17 @@ async def erase(tx: Runner, ids: Sequence[str], at: datetime, *, expired: bool) 
                   [(m)-[:CITES]->(source) | source.key] AS sources""",
         ids=ids,
     )
-    gone = await tx.run(
-        """UNWIND $ids AS id MATCH (m:Memory {id: id})
-           CALL (m) { MATCH (m)<-[:PART_OF]-(p) DETACH DELETE p }
-           WITH m MATCH (m)<-[edge:PROPOSES|RESULTED_IN]-(p)
-           WHERE NOT ($expired AND edge:PROPOSES AND p.memory IS NOT NULL)
-           WITH DISTINCT p, p.id AS id DETACH DELETE p RETURN id""",
-        ids=ids,
-        expired=expired,
-    )
+    await tx.run("UNWIND $ids AS id MATCH (:Memory {id: id})<-[:PART_OF]-(p) DETACH DELETE p", ids=ids)
+    await _drop_quotations(tx, ids, expired)
     await tx.run(
         """UNWIND $ids AS id MATCH (:Memory {id: id})-[edge:MENTIONS]->(entity) DELETE edge
            WITH DISTINCT entity WHERE NOT EXISTS { (entity)<--() } DELETE entity""",
         ids=ids,
     )
-    retractions = await tx.run(
-        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[:RETRACTED|ONCE_RETRACTED]-(r)
-           WITH DISTINCT r REMOVE r.reason SET r.subject = '' RETURN r.id AS id""",
-        ids=ids,
-    )
     await _leave_stubs(tx, ids, keep_citations=expired)
     await _drop_sources(tx, list({key for row in rows for key in row["sources"]}))
     await stitch(tx, list({(row["session"], row["position"]) for row in rows if row["position"] is not None}))
-    await requests.forget(tx, [*ids, *(row["id"] for row in gone + retractions)])
+    await requests.forget(tx, ids)
     await garbage.add(tx, list({key for row in rows for key in (row["cold"], row["attachment"]) if key}), at)
     if not expired:
         sessions = list({row["session"] for row in rows})
@@ -101,6 +145,27 @@ async def erase_subject(tx: Runner, crew: str, subject: str) -> None:
         subject=subject,
         crew=crew,
     )
+
+
+async def _drop_quotations(tx: Runner, ids: Sequence[str], expired: bool) -> None:
+    """Promotions and reasons. A reason goes with any that it retracts, or the last that it reaches."""
+    promotions = await tx.run(
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[edge:PROPOSES|RESULTED_IN]-(p)
+           WHERE NOT ($expired AND edge:PROPOSES AND p.memory IS NOT NULL)
+           WITH DISTINCT p, p.id AS id DETACH DELETE p RETURN id""",
+        ids=ids,
+        expired=expired,
+    )
+    retractions = await tx.run(
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[edge:RETRACTED|ONCE_RETRACTED|QUARANTINED|ONCE_QUARANTINED]-(r)
+           WITH r, max(edge:RETRACTED|ONCE_RETRACTED) AS retracts WHERE r.reason IS NOT NULL
+           WITH r WHERE retracts OR NOT EXISTS {
+               (r)-->(other:Memory) WHERE other.erasedBy IS NULL AND NOT other.id IN $ids
+           }
+           REMOVE r.reason SET r.subject = '' RETURN r.id AS id""",
+        ids=ids,
+    )
+    await requests.forget(tx, [row["id"] for row in promotions + retractions])
 
 
 async def _leave_stubs(tx: Runner, ids: Sequence[str], keep_citations: bool) -> None:

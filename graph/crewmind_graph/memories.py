@@ -126,11 +126,15 @@ async def fetch(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, M
     return {memory.id: memory for memory in parse(rows)}
 
 
-async def fetch_unchecked(runner: Runner, ids: Sequence[str]) -> dict[str, Memory]:
+async def fetch_unchecked(runner: Runner, ids: Sequence[str], with_erased: bool = False) -> dict[str, Memory]:
     """For the server's own work, which spans spaces. The result must not reach a caller unchecked."""
     if not ids:
         return {}
-    rows = await runner.run(f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) RETURN {MEMORY} AS memory", ids=ids)
+    rows = await runner.run(
+        f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WHERE $all OR m.erasedBy IS NULL RETURN {MEMORY} AS memory",
+        ids=ids,
+        all=with_erased,
+    )
     return {memory.id: memory for memory in parse(rows)}
 
 

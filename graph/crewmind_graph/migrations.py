@@ -102,6 +102,7 @@ def _first_format(dimensions: int) -> list[str]:
 
 def _second_format(dimensions: int) -> list[str]:
     return [
+        _index("Memory", "erasedBy"),
         _index("Memory", "withheldBy"),
         _unique("Task", "id"),
         _index("Task", "crew"),

@@ -35,7 +35,7 @@ def within(node: str) -> str:
 
 
 def visible(memory: str) -> str:
-    return f"{within(memory)} AND {memory}.expiresAt > datetime($now)"
+    return f"{within(memory)} AND {memory}.expiresAt > datetime($now) AND {memory}.erasedBy IS NULL"
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Selection:
 
     def matches(self, memory: str) -> str:
         """It is visible and passes the filter."""
-        return " AND ".join([*self._indexed(memory), *self._unindexed(memory)])
+        return " AND ".join([*self._indexed(memory), *self._unindexed(memory), f"{memory}.erasedBy IS NULL"])
 
     def recallable(self, memory: str) -> str:
         """It matches, and is (or was, at the time asked about) in force."""

@@ -117,7 +117,7 @@ async def candidates(
                  COLLECT {{ {_matching("$lucene", selection)} RETURN p LIMIT $depth }} AS worded
             RETURN size(near) < $depth AS exhausted, COLLECT {{
                 UNWIND near + worded AS p WITH DISTINCT p
-                WITH p, {_OWNER} AS m WHERE {selection.active("m")}
+                WITH p, {_OWNER} AS m WHERE {selection.active("m")} AND m.erasedBy IS NULL
                 RETURN CASE WHEN p = m THEN m.id ELSE m.id + '#' + p.number END
             }} AS found""",
         **selection.parameters,

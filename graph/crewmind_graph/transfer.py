@@ -63,7 +63,7 @@ async def standings(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, 
     rows = await runner.run(
         """UNWIND $ids AS id
            WITH id, CASE
-               WHEN EXISTS { MATCH (n:Memory {id: id}) WHERE n.crew = $crew } THEN 'Memory'
+               WHEN EXISTS { MATCH (n:Memory {id: id}) WHERE n.crew = $crew AND n.erasedBy IS NULL } THEN 'Memory'
                WHEN EXISTS { MATCH (n:Event {memory: id}) USING INDEX SEEK n:Event(memory)
                              WHERE n.crew = $crew } THEN 'Gone'
                WHEN EXISTS { MATCH (n:Erased {id: id}) WHERE n.crew = $crew } THEN 'Erased'

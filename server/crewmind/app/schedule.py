@@ -1,6 +1,7 @@
 """Which worker does each job, and how many seconds it rests when nothing is waiting."""
 
 from crewmind.conflicts.service import Conflicts
+from crewmind.erasure.eraser import Eraser
 from crewmind.kit.services import Services
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.patterns import Patterns
@@ -15,7 +16,7 @@ from crewmind.store.status import StaleMarker
 
 
 def schedule(services: Services) -> Schedule:
-    finishers = (Spreader, Undoer, StaleMarker)
+    finishers = (Eraser, Spreader, Undoer, StaleMarker)
     return {
         Job.FINISH_TASKS: Scheduled(Team(*(services[each] for each in finishers)), 2),
         Job.SWEEP: Scheduled(services[Expiry], 5),

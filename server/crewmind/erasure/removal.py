@@ -40,7 +40,7 @@ async def _closure(ids: Collection[str], step: Callable[[list[str]], Awaitable[l
 
 async def remove(commit: Commit, action: Action, actor: str | None, ids: Collection[str]) -> list[str]:
     """Returns the sessions that need a new summary."""
-    found = (await memories.fetch_unchecked(commit.tx, list(ids))).values()
+    found = (await memories.fetch_unchecked(commit.tx, list(ids), with_erased=True)).values()
     for memory in found:
         commit.record(action, actor, memory=memory.id, space=memory.space, status=erasure.ERASED)
     changed = await sessions.mark_changed(commit.tx, list(ids))

@@ -1,15 +1,17 @@
 """Erasing memories, or all about one subject, for good."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from crewmind.auth.caller import Caller
-from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.erasure.ledger import subject_digest
-from crewmind.erasure.removal import Remover, remove, with_entangled
+from crewmind.erasure.eraser import Eraser
+from crewmind.erasure.reach import Order, Reach, reach_of
+from crewmind.erasure.removal import Remover
 from crewmind.kit.clock import Clock
+from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, Name, checked
 from crewmind.kit.services import service
@@ -19,11 +21,10 @@ from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Receipts
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import erasure, erasure_records, lineage, memories
+from crewmind_graph import erasure, tasks
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database, Runner
-from crewmind_graph.erasure_records import ErasureRecord
-from crewmind_graph.memories import Origin
+from crewmind_graph.tasks import MARK_STEP, STEP, Task, TaskKind
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,6 @@ class Erasure:
     objects_pending: bool = False
 
 
-Finder = Callable[[Runner, Caller, datetime], Awaitable[list[str]]]
-
-
 @service
 class Erasures:
     settings: Settings
@@ -49,29 +47,21 @@ class Erasures:
     database: Database
     writer: Writer
     receipts: Receipts
-    keyring: Keyring
+    eraser: Eraser
     remover: Remover
     summaries: Summaries
     weigher: Weigher
 
     async def forget(self, caller: Caller, ids: list[str], with_derived: bool, dry_run: bool) -> Erasure:
         caller.require_writer()
-        checked(Ids, ids, "ids")
-
-        async def find(runner: Runner, caller: Caller, now: datetime) -> list[str]:
-            for memory in await required(runner, caller, now, ids):
-                caller.require_change(memory)
-            return ids
-
-        return await self._carry_out(caller, find, None, with_derived, dry_run)
+        order = Order(crew=caller.crew, ids=checked(Ids, ids, "ids"), with_derived=with_derived, curated=caller.curated)
+        return await self._carry_out(caller, order, dry_run)
 
     async def erase_subject(self, caller: Caller, subject: str, with_derived: bool, dry_run: bool) -> Erasure:
-        async def find(runner: Runner, caller: Caller, now: datetime) -> list[str]:
-            caller.require_role(Role.ADMIN)
-            caller.require_subject(checked(Name, subject, "subject"))
-            return await erasure.about(runner, caller.crew, subject)
-
-        return await self._carry_out(caller, find, subject, with_derived, dry_run)
+        caller.require_role(Role.ADMIN)
+        checked(Name, subject, "subject")
+        order = Order(crew=caller.crew, subject=subject, with_derived=with_derived, curated=caller.curated)
+        return await self._carry_out(caller, order, dry_run)
 
     def still_on_disk(self, receipt: Erasure) -> list[str]:
         """Where its text can still be found by someone who reads files, and what removes it."""
@@ -86,62 +76,84 @@ class Erasures:
             "Backups and exports made before now hold it until they are deleted.",
         ]
 
-    async def _carry_out(
-        self, caller: Caller, find: Finder, subject: str | None, with_derived: bool, dry_run: bool
-    ) -> Erasure:
-        async def plan(runner: Runner, caller: Caller, now: datetime) -> tuple[Erasure, set[str], list[str]]:
-            chosen = await find(runner, caller, now)
-            if with_derived:
-                caller.require(Role.ADMIN)
-            gone, kept = await self._reach(runner, caller, chosen, with_derived)
-            readable = await memories.fetch(runner, caller.scope(now), [*gone, *kept])
-            erased, review = [id for id in gone if id in readable], [id for id in kept if id in readable]
-            # An admin answers for erasure in every space, so only its receipt counts what it cannot read.
-            counts = (len(gone), len(kept)) if caller.is_admin else (len(erased), len(review))
-            return Erasure(new_id(), now, erased, counts[0], review, counts[1], dry_run), gone, kept
-
-        async def work(commit: Commit, caller: Caller) -> tuple[Erasure, list[str]]:
-            receipt, gone, kept = await plan(commit.tx, caller, commit.tick())
-            commit.record(Action.ERASURE_MADE, caller.id, target=receipt.id, detail={"memories": len(gone)})
-            await lineage.flag(commit.tx, kept, needsReview=True)
-            changed = await remove(commit, Action.MEMORY_ERASED, caller.id, gone)
-            if subject is not None:
-                await erasure.erase_subject(commit.tx, caller.crew, subject)
-            digest = subject and subject_digest(self.keyring, receipt.id, subject)
-            record = ErasureRecord(id=receipt.id, crew=caller.crew, at=receipt.at, memories=list(gone), subject=digest)
-            await erasure_records.add(commit.tx, record)
-            return receipt, changed
-
-        if dry_run:
-            return (await plan(self.database, caller, self.clock()))[0]
+    async def _carry_out(self, caller: Caller, order: Order, dry_run: bool) -> Erasure:
+        await _authorise(self.database, caller, order, self.clock())
+        chosen = await self.eraser.chosen(self.database, order)
+        if not chosen and order.subject and caller.confined_to is None:
+            _refuse_misspelling(order.subject, await erasure.subjects(self.database, caller.crew))
+        is_small = False
+        if dry_run or len(chosen) <= STEP:
+            reach = await reach_of(self.database, self.weigher, order, chosen)
+            if dry_run:
+                return replace(await _receipt(self.database, caller, new_id(), self.clock(), reach), dry_run=True)
+            is_small = len(reach.kept) <= MARK_STEP and await tasks.fits_one_step(self.database, list(reach.gone))
         await self.receipts.flush()  # So that a stub keeps who had been given it.
-        receipt, changed = await self.writer.run(caller, work)
-        await self.summaries.refresh_soon(changed)
+        receipt = await (self._erase_at_once if is_small else self._erase_in_steps)(caller, order)
         return replace(receipt, objects_pending=not await self.remover.try_deleting_objects())
 
-    async def _reach(
-        self, runner: Runner, caller: Caller, chosen: Sequence[str], with_derived: bool
-    ) -> tuple[set[str], list[str]]:
-        """What goes, and what agents built on it that stays."""
-        gone = await with_entangled(runner, chosen, caller.curated)
-        while True:
-            quoting = await _quoting(runner, chosen, gone)
-            copies = [copy for id, copy in (await lineage.copies(runner, quoting)).items() if id not in gone]
-            more = [copy.id for copy in copies if not await self.weigher.survives(runner, caller.crew, copy, gone)]
-            if not more:
-                family = await lineage.descendants(runner, list(gone))
-                kept = [id for id, relative in family.items() if relative.space and id not in gone]
-                if not (with_derived and kept):
-                    return gone, kept
-                more = kept
-            gone |= await with_entangled(runner, more)
+    async def _erase_at_once(self, caller: Caller, order: Order) -> Erasure:
+        async def work(commit: Commit, caller: Caller) -> tuple[Erasure, list[str]]:
+            await _authorise(commit.tx, caller, order, commit.tick())
+            current = order.model_copy(update={"curated": caller.curated})
+            reach = await reach_of(commit.tx, self.weigher, current, await self.eraser.chosen(commit.tx, order))
+            receipt = await _receipt(commit.tx, caller, new_id(), commit.now, reach)
+            commit.record(Action.ERASURE_MADE, caller.id, target=receipt.id, detail={"memories": len(reach.gone)})
+            return receipt, await self.eraser.erase_now(commit, receipt.id, caller.id, order, reach)
+
+        receipt, changed_sessions = await self.writer.run(caller, work)
+        await self.summaries.refresh_soon(changed_sessions)
+        return receipt
+
+    async def _erase_in_steps(self, caller: Caller, order: Order) -> Erasure:
+        id = new_id()
+
+        async def begin(commit: Commit, caller: Caller) -> Task:
+            await _authorise(commit.tx, caller, order, commit.tick())
+            task = Task(
+                id=id, crew=caller.crew, kind=TaskKind.ERASURE, actor=caller.id, created_at=commit.now, marked=False
+            )
+            await tasks.add(commit.tx, task, plan=order.model_dump_json())
+            commit.record(Action.ERASURE_MADE, caller.id, target=id)
+            return task
+
+        async with self.eraser.marking(id):
+            task = await self.writer.run(caller, begin)
+            reach = await self.eraser.hide_all(task, order)
+            receipt = await _receipt(self.database, caller, id, task.created_at, reach)
+            await self.eraser.note_marked(task, len(reach.gone))
+        await self.eraser.finish_if_small(id)
+        return receipt
 
 
-async def _quoting(runner: Runner, chosen: Sequence[str], gone: set[str]) -> list[str]:
-    """All but the versions of a summary that were made without any of the rest, whose copies therefore stay."""
-    found = await memories.fetch_unchecked(runner, list(gone))
-    summaries = {id: memory.session for id, memory in found.items() if memory.origin is Origin.SUMMARY}
-    named = {summaries[id] for id in chosen if id in summaries}
-    if not (bystanders := {id for id, session in summaries.items() if session not in named}):
-        return list(gone)
-    return list(gone.intersection(await lineage.descendants(runner, list(gone - bystanders))))
+async def _authorise(runner: Runner, caller: Caller, order: Order, now: datetime) -> None:
+    if order.subject is None:
+        for memory in await required(runner, caller, now, order.ids):
+            caller.require_change(memory)
+    else:
+        caller.require_role(Role.ADMIN)
+        caller.require_subject(order.subject)
+    if order.with_derived:
+        caller.require(Role.ADMIN)
+
+
+def _refuse_misspelling(subject: str, known: Sequence[str]) -> None:
+    """Or the caller would be told that all is erased, while all of it stays."""
+    if subject not in known:
+        for other in known:
+            if _loosely(other) == _loosely(subject):
+                raise InvalidInput(f"matches nothing, but the crew has the subject {other!r}.", field="subject")
+
+
+def _loosely(subject: str) -> str:
+    """Without spaces, invisible characters, or differences of case and Unicode form."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", subject).casefold())
+    return "".join(each for each in folded if each.isprintable() and not each.isspace())
+
+
+async def _receipt(runner: Runner, caller: Caller, id: str, at: datetime, reach: Reach) -> Erasure:
+    readable = await erasure.readability(runner, caller.scope(at), [*reach.gone, *reach.kept])
+    erased, review = ([each for each in ids if readable.get(each)] for ids in reach)
+    # An admin answers for erasure in every space, so only its receipt counts what it cannot read.
+    if caller.is_admin:
+        return Erasure(id, at, erased, len(reach.gone), review, len(reach.kept))
+    return Erasure(id, at, erased, len(erased), review, len(review))

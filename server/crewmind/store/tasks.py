@@ -6,8 +6,7 @@ It then changes the search indexes and records the events, a step at a time.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
@@ -27,7 +26,6 @@ class TaskWorker(Worker):
     kind: ClassVar[TaskKind]
     database: Database
     writer: Writer
-    _marking: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary, init=False)
 
     async def mark(self, task: Task) -> Collection[str]:
         """Returns the memories that it covers. It must be safe to repeat."""
@@ -40,12 +38,18 @@ class TaskWorker(Worker):
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
         return [Chore(tasks.waiting(self.kind), self._advance, batch=5)]
 
+    @cached_property
+    def _marking(self) -> WeakValueDictionary[str, asyncio.Lock]:
+        return WeakValueDictionary()
+
     def marking(self, id: str) -> asyncio.Lock:
         """Held by whoever is marking for the task in this process, so that the work is not done twice."""
         return self._marking.setdefault(id, asyncio.Lock())
 
     async def note_marked(self, task: Task, total: int) -> None:
-        await self.writer.maintain(task.crew, lambda commit: tasks.update(commit.tx, task, marked=True, total=total))
+        await self.writer.maintain(
+            task.crew, lambda commit: tasks.update(commit.tx, task, marked=True, total=total, plan=None)
+        )
 
     async def ensure_marked(self, id: str) -> None:
         async with self.marking(id):

@@ -1,0 +1,81 @@
+"""Carries out an erasure: in one commit, or by hiding all of it and then removing it in steps."""
+
+from collections.abc import Collection
+
+from crewmind.auth.keyring import Keyring
+from crewmind.erasure.ledger import subject_digest
+from crewmind.erasure.reach import Order, Reach, reach_of
+from crewmind.erasure.removal import remove
+from crewmind.kit.services import service
+from crewmind.policy.weighing import Weigher
+from crewmind.store.actions import Action
+from crewmind.store.tasks import TaskWorker
+from crewmind.store.writer import Commit
+from crewmind_graph import erasure, erasure_records, lineage, sessions, tasks
+from crewmind_graph.database import Runner
+from crewmind_graph.erasure_records import ErasureRecord
+from crewmind_graph.tasks import STEP, Task, TaskKind
+
+
+@service
+class Eraser(TaskWorker):
+    kind = TaskKind.ERASURE
+    keyring: Keyring
+    weigher: Weigher
+
+    async def chosen(self, runner: Runner, order: Order, with_hidden: bool = False) -> list[str]:
+        return (
+            order.ids if order.subject is None else await erasure.about(runner, order.crew, order.subject, with_hidden)
+        )
+
+    async def erase_now(self, commit: Commit, id: str, actor: str, order: Order, reach: Reach) -> list[str]:
+        """Returns the sessions that need a new summary."""
+        await lineage.flag(commit.tx, list(reach.kept), needsReview=True)
+        changed_sessions = await remove(commit, Action.MEMORY_ERASED, actor, reach.gone)
+        await self._close(commit, id, order, reach.gone)
+        return changed_sessions
+
+    async def hide_all(self, task: Task, order: Order) -> Reach:
+        """Plans outside the lock, and again until little is new. Nothing more can be made from a hidden memory."""
+
+        async def hide(commit: Commit, ids: list[str]) -> None:
+            await sessions.mark_changed(commit.tx, ids)
+            await erasure.hide(commit.tx, ids, task.id)
+
+        hidden = set(await self.chosen(self.database, order, with_hidden=True))
+        await self.in_mark_steps(task, hidden, hide)
+        while True:
+            chosen = await self.chosen(self.database, order, with_hidden=True)
+            reach = await reach_of(self.database, self.weigher, order, chosen)
+            await self.in_mark_steps(task, fresh := reach.gone - hidden, hide)
+            hidden |= fresh
+            if len(fresh) <= STEP:
+                break
+        await self.in_mark_steps(task, reach.kept, lambda commit, ids: lineage.flag(commit.tx, ids, needsReview=True))
+
+        async def finish(commit: Commit) -> Reach:
+            late = await self.chosen(commit.tx, order) if order.subject else []
+            rest = await reach_of(commit.tx, self.weigher, order, [*fresh, *late])
+            await hide(commit, list(rest.gone - hidden))
+            await lineage.flag(commit.tx, list(rest.kept - reach.kept), needsReview=True)
+            gone = hidden | rest.gone
+            await self._close(commit, task.id, order, gone)
+            return Reach(gone, (reach.kept | rest.kept) - gone)
+
+        return await self.writer.maintain(task.crew, finish, alone=True)
+
+    async def mark(self, task: Task) -> Collection[str]:
+        plan = await tasks.plan_of(self.database, task.id)
+        return (await self.hide_all(task, Order.model_validate_json(plan))).gone if plan else ()
+
+    async def step(self, commit: Commit, task: Task) -> int:
+        if ids := await erasure.next_hidden(commit.tx, task.id):
+            await remove(commit, Action.MEMORY_ERASED, task.actor, ids)
+        return len(ids)
+
+    async def _close(self, commit: Commit, id: str, order: Order, gone: Collection[str]) -> None:
+        if order.subject is not None:
+            await erasure.erase_subject(commit.tx, order.crew, order.subject)
+        digest = order.subject and subject_digest(self.keyring, id, order.subject)
+        record = ErasureRecord(id=id, crew=order.crew, at=commit.now, memories=list(gone), subject=digest)
+        await erasure_records.add(commit.tx, record)
