@@ -39,9 +39,10 @@ def unused(space: str, before: datetime) -> Queue[Memory]:
 
 
 async def age(tx: Runner, ids: Sequence[str]) -> list[str]:
+    """Turns working memories episodic, in place."""
     rows = await tx.run(
         """UNWIND $ids AS id MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
-           WHERE m.workingSince IS NOT NULL
+           WHERE m:Working
            SET m:Episodic, m.unminedSince = m.createdAt REMOVE m:Working, m.workingSince
            FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.kind = 'EPISODIC') RETURN id""",
         ids=ids,

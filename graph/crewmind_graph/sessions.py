@@ -8,6 +8,7 @@ from crewmind_graph.memories import MEMORY, Memory, parse
 from crewmind_graph.queues import Queue
 from crewmind_graph.records import Record, project
 from crewmind_graph.scope import Scope, visible, within
+from crewmind_graph.tasks import one_step
 
 
 class Session(Record):
@@ -100,7 +101,7 @@ def dated_after(time: datetime) -> Queue[Session]:
 
 
 def due(work: str) -> Queue[Session]:
-    return Queue(f"due {work}", Session, "due", "n.due = $work", {"work": work})
+    return Queue(f"due {work}", Session, "due", "n.due = $work", {"work": work}, newest_first=work == "summary")
 
 
 async def _sessions(runner: Runner, match: str, **parameters: object) -> list[Session]:
@@ -138,14 +139,10 @@ async def summaries(runner: Runner, scope: Scope, sessions: Sequence[str]) -> di
     return {memory.session: memory for memory in parse(rows)}
 
 
-async def age(tx: Runner, session: str) -> None:
-    """Turns the session's working memories episodic, in place."""
-    await tx.run(
-        """MATCH (:Session {id: $session})<-[:IN_SESSION]-(m:Memory {kind: 'WORKING', origin: 'WRITTEN'})
-           SET m:Episodic, m.kind = 'EPISODIC', m.unminedSince = m.createdAt REMOVE m:Working
-           WITH m MATCH (m)<-[:PART_OF]-(p) SET p.kind = 'EPISODIC'""",
-        session=session,
-    )
+async def next_working(tx: Runner, session: str, end: int) -> list[str]:
+    match = """MATCH (:Session {id: $session})<-[:IN_SESSION]-(m) WITH m
+               WHERE m:Working AND m.origin = 'WRITTEN' AND m.position < $end"""
+    return await one_step(tx, match, session=session, end=end)
 
 
 async def mark_changed(tx: Runner, memories: Sequence[str]) -> list[str]:

@@ -10,13 +10,13 @@ from crewmind.retraction.release import Undoer
 from crewmind.retraction.spreading import Spreader
 from crewmind.runtime.chores import Team
 from crewmind.runtime.workers import Job, Schedule, Scheduled
-from crewmind.sessions.consolidation import Consolidation
+from crewmind.sessions.consolidation import Consolidation, TurnAger
 from crewmind.sessions.reflection import Reflector
 from crewmind.store.status import StaleMarker
 
 
 def schedule(services: Services) -> Schedule:
-    finishers = (Eraser, Spreader, Undoer, StaleMarker)
+    finishers = (Eraser, Spreader, Undoer, StaleMarker, TurnAger)
     return {
         Job.FINISH_TASKS: Scheduled(Team(*(services[each] for each in finishers)), 2),
         Job.SWEEP: Scheduled(services[Expiry], 5),

@@ -14,11 +14,23 @@ from crewmind.runtime.settings import Settings
 from crewmind.sessions.outcomes import Outcome, Outcomes
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
+from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import CLOCK_SKEW, Commit, Writer
-from crewmind_graph import lifecycle, sessions
+from crewmind_graph import lifecycle, sessions, tasks
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session
+from crewmind_graph.tasks import Task, TaskKind
+
+
+@service
+class TurnAger(TaskWorker):
+    """Turns the rest of a long session's working memories episodic."""
+
+    kind = TaskKind.SESSION_END
+
+    async def step(self, commit: Commit, task: Task) -> int:
+        return await _age_turns(commit, task.id, task.total)
 
 
 @service
@@ -29,6 +41,7 @@ class Consolidation(Worker):
     writer: Writer
     outcomes: Outcomes
     summaries: Summaries
+    turn_ager: TurnAger
 
     async def end_session(self, caller: Caller, id: str, outcome: Outcome | None) -> Session:
         async def work(commit: Commit, caller: Caller) -> None:
@@ -39,14 +52,15 @@ class Consolidation(Worker):
             await _end(commit, caller.id, session)
 
         await self.writer.run(caller, work)
+        await self.turn_ager.finish_if_small(id)
         await self.summaries.refresh_soon([id])
         return await readable_session(self.database, caller, id)
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
         quiet_since = self.clock() - timedelta(seconds=self.settings.session_idle_seconds)
         return [
-            Chore(sessions.idle(quiet_since), partial(self._end_idle, quiet_since), batch=20),
-            Chore(sessions.dated_after(self.clock() + CLOCK_SKEW), partial(self._end_idle, quiet_since), batch=20),
+            Chore(sessions.idle(quiet_since), partial(self._end_idle, quiet_since), batch=1),
+            Chore(sessions.dated_after(self.clock() + CLOCK_SKEW), partial(self._end_idle, quiet_since), batch=1),
             Chore(lifecycle.loose_working(quiet_since), self._age),
             Chore(sessions.due("summary"), self._summarise, batch=5),
         ]
@@ -82,7 +96,22 @@ class Consolidation(Worker):
 async def _end(commit: Commit, actor: str | None, session: Session) -> bool:
     if session.ended_at:
         return False
-    await sessions.age(commit.tx, session.id)
     await sessions.save(commit.tx, [session.model_copy(update={"ended_at": commit.tick(), "due": "summary"})])
     commit.record(Action.SESSION_ENDED, actor, space=session.space, target=session.id)
+    aged = await _age_turns(commit, session.id, session.turns)
+    if aged < session.turns and await sessions.next_working(commit.tx, session.id, session.turns):
+        task = Task(
+            id=session.id,
+            crew=session.crew,
+            kind=TaskKind.SESSION_END,
+            actor=actor,
+            created_at=commit.now,
+            total=session.turns,
+            done=aged,
+        )
+        await tasks.add(commit.tx, task)
     return True
+
+
+async def _age_turns(commit: Commit, session: str, end: int) -> int:
+    return len(await lifecycle.age(commit.tx, await sessions.next_working(commit.tx, session, end)))

@@ -16,7 +16,7 @@ from crewmind.policy.claims import normalised
 from crewmind.policy.gate import Gate
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.sessions.outcomes import Outcome
-from crewmind.sessions.summaries import Summaries, made_from, own_scope, still_stands
+from crewmind.sessions.summaries import MOST_SOURCES, Summaries, made_from, own_scope, still_stands
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
@@ -87,16 +87,24 @@ class Reflector(Worker):
         summary, lessons = await self._ask(llm, session, turns)
         analyses = await self.analyser.analyse([(text, ()) for text in (summary, *(each.content for each in lessons))])
 
+        cited = [turns[number] for number in {number for lesson in lessons for number in lesson.turns}]
+        basis = turns
+        if len(turns) > MOST_SOURCES:  # The extract stands for them, since it derives from all of them.
+            basis = list(
+                (await sessions.summaries(self.database, own_scope(session, self.clock()), [session.id])).values()
+            )
+        evidence = list({each.id: each for each in (*basis, *cited)}.values())
+
         async def work(commit: Commit) -> bool:
-            if not (await still_stands(commit, session) and await all_active(commit, turns)):
+            if not (await still_stands(commit, session) and await all_active(commit, evidence)):
                 return False
             marks = {"written_by_model": llm.name}
             episode = made_from(
-                commit, session, turns, summary, analyses[0], kind=Kind.EPISODIC, origin=Origin.SUMMARY, **marks
+                commit, session, basis, summary, analyses[0], kind=Kind.EPISODIC, origin=Origin.SUMMARY, **marks
             )
             await self.summaries.put_summary(commit, session, episode)
             scope = own_scope(session, self.clock())
-            made = await lineage.related(commit.tx, scope, [turn.id for turn in turns], lineage.CHILDREN)
+            made = await lineage.related(commit.tx, scope, [turn.id for turn in cited], lineage.CHILDREN)
             known = {
                 (each.kind, source)
                 for source, children in made.items()

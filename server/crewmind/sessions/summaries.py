@@ -32,7 +32,8 @@ from crewmind_graph.sessions import Session
 
 log = logging.getLogger(__name__)
 
-EVERY_TURN = 2**31
+MOST_SOURCES = 1_000
+"""A longer session is summarised in steps, each from the summary so far and this many more turns."""
 
 
 def own_scope(session: Session, now: datetime) -> Scope:
@@ -53,7 +54,7 @@ class Summaries:
 
     async def lasting_turns(self, session: Session, start: int, end: int) -> list[Memory]:
         turns = await sessions.turns(
-            self.database, own_scope(session, self.clock()), session.id, start, end, EVERY_TURN
+            self.database, own_scope(session, self.clock()), session.id, start, end, end - start
         )
         return [turn for turn in turns if turn.importance or turn.expires_at == NEVER]
 
@@ -86,13 +87,12 @@ class Summaries:
         previous = (await sessions.summaries(self.database, own_scope(session, self.clock()), [session.id])).get(
             session.id
         )
-        unchanged = session.changes == session.summary_changes
-        end, folded_tokens = (session.turns, session.unfolded_tokens) if session.ended_at else await self._fold(session)
-        if unchanged and not session.ended_at and previous and previous.status is Status.ACTIVE:
-            fresh = await self.lasting_turns(session, session.folded, end)  # Each turn is folded once.
-            sources = [previous, *fresh] if fresh else []
-        else:
-            sources = await self.lasting_turns(session, 0, end)
+        last, folded_tokens = (
+            (session.turns, session.unfolded_tokens) if session.ended_at else await self._fold(session)
+        )
+        sources, end = await self._sources(session, previous, last)
+        is_last_step = end >= last
+        folded_tokens = folded_tokens if is_last_step else 0
         texts = [(source.speaker, await self.texts.read(source)) for source in sources]
         text = await asyncio.to_thread(extract, texts)
         analysis = await self.analyser.analyse_one(text) if text else None
@@ -103,14 +103,15 @@ class Summaries:
             if analysis:
                 if not await all_active(commit, sources):
                     return False
-                kind = Kind.EPISODIC if session.ended_at else Kind.WORKING
+                kind = Kind.EPISODIC if session.ended_at and is_last_step else Kind.WORKING
                 entry = made_from(commit, session, sources, text, analysis, kind=kind, origin=Origin.SUMMARY)
                 await self.put_summary(commit, session, entry)
+            next_work = "llm" if self.llm and analysis and session.ended_at else None
             done = {
                 "summary_changes": session.changes,
                 "folded": end,
                 "unfolded_tokens": max(0, current.unfolded_tokens - folded_tokens),
-                "due": "llm" if self.llm and analysis and session.ended_at else None,
+                "due": next_work if is_last_step else "summary",
                 "llm_failures": 0,
             }
             await sessions.save(commit.tx, [current.model_copy(update=done)])
@@ -120,15 +121,29 @@ class Summaries:
             self.telemetry.tokens_saved.inc(max(0, folded_tokens - self.tokens.count(text)))
         return stored
 
+    async def _sources(self, session: Session, previous: Memory | None, last: int) -> tuple[list[Memory], int]:
+        """What the next summary is made from, and the position at which that ends."""
+        is_sound = session.changes == session.summary_changes and (not previous or previous.status is Status.ACTIVE)
+        if session.ended_at and session.turns <= MOST_SOURCES:
+            return await self.lasting_turns(session, 0, last), last
+        start = session.folded if is_sound and (previous or session.turns > MOST_SOURCES) else 0
+        end = min(last, start + MOST_SOURCES)
+        fresh = await self.lasting_turns(session, start, end)  # Each turn is folded once.
+        if previous and is_sound and (fresh or session.ended_at):
+            return [previous, *fresh], end
+        return fresh, end
+
     async def _fold(self, session: Session) -> tuple[int, int]:
         """How far to fold so that half the threshold is left, and how many tokens that takes off the count."""
         threshold = settings_of(await spaces.by_id(self.database, session.space)).fold_after_tokens
         if session.unfolded_tokens <= threshold:
             return session.folded, 0
         scope = own_scope(session, self.clock())
-        turns = await sessions.turns(self.database, scope, session.id, session.folded, session.turns, EVERY_TURN)
+        turns = await sessions.turns(
+            self.database, scope, session.id, session.folded, session.turns, MOST_SOURCES, newest_first=True
+        )
         end, kept = session.turns, 0
-        for turn in reversed(turns):
+        for turn in turns:
             tokens = await asyncio.to_thread(self.tokens.count, await self.texts.read(turn))
             if kept + tokens > threshold // 2 and end < session.turns:
                 break
