@@ -133,3 +133,25 @@ def test_erasures_at_once_each_finish_with_the_object_store(ada):
     ada.call("archive", ids=written)
     with ThreadPoolExecutor(16) as pool:
         assert [receipt["objectsPending"] for receipt in pool.map(ada.forget, written)] == [False] * 16
+
+
+@pytest.mark.parametrize("typed", ["josé ruiz ", "José Ruiz", "jose\u0301 ruiz", "josé\u00a0ruiz", "\ufeffjoséruiz"])
+def test_a_subject_that_is_nearly_right_is_refused_by_name(admin, ada, typed):
+    id = ada.write("Prefers tea.", subject="josé ruiz")
+    with refused("INVALID_INPUT", "the crew has the subject 'josé ruiz'"):
+        admin.call("eraseSubject", "erasedCount", subject=typed)
+    assert ada.memory(id)
+    assert admin.call("eraseSubject", "erasedCount", subject="jose ruiz") == {"erasedCount": 0}
+
+
+@pytest.mark.parametrize("undone", [False, True])
+def test_a_sources_reason_goes_with_the_last_memory_that_it_reached(admin, ada, graph, undone):
+    for subject in ("kim", "lee"):
+        ada.write("Lives by the harbour.", subject=subject, sources=["crm:export-7"])
+    id = admin.call("retractSource", "id", source="crm:export-7", reason="It mixed up Kim Oakenshaw.")["id"]
+    if undone:
+        admin.call("undoRetraction", "id", id=id)
+    admin.call("eraseSubject", "id", subject="lee")
+    assert admin.call("retraction", "reason", id=id)["reason"]
+    admin.call("eraseSubject", "id", subject="kim")
+    assert not graph.holds("Oakenshaw")

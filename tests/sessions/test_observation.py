@@ -1,38 +1,40 @@
-"""Deciding which turns to keep as they arrive."""
-
+from crewmind_graph.migrations import MIGRATIONS
 from tests.api import contents
 
-OBSERVED = {
-    "Hi there, thanks!": (False, "WORKING"),
-    "I really prefer aisle seats on long flights.": (True, "SEMANTIC"),
-    "I don't like coriander.": (True, "SEMANTIC"),
-    "My daughter's name is Imani.": (True, "SEMANTIC"),
-    "From now on, reply in French.": (True, "PROCEDURAL"),
-    "Can you remember that I'm allergic to nuts?": (True, "SEMANTIC"),
-    "I'm vegetarian, any tips?": (True, "SEMANTIC"),
-    "I don't eat pork": (True, "SEMANTIC"),
-    "I'm diabetic.": (True, "EPISODIC"),
-    "I would like a refund for order 12": (True, "EPISODIC"),
-    "Do you think I prefer tea?": (False, "WORKING"),
-    "The flight to Oslo on 12 May was cancelled.": (True, "EPISODIC"),
-    "Die Lieferung kommt erst nächste Woche an.": (True, "EPISODIC"),
-}
+SAID = ["We deploy build 88 to production tonight.", "Wait, don't deploy", "No peanuts", "ok"]
 
 
-def test_observe_decides_for_each_turn_and_says_why(ada, clock):
-    session = ada.start_session(subject="kim")
-    turns = [{"content": text, "speaker": "user"} for text in OBSERVED]
-    decided = ada.call("observe", "kept kind reasons memory { kind subject }", turns=turns, sessionId=session)
-    assert [(each["kept"], each["kind"]) for each in decided] == list(OBSERVED.values())
-    assert all(each["reasons"] and each["memory"] == {"kind": each["kind"], "subject": "kim"} for each in decided)
-    assert len(ada.context("anything", "session { id }", sessionId=session)["session"]) == len(OBSERVED)
-    episode = ada.end_session(session)["episode"]
+def observe(agent, **where):
+    return agent.call("observe", "kept memory { id expiresAt }", turns=[{"content": each} for each in SAID], **where)
+
+
+def test_observe_deletes_nothing_by_default(ada, clock):
+    assert [each["kept"] for each in observe(ada)] == [True, False, False, False]
+    clock.advance(days=400)
+    ada.work()
+    assert contents(ada.memories()) == SAID
+
+
+def test_a_space_may_choose_to_let_small_talk_expire(ada, clock):
+    ada.configure(passingSeconds=60)
+    observe(ada)
+    clock.advance(seconds=61)
+    assert contents(ada.memories()) == SAID[:1]
+
+
+def test_turns_that_have_the_first_formats_default_expiry_are_kept(admin, ada, bob, graph, clock):
+    for agent in (ada, bob):
+        agent.configure(passingSeconds=86_400)
+        turns = observe(agent, sessionId=agent.start_session())
+        agent.revise(turns[2]["memory"]["id"], "No peanuts or sesame")
+        agent.write("The door code is 4411 today.", ttlSeconds=86_400)
+    # Ada's space is now as format 1 left one that had chosen nothing.
+    graph.run("MATCH (s:Space {owner: $id}) SET s.settings = '{}'", id=ada.call("viewer", "id")["id"])
+    with graph.driver.session() as session:
+        for statement in MIGRATIONS[1].data:
+            session.run(f"CYPHER 25 {statement}").consume()
     clock.advance(days=2)
-    assert contents(ada.memories()) == [*(text for text, (kept, _) in OBSERVED.items() if kept), episode["content"]]
-
-
-def test_the_threshold_for_keeping_is_the_spaces(ada):
-    ada.configure(keepAbove=0.75)
-    turns = [{"content": "The flight to Oslo on 12 May was cancelled."}]
-    assert ada.call("observe", "kept", turns=turns) == [{"kept": False}]
-    assert ada.call("observe", "kept", turns=turns, space="shared") == [{"kept": True}]
+    admin.work("SWEEP")
+    assert sorted(contents(ada.memories())) == sorted([*SAID[:2], "No peanuts or sesame", "ok"])
+    assert contents(bob.memories()) == SAID[:1]
+    assert admin.verify()["problem"] is None

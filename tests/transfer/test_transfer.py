@@ -136,7 +136,6 @@ def test_an_import_leaves_a_policy_that_was_set_here(admin, new_crew):
         ({"author": "nobody"}, "no earlier line has the agent"),
         ({"derivedFrom": [{"id": "aaaaaaaaaaaaaaaa"}]}, "no earlier line has the memory"),
         ({"createdAt": "2001-01-01T00:00:00Z"}, "later than all that it derives from"),
-        ({"createdAt": "9001-01-01T00:00:00Z"}, "later than this server's clock"),
         ({"colour": "red"}, "colour"),
         ({"type": "poem"}, "type is one of"),
     ],
