@@ -72,4 +72,4 @@ class Filler:
 
 async def _insert(entries: Sequence[Entry], tx: Transaction) -> None:
     await insertion.insert(tx, entries)
-    await conflicts.record([entry.memory.id for entry in entries], [], EPOCH, tx)
+    await conflicts.record(tx, [entry.memory.id for entry in entries], [], EPOCH)
