@@ -39,7 +39,7 @@ const PERMISSIONS = ["READ", "WRITE", "NONE"] as const;
 const THRESHOLDS = [
   ["foldAfterTokens", "Fold a session after (tokens)"],
   ["keepAbove", "Keep a turn from (score)"],
-  ["passingSeconds", "Hold other turns for (seconds)"],
+  ["passingSeconds", "Other turns expire after (seconds; 0 for never)"],
   ["patternEpisodes", "A pattern needs (episodes)"],
   ["archiveAfterDays", "Archive after (days unused)"],
   ["archiveBelowImportance", "Archive up to (importance)"],
