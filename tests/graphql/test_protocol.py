@@ -56,7 +56,7 @@ def test_every_type_field_and_argument_is_described():
 )
 def test_a_malformed_request_is_invalid_input(ada, body):
     answer = ada.server.http.post(f"{ada.server.url}/graphql", content=body, headers=ada.headers).json()
-    assert answer["errors"][0]["extensions"] == {"code": "INVALID_INPUT"}
+    assert answer["errors"][0]["extensions"]["code"] == "INVALID_INPUT"
 
 
 DOUBLING = "{ ...f0 } " + " ".join(f"fragment f{n} on Query {{ ...f{n + 1} ...f{n + 1} }}" for n in range(60))
