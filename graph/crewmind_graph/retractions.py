@@ -153,8 +153,10 @@ async def of_sources(runner: Runner, keys: Sequence[str]) -> dict[str, list[str]
     return {row["key"]: row["retractions"] for row in rows}
 
 
-async def citing(runner: Runner, source: str) -> list[str]:
-    rows = await runner.run("MATCH (:Source {key: $key})<-[:CITES]-(m) RETURN m.id AS id", key=source)
+async def citing(runner: Runner, keys: Sequence[str]) -> list[str]:
+    rows = await runner.run(
+        "UNWIND $keys AS key MATCH (:Source {key: key})<-[:CITES]-(m) RETURN DISTINCT m.id AS id", keys=keys
+    )
     return [row["id"] for row in rows]
 
 

@@ -10,6 +10,7 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.provider import ProviderEmbedder
 from crewmind.runtime.settings import Settings
 from crewmind_client import Client, Tools
+from crewmind_graph import records
 from tests.api import contents
 from tests.llm import scripted_endpoint
 from tests.policy.test_credentials import fake, private_key
@@ -89,6 +90,18 @@ def test_retracting_a_source_as_it_was_given_reaches_its_masked_citations(ada, c
     cited = [ada.write("It passed.", space=space, sources=[source]) for space in ("private", "shared")]
     assert curator.call("retractSource", "reason", source=source, reason=token) == {"reason": MASK}
     assert [ada.status(id) for id in cited] == ["QUARANTINED"] * 2
+
+
+def test_a_citation_that_was_stored_before_masking_is_still_found(ada, curator, graph, token):
+    source = f"https://ci.example/run?token={token}"
+    id = ada.write("It passed.", sources=[source])
+    graph.run(
+        """MATCH (m:Memory {id: $id})-[cites:CITES]->(s) WHERE s.key <> $key DELETE cites""",
+        id=id,
+        key=records.token(ada.call("viewer", "crew { id }")["crew"]["id"], records.token(source)),
+    )
+    curator.call("retractSource", "id", source=source, reason="It was wrong.")
+    assert ada.status(id) == "QUARANTINED"
 
 
 def test_a_space_can_opt_out_and_an_import_follows_the_space_that_it_fills(admin, new_crew, token):

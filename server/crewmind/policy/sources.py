@@ -13,11 +13,8 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def canonical(source: str) -> str:
-    """A web address without host case, default port, fragment or tracking parameters. Anything else as it is.
-
-    Either is masked, so that a private citation and a common space's masked one name the same source.
-    """
-    source = mask(source.strip())
+    """A web address without host case, default port, fragment or tracking parameters. Anything else as it is."""
+    source = source.strip()
     try:
         url = urlsplit(source)
     except ValueError:
@@ -30,12 +27,19 @@ def canonical(source: str) -> str:
 
 
 def source_keys(crew: str, sources: Iterable[str]) -> dict[str, str]:
-    """Canonical names by the key of their node."""
-    return {source_key(crew, token(name)): name for name in map(canonical, sources)}
+    """Canonical names by the key of their node.
+
+    One that holds a credential has two keys: as it is given, and as a common space keeps it, masked.
+    """
+    keys = {}
+    for source in sources:
+        masked = canonical(mask(source))
+        keys |= {source_key(crew, token(name)): masked for name in (masked, canonical(source))}
+    return keys
 
 
 def source_digest(source: str) -> str:
-    return token(canonical(source))
+    return token(canonical(mask(source)))
 
 
 def source_key(crew: str, digest: str) -> str:

@@ -21,7 +21,7 @@ from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.text.credentials import mask
 from crewmind.policy.masking import masked_input
-from crewmind.policy.sources import source_digest, source_key
+from crewmind.policy.sources import source_digest, source_key, source_keys
 from crewmind.policy.weighing import Weigher
 from crewmind.retraction.spreading import Reach, Roots, Spreader, reach_of
 from crewmind.revision.service import Revision, Revisions, require_revisable
@@ -114,10 +114,8 @@ class Retractions:
 
         async def roots(runner: Runner, caller: Caller, now: datetime) -> Roots:
             caller.require(Role.CURATOR)
-            digest = source_digest(request.source)
-            return Roots(
-                quarantined=await retractions.citing(runner, source_key(caller.crew, digest)), source_digest=digest
-            )
+            citing = await retractions.citing(runner, list(source_keys(caller.crew, [request.source])))
+            return Roots(quarantined=citing, source_digest=source_digest(request.source))
 
         return await self._carry_out(caller, request, roots)
 
