@@ -43,7 +43,7 @@ from crewmind_graph.scope import Filter, Scope, Selection
 from crewmind_graph.sessions import Session
 from crewmind_graph.spaces import Space, SpaceType
 
-PAGE_BYTES = 8 * 2**20
+PAGE_BYTES = limits.BATCH_CHARACTERS - limits.CONTENT_CHARACTERS  # With its last memory, a page fits one import.
 
 Place = tuple[Literal["sessions", "memories"], datetime | None]
 _PLACE = TypeAdapter[Place](tuple[Literal["sessions", "memories"], Instant | None])
