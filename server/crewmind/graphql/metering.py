@@ -69,7 +69,7 @@ def _metered(field: GraphQLField, cost: int) -> Callable[..., Any]:
             if isinstance(work, Coroutine):
                 work.close()
 
-    def metered(source: object, info: GraphQLResolveInfo, /, **arguments: object) -> Any:
+    def metered(source: object, info: "GraphQLResolveInfo[Any]", /, **arguments: object) -> Any:
         budget = _budget(source, info)
         if budget.overrun and nullable:  # The overrun has been reported, and an error for each field would cost more.
             return None
@@ -80,7 +80,7 @@ def _metered(field: GraphQLField, cost: int) -> Callable[..., Any]:
     return metered
 
 
-def _budget(source: object, info: GraphQLResolveInfo) -> Budget:
+def _budget(source: object, info: "GraphQLResolveInfo[Any]") -> Budget:
     """On a socket each event has its own, which its objects carry. The socket's own would run out in time."""
     view = getattr(source, "view", None) if info.context.is_socket else info.context.view
     return view.budget if view else Budget()

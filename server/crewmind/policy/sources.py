@@ -31,7 +31,7 @@ def source_keys(crew: str, sources: Iterable[str]) -> dict[str, str]:
 
     One that holds a credential has two keys: as it is given, and as a common space keeps it, masked.
     """
-    keys = {}
+    keys: dict[str, str] = {}
     for source in sources:
         masked = canonical(mask(source))
         keys |= {source_key(crew, token(name)): masked for name in (masked, canonical(source))}
