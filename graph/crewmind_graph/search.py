@@ -131,16 +131,22 @@ async def candidates(
 
 async def indexed_passages(runner: Runner, keys: Sequence[str], dimensions: int) -> dict[str, IndexedPassage]:
     """Unchecked: for keys that a selection has just given."""
+    numbers: dict[str, list[int]] = {}  # By memory, so that a long one's passages are gone through once.
+    for key in keys:
+        id, _, number = key.partition("#")
+        numbers.setdefault(id, []).append(int(number or 1))
     rows = await runner.run(
-        f"""UNWIND $keys AS key WITH key, split(key, '#') AS parts MATCH (m:Memory {{id: parts[0]}})
-            WITH key, m {{.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin}} AS own,
-                 CASE WHEN size(parts) = 1 THEN m
-                      ELSE head([(m)<-[:PART_OF]-(p) WHERE p.number = toInteger(parts[1]) | p]) END AS p
+        f"""UNWIND $wanted AS wanted MATCH (m:Memory {{id: wanted[0]}})
+            WITH m, wanted[1] AS numbers,
+                 m {{.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin}} AS own
+            UNWIND CASE WHEN 1 IN numbers THEN [m] ELSE [] END
+                + CASE WHEN numbers = [1] THEN [] ELSE [(m)<-[:PART_OF]-(p) WHERE p.number IN numbers | p] END AS p
+            WITH own, p, CASE WHEN p = m THEN own.id ELSE own.id + '#' + p.number END AS key
             RETURN collect([
                 key, own.id, vector(p.embedding, {dimensions:d}, FLOAT32), p.terms, own.length, own.traits,
                 own.speaker, own.session, own.position, own.occurredAt.epochSeconds, own.origin
             ]) AS passages""",
-        keys=keys,
+        wanted=[[id, own] for id, own in numbers.items()],
     )
     return {
         key: IndexedPassage(id, vector.to_numpy().astype(np.float32), *rest)
