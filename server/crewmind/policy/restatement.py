@@ -2,35 +2,36 @@
 
 Each sentence of the claim is compared with the few sentences of the text that share most with it. Rules compare their
 figures and names and look for a correction nearby, and the NLI model says whether the one entails the other.
+benchmarks/restatement.py measures the result.
 """
 
 import asyncio
-import heapq
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 
 from crewmind.kit.errors import Unavailable
 from crewmind.nlp.models.cross_encoders import CrossEncoders, Inference, Pair
-from crewmind.nlp.text.passages import sentences
-from crewmind.nlp.text.quantities import quantities, spells_quantity
-from crewmind.nlp.text.terms import fold, terms
+from crewmind.nlp.text.entities import entities
+from crewmind.nlp.text.quantities import in_digits, quantities
+from crewmind.nlp.text.terms import words
 from crewmind.policy import stance
-from crewmind.policy.claims import ENTAILED, LONGEST_JUDGED, names, swaps_roles
+from crewmind.policy.claims import ENTAILED, normalised, swaps_roles
+from crewmind.policy.excerpts import Excerpt, Sentences
 
-MAYBE_ENTAILED = 0.3
-CONTRADICTED = 0.5
+NEAR = 0.4
+LIKELY = 0.5
+POSSIBLE = 0.15
 MOST_STATEMENTS = 6
-"""How many sentences of a claim are looked for."""
-MOST_EXCERPTS = 2
-"""In how many places of a text each is looked for."""
-NEARBY = 2
-"""How many sentences after a claim may correct it."""
+"""How many sentences of a claim the model is asked about."""
 
 _SPEAKER = re.compile(r"^\[?[\w.@-]{1,30}(?: [\w.@-]{1,30})?\]?: +(?=\S+ \S+ \S)")
+_CLAUSE_END = re.compile(r"[,;:] | [-–—] ")
+_CURRENCY = re.compile(r"[$€£¥₹]")
 _UNREAD = Inference(0, 0)
+"""The model is missing, or does not read the language."""
 _Inferences = Mapping[Pair, tuple[Inference, Inference]]
 
 
@@ -43,100 +44,131 @@ class Verdict(StrEnum):
 
 
 def may_restate(similarity: float, shared_terms: float) -> bool:
-    """Whether a text is worth judging, by its nearest passage's calibrated cosine and its share of the claim's terms."""
-    return similarity >= 0.45 or shared_terms >= 0.5
+    """Whether a text is worth judging, by its nearest passage's calibrated cosine and its share of a claim's terms."""
+    return similarity >= NEAR or shared_terms >= 0.5
 
 
 async def verdicts(cross_encoders: CrossEncoders, pairs: Sequence[tuple[str, str]]) -> list[Verdict]:
     """A verdict for each claim and text. Without the model, only the claim's own words are sure to restate it."""
-    compared = await asyncio.to_thread(lambda: {pair: _excerpts(*pair) for pair in dict.fromkeys(pairs)})
-    excerpts = [excerpt for statements in compared.values() for found in statements for excerpt in found]
-    asked = list(dict.fromkeys((excerpt.text, excerpt.statement) for excerpt in excerpts))
+
+    def compare() -> tuple[dict[Pair, _Comparison], list[Pair]]:
+        split = cache(Sentences)
+        found = {pair: _Comparison(split(_SPEAKER.sub("", pair[0])), split(pair[1])) for pair in dict.fromkeys(pairs)}
+        return found, list(dict.fromkeys(question for each in found.values() for question in each.questions()))
+
+    compared, asked = await asyncio.to_thread(compare)
     inferences: _Inferences = {}
     with suppress(Unavailable):
-        inferences = dict(zip(asked, await cross_encoders.both_ways(asked), strict=True))
-    return await asyncio.to_thread(lambda: [_verdict(compared[pair], inferences) for pair in pairs])
+        answers = await cross_encoders.both_ways([(in_digits(one), in_digits(other)) for one, other in asked])
+        inferences = dict(zip(asked, answers, strict=True))
+    return await asyncio.to_thread(lambda: [compared[pair].verdict(inferences) for pair in pairs])
 
 
-@dataclass(frozen=True)
-class _Excerpt:
-    """A place in the text that may say what one sentence of the claim says."""
+class _Comparison:
+    """One claim with one text."""
 
-    claim: str
-    statement: str
-    text: str
-    before: str
-    after: str
-
-
-def _excerpts(claim: str, text: str) -> list[list[_Excerpt]]:
-    """For each statement of the claim, the places in the text that the rules cannot dismiss."""
-    claim = claim[: MOST_STATEMENTS * LONGEST_JUDGED]
-    said = _sentences(text)
-    worded = [set(terms(sentence)) for sentence in said]
-    found = []
-    for statement in _sentences(_SPEAKER.sub("", claim))[:MOST_STATEMENTS]:
-        wanted = set(terms(statement))
-        shared = [len(wanted & own) for own in worded]
-        best = heapq.nlargest(MOST_EXCERPTS, range(len(said)), key=shared.__getitem__)
-        places = [
-            _Excerpt(
-                claim,
-                statement,
-                said[at],
-                " ".join(said[max(0, at - 1) : at]),
-                " ".join(said[at + 1 : at + 1 + NEARBY]),
-            )
-            for at in best
-        ]
-        found.append([each for each in places if not _dismissed(each)])
-    return found
-
-
-def _sentences(text: str) -> list[str]:
-    return [
-        sentence[start : start + LONGEST_JUDGED]
-        for sentence in sentences(text)
-        for start in range(0, len(sentence), LONGEST_JUDGED // 2)
-    ]
-
-
-def _dismissed(excerpt: _Excerpt) -> bool:
-    ours, theirs = quantities(excerpt.statement), quantities(excerpt.text)
-    return (
-        bool(ours - theirs and theirs - ours)
-        or stance.only_wonders(excerpt.text, excerpt.statement)
-        or stance.disowns(f"{excerpt.before} {excerpt.text} {excerpt.after}", excerpt.claim)
-    )
-
-
-def _verdict(statements: Sequence[Sequence[_Excerpt]], inferences: _Inferences) -> Verdict:
-    found = [{_judged(excerpt, inferences) for excerpt in excerpts} for excerpts in statements]
-    if found and all(Verdict.RESTATES in own for own in found):
-        return Verdict.RESTATES
-    return Verdict.UNSURE if any(own - {Verdict.UNRELATED} for own in found) else Verdict.UNRELATED
-
-
-def _judged(excerpt: _Excerpt, inferences: _Inferences) -> Verdict:
-    text, statement = excerpt.text, excerpt.statement
-    forward, backward = inferences.get((text, statement), (_UNREAD, _UNREAD))
-    around = f"{excerpt.before} {text} {excerpt.after}"
-    if fold(_SPEAKER.sub("", text)) == fold(statement) and not (excerpt.before or excerpt.after):
-        return Verdict.RESTATES
-    wanted = set(terms(statement))
-    if forward == _UNREAD:
-        return Verdict.UNSURE if 2 * len(wanted & set(terms(text))) >= len(wanted) else Verdict.UNRELATED
-    if forward.entailment >= ENTAILED:
-        sure = (
-            quantities(statement) <= quantities(text)
-            and all(name in fold(around) for name in names(statement) if not spells_quantity(name))
-            and not (
-                swaps_roles(statement, text)
-                or stance.doubts(around, excerpt.claim)
-                or stance.negates(around, excerpt.claim)
-            )
+    def __init__(self, claim: Sentences, text: Sentences) -> None:
+        telling = [each for each, own in zip(claim.texts, claim.terms, strict=True) if len(own) > 1] or claim.texts
+        statements = telling[:-1][: MOST_STATEMENTS - 1] + telling[-1:]
+        self._own = set(map(normalised, claim.texts))
+        self._claim = " ".join(statements)
+        said = [{normalised(each), normalised(_SPEAKER.sub("", each))} for each in text.texts]
+        has_every_sentence = self._own <= set().union(*said)
+        self._is_copy = has_every_sentence and all(self._own & each for each in said)
+        nearest = [text.nearest(statement) for statement in statements]
+        self._excerpts = [[each for each in own if self._is_open(each)] for own in nearest]
+        # A heading or a last word may take back all of the text, and the sentences not asked about may differ.
+        self._in_doubt = (
+            any(self._is_disowned(each) for own in nearest for each in own)
+            or stance.disowns("\n".join(self._others([*text.texts[:1], *text.texts[1:][-1:]])), self._claim)
+            or (len(telling) > MOST_STATEMENTS and not has_every_sentence)
         )
-        return Verdict.RESTATES if sure else Verdict.UNSURE
+
+    def questions(self) -> Iterator[Pair]:
+        for own in self._excerpts:
+            for excerpt in own:
+                yield from ((each, excerpt.statement) for each in (excerpt.text, *self._remarks(excerpt)))
+
+    def verdict(self, inferences: _Inferences) -> Verdict:
+        found = [{self._judged(excerpt, inferences) for excerpt in own} for own in self._excerpts]
+        if found and not self._in_doubt and all(Verdict.RESTATES in own for own in found):
+            return Verdict.RESTATES
+        return Verdict.UNSURE if any(own - {Verdict.UNRELATED} for own in found) else Verdict.UNRELATED
+
+    def _is_open(self, excerpt: Excerpt) -> bool:
+        """The rules alone cannot dismiss it."""
+        text, statement = excerpt.text, excerpt.statement
+        wanted = set(words(statement))
+        clause = max(_CLAUSE_END.split(text), key=lambda each: len(wanted.intersection(words(each))))
+        return not (
+            _each_has_more(quantities(statement), quantities(text))
+            or _each_has_more(set(_CURRENCY.findall(statement)), set(_CURRENCY.findall(text)))
+            or stance.wonders(clause, statement)
+            or self._is_disowned(excerpt)
+        )
+
+    def _is_disowned(self, excerpt: Excerpt) -> bool:
+        return stance.disowns("\n".join([excerpt.text, *self._others(excerpt.after)]), excerpt.statement)
+
+    def _others(self, sentences: Sequence[str]) -> list[str]:
+        return [each for each in sentences if normalised(each) not in self._own]
+
+    def _remarks(self, excerpt: Excerpt) -> list[str]:
+        """The sentences after it that seem to be about it."""
+        wanted = set(words(excerpt.statement))
+        return [
+            each
+            for each in self._others(excerpt.after)
+            if stance.points_back(each) or wanted.intersection(words(each)) or len(words(each)) <= 2
+        ]
+
+    def _judged(self, excerpt: Excerpt, inferences: _Inferences) -> Verdict:
+        text, statement = excerpt.text, excerpt.statement
+        forward, backward = inferences.get((text, statement), (_UNREAD, _UNREAD))
+        entailed = forward.entailment >= (LIKELY if backward.entailment >= ENTAILED else ENTAILED)
+        if (self._is_copy or (entailed and _has_particulars(excerpt))) and self._is_asserted(excerpt, inferences):
+            return Verdict.RESTATES
+        if entailed:
+            return Verdict.UNSURE
+        ours, theirs, wanted = quantities(statement), quantities(text), set(words(in_digits(statement)))
+        if stance.negates(text, statement) or (ours and not ours & theirs):
+            return Verdict.UNRELATED
+        if forward == _UNREAD:
+            plausible = len(wanted.intersection(words(in_digits(text)))) >= 0.5 * len(wanted)
+        else:
+            plausible = forward.entailment >= POSSIBLE or backward.entailment >= LIKELY
+        return Verdict.UNSURE if plausible else Verdict.UNRELATED
+
+    def _is_asserted(self, excerpt: Excerpt, inferences: _Inferences) -> bool:
+        """Nothing around it so much as hints at a correction."""
+        text, statement, remarks = excerpt.text, excerpt.statement, self._remarks(excerpt)
+        before, after = " ".join(self._others(excerpt.before)), " ".join(self._others(excerpt.after))
+        contradicted = (inferences.get((each, statement), (_UNREAD,))[0].contradiction >= LIKELY for each in remarks)
+        rival_figure = quantities(statement) and quantities(" ".join(remarks)) - quantities(self._claim)
+        goes_on = after or ";" in text or quantities(text) - quantities(self._claim)
+        return not (
+            stance.doubts(" ".join([before, text, *self._others(excerpt.after[:1]), *remarks]), self._claim)
+            or stance.negates(" ".join([text, *remarks]), self._claim)
+            or stance.disowns(before, self._claim)
+            or (stance.reports(text, self._claim) and goes_on)
+            or rival_figure
+            or any(contradicted)
+        )
+
+
+def _has_particulars(excerpt: Excerpt) -> bool:
+    """The statement's figures, and each of its names at least in short, in the same roles."""
+    text, statement = excerpt.text, excerpt.statement
+    if normalised(statement) in normalised(text):
+        return True
+    present = set(words(" ".join([*excerpt.before, text])))
+    named = (words(name) for name in entities(statement) if not quantities(name))
     return (
-        Verdict.UNSURE if forward.entailment >= MAYBE_ENTAILED or backward.entailment >= ENTAILED else Verdict.UNRELATED
+        quantities(statement) <= quantities(text)
+        and all(present.intersection(name) for name in named if name)
+        and not swaps_roles(statement, text)
     )
+
+
+def _each_has_more(ours: set[str], theirs: set[str]) -> bool:
+    return bool(ours - theirs and theirs - ours)

@@ -5,60 +5,71 @@ from decimal import Decimal
 
 from crewmind.nlp.text.terms import fold
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+_MONTHS = "january february march april may june july august september october november december"
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-seventeen eighteen nineteen""".split()  # noqa: SIM905
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
+seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
+fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
 
-_SPELT = (
-    {word: number for number, word in enumerate(_SMALL)}
-    | {word: 10 * number for number, word in enumerate(_TENS, 2)}
-    | {word: number for number, word in enumerate(_ORDINALS, 1)}
-    | {"twice": 2, "dozen": 12}
-)
+_NUMBERS = {word: number for number, word in enumerate(_SMALL.split())}
+_NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
+_PLACES = {word: number for number, word in enumerate(_ORDINALS.split(), 1)} | {"thirtieth": 30}
 _SCALES = {"hundred": 100, "thousand": 10**3, "k": 10**3, "million": 10**6, "m": 10**6, "billion": 10**9, "bn": 10**9}
-_MONTH_NAMES = {name: number for number, month in enumerate(_MONTHS, 1) for name in (month, month[:3])} | {"sept": 9}
+_MONTH_NUMBERS = {name: number for number, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])}
+_MONTH_NUMBERS["sept"] = 9
 
-_SPELT_NUMBER = re.compile(
-    rf"\b(?:({'|'.join(_TENS)})[- ](?=(?:{'|'.join([*_SMALL[1:10], *_ORDINALS[:9]])})\b))?({'|'.join(_SPELT)})\b"
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE | re.ASCII)
+
+
+_SPELT = _pattern(
+    r"(?P<no_count>\b(?:(?:per|a|each|every) second|(?:no|the|this|that|which) one|(?:at|we|i) first)\b)"
+    rf"|\b(?:(?P<tens>{'|'.join(_TENS.split())})[- ])?(?P<units>{'|'.join(_NUMBERS | _PLACES)})\b"
 )
-_NOT_A_COUNT = re.compile(r"\b(?:(?:per|a|each|every) second|(?:no|the|this|that|which) one)\b")
-_THOUSANDS = re.compile(r"(?<=\d)[,\u202f'](?=\d{3}\b)")
-_SCALED = re.compile(r"\b(\d{1,12}(?:\.\d{1,6})?|a(?= ))(?: (hundred|thousand|million|billion)|(k|bn))\b")
-_MILLIONS = re.compile(r"(?<=[$€£¥])(\d{1,12}(?:\.\d{1,6})?)(m)\b")
-_CLOCK = re.compile(r"\b(\d\d?)(?:[:.](\d\d))? ?([ap])\.?m\b|\b(\d\d?):(\d\d)\b")
-_MONTH = re.compile(rf"\b(?:{'|'.join(_MONTH_NAMES)})\b")
-_MODAL_MAY = re.compile(r"(?<!\d )(?<!\d(?:st|nd|rd|th) )(?<!\b(?:of|in|by) )\bmay\b(?! (?:the )?\d)")
-_WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})s?\b")
+_THOUSANDS = _pattern(r"(?<=\d)[,\u202f'](?=\d{3}\b)")
+_SCALED = _pattern(r"\b(\d{1,12}(?:\.\d{1,6})?|a(?= ))(?: (hundred|thousand|million|billion)|(k|bn))\b")
+_MILLIONS = _pattern(r"(?<=[$€£¥])(\d{1,12}(?:\.\d{1,6})?)(m)\b")
+_CLOCK = _pattern(r"\b(\d\d?)(?:[:.](\d\d))? ?(?:([ap])\.?m\b|in the (afternoon|evening))")
+_DECIMAL = _pattern(r"(?<![\d.])(\d++)\.(\d++)(?!\.\d)")
+_ON_THE_HOUR = _pattern(r"(?<=\d):00\b")
+_MONTH = _pattern(rf"\b(?:{'|'.join(_MONTH_NUMBERS)})\b")
+_MODAL_MAY = _pattern(r"(?<!\d )(?<!\d(?:st|nd|rd|th) )(?<!\b(?:of|in|by) )\bmay\b(?! (?:the )?\d)")
+_WEEKDAY = _pattern(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
 
+def in_digits(text: str) -> str:
+    """With one spelling for each number and time: `four thousand`, `4k` and `4,000.00` all become `4000`."""
+    text = _SPELT.sub(_spelt_out, _THOUSANDS.sub("", text))
+    for scaled in (_SCALED, _SCALED, _MILLIONS):  # Twice, for "two hundred thousand".
+        text = scaled.sub(_multiplied, text)
+    text = _CLOCK.sub(_on_the_24_hour_clock, text)
+    return _DECIMAL.sub(lambda found: f"{found[1]}.{found[2].rstrip('0')}".rstrip("."), text)
+
+
 def quantities(text: str) -> set[str]:
-    """`9 May`, `May 9th` and `9/5` all give 9 and 5; `$4k` and `four thousand dollars` both give 4000."""
-    plain = _NOT_A_COUNT.sub(" ", _THOUSANDS.sub("", fold(text)))
-    plain = _SPELT_NUMBER.sub(lambda found: str(_SPELT.get(found[1], 0) + _SPELT[found[2]]), plain)
-    plain = _MILLIONS.sub(_multiplied, _SCALED.sub(_multiplied, _SCALED.sub(_multiplied, plain)))
-    plain = _CLOCK.sub(_on_the_24_hour_clock, plain.replace("noon", "12") if " noon" in plain else plain)
-    plain = _MONTH.sub(lambda found: f" {_MONTH_NAMES[found[0]]} ", _MODAL_MAY.sub(" ", plain))
-    return set(map(_shortest, _NUMBER.findall(plain))) | set(_WEEKDAY.findall(plain))
+    """Its numbers and weekdays. A month counts as its number, so `9 May`, `May 9th` and `09/05` give the same."""
+    plain = _MODAL_MAY.sub("", _ON_THE_HOUR.sub("", in_digits(fold(text))))
+    plain = _MONTH.sub(lambda found: f" {_MONTH_NUMBERS[found[0]]} ", plain)
+    return {number.lstrip("0") or "0" for number in _NUMBER.findall(plain)} | set(_WEEKDAY.findall(plain))
 
 
-def spells_quantity(word: str) -> bool:
-    return word in _SPELT or word in _SCALES or word in _MONTH_NAMES or word[:1].isdigit()
+def _spelt_out(found: re.Match[str]) -> str:
+    if found["no_count"]:
+        return found[0]
+    tens, units = _NUMBERS.get((found["tens"] or "").lower(), 0), found["units"].lower()
+    if units in _NUMBERS:
+        return str(tens + _NUMBERS[units])
+    return f"{tens + _PLACES[units]}{units[-2:]}"
 
 
 def _multiplied(found: re.Match[str]) -> str:
-    count, *scales = found.groups()
-    return f"{Decimal(1 if count == 'a' else count) * _SCALES[next(filter(None, scales))]:f}"
+    count, scale = (group.lower() for group in found.groups() if group)
+    return f"{Decimal(1 if count == 'a' else count) * _SCALES[scale]:f}"
 
 
 def _on_the_24_hour_clock(found: re.Match[str]) -> str:
-    hour = int(found[1]) % 12 + 12 * (found[3] == "p") if found[3] else int(found[4])
-    return f" {hour} {int(found[2] or found[5] or 0) or ''} "
-
-
-def _shortest(number: str) -> str:
-    trimmed = number.rstrip("0").rstrip(".") if number.count(".") == 1 else number
-    return trimmed.lstrip("0") or "0"
+    hour, minute, half, _ = found.groups()
+    return f"{int(hour) % 12 + (0 if half in ('a', 'A') else 12):02}:{minute or '00'}"
