@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from crewmind_graph.database import Row, Runner
-from crewmind_graph.records import NEVER, Record, project
+from crewmind_graph.records import NEVER, LaterFlag, LaterText, Record, project
 from crewmind_graph.scope import Scope, Selection, visible
 
 
@@ -89,6 +89,12 @@ class Memory(Record):
     superseded_at: datetime | None = None
     stale: bool = False
     needs_review: bool = False
+    suspect: LaterFlag = False
+    """It has an EXPOSED_TO edge that no recheck has answered."""
+    run: LaterText = ""
+    """A digest of the run that its write named."""
+    used_none: LaterFlag = False
+    """Its writer said that it drew on no memory."""
     original: str | None = None
     """For a promoted copy, the memory that its line of copies began with."""
     written_by_model: str | None = None

@@ -102,6 +102,8 @@ def _first_format(dimensions: int) -> list[str]:
 
 def _second_format(dimensions: int) -> list[str]:
     return [
+        _unique("Run", "key"),
+        _index("Run", "activeAt"),
         _index("Memory", "erasedBy"),
         _index("Memory", "withheldBy"),
         _unique("Task", "id"),

@@ -15,6 +15,10 @@ class Receipt(Record):
     at: datetime
     via: str
     memories: list[str]
+    run: str | None = None
+    session: str | None = None
+    subject: str | None = None
+    """With `run`, a digest. Format 1 recorded none of the three."""
 
 
 class Reader(Record):

@@ -4,13 +4,18 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from hashlib import blake2b
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
 
 NEVER = datetime(9999, 12, 31, tzinfo=UTC)
 """Stands for "no such time" where an index must compare it."""
+
+
+# For properties that nodes of an earlier format lack.
+LaterFlag = Annotated[bool, BeforeValidator(bool)]
+LaterText = Annotated[str, BeforeValidator(lambda value: value or "")]
 
 
 class Record(BaseModel):

@@ -44,7 +44,7 @@ async def open_services(
         telemetry = stack.enter_context(closing(Telemetry(settings.otlp_endpoint)))
         clock, process, traffic = clock or Clock(), new_id(), Traffic()
         writer = Writer(database, keyring, clock, telemetry)
-        receipts = Receipts(database, traffic, clock, process, telemetry.queued.labels("receipts"))
+        receipts = Receipts(database, traffic, keyring, clock, process, telemetry.queued.labels("receipts"))
         parts = {
             Settings: settings,
             Clock: clock,

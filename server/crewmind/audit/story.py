@@ -86,7 +86,7 @@ class Stories:
         shown = {each: memory for each, memory in found.items() if show_private or memory.space in caller.spaces}
         await self.receipts.settle()
         readers = await receipts.readers(database, [id])
-        self.receipts.record(caller.id, list(shown), Via.AUDIT)
+        self.receipts.record(caller, list(shown), Via.AUDIT)
 
         async def records(ids: Sequence[str], depths: dict[str, int]) -> list[Record]:
             return [

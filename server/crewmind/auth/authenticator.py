@@ -16,13 +16,14 @@ class Authenticator:
         self._asking = asyncio.Lock()
         self._next: tuple[set[str], asyncio.Task[dict[str, Access]]] | None = None
 
-    async def authenticate(self, key: str, subject: str | None) -> Caller:
+    async def authenticate(self, key: str, subject: str | None, run: str | None = None) -> Caller:
         """Asks the database every time, so that a change takes effect on the next request in every process."""
         access = await self._access(key_hash(key))
-        return Caller.of(access, checked(Name | None, subject, "The header Crewmind-Subject"))
+        checked(Name | None, subject, "The header Crewmind-Subject")
+        return Caller.of(access, subject, checked(Name | None, run, "The header Crewmind-Run"))
 
     async def refreshed(self, caller: Caller) -> Caller:
-        return Caller.of(await self._access(caller.key_hash), caller.confined_to)
+        return Caller.of(await self._access(caller.key_hash), caller.confined_to, caller.run)
 
     async def _access(self, hashed: str) -> Access | None:
         if self._next is None:

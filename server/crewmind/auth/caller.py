@@ -23,13 +23,17 @@ class Caller:
     """The subject that the request's header names."""
     subject: str | None
     """The subject that this read is for: "" for none, None for all."""
+    run: str | None = None
+    """The run that the request's header names."""
+    session: str | None = None
+    """The session that this read is for."""
 
     @classmethod
-    def of(cls, access: Access | None, confined_to: str | None) -> "Caller":
+    def of(cls, access: Access | None, confined_to: str | None, run: str | None = None) -> "Caller":
         if access is None:
             raise Unauthenticated("The key is unknown or revoked, or its agent is disabled.")
         spaces = {space.id: space for space in access.spaces}
-        return cls(access.key_hash, access.agent, spaces, frozenset(access.writable), confined_to, confined_to)
+        return cls(access.key_hash, access.agent, spaces, frozenset(access.writable), confined_to, confined_to, run)
 
     @property
     def id(self) -> str:

@@ -93,6 +93,7 @@ class Contexts:
                 raise InvalidInput("subject must be left out or be the session's.")
             subject = session.subject or subject
         caller, selection = await self.filters.select(caller.reading_for(subject or ""), request.filter)
+        caller = replace(caller, session=request.session_id)
         selection = replace(selection, held_for=session_id)
         search = await self.searcher.prepare(selection, request.query, expand=True, exact=False)
 

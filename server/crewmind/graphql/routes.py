@@ -37,7 +37,7 @@ from crewmind.runtime.logs import request_id
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
-from crewmind.store.receipts import Via
+from crewmind.store.receipts import Receipts, Via
 from crewmind_client import subject_header
 from crewmind_graph.errors import GraphError
 
@@ -59,6 +59,7 @@ def api_routes() -> APIRouter:
                     context.view = await _view(request, request.headers)  # Before the body: strangers send none.
                     noted["agent"] = context.view.caller.id
                     answer = await _execute(schema, context, await _body(request))
+                    await services[Receipts].flush_doubtful()
             except (CrewmindError, GraphError) as error:
                 answer = Answer.refusal(error)
             code = answer.code
@@ -121,7 +122,7 @@ async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
     except ValueError as error:
         raise InvalidInput(subject_header.MALFORMED) from error
     with services[Telemetry].stage("authenticate"):
-        caller = await services[Authenticator].authenticate(_key(headers), subject)
+        caller = await services[Authenticator].authenticate(_key(headers), subject, headers.get("crewmind-run") or None)
     services[Throttle].charge(caller.id)
     return View(services, caller)
 

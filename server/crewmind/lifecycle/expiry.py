@@ -17,7 +17,7 @@ from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.seal import seal
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import lifecycle, lineage, receipts, spaces
+from crewmind_graph import lifecycle, lineage, receipts, runs, spaces
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.queues import Queue
@@ -48,6 +48,7 @@ class Expiry(Worker):
         oldest = self.clock() - timedelta(days=self.settings.receipt_days)
         while await receipts.drop_older(self.database, oldest, RECEIPTS_AT_ONCE) == RECEIPTS_AT_ONCE:
             pass
+        await runs.drop_older(self.database, oldest)
         await delete_objects(self.database, self.objects, self.clock())
         await revocations.bring_up_to_date(self.database, self.objects)
 

@@ -29,6 +29,7 @@ class MemoryInput(Input):
     occurred_at: Instant | None = None
     ttl_seconds: int | None = Field(None, gt=0)
     derived_from: Annotated[list[str], at_most(limits.PARENTS, "items")] = []
+    used_none: bool = False
     sources: Sources = []
     attachment: AttachmentInput | None = None
     idempotency_key: Name | None = None
@@ -37,6 +38,8 @@ class MemoryInput(Input):
     def _attachments_are_perceptual(self) -> Self:
         if self.attachment and self.kind not in (None, Kind.PERCEPTUAL):
             raise ValueError("has an attachment, so its kind must be PERCEPTUAL")
+        if self.used_none and self.derived_from:
+            raise ValueError("has derivedFrom, so it cannot have usedNone")
         return self
 
 

@@ -21,6 +21,7 @@ from crewmind.policy.sources import source_keys
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import Weigher
 from crewmind.store.idempotency import Ticket
+from crewmind.store.runs import disguised
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import memories, requests, sessions
 from crewmind_graph.database import Database
@@ -107,7 +108,7 @@ class MemoryWriter:
 
     async def _store(self, commit: Commit, batches: Sequence[tuple[Caller, list[_Item]]]) -> list[list[Memory]]:
         """Stores the batches of all the callers that share a commit, with the same few statements."""
-        plan = _Plan(commit)
+        plan = _Plan(commit, self.keyring)
         await plan.load([item for _, items in batches for item in items])
         ids = [[plan.add(caller, index, item) for index, item in enumerate(items)] for caller, items in batches]
         stored = await plan.write(self.gate)
@@ -119,7 +120,8 @@ def _masked(inputs: Sequence[MemoryInput], destinations: Sequence[Space | None])
 
 
 class _Plan:
-    def __init__(self, commit: Commit) -> None:
+    def __init__(self, commit: Commit, keyring: Keyring) -> None:
+        self._keyring = keyring
         self._commit = commit
         self._entries: list[Entry] = []
         self._new_requests: list[requests.Request] = []
@@ -213,6 +215,8 @@ class _Plan:
             confidence=input.confidence,
             stability=input.stability,
             pinned=input.pinned,
+            run=disguised(self._keyring, caller.run),
+            used_none=input.used_none,
             expires_at=now + timedelta(seconds=input.ttl_seconds) if input.ttl_seconds else NEVER,
             stale=any(parent.stale or parent.status is Status.SUPERSEDED for parent in parents),
             attachment=item.attachment,

@@ -37,7 +37,7 @@ from crewmind.memories.reading import MemoryReader
 from crewmind.memories.remember import MemoryWriter
 from crewmind.policy.masking import masks_of
 from crewmind.store.actions import Action
-from crewmind.store.receipts import Receipts, Via
+from crewmind.store.receipts import USES, Receipts, Via
 from crewmind.store.texts import Texts
 from crewmind_graph import lineage
 from crewmind_graph import memories as records
@@ -64,7 +64,9 @@ def deliver(view: View, memories: Sequence[records.Memory], via: Via | None) -> 
     """The only maker of `Memory` objects. `via` is None only for what the caller's own mutation just wrote."""
     view.budget.spend(sum(1 + len(memory.content or "") // CHARACTERS_AN_OBJECT for memory in memories))
     if via:
-        view.services[Receipts].record(view.caller.id, [memory.id for memory in memories], via)
+        # Whoever lists or audits what is tainted sees it as that.
+        doubtful = [each.id for each in memories if (via in USES if each.is_tainted else each.suspect)]
+        view.services[Receipts].record(view.caller, [memory.id for memory in memories], via, doubtful)
     return [Memory(view=view, record=memory) for memory in memories]
 
 
@@ -75,7 +77,7 @@ def deliver_one(view: View, memory: records.Memory | None, via: Via | None) -> "
 def deliver_written(view: View, memories: Sequence[records.Memory]) -> list["Memory"]:
     """A mutation's result is a read only where it hands over what another agent wrote."""
     view.services[Receipts].record(
-        view.caller.id, [each.id for each in memories if each.author != view.caller.id], Via.FETCH
+        view.caller, [each.id for each in memories if each.author != view.caller.id], Via.FETCH
     )
     return deliver(view, memories, None)
 
@@ -280,7 +282,10 @@ class MemoryInput:
     pinned: bool | None = optional("Keep it from decay, the archiver and retention.")
     occurred_at: datetime | None = optional("When it happened. Now by default; UTC if no offset is given.")
     ttl_seconds: int | None = optional("Hide and then remove it this long after the write.")
-    derived_from: list[strawberry.ID] | None = optional("The memories that it was made from.")
+    derived_from: list[strawberry.ID] | None = optional(
+        "The memories that it was made from. An empty list says nothing."
+    )
+    used_none: bool | None = optional("It drew on no memory, so nothing that its run was given makes it suspect.")
     sources: list[str] | None = optional("Outside origins: URLs, documents, tool calls.")
     attachment: AttachmentInput | None = optional("A file to keep with it.")
     idempotency_key: str | None = optional(

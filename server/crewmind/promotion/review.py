@@ -133,7 +133,7 @@ class Reviews:
         ]
         await log_disclosure(self.writer, caller, put_forward, promotion.id)
         shown = {memory.id for memory in (*readable.values(), *put_forward)}
-        self.receipts.record(caller.id, list(shown), Via.REVIEW)
+        self.receipts.record(caller, list(shown), Via.REVIEW)
         space = caller.spaces[promotion.space]
         return [
             Witness(

@@ -71,7 +71,7 @@ class Promotion:
     @resolves("The text proposed. Null once it is accepted: `memory` has it.")
     def content(self) -> str | None:
         if self.record.content is not None and self.record.proposer != self.view.caller.id:
-            self.view.services[Receipts].record(self.view.caller.id, [self.record.original], Via.REVIEW)
+            self.view.services[Receipts].record(self.view.caller, [self.record.original], Via.REVIEW)
         return self.record.content
 
     @resolves("The kinds of credential that are masked in `content` and `note`. Once it is accepted, see `memory`.")

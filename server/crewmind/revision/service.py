@@ -21,6 +21,7 @@ from crewmind.promotion.decisions import Part, reject
 from crewmind.promotion.service import Promotions, Proposal
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.idempotency import Ticket
+from crewmind.store.runs import disguised
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lineage, memories, promotions, retractions
 from crewmind_graph.database import Database
@@ -103,6 +104,7 @@ class Revisions:
             "needs_review": False,
             "original": old.original if inherit else None,
         }
+        fresh |= {"run": disguised(self.keyring, caller.run), "used_none": not inherit, "suspect": False}
         fresh |= dict.fromkeys(("cold_key", "cold_reads", "last_used_at", "written_by_model", "imported_id"))
         new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
         taints = (await retractions.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []

@@ -3,20 +3,26 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 from prometheus_client import Gauge
 
+from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.kit.clock import Clock
 from crewmind.runtime.traffic import Traffic
-from crewmind_graph import receipts
-from crewmind_graph.database import Database
+from crewmind.store.runs import Occasion, occasion_of
+from crewmind_graph import receipts, runs
+from crewmind_graph.database import Database, Transaction
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.receipts import Receipt
 from crewmind_graph.records import NEVER
+from crewmind_graph.runs import Activity
 
 log = logging.getLogger(__name__)
 
@@ -37,30 +43,51 @@ class Via(StrEnum):
 
 
 # Browsing and auditing must not keep a memory from decaying.
-_USES = (Via.RECALL, Via.CONTEXT, Via.FETCH)
+USES = (Via.RECALL, Via.CONTEXT, Via.FETCH)
 
 
 class Receipts:
-    def __init__(self, database: Database, traffic: Traffic, clock: Clock, process: str, queued: Gauge) -> None:
+    def __init__(
+        self, database: Database, traffic: Traffic, keyring: Keyring, clock: Clock, process: str, queued: Gauge
+    ) -> None:
         self._queued = queued
         self._database = database
         self._traffic = traffic
+        self._keyring = keyring
         self._clock = clock
         self._process = process
         self._waiting: list[Receipt] = []
+        self._doubtful: list[tuple[Occasion, list[str]]] = []
         self._flushing = asyncio.Lock()
         self._barrier = 0
 
-    def record(self, agent: str, memories: Sequence[str], via: Via) -> None:
-        if memories:
-            self._waiting.append(Receipt(agent=agent, at=self._clock(), via=via, memories=list(memories)))
+    def record(self, caller: Caller, memories: Sequence[str], via: Via, doubtful: Sequence[str] = ()) -> None:
+        """`doubtful` are those of them that make the caller's later writes suspect."""
+        if not memories:
+            return
+        occasion = occasion_of(self._keyring, caller)
+        where = {name: value for name, value in occasion._asdict().items() if value}
+        self._waiting.append(Receipt(at=self._clock(), via=via, memories=list(memories), **where))
+        if doubtful:
+            self._doubtful.append((occasion, list(doubtful)))
+
+    async def flush_doubtful(self) -> None:
+        """Before a response that holds something doubtful, since the agent's next write may go to another process."""
+        if self._doubtful:
+            with suppress(DatabaseUnavailable):  # They stay for the next flush.
+                await self.flush()
 
     async def flush(self) -> None:
+        async def write(tx: Transaction) -> None:
+            await receipts.write(tx, batch, _totals(batch))
+            await runs.note(tx, _activity(batch, doubtful))
+
         async with self._flushing:
             self._queued.set(len(self._waiting))
-            if batch := self._waiting[:]:
-                await self._database.transact(lambda tx: receipts.write(tx, batch, _totals(batch)))
-                del self._waiting[: len(batch)]
+            batch, doubtful = self._waiting[:], self._doubtful[:]
+            if batch:
+                await self._database.transact(write)
+                del self._waiting[: len(batch)], self._doubtful[: len(doubtful)]
 
     async def settle(self, since: datetime = NEVER) -> bool:
         """Waits a bounded time for every process to flush. True if no read made since then can be missing."""
@@ -109,5 +136,18 @@ def _totals(batch: Sequence[Receipt]) -> list[dict[str, Any]]:
             total = totals.setdefault((memory, receipt.agent), first)
             total["lastAt"] = receipt.at
             total["times"] += 1
-            total["uses"] += receipt.via in _USES
+            total["uses"] += receipt.via in USES
     return [totals[key] for key in sorted(totals)]  # One order of locks for all processes.
+
+
+def _activity(batch: Sequence[Receipt], doubtful: Sequence[tuple[Occasion, list[str]]]) -> dict[str, Activity]:
+    causes: dict[str, set[str]] = defaultdict(set)
+    for occasion, ids in doubtful:
+        for key in occasion.read_into:
+            causes[key].update(ids)
+    times = {key: receipt.at for receipt in batch for key in occasion_in(receipt).keys}
+    return {key: Activity(at, list(causes[key])) for key, at in times.items()}
+
+
+def occasion_in(receipt: Receipt) -> Occasion:
+    return Occasion(receipt.agent, receipt.run or "", receipt.session or "", receipt.subject or "")

@@ -208,7 +208,10 @@ class Writer:
             commit = commit or Commit(tx, crew, head, self._clock(), self._keyring)
             access = {each.key_hash: each for each in found}
             items = [
-                (job.caller and Caller.of(access.get(job.caller.key_hash), job.caller.confined_to), job.item)
+                (
+                    job.caller and Caller.of(access.get(job.caller.key_hash), job.caller.confined_to, job.caller.run),
+                    job.item,
+                )
                 for job in together
             ]
             results += await handler(commit, items)

@@ -1,0 +1,55 @@
+"""What each run has been given that is tainted or suspect, so that its later writes need not search the receipts."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from crewmind_graph.database import Runner
+
+LAPSES = "~"
+"""Begins the key of a run that ends with a silence."""
+SILENCE = timedelta(hours=1)
+_MOST_CAUSES = 200
+_LASTS = f"(NOT r.key STARTS WITH '{LAPSES}' OR r.activeAt >= datetime(row.at) - duration('PT{SILENCE.seconds}S'))"
+
+
+class Activity(NamedTuple):
+    at: datetime
+    causes: Sequence[str] = ()
+
+
+async def note(tx: Runner, activity: Mapping[str, Activity]) -> None:
+    """Only a run that has been given something doubtful is stored."""
+    if activity:
+        await tx.run(
+            f"""UNWIND $rows AS row
+                FOREACH (_ IN row.causes[..1] | MERGE (r:Run {{key: row.key}})
+                    ON CREATE SET r.causes = [], r.activeAt = datetime(row.at), r.name = 'run')
+                WITH row MATCH (r:Run {{key: row.key}}) SET r.locked = true REMOVE r.locked
+                WITH r, row, CASE WHEN {_LASTS} THEN [id IN r.causes WHERE NOT id IN row.causes] ELSE [] END AS kept
+                SET r.causes = (row.causes + kept)[..{_MOST_CAUSES}],
+                    r.activeAt = CASE WHEN r.activeAt > datetime(row.at) THEN r.activeAt ELSE datetime(row.at) END""",
+            rows=[
+                {"key": key, "at": at.isoformat(), "causes": list(ids)} for key, (at, ids) in sorted(activity.items())
+            ],
+        )
+
+
+async def causes(runner: Runner, keys: Collection[str], now: datetime) -> dict[str, list[str]]:
+    rows = await runner.run(
+        f"UNWIND $rows AS row MATCH (r:Run {{key: row.key}}) WHERE {_LASTS} RETURN r.key AS key, r.causes AS causes",
+        rows=[{"key": key, "at": now.isoformat()} for key in keys],
+    )
+    return {row["key"]: row["causes"] for row in rows}
+
+
+async def forget(tx: Runner, keys: Sequence[str], ids: Sequence[str]) -> None:
+    await tx.run(
+        "UNWIND $keys AS key MATCH (r:Run {key: key}) SET r.causes = [id IN r.causes WHERE NOT id IN $ids]",
+        keys=sorted(keys),
+        ids=ids,
+    )
+
+
+async def drop_older(runner: Runner, before: datetime) -> None:
+    await runner.run("MATCH (r:Run) WHERE r.activeAt < $before WITH r LIMIT 10000 DELETE r", before=before)
