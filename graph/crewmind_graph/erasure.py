@@ -174,16 +174,16 @@ async def _leave_stubs(tx: Runner, ids: Sequence[str], keep_citations: bool) -> 
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
             CALL (m) {{
                 MATCH (m)-[edge:!(DERIVED_FROM|WRITTEN_BY|WAS_GIVEN|RETRACTED|QUARANTINED)]-()
-                WHERE NOT ($keep AND edge:CITES) DELETE edge
+                WHERE NOT ($keep AND edge:CITES OR edge:EXPOSED_TO AND endNode(edge) = m) DELETE edge
             }}
             SET m = m {{.id, .crew, .author, .createdAt, name: 'erased'}}
-            REMOVE m:Memory:{":".join(LABELS)} SET m:Erased""",
+            REMOVE m:Memory:Suspect:{":".join(LABELS)} SET m:Erased""",
         ids=ids,
         keep=keep_citations,
     )
     await tx.run(
         """UNWIND $ids AS id MATCH (m:Erased {id: id})
-           WHERE NOT EXISTS { (m)<-[:DERIVED_FROM|WAS_GIVEN|RETRACTED]-() } DETACH DELETE m""",
+           WHERE NOT EXISTS { (m)<-[:DERIVED_FROM|WAS_GIVEN|RETRACTED|EXPOSED_TO]-() } DETACH DELETE m""",
         ids=ids,
     )
 

@@ -31,6 +31,8 @@ class Head(Record):
     seq: int
     head: str
     last_at: datetime | None = None
+    taint_mark: str | None = None
+    """Changes whenever a retraction takes more. None while the crew has made none."""
     furthest_at: datetime | None = None
     """The latest time ever recorded, which a clock that was wrong leaves in the future."""
 

@@ -9,10 +9,12 @@ import numpy as np
 from neo4j.vector import Vector
 from numpy.typing import NDArray
 
+from crewmind_graph import suspects
 from crewmind_graph.database import Row, Runner
 from crewmind_graph.memories import LABELS, Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER, times_as_text, token, with_times
 from crewmind_graph.scope import INDEXED_PROPERTIES, facet
+from crewmind_graph.suspects import Exposure
 
 CAPTION_LENGTH = 60
 
@@ -49,6 +51,7 @@ class Entry:
     """The version before it."""
     independent: bool = False
     """It is another agent's replacement, whose text owes nothing to that version."""
+    exposures: list[Exposure] = field(default_factory=list)
 
     def change(self, **fields: object) -> None:
         self.memory = self.memory.model_copy(update=fields)
@@ -139,6 +142,7 @@ async def insert(tx: Runner, entries: Sequence[Entry]) -> None:
         if given:
             await tx.run(f"UNWIND $rows AS row {statement}", rows=given)
     await stitch(tx, gaps)
+    await suspects.add(tx, list({each[:3]: each for entry in entries for each in entry.exposures}.values()))
 
 
 async def stitch(tx: Runner, gaps: Sequence[tuple[str, int]]) -> None:
@@ -187,6 +191,8 @@ def _node(entry: Entry) -> Row:
         node["workingSince"] = at
     if memory.kind is Kind.EPISODIC and memory.origin is Origin.WRITTEN:
         node["unminedSince"] = at
+    if memory.stale or memory.needs_review:
+        node["doubtedAuthor"] = memory.author
     if entry.features:
         node |= {"features": list(entry.features), "featureSize": len(entry.features)}
     return node

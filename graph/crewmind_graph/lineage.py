@@ -13,6 +13,7 @@ from crewmind_graph.memories import MEMORY, Memory, parse
 from crewmind_graph.records import Record, project
 from crewmind_graph.scope import Scope, visible
 from crewmind_graph.search import Query, cosine
+from crewmind_graph.suspects import REFRESH
 
 _FEW_STARTS = 20
 _READ_AT_ONCE = 5_000
@@ -42,6 +43,7 @@ class Ancestor(Record):
     trust: float
     sources: list[str]
     tainted: bool
+    suspect: bool | None
     cosine: float | None
     """Of its nearest passage to the claim. None for a stub."""
     short: Memory | None
@@ -201,4 +203,6 @@ async def supersede(tx: Runner, old: str, new: str, independent: bool) -> None:
 
 
 async def flag(tx: Runner, ids: Sequence[str], **flags: object) -> None:
-    await tx.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) SET m += $flags", ids=ids, flags=flags)
+    await tx.run(
+        f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) SET m += $flags WITH m {REFRESH}", ids=ids, flags=flags
+    )

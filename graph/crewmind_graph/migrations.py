@@ -102,6 +102,9 @@ def _first_format(dimensions: int) -> list[str]:
 
 def _second_format(dimensions: int) -> list[str]:
     return [
+        _index("Memory", "crew", "withdrawnAt"),
+        _index("Memory", "doubtedAuthor"),
+        "CREATE INDEX exposed_to_retraction IF NOT EXISTS FOR ()-[e:EXPOSED_TO]-() ON (e.retraction)",
         _unique("Run", "key"),
         _index("Run", "activeAt"),
         _index("Memory", "erasedBy"),
@@ -122,6 +125,13 @@ _REPRIEVE_TURNS = """
     CALL (m) { MATCH (m)<-[:SUPERSEDES*0..]-(version:Memory) SET version.reprieved = true } IN TRANSACTIONS"""
 
 
+_QUEUE_DOUBTS = """MATCH (m:Memory) WHERE m.stale OR m.needsReview
+    CALL (m) { SET m.doubtedAuthor = m.author } IN TRANSACTIONS"""
+_NOTE_RETRACTIONS = """MATCH (r:Retraction) MATCH (c:Crew {id: r.crew}) SET c.taintMark = r.id
+    WITH r MATCH (r)-[:RETRACTED]->(m:Memory) WHERE NOT EXISTS { (m)<-[:SUPERSEDES]-()<-[:RETRACTED]-(r) }
+    MATCH (m)<-[:DERIVED_FROM*0..4 {promoted: true}]-(claim:Memory) SET claim.withdrawnAt = r.createdAt"""
+
+
 class Migration(NamedTuple):
     """Each statement must be safe to repeat, since a start can be interrupted."""
 
@@ -130,7 +140,7 @@ class Migration(NamedTuple):
     """Changes to what the format before it stored."""
 
 
-MIGRATIONS = (Migration(_first_format), Migration(_second_format, [_REPRIEVE_TURNS]))
+MIGRATIONS = (Migration(_first_format), Migration(_second_format, [_REPRIEVE_TURNS, _QUEUE_DOUBTS, _NOTE_RETRACTIONS]))
 """Migration N leads to format N."""
 
 

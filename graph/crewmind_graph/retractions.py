@@ -38,7 +38,8 @@ _RETRACTION = project(Retraction, "r")
 async def create(tx: Runner, retraction: Retraction) -> None:
     await tx.run(
         """MATCH (a:Agent {id: $retraction.agent})
-           CREATE (r:Retraction)-[:DECIDED_BY]->(a) SET r = $retraction, r.name = 'retraction'""",
+           CREATE (r:Retraction)-[:DECIDED_BY]->(a) SET r = $retraction, r.name = 'retraction'
+           WITH a MATCH (c:Crew {id: a.crew}) SET c.taintMark = randomUUID()""",
         retraction=retraction.properties(),
     )
 

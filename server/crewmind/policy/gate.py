@@ -8,6 +8,7 @@ from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import Forbidden
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
+from crewmind.policy.exposure import expose
 from crewmind.policy.masking import mask_entry
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.weighing import Backing, Claim, Weigher
@@ -48,9 +49,12 @@ class Gate:
             for entry in entries:
                 await self._apply_policy(commit, spaces[entry.memory.space], entry)
             await _inherit_taint(commit, entries)
+            if commit.taint_mark:
+                await expose(commit, self.keyring, entries)
             if commit.furthest > commit.now:
                 await _follow_future_sources(commit, entries)
         for entry in entries:
+            entry.change(suspect=bool(entry.exposures))
             self._seal(commit, entry, importer or _actor(entry.memory))
         await insertion.insert(commit.tx, entries)
         await _retire_replaced(commit, entries, importer)

@@ -49,6 +49,7 @@ class Commit:
         self.now = last if now < last <= now + CLOCK_SKEW else now
         self.furthest = max(last, head.furthest_at or last)
         """No time that the crew has recorded is later."""
+        self.taint_mark = head.taint_mark
         self._head = head
         self._keyring = keyring
         self._events: list[Event] = []
@@ -206,6 +207,7 @@ class Writer:
             # Read for each group, since the one before may have changed a role, a grant or a policy.
             head, found = await events.lock(tx, crew, list({job.caller.key_hash for job in together if job.caller}))
             commit = commit or Commit(tx, crew, head, self._clock(), self._keyring)
+            commit.taint_mark = head.taint_mark
             access = {each.key_hash: each for each in found}
             items = [
                 (

@@ -1,0 +1,184 @@
+"""A memory is suspect for as long as it has an EXPOSED_TO edge. Each edge belongs to one retraction.
+
+Its other end, the cause, is tainted or suspect. An answered edge becomes RECHECKED.
+"""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from crewmind_graph.database import Runner
+from crewmind_graph.memories import MEMORY, Memory, parse
+from crewmind_graph.scope import Scope, visible
+
+
+class Through(StrEnum):
+    READ = "READ"
+    """Its run had been given the cause."""
+    LINEAGE = "LINEAGE"
+    """It derives from the cause, which is suspect."""
+    WORDING = "WORDING"
+    """It may restate the cause."""
+
+
+class Exposure(NamedTuple):
+    memory: str
+    cause: str
+    retraction: str
+    through: Through = Through.READ
+    ask: bool = False
+    """Its author is asked even while the cause is only suspect, since it has more causes than are kept."""
+
+
+class Doubt(NamedTuple):
+    is_tainted: bool
+    retractions: list[str]
+
+
+REFRESH = """SET m.suspect = EXISTS { (m)-[:EXPOSED_TO]->() }
+    SET m.doubtedAuthor = CASE WHEN m.suspect OR m.stale OR m.needsReview THEN m.author END,
+        m.referred = CASE WHEN m.suspect OR m.stale OR m.needsReview THEN m.referred END
+    REMOVE m:Suspect FOREACH (_ IN CASE WHEN m.suspect THEN [1] END | SET m:Suspect)"""
+"""Follows every change to a memory `m`'s edges or flags. `doubtedAuthor` is what its author's rechecks are found by."""
+
+# Only the frontier is asked: what is in doubt only through another open question waits for its answer.
+_FIRST_IN_LINE = "(edge.ask OR NOT (cause:Suspect AND cause.status = 'ACTIVE'))"
+_ANSWERABLE = "m.status = 'ACTIVE' AND m.origin IN ['WRITTEN', 'PROMOTED']"
+_ASKED = f"""{_ANSWERABLE} AND (
+    m.needsReview OR EXISTS {{ (m)-[edge:EXPOSED_TO]->(cause) WHERE {_FIRST_IN_LINE} }}
+    OR m.stale AND NOT EXISTS {{
+        (m)-[:DERIVED_FROM]->(p) WHERE p.stale AND p.status = 'ACTIVE' AND p.origin IN ['WRITTEN', 'PROMOTED']
+    }})"""
+_OF_RETRACTION = "MATCH (m)-[edge:EXPOSED_TO {retraction: $retraction}]->(cause)"
+
+
+async def add(tx: Runner, exposures: Sequence[Exposure]) -> None:
+    """Leaves out those that are there already or have been answered, and those of an undone retraction."""
+    if exposures:
+        await tx.run(
+            f"""UNWIND $rows AS row MATCH (m:Memory {{id: row[0]}}) MATCH (cause:Memory|Erased {{id: row[1]}})
+                MATCH (r:Retraction {{id: row[2]}})
+                WITH m, cause, row WHERE r.undoneAt IS NULL
+                  AND NOT [cause.id, r.id] IN [(m)-[edge:EXPOSED_TO|RECHECKED]->(c) | [c.id, edge.retraction]]
+                CREATE (m)-[:EXPOSED_TO {{retraction: row[2], through: row[3], ask: row[4]}}]->(cause)
+                WITH DISTINCT m {REFRESH}""",
+            rows=list(map(list, exposures)),
+        )
+
+
+async def remove(tx: Runner, retraction: str, ids: Sequence[str], causes: Collection[str] | None) -> None:
+    """The memories' edges to these causes, or to any."""
+    await tx.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WITH m MATCH (m)-[edge:EXPOSED_TO]->(cause)
+            WHERE edge.retraction = $retraction AND ($causes IS NULL OR cause.id IN $causes)
+            DELETE edge WITH DISTINCT m {REFRESH}""",
+        retraction=retraction,
+        ids=ids,
+        causes=None if causes is None else list(causes),
+    )
+
+
+async def answer(tx: Runner, ids: Sequence[str], still_holds: bool, at: datetime) -> None:
+    """An answer is about what was withdrawn. If another cause is withdrawn later, the author is asked again."""
+    await tx.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
+            CALL (m) {{
+                MATCH (m)-[edge:EXPOSED_TO]->(cause)
+                FOREACH (_ IN CASE WHEN EXISTS {{ (cause)<-[:RETRACTED|QUARANTINED]-() }} THEN [1] END |
+                    CREATE (m)-[:RECHECKED {{retraction: edge.retraction, stillHolds: $holds, at: $at}}]->(cause))
+                DELETE edge
+            }}
+            SET m.stale = m.stale AND NOT $holds, m.needsReview = m.needsReview AND NOT $holds WITH m {REFRESH}""",
+        ids=ids,
+        holds=still_holds,
+        at=at,
+    )
+
+
+async def doubts(runner: Runner, ids: Collection[str]) -> dict[str, Doubt]:
+    """For each that is tainted or suspect, the retractions that make it so."""
+    if not ids:
+        return {}
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})
+           WITH id, [(m)<-[:RETRACTED|QUARANTINED]-(r) | r.id] AS taints,
+                COLLECT { MATCH (m)-[edge:EXPOSED_TO]->() RETURN DISTINCT edge.retraction } AS suspicions
+           WHERE taints + suspicions <> [] RETURN id, taints, suspicions""",
+        ids=list(ids),
+    )
+    return {row["id"]: Doubt(bool(row["taints"]), row["taints"] or row["suspicions"]) for row in rows}
+
+
+async def exposures_of(runner: Runner, ids: Sequence[str]) -> list[Exposure]:
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (:Memory {id: id})-[edge:EXPOSED_TO]->(cause)
+           RETURN [id, cause.id, edge.retraction, edge.through, edge.ask] AS exposure""",
+        ids=ids,
+    )
+    return [Exposure(*row["exposure"]) for row in rows]
+
+
+async def edges_of(runner: Runner, retraction: str) -> list[tuple[str, str, bool]]:
+    """Each suspect and cause, oldest suspect first, and whether that cause is tainted by it or erased."""
+    rows = await runner.run(
+        f"""{_OF_RETRACTION} WITH m, cause ORDER BY m.createdAt
+            RETURN m.id AS memory, cause.id AS cause,
+                   cause:Erased OR $retraction IN [(cause)<-[:RETRACTED|QUARANTINED]-(r) | r.id] AS firm""",
+        retraction=retraction,
+    )
+    return [(row["memory"], row["cause"], row["firm"]) for row in rows]
+
+
+async def of_retraction(runner: Runner, retraction: str) -> list[str]:
+    rows = await runner.run(
+        f"""{_OF_RETRACTION} WITH DISTINCT m WHERE m.status = 'ACTIVE' AND m.erasedBy IS NULL
+            RETURN m.id AS id ORDER BY m.createdAt""",
+        retraction=retraction,
+    )
+    return [row["id"] for row in rows]
+
+
+async def frontier(runner: Runner, retraction: str) -> dict[str, str]:
+    """The suspects that it is asking about now, oldest first, with their authors."""
+    rows = await runner.run(
+        f"""{_OF_RETRACTION} WHERE {_FIRST_IN_LINE} WITH DISTINCT m WHERE {_ANSWERABLE} AND m.erasedBy IS NULL
+            RETURN m.id AS id, m.author AS author ORDER BY m.createdAt""",
+        retraction=retraction,
+    )
+    return {row["id"]: row["author"] for row in rows}
+
+
+async def asked_of(runner: Runner, scope: Scope, author: str, only_subject: str | None, limit: int) -> list[Memory]:
+    """Suspects first, and the oldest of each sort first, since its answer may settle later ones."""
+    rows = await runner.run(
+        f"""MATCH (m:Memory {{doubtedAuthor: $author}}) USING INDEX SEEK m:Memory(doubtedAuthor)
+            WHERE {visible("m")} AND m.referred IS NULL AND ($only IS NULL OR m.subject = $only)
+            WITH m ORDER BY coalesce(m.suspect, false) DESC, m.createdAt
+            WITH m WHERE {_ASKED} WITH m LIMIT $limit RETURN {MEMORY} AS memory""",
+        **scope.parameters,
+        author=author,
+        only=only_subject,
+        limit=limit,
+    )
+    return parse(rows)
+
+
+async def reasons(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, list[Memory]]:
+    """For each memory, the readable ones whose withdrawal or revision puts it in question."""
+    rows = await runner.run(
+        f"""UNWIND $ids AS id MATCH (own:Memory {{id: id}})
+            CALL (own) {{
+                MATCH (own)-[edge:EXPOSED_TO]->(cause) WHERE {_FIRST_IN_LINE} RETURN cause AS m
+                UNION
+                WITH own WHERE own.stale MATCH (own)-[:DERIVED_FROM*1..4]->(m:Superseded)
+                WHERE m.origin <> 'SUMMARY' RETURN DISTINCT m LIMIT 20
+            }}
+            WITH id, m WHERE m:Memory AND {visible("m")} RETURN id, {MEMORY} AS memory ORDER BY m.createdAt""",
+        **scope.parameters,
+        ids=ids,
+    )
+    found: dict[str, list[Memory]] = {id: [] for id in ids}
+    for row, memory in zip(rows, parse(rows), strict=True):
+        found[row["id"]].append(memory)
+    return found

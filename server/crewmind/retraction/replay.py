@@ -1,0 +1,117 @@
+"""Works out which writes were exposed to something tainted, by going through a crew's reads and writes in order."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from crewmind.policy.exposure import MOST_CAUSES, MOST_TAINTED_CAUSES, chosen_exposures
+from crewmind.store.runs import Occasion
+from crewmind_graph.runs import LAPSES, SILENCE, Activity
+from crewmind_graph.suspects import Exposure, Through
+from crewmind_graph.timeline import Write
+
+_UNFLUSHED = timedelta(seconds=5)
+
+
+class Read(NamedTuple):
+    at: datetime
+    occasion: Occasion
+    memories: Sequence[str]
+    assumed_until: datetime | None = None
+    """Where its run is not known, all that the agent wrote until then counts as in it."""
+
+
+@dataclass
+class _Run:
+    active_at: datetime
+    tainted: dict[str, None] = field(default_factory=dict)
+    suspect: dict[str, None] = field(default_factory=dict)
+
+
+class Replay:
+    """A write's subject must be a digest, as a read's is."""
+
+    def __init__(
+        self, retraction: str, tainted: Collection[str], unsure: Mapping[str, str], gaps: Sequence[datetime]
+    ) -> None:
+        """`unsure` has what each memory may restate. At each of the `gaps`, a server process lost its receipts."""
+        self._retraction = retraction
+        self._tainted = tainted
+        self._gaps = gaps
+        self._runs: dict[str, _Run] = {}
+        self._assumed: dict[str, dict[str, datetime]] = defaultdict(dict)
+        self._common: list[str] = []
+        self.exposures: dict[str, list[Exposure]] = {}
+        for id, claim in unsure.items():
+            self.exposures[id] = [Exposure(id, claim, retraction, Through.WORDING, ask=True)]
+
+    def run(self, events: Iterable[Read | Write]) -> None:
+        for event in sorted(events, key=lambda each: each.at):
+            if isinstance(event, Read):
+                self._read(event)
+            else:
+                self._write(event)
+
+    def open_runs(self, now: datetime) -> dict[str, Activity]:
+        """Those that may yet be written from, with what they have been given."""
+        lasting = {key: run for key in list(self._runs) if (run := self._lasting(key, now))}
+        return {key: Activity(run.active_at, [*run.tainted, *run.suspect]) for key, run in lasting.items()}
+
+    def _read(self, read: Read) -> None:
+        doubtful = [id for id in read.memories if id in self._tainted or id in self.exposures]
+        if read.assumed_until:
+            self._assumed[read.occasion.agent].update(dict.fromkeys(doubtful, read.assumed_until))
+        else:
+            self._keep_alive(read.occasion, read.at)
+            self._give(read.occasion.read_into, read.at, doubtful)
+
+    def _write(self, write: Write) -> None:
+        occasion = Occasion(write.author, write.run, write.session, write.subject)
+        self._keep_alive(occasion, write.at)
+        given = self._given(occasion, write.at)
+        if write.id in self._tainted:
+            if not write.is_private and len(self._common) < MOST_TAINTED_CAUSES:
+                self._common.append(write.id)
+        elif found := self._exposures(write, given):
+            self.exposures[write.id] = [*self.exposures.get(write.id, ()), *found]
+        # A named run remembers what it wrote itself, and a session what its turns could draw on.
+        lasting = [key for key in occasion.written_from if not key.startswith(LAPSES)]
+        is_doubtful = write.id in self._tainted or (write.id in self.exposures and not given)
+        self._give(lasting, write.at, [write.id] if write.run and is_doubtful else given)
+
+    def _exposures(self, write: Write, given: Sequence[str]) -> list[Exposure]:
+        causes = {id: Through.LINEAGE for id in write.parents if id in self.exposures}
+        causes |= {each.cause: each.through for each in self.exposures.get(write.previous or "", ())}
+        if not write.is_declared:
+            causes = dict.fromkeys([*given, *self._assumed_given(write)], Through.READ) | causes
+        return chosen_exposures(write.id, self._retraction, causes, self._tainted)
+
+    def _assumed_given(self, write: Write) -> list[str]:
+        """Where receipts may be missing, exposure is assumed."""
+        assumed = [id for id, until in self._assumed[write.author].items() if write.at <= until]
+        in_gap = any(gap - _UNFLUSHED <= write.at <= gap + SILENCE for gap in self._gaps)
+        return assumed + self._common if in_gap else assumed
+
+    def _given(self, occasion: Occasion, at: datetime) -> list[str]:
+        runs = [run for key in occasion.written_from if (run := self._lasting(key, at))]
+        return [id for run in runs for id in (*run.tainted, *run.suspect)]
+
+    def _give(self, keys: Iterable[str], at: datetime, ids: Sequence[str]) -> None:
+        for key in keys if ids else ():
+            run = self._runs.setdefault(key, _Run(at))
+            for id in ids:
+                held = run.tainted if id in self._tainted else run.suspect
+                if len(held) <= MOST_CAUSES:
+                    held[id] = None
+
+    def _keep_alive(self, occasion: Occasion, at: datetime) -> None:
+        for key in occasion.keys if self._runs else ():
+            if run := self._lasting(key, at):
+                run.active_at = at
+
+    def _lasting(self, key: str, at: datetime) -> _Run | None:
+        if (run := self._runs.get(key)) and key.startswith(LAPSES) and at - run.active_at > SILENCE:
+            del self._runs[key]
+        return self._runs.get(key)
