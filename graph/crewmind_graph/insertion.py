@@ -51,6 +51,10 @@ class Entry:
     """The version before it."""
     independent: bool = False
     """It is another agent's replacement, whose text owes nothing to that version."""
+    is_correction: bool = False
+    """It comes with the retraction, or the answer, that it corrects."""
+    restates: set[str] = field(default_factory=set)
+    """Those of its taints whose claim it restates."""
     exposures: list[Exposure] = field(default_factory=list)
 
     def change(self, **fields: object) -> None:
@@ -69,7 +73,7 @@ _TIMES = (
         for name, field in Memory.model_fields.items()
         if field.annotation in (datetime, datetime | None)
     ),
-    *("retiredAt", "hotSince", "taintedAt", "uncheckedSince", "workingSince", "unminedSince"),
+    *("retiredAt", "hotSince", "taintedAt", "uncheckedSince", "workingSince", "unminedSince", "withdrawnAt"),
 )
 _NODES = f"""
     MATCH (space:Space {{id: row.node.space}}), (author:Agent {{id: row.node.author}})
@@ -93,7 +97,9 @@ _SESSIONS = """
     MATCH (m:Memory {id: row.memory}), (s:Session {id: row.session}) CREATE (m)-[:IN_SESSION]->(s)
     FOREACH (_ IN CASE WHEN row.summarises THEN [1] END | CREATE (m)-[:SUMMARISES]->(s))"""
 _NEXT = "MATCH (a:Memory {id: row[0]}), (b:Memory {id: row[1]}) CREATE (a)-[:NEXT]->(b)"
-_TAINTS = "MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]}) CREATE (r)-[:$(row[2])]->(m)"
+_TAINTS = """
+    MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]})
+    CREATE (r)-[edge:$(row[2])]->(m) SET edge.ring = row[3]"""
 
 
 async def insert(tx: Runner, entries: Sequence[Entry]) -> None:
@@ -119,8 +125,10 @@ async def insert(tx: Runner, entries: Sequence[Entry]) -> None:
             )
         rows[_PARENTS] += [{"memory": memory.id, "parent": id, "edge": edge} for id, edge in entry.parents.items()]
         rows[_SOURCES] += [{"memory": memory.id, "key": key, "name": name} for key, name in entry.sources.items()]
-        rows[_TAINTS] += [[memory.id, id, "QUARANTINED"] for id in entry.taints]
-        rows[_TAINTS] += [[memory.id, id, "RETRACTED"] for id in entry.retracted_by]
+        rows[_TAINTS] += [
+            [memory.id, id, "QUARANTINED", "RESTATED" if id in entry.restates else None] for id in entry.taints
+        ]
+        rows[_TAINTS] += [[memory.id, id, "RETRACTED", None] for id in entry.retracted_by]
         for index, (folded, name) in enumerate(entry.analysis.entities.items()):
             # A node for each space and subject, so that a name joins nothing across them.
             key = token(memory.space, memory.subject, folded)
@@ -191,6 +199,8 @@ def _node(entry: Entry) -> Row:
         node["workingSince"] = at
     if memory.kind is Kind.EPISODIC and memory.origin is Origin.WRITTEN:
         node["unminedSince"] = at
+    if entry.retracted_by and not memory.superseded_at:
+        node["withdrawnAt"] = history[-1]
     if memory.stale or memory.needs_review:
         node["doubtedAuthor"] = memory.author
     if entry.features:

@@ -11,6 +11,7 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.policy.exposure import expose
 from crewmind.policy.masking import mask_entry
 from crewmind.policy.rules import shortfalls
+from crewmind.policy.screening import Screen
 from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
 from crewmind.store.passage_cache import PassageCache
@@ -34,6 +35,7 @@ class Gate:
     analyser: Analyser
     keyring: Keyring
     passage_cache: PassageCache
+    screen: Screen
     weigher: Weigher
 
     async def admit(
@@ -53,6 +55,8 @@ class Gate:
                 await expose(commit, self.keyring, entries)
             if commit.furthest > commit.now:
                 await _follow_future_sources(commit, entries)
+        if commit.taint_mark:
+            await self.screen.screen(commit, entries, importer)
         for entry in entries:
             entry.change(suspect=bool(entry.exposures))
             self._seal(commit, entry, importer or _actor(entry.memory))

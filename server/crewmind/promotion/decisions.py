@@ -36,6 +36,7 @@ _FIELDS = {
     Part.CATEGORY: ("category",),
     Part.ATTACHMENT: ("attachment", "attachment_info"),
 }
+REPEATS = "It repeats a memory that has been retracted or quarantined."
 TAINTED = "Its lineage is tainted: it, or something that it derives from, has been retracted."
 
 
@@ -59,9 +60,7 @@ class Decider:
         claim = Claim(lead.content or "", analysis.passages[0].vector)
         support = await self.weigher.weigh(commit.tx, lead.crew, claim, [backing_of(each) for each in group])
         if support.repeats_tainted:
-            return (await reject(commit, actor, [lead], "It repeats a memory that has been retracted or quarantined."))[
-                0
-            ]
+            return (await reject(commit, actor, [lead], REPEATS))[0]
         reasons = [] if reviewer else shortfalls(space, support, reviewed=False)
         outcome: dict[str, object] = {"reasons": reasons, "independent_sources": support.independent_sources}
         if reasons:
@@ -79,6 +78,8 @@ class Decider:
         await _save(
             commit, actor, [new for new, old in zip(decided, group, strict=True) if new != old or new.id == lead.id]
         )
+        if not reasons and copy.is_tainted:
+            return decided[0].model_copy(update={"status": PromotionStatus.REJECTED, "reasons": [REPEATS]})
         return decided[0]
 
     async def _publish(

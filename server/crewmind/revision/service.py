@@ -108,7 +108,7 @@ class Revisions:
         fresh |= dict.fromkeys(("cold_key", "cold_reads", "last_used_at", "written_by_model", "imported_id"))
         new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
         taints = (await retractions.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
-        entry = Entry(new, analysis, parents, keys, taints, inherited.features, replaces=old)
+        entry = Entry(new, analysis, parents, keys, taints, inherited.features, replaces=old, is_correction=not inherit)
         try:
             [new] = await self.gate.admit(commit, [entry], caller.spaces)
         except PolicyRefusal as refusal:

@@ -12,7 +12,7 @@ from contextvars import Context
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from crewmind.auth.caller import Caller
@@ -37,6 +37,13 @@ COMMIT_WEIGHT = 1_000
 def chain_hash(keyring: Keyring, previous: str, event: Event) -> str:
     fields = (event.crew, event.seq, event.at.isoformat(), event.action, event.actor, event.memory, event.space)
     return keyring.digest("event", previous, *fields, event.target, event.status, event.digest, event.detail)
+
+
+class Unprepared(Exception):
+    """Work has found, under the lock, that it needs a model. `prepare` is run outside it, and then the work again."""
+
+    def __init__(self, prepare: Callable[[], Awaitable[None]]) -> None:
+        self.prepare = prepare
 
 
 class Commit:
@@ -94,10 +101,13 @@ class Commit:
             await events.append(self.tx, self._events, self.now, max(self.now, self.furthest))
 
 
+_Handler = Callable[[Commit, Sequence[Any]], Awaitable[Sequence[Any]]]
+
+
 @dataclass
 class _Job:
     caller: Caller | None
-    handler: Callable[[Commit, Sequence[Any]], Awaitable[Sequence[Any]]]
+    handler: _Handler
     item: Any
     weight: int
     result: asyncio.Future[Any]
@@ -134,9 +144,7 @@ class Writer:
         weight: int,
     ) -> Result:
         """Waiting items whose handlers are equal go to one call of it, so they share its statements too."""
-        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._enqueue(caller.crew, _Job(caller, handler, item, weight, result))
-        return await result
+        return cast("Result", await self._submit(caller.crew, caller, handler, item, weight))
 
     async def maintain(self, crew: str, work: Callable[[Commit], Awaitable[Result]], alone: bool = False) -> Result:
         """For the server's own work, which has no caller. Long work goes `alone`, in a commit of its own."""
@@ -144,9 +152,7 @@ class Writer:
         async def handler(commit: Commit, jobs: Sequence[object]) -> list[Result]:
             return [await work(commit)]
 
-        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._enqueue(crew, _Job(None, handler, None, COMMIT_WEIGHT if alone else 100, result))
-        return await result
+        return cast("Result", await self._submit(crew, None, handler, None, COMMIT_WEIGHT if alone else 100))
 
     async def open_commit(self, tx: Transaction, crew: str) -> Commit:
         """For a crew that this transaction has just made, or a second crew in it. The caller must `finish` it."""
@@ -159,6 +165,14 @@ class Writer:
 
     async def drain(self) -> None:
         await asyncio.gather(*self._lanes)
+
+    async def _submit(self, crew: str, caller: Caller | None, handler: _Handler, item: object, weight: int) -> object:
+        while True:
+            self._enqueue(crew, job := _Job(caller, handler, item, weight, asyncio.get_running_loop().create_future()))
+            try:
+                return await job.result
+            except Unprepared as unprepared:
+                await unprepared.prepare()
 
     def _enqueue(self, crew: str, job: _Job) -> None:
         if crew not in self._queues:
