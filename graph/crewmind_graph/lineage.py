@@ -10,7 +10,7 @@ from neo4j.vector import Vector
 
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import MEMORY, Memory, parse
-from crewmind_graph.records import Record, project
+from crewmind_graph.records import NEVER, Record, project
 from crewmind_graph.scope import Scope, visible
 from crewmind_graph.search import Query, cosine
 from crewmind_graph.suspects import REFRESH
@@ -98,6 +98,13 @@ async def descendant_ids(runner: Runner, ids: Collection[str], enough: int = 2**
     return found
 
 
+async def earliest(runner: Runner, ids: Sequence[str]) -> datetime:
+    rows = await runner.run(
+        "UNWIND $ids AS id MATCH (m:Memory|Erased {id: id}) RETURN toString(min(m.createdAt)) AS at", ids=ids
+    )
+    return datetime.fromisoformat(rows[0]["at"]) if rows[0]["at"] else NEVER
+
+
 async def relatives(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
     return await _relatives(runner, "UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})", ids)
 
@@ -175,6 +182,8 @@ CHILDREN = "<-[:DERIVED_FROM]-"
 COPIES = "<-[:DERIVED_FROM {promoted: true}]-"
 VERSIONS = "-[:SUPERSEDES*0..]-"
 PREVIOUS_VERSION = "-[:SUPERSEDES]->"
+EXPOSED_TO = "-[edge:EXPOSED_TO WHERE edge.through <> 'LINEAGE']->"
+EXPOSED = "<-[edge:EXPOSED_TO WHERE edge.through <> 'LINEAGE']-"
 CONFLICTS = "-[:CONTRADICTS]-"
 ADJACENT_TURNS = "-[:NEXT]-"
 

@@ -1,13 +1,17 @@
 """Who was given which memories, and whether every process has said so yet."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from crewmind_graph.database import Runner
 from crewmind_graph.records import Record, project, times_as_text
 
 SILENCE_SECONDS = 15
 """A process that has not been heard from for this long is taken to have died."""
+
+
+UNFLUSHED = timedelta(seconds=5)
+"""How long before a gap a lost read may have been."""
 
 
 class Receipt(Record):
@@ -111,6 +115,11 @@ async def raise_barrier(runner: Runner) -> int:
         "MATCH (f:Format {name: 'crewmind'}) SET f.barrier = coalesce(f.barrier, 0) + 1 RETURN f.barrier AS barrier"
     )
     return int(rows[0]["barrier"])
+
+
+async def gaps(runner: Runner) -> list[datetime]:
+    """When each process that died with receipts in hand may last have served."""
+    return [until for alive, until in await behind(runner, 2**62, "") if not alive]
 
 
 async def behind(runner: Runner, barrier: int, other_than: str) -> list[tuple[bool, datetime]]:

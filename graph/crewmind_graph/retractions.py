@@ -1,11 +1,13 @@
 """Retractions, the taint that each leaves, and the status that follows from it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from enum import StrEnum
 
 from crewmind_graph.database import Runner
 from crewmind_graph.records import NEVER, Record, project
 from crewmind_graph.scope import Scope, visible
+from crewmind_graph.suspects import REFRESH
 from crewmind_graph.tasks import one_step
 
 
@@ -24,6 +26,8 @@ class Retraction(Record):
     subject: str = ""
     undone_at: datetime | None = None
     correction: str | None = None
+    against: str | None = None
+    """The agent whose work it retracts."""
 
 
 class Change(Record):
@@ -44,15 +48,73 @@ async def create(tx: Runner, retraction: Retraction) -> None:
     )
 
 
-async def cover(tx: Runner, retraction: str, ids: Sequence[str], retracted: Collection[str]) -> None:
+class Ring(StrEnum):
+    """Why a memory is quarantined, where that is not its lineage."""
+
+    RESTATED = "RESTATED"
+    RECHECKED = "RECHECKED"
+
+
+async def cover(
+    tx: Runner, retraction: str, ids: Sequence[str], retracted: Collection[str], rings: Mapping[str, Ring]
+) -> None:
     """Those that are not `retracted` are quarantined. Their status follows by `withhold` or `settle`."""
     await tx.run(
-        """MATCH (r:Retraction {id: $id}) UNWIND $rows AS row MATCH (m:Memory|Erased {id: row[0]})
+        """MATCH (r:Retraction {id: $id}) WHERE r.undoneAt IS NULL
+           UNWIND $rows AS row MATCH (m:Memory|Erased {id: row[0]})
            WITH r, m, row WHERE NOT r IN [(m)<-[:RETRACTED|QUARANTINED]-(other) | other]
-           CREATE (r)-[:$(row[1])]->(m)""",
+           CREATE (r)-[edge:$(row[1])]->(m) SET edge.ring = row[2]""",
         id=retraction,
-        rows=[[id, "RETRACTED" if id in retracted else "QUARANTINED"] for id in ids],
+        rows=[[id, "RETRACTED" if id in retracted else "QUARANTINED", rings.get(id)] for id in ids],
     )
+
+
+async def in_ring(runner: Runner, retraction: str, ring: Ring) -> list[str]:
+    rows = await runner.run(
+        "MATCH (:Retraction {id: $id})-[:QUARANTINED {ring: $ring}]->(m:Memory) RETURN m.id AS id ORDER BY m.createdAt",
+        id=retraction,
+        ring=ring,
+    )
+    return [row["id"] for row in rows]
+
+
+async def roots_of(runner: Runner, retraction: str) -> set[str]:
+    """What it covers for a reason of its own, whatever that derives from."""
+    rows = await runner.run(
+        """MATCH (r:Retraction {id: $id})-[edge:RETRACTED|QUARANTINED]->(m)
+           WHERE edge:RETRACTED OR edge.ring IS NOT NULL OR EXISTS { (m)-[:CITES]->(s) WHERE s.key = r.source }
+           RETURN m.id AS id""",
+        id=retraction,
+    )
+    return {row["id"] for row in rows}
+
+
+async def free(tx: Runner, task: str, retraction: str, ids: Sequence[str]) -> None:
+    """Lifts the retraction from them, and leaves them for the task to `settle`. Their own suspicion goes too."""
+    await lift(tx, retraction, ids)
+    await tx.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) SET m.withheldBy = $task
+            WITH m MATCH (m)-[edge:EXPOSED_TO]->() WHERE edge.retraction = $retraction
+            DELETE edge WITH DISTINCT m {REFRESH}""",
+        task=task,
+        retraction=retraction,
+        ids=ids,
+    )
+
+
+async def released_from(runner: Runner, retraction: str) -> set[str]:
+    rows = await runner.run("MATCH (:Retraction {id: $id})-[:ONCE_QUARANTINED]->(m) RETURN m.id AS id", id=retraction)
+    return {row["id"] for row in rows}
+
+
+async def stands_against(runner: Runner, agent: str) -> bool:
+    """Whether a retraction of the agent's work stands."""
+    rows = await runner.run(
+        """MATCH (a:Agent {id: $agent}) MATCH (r:Retraction {crew: a.crew})
+           WHERE r.createdAt IS NOT NULL AND r.against = $agent AND r.undoneAt IS NULL RETURN true LIMIT 1""",
+        agent=agent,
+    )
+    return bool(rows)
 
 
 async def any_uncovered(runner: Runner, retraction: str, ids: Sequence[str]) -> bool:
@@ -211,8 +273,8 @@ async def next_covered(tx: Runner, retraction: str) -> list[str]:
     return await one_step(tx, "MATCH (:Retraction {id: $id})-[:RETRACTED|QUARANTINED]->(m)", id=retraction)
 
 
-async def next_withheld(tx: Runner, retraction: str) -> list[str]:
-    return await one_step(tx, "MATCH (m:Memory {withheldBy: $id})", id=retraction)
+async def next_withheld(tx: Runner, task: str) -> list[str]:
+    return await one_step(tx, "MATCH (m:Memory {withheldBy: $id})", id=task)
 
 
 _STATUS = """CASE WHEN EXISTS { (m)<-[:RETRACTED]-() } THEN 'RETRACTED'
@@ -220,16 +282,16 @@ _STATUS = """CASE WHEN EXISTS { (m)<-[:RETRACTED]-() } THEN 'RETRACTED'
                   WHEN m.supersededAt IS NOT NULL THEN 'SUPERSEDED' ELSE 'ACTIVE' END"""
 
 
-async def withhold(tx: Runner, retraction: str, ids: Sequence[str], at: datetime) -> None:
+async def withhold(tx: Runner, task: str, ids: Sequence[str], at: datetime) -> None:
     """Gives newly covered memories the status that readers go by. Their events and index entries wait for `settle`."""
     await tx.run(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WITH m, m.status AS before, {_STATUS} AS status
             WHERE status <> before
             SET m += {{
                 status: status, taintedAt: $at, history: m.history + CASE before WHEN 'ACTIVE' THEN [$at] ELSE [] END,
-                recordedStatus: coalesce(m.recordedStatus, before), withheldBy: coalesce(m.withheldBy, $retraction)
+                recordedStatus: coalesce(m.recordedStatus, before), withheldBy: coalesce(m.withheldBy, $task)
             }}""",
-        retraction=retraction,
+        task=task,
         ids=ids,
         at=at,
     )

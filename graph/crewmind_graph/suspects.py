@@ -3,7 +3,7 @@
 Its other end, the cause, is tainted or suspect. An answered edge becomes RECHECKED.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -67,15 +67,13 @@ async def add(tx: Runner, exposures: Sequence[Exposure]) -> None:
         )
 
 
-async def remove(tx: Runner, retraction: str, ids: Sequence[str], causes: Collection[str] | None) -> None:
-    """The memories' edges to these causes, or to any."""
+async def remove(tx: Runner, retraction: str, causes: Mapping[str, Collection[str]]) -> None:
+    """Each memory's edges to these causes."""
     await tx.run(
-        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WITH m MATCH (m)-[edge:EXPOSED_TO]->(cause)
-            WHERE edge.retraction = $retraction AND ($causes IS NULL OR cause.id IN $causes)
-            DELETE edge WITH DISTINCT m {REFRESH}""",
+        f"""UNWIND $rows AS row MATCH (m:Memory {{id: row[0]}}) WITH m, row MATCH (m)-[edge:EXPOSED_TO]->(cause)
+            WHERE edge.retraction = $retraction AND cause.id IN row[1] DELETE edge WITH DISTINCT m {REFRESH}""",
         retraction=retraction,
-        ids=ids,
-        causes=None if causes is None else list(causes),
+        rows=[[id, list(own)] for id, own in causes.items()],
     )
 
 

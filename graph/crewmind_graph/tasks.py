@@ -17,6 +17,7 @@ _PASSAGES = "1 + m.length / 1000"
 
 class TaskKind(StrEnum):
     RETRACTION = "RETRACTION"
+    RELEASE = "RELEASE"
     UNDO = "UNDO"
     ERASURE = "ERASURE"
     SESSION_END = "SESSION_END"
@@ -25,11 +26,13 @@ class TaskKind(StrEnum):
 
 class Task(Record):
     id: str
-    """That of the retraction, erasure, session or memory concerned."""
+    """That of the retraction, erasure, session or memory concerned, unless that can have several."""
     crew: str
     kind: TaskKind
     actor: str | None
     created_at: datetime
+    retraction: str = ""
+    """The one that it spreads or lifts."""
     marked: bool = True
     """Whether it has marked all that it covers, so that readers see its effect."""
     total: int = 0

@@ -64,10 +64,14 @@ def deliver(view: View, memories: Sequence[records.Memory], via: Via | None) -> 
     """The only maker of `Memory` objects. `via` is None only for what the caller's own mutation just wrote."""
     view.budget.spend(sum(1 + len(memory.content or "") // CHARACTERS_AN_OBJECT for memory in memories))
     if via:
-        # Whoever lists or audits what is tainted sees it as that.
-        doubtful = [each.id for each in memories if (via in USES if each.is_tainted else each.suspect)]
+        doubtful = [memory.id for memory in memories if _puts_in_doubt(memory, via)]
         view.services[Receipts].record(view.caller, [memory.id for memory in memories], via, doubtful)
     return [Memory(view=view, record=memory) for memory in memories]
+
+
+def _puts_in_doubt(memory: records.Memory, via: Via) -> bool:
+    """Whoever reviews a suspect, or lists what is tainted, sees it as that."""
+    return via in USES if memory.is_tainted else memory.suspect and via is not Via.REVIEW
 
 
 def deliver_one(view: View, memory: records.Memory | None, via: Via | None) -> "Memory | None":
@@ -249,8 +253,8 @@ async def along(memory: Memory, pattern: str, only_active: bool = False) -> list
     )
 
 
-async def deliver_readable(view: View, ids: Sequence[str], first: int) -> list[Memory]:
-    return deliver(view, await view.services[MemoryReader].first_readable(view.caller, ids, first), Via.LIST)
+async def deliver_readable(view: View, ids: Sequence[str], first: int, via: Via = Via.LIST) -> list[Memory]:
+    return deliver(view, await view.services[MemoryReader].first_readable(view.caller, ids, first), via)
 
 
 @strawberry.input(description="An image, audio clip or other file. The memory's content is its caption.")

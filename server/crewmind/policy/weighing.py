@@ -86,10 +86,15 @@ class Weigher:
                     text = await self.texts.read(ancestor.short) if ancestor.short else ""
                     # "The limit is 100" is no evidence that the limit is 500, however alike they are.
                     on_topic = not figures_differ(claim.text, text)
-                    if normalised(text) == wording:
+                    if normalised(text) == wording and (ancestor.tainted or id in without):
                         word_for_word.add(id)
                 said = (id, ancestor.author, ancestor.trust, ancestor.parents, ancestor.sources, on_topic)
-                statements.setdefault(id, Statement(*said, ancestor.tainted or id in without, ancestor.cosine is None))
+                statements.setdefault(
+                    id,
+                    Statement(
+                        *said, ancestor.tainted or bool(ancestor.suspect) or id in without, ancestor.cosine is None
+                    ),
+                )
 
         await add_lineage([parent for backing in backings for parent in backing.parents])
         declared, examined = set(statements), set[str]()
@@ -99,7 +104,7 @@ class Weigher:
             examined.update(each.id for each in uncited)
             heard = await self._heard_before(runner, claim, uncited, times)
             if not heard:
-                repeats = found.is_hearsay and any(statements[id].tainted for id in word_for_word - declared)
+                repeats = found.is_hearsay and bool(word_for_word - declared)
                 return replace(found, repeats_tainted=repeats)
             await add_lineage(list({id for ids in heard.values() for id in ids} - statements.keys()))
             for id, earlier in heard.items():
@@ -131,6 +136,12 @@ class Weigher:
         near = await search.nearest(runner, selection, claim.vector, ECHO_DEPTH)
         restating = [id for id, cosine in near.items() if self.analyser.embedder.calibrate(cosine) >= RESTATES]
         given = await receipts.first_given(runner, restating)
+        # Where a process died with receipts in hand, the author may have been given any of them.
+        for gap in await receipts.gaps(runner) if restating else ():
+            earlier = [
+                id for id, each in (await lineage.relatives(runner, restating)).items() if each.created_at <= gap
+            ]
+            given += [(id, witness.author, gap - receipts.UNFLUSHED) for id in earlier for witness in witnesses]
         heard = {
             witness.id: [id for id, agent, at in given if agent == witness.author and at <= times[witness.id]]
             for witness in witnesses

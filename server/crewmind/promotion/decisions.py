@@ -36,6 +36,7 @@ _FIELDS = {
     Part.CATEGORY: ("category",),
     Part.ATTACHMENT: ("attachment", "attachment_info"),
 }
+SUSPECT = "The memory is suspect. The promotion goes on once a recheck has cleared it."
 REPEATS = "It repeats a memory that has been retracted or quarantined."
 TAINTED = "Its lineage is tainted: it, or something that it derives from, has been retracted."
 
@@ -56,12 +57,15 @@ class Decider:
         known = {id: memory for id, memory in known.items() if memory.expires_at > commit.now}
         if refusal := await _refusal(commit.tx, lead, known):
             return (await reject(commit, actor, [lead], refusal))[0]
-        group = _together([lead, *await _still_standing(commit, space, others, known)], known)
+        is_suspect = known[lead.original].suspect
+        group = _together([lead, *await _still_standing(commit, space, [] if is_suspect else others, known)], known)
         claim = Claim(lead.content or "", analysis.passages[0].vector)
         support = await self.weigher.weigh(commit.tx, lead.crew, claim, [backing_of(each) for each in group])
         if support.repeats_tainted:
             return (await reject(commit, actor, [lead], REPEATS))[0]
         reasons = [] if reviewer else shortfalls(space, support, reviewed=False)
+        if is_suspect:
+            reasons.insert(0, SUSPECT)
         outcome: dict[str, object] = {"reasons": reasons, "independent_sources": support.independent_sources}
         if reasons:
             outcome |= {"status": PromotionStatus.PENDING, "decided_at": None}
@@ -149,16 +153,21 @@ async def _refusal(runner: Runner, promotion: Promotion, known: dict[str, Memory
     return None
 
 
-async def _still_standing(
-    commit: Commit, space: Space, proposals: Sequence[Promotion], known: dict[str, Memory]
-) -> list[Promotion]:
+async def may_propose(commit: Commit, space: Space, proposals: Sequence[Promotion]) -> list[Promotion]:
     """An agent that has lost the right to write in the space corroborates nothing there."""
     if not proposals:
         return []
     grants = await spaces.grants(commit.tx, space.id)
     proposers = await agents.by_ids(commit.tx, space.crew, [each.proposer for each in proposals])
     able = {agent.id for agent in proposers if grants.get(agent.id) and agent.role.writes and not agent.disabled}
-    return [each for each in proposals if each.proposer in able and not await _refusal(commit.tx, each, known)]
+    return [each for each in proposals if each.proposer in able]
+
+
+async def _still_standing(
+    commit: Commit, space: Space, proposals: Sequence[Promotion], known: dict[str, Memory]
+) -> list[Promotion]:
+    able = await may_propose(commit, space, proposals)
+    return [each for each in able if not (await _refusal(commit.tx, each, known) or known[each.original].suspect)]
 
 
 def _together(proposals: Sequence[Promotion], known: dict[str, Memory]) -> list[Promotion]:

@@ -1,6 +1,8 @@
 """Proposing a memory for a space."""
 
 import logging
+from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -18,15 +20,15 @@ from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.policy.claims import normalised, same_claims
 from crewmind.policy.masking import masked_for
 from crewmind.policy.weighing import Weigher
-from crewmind.promotion.decisions import Decider, Part
+from crewmind.promotion.decisions import SUSPECT, Decider, Part, may_propose
 from crewmind.store.idempotency import Ticket
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import promotions
+from crewmind_graph import promotions, spaces
 from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis
 from crewmind_graph.memories import Kind, Memory, Status
-from crewmind_graph.promotions import Promotion
+from crewmind_graph.promotions import Promotion, PromotionStatus
 from crewmind_graph.spaces import Space
 
 log = logging.getLogger(__name__)
@@ -89,6 +91,19 @@ class Promotions:
             return promotion
 
         return await self.writer.run(caller, work)
+
+    async def reconsider(self, originals: Sequence[str]) -> None:
+        """Decides the proposals that were waiting for these memories to be cleared."""
+        for waiting in await promotions.concerning(self.database, originals):
+            if waiting.status is PromotionStatus.PENDING and SUSPECT in waiting.reasons:
+                analysis = await self.analyser.analyse_one(waiting.content or "")
+                await self.writer.maintain(waiting.crew, partial(self._decide_again, waiting.id, analysis))
+
+    async def _decide_again(self, id: str, analysis: Analysis, commit: Commit) -> None:
+        for promotion in (await promotions.by_ids(commit.tx, [id])).values():
+            space = await spaces.by_id(commit.tx, promotion.space)
+            if promotion.status is PromotionStatus.PENDING and await may_propose(commit, space, [promotion]):
+                await self.decider.decide(commit, space, promotion, analysis)
 
     async def propose(
         self,

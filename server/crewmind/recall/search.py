@@ -22,6 +22,8 @@ from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
 
 DEEPEST = 50_000
+SUSPECT_SHARE = 0.8
+"""Of its score that a suspect keeps: it falls below a sound memory that says as much, and no further."""
 SUMMARY_MARGIN = 0.99
 
 
@@ -141,8 +143,8 @@ class Search:
                 for rank, memory, trust, conflicted in found
                 if memory.id in kept
             ]
-            if len(hits) >= limit or len(found) < wanted:
-                return hits[:limit]
+            if len(found) < wanted or sum(not hit.memory.suspect for hit in hits) >= limit:
+                return sorted(map(_discounted, hits), key=lambda hit: -hit.ranked.score)[:limit]
             wanted *= 2
 
 
@@ -153,6 +155,12 @@ class Pool:
     candidates: dict[str, Candidate] = field(default_factory=dict)
     summaries: dict[str, Candidate] = field(default_factory=dict)
     links: Links | None = None
+
+
+def _discounted(hit: Hit) -> Hit:
+    if not hit.memory.suspect:
+        return hit
+    return hit._replace(ranked=rescored(hit.ranked, SUSPECT_SHARE * hit.ranked.score, "suspect"))
 
 
 def rescored(ranked: Ranked, score: float, part: str) -> Ranked:

@@ -34,6 +34,7 @@ RERANKED = 30
 RERANKER_SHARE = 0.3
 """Blended in, a cross-encoder helps; given the whole say, it loses what the graph knows."""
 JUDGED_HITS = 3
+SUSPECT_RELIABILITY = 0.5
 
 
 class Effort(StrEnum):
@@ -193,8 +194,12 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
     leading = hits[:JUDGED_HITS]
     weights = [hit.ranked.score**2 + 1e-9 for hit in leading]
     total = sum(weights) or 1.0
-    reliability = sum(w * hit.trust * hit.memory.confidence for w, hit in zip(weights, leading, strict=True)) / total
+    reliability = sum(w * _reliability(hit) for w, hit in zip(weights, leading, strict=True)) / total
     conflicted = sum(w * hit.conflicted for w, hit in zip(weights, leading, strict=True)) / total
     judged = [(hit.ranked, hit.candidate) for hit in hits]
     reads = search.searcher.analyser.embedder.reads(search.question.text)
     return confidence(search.question, search.statistics, judged, min(reliability, 1.0), min(conflicted, 1.0), reads)
+
+
+def _reliability(hit: Hit) -> float:
+    return hit.trust * hit.memory.confidence * (SUSPECT_RELIABILITY if hit.memory.suspect else 1)

@@ -1,32 +1,91 @@
 """Lifting a retraction's taint: from chosen memories, or from all by undoing it."""
 
+import json
+from collections.abc import Collection
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.kit.errors import Conflict, Forbidden
+from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, checked
 from crewmind.kit.services import service
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import source_keys
 from crewmind.policy.weighing import Backing, Weigher
+from crewmind.retraction.exposure import Exposures
+from crewmind.retraction.reach import Reach, reach_of
 from crewmind.retraction.service import seen_retraction
-from crewmind.retraction.spreading import Reach, Spreader, reach_of
+from crewmind.retraction.spreading import Spreader
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Receipts
 from crewmind.store.status import settle
 from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import lineage, memories, retractions, tasks
+from crewmind_graph import (
+    lineage,
+    memories,
+    retractions,
+    spaces,
+    tasks,
+)
+from crewmind_graph.database import Runner
+from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Memory
+from crewmind_graph.spaces import Space
 from crewmind_graph.tasks import Task, TaskKind
 
 
 @service
 class Undoer(TaskWorker):
     kind = TaskKind.UNDO
+    exposures: Exposures
+
+    async def mark(self, task: Task) -> Collection[str]:
+        retraction = await retractions.by_id(self.database, task.id)
+        await self.exposures.prune(retraction)
+        return (await reach_of(self.database, retraction)).covered
 
     async def step(self, commit: Commit, task: Task) -> int:
         return len((await _lift_some(commit, task.actor, task.id))[0])
+
+
+@service
+class Releaser(TaskWorker):
+    """Frees what was tainted only through memories that have been released."""
+
+    kind = TaskKind.RELEASE
+    exposures: Exposures
+    weigher: Weigher
+
+    async def mark(self, task: Task) -> Collection[str]:
+        released = json.loads(await tasks.plan_of(self.database, task.id) or "[]")
+        reach = await reach_of(self.database, await retractions.by_id(self.database, task.retraction))
+        tainted, roots = set(reach.covered), await retractions.roots_of(self.database, task.retraction)
+        freed = set(released)
+        for id, relative in (await lineage.descendants(self.database, released)).items():
+            only_through_freed = not freed.isdisjoint(relative.parents) and tainted.isdisjoint(relative.parents)
+            if id in tainted and id not in roots and only_through_freed and await self._passes(relative, reach):
+                tainted.remove(id)
+                freed.add(id)
+        await self.in_mark_steps(
+            task, freed, lambda commit, ids: retractions.free(commit.tx, task.id, task.retraction, ids)
+        )
+        await self.exposures.prune(reach.retraction)
+        return freed
+
+    async def step(self, commit: Commit, task: Task) -> int:
+        ids = await retractions.next_withheld(commit.tx, task.id)
+        await settle(commit, task.actor, ids, task.retraction)
+        return len(ids)
+
+    async def _passes(self, relative: Relative, reach: Reach) -> bool:
+        if relative.space is None or not (space := await spaces.by_id(self.database, relative.space)).is_gated:
+            return True
+        found = await memories.fetch_unchecked(self.database, [relative.id])
+        return not any(
+            [await _refusals(self.weigher, self.database, space, each, reach, True) for each in found.values()]
+        )
 
 
 @service
@@ -34,16 +93,18 @@ class Releases:
     writer: Writer
     receipts: Receipts
     spreader: Spreader
+    releaser: Releaser
     undoer: Undoer
     summaries: Summaries
     weigher: Weigher
 
     async def release(self, caller: Caller, retraction_id: str, ids: list[str]) -> list[Memory]:
-        """All or none. A memory that another retraction also covers stays quarantined."""
+        """All or none, and then what was tainted only through them. What another retraction covers stays so."""
         caller.require_writer()
         checked(Ids, ids, "ids")
         await self.receipts.flush()
         await self.spreader.ensure_marked(retraction_id)  # Or it would cover them again.
+        task_id = new_id()
 
         async def work(commit: Commit, caller: Caller) -> tuple[list[Memory], list[str]]:
             chosen = await required(commit.tx, caller, commit.now, ids)
@@ -59,9 +120,20 @@ class Releases:
             commit.tick()
             commit.record(Action.RETRACTION_LIFTED, caller.id, target=retraction_id, detail={"memories": len(chosen)})
             changed = await settle(commit, caller.id, ids, retraction_id)
+            task = Task(
+                id=task_id,
+                crew=commit.crew,
+                kind=TaskKind.RELEASE,
+                actor=caller.id,
+                created_at=commit.now,
+                retraction=retraction_id,
+                marked=False,
+            )
+            await tasks.add(commit.tx, task, plan=json.dumps(ids))
             return await required(commit.tx, caller, commit.now, ids), changed
 
         released, changed = await self.writer.run(caller, work)
+        await self.releaser.finish(task_id)
         await self.summaries.refresh_soon(changed)
         return released
 
@@ -75,33 +147,21 @@ class Releases:
             await _require_undo(commit, caller, reach)
             await retractions.undo(commit.tx, id, commit.tick())
             commit.record(Action.RETRACTION_UNDONE, caller.id, target=id)
-            lifted, changed = await _lift_some(commit, caller.id, id)
-            await tasks.remove(commit.tx, id)  # What the retraction had yet to do.
-            if left := len(reach.covered) - len(lifted):
-                task = Task(
-                    id=id, crew=commit.crew, kind=TaskKind.UNDO, actor=caller.id, created_at=commit.now, total=left
-                )
-                await tasks.add(commit.tx, task)
+            _, changed = await _lift_some(commit, caller.id, id)
+            task = Task(
+                id=id, crew=commit.crew, kind=TaskKind.UNDO, actor=caller.id, created_at=commit.now, marked=False
+            )
+            await tasks.add(commit.tx, task)  # In place of what the retraction had yet to do.
             return Reach(reach.retraction.model_copy(update={"undone_at": commit.now}), [], [], []), changed
 
         reach, changed = await self.writer.run(caller, work)
-        await self.undoer.finish_if_small(id)
+        await self.undoer.finish(id)
         await self.summaries.refresh_soon(changed)
         return reach
 
     async def _pass_gate(self, commit: Commit, caller: Caller, memory: Memory, reach: Reach) -> None:
-        space = caller.spaces[memory.space]
-        if not space.is_gated or memory.held_for:
-            return
-        parents = list((await lineage.inheritance(commit.tx, memory.id)).parents)
-        sources = [key for key in source_keys(memory.crew, memory.sources) if key != reach.retraction.source]
-        backing = Backing(memory.author, memory.created_at, parents, sources)
-        support = await self.weigher.weigh(
-            commit.tx, memory.crew, await self.weigher.stored_claim(commit.tx, memory.id), [backing]
-        )
-        if refusals := shortfalls(
-            space, support, reviewed=memory.space in caller.curated and memory.author != caller.id
-        ):
+        reviewed = memory.space in caller.curated and memory.author != caller.id
+        if refusals := await _refusals(self.weigher, commit.tx, caller.spaces[memory.space], memory, reach, reviewed):
             raise Forbidden(f"Memory {memory.id} cannot be released. {' '.join(refusals)}")
 
 
@@ -122,3 +182,15 @@ async def _require_undo(commit: Commit, caller: Caller, reach: Reach) -> None:
     curates = all(memory.space in caller.curated for memory in retracted) and bool(retracted or reach.retraction.source)
     if not ((own and not reach.retraction.source) or (caller.curated and curates)):
         raise Forbidden("Only its maker, a curator of what it retracted, or an admin may undo a retraction.")
+
+
+async def _refusals(
+    weigher: Weigher, runner: Runner, space: Space, memory: Memory, reach: Reach, reviewed: bool
+) -> list[str]:
+    if not space.is_gated or memory.held_for:
+        return []
+    parents = list((await lineage.inheritance(runner, memory.id)).parents)
+    sources = [key for key in source_keys(memory.crew, memory.sources) if key != reach.retraction.source]
+    backing = Backing(memory.author, memory.created_at, parents, sources)
+    support = await weigher.weigh(runner, memory.crew, await weigher.stored_claim(runner, memory.id), [backing])
+    return shortfalls(space, support, reviewed)

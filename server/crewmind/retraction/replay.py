@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from crewmind.policy.exposure import MOST_CAUSES, MOST_TAINTED_CAUSES, chosen_exposures
 from crewmind.store.runs import Occasion
+from crewmind_graph.receipts import UNFLUSHED
 from crewmind_graph.runs import LAPSES, SILENCE, Activity
 from crewmind_graph.suspects import Exposure, Through
 from crewmind_graph.timeline import Write
-
-_UNFLUSHED = timedelta(seconds=5)
 
 
 class Read(NamedTuple):
@@ -91,7 +90,7 @@ class Replay:
     def _assumed_given(self, write: Write) -> list[str]:
         """Where receipts may be missing, exposure is assumed."""
         assumed = [id for id, until in self._assumed[write.author].items() if write.at <= until]
-        in_gap = any(gap - _UNFLUSHED <= write.at <= gap + SILENCE for gap in self._gaps)
+        in_gap = any(gap - UNFLUSHED <= write.at <= gap + SILENCE for gap in self._gaps)
         return assumed + self._common if in_gap else assumed
 
     def _given(self, occasion: Occasion, at: datetime) -> list[str]:

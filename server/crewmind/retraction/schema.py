@@ -28,11 +28,13 @@ from crewmind.kit.schema import (
     resolves,
 )
 from crewmind.memories.reading import MemoryReader
-from crewmind.memories.schema import Memory, deliver_readable, deliver_written
+from crewmind.memories.schema import Memory, along, deliver_readable, deliver_written
 from crewmind.retraction import service as retraction
+from crewmind.retraction.reach import Reach
 from crewmind.retraction.release import Releases
 from crewmind.retraction.service import Retractions
-from crewmind.retraction.spreading import Reach
+from crewmind.store.receipts import Via
+from crewmind_graph import lineage
 
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
 Reason = Annotated[str, arg("Why.")]
@@ -46,7 +48,9 @@ class Retraction:
     created_at: datetime = doc("When it was made.")
     undone_at: datetime | None = doc("When it was undone, if it was.")
     retracted_count: int = doc("How many memories it retracts, earlier versions included.")
-    quarantined_count: int = doc("How many of their descendants it holds in quarantine.")
+    quarantined_count: int = doc(
+        "How many it holds in quarantine: descendants, restatements, and what failed a recheck."
+    )
 
     @classmethod
     def of(cls, view: View, reach: Reach) -> "Retraction":
@@ -86,6 +90,23 @@ class Retraction:
     @resolves("The quarantined memories that the caller can read, oldest first.")
     async def quarantined(self, first: First = limits.PAGE) -> list[Memory]:
         return await deliver_readable(self.view, self.reach.quarantined, first)
+
+    @resolves("How many of the quarantined said its claim again.")
+    async def restated_count(self) -> int:
+        return len(await self.view.services[Retractions].restated(self.reach))
+
+    @resolves("Those of them that the caller can read.")
+    async def restated(self, first: First = limits.PAGE) -> list[Memory]:
+        return await deliver_readable(self.view, await self.view.services[Retractions].restated(self.reach), first)
+
+    @resolves("How many memories are suspect through it now.")
+    async def suspect_count(self) -> int:
+        return len(await self.view.services[Retractions].suspects(self.reach))
+
+    @resolves("Those of them that the caller can read, oldest first.")
+    async def suspects(self, first: First = limits.PAGE) -> list[Memory]:
+        ids = await self.view.services[Retractions].suspects(self.reach)
+        return await deliver_readable(self.view, ids, first, Via.REVIEW)
 
     @resolves("The clean version that was written with it.")
     async def correction(self) -> Memory | None:
@@ -177,3 +198,20 @@ async def retractions(root: Memory) -> list[Retraction]:
         Retraction.of(root.view, each)
         for each in await root.view.services[Retractions].retractions_covering(root.record)
     ]
+
+
+@extends(
+    Memory, "Written after its author was given something now tainted, and not rechecked yet. Its status stays ACTIVE."
+)
+def suspect(root: Memory) -> bool:
+    return root.record.suspect and not root.record.is_tainted
+
+
+@extends(Memory, "What it is suspect for having been exposed to, as far as the caller may read that.")
+async def exposed_to(root: Memory) -> list[Memory]:
+    return await along(root, lineage.EXPOSED_TO)
+
+
+@extends(Memory, "What is suspect for having been exposed to it, as far as the caller may read that.")
+async def exposed(root: Memory) -> list[Memory]:
+    return await along(root, lineage.EXPOSED)

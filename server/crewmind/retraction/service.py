@@ -1,6 +1,6 @@
 """Retracting a memory, a source or an agent's work, and quarantining all that was built on it."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Self
@@ -23,18 +23,26 @@ from crewmind.nlp.text.credentials import mask
 from crewmind.policy.masking import masked_input
 from crewmind.policy.sources import source_digest, source_key, source_keys
 from crewmind.policy.weighing import Weigher
-from crewmind.retraction.spreading import Reach, Roots, Spreader, reach_of
+from crewmind.retraction.reach import Reach, Roots, reach_of
+from crewmind.retraction.spreading import Spreader
 from crewmind.revision.service import Revision, Revisions, require_revisable
 from crewmind.sessions.summaries import Summaries
+from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.receipts import Receipts
+from crewmind.store.runs import occasion_of
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import lineage, receipts, retractions
+from crewmind_graph import (
+    lineage,
+    receipts,
+    retractions,
+    suspects,
+)
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.records import NEVER
-from crewmind_graph.retractions import Retraction
+from crewmind_graph.retractions import Retraction, Ring
 
 
 class _Request(Input):
@@ -133,7 +141,9 @@ class Retractions:
                 ):
                     del written[copy.id]
             return Roots(
-                retracted=[id for id in written if written[id]], quarantined=[id for id in written if not written[id]]
+                retracted=[id for id in written if written[id]],
+                quarantined=[id for id in written if not written[id]],
+                against=agent.id,
             )
 
         return await self._carry_out(caller, request, roots)
@@ -146,6 +156,16 @@ class Retractions:
         return (
             await self.receipts.settle(reach.earliest) if reach.exposure_complete is None else reach.exposure_complete
         )
+
+    async def restated(self, reach: Reach) -> Sequence[str]:
+        return (
+            reach.restated
+            if reach.dry_run
+            else await retractions.in_ring(self.database, reach.retraction.id, Ring.RESTATED)
+        )
+
+    async def suspects(self, reach: Reach) -> Sequence[str]:
+        return reach.suspects if reach.dry_run else await suspects.of_retraction(self.database, reach.retraction.id)
 
     async def reason_of(self, caller: Caller, retraction: Retraction) -> str | None:
         """A reason may quote what it retracts, so it is shown only to those who can read that."""
@@ -192,6 +212,7 @@ class Retractions:
                 source=roots.source_digest and source_key(caller.crew, roots.source_digest),
                 source_digest=roots.source_digest,
                 subject=roots.subject,
+                against=roots.against,
             )
             return retraction, roots
 
@@ -199,7 +220,10 @@ class Retractions:
             if earlier := await ticket.earlier(commit.tx):
                 return (await seen_retraction(commit.tx, caller, commit.now, earlier)).id, []
             retraction, roots = await plan(commit.tx, caller, commit.tick())
-            changed_sessions = await self.spreader.start(commit, retraction, roots)
+            roots.told = occasion_of(self.keyring, caller).keys
+            commit.record(Action.RETRACTION_MADE, caller.id, target=retraction.id, detail={"roots": len(roots.ids)})
+            await retractions.create(commit.tx, retraction)
+            changed_sessions = await self.spreader.start(commit, retraction.id, caller.id, retraction, roots)
             if correct and (correction := await correct(commit, caller)):
                 await retractions.set_correction(commit.tx, retraction.id, correction)
             await ticket.keep(commit.tx, retraction.id)
@@ -207,11 +231,10 @@ class Retractions:
 
         if request.dry_run:
             retraction, roots = await plan(self.database, caller, self.clock())
-            reach = replace(await self.spreader.reach(self.database, retraction, roots), dry_run=True)
+            reach = await self.spreader.preview(retraction, roots)
         else:
             id, changed_sessions = await self.writer.run(caller, work)
-            await self.spreader.ensure_marked(id)
-            await self.spreader.finish_if_small(id)
+            await self.spreader.finish(id)
             await self.summaries.refresh_soon(changed_sessions)
             reach = await reach_of(self.database, await retractions.by_id(self.database, id))
         return replace(reach, exposure_complete=await self.receipts.settle(reach.earliest))

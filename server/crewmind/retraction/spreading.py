@@ -1,134 +1,146 @@
-"""Finds what a retraction covers, and takes that out of force."""
+"""Carries a retraction through its three rings: what derives from it, what restates it, and what was exposed to it."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-
-from pydantic import BaseModel, Field
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import replace
+from functools import partial
 
 from crewmind.kit.services import service
-from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import TAINTED, reject
-from crewmind.store.actions import Action
+from crewmind.retraction.exposure import Exposures
+from crewmind.retraction.reach import Reach, Restatements, Roots, Surveyor
+from crewmind.store.receipts import Receipts
 from crewmind.store.status import settle
 from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import Commit
-from crewmind_graph import lineage, promotions, retractions, tasks
-from crewmind_graph.database import Runner
+from crewmind_graph import (
+    claims,
+    lineage,
+    promotions,
+    retractions,
+    tasks,
+)
 from crewmind_graph.promotions import PromotionStatus
-from crewmind_graph.records import NEVER
-from crewmind_graph.retractions import Retraction
+from crewmind_graph.retractions import Retraction, Ring
 from crewmind_graph.tasks import MARK_STEP, STEP, Task, TaskKind
 
+MOST_CLAIMS = 500
+"""Of one retraction's claims, the most that are searched for among what is already stored."""
 
-@dataclass(frozen=True)
-class Reach:
-    retraction: Retraction
-    retracted: Sequence[str]
-    quarantined: Sequence[str]
-    stubs: Sequence[str]
-    earliest: datetime = NEVER
-    dry_run: bool = False
-    exposure_complete: bool | None = None
-    """None until the processes have been asked for their receipts."""
-
-    @property
-    def covered(self) -> list[str]:
-        return [*self.retracted, *self.quarantined, *self.stubs]
-
-
-async def reach_of(runner: Runner, retraction: Retraction) -> Reach:
-    return Reach(retraction, *await retractions.reach(runner, retraction.id))
-
-
-class Roots(BaseModel):
-    """Where a retraction starts."""
-
-    retracted: list[str] = []
-    quarantined: list[str] = []
-    source_digest: str | None = None
-    subject: str = Field("", exclude=True)
-
-    @property
-    def ids(self) -> list[str]:
-        return [*self.retracted, *self.quarantined]
+_Cover = Callable[[Roots], Awaitable[Collection[str]]]
 
 
 @service
 class Spreader(TaskWorker):
     kind = TaskKind.RETRACTION
-    weigher: Weigher
+    receipts: Receipts
+    surveyor: Surveyor
+    exposures: Exposures
 
-    async def start(self, commit: Commit, retraction: Retraction, roots: Roots) -> list[str]:
-        """Covers all if one commit can, and else leaves a task. Returns the sessions that need a new summary.
+    async def start(self, commit: Commit, id: str, actor: str, retraction: Retraction, roots: Roots) -> list[str]:
+        """Covers what derives from the roots, if one commit can. The rest is left to the task `id`.
 
-        This holds the crew's lock, so a write that races with it is either in the walk or sees the taint.
+        This holds the crew's lock, so a write that races with it is either in the walk or sees the taint. It returns
+        the sessions that need a new summary.
         """
-        await retractions.create(commit.tx, retraction)
         family = await lineage.descendant_ids(commit.tx, roots.ids, enough=STEP)
         if await tasks.fits_one_step(commit.tx, list(family)):
-            reach = await self.reach(commit.tx, retraction, roots)
-            covered, detail = reach.covered, {"memories": len(reach.retracted) + len(reach.quarantined)}
-        else:
-            covered, detail = roots.ids[:MARK_STEP], {}
-            task = Task(
-                id=retraction.id,
-                crew=commit.crew,
-                kind=self.kind,
-                actor=retraction.agent,
-                created_at=commit.now,
-                marked=False,
-            )
-            await tasks.add(commit.tx, task, plan=roots.model_dump_json())
-        commit.record(Action.RETRACTION_MADE, retraction.agent, target=retraction.id, detail=dict(detail))
-        await retractions.cover(commit.tx, retraction.id, covered, set(roots.retracted))
-        if detail:
-            return await _settle(commit, retraction.agent, retraction.id, covered)
-        await retractions.withhold(commit.tx, retraction.id, covered, commit.now)
-        return []
+            roots.covered = (await self.surveyor.declared(commit.tx, retraction, roots)).covered
+        task = Task(
+            id=id,
+            crew=commit.crew,
+            kind=self.kind,
+            actor=actor,
+            created_at=commit.now,
+            retraction=retraction.id,
+            marked=False,
+        )
+        await tasks.add(commit.tx, task, plan=roots.model_dump_json())
+        if roots.covered is None:
+            await _withhold(task, roots, commit, roots.ids[:MARK_STEP])
+            return []
+        await _cover(commit, retraction.id, roots, roots.covered)
+        return await _settle(commit, actor, retraction.id, roots.covered)
 
-    async def reach(self, runner: Runner, retraction: Retraction, roots: Roots) -> Reach:
-        """What it would cover now. A corroborated copy is spared if its other contributors are enough."""
-        tainted, retracted = set(roots.ids), set(roots.retracted)
-        family = await lineage.descendants(runner, tainted)
-        for id, relative in family.items():
-            if id not in tainted and not tainted.isdisjoint(relative.parents):
-                corroborated = len(relative.contributors) > 1
-                if not (corroborated and await self.weigher.survives(runner, retraction.crew, relative, tainted)):
-                    tainted.add(id)
-        below = [relative for id, relative in family.items() if id in tainted and id not in retracted]
-        return Reach(
-            retraction,
-            roots.retracted,
-            quarantined=[each.id for each in below if each.space],
-            stubs=[each.id for each in below if not each.space],
-            earliest=min((relative.created_at for relative in family.values()), default=NEVER),
+    async def preview(self, retraction: Retraction, roots: Roots) -> Reach:
+        reaches = []
+
+        async def look(roots: Roots) -> Collection[str]:
+            reaches.append(await self.surveyor.declared(self.database, retraction, roots))
+            return reaches[-1].covered
+
+        await self.receipts.flush()
+        tainted, found = await self._with_restatements(retraction, roots, look)
+        since = await lineage.earliest(self.database, list(tainted))
+        replay = await self.exposures.replay(retraction, tainted, found.unsure, since)
+        quarantined = dict.fromkeys(id for reach in reaches for id in reach.quarantined if id not in roots.retracted)
+        return replace(
+            reaches[0],
+            quarantined=list(quarantined),
+            restated=list(found.sure),
+            suspects=list(replay.exposures),
+            dry_run=True,
         )
 
     async def mark(self, task: Task) -> Collection[str]:
+        if (plan := await tasks.plan_of(self.database, task.id)) is None:
+            return ()
+        retraction, roots = await retractions.by_id(self.database, task.retraction), Roots.model_validate_json(plan)
+        tainted, found = await self._with_restatements(retraction, roots, partial(self._withhold_all, task, retraction))
+        since = await lineage.earliest(self.database, list(tainted))
+        await self.exposures.mark(retraction, tainted, found.unsure, since, roots.told)
+        return tainted
+
+    async def step(self, commit: Commit, task: Task) -> int:
+        if ids := await retractions.next_withheld(commit.tx, task.id):
+            await _settle(commit, task.actor, task.retraction, ids)
+        return len(ids)
+
+    async def _with_restatements(
+        self, retraction: Retraction, roots: Roots, cover: _Cover
+    ) -> tuple[set[str], Restatements]:
+        """Covers the roots, and then whatever restates them, whose own readers may have restated it in turn."""
+        tainted, found, searched = set(await cover(roots)), Restatements(set(), {}), set[str]()
+        released = await retractions.released_from(self.database, retraction.id)
+        await self.receipts.settle()
+        while own := await claims.among(self.database, roots.claims, MOST_CLAIMS - len(searched)):
+            own = [id for id in own if id in tainted and id not in searched][: MOST_CLAIMS - len(searched)]
+            searched.update(own)
+            new = await self.surveyor.restatements(retraction.crew, own, tainted | released)
+            found.sure.update(new.sure)
+            found.unsure.update(new.unsure)
+            if not new.sure:
+                break
+            roots = Roots(quarantined=list(new.sure), ring=Ring.RESTATED)
+            tainted.update(await cover(roots))
+        return tainted, found._replace(unsure={id: claim for id, claim in found.unsure.items() if id not in tainted})
+
+    async def _withhold_all(self, task: Task, retraction: Retraction, roots: Roots) -> Collection[str]:
         """Walks outside the lock, and again until it finds nothing new. A marked memory taints new children."""
-        retraction = await retractions.by_id(self.database, task.id)
-        roots = Roots.model_validate_json(await tasks.plan_of(self.database, task.id) or "{}")
-        retracted = set(roots.retracted)
-
-        async def withhold(commit: Commit, ids: list[str]) -> None:
-            await retractions.cover(commit.tx, task.id, ids, retracted)
-            await retractions.withhold(commit.tx, task.id, ids, commit.tick())
-
+        if roots.covered is not None:
+            return roots.covered
         marked, walked = set[str](), set[str]()
         while fresh := await lineage.descendant_ids(self.database, roots.ids) - walked:
-            if walked and not await retractions.any_uncovered(self.database, task.id, list(fresh)):
-                break
+            if walked and not await retractions.any_uncovered(self.database, retraction.id, list(fresh)):
+                return marked | fresh
             walked |= fresh
-            reach = await self.reach(self.database, retraction, roots)
-            await self.in_mark_steps(task, [id for id in reach.covered if id not in marked], withhold)
+            reach = await self.surveyor.declared(self.database, retraction, roots)
+            await self.in_mark_steps(
+                task, [id for id in reach.covered if id not in marked], partial(_withhold, task, roots)
+            )
             marked.update(reach.covered)
         return marked
 
-    async def step(self, commit: Commit, task: Task) -> int:
-        ids = await retractions.next_withheld(commit.tx, task.id)
-        await _settle(commit, task.actor, task.id, ids)
-        return len(ids)
+
+async def _cover(commit: Commit, retraction: str, roots: Roots, ids: Sequence[str]) -> None:
+    rings = dict.fromkeys(roots.quarantined, roots.ring) if roots.ring else {}
+    await retractions.cover(commit.tx, retraction, ids, set(roots.retracted), rings)
+    if own := list(set(roots.claims).intersection(ids)):
+        await claims.withdraw(commit.tx, commit.crew, await claims.among(commit.tx, own, len(own)), commit.now)
+
+
+async def _withhold(task: Task, roots: Roots, commit: Commit, ids: Sequence[str]) -> None:
+    await _cover(commit, task.retraction, roots, ids)
+    await retractions.withhold(commit.tx, task.id, ids, commit.tick())
 
 
 async def _settle(commit: Commit, actor: str | None, retraction: str, ids: Sequence[str]) -> list[str]:

@@ -56,6 +56,10 @@ class TaskWorker(Worker):
             if (task := await tasks.find(self.database, id)) and task.kind is self.kind and not task.marked:
                 await self.note_marked(task, len(await self.mark(task)))
 
+    async def finish(self, id: str) -> None:
+        await self.ensure_marked(id)
+        await self.finish_if_small(id)
+
     async def finish_if_small(self, id: str) -> None:
         task = await tasks.find(self.database, id)
         while task and task.total <= FINISHED_AT_ONCE and await self._advance([task]):

@@ -201,6 +201,7 @@ class _Page:
             "content": await self._exporter.texts.read(memory),
             "session": session and (session.imported_id or session.id),
             "held": bool(memory.held_for),
+            "needs_review": memory.needs_review or memory.suspect,  # Receipts do not travel, but the question does.
             "entities": names,
             "metadata": memory.metadata and json.loads(memory.metadata),
             "expires_at": None if memory.expires_at == NEVER else memory.expires_at,

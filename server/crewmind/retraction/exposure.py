@@ -1,0 +1,110 @@
+"""Makes suspects of what was exposed to a retraction's taint, and clears those that no longer are."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import cache, partial
+
+from crewmind.auth.keyring import Keyring
+from crewmind.kit.clock import Clock
+from crewmind.kit.services import service
+from crewmind.promotion.service import Promotions
+from crewmind.retraction.replay import Read, Replay
+from crewmind.runtime.settings import Settings
+from crewmind.store.receipts import Receipts, occasion_in
+from crewmind.store.runs import Occasion, disguised
+from crewmind.store.writer import Commit, Writer
+from crewmind_graph import (
+    receipts,
+    runs,
+    suspects,
+    timeline,
+)
+from crewmind_graph.database import Database
+from crewmind_graph.retractions import Retraction
+from crewmind_graph.runs import SILENCE
+from crewmind_graph.tasks import MARK_STEP
+
+MOST_ROUNDS = 5
+"""After the first, the gate makes suspects of new writes itself, and a busy crew would never be done."""
+
+
+@service
+class Exposures:
+    settings: Settings
+    clock: Clock
+    database: Database
+    writer: Writer
+    receipts: Receipts
+    keyring: Keyring
+    promotions: Promotions
+
+    async def replay(
+        self, retraction: Retraction, tainted: set[str], unsure: Mapping[str, str], since: datetime
+    ) -> Replay:
+        is_complete, now = await self.receipts.settle(), self.clock()
+        gaps = await receipts.gaps(self.database) + ([] if is_complete else [now])
+        disguise = cache(partial(disguised, self.keyring))
+        writes = await timeline.writes(self.database, retraction.crew, since)
+        reads = [
+            Read(each.at, occasion_in(each), each.memories)
+            for each in await timeline.reads(self.database, retraction.crew, since)
+        ]
+        horizon = now - timedelta(days=self.settings.receipt_days)
+        for each in await timeline.forgotten_reads(self.database, retraction.crew, since):
+            until = min(each.receipts_from or now, max(each.last_at, horizon)) + SILENCE
+            reads.append(Read(each.first_at, Occasion(each.agent), [each.memory], until))
+        replay = Replay(retraction.id, tainted, unsure, gaps)
+        await asyncio.to_thread(
+            replay.run, [*reads, *(each._replace(subject=disguise(each.subject)) for each in writes)]
+        )
+        return replay
+
+    async def mark(
+        self, retraction: Retraction, tainted: set[str], unsure: Mapping[str, str], since: datetime, told: Sequence[str]
+    ) -> None:
+        """Again until nothing is new: a read or a write that raced with one round is in the next."""
+        marked, noted = set[str](), set[tuple[str, str]]()
+        for _ in range(MOST_ROUNDS):
+            replay = await self.replay(retraction, tainted, unsure, since)
+            edges = [edge for id, own in replay.exposures.items() if id not in marked for edge in own]
+            open_runs = {
+                key: run
+                for key, run in replay.open_runs(self.clock()).items()
+                if key not in told and not noted.issuperset((key, id) for id in run.causes)
+            }
+            if not (edges or open_runs):
+                return
+            await self.writer.maintain(retraction.crew, partial(_note_runs, open_runs))
+            for start in range(0, len(edges), MARK_STEP):
+                await self.writer.maintain(retraction.crew, partial(_add, edges[start : start + MARK_STEP]), alone=True)
+            marked.update(replay.exposures)
+            noted.update((key, id) for key, run in open_runs.items() for id in run.causes)
+
+    async def prune(self, retraction: Retraction) -> None:
+        """Clears whatever was suspect only through memories that are sound again."""
+        edges = await suspects.edges_of(self.database, retraction.id)
+        still_suspect, loose = set[str](), defaultdict[str, set[str]](set)
+        for memory, cause, is_firm in edges:
+            if not retraction.undone_at and (is_firm or cause in still_suspect):
+                still_suspect.add(memory)
+            else:
+                loose[memory].add(cause)
+        ids = list(loose)
+        for start in range(0, len(ids), MARK_STEP):
+            some = {id: loose[id] for id in ids[start : start + MARK_STEP]}
+            await self.writer.maintain(retraction.crew, partial(_remove, retraction.id, some), alone=True)
+        await self.promotions.reconsider([id for id in ids if id not in still_suspect])
+
+
+async def _note_runs(activity: Mapping[str, runs.Activity], commit: Commit) -> None:
+    await runs.note(commit.tx, activity)
+
+
+async def _add(edges: Sequence[suspects.Exposure], commit: Commit) -> None:
+    await suspects.add(commit.tx, list({edge[:3]: edge for edge in edges}.values()))
+
+
+async def _remove(retraction: str, causes: Mapping[str, set[str]], commit: Commit) -> None:
+    await suspects.remove(commit.tx, retraction, causes)
