@@ -180,3 +180,14 @@ async def reasons(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str,
     for row, memory in zip(rows, parse(rows), strict=True):
         found[row["id"]].append(memory)
     return found
+
+
+async def stale_only_through(runner: Runner, cleared: Sequence[str], limit: int) -> list[str]:
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (:Memory {id: id})<-[:DERIVED_FROM]-(m:Memory) WITH DISTINCT m
+           WHERE m.stale AND NOT EXISTS { (m)-[:DERIVED_FROM]->(p) WHERE p.stale OR p.supersededAt IS NOT NULL }
+           RETURN m.id AS id LIMIT $limit""",
+        ids=cleared,
+        limit=limit,
+    )
+    return [row["id"] for row in rows]

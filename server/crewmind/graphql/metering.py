@@ -31,6 +31,7 @@ BATCHED = {
         "adjacentTurns",
     ),
     "Promotion": ("proposer", "decidedBy", "memory", "original", "replaces"),
+    "Recheck": ("because",),
     "Relative": ("author",),
     "Retraction": ("agent", "correction"),
     "Session": ("agent", "episode", "runningSummary"),

@@ -1,6 +1,7 @@
 """Retraction and release in GraphQL."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
@@ -28,16 +29,39 @@ from crewmind.kit.schema import (
     resolves,
 )
 from crewmind.memories.reading import MemoryReader
-from crewmind.memories.schema import Memory, along, deliver_readable, deliver_written
+from crewmind.memories.schema import Memory, along, deliver, deliver_readable, deliver_written
 from crewmind.retraction import service as retraction
 from crewmind.retraction.reach import Reach
+from crewmind.retraction.rechecks import Answer, Rechecks
 from crewmind.retraction.release import Releases
 from crewmind.retraction.service import Retractions
 from crewmind.store.receipts import Via
 from crewmind_graph import lineage
 
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
+StillHolds = Annotated[bool, arg("Yes clears it. No quarantines it, and its readers are asked next.")]
 Reason = Annotated[str, arg("Why.")]
+
+
+@strawberry.type(description="A question to a memory's author: does it still hold?")
+class Recheck:
+    id: strawberry.ID = doc("For `answerRecheck`. It is the memory's id.")
+    memory: Memory = doc("The memory in question.")
+
+    @classmethod
+    def all_of(cls, memories: Sequence[Memory]) -> list["Recheck"]:
+        return [cls(id=strawberry.ID(memory.record.id), memory=memory) for memory in memories]
+
+    @resolves("What was retracted, quarantined or revised, as far as the caller may read it.")
+    async def because(self) -> list[Memory]:
+        view = self.memory.view
+        return deliver(view, await view.load(view.services[Rechecks].reasons, self.id) or [], Via.REVIEW)
+
+
+@strawberry.type(description="An agent that has yet to answer.")
+class Awaited:
+    agent: Agent = doc("The agent.")
+    rechecks: int = doc("How many of its memories are in question now.")
 
 
 @strawberry.type(description="A retraction and its reach. Its counts and readers span all spaces.")
@@ -108,6 +132,17 @@ class Retraction:
         ids = await self.view.services[Retractions].suspects(self.reach)
         return await deliver_readable(self.view, ids, first, Via.REVIEW)
 
+    @resolves("The rechecks that it is waiting for, as far as the caller can read their memories, oldest first.")
+    async def rechecks(self, first: First = limits.PAGE) -> list[Recheck]:
+        ids = await self.view.services[Rechecks].frontier(self.reach.retraction)
+        return Recheck.all_of(await deliver_readable(self.view, ids, first, Via.REVIEW))
+
+    @resolves("Who has yet to answer, in every space.")
+    async def awaited(self) -> list[Awaited]:
+        found = await self.view.services[Rechecks].awaited_from(self.reach.retraction)
+        agents = await asyncio.gather(*(Agent.load(self.view, id) for id, _ in found))
+        return [Awaited(agent=agent, rechecks=count) for agent, (_, count) in zip(agents, found, strict=True)]
+
     @resolves("The clean version that was written with it.")
     async def correction(self) -> Memory | None:
         id = self.reach.retraction.correction
@@ -128,6 +163,11 @@ class RetractionQueries:
         view = info.context.view
         page = await view.services[Retractions].list_retractions(view.caller, first, after)
         return connection(page, [Retraction.of(view, reach) for reach in page.items])
+
+    @resolves("What the caller is asked about its own memories now. Answering one may bring or remove others.")
+    async def rechecks(self, info: Info, first: First = 50) -> list[Recheck]:
+        view = info.context.view
+        return Recheck.all_of(deliver(view, await view.services[Rechecks].asked_of(view.caller, first), Via.REVIEW))
 
 
 @strawberry.type
@@ -190,6 +230,32 @@ class RetractionMutations:
     async def undo_retraction(self, info: Info, id: RetractionId) -> Retraction:
         view = info.context.view
         return Retraction.of(view, await view.services[Releases].undo_retraction(view.caller, id))
+
+    @resolves("For the memory's author, or a curator of its space. Returns the memory as it stands, or its correction.")
+    async def answer_recheck(
+        self,
+        info: Info,
+        id: Annotated[strawberry.ID, arg("The recheck's id.")],
+        still_holds: StillHolds,
+        correction: Annotated[str | None, arg("With a no: a new version, which starts clean.")] = None,
+    ) -> Memory:
+        view, answer = (
+            info.context.view,
+            parsed(Answer, given(ids=[id], still_holds=still_holds, correction=correction)),
+        )
+        return deliver(view, await view.services[Rechecks].answer(view.caller, answer), Via.REVIEW)[0]
+
+    @resolves("Gives one answer to several rechecks, all or none.")
+    async def answer_rechecks(
+        self, info: Info, ids: Annotated[list[strawberry.ID], arg("The rechecks' ids.")], still_holds: StillHolds
+    ) -> list[Memory]:
+        view, answer = info.context.view, parsed(Answer, given(ids=ids, still_holds=still_holds))
+        return deliver(view, await view.services[Rechecks].answer(view.caller, answer), Via.REVIEW)
+
+    @resolves("Curator only. Quarantines all of a retraction's suspects, in every space, without asking.")
+    async def quarantine_suspects(self, info: Info, retraction_id: RetractionId) -> Retraction:
+        view = info.context.view
+        return Retraction.of(view, await view.services[Rechecks].quarantine_suspects(view.caller, retraction_id))
 
 
 @extends(Memory, "The retractions that cover it now.")

@@ -43,6 +43,7 @@ class Action(StrEnum):
     RETRACTION_MADE = auto()
     RETRACTION_LIFTED = auto()
     RETRACTION_UNDONE = auto()
+    RECHECK_ANSWERED = auto()
     ERASURE_MADE = auto()
     RECORDS_IMPORTED = auto()
     PRIVATE_TEXT_SHOWN = auto()

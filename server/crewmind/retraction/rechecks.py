@@ -1,0 +1,217 @@
+"""Asks each author whether its notes still hold, now that something behind them is retracted, revised or erased."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, NamedTuple
+
+from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
+from crewmind.auth.lookup import required
+from crewmind.kit import limits
+from crewmind.kit.clock import Clock
+from crewmind.kit.errors import Conflict, InvalidInput
+from crewmind.kit.ids import new_id
+from crewmind.kit.inputs import Content, Ids, Input, PageSize, at_most, checked
+from crewmind.kit.services import service
+from crewmind.nlp.analyser import Analyser
+from crewmind.policy.masking import masked_input
+from crewmind.promotion.service import Promotions
+from crewmind.retraction.exposure import Exposures
+from crewmind.retraction.reach import Reach, Roots, reach_of
+from crewmind.retraction.service import seen_retraction
+from crewmind.retraction.spreading import Spreader
+from crewmind.revision.service import Revision, Revisions
+from crewmind.sessions.summaries import Summaries
+from crewmind.store.actions import Action
+from crewmind.store.runs import occasion_of
+from crewmind.store.writer import Commit, Writer
+from crewmind_graph import (
+    lineage,
+    retractions,
+    runs,
+    suspects,
+)
+from crewmind_graph.agents import Role
+from crewmind_graph.database import Database
+from crewmind_graph.insertion import Analysis
+from crewmind_graph.memories import Memory, Status
+from crewmind_graph.retractions import Retraction, Ring
+from crewmind_graph.suspects import Exposure
+from crewmind_graph.tasks import STEP
+
+TRUSTED_FROM = 0.5
+"""An agent with less trust cannot clear its own memories."""
+STALE_LEVELS = 20
+NO_LONGER_HOLDS = "A recheck found that it no longer holds."
+
+
+class Answer(Input):
+    ids: Annotated[Ids, at_most(limits.ANSWERS, "items")]
+    still_holds: bool
+    correction: Content | None = None
+
+
+class _Outcome(NamedTuple):
+    results: list[str]
+    retractions: set[str]
+    tasks: list[str]
+    changed_sessions: list[str]
+
+
+@service
+class Rechecks:
+    clock: Clock
+    database: Database
+    writer: Writer
+    keyring: Keyring
+    analyser: Analyser
+    exposures: Exposures
+    promotions: Promotions
+    revisions: Revisions
+    spreader: Spreader
+    summaries: Summaries
+
+    async def asked_of(self, caller: Caller, first: int) -> list[Memory]:
+        """The caller's own memories that are in question now. A recheck has its memory's id."""
+        writable = tuple(caller.writable) if caller.agent.role.writes else ()
+        scope = replace(caller.scope(self.clock()), spaces=writable)
+        limit = checked(PageSize, first, "first")
+        return await suspects.asked_of(self.database, scope, caller.id, caller.confined_to, limit)
+
+    async def reasons(self, caller: Caller, ids: Sequence[str]) -> dict[str, list[Memory]]:
+        return await suspects.reasons(self.database, caller.scope(self.clock()), ids)
+
+    async def frontier(self, retraction: Retraction) -> list[str]:
+        return list(await suspects.frontier(self.database, retraction.id))
+
+    async def awaited_from(self, retraction: Retraction) -> list[tuple[str, int]]:
+        """The agents that have yet to answer, each with its number of rechecks."""
+        return Counter((await suspects.frontier(self.database, retraction.id)).values()).most_common()
+
+    async def answer(self, caller: Caller, answer: Answer) -> list[Memory]:
+        """Returns the memories as they stand, or the correction."""
+        caller.require_writer()
+        correction = await self._correction(caller, answer)
+
+        async def work(commit: Commit, caller: Caller) -> _Outcome:
+            chosen = await required(commit.tx, caller, commit.tick(), answer.ids)
+            outcome = _Outcome([memory.id for memory in chosen], set(), [], [])
+            for memory in chosen:
+                caller.require_change(memory)
+            if correction and not _is_in_question(chosen[0]):
+                raise Conflict("The memory is not in question. Change it with `revise`.")
+            # An earlier answer may have settled one since the caller was asked. A "no" still counts.
+            chosen = [each for each in chosen if _is_in_question(each) or not (answer.still_holds or each.is_tainted)]
+            if answer.still_holds:
+                await self._clear(commit, caller, chosen, outcome)
+            elif chosen:
+                await self._quarantine(commit, caller, chosen, outcome)
+            if correction:
+                [old] = await required(commit.tx, caller, commit.now, answer.ids)
+                new = await self.revisions.add_version(commit, caller, old, *correction, inherit=False)
+                outcome.results[:] = [new.id]
+            return outcome
+
+        outcome = await self.writer.run(caller, work, weight=20 * len(answer.ids))
+        await self._follow_up(outcome)
+        return await required(self.database, caller, self.clock(), outcome.results)
+
+    async def quarantine_suspects(self, caller: Caller, id: str) -> Reach:
+        """In every space, as a retraction itself reaches them."""
+
+        async def work(commit: Commit, caller: Caller) -> _Outcome:
+            caller.require(Role.CURATOR)
+            retraction = await seen_retraction(commit.tx, caller, commit.tick(), id)
+            roots = Roots(quarantined=await suspects.of_retraction(commit.tx, retraction.id))
+            detail: dict[str, object] = {"stillHolds": False, "memories": len(roots.ids)}
+            commit.record(Action.RECHECK_ANSWERED, caller.id, target=id, detail=detail)
+            changed_sessions = await self.spreader.start(commit, task := new_id(), caller.id, retraction, roots)
+            return _Outcome([], set(), [task], changed_sessions)
+
+        await self._follow_up(await self.writer.run(caller, work))
+        return await reach_of(self.database, await retractions.by_id(self.database, id))
+
+    async def _correction(self, caller: Caller, answer: Answer) -> tuple[Revision, Analysis] | None:
+        if answer.correction is None:
+            return None
+        if answer.still_holds:
+            raise InvalidInput("is for a memory that no longer holds.", field="correction")
+        [memory] = await required(self.database, caller, self.clock(), answer.ids)
+        revision = Revision(id=memory.id, content=answer.correction, reason=NO_LONGER_HOLDS)
+        revision = masked_input(caller.spaces[memory.space], revision)
+        return revision, await self.analyser.analyse_one(revision.content)
+
+    async def _clear(self, commit: Commit, caller: Caller, chosen: Sequence[Memory], outcome: _Outcome) -> None:
+        is_believed = caller.agent.trust >= TRUSTED_FROM and not await retractions.stands_against(commit.tx, caller.id)
+        for memory in chosen:
+            _record(commit, caller, memory, {"stillHolds": True, "believed": is_believed})
+        if not is_believed:  # They leave its queue, and wait for a curator.
+            await lineage.flag(commit.tx, [each.id for each in chosen if each.author == caller.id], referred=True)
+            return
+        ids = await lineage.with_earlier_versions(commit.tx, [memory.id for memory in chosen])
+        outcome.retractions.update(each.retraction for each in await self._close(commit, caller, ids, True))
+        for memory in chosen:
+            if memory.stale:
+                await _clear_stale_through(commit, memory.id)
+
+    async def _quarantine(self, commit: Commit, caller: Caller, chosen: Sequence[Memory], outcome: _Outcome) -> None:
+        """Under each retraction that made them suspect. One that none did gets a retraction of its own."""
+        for memory in chosen:
+            _record(commit, caller, memory, {"stillHolds": False})
+        ids = await lineage.with_earlier_versions(commit.tx, [memory.id for memory in chosen])
+        under: dict[str, set[str]] = defaultdict(set)
+        for exposure in await self._close(commit, caller, ids, False):
+            under[exposure.retraction].add(exposure.memory)
+        for memory in chosen:
+            if not memory.suspect:
+                own = Retraction(
+                    id=new_id(),
+                    crew=commit.crew,
+                    agent=caller.id,
+                    created_at=commit.tick(),
+                    reason=NO_LONGER_HOLDS,
+                    subject=memory.subject,
+                )
+                commit.record(Action.RETRACTION_MADE, caller.id, target=own.id, detail={"roots": 1})
+                await retractions.create(commit.tx, own)
+                under[own.id].add(memory.id)
+        for id, failed in under.items():
+            roots = Roots(quarantined=list(failed), ring=Ring.RECHECKED, told=occasion_of(self.keyring, caller).keys)
+            outcome.tasks.append(task := new_id())
+            retraction = await retractions.by_id(commit.tx, id)
+            outcome.changed_sessions.extend(await self.spreader.start(commit, task, caller.id, retraction, roots))
+
+    async def _close(self, commit: Commit, caller: Caller, ids: Sequence[str], still_holds: bool) -> list[Exposure]:
+        """Returns what they had been exposed to. The caller's run now knows what of that was withdrawn."""
+        exposures = await suspects.exposures_of(commit.tx, ids)
+        doubts = await suspects.doubts(commit.tx, {each.cause for each in exposures})
+        known = [*ids, *(id for id, doubt in doubts.items() if doubt.is_tainted)]
+        await runs.forget(commit.tx, occasion_of(self.keyring, caller).keys, known)
+        await suspects.answer(commit.tx, ids, still_holds, commit.now)
+        return exposures
+
+    async def _follow_up(self, outcome: _Outcome) -> None:
+        for task in outcome.tasks:
+            await self.spreader.finish(task)
+        for id in outcome.retractions:
+            await self.exposures.prune(await retractions.by_id(self.database, id))
+        await self.promotions.reconsider(outcome.results)
+        await self.summaries.refresh_soon(outcome.changed_sessions)
+
+
+async def _clear_stale_through(commit: Commit, id: str) -> None:
+    """Clears what was stale only through the memory. Past one step's worth, their authors are asked instead."""
+    cleared = [id]
+    for _ in range(STALE_LEVELS):
+        if not (cleared := await suspects.stale_only_through(commit.tx, cleared, STEP)):
+            return
+        await lineage.flag(commit.tx, cleared, stale=False)
+
+
+def _is_in_question(memory: Memory) -> bool:
+    return memory.status is Status.ACTIVE and (memory.suspect or memory.stale or memory.needs_review)
+
+
+def _record(commit: Commit, caller: Caller, memory: Memory, detail: dict[str, object]) -> None:
+    commit.record(Action.RECHECK_ANSWERED, caller.id, memory=memory.id, space=memory.space, detail=detail)
