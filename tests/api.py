@@ -60,14 +60,18 @@ class Agent:
     key: str
     name: str
     subject: str | None = None
+    run: str | None = None
 
     @property
     def headers(self):
         confined = {} if self.subject is None else {"Crewmind-Subject": self.subject.encode()}
-        return {"Authorization": f"Bearer {self.key}"} | confined
+        return {"Authorization": f"Bearer {self.key}"} | confined | ({"Crewmind-Run": self.run} if self.run else {})
 
     def confined(self, subject):
         return replace(self, subject=subject)
+
+    def in_run(self, run):
+        return replace(self, run=run)
 
     def on(self, server):
         return replace(self, server=server)
@@ -145,6 +149,17 @@ class Agent:
 
     def retract(self, id, selection=RETRACTION, reason="It was wrong.", **arguments):
         return self.call("retract", selection, id=id, reason=reason, **arguments)
+
+    def standing(self, id):
+        """Its status, or SUSPECT."""
+        memory = self.memory(id, "status suspect")
+        return "SUSPECT" if memory["suspect"] else memory["status"]
+
+    def rechecks(self):
+        return ids(self.call("rechecks", "id"))
+
+    def answer(self, id, still_holds, **arguments):
+        return self.call("answerRecheck", "id status suspect", id=id, stillHolds=still_holds, **arguments)
 
     def forget(self, *ids, **arguments):
         return self.call("forget", ERASURE, ids=ids, **arguments)

@@ -1,0 +1,45 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from crewmind.policy.exposure import MOST_CAUSES
+from crewmind.retraction.replay import Read, Replay
+from crewmind.store.runs import Occasion
+from crewmind_graph.timeline import Write
+
+pytestmark = pytest.mark.unit
+
+
+def at(minutes):
+    return datetime(2025, 1, 1, tzinfo=UTC) + timedelta(minutes=minutes)
+
+
+def write(id, minutes, author="bob", run="", private=False):
+    return Write(id, at(minutes), author, run, "", "", False, [], None, private)
+
+
+def causes(events, gaps=()):
+    replay = Replay("retraction", {"wrong"}, {}, gaps)
+    replay.run(events)
+    return replay.exposures
+
+
+def test_a_named_run_remembers_what_it_wrote():
+    events = [write("wrong", 0, run="a"), write("same", 1, run="a"), write("other", 2, run="b")]
+    assert list(causes(events)) == ["same"]
+
+
+@pytest.mark.parametrize(("private", "exposed"), [(False, ["during"]), (True, [])])
+def test_anyone_may_have_read_a_common_memory_from_a_process_that_died(private, exposed):
+    events = [write("wrong", 0, "ada", private=private), write("before", 5), write("during", 30), write("after", 90)]
+    assert list(causes(events, gaps=[at(10)])) == exposed
+
+
+def test_a_note_with_more_suspect_causes_than_are_kept_is_asked_about_itself():
+    notes = [f"note {n}" for n in range(MOST_CAUSES + 5)]
+    events = [Read(at(0), Occasion("bob"), ["wrong"]), *(write(id, 1) for id in notes)]
+    events += [Read(at(2), Occasion("cyd"), notes), write("many", 3, "cyd")]
+    events += [Read(at(2), Occasion("dee"), notes[:2]), write("few", 3, "dee")]
+    found = causes(events)
+    assert [each.ask for each in found["many"]] == [True] * MOST_CAUSES
+    assert [(each.cause, each.ask) for each in found["few"]] == [("note 0", False), ("note 1", False)]

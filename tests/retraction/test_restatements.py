@@ -1,0 +1,74 @@
+import pytest
+
+from tests.api import ids
+
+CLAIM = "The warehouse shuts on 9 May."
+REWORDED = "On 9 May the warehouse is shutting."
+
+
+@pytest.fixture
+def claim(ada, bob, clock):
+    id = ada.write(CLAIM, space="shared")
+    bob.memory(id)
+    clock.advance(hours=2)
+    return id
+
+
+@pytest.mark.parametrize("text", [CLAIM, REWORDED, f"Notes from the call. {CLAIM} The van needs tyres."])
+def test_whoever_knew_a_retracted_claim_cannot_write_it_again(admin, ada, bob, cyd, claim, text):
+    id = admin.retract(claim)["id"]
+    written = [agent.remember(text, space="shared") for agent in (cyd, ada, bob)]
+    assert [each["status"] for each in written] == ["ACTIVE", "QUARANTINED", "QUARANTINED"]
+    assert ids(admin.call("retraction", "restated { id }", id=id)["restated"]) == ids(written[1:])
+    admin.call("undoRetraction", "id", id=id)
+    assert {admin.status(each["id"]) for each in written} == {"ACTIVE"}
+
+
+def test_corrections_denials_and_new_evidence_are_welcome(admin, ada, bob, claim):
+    admin.retract(claim)
+    for text in ("The warehouse shuts on 19 May.", "The warehouse does not shut on 9 May.", f"{CLAIM} That was wrong."):
+        assert ada.remember_all([text], "status suspect") == [{"status": "ACTIVE", "suspect": False}]
+    assert bob.remember(CLAIM, sources=["https://depot.example/notice"])["status"] == "ACTIVE"
+
+
+def test_a_retracted_claim_comes_back_by_no_other_way(admin, ada, new_crew, claim):
+    other = ada.write("The warehouse has two docks.", space="shared")
+    private = ada.write("The depot is busy.")
+    stranger = new_crew()
+    stranger.add_agent("ada").write(REWORDED, space="shared")
+    admin.retract(claim)
+    assert ada.revise(other, CLAIM)["status"] == "QUARANTINED"
+    assert ada.promote(private, content=CLAIM)["status"] == "REJECTED"
+    assert ada.call("observe", "memory { status }", turns=[{"content": CLAIM}]) == [
+        {"memory": {"status": "QUARANTINED"}}
+    ]
+    admin.call("importRecords", "added", lines=stranger.call("export", "lines")["lines"])
+    assert admin.recall("When does the warehouse shut?") == []
+
+
+def test_earlier_echoes_go_with_it_and_so_does_their_pattern(admin, ada, bob, cyd, claim):
+    independent = cyd.write(CLAIM)
+    cyd.memory(claim)
+    for _ in range(3):
+        bob.end_session(bob.converse([CLAIM])[0])
+    assert bob.work("DETECT_PATTERNS") == {"DETECT_PATTERNS": 1}
+    assert (
+        admin.retract(claim, "restatedCount", dryRun=True)
+        == admin.retract(claim, "restatedCount")
+        == {"restatedCount": 3}
+    )
+    assert bob.recall("When does the warehouse shut?") == []
+    assert cyd.promote(independent)["status"] == "ACCEPTED"
+    assert admin.verify()["problem"] is None
+
+
+def test_going_back_to_an_earlier_version_is_a_correction(ada):
+    first = ada.write("The limit is 100 calls a minute.")
+    ada.retract(ada.revise(first, "The limit is 500 calls a minute.")["id"])
+    assert ada.remember("The limit is 100 calls a minute.")["status"] == "ACTIVE"
+
+
+def test_the_original_of_a_retracted_copy_is_suspect(admin, ada):
+    original, copy = ada.share(CLAIM)
+    admin.retract(copy)
+    assert ada.rechecks() == [original]
