@@ -40,12 +40,3 @@ async def on_disk(runner: Runner) -> int:
 async def clear(runner: Runner) -> None:
     """For a fresh store. A record that the ledger lacks stays until it has been copied there."""
     await runner.run("MATCH (e:Erasure) SET e.compacted = true WITH e WHERE e.inLedger DELETE e")
-
-
-async def subjects_of_sessions(runner: Runner, crew: str) -> list[str]:
-    rows = await runner.run(
-        """MATCH (space:Space {crew: $crew}) MATCH (s:Session {space: space.id}) WHERE s.startedAt IS NOT NULL
-           RETURN DISTINCT s.subject AS subject""",
-        crew=crew,
-    )
-    return [row["subject"] for row in rows]

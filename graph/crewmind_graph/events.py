@@ -78,11 +78,12 @@ async def page(
     spaces: Sequence[str] | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
+    up_to: int = 2**62,
 ) -> list[Event]:
     comparison, direction, start = ("<", "DESC", 2**62) if newest_first else (">", "", 0)
     anchor = "(e:Event {memory: $memory}) USING INDEX SEEK e:Event(memory)" if memory else "(e:Event)"
     rows = await runner.run(
-        f"""MATCH {anchor} WHERE e.crew = $crew AND e.seq {comparison} $after
+        f"""MATCH {anchor} WHERE e.crew = $crew AND e.seq {comparison} $after AND e.seq <= $upTo
               AND ($actor IS NULL OR e.actor = $actor) AND ($actions IS NULL OR e.action IN $actions)
               AND ($since IS NULL OR e.at >= $since) AND ($until IS NULL OR e.at < $until)
               AND ($spaces IS NULL OR e.space IN $spaces)
@@ -97,6 +98,7 @@ async def page(
         spaces=spaces,
         since=since,
         until=until,
+        upTo=up_to,
     )
     return [Event.model_validate(row["event"]) for row in rows]
 

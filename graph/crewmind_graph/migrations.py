@@ -113,6 +113,8 @@ def _second_format(dimensions: int) -> list[str]:
         _index("Task", "crew"),
         _index("Task", "kind", "createdAt"),
         _index("Memory", "reprieved"),
+        _unique("Bookmark", "crew"),
+        "DROP CONSTRAINT revocation_id IF EXISTS",
     ]
 
 
@@ -123,6 +125,8 @@ _REPRIEVE_TURNS = """
       AND m.expiresAt = m.createdAt + duration('P1D') AND m.metadata IS NULL AND m.tags + m.sources = []
       AND NOT EXISTS { MATCH (m)-[:IN_SPACE]->(space) WHERE space.settings CONTAINS '"passing_seconds"' }
     CALL (m) { MATCH (m)<-[:SUPERSEDES*0..]-(version:Memory) SET version.reprieved = true } IN TRANSACTIONS"""
+# They were waiting to be listed, and the ledger reads them from the audit chain.
+_DROP_REVOCATIONS = "MATCH (n:Revocation) DELETE n"
 
 
 _QUEUE_DOUBTS = """MATCH (m:Memory) WHERE m.stale OR m.needsReview
@@ -140,7 +144,10 @@ class Migration(NamedTuple):
     """Changes to what the format before it stored."""
 
 
-MIGRATIONS = (Migration(_first_format), Migration(_second_format, [_REPRIEVE_TURNS, _QUEUE_DOUBTS, _NOTE_RETRACTIONS]))
+MIGRATIONS = (
+    Migration(_first_format),
+    Migration(_second_format, [_REPRIEVE_TURNS, _QUEUE_DOUBTS, _NOTE_RETRACTIONS, _DROP_REVOCATIONS]),
+)
 """Migration N leads to format N."""
 
 

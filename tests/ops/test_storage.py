@@ -9,7 +9,7 @@ from hashlib import sha256
 import pytest
 import yaml
 
-from tests.api import ROOT, contents, refused
+from tests.api import ROOT, contents, ids, refused
 from tests.compatibility.reading import assert_exports
 from tests.compatibility.samples import FOLDER, saved_with
 from tests.databases import new_database
@@ -69,6 +69,7 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
         assert (receipt["erasedCount"], "crewmind compact" in receipt["stillOnDisk"][0]) == (3, True)
         succeeds("key", "rotate", home=home, key=first_operator.key)
         replaced, bob = key_for(running.operator, "bob"), key_for(running.operator, "bob")
+        listed = bob.call("viewer", "id keys { id }")
         findings = json.loads(succeeds("doctor", "--json", home=home))
         assert "still in Neo4j's files" in next(each["detail"] for each in findings if each["check"] == "Erasures")
     assert files_holding(home, "qz7741vv")
@@ -76,12 +77,13 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
     (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-500])
     assert "not a whole Crewmind backup" in crewmind("restore", tmp_path / "cut.zip", "--replace", home=home).stderr
     assert "holds data" in crewmind("restore", backup, home=home).stderr
-    forged = [json.loads(each.read_text()) | {"at": "2001-01-01T00:00Z"} for each in home.glob("objects/revocations/*")]
-    for number, record in enumerate(forged):
-        record["kept"] = {f"forged{number}": sha256(f"cm_forged{number}".encode()).hexdigest()}
-        (home / f"objects/revocations/forged{number}").write_text(json.dumps(record))
+    [crew] = [each.name for each in home.glob("objects/withdrawals/*")]
+    kept = {"forged": sha256(b"cm_forged").hexdigest()}
+    forged = {"crew": crew, "agent": listed["id"], "at": "2001-01-01T00:00Z", "kept": kept, "seal": "0"}
+    forged["revoked"] = ids(listed["keys"])
+    (home / "objects/revocations/forged").write_text(json.dumps(forged))
     output = succeeds("restore", backup, "--replace", home=home)
-    assert ("3 more had been erased since" in output, "3 of its keys had been revoked" in output) == (True, True)
+    assert ("3 more had been erased since" in output, "2 of its keys had been revoked" in output) == (True, True)
 
     with subprocess.Popen([COMMAND, "compact"], env=environment(home=home), stderr=subprocess.DEVNULL) as interrupted:
         eventually(lambda: len(neo4j_of(home)) == 2, 300)
@@ -91,7 +93,7 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
         assert len(neo4j_of(home)) == 1
         assert "Written after the backup." not in contents(assert_whole(running, SAMPLE).memories())
         assert bob.on(running.server).call("viewer", "name") == {"name": "bob"}
-        for key in (leaked.key, replaced.key, first_operator.key, *(f"cm_forged{n}" for n in range(len(forged)))):
+        for key in (leaked.key, replaced.key, first_operator.key, "cm_forged"):
             with refused("UNAUTHENTICATED"):
                 running.server.agent(key).memories()
     assert files_holding(home, "qz7741vv", "ottilie") == []

@@ -60,13 +60,20 @@ def run_backup(settings: Settings, file: Path) -> None:
 
 def run_restore(settings: Settings, file: Path, replace: bool) -> None:
     with held(settings):
-        manifest, erased, revoked = asyncio.run(restore(settings, file, replace, progress))
-    say(f"Restored {manifest.census.memories - erased:,} memories, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
-    if erased:
-        say(f"{erased:,} more had been erased since, and stay erased.")
-    if revoked:
-        say(f"{revoked:,} of its keys had been revoked since, and stay revoked.")
-    note("Roles, grants, policies, retractions and which agents are disabled are as they were then.")
+        manifest, again, error = asyncio.run(restore(settings, file, replace, progress))
+    say(f"Restored {manifest.census.memories - again.erased:,} memories, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
+    for count, remark in (
+        (again.erased, "more had been erased since, and stay erased."),
+        (again.tainted, "had been retracted or quarantined since, and stay so."),
+        (again.restricted, "of its agents, grants and policies had been restricted since, and stay so."),
+        (again.revoked, "of its keys had been revoked since, and stay revoked."),
+    ):
+        if count:
+            say(f"{count:,} {remark}")
+    for admin, key in again.new_admins:
+        say(f"No admin of the crew {admin.crew} was left, so it has a new one, {admin.name}. Its key is {key}")
+    if error:
+        note(f"The old database could not be read, so only the ledger says what was withdrawn. {error}")
 
 
 def run_compaction(settings: Settings) -> None:

@@ -12,6 +12,7 @@ from crewmind.kit.inputs import Input, Name, Share, checked
 from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
+from crewmind.store.ledger import Ledger
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import agents, migrations, spaces
 from crewmind_graph.agents import Agent, Crew, Role
@@ -31,6 +32,7 @@ class Crews:
     writer: Writer
     keyring: Keyring
     keys: Keys
+    ledger: Ledger
 
     async def admit_operator(self, key: str, is_new: bool) -> None:
         """On the first start, makes the crew `default` and its operator. Later, adds the key only if it is new."""
@@ -92,7 +94,9 @@ class Crews:
             commit.record(Action.AGENT_CHANGED, caller.id, target=agent.id, detail=changes)
             return agent
 
-        return await self.writer.run(caller, work)
+        changed = await self.writer.run(caller, work)
+        await self.ledger.try_listing(caller.crew)
+        return changed
 
     async def crew_of(self, agent: Agent) -> Crew:
         return await agents.crew(self.database, agent.crew)

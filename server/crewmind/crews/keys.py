@@ -1,13 +1,12 @@
 """Checking, issuing and revoking keys."""
 
 import logging
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring, key_hash, new_key
 from crewmind.auth.lookup import managed_agent
-from crewmind.crews import revocations
-from crewmind.crews.revocations import Revocations
 from crewmind.kit.errors import Conflict, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
@@ -15,6 +14,7 @@ from crewmind.runtime.home import Home, read_secret
 from crewmind.runtime.settings import Settings
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
+from crewmind.store.ledger import Ledger
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import agents
 from crewmind_graph.agents import Agent, Key, Role
@@ -36,7 +36,7 @@ class Keys:
     database: Database
     writer: Writer
     keyring: Keyring
-    revocations: Revocations
+    ledger: Ledger
 
     def secret_for(self, key_id: str, idempotency_key: str | None) -> str:
         """A repeat must return the same key, which is stored nowhere, so it comes from what only the caller holds."""
@@ -67,13 +67,13 @@ class Keys:
             old = [] if keep_old else list(await agents.working_hashes(commit.tx, agent.id))
             await ticket.keep(commit.tx, key_id := new_id())
             issued = await add_key(commit, caller.id, agent, key_id, self.secret_for(key_id, idempotency_key))
-            await revocations.revoke(self.keyring, commit, caller.id, agent.id, old)
+            await revoke(commit, caller.id, agent.id, old)
             return issued
 
         issued = await self.writer.run(caller, work)
         if issued.agent.operator:
             await self._update_key_file(issued.key)
-        await self.revocations.try_listing()
+        await self.ledger.try_listing(caller.crew)
         return issued
 
     async def revoke_keys(self, caller: Caller, name: str, key_id: str | None) -> int:
@@ -88,11 +88,11 @@ class Keys:
                 raise NotFound("The key")
             if agent.id == caller.id and caller.is_admin and chosen == working:
                 raise Conflict("An admin cannot revoke its own last key. Rotate it instead.")
-            await revocations.revoke(self.keyring, commit, caller.id, agent.id, chosen)
+            await revoke(commit, caller.id, agent.id, chosen)
             return len(chosen)
 
         count = await self.writer.run(caller, work)
-        await self.revocations.try_listing()
+        await self.ledger.try_listing(caller.crew)
         return count
 
     async def keys_of(self, caller: Caller, agent: Agent) -> list[Key]:
@@ -114,3 +114,9 @@ async def add_key(commit: Commit, actor: str | None, agent: Agent, key_id: str, 
     await agents.add_key(commit.tx, Key(id=key_id, agent=agent.id, created_at=commit.tick()), key_hash(secret))
     commit.record(Action.KEY_ISSUED, actor, target=agent.id, detail={"key": key_id})
     return IssuedKey(agent, secret)
+
+
+async def revoke(commit: Commit, actor: str | None, agent: str, ids: Sequence[str]) -> None:
+    await agents.revoke_keys(commit.tx, ids, commit.tick())
+    for id in ids:
+        commit.record(Action.KEY_REVOKED, actor, target=agent, detail={"key": id})

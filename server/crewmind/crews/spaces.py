@@ -17,6 +17,7 @@ from crewmind.kit.services import service
 from crewmind.policy.space_settings import SpaceSettings
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
+from crewmind.store.ledger import Ledger
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import agents, spaces
 from crewmind_graph.agents import Agent, Role
@@ -41,6 +42,7 @@ class Spaces:
     database: Database
     writer: Writer
     keyring: Keyring
+    ledger: Ledger
 
     async def list_spaces(self, caller: Caller) -> list[Space]:
         """The caller's own. An admin also sees the team spaces that it manages without reading."""
@@ -95,7 +97,9 @@ class Spaces:
             )
             return space
 
-        return await self.writer.run(caller, work)
+        changed = await self.writer.run(caller, work)
+        await self.ledger.try_listing(caller.crew)
+        return changed
 
     async def set_policy(self, caller: Caller, name: str, change: PolicyChange) -> Space:
         changes = change.model_dump(exclude_none=True)
@@ -108,7 +112,9 @@ class Spaces:
             commit.record(Action.POLICY_SET, caller.id, space=space.id, detail=changes)
             return space
 
-        return await self.writer.run(caller, work)
+        changed = await self.writer.run(caller, work)
+        await self.ledger.try_listing(caller.crew)
+        return changed
 
     async def set_settings(self, caller: Caller, name: str, change: SpaceSettings) -> Space:
         """Changes only the settings that are given."""

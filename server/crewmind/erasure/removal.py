@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import datetime
 from functools import partial
 
-from crewmind.erasure import ledger
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.services import service
@@ -42,7 +41,9 @@ async def remove(commit: Commit, action: Action, actor: str | None, ids: Collect
     """Returns the sessions that need a new summary."""
     found = (await memories.fetch_unchecked(commit.tx, list(ids), with_erased=True)).values()
     for memory in found:
-        commit.record(action, actor, memory=memory.id, space=memory.space, status=erasure.ERASED)
+        commit.record(
+            action, actor, memory=memory.id, space=memory.space, target=memory.imported_id, status=erasure.ERASED
+        )
     changed = await sessions.mark_changed(commit.tx, list(ids))
     patterns = {each.id: wording(each.content or "") for each in found if each.origin is Origin.PATTERN}
     await lifecycle.unmake_patterns(commit.tx, patterns, list(ids))
@@ -51,8 +52,7 @@ async def remove(commit: Commit, action: Action, actor: str | None, ids: Collect
 
 
 async def delete_objects(runner: Runner, objects: ObjectStore, now: datetime) -> None:
-    """Deletes the objects that no memory holds any more, and notes new erasures in the ledger."""
-    await ledger.bring_up_to_date(runner, objects)
+    """Deletes the objects that no memory holds any more."""
     for key in await garbage.due(runner, now):
         await objects.delete(key)
         await garbage.remove(runner, [key])

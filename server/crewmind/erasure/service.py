@@ -19,6 +19,7 @@ from crewmind.policy.weighing import Weigher
 from crewmind.runtime.settings import Settings
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
+from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import erasure, tasks
@@ -49,6 +50,7 @@ class Erasures:
     receipts: Receipts
     eraser: Eraser
     remover: Remover
+    ledger: Ledger
     summaries: Summaries
     weigher: Weigher
 
@@ -62,6 +64,15 @@ class Erasures:
         checked(Name, subject, "subject")
         order = Order(crew=caller.crew, subject=subject, with_derived=with_derived, curated=caller.curated)
         return await self._carry_out(caller, order, dry_run)
+
+    async def follow(self, commit: Commit, caller: Caller, ids: list[str]) -> set[str]:
+        """Erases what an export says has been erased. Returns all the memories that went."""
+        order = Order(crew=caller.crew, ids=ids, with_derived=False, curated=[])
+        reach, id = await reach_of(commit.tx, self.weigher, order, ids), new_id()
+        commit.tick()
+        commit.record(Action.ERASURE_MADE, caller.id, target=id, detail={"memories": len(reach.gone)})
+        await self.eraser.erase_now(commit, id, caller.id, order, reach)
+        return reach.gone
 
     def still_on_disk(self, receipt: Erasure) -> list[str]:
         """Where its text can still be found by someone who reads files, and what removes it."""
@@ -89,6 +100,7 @@ class Erasures:
             is_small = len(reach.kept) <= MARK_STEP and await tasks.fits_one_step(self.database, list(reach.gone))
         await self.receipts.flush()  # So that a stub keeps who had been given it.
         receipt = await (self._erase_at_once if is_small else self._erase_in_steps)(caller, order)
+        await self.ledger.try_listing(caller.crew)
         return replace(receipt, objects_pending=not await self.remover.try_deleting_objects())
 
     async def _erase_at_once(self, caller: Caller, order: Order) -> Erasure:

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from crewmind.auth.keyring import Keyring
-from crewmind.crews import revocations
 from crewmind.erasure.removal import delete_objects, remove, with_outlived
 from crewmind.kit.clock import Clock
 from crewmind.kit.services import service
@@ -14,6 +13,7 @@ from crewmind.runtime.chores import Chore, Worker
 from crewmind.runtime.settings import Settings
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
+from crewmind.store.ledger import Ledger
 from crewmind.store.objects import ObjectStore
 from crewmind.store.seal import seal
 from crewmind.store.writer import Commit, Writer
@@ -35,6 +35,7 @@ class Expiry(Worker):
     writer: Writer
     keyring: Keyring
     objects: ObjectStore
+    ledger: Ledger
     summaries: Summaries
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
@@ -49,8 +50,8 @@ class Expiry(Worker):
         while await receipts.drop_older(self.database, oldest, RECEIPTS_AT_ONCE) == RECEIPTS_AT_ONCE:
             pass
         await runs.drop_older(self.database, oldest)
+        await self.ledger.bring_up_to_date()
         await delete_objects(self.database, self.objects, self.clock())
-        await revocations.bring_up_to_date(self.database, self.objects)
 
     async def _expire(self, batch: Sequence[Memory]) -> int:
         """Since the batch was read, one may have been pinned or renewed, or its space's retention changed."""

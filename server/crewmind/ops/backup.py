@@ -9,14 +9,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pydantic import BaseModel
 
 from crewmind.auth.keyring import Keyring
-from crewmind.crews import revocations
-from crewmind.erasure import ledger
 from crewmind.kit.errors import CannotStart
 from crewmind.memories.attachments import AttachmentInfo
 from crewmind.ops import identity
 from crewmind.ops.stores import Progress
+from crewmind.ops.withdrawn.reading import FIRST_ERASURES, FIRST_REVOCATIONS
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
+from crewmind.store import ledger
 from crewmind.store.objects import ObjectStore
 from crewmind.store.seal import text_digest
 from crewmind_graph import migrations, snapshot
@@ -27,7 +27,7 @@ from crewmind_graph.snapshot import Census
 MANIFEST = "manifest.json"
 GRAPH = "graph.jsonl"
 OBJECTS = "objects/"
-LISTS = (ledger.FOLDER, revocations.FOLDER)
+LISTS = (ledger.FOLDER, FIRST_ERASURES, FIRST_REVOCATIONS)
 """The object store's folders that say what a restore must not undo."""
 
 
@@ -44,6 +44,7 @@ async def back_up(settings: Settings, database: Database, path: Path, progress: 
         raise CannotStart("The database is empty, so there is nothing to back up.")
     audit_key = identity.audit_key(settings)
     identity.require_same(format, Keyring(audit_key), await identity.store_identity(objects))
+    await ledger.Ledger(database, objects, Keyring(audit_key)).bring_up_to_date()
     missing = []
     with replaced(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         async with snapshot.frozen(database):
@@ -51,14 +52,14 @@ async def back_up(settings: Settings, database: Database, path: Path, progress: 
                 format=format.version, made_at=datetime.now(UTC), census=await snapshot.census(database)
             )
             held = await snapshot.held_objects(database)
-            listed = [key for folder in LISTS for key in await objects.keys(folder)]
             done, total = 0, manifest.census.size + len(held)
             with progress("Backing up") as advance:
                 with archive.open(GRAPH, "w", force_zip64=True) as graph:
                     async for batch in snapshot.read(database):
                         graph.write("".join(f"{json.dumps(item)}\n" for item in batch).encode())
                         advance(done := min(done + len(batch), manifest.census.size), total)
-                for key in listed:
+                # After the graph, so that they hold all that its bookmarks say they do.
+                for key in [key for folder in LISTS for key in await objects.keys(folder)]:
                     archive.writestr(OBJECTS + key, await objects.read(key, "An object"))
                 for key, proof in sorted(held.items()):
                     if (data := await read_sound(objects, Keyring(audit_key), key, *proof)) is None:

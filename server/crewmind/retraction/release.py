@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from datetime import datetime
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
@@ -18,6 +19,7 @@ from crewmind.retraction.service import seen_retraction
 from crewmind.retraction.spreading import Spreader
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
+from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.status import settle
 from crewmind.store.tasks import TaskWorker
@@ -95,6 +97,7 @@ class Releases:
     spreader: Spreader
     releaser: Releaser
     undoer: Undoer
+    ledger: Ledger
     summaries: Summaries
     weigher: Weigher
 
@@ -134,6 +137,7 @@ class Releases:
 
         released, changed = await self.writer.run(caller, work)
         await self.releaser.finish(task_id)
+        await self.ledger.try_listing(caller.crew)
         await self.summaries.refresh_soon(changed)
         return released
 
@@ -145,17 +149,12 @@ class Releases:
             if reach.retraction.undone_at:
                 return reach, []
             await _require_undo(commit, caller, reach)
-            await retractions.undo(commit.tx, id, commit.tick())
-            commit.record(Action.RETRACTION_UNDONE, caller.id, target=id)
-            _, changed = await _lift_some(commit, caller.id, id)
-            task = Task(
-                id=id, crew=commit.crew, kind=TaskKind.UNDO, actor=caller.id, created_at=commit.now, marked=False
-            )
-            await tasks.add(commit.tx, task)  # In place of what the retraction had yet to do.
+            changed = await undo(commit, caller.id, id, commit.tick())
             return Reach(reach.retraction.model_copy(update={"undone_at": commit.now}), [], [], []), changed
 
         reach, changed = await self.writer.run(caller, work)
         await self.undoer.finish(id)
+        await self.ledger.try_listing(caller.crew)
         await self.summaries.refresh_soon(changed)
         return reach
 
@@ -163,6 +162,16 @@ class Releases:
         reviewed = memory.space in caller.curated and memory.author != caller.id
         if refusals := await _refusals(self.weigher, commit.tx, caller.spaces[memory.space], memory, reach, reviewed):
             raise Forbidden(f"Memory {memory.id} cannot be released. {' '.join(refusals)}")
+
+
+async def undo(commit: Commit, actor: str, id: str, at: datetime) -> list[str]:
+    """Frees what one commit can, and leaves a task for the rest. Returns the sessions that need a new summary."""
+    await retractions.undo(commit.tx, id, at)
+    commit.record(Action.RETRACTION_UNDONE, actor, target=id)
+    _, changed = await _lift_some(commit, actor, id)
+    task = Task(id=id, crew=commit.crew, kind=TaskKind.UNDO, actor=actor, created_at=commit.now, marked=False)
+    await tasks.add(commit.tx, task)  # In place of what the retraction had yet to do.
+    return changed
 
 
 async def _lift_some(commit: Commit, actor: str | None, retraction: str) -> tuple[list[str], list[str]]:

@@ -29,6 +29,7 @@ from crewmind.revision.service import Revision, Revisions, require_revisable
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
+from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.runs import occasion_of
 from crewmind.store.writer import Commit, Writer
@@ -91,6 +92,7 @@ class Retractions:
     revisions: Revisions
     summaries: Summaries
     spreader: Spreader
+    ledger: Ledger
     weigher: Weigher
 
     async def retract(self, caller: Caller, request: MemoryRetraction) -> Reach:
@@ -235,6 +237,7 @@ class Retractions:
         else:
             id, changed_sessions = await self.writer.run(caller, work)
             await self.spreader.finish(id)
+            await self.ledger.try_listing(caller.crew)
             await self.summaries.refresh_soon(changed_sessions)
             reach = await reach_of(self.database, await retractions.by_id(self.database, id))
         return replace(reach, exposure_complete=await self.receipts.settle(reach.earliest))

@@ -59,7 +59,7 @@ class Spreader(TaskWorker):
             await _withhold(task, roots, commit, roots.ids[:MARK_STEP])
             return []
         await _cover(commit, retraction.id, roots, roots.covered)
-        return await _settle(commit, actor, retraction.id, roots.covered)
+        return await settle_covered(commit, actor, retraction.id, roots.covered)
 
     async def preview(self, retraction: Retraction, roots: Roots) -> Reach:
         reaches = []
@@ -92,7 +92,7 @@ class Spreader(TaskWorker):
 
     async def step(self, commit: Commit, task: Task) -> int:
         if ids := await retractions.next_withheld(commit.tx, task.id):
-            await _settle(commit, task.actor, task.retraction, ids)
+            await settle_covered(commit, task.actor, task.retraction, ids)
         return len(ids)
 
     async def _with_restatements(
@@ -143,7 +143,7 @@ async def _withhold(task: Task, roots: Roots, commit: Commit, ids: Sequence[str]
     await retractions.withhold(commit.tx, task.id, ids, commit.tick())
 
 
-async def _settle(commit: Commit, actor: str | None, retraction: str, ids: Sequence[str]) -> list[str]:
+async def settle_covered(commit: Commit, actor: str | None, retraction: str, ids: Sequence[str]) -> list[str]:
     changed_sessions = await settle(commit, actor, ids, retraction)
     proposals = await promotions.concerning(commit.tx, ids)
     await reject(commit, actor, [each for each in proposals if each.status is PromotionStatus.PENDING], TAINTED)

@@ -1,0 +1,121 @@
+"""What the ledger of withdrawals reads from the graph, and what a restore needs to apply it again."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from crewmind_graph.database import Runner
+from crewmind_graph.records import Record, project
+from crewmind_graph.retractions import Retraction
+
+
+class Bookmark(Record):
+    """How far the ledger has copied a crew's chain. It is a node of its own, so that moving it waits for no write."""
+
+    crew: str
+    era: int
+    """Each restore begins a new one, as it takes the chain back to numbers that have been used."""
+    seq: int
+    head: int
+    unmarked: list[str]
+    """Retractions up to `seq` that had not yet marked all that they cover, and are listed once they have."""
+
+
+class Coverage(Record):
+    """A retraction as it stands, without its reason or subject."""
+
+    retraction: Retraction
+    retracted: set[str]
+    quarantined: set[str]
+    spared: set[str]
+    """What it reaches and does not hold: released, or borne out by others."""
+
+
+async def bookmarks(runner: Runner, crew: str | None = None) -> list[Bookmark]:
+    """None stands for every crew."""
+    rows = await runner.run(
+        f"""MATCH (c:Crew{" {id: $crew}" if crew else ""}) OPTIONAL MATCH (b:Bookmark {{crew: c.id}})
+            RETURN c.id AS crew, c.seq AS head, coalesce(b.era, 0) AS era, coalesce(b.seq, 0) AS seq,
+                   coalesce(b.unmarked, []) AS unmarked""",
+        crew=crew,
+    )
+    return list(map(Bookmark.model_validate, rows))
+
+
+async def move_bookmark(runner: Runner, bookmark: Bookmark) -> None:
+    await runner.run(
+        "MERGE (b:Bookmark {crew: $crew}) SET b.era = $era, b.seq = $seq, b.unmarked = $unmarked, b.name = 'ledger'",
+        **bookmark.properties(),
+    )
+
+
+async def coverage(runner: Runner, id: str) -> Coverage | None:
+    rows = await runner.run(
+        f"""MATCH (r:Retraction {{id: $id}})
+            RETURN {project(Retraction, "r", reason="null", subject="''")} AS retraction,
+                   [(r)-[:RETRACTED]->(m) | m.id] AS retracted, [(r)-[:QUARANTINED]->(m) | m.id] AS quarantined,
+                   COLLECT {{
+                       MATCH (r)-[:RETRACTED|QUARANTINED]->()<-[:DERIVED_FROM]-(m) RETURN m.id AS id
+                       UNION
+                       MATCH (:Source {{key: r.source}})<-[:CITES]-(m) RETURN m.id AS id
+                       UNION
+                       MATCH (r)-[:ONCE_QUARANTINED]->(m) RETURN m.id AS id
+                   }} AS reached""",
+        id=id,
+    )
+    for row in rows:
+        return Coverage.model_validate(row | {"spared": set(row["reached"]) - {*row["retracted"], *row["quarantined"]}})
+    return None
+
+
+async def retractions_by_id(runner: Runner, ids: Sequence[str]) -> dict[str, Retraction]:
+    rows = await runner.run(
+        f"UNWIND $ids AS id MATCH (r:Retraction {{id: id}}) RETURN id, {project(Retraction, 'r')} AS retraction",
+        ids=ids,
+    )
+    return {row["id"]: Retraction.model_validate(row["retraction"]) for row in rows}
+
+
+async def children(runner: Runner, ids: Sequence[str]) -> set[str]:
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (:Memory|Erased {id: id})<-[:DERIVED_FROM]-(child)
+           RETURN collect(DISTINCT child.id) AS ids""",
+        ids=ids,
+    )
+    return set(rows[0]["ids"])
+
+
+async def not_covered(runner: Runner, retraction: str, ids: Sequence[str]) -> list[str]:
+    """Those of the memories and stubs that it neither holds nor has released."""
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})
+           WHERE NOT $retraction IN [(m)<-[:RETRACTED|QUARANTINED|ONCE_QUARANTINED]-(r) | r.id]
+           RETURN collect(id) AS ids""",
+        retraction=retraction,
+        ids=ids,
+    )
+    return list(rows[0]["ids"])
+
+
+async def about(runner: Runner, crew: str, subject: str, before: datetime) -> list[str]:
+    rows = await runner.run(
+        """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id, subject: $subject}) WHERE m.createdAt < $before
+           RETURN collect(m.id) AS ids""",
+        crew=crew,
+        subject=subject,
+        before=before,
+    )
+    return list(rows[0]["ids"])
+
+
+async def present(runner: Runner, ids: Sequence[str]) -> list[str]:
+    rows = await runner.run("UNWIND $ids AS id MATCH (:Memory {id: id}) RETURN collect(id) AS ids", ids=ids)
+    return list(rows[0]["ids"])
+
+
+async def erasures_made(runner: Runner, crew: str) -> set[str]:
+    rows = await runner.run(
+        """MATCH (e:Event {crew: $crew}) WHERE e.seq > 0 AND e.action = 'ERASURE_MADE'
+           RETURN collect(e.target) AS ids""",
+        crew=crew,
+    )
+    return set(rows[0]["ids"])

@@ -1,0 +1,1 @@
+"""Withdraws again, in a database that has just been restored, all that the ledger lists."""

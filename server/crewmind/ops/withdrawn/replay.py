@@ -1,0 +1,165 @@
+"""Applies the ledger to a database that nothing serves yet, in transactions of a bounded size."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+
+from crewmind.auth.keyring import Keyring
+from crewmind.crews.keys import IssuedKey
+from crewmind.erasure.ledger import subject_digest
+from crewmind.erasure.removal import remove, with_entangled
+from crewmind.kit.clock import Clock
+from crewmind.kit.ids import new_id
+from crewmind.ops.withdrawn import access
+from crewmind.ops.withdrawn.reading import Withdrawn, first_format_pages
+from crewmind.retraction.spreading import settle_covered
+from crewmind.runtime.telemetry import Telemetry
+from crewmind.store.actions import Action
+from crewmind.store.ledger import Ledger
+from crewmind.store.writer import Commit, Writer
+from crewmind_graph import agents, erasure, erasure_records, lineage, retractions, withdrawals
+from crewmind_graph.agents import Role
+from crewmind_graph.database import Database
+from crewmind_graph.erasure_records import ErasureRecord
+from crewmind_graph.records import NEVER
+from crewmind_graph.retractions import Retraction
+from crewmind_graph.tasks import STEP
+from crewmind_graph.withdrawals import Coverage
+
+
+@dataclass
+class Replayed:
+    erased: int = 0
+    tainted: int = 0
+    restricted: int = 0
+    """Agents, grants and policies."""
+    revoked: int = 0
+    new_admins: list[IssuedKey] = field(default_factory=list)
+
+
+async def replay(ledger: Ledger, made_at: datetime) -> Replayed:
+    """`ledger` is on the restored database, and `made_at` is when its backup was made."""
+    database, keyring, done = ledger.database, ledger.keyring, Replayed()
+    await ledger.bring_up_to_date()  # The backup may know of a change that the store does not.
+    first_pages = await first_format_pages(ledger.objects, keyring)
+    writer = Writer(database, keyring, Clock(), Telemetry())
+    for bookmark in await withdrawals.bookmarks(database):
+        pages = [*first_pages.get(bookmark.crew, ()), *await ledger.pages(bookmark.crew)]
+        await _Replay(database, writer, keyring, bookmark.crew, made_at, done).run(Withdrawn.of(pages))
+        era = max([bookmark.era, *(page.era for page in pages)]) + 1
+        await withdrawals.move_bookmark(database, bookmark.model_copy(update={"era": era}))
+    return done
+
+
+@dataclass(frozen=True)
+class _Replay:
+    database: Database
+    writer: Writer
+    keyring: Keyring
+    crew: str
+    made_at: datetime
+    done: Replayed
+
+    async def run(self, listed: Withdrawn) -> None:
+        """Retractions go before erasures, which may take away the lineage that they follow."""
+        maintain = partial(self.writer.maintain, self.crew)
+        for (agent, space), values in listed.access.items():
+            self.done.restricted += await maintain(partial(access.restrict, agent, space, values))
+        for revocation in listed.revocations.values():
+            self.done.revoked += await maintain(partial(access.revoke_again, revocation))
+        if admin := await maintain(access.ensure_admin):
+            self.done.new_admins.append(admin)
+        known = await withdrawals.retractions_by_id(self.database, list(listed.retractions))
+        for id, coverage in listed.retractions.items():
+            if not (coverage.retraction.undone_at or (id in known and known[id].undone_at)):
+                await self._retract(coverage, is_new=id not in known)
+        await self._erase(listed)
+
+    async def _retract(self, listed: Coverage, is_new: bool) -> None:
+        retraction, quarantined = listed.retraction, listed.quarantined
+        if is_new:
+            reached = await self._reach(listed)
+            present = await self._present(reached)
+            if not (present or retraction.source):
+                return
+            quarantined = reached - listed.retracted
+            await self.writer.maintain(self.crew, partial(_create, retraction, len(present)))
+        for batch in _batches(listed.retracted | quarantined):
+            if ids := await withdrawals.not_covered(self.database, retraction.id, batch):
+                await self.writer.maintain(self.crew, partial(_cover, listed, ids))
+                self.done.tainted += len(await self._present(ids))
+
+    async def _reach(self, listed: Coverage) -> set[str]:
+        """More than is listed, where the backup has descendants that were gone by the time of the retraction."""
+        source = listed.retraction.source
+        citing = set(await retractions.citing(self.database, source)) if source else set()
+        reached, frontier = set[str](), listed.retracted | listed.quarantined | (citing - listed.spared)
+        while frontier:
+            reached |= frontier
+            found = [await withdrawals.children(self.database, batch) for batch in _batches(frontier)]
+            frontier = set[str]().union(*found) - reached - listed.spared
+        return reached
+
+    async def _erase(self, listed: Withdrawn) -> None:
+        made = await withdrawals.erasures_made(self.database, self.crew)
+        missed = [record for id, record in listed.subject_erasures.items() if id not in made]
+        subjects = await erasure.subjects(self.database, self.crew) if missed else []
+        for record in missed:
+            named = [each for each in subjects if subject_digest(self.keyring, record.id, each) == record.subject]
+            # By subject and not by id, for the memories that had expired before the erasure.
+            before = NEVER if self.made_at < record.at else record.at
+            ids = [id for each in named for id in await withdrawals.about(self.database, self.crew, each, before)]
+            await self._remove(record.id, ids, named)
+        if ids := await self._present(listed.erased):
+            await self._remove(new_id(), ids)
+
+    async def _present(self, ids: Collection[str]) -> list[str]:
+        return [id for batch in _batches(ids) for id in await withdrawals.present(self.database, batch)]
+
+    async def _remove(self, erasure_id: str, ids: Collection[str], subjects: Sequence[str] = ()) -> None:
+        gone = set[str]()
+        for batch in _batches(ids):
+            gone |= await with_entangled(self.database, set(batch) - gone)
+        family = await lineage.descendant_ids(self.database, gone)
+        await self.writer.maintain(self.crew, partial(_note_erasure, erasure_id, len(gone), bool(gone or subjects)))
+        for batch in _batches(family - gone):
+            await lineage.flag(self.database, batch, needsReview=True)
+        for batch in _batches(gone):
+            await self.writer.maintain(self.crew, partial(remove, action=Action.MEMORY_ERASED, actor=None, ids=batch))
+        for subject in subjects:
+            await self.writer.maintain(self.crew, partial(_erase_subject, subject))
+        self.done.erased += len(gone)
+
+
+async def _create(listed: Retraction, size: int, commit: Commit) -> None:
+    """If its maker joined after the backup, an admin answers for it."""
+    members = await agents.of_crew(commit.tx, commit.crew)
+    admin = next(each.id for each in members if each.role is Role.ADMIN and not each.disabled)
+    maker = listed.agent if any(each.id == listed.agent for each in members) else admin
+    commit.tick()
+    commit.record(Action.RETRACTION_MADE, None, target=listed.id, detail={"memories": size})
+    await retractions.create(commit.tx, listed.model_copy(update={"agent": maker, "correction": None}))
+
+
+async def _cover(listed: Coverage, ids: Sequence[str], commit: Commit) -> None:
+    commit.tick()
+    await retractions.cover(commit.tx, listed.retraction.id, ids, listed.retracted)
+    await settle_covered(commit, None, listed.retraction.id, ids)
+
+
+async def _note_erasure(id: str, size: int, leaves_text: bool, commit: Commit) -> None:
+    commit.tick()
+    commit.record(Action.ERASURE_MADE, None, target=id, detail={"memories": size})
+    if leaves_text:  # In the new store's files, until it is compacted.
+        record = ErasureRecord(id=id, crew=commit.crew, at=commit.now, memories=[])
+        await erasure_records.add(commit.tx, record, in_ledger=True)
+
+
+async def _erase_subject(subject: str, commit: Commit) -> None:
+    await erasure.erase_subject(commit.tx, commit.crew, subject)
+
+
+def _batches(ids: Collection[str]) -> Iterator[list[str]]:
+    listed = list(ids)
+    return (listed[start : start + STEP] for start in range(0, len(listed), STEP))

@@ -1,0 +1,143 @@
+"""A restore into a home that knows better takes back nothing that was withdrawn."""
+
+import re
+import shutil
+from zipfile import ZipFile
+
+import neo4j
+import pytest
+
+from crewmind.ops.withdrawn.access import common_role
+from crewmind_graph.local.server import address_of
+from crewmind_graph.tasks import STEP
+from tests.api import contents, ids, refused
+from tests.exports import EVERY_STATUS, key_for
+from tests.ops.test_storage import SAMPLE, succeeds
+from tests.servers import Process, crewmind
+
+
+def statuses(agent):
+    return {each["content"]: each["status"] for each in agent.memories(statuses=EVERY_STATUS)}
+
+
+def standing(admin):
+    members = {each.pop("name"): list(each.values()) for each in admin.call("agents", "name role trust disabled")}
+    shape = "name policy { minIndependentSources minTrust requireReview } grants { agent { name } permission }"
+    [team] = [each for each in admin.call("spaces", shape) if each["name"] == "team"]
+    grants = {each["agent"]["name"]: each["permission"] for each in team["grants"]}
+    return members, grants, list(team["policy"].values())
+
+
+def age_by_retention(agent, kind):
+    agent.configure(retention=[{"kind": kind, "days": 1e-9}])
+    agent.work("SWEEP")
+    agent.configure(retention=[])
+
+
+def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(tmp_path):
+    home, backup = tmp_path / "home", tmp_path / "backup.zip"
+    with Process(home, background_work=False) as running:
+        admin = running.operator
+        ada, bob, *_ = (admin.add_agent(name, "CURATOR") for name in ("ada", "bob", "cyd", "dee"))
+        admin.team("team", ada="WRITE", bob="WRITE", cyd="READ", dee="WRITE")
+        admin.set_policy("team", minTrust=0.5)
+        root, undone, twice = ids(admin.remember_all(["Root.", "Undone.", "Twice."]))
+        released, _ = ids(admin.remember_all({"content": text, "derivedFrom": [root]} for text in ("Freed.", "Held.")))
+        admin.write("Expired child.", derivedFrom=[root], kind="PROCEDURAL")
+        admin.write("Expired, about Kim.", subject="kim", kind="PROCEDURAL")
+        admin.write("Expired, and no more.", kind="PROCEDURAL")
+        admin.write("Cites.", sources=["https://example.com/forum"])
+        admin.converse(["Kim's turn."], subject="kim")
+        admin.start_session(subject="kim")
+        ada.remember_all((f"Ada's note {n}." for n in range(STEP + 1)), "id")
+        other = running.server.agent(admin.call("createCrew", "key", name="other")["key"])
+        succeeds("backup", backup, home=home)
+
+        age_by_retention(admin, "PROCEDURAL")
+        assert "Expired, about Kim." not in statuses(admin)
+        admin.call("eraseSubject", "id", subject="kim")
+        admin.call("release", "id", retractionId=admin.retract(root, reason="Secret zq9.")["id"], ids=[released])
+        first, _ = admin.retract(twice), admin.retract(twice)
+        for retraction in (first, admin.retract(undone)):
+            admin.call("undoRetraction", "id", id=retraction["id"])
+        admin.add_agent("late", "CURATOR").call("retractSource", "id", source="https://example.com/forum", reason="No.")
+        admin.call("updateAgent", "id", agent="bob", disabled=True)
+        admin.call("updateAgent", "id", agent="cyd", role="AUDITOR", trust=0.25)
+        for disabled, role in ((True, "READER"), (False, "ADMIN")):
+            admin.call("updateAgent", "id", agent="dee", disabled=disabled, role=role)
+        for agent, permission in (("ada", "READ"), ("bob", "NONE"), ("cyd", "WRITE")):
+            admin.call("setAccess", "id", space="team", agent=agent, permission=permission)
+        admin.set_policy("team", minIndependentSources=2, minTrust=0, requireReview=True)
+        other.add_agent("successor", "ADMIN").call("updateAgent", "id", agent="admin", disabled=True)
+        admin.call("retractAgent", "id", agent="ada", since="2001-01-01T00:00:00Z", reason="Compromised.")
+    pages = sorted(home.glob("objects/withdrawals/*/*"))
+    assert not re.search("zq9|kim|forum", "".join(page.read_text() for page in pages))
+    shutil.rmtree(home / "neo4j")
+
+    (forged := pages[0].with_name("0" * 64)).write_bytes(pages[0].read_bytes())
+    assert "is damaged" in crewmind("restore", backup, "--replace", home=home).stderr
+    forged.unlink()
+    output = succeeds("restore", backup, "--replace", home=home)
+    with Process(home, background_work=False) as running:
+        admin = running.operator
+        assert statuses(admin) == {
+            **dict.fromkeys(("Root.", "Twice."), "RETRACTED"),
+            **dict.fromkeys(("Held.", "Expired child.", "Cites."), "QUARANTINED"),
+            **dict.fromkeys(("Freed.", "Undone.", "Expired, and no more."), "ACTIVE"),
+        }
+        assert admin.call("sessions", "nodes { id }")["nodes"] == []
+        assert list(statuses(ada.on(running.server)).values()) == ["RETRACTED"] * (STEP + 1)
+        assert admin.remember("Again.", sources=["https://example.com/forum"])["status"] == "QUARANTINED"
+        assert standing(admin) == (
+            {
+                "admin": ["ADMIN", 1, False],
+                "ada": ["CURATOR", 1, False],
+                "bob": ["CURATOR", 1, True],
+                "cyd": ["READER", 0.25, False],
+                "dee": ["CURATOR", 1, False],
+            },
+            {"admin": "WRITE", "ada": "READ", "cyd": "READ", "dee": "WRITE"},
+            [2, 0.5, True],
+        )
+        for shut_out in (bob, other):
+            with refused("UNAUTHENTICATED"):
+                shut_out.on(running.server).memories()
+        new_admin = running.server.agent(re.findall(r"cm_\w+", output.replace("\n", ""))[0][:67])
+        assert (admin.verify()["intact"], new_admin.verify()["intact"]) == (True, True)
+
+
+def test_what_a_first_format_home_withdrew_survives_though_it_was_never_upgraded(tmp_path):
+    home = tmp_path / "home"
+    succeeds("restore", SAMPLE, home=home)
+    with Process(home, background_work=False) as running:
+        ada = key_for(running.operator, "ada")
+        ada.retract(ada.recall("Retry twice")[0]["id"])
+        running.operator.call("updateAgent", "id", agent="bob", disabled=True)
+        [chart] = ids(ada.memories(kinds=["PERCEPTUAL"]))
+        # As 0.1.0 leaves a home: no ledger, and its own list of erasures.
+        address = address_of(home / "neo4j")
+        with neo4j.GraphDatabase.driver(address.uri, auth=(address.user, address.password)) as driver:
+            driver.execute_query("MATCH (f:Format) SET f.version = 1 WITH f MATCH (b:Bookmark) DELETE b")
+    shutil.rmtree(home / "objects" / "withdrawals")
+    with ZipFile(SAMPLE) as archive:
+        listed = archive.read(next(name for name in archive.namelist() if "erasures/" in name)).decode()
+    (home / "objects" / "erasures" / "later").write_text(
+        re.sub(r'"memories":\[.*?]', f'"memories":["{chart}"]', listed)
+    )
+
+    succeeds("restore", SAMPLE, "--replace", home=home)
+    with Process(home, background_work=False) as running:
+        ada = ada.on(running.server)
+        assert statuses(ada)["Retry twice."] == "RETRACTED"
+        assert "A chart of latency." not in contents(ada.memories())
+        assert {"name": "bob", "disabled": True} in running.operator.call("agents", "name disabled")
+        assert running.operator.verify()["intact"]
+
+
+@pytest.mark.unit
+@pytest.mark.parametrize(
+    ("one", "other", "common"),
+    [("ADMIN", "AUDITOR", "AUDITOR"), ("CURATOR", "MEMBER", "MEMBER"), ("MEMBER", "AUDITOR", "READER")],
+)
+def test_two_roles_leave_what_both_allow(one, other, common):
+    assert common_role(one, other) == common_role(other, one) == common
