@@ -324,6 +324,7 @@ class ImportResult(Model):
     added: int
     present: int
     erased: int
+    removed: int
 
 
 class Contradiction(Model):

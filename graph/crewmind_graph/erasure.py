@@ -132,8 +132,11 @@ async def erase(tx: Runner, ids: Sequence[str], at: datetime, *, expired: bool) 
     await requests.forget(tx, ids)
     await garbage.add(tx, list({key for row in rows for key in (row["cold"], row["attachment"]) if key}), at)
     if not expired:
-        sessions = list({row["session"] for row in rows})
-        await _drop_sessions(tx, "UNWIND $sessions AS id MATCH (s:Session {id: id})", sessions=sessions)
+        await drop_if_empty(tx, list({row["session"] for row in rows}))
+
+
+async def drop_if_empty(tx: Runner, sessions: Sequence[str]) -> None:
+    await _drop_sessions(tx, "UNWIND $sessions AS id MATCH (s:Session {id: id})", sessions=sessions)
 
 
 async def erase_subject(tx: Runner, crew: str, subject: str) -> None:

@@ -18,6 +18,8 @@ class Ties(Record):
     """The version before it, and whether this one is an independent replacement."""
     retracted_by: list[Retraction]
     quarantined_by: list[Retraction]
+    lifted: list[Retraction]
+    """Those that once covered it, and have released it or been undone."""
     promotions: list[Promotion]
     """Those that resulted in it, and those that propose it and have no result."""
     history: list[datetime]
@@ -41,6 +43,15 @@ async def ties(runner: Runner, ids: Sequence[str]) -> dict[str, Ties]:
         supersedes="head([(m)-[edge:SUPERSEDES]->(old) | [old.id, edge.independent]])",
         retracted_by=f"[(m)<-[:RETRACTED]-(r) | {retraction}]",
         quarantined_by=f"[(m)<-[:QUARANTINED]-(r) | {retraction}]",
+        lifted=f"""COLLECT {{
+            CALL (m) {{
+                MATCH (m)<-[:ONCE_QUARANTINED|ONCE_RETRACTED]-(r) RETURN r
+                UNION
+                MATCH (e:Event {{memory: m.id}}) USING INDEX SEEK e:Event(memory)
+                MATCH (r:Retraction {{id: e.target}}) RETURN r
+            }}
+            WITH r WHERE NOT r.id IN [(m)<-[:RETRACTED|QUARANTINED]-(holder) | holder.id] RETURN {retraction}
+        }}""",
         promotions=f"[(m)<-[:PROPOSES|RESULTED_IN]-(p) WHERE coalesce(p.memory, m.id) = m.id | {promotion}]",
         history="[turn IN m.history | toString(turn)]",
     )
@@ -56,6 +67,29 @@ async def source_retractions(runner: Runner, crew: str) -> list[Retraction]:
         crew=crew,
     )
     return [Retraction.model_validate(row["retraction"]) for row in rows]
+
+
+async def undone_retractions(runner: Runner, crew: str) -> list[Retraction]:
+    rows = await runner.run(
+        f"""MATCH (r:Retraction {{crew: $crew}}) USING INDEX SEEK r:Retraction(crew, createdAt)
+            WHERE r.createdAt IS NOT NULL AND r.undoneAt IS NOT NULL
+            RETURN {project(Retraction, "r")} AS retraction ORDER BY r.createdAt""",
+        crew=crew,
+    )
+    return [Retraction.model_validate(row["retraction"]) for row in rows]
+
+
+async def hidden(runner: Runner, spaces: Sequence[str], after: str, limit: int) -> list[tuple[str, str]]:
+    """Memories that an erasure has hidden and not yet removed, each with the id that an export gives it."""
+    rows = await runner.run(
+        """MATCH (m:Memory) USING INDEX m:Memory(erasedBy)
+           WHERE m.erasedBy IS NOT NULL AND m.space IN $spaces AND m.id > $after
+           RETURN m.id AS id, coalesce(m.importedId, m.id) AS exported ORDER BY id LIMIT $limit""",
+        spaces=spaces,
+        after=after,
+        limit=limit,
+    )
+    return [(row["id"], row["exported"]) for row in rows]
 
 
 async def standings(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, str]:
@@ -97,6 +131,18 @@ async def add_taints(tx: Runner, taints: Sequence[tuple[str, str, str]]) -> dict
         rows=taints,
     )
     return {row["retraction"]: row["covered"] for row in rows}
+
+
+async def release(tx: Runner, retraction: str, ids: Sequence[str]) -> list[str]:
+    """Returns those that it held in quarantine. No older export can put any of them back."""
+    rows = await tx.run(
+        """MATCH (r:Retraction {id: $retraction}) UNWIND $ids AS id MATCH (m:Memory {id: id})
+           WHERE NOT r.id IN [(m)<-[:RETRACTED|ONCE_QUARANTINED]-(other) | other.id] CREATE (r)-[:ONCE_QUARANTINED]->(m)
+           WITH r, m MATCH (m)<-[edge:QUARANTINED]-(holder) WHERE holder = r DELETE edge RETURN m.id AS id""",
+        retraction=retraction,
+        ids=ids,
+    )
+    return [row["id"] for row in rows]
 
 
 async def holds_memories(runner: Runner, space: str) -> bool:

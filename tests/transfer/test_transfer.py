@@ -13,7 +13,7 @@ def test_a_crew_moves_whole_and_exports_the_same_again(admin, ada, bob, new_crew
     lines, target = export(admin, wholeCrew=True, first=3), new_crew()
     count = len(of_type(lines, "memory"))
     assert {json.loads(line)["type"] for line in lines} == {
-        *("crewmind", "end", "agent", "space", "session", "retraction", "stub", "memory", "promotion")
+        *("crewmind", "end", "agent", "space", "session", "retraction", "stub", "memory", "promotion", "erased")
     }
     assert load(target, lines) == {"added": count, "present": 0, "erased": 0}
     assert export(target, wholeCrew=True, first=3) == lines

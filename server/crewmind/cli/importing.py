@@ -118,6 +118,7 @@ def summary(counts: Counter[str]) -> str:
     remarks = {
         "present": "were there already.",
         "erased": "had been erased, and stay so.",
+        "removed": "that an earlier export brought have been erased at their source, and now here too.",
         "held": "turns fall short of the space's policy, and stay out of recall until promoted.",
     }
     others = [f"{counts[name]:,} {remark}" for name, remark in remarks.items() if counts[name]]

@@ -9,7 +9,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field, TypeAdapter
 
@@ -25,13 +25,14 @@ from crewmind.memories.attachments import Attachments, info_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.promotion.review import may_follow
 from crewmind.retraction.service import Retractions
+from crewmind.store.actions import Action
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer
 from crewmind.transfer import lines
 from crewmind.transfer.ids import masked
 from crewmind.transfer.lines import Line
-from crewmind_graph import agents, entities, lineage, memories, sessions, spaces, transfer
+from crewmind_graph import agents, entities, events, lineage, memories, sessions, spaces, transfer
 from crewmind_graph.agents import Agent, Role
 from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
@@ -45,8 +46,16 @@ from crewmind_graph.spaces import Space, SpaceType
 
 PAGE_BYTES = limits.BATCH_CHARACTERS - limits.CONTENT_CHARACTERS  # With its last memory, a page fits one import.
 
-Place = tuple[Literal["sessions", "memories"], datetime | None]
-_PLACE = TypeAdapter[Place](tuple[Literal["sessions", "memories"], Instant | None])
+Place = (
+    tuple[Literal["hidden"], str]
+    | tuple[Literal["erasures"], int]
+    | tuple[Literal["sessions", "memories"], datetime | None]
+)
+_PLACE = TypeAdapter[Place](
+    tuple[Literal["hidden"], str]
+    | tuple[Literal["erasures"], paging.Ordinal]
+    | tuple[Literal["sessions", "memories"], Instant | None]
+)
 
 
 class ExportRequest(Input):
@@ -74,13 +83,24 @@ class Exporter:
     texts: Texts
 
     async def export(self, caller: Caller, request: ExportRequest) -> Exported:
-        """First the sessions, latest first; then the memories, in the order that they were recorded."""
+        """First the erasures, which may make room for what follows; then the sessions, latest first; then the
+        memories, in the order that they were recorded.
+        """
         caller = caller.reading_for(request.subject)
         members = {agent.id: agent for agent in await agents.of_crew(self.database, caller.crew)}
         page = _Page(self, caller, request, members, await self._chosen_spaces(caller, request))
-        section, at = ("sessions", None) if request.after is None else paging.read_cursor(request.after, _PLACE)
+        place: Place = ("hidden", "") if request.after is None else paging.read_cursor(request.after, _PLACE)
         if request.after is None:
             await page.add_opening()
+        if place[0] == "hidden":  # Before the events, which then have any that is removed meanwhile.
+            if last_id := await page.add_hidden(after=place[1]):
+                return Exported(Page(page.text(), True, paging.write_cursor(("hidden", last_id))), [])
+            place = ("erasures", 0)
+        if place[0] == "erasures":
+            if last := await page.add_erasures(after=place[1]):
+                return Exported(Page(page.text(), True, paging.write_cursor(("erasures", last))), [])
+            place = ("sessions", None)
+        section, at = cast("tuple[str, datetime | None]", place)
         given: Sequence[Memory] = []
         if section == "sessions":
             found = await sessions.page(
@@ -160,6 +180,32 @@ class _Page:
         if not self._request.space:
             for retraction in await transfer.source_retractions(self._exporter.database, self._caller.crew):
                 await self._retraction(retraction)
+            for retraction in await transfer.undone_retractions(self._exporter.database, self._caller.crew):
+                if self._caller.is_auditor or retraction.source or retraction.agent == self._caller.id:
+                    self._undone(retraction)
+
+    async def add_hidden(self, after: str) -> str | None:
+        """What a large erasure is still removing. Returns where to go on, if anywhere."""
+        first = self._request.first
+        found = await transfer.hidden(self._exporter.database, list(self._spaces), after, first + 1)
+        self._lines |= {("erased", id): lines.ErasedLine(id=id) for _, id in found[:first]}
+        return found[first - 1][0] if len(found) > first else None
+
+    async def add_erasures(self, after: int) -> int | None:
+        """All in the spaces, as nothing says any more whom a memory was about. Returns where to go on, if anywhere."""
+        everywhere, first = self._request.whole_crew and not self._request.space, self._request.first
+        found = await events.page(
+            self._exporter.database,
+            self._caller.crew,
+            after=after,
+            limit=first + 1,
+            actions=[Action.MEMORY_ERASED],
+            spaces=None if everywhere else list(self._spaces),
+        )
+        for event in found[:first]:
+            id = event.target or event.memory or ""  # The target is the id that it was imported under.
+            self._lines["erased", id] = lines.ErasedLine(id=id)
+        return found[first - 1].seq if len(found) > first else None
 
     async def add_sessions(self, found: Iterable[Session]) -> None:
         for session in found:
@@ -214,6 +260,12 @@ class _Page:
             "history": ties.history,
         }
         self._add(lines.MemoryLine, memory, own | await self._place(memory.space))
+        for retraction in _in_order(ties.lifted):
+            if retraction.undone_at:
+                self._undone(retraction)
+            else:
+                release = lines.ReleaseLine(memory=self._ids[memory.id], retraction=await self._retraction(retraction))
+                self._lines[release.memory, release.retraction] = release
         for promotion in sorted(ties.promotions, key=lambda each: each.created_at):
             await self._promotion(promotion)
 
@@ -243,6 +295,10 @@ class _Page:
             hidden = {} if told else {"reason": None, "subject": None}
             self._add(lines.RetractionLine, retraction, {"id": id, "agent": self._agent(retraction.agent), **hidden})
         return id
+
+    def _undone(self, retraction: Retraction) -> None:
+        own = {"id": retraction.imported_id or retraction.id, "agent": self._agent(retraction.agent)}
+        self._lines["undone", own["id"]] = _line(lines.UndoneLine, retraction, own)
 
     async def _trace(self, parents: Sequence[str]) -> list[lines.StubLine]:
         """Stubs for the ancestors that the export leaves out, back to those that it holds."""

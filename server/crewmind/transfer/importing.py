@@ -12,6 +12,8 @@ from pydantic import Field
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
+from crewmind.erasure.removal import Remover
+from crewmind.erasure.service import Erasures
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, located
 from crewmind.kit.inputs import Input, at_most
@@ -25,15 +27,17 @@ from crewmind.policy.gate import Gate
 from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import source_key, source_keys
 from crewmind.promotion.service import Promotions
+from crewmind.retraction.release import Undoer
 from crewmind.store.actions import Action
+from crewmind.store.ledger import Ledger
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind.transfer import lines
 from crewmind.transfer.ids import local_id, masked
-from crewmind.transfer.late_taints import take_late_taints
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
 from crewmind.transfer.roster import Roster
-from crewmind_graph import lineage, memories, promotions, retractions, sessions, transfer
+from crewmind.transfer.withdrawals import note_erased, take_late_taints, take_releases, take_undoing
+from crewmind_graph import erasure, lineage, memories, promotions, retractions, sessions, transfer, withdrawals
 from crewmind_graph.agents import Role
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Status, Tier
@@ -46,6 +50,7 @@ class Result(StrEnum):
     ADDED = auto()
     PRESENT = auto()
     ERASED = auto()
+    REMOVED = auto()
 
 
 class Batch(Input):
@@ -71,6 +76,10 @@ class Importer:
     promotions: Promotions
     texts: Texts
     archiver: Archiver
+    erasures: Erasures
+    remover: Remover
+    ledger: Ledger
+    undoer: Undoer
 
     async def import_lines(self, caller: Caller, batch: Batch) -> Counter[Result]:
         """Counts the memories by what became of them."""
@@ -98,6 +107,11 @@ class Importer:
                 return await _Import(self, commit, caller).run(items)
 
             done = await self.writer.run(caller, work, weight=len(items))
+        await self.ledger.try_listing(caller.crew)
+        if done.results[Result.REMOVED]:
+            await self.remover.try_deleting_objects()
+        for id in done.undoings:
+            await self.undoer.finish_if_small(id)
         if done.cold:
             await self.archiver.move_to_cold(caller.crew, done.cold)
         return done.results
@@ -115,10 +129,15 @@ class _Import:
     _stub_parents: list[tuple[str, str]] = field(default_factory=list)
     _replaced_stubs: list[str] = field(default_factory=list)
     _late_taints: list[tuple[str, str, str]] = field(default_factory=list)
+    undoings: dict[str, datetime] = field(default_factory=dict)
+    _emptied_sessions: list[str] = field(default_factory=list)
+    _removed: set[str] = field(default_factory=set)
+    _releases: list[tuple[str, str]] = field(default_factory=list)
     _promotions: list[tuple[Promotion, Analysis | None]] = field(default_factory=list)
     _changed_sessions: set[str] = field(default_factory=set)
 
     async def run(self, items: Sequence[_Item]) -> "_Import":
+        await self._erase([item.line.id for item in items if isinstance(item.line, lines.ErasedLine)])
         await self._load([item.line for item in items])
         added = 0
         for item in items:
@@ -128,6 +147,11 @@ class _Import:
         if added:
             self.commit.record(Action.RECORDS_IMPORTED, self.caller.id, detail={"records": added})
         return self
+
+    async def _erase(self, exported: Sequence[str]) -> None:
+        if exported and (present := await note_erased(self.commit, self.caller.id, self.importer.keyring, exported)):
+            self._removed = await self.importer.erasures.follow(self.commit, self.caller, present)
+            self.results[Result.REMOVED] = len(self._removed)
 
     async def _load(self, read: Sequence[Line]) -> None:
         """An id that the crew already knows is its own, from an export made here. Any other gets a new one."""
@@ -141,7 +165,13 @@ class _Import:
         self._memories = await memories.fetch_unchecked(tx, list(self._known))
         self._sessions = await sessions.by_ids(tx, list(self._known))
         self._proposals = await promotions.by_ids(tx, [id for id, label in self._known.items() if label == "Promotion"])
-        self._times = {id: each.created_at for id, each in (await lineage.relatives(tx, list(self._known))).items()}
+        # Neo4j's index still finds a stub that this transaction has made and deleted, and then fails to read it.
+        relatives = await lineage.relatives(tx, list(self._known.keys() - self._removed))
+        self._times = {id: each.created_at for id, each in relatives.items()}
+        known = await withdrawals.retractions_by_id(
+            tx, [id for id, kind in self._known.items() if kind == "Retraction"]
+        )
+        self._undone = {id for id, each in known.items() if each.undone_at}
         # What was retracted here taints what comes in. The export's own retractions say for themselves what they cover.
         cited = [key for line in read if isinstance(line, MemoryLine) for key in source_keys(crew, line.sources)]
         taints = await retractions.of_memories(tx, list(self._memories)) | await retractions.of_sources(tx, cited)
@@ -150,7 +180,10 @@ class _Import:
 
     async def _add(self, item: _Item) -> bool:
         line = item.line
-        if isinstance(line, lines.Header | lines.End):
+        if isinstance(line, lines.Header | lines.End | lines.ErasedLine):
+            return False
+        if isinstance(line, lines.ReleaseLine):
+            self._releases.append((self._ids[line.memory], self._ids[line.retraction]))
             return False
         if isinstance(line, lines.AgentLine):
             return await self._roster.add_agent(line)
@@ -161,6 +194,10 @@ class _Import:
         if standing == "Memory" and isinstance(line, MemoryLine):
             covering = {"RETRACTED": line.retracted_by, "QUARANTINED": line.quarantined_by}
             self._late_taints += [(id, self._ids[each], how) for how, own in covering.items() for each in own]
+        if standing == "Gone" and isinstance(line, MemoryLine):
+            self._note_erased_turn(line)
+        if standing == "Retraction" and isinstance(line, lines.UndoneLine):
+            self.undoings[id] = line.undone_at
         if standing and not self._replaces_known(line, id):
             self.results[Result.ERASED if standing == "Gone" else Result.PRESENT] += isinstance(line, MemoryLine)
             return False
@@ -178,7 +215,12 @@ class _Import:
                 source = line.source_digest and source_key(self.caller.crew, line.source_digest)
                 retraction = Retraction.model_validate({"source": source} | fields | {"reason": mask_all(line.reason)})
                 await retractions.create(self.commit.tx, retraction)
+                self.commit.record(Action.RETRACTION_MADE, self.caller.id, target=id, detail={"memories": 0})
                 self._known[id] = "Retraction"
+            case lines.UndoneLine():
+                await retractions.create(self.commit.tx, Retraction.model_validate({"reason": None} | fields))
+                self._known[id] = "Retraction"
+                self._undone.add(id)
             case StubLine():
                 self._stubs.append(transfer.Stub.model_validate(fields))
                 self._stub_parents += [(id, parent) for parent in self._parents(line.derived_from, line.created_at)]
@@ -210,8 +252,7 @@ class _Import:
         id, sources = fields["id"], source_keys(self.caller.crew, line.sources)
         edges = {self._ids[parent.id]: self._edge(parent) for parent in line.derived_from}
         parents = self._parents([parent.id for parent in line.derived_from], line.created_at)
-        retracted = [self._earlier(each, "Retraction") for each in dict.fromkeys(line.retracted_by)]
-        taints = {self._earlier(each, "Retraction") for each in line.quarantined_by}
+        retracted, taints = self._in_force(line.retracted_by), set(self._in_force(line.quarantined_by))
         self._taints[id] = {each for key in (*parents, *sources) for each in self._taints.get(key, ())}
         taints |= self._taints[id]
         reasons = {Status.RETRACTED: retracted, Status.QUARANTINED: taints, Status.SUPERSEDED: line.superseded_at}
@@ -244,6 +285,17 @@ class _Import:
         self._known[id], self._times[id], self._memories[id] = "Memory", memory.created_at, entry.memory
         self.cold += [entry.memory] * (line.tier is Tier.ARCHIVE)
         self.results[Result.ADDED] += 1
+
+    def _note_erased_turn(self, line: MemoryLine) -> None:
+        """A session names its subject, so one whose every turn has been erased must not come back empty."""
+        session = self._sessions.get(self._ids[line.session]) if line.session else None
+        if session and session.imported_id and line.position == session.turns - 1:
+            self._emptied_sessions.append(session.id)
+
+    def _in_force(self, exported: Sequence[str]) -> list[str]:
+        """An export may be older than the undoing of a retraction that it names."""
+        named = [self._earlier(each, "Retraction") for each in dict.fromkeys(exported)]
+        return [id for id in named if id not in self._undone]
 
     def _take_turn(self, session: Session, memory: Memory) -> None:
         if (memory.space, memory.subject) != (session.space, session.subject):
@@ -305,7 +357,12 @@ class _Import:
             replaced_stubs=self._replaced_stubs,
         )
         await sessions.save(tx, [self._sessions[id] for id in self._changed_sessions])
+        if self._emptied_sessions:
+            await erasure.drop_if_empty(tx, self._emptied_sessions)
         await take_late_taints(self.commit, self.caller.id, self._late_taints)
+        await take_releases(self.commit, self.caller.id, self._releases)
+        for id, undone_at in self.undoings.items():
+            await take_undoing(self.commit, self.caller.id, id, undone_at)
         for promotion, analysis in self._promotions:
             if promotion.id in self._proposals:
                 await promotions.save(tx, [promotion])
@@ -316,7 +373,8 @@ class _Import:
 
 def _named(line: Line) -> Iterator[str]:
     """Every id in it."""
-    yield from filter(None, (getattr(line, name, None) for name in ("id", "session", "original", "replaces", "memory")))
+    names = ("id", "session", "original", "replaces", "memory", "retraction")
+    yield from filter(None, (getattr(line, name, None) for name in names))
     if isinstance(line, StubLine):
         yield from line.derived_from
     elif isinstance(line, MemoryLine):

@@ -30,15 +30,16 @@ from crewmind_graph.agents import Role
 from crewmind_graph.memories import Kind, Origin, Tier
 from crewmind_graph.promotions import PromotionStatus
 
-VERSION = 1
+VERSION = 2
+"""Version 2 added the lines `erased`, `undone` and `release`."""
 
 Id = Annotated[str, Field(pattern=r"^[a-z2-7]{16}$")]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 def _readable(version: int) -> int:
-    if version != VERSION:
-        raise ValueError(f"is {version}, and this release reads version {VERSION}")
+    if not 1 <= version <= VERSION:
+        raise ValueError(f"is {version}, and this release reads versions 1 to {VERSION}")
     return version
 
 
@@ -109,6 +110,29 @@ class RetractionLine(_Part):
     reason: Reason | None = None
     subject: Name | None = None
     source_digest: Name | None = None
+
+
+class UndoneLine(_Part):
+    """A retraction that has been undone. It has no reason, since nothing would tie that to what it tells of."""
+
+    type: Literal["undone"] = "undone"
+    id: Id
+    agent: Name
+    created_at: Instant
+    undone_at: Instant
+
+
+class ReleaseLine(_Part):
+    type: Literal["release"] = "release"
+    memory: Id
+    retraction: Id
+
+
+class ErasedLine(_Part):
+    """A memory's id is random, so it tells nothing of what was erased."""
+
+    type: Literal["erased"] = "erased"
+    id: Id
 
 
 class StubLine(_Part):
@@ -219,7 +243,20 @@ class PromotionLine(_Placed):
         return self
 
 
-Line = Header | End | AgentLine | SpaceLine | SessionLine | RetractionLine | StubLine | MemoryLine | PromotionLine
+Line = (
+    Header
+    | End
+    | AgentLine
+    | SpaceLine
+    | SessionLine
+    | RetractionLine
+    | StubLine
+    | MemoryLine
+    | PromotionLine
+    | UndoneLine
+    | ReleaseLine
+    | ErasedLine
+)
 
 _TYPES: dict[str, type[Line]] = {kind.model_fields["type"].default: kind for kind in get_args(Line)}
 

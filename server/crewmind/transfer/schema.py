@@ -25,6 +25,7 @@ class ImportResult:
     added: int = doc("How many were stored.")
     present: int = doc("How many the crew had already.")
     erased: int = doc("How many the crew once had. They stay erased.")
+    removed: int = doc("How many were erased here, because the export says that they or what they quote were erased.")
 
 
 @strawberry.type
@@ -38,7 +39,7 @@ class TransferQueries:
         whole_crew: Annotated[
             bool, arg("Auditor only: also the spaces that the caller cannot read. Each such memory is logged.")
         ] = False,
-        first: Annotated[int, arg("The most sessions, and the most memories, on the page.")] = 500,
+        first: Annotated[int, arg("The most erasures, the most sessions and the most memories on the page.")] = 500,
         after: After = None,
     ) -> ExportPage:
         view, wanted = info.context.view, given(subject=subject, space=space, whole_crew=whole_crew)
@@ -59,4 +60,4 @@ class TransferMutations:
     ) -> ImportResult:
         batch = parsed(importing.Batch, given(lines=lines, first_line=first_line))
         counts = await info.context.view.services[Importer].import_lines(info.context.view.caller, batch)
-        return ImportResult(added=counts[Result.ADDED], present=counts[Result.PRESENT], erased=counts[Result.ERASED])
+        return ImportResult(**{result.value: counts[result] for result in Result})
