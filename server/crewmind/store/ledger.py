@@ -32,7 +32,7 @@ STEPS_IN_A_REQUEST = 10
 
 # What raises access is listed too, as it cancels an earlier withdrawal.
 _ACCESS = (Action.AGENT_CHANGED, Action.ACCESS_CHANGED, Action.POLICY_SET, Action.SETTINGS_SET)
-_RETRACTIONS = (Action.RETRACTION_MADE, Action.RETRACTION_LIFTED, Action.RETRACTION_UNDONE)
+_RETRACTIONS = (Action.RETRACTION_MADE, Action.RETRACTION_LIFTED, Action.RETRACTION_UNDONE, Action.RECHECK_ANSWERED)
 _TAINTS = (Action.MEMORY_RETRACTED, Action.MEMORY_QUARANTINED)
 _LISTED = (*_ACCESS, *_RETRACTIONS, *_TAINTS, Action.KEY_REVOKED, Action.MEMORY_ERASED)
 
@@ -123,10 +123,12 @@ class Ledger:
         found = await events.page(
             self.database, bookmark.crew, after=bookmark.seq, up_to=moved.seq, limit=EVENTS_AT_ONCE, actions=_LISTED
         )
-        changed = await self._changed_retractions(found) | set(bookmark.unmarked)
-        unmarked = {
-            task.retraction for task in await tasks.of_crew(self.database, moved.crew) if not task.marked
-        } & changed
+        running = await tasks.of_crew(self.database, moved.crew)
+        # A taint may widen a retraction, unless it is a task's that only records what has been marked and listed.
+        widened = set(_targets(found, _TAINTS)) - {task.retraction for task in running if task.marked}
+        changed = {*_targets(found, _RETRACTIONS), *widened, *bookmark.unmarked}
+        unmarked = {task.retraction for task in running if not task.marked} & changed
+        # From the graph, since a memory that is tainted already gets no second event.
         coverages = [await withdrawals.coverage(self.database, id) for id in sorted(changed - unmarked)]
         moved = moved.model_copy(update={"unmarked": sorted(unmarked)})
         page = Page(
@@ -148,12 +150,6 @@ class Ledger:
         kept = await agents.working_hashes(self.database, agent)
         revoked = [key.id for key in await agents.keys_of(self.database, agent) if key.revoked_at]
         return Revocation(agent=agent, revoked=revoked, kept=kept)
-
-    async def _changed_retractions(self, found: Sequence[Event]) -> set[str]:
-        """What they cover is read from the graph, since a memory that is tainted already gets no second event."""
-        tainting = await withdrawals.retractions_by_id(self.database, _targets(found, _TAINTS))
-        imported = [id for id, each in tainting.items() if each.imported_id]  # Each import may widen them.
-        return {*_targets(found, _RETRACTIONS), *imported}
 
     async def _write(self, page: Page) -> None:
         data = page.model_dump_json(exclude_defaults=True).encode()

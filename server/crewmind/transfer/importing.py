@@ -111,7 +111,7 @@ class Importer:
         if done.results[Result.REMOVED]:
             await self.remover.try_deleting_objects()
         for id in done.undoings:
-            await self.undoer.finish_if_small(id)
+            await self.undoer.finish(id)
         if done.cold:
             await self.archiver.move_to_cold(caller.crew, done.cold)
         return done.results

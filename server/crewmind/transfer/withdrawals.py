@@ -9,7 +9,6 @@ from datetime import datetime
 
 from crewmind.auth.keyring import Keyring
 from crewmind.retraction.release import undo
-from crewmind.retraction.spreading import reach_of
 from crewmind.store.actions import Action
 from crewmind.store.status import settle
 from crewmind.store.writer import Commit
@@ -30,7 +29,7 @@ async def take_undoing(commit: Commit, actor: str, id: str, undone_at: datetime)
     retraction = (await withdrawals.retractions_by_id(commit.tx, [id])).get(id)
     if retraction and retraction.imported_id and not retraction.undone_at:
         commit.tick()
-        await undo(commit, actor, await reach_of(commit.tx, retraction), undone_at)
+        await undo(commit, actor, id, undone_at)
 
 
 async def take_releases(commit: Commit, actor: str, releases: Sequence[tuple[str, str]]) -> None:

@@ -144,7 +144,7 @@ async def _create(listed: Retraction, size: int, commit: Commit) -> None:
 
 async def _cover(listed: Coverage, ids: Sequence[str], commit: Commit) -> None:
     commit.tick()
-    await retractions.cover(commit.tx, listed.retraction.id, ids, listed.retracted)
+    await retractions.cover(commit.tx, listed.retraction.id, ids, listed.retracted, rings={})
     await settle_covered(commit, None, listed.retraction.id, ids)
 
 
