@@ -1,19 +1,36 @@
 """The connection to Neo4j."""
 
+import asyncio
+import logging
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Protocol, TypeVar
 
 import neo4j
-from neo4j.exceptions import AuthError, ClientError, DatabaseError, DriverError, Neo4jError, TransientError
+from neo4j.exceptions import (
+    AuthError,
+    ClientError,
+    DatabaseError,
+    DriverError,
+    Neo4jError,
+    TransientError,
+)
 
 from crewmind_graph.errors import DatabaseUnavailable, SetupError
+from crewmind_graph.gate import Gate
+
+log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 Result = TypeVar("Result")
 
 TIMEOUT_SECONDS = 300
+READ_RETRY_SECONDS = (0.01, 0.05, 0.25)
+
+_UNAVAILABLE = ("Transaction.T", "Transaction.LockClientStopped", "Database.DatabaseNotFound")
 
 
 @dataclass(frozen=True)
@@ -22,6 +39,8 @@ class Address:
     user: str
     password: str = field(repr=False)
     database: str = "neo4j"
+    gate: Gate | None = None
+    """For a store that may be swapped while it is in use."""
 
 
 class Runner(Protocol):
@@ -43,6 +62,7 @@ class Database:
 
     def __init__(self, address: Address) -> None:
         self._name = address.database
+        self._gate = address.gate
         self._driver = neo4j.AsyncGraphDatabase.driver(
             address.uri,
             auth=(address.user, address.password),
@@ -58,11 +78,25 @@ class Database:
         await self._driver.close()
 
     async def run(self, cypher: str, /, **parameters: object) -> list[Row]:
-        """One statement in one round trip, not retried."""
+        """One statement. A read takes one round trip, and is tried again if Neo4j could not serve it."""
+        if _writes(cypher):
+            return await self.transact(lambda tx: tx.run(cypher, **parameters))
         with _translated():
-            async with self._driver.session(database=self._name) as session:
-                query = neo4j.Query(f"CYPHER 25 {cypher}", timeout=TIMEOUT_SECONDS)
-                return await _rows(await session.run(query, parameters))
+            for delay in READ_RETRY_SECONDS:
+                try:
+                    return await self._run_once(cypher, parameters)
+                except (Neo4jError, DriverError) as error:
+                    if not _may_pass(error):
+                        raise
+                await asyncio.sleep(delay)
+                if self._gate:
+                    await self._gate.wait_until_open()
+            return await self._run_once(cypher, parameters)
+
+    async def _run_once(self, cypher: str, parameters: Row) -> list[Row]:
+        async with self._driver.session(database=self._name) as session:
+            query = neo4j.Query(f"CYPHER 25 {cypher}", timeout=TIMEOUT_SECONDS)
+            return await _rows(await session.run(query, parameters))
 
     async def transact(self, work: Callable[[Transaction], Awaitable[Result]]) -> Result:
         """Commits what `work` does, or nothing if it raises. It may be run more than once."""
@@ -71,9 +105,10 @@ class Database:
         async def attempt(transaction: neo4j.AsyncManagedTransaction) -> Result:
             return await work(Transaction(transaction))
 
-        with _translated():
-            async with self._driver.session(database=self._name) as session:
-                return await session.execute_write(attempt)
+        async with self._gate.entered() if self._gate else nullcontext():
+            with _translated():
+                async with self._driver.session(database=self._name) as session:
+                    return await session.execute_write(attempt)
 
     async def stream(self, cypher: str, size: int) -> AsyncIterator[list[list[Any]]]:
         """The values of each record, a few at a time, for as long as it takes."""
@@ -96,7 +131,7 @@ class Database:
         try:
             await self.run(f"EXPLAIN {cypher}")
         except ClientError as error:  # Any other error, such as a missing index, comes after it has been understood.
-            return _code(error) not in ("Statement.SyntaxError", "Statement.ArgumentError")
+            return not (error.code or "").endswith(("Statement.SyntaxError", "Statement.ArgumentError"))
         return True
 
     async def server_version(self) -> str:
@@ -113,19 +148,36 @@ async def _rows(result: neo4j.AsyncResult) -> list[Row]:
     return [dict(zip(record.keys(), record, strict=True)) async for record in result]
 
 
+@lru_cache(maxsize=1024)
+def _writes(cypher: str) -> bool:
+    """One that commits as it goes cannot run in a transaction, and must be safe to repeat as a read is."""
+    return bool(re.search(r"\b(CREATE|MERGE|SET|REMOVE|DELETE|DROP|db\.create)\b", cypher)) and (
+        "IN TRANSACTIONS" not in cypher
+    )
+
+
+def _may_pass(error: Neo4jError | DriverError) -> bool:
+    """Beside what the driver knows of: a read that met a node as it was being deleted, and a Neo4j that is starting."""
+    code = error.code if isinstance(error, Neo4jError) else None
+    return error.is_retryable() or (code or "").endswith((".EntityNotFound", ".ExecutionFailed", ".DatabaseNotFound"))
+
+
 @contextmanager
 def _translated() -> Iterator[None]:
     try:
         yield
     except AuthError as error:
         raise SetupError("Neo4j refused the user name or password.") from error
-    except (DriverError, TransientError, DatabaseError) as error:  # The last is what a full disk raises.
+    except DriverError as error:
         raise DatabaseUnavailable(f"Neo4j cannot serve now ({type(error).__name__}).") from error
+    except (TransientError, DatabaseError) as error:  # The last is what a full disk raises.
+        raise _unavailable(error) from error
     except ClientError as error:
-        if _code(error).startswith(("Transaction.T", "Transaction.LockClientStopped", "Database.DatabaseNotFound")):
-            raise DatabaseUnavailable(f"Neo4j cannot serve now ({_code(error)}).") from error
+        if (error.code or "").removeprefix("Neo.ClientError.").startswith(_UNAVAILABLE):
+            raise _unavailable(error) from error
         raise
 
 
-def _code(error: Neo4jError) -> str:
-    return (error.code or "").removeprefix("Neo.ClientError.")
+def _unavailable(error: Neo4jError) -> DatabaseUnavailable:
+    log.warning("Neo4j failed with %s.", error.code)  # Its message may quote a property.
+    return DatabaseUnavailable(f"Neo4j cannot serve now ({error.code}).")
