@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from crewmind_graph import garbage, requests
+from crewmind_graph import garbage, requests, residue
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import stitch
 from crewmind_graph.memories import LABELS
@@ -113,6 +113,7 @@ async def next_hidden(tx: Runner, erasure: str) -> list[str]:
 
 async def erase(tx: Runner, ids: Sequence[str], at: datetime, *, expired: bool) -> None:
     """What merely expired keeps its session, the keys of its sources, and the decisions that let its copies in."""
+    await residue.note(tx, ids)
     rows = await tx.run(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
            RETURN m.session AS session, m.position AS position, m.coldKey AS cold, m.attachment AS attachment,

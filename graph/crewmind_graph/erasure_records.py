@@ -1,7 +1,8 @@
-"""The erasures whose text may still be in the database's files. Only a fresh store is rid of it."""
+"""Records of erasures, on their way to the ledger."""
 
 from datetime import datetime
 
+from crewmind_graph import residue
 from crewmind_graph.database import Runner
 from crewmind_graph.records import Record, project
 
@@ -17,7 +18,8 @@ class ErasureRecord(Record):
 
 async def add(tx: Runner, record: ErasureRecord, in_ledger: bool = False) -> None:
     await tx.run(
-        "MERGE (e:Erasure {id: $record.id}) SET e = $record, e.name = 'erasure', e.inLedger = $inLedger",
+        f"""MERGE (e:Erasure {{id: $record.id}}) SET e = $record, e.name = 'erasure', e.inLedger = $inLedger
+            WITH e MATCH (c:Crew {{id: e.crew}}) {residue.NOTE}""",  # A subject's name may go without any memory.
         record=record.properties(),
         inLedger=in_ledger,
     )
@@ -32,11 +34,6 @@ async def mark_in_ledger(runner: Runner, id: str) -> None:
     await runner.run("MATCH (e:Erasure {id: $id}) SET e.inLedger = true", id=id)
 
 
-async def on_disk(runner: Runner) -> int:
-    rows = await runner.run("MATCH (e:Erasure) WHERE e.compacted IS NULL RETURN count(*) AS count")
-    return int(rows[0]["count"])
-
-
 async def clear(runner: Runner) -> None:
     """For a fresh store. A record that the ledger lacks stays until it has been copied there."""
-    await runner.run("MATCH (e:Erasure) SET e.compacted = true WITH e WHERE e.inLedger DELETE e")
+    await runner.run("MATCH (e:Erasure) WHERE e.inLedger DELETE e")

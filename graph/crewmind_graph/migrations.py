@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import NamedTuple
 
+from crewmind_graph import residue
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.errors import SetupError
 from crewmind_graph.records import Record, project
@@ -144,9 +145,11 @@ class Migration(NamedTuple):
     """Changes to what the format before it stored."""
 
 
+_NOTE_RESIDUE = f"MATCH (c:Crew) {residue.NOTE}"  # Format 1 did not note when text expired.
+
 MIGRATIONS = (
     Migration(_first_format),
-    Migration(_second_format, [_REPRIEVE_TURNS, _QUEUE_DOUBTS, _NOTE_RETRACTIONS, _DROP_REVOCATIONS]),
+    Migration(_second_format, [_REPRIEVE_TURNS, _QUEUE_DOUBTS, _NOTE_RETRACTIONS, _DROP_REVOCATIONS, _NOTE_RESIDUE]),
 )
 """Migration N leads to format N."""
 
@@ -204,6 +207,17 @@ async def migrate(database: Database, recorded: Format, bare: bool = False) -> N
             for statement in migration.data:
                 await database.run(statement)
             await update_format(database, version=version)
+    await await_indexes(database)
+
+
+async def build_indexes(database: Database) -> None:
+    """Those of its own format, for a copy that has none."""
+    if (recorded := await read_format(database)) is None:
+        raise SetupError("The copy does not say what format it is in.")
+    await database.run(_unique("Format", "name"))
+    for migration in MIGRATIONS[: recorded.version]:
+        for statement in migration.indexes(recorded.dimensions):
+            await database.run(statement)
     await await_indexes(database)
 
 

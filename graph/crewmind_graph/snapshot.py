@@ -5,7 +5,7 @@ Community Edition can neither copy a store without its deleted records nor back 
 
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import AsyncIterable, AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import datetime
 from operator import methodcaller
@@ -42,8 +42,8 @@ class Census(NamedTuple):
 
 
 @asynccontextmanager
-async def frozen(database: Database) -> AsyncIterator[None]:
-    """Holds every crew's lock. Reads go on, and writes wait."""
+async def frozen(database: Database) -> AsyncIterator[Callable[[], Awaitable[object]]]:
+    """Holds every crew's lock. Reads go on, and writes wait. The function raises if the locks have been lost."""
     async with database.held_open() as tx:
         locked = -1
         while True:  # A crew can be made until the operator's is locked.
@@ -51,7 +51,7 @@ async def frozen(database: Database) -> AsyncIterator[None]:
             if locked == rows[0]["count"]:
                 break
             locked = rows[0]["count"]
-        yield
+        yield lambda: tx.run("RETURN true")
 
 
 async def census(runner: Runner) -> Census:

@@ -4,6 +4,8 @@ import json
 import re
 import signal
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 
 import pytest
@@ -66,7 +68,7 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
         assert "Another Crewmind is running" in crewmind("compact", home=home).stderr
         ada.write("Written after the backup.")
         receipt = running.operator.call("eraseSubject", "erasedCount stillOnDisk", subject="ottilie-77")
-        assert (receipt["erasedCount"], "crewmind compact" in receipt["stillOnDisk"][0]) == (3, True)
+        assert (receipt["erasedCount"], "up to 24 hours" in receipt["stillOnDisk"][0]) == (3, True)
         succeeds("key", "rotate", home=home, key=first_operator.key)
         replaced, bob = key_for(running.operator, "bob"), key_for(running.operator, "bob")
         listed = bob.call("viewer", "id keys { id }")
@@ -89,13 +91,14 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
         eventually(lambda: len(neo4j_of(home)) == 2, 300)
         interrupted.send_signal(signal.SIGKILL)
     with Process(home, background_work=False) as running:
-        assert "Copying live data into a fresh store" in running.output
+        assert files_holding(home, "qz7741vv")  # The start did not wait for a compaction.
         assert len(neo4j_of(home)) == 1
         assert "Written after the backup." not in contents(assert_whole(running, SAMPLE).memories())
         assert bob.on(running.server).call("viewer", "name") == {"name": "bob"}
         for key in (leaked.key, replaced.key, first_operator.key, "cm_forged"):
             with refused("UNAUTHENTICATED"):
                 running.server.agent(key).memories()
+    succeeds("compact", home=home)
     assert files_holding(home, "qz7741vv", "ottilie") == []
 
 
@@ -107,6 +110,43 @@ def test_the_command_for_composes_password_writes_it_once_and_keeps_the_other_se
     for _ in range(2):
         subprocess.run(["sh", "-c", command], cwd=tmp_path, check=True)
     assert re.fullmatch(r"CREWMIND_PORT=9000\nNEO4J_PASSWORD=\w{32}\n", file.read_text())
+
+
+def test_expired_text_leaves_the_disk_while_several_processes_serve_and_no_request_fails(tmp_path):
+    home, done = tmp_path / "home", threading.Event()
+    with Process(home, workers=2, erased_text_hours=0.001, background_work=False, log_level="info") as running:
+        ada = running.operator
+        ada.remember_all((f"Filler {n}." for n in range(200)), "id")
+        pinned = ada.write("Deploys stop on Friday.")
+
+        def keep_writing():
+            written = {}
+            while not done.wait(1):
+                written[id := ada.write(f"Note {len(written)}.")] = {"pinned": True, "content": f"Note {len(written)}."}
+                ada.call("mark", "id", id=id, pinned=True)  # A change to a node that may have been copied already.
+            return written
+
+        def keep_reading():
+            while not done.wait(1):
+                assert ada.memory(pinned)["content"] == "Deploys stop on Friday."
+
+        with ThreadPoolExecutor() as pool:
+            writing, reading = pool.submit(keep_writing), pool.submit(keep_reading)
+            try:
+                ada.write(ERASED, ttlSeconds=1)
+                assert files_holding(home, "qz7741vv")
+                eventually(lambda: ada.work("SWEEP")["SWEEP"])
+                eventually(lambda: "compacted" in running.output or "Compaction failed" in running.output, 600)
+            finally:
+                done.set()
+        print(*(line for line in running.output.splitlines() if "ompact" in line))
+        reading.result()
+        written = writing.result()
+        assert files_holding(home, "qz7741vv") == []
+        assert {id: ada.memory(id, "pinned content") for id in written} == written
+        assert contents(ada.recall("When do deploys stop?"))[0] == "Deploys stop on Friday."
+        assert ada.verify()["intact"]
+        assert "No erased or expired text" in succeeds("doctor", "--json", home=home)
 
 
 @pytest.fixture

@@ -53,12 +53,20 @@ class LocalNeo4j:
     def browser_url(self) -> str:
         return f"http://127.0.0.1:{self.http_port}/browser/?dbms=bolt://neo4j@127.0.0.1:{self.bolt_port}"
 
+    @property
+    def stored_bytes(self) -> int:
+        total = 0
+        for file in (self.folder / "data" / "databases").rglob("*"):
+            with suppress(FileNotFoundError):  # The search indexes merge their files all the time.
+                total += file.stat().st_size
+        return total
+
     def __enter__(self) -> Self:
         for name in ("conf", "web"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         stop_orphans(self.folder)
         self.bolt_port, self.http_port = self._choose_ports()
-        (self.folder / "conf" / "neo4j.conf").write_text(neo4j_conf(self.bolt_port, self.http_port, self._page_cache))
+        self._configure()
         if not self.password_file.exists():
             self._set_password()
         self._launch()
@@ -83,6 +91,14 @@ class LocalNeo4j:
         self._process.kill()
         self._process.wait()
 
+    def start_again(self) -> None:
+        """After `kill`, at the same address, on whatever store the folder now holds."""
+        self._supervisor.join()
+        self._stopping.clear()
+        self._configure()
+        self._launch()
+        self.wait_until_ready()
+
     def copy_login_to(self, folder: Path) -> None:
         """Gives a store that has not been started yet the same password."""
         for name in ("password", "data/dbms/auth.ini"):
@@ -96,7 +112,8 @@ class LocalNeo4j:
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise SetupError(f"Neo4j did not start. Its output is in {self._log_file}.")
             time.sleep(0.1)
-        threading.Thread(target=self._supervise, name="neo4j-supervisor", daemon=True).start()
+        self._supervisor = threading.Thread(target=self._supervise, name="neo4j-supervisor", daemon=True)
+        self._supervisor.start()
 
     def _supervise(self) -> None:
         while True:
@@ -120,6 +137,9 @@ class LocalNeo4j:
                 if _PANIC in lines.read():
                     self._process.kill()
                 read = lines.tell()
+
+    def _configure(self) -> None:
+        (self.folder / "conf" / "neo4j.conf").write_text(neo4j_conf(self.bolt_port, self.http_port, self._page_cache))
 
     def _launch(self) -> None:
         # The first clean stop on a machine archives the classes that were loaded, which halves every later start.

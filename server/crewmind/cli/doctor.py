@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import AsyncIterator, Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 import httpx
@@ -20,7 +21,7 @@ from crewmind.ops.stores import connected
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import WITH_PREFIXES, Settings
 from crewmind_client import Unavailable
-from crewmind_graph import erasure_records, leases, migrations, snapshot
+from crewmind_graph import leases, migrations, residue, snapshot
 from crewmind_graph.database import Address
 from crewmind_graph.errors import GraphError
 
@@ -89,15 +90,20 @@ async def _of_database(settings: Settings, address: Address) -> AsyncIterator[Fi
         held = await snapshot.held_objects(database)
         bad = sum([await read_sound(objects, keyring, key, *proof) is None for key, proof in held.items()])
         yield Finding("Object store", "broken" if bad else "ok", f"{bad:,} of {len(held):,} are missing or damaged.")
-        if waiting := await erasure_records.on_disk(database):
-            cure = (
-                "Back up, and restore into an empty database."
-                if settings.neo4j_uri
-                else "Restart, or run `crewmind compact`."
-            )
-            yield Finding("Erasures", "note", f"The text of {waiting:,} is still in Neo4j's files. {cure}")
-        else:
-            yield Finding("Erasures", "ok", "No erased text is in Neo4j's files.")
+        yield _of_erasures(settings, await residue.since(database))
         for worker in (await leases.workers(database)).values():
             if worker.last_error:
                 yield Finding(f"Worker {worker.name}", "note", worker.last_error)
+
+
+def _of_erasures(settings: Settings, since: datetime | None) -> Finding:
+    if since is None:
+        return Finding("Erasures", "ok", "No erased or expired text is in Neo4j's files.")
+    held = f"Text that was erased or expired since {since:%F %R} UTC is still in Neo4j's files."
+    if settings.neo4j_uri:
+        return Finding("Erasures", "note", f"{held} Back up, and restore into an empty database.")
+    due = since + timedelta(hours=settings.erased_text_hours)
+    if datetime.now(UTC) < due:
+        return Finding("Erasures", "note", f"{held} A running server removes it by {due:%F %R} UTC.")
+    cure = "Leave the server running, or stop it and run `crewmind compact`."
+    return Finding("Erasures", "broken", f"{held} It was due to go by {due:%F %R} UTC. {cure}")

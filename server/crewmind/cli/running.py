@@ -5,8 +5,8 @@ import errno
 import signal
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 
 import uvloop
 
@@ -14,17 +14,17 @@ from crewmind.app import web
 from crewmind.app.processes import shared_metrics, siblings, tune_collector
 from crewmind.app.startup import open_services
 from crewmind.cli.demo import demo_instructions
-from crewmind.cli.output import note, progress, say
+from crewmind.cli.output import progress, say
 from crewmind.kit.errors import CannotStart
 from crewmind.nlp.models.loading import Models, begin_loading
-from crewmind.ops import compaction
+from crewmind.ops.compaction import compacting_in_time
 from crewmind.ops.reembedding import Reembedding
 from crewmind.ops.stores import external_address, finish_swap, managed
 from crewmind.runtime.home import Addresses, Home
 from crewmind.runtime.logs import configure_logs
 from crewmind.runtime.settings import Settings
 from crewmind_graph.database import Address
-from crewmind_graph.errors import GraphError
+from crewmind_graph.gate import Gate
 from crewmind_graph.local.files import write_private
 from crewmind_graph.local.server import LocalNeo4j
 
@@ -68,7 +68,8 @@ def run_server(settings: Settings, demo: bool) -> None:
                     async with siblings(settings, parts.address, listener, stop):
                         await web.serve(services, listener, started, stop)
 
-            uvloop.run(main())
+            with compacting_in_time(settings, parts.local) if parts.local else nullcontext():
+                uvloop.run(main())
 
 
 def run_reembedding(settings: Settings) -> None:
@@ -111,24 +112,8 @@ def opened(settings: Settings) -> Iterator[Opened]:
         stack.enter_context(local)
         models = load_models()  # While Neo4j starts.
         local.wait_until_ready()
-        if _compacted(settings, local):
-            local = stack.enter_context(managed(settings))
-            local.wait_until_ready()
         stack.callback(_ignore_signals)
-        yield Opened(local.address, models, local)
-
-
-def _compacted(settings: Settings, local: LocalNeo4j) -> bool:
-    """A store that cannot be compacted now is still served."""
-    if not asyncio.run(compaction.is_due(local)):
-        return False
-    say("Erased text is still in Neo4j's files. Copying live data into a fresh store.")
-    try:
-        asyncio.run(compaction.compact(settings, local, progress))
-    except (CannotStart, GraphError) as error:
-        note(f"{error} The erased text stays on disk until the next start or `crewmind compact`.")
-        return False
-    return True
+        yield Opened(replace(local.address, gate=Gate(settings.home)), models, local)
 
 
 def _ignore_signals() -> None:

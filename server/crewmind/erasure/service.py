@@ -79,7 +79,8 @@ class Erasures:
         if self.settings.neo4j_uri:
             database = "until the database is backed up and restored into an empty one"
         else:
-            database = "until the server is next started, or `crewmind compact` is run"
+            hours = self.settings.erased_text_hours
+            database = f"for up to {hours:g} hours while the server runs, or until `crewmind compact` is run"
         return [
             f"Neo4j's files hold deleted text {database}.",
             *["The object store holds cold text and attachments until it can be reached again."]

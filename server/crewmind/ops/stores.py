@@ -11,7 +11,7 @@ from rich.console import Console
 from crewmind.kit.errors import CannotStart
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import Settings
-from crewmind_graph import erasure_records, migrations, snapshot
+from crewmind_graph import erasure_records, migrations, residue, snapshot
 from crewmind_graph.database import Address, Database
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.local.runtime import fetch_runtime
@@ -66,6 +66,7 @@ async def fill(
     await snapshot.write(database, batches, lambda done: advance(min(done, size), size))
     census = await snapshot.census(database)
     await erasure_records.clear(database)
+    await residue.clear(database)
     return census
 
 
