@@ -17,6 +17,7 @@ async def acquire(name: str, holder: str, seconds: float, tx: Runner) -> bool:
     rows = await tx.run(
         """MERGE (w:Worker {name: $name}) SET w.locked = true REMOVE w.locked
            WITH w WHERE w.holder IS NULL OR w.holder = $holder OR w.heldUntil < datetime()
+           SET w.dueAt = CASE WHEN w.holder = $holder THEN w.dueAt ELSE datetime() END
            SET w.holder = $holder, w.heldUntil = datetime() + duration({seconds: $seconds}) RETURN true""",
         name=name,
         holder=holder,
@@ -29,8 +30,22 @@ async def release(runner: Runner, holder: str) -> None:
     await runner.run("MATCH (w:Worker) WHERE w.name IS NOT NULL AND w.holder = $holder REMOVE w.holder", holder=holder)
 
 
-async def report(tx: Runner, worker: Worker) -> None:
-    await tx.run("MERGE (w:Worker {name: $row.name}) SET w += $row", row=worker.model_dump(by_alias=True))
+async def report(tx: Runner, worker: Worker, rest_seconds: float = 0) -> None:
+    await tx.run(
+        "MERGE (w:Worker {name: $row.name}) SET w += $row, w.dueAt = datetime() + duration({seconds: $rest})",
+        row=worker.model_dump(by_alias=True),
+        rest=rest_seconds,
+    )
+
+
+async def stuck(runner: Runner, seconds: float) -> list[str]:
+    """The workers whose process lives, and whose next report is this long overdue."""
+    rows = await runner.run(
+        """MATCH (w:Worker) WHERE w.holder IS NOT NULL AND w.heldUntil > datetime()
+           AND w.dueAt < datetime() - duration({seconds: $seconds}) RETURN w.name AS name""",
+        seconds=seconds,
+    )
+    return [row["name"] for row in rows]
 
 
 async def workers(runner: Runner) -> dict[str, Worker]:

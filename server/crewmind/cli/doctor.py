@@ -15,17 +15,20 @@ from crewmind.cli.remote import addresses_of
 from crewmind.cli.shapes import print_json
 from crewmind.cli.upkeep import database_of
 from crewmind.kit.errors import CrewmindError
+from crewmind.nlp.models.hub import missing_files
+from crewmind.nlp.models.loading import default_models
 from crewmind.ops import identity
 from crewmind.ops.backup import read_sound
 from crewmind.ops.stores import connected
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import WITH_PREFIXES, Settings
 from crewmind_client import Unavailable
-from crewmind_graph import leases, migrations, residue, snapshot
-from crewmind_graph.database import Address
+from crewmind_graph import leases, migrations, residue, snapshot, vectors
+from crewmind_graph.database import Address, Database
 from crewmind_graph.errors import GraphError
 
 LOW_DISK_BYTES = 2**30
+STUCK_MINUTES = 15
 
 
 class Finding(NamedTuple):
@@ -35,7 +38,7 @@ class Finding(NamedTuple):
 
 
 def run_doctor(settings: Settings, as_json: bool) -> None:
-    findings = list(_of_home(Home(settings.home)))
+    findings = [*_of_home(Home(settings.home)), _of_models(settings)]
 
     async def main(address: Address) -> None:
         async for finding in _of_database(settings, address):
@@ -90,10 +93,29 @@ async def _of_database(settings: Settings, address: Address) -> AsyncIterator[Fi
         held = await snapshot.held_objects(database)
         bad = sum([await read_sound(objects, keyring, key, *proof) is None for key, proof in held.items()])
         yield Finding("Object store", "broken" if bad else "ok", f"{bad:,} of {len(held):,} are missing or damaged.")
+        yield await _of_memories(database)
         yield _of_erasures(settings, await residue.since(database))
         for worker in (await leases.workers(database)).values():
             if worker.last_error:
-                yield Finding(f"Worker {worker.name}", "note", worker.last_error)
+                yield Finding(f"Worker {worker.name}", "broken", worker.last_error)
+        for name in await leases.stuck(database, 60 * STUCK_MINUTES):
+            yield Finding(f"Worker {name}", "broken", f"It has finished no round for over {STUCK_MINUTES} minutes.")
+
+
+def _of_models(settings: Settings) -> Finding:
+    if missing := [name for name in default_models(settings) if missing_files(name)]:
+        return Finding("Models", "broken", f"Not downloaded: {', '.join(missing)}. Start the server with a network.")
+    return Finding("Models", "ok", "Every default model is downloaded.")
+
+
+async def _of_memories(database: Database) -> Finding:
+    damaged, last = [], ""
+    while batch := await vectors.memories_after(database, last, 200):
+        damaged += [memory.id for memory in batch if memory.content is None and memory.cold_key is None]
+        last = batch[-1].id
+    if damaged:
+        return Finding("Memories", "broken", f"{len(damaged):,} cannot be parsed, such as {', '.join(damaged[:5])}.")
+    return Finding("Memories", "ok", "Every record can be parsed.")
 
 
 def _of_erasures(settings: Settings, since: datetime | None) -> Finding:

@@ -206,7 +206,8 @@ class Workers:
         self.telemetry.worker_changes.labels(run.job).inc(run.changed)
         error = run.error and re.sub(r"memory \w{16}", "a memory", run.error)
         with suppress(DatabaseUnavailable):  # The run's own error has said so, and the next run reports again.
-            await leases.report(self.database, leases.Worker(name=run.job, last_run_at=self.clock(), last_error=error))
+            worker = leases.Worker(name=run.job, last_run_at=self.clock(), last_error=error)
+            await leases.report(self.database, worker, self.schedule[run.job].every_seconds)
 
 
 def _logged(job: Job, error: Exception) -> str:

@@ -35,6 +35,12 @@ def cached_file(name: str, filename: str) -> str | None:
     return next((path for path in paths if isinstance(path, str)), None)
 
 
+def missing_files(name: str) -> list[str]:
+    """Of a default model."""
+    needed = PINNED[name]["checksums"].keys() - PINNED[name].get("only_for_gpu", ())
+    return [file for file in needed if not cached_file(name, file)]
+
+
 def _sha256(path: str) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

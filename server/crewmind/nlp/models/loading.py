@@ -12,7 +12,7 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from crewmind.kit.errors import CannotStart
 from crewmind.nlp.models.embedder import Embedder
-from crewmind.nlp.models.hub import PINNED, cached_file, model_file
+from crewmind.nlp.models.hub import PINNED, missing_files, model_file
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS, DEFAULT_MODEL, PROVIDER_PREFIX, Settings
@@ -55,6 +55,12 @@ def lacking_runtime(settings: Settings) -> list[str]:
     return [] if find_spec("sentence_transformers") else others
 
 
+def default_models(settings: Settings) -> list[str]:
+    """Those of the settings' models that Crewmind fetches by itself."""
+    names = (settings.embedding_model, settings.tokenizer, settings.nli_model, settings.reranker_model)
+    return [name for name in names if name in PINNED]
+
+
 def begin_loading(settings: Settings) -> Callable[[], Models]:
     """Fetches the default models in the background. The function returned loads what the first request needs."""
     if lacking := lacking_runtime(settings):
@@ -64,8 +70,7 @@ def begin_loading(settings: Settings) -> Callable[[], Models]:
             f"The model {lacking[0]!r} needs the extra `sentence-transformers`. "
             f"Run: {install} 'sentence-transformers>=5'"
         )
-    names = (settings.embedding_model, settings.tokenizer, settings.nli_model, settings.reranker_model)
-    downloads = Thread(target=_fetch, args=[name for name in names if name in PINNED], daemon=True)
+    downloads = Thread(target=_fetch, args=default_models(settings), daemon=True)
     downloads.start()
 
     def finish() -> Models:
@@ -79,8 +84,7 @@ def begin_loading(settings: Settings) -> Callable[[], Models]:
 
 def _fetch(*names: str) -> None:
     for name in names:
-        files = PINNED[name]["checksums"].keys() - PINNED[name].get("only_for_gpu", ())
-        if missing := [file for file in files if not cached_file(name, file)]:
+        if missing := missing_files(name):
             disable_progress_bars()  # They would be drawn over Neo4j's.
             print(f"Downloading {name} (once)", file=sys.stderr)
             try:
