@@ -104,6 +104,8 @@ class Attachment(Model):
 
 class Memory(Identified):
     content: str
+    content_available: bool
+    """If false, `content` is only a notice that says so."""
     kind: Kind
     status: Status
     tier: Tier

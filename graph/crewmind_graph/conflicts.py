@@ -46,6 +46,4 @@ async def open_pairs(runner: Runner, scope: Scope, limit: int) -> list[tuple[Mem
         **scope.parameters,
         limit=limit,
     )
-    return [
-        (Memory.model_validate(row["newer"]), Memory.model_validate(row["older"]), row["probability"]) for row in rows
-    ]
+    return [(Memory.from_row(row["newer"]), Memory.from_row(row["older"]), row["probability"]) for row in rows]

@@ -144,7 +144,10 @@ async def evidence(runner: Runner, ids: Sequence[str], claim: Query) -> dict[str
         ids=ids,
         query=Vector.from_numpy(claim),
     )
-    return {each["id"]: Ancestor.model_validate(each) for each in rows[0]["found"]}
+    return {
+        each["id"]: Ancestor.model_validate(each | {"short": each["short"] and Memory.from_row(each["short"])})
+        for each in rows[0]["found"]
+    }
 
 
 async def with_vector(runner: Runner, id: str) -> tuple[Memory, list[float]] | None:

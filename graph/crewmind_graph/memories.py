@@ -1,8 +1,11 @@
 """Reading memories."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import ValidationError
 
 from crewmind_graph.database import Row, Runner
 from crewmind_graph.records import NEVER, LaterFlag, LaterText, Record, project
@@ -111,16 +114,33 @@ class Memory(Record):
     salt: str = ""
     text_digest: str = ""
 
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
+        """A row that does not parse becomes a memory without text, which can still be listed, retracted and erased."""
+        try:
+            return cls.model_validate(row)
+        except ValidationError as error:
+            bad = {each["loc"][0] for each in error.errors()}
+        sound = {name: value for name, value in row.items() if name not in bad}
+        return cls.model_validate(_FOR_BAD_VALUES | sound | {"content": None, "coldKey": None})
+
     @property
     def is_tainted(self) -> bool:
         return self.status in (Status.RETRACTED, Status.QUARANTINED)
 
 
+_FOR_BAD_VALUES = {
+    **dict.fromkeys(("id", "crew", "space", "author"), ""),
+    **dict.fromkeys(("occurredAt", "createdAt"), datetime.fromtimestamp(0, UTC)),
+    "kind": Kind.SEMANTIC,
+    "status": Status.QUARANTINED,
+}
+
 MEMORY = project(Memory, "m")
 
 
 def parse(rows: Sequence[Row]) -> list[Memory]:
-    return [Memory.model_validate(row["memory"]) for row in rows]
+    return [Memory.from_row(row["memory"]) for row in rows]
 
 
 async def fetch(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, Memory]:

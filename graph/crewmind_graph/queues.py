@@ -1,11 +1,16 @@
 """Work that is waiting. Each queue is a range of an index, so it needs no upkeep and survives any crash."""
 
+import logging
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from pydantic import ValidationError
+
 from crewmind_graph.database import Runner
 from crewmind_graph.records import Record, project
+
+log = logging.getLogger(__name__)
 
 Item = TypeVar("Item", bound=Record)
 
@@ -43,7 +48,7 @@ class Queue(Generic[Item]):
         """`skipped` is read again for each batch."""
         key = f"n.{self.index.split(', ')[-1]}"
         order = f"{key} DESC" if self.newest_first else f"{key}, n.id"
-        last = None
+        last, unparsed = None, set[str]()
         while rows := await runner.run(
             f"""{self._match} AND n.crew = $crew AND ($spaces IS NULL OR n.space IN $spaces)
                   AND ($subject IS NULL OR n.subject = $subject) AND NOT n.id IN $skipped
@@ -52,11 +57,19 @@ class Queue(Generic[Item]):
                 RETURN {project(self.record, "n")} AS item, [{key}, n.id] AS place""",
             **vars(target),
             **self.parameters,
-            skipped=list(skipped),
+            skipped=[*skipped, *unparsed],
             last=last,
             size=size,
         ):
-            yield [self.record.model_validate(row["item"]) for row in rows]
+            batch = []
+            for row in rows:
+                try:
+                    batch.append(self.record.from_row(row["item"]))
+                except ValidationError:
+                    log.warning("The %s %s is damaged, and is passed over.", self.record.__name__, row["place"][1])
+                    unparsed.add(row["place"][1])
+            if batch:
+                yield batch
             last = None if self.newest_first else rows[-1]["place"]
 
     async def still_waiting(self, tx: Runner, ids: Sequence[str]) -> list[Item]:
@@ -68,7 +81,7 @@ class Queue(Generic[Item]):
             **self.parameters,
             ids=ids,
         )
-        return [self.record.model_validate(row["item"]) for row in rows]
+        return [self.record.from_row(row["item"]) for row in rows]
 
     @property
     def _match(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from hashlib import blake2b
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
@@ -22,6 +22,10 @@ class Record(BaseModel):
     """A field is the node's property of the same name, in camel case."""
 
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
+        return cls.model_validate(row)
 
     def properties(self) -> dict[str, Any]:
         return self.model_dump(by_alias=True, exclude_none=True)

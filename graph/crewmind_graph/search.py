@@ -259,7 +259,7 @@ async def hits(runner: Runner, selection: Selection, ranked: Sequence[str], limi
         ranked=ranked,
         limit=limit,
     )
-    return [Hit(rank, Memory.model_validate(memory), *rest) for rank, memory, *rest in rows[0]["hits"]]
+    return [Hit(rank, Memory.from_row(memory), *rest) for rank, memory, *rest in rows[0]["hits"]]
 
 
 async def by_features(
@@ -275,4 +275,4 @@ async def by_features(
         features=features,
         limit=limit,
     )
-    return [(Memory.model_validate(row["memory"]), row["score"]) for row in rows]
+    return [(Memory.from_row(row["memory"]), row["score"]) for row in rows]

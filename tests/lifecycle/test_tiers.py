@@ -75,19 +75,6 @@ def test_repeated_use_makes_it_hot_again(admin, ada, home):
     assert admin.verify()["intact"]
 
 
-@pytest.mark.parametrize(
-    ("damage", "word"), [(lambda file: file.unlink(), "missing"), (lambda file: file.write_text("x"), "damaged")]
-)
-def test_a_lost_cold_object_is_an_error_that_says_so(ada, home, damage, word):
-    id = ada.write(TEXT)
-    ada.call("archive", ids=[id])
-    damage(cold_file(home, id))
-    for read in (lambda: ada.memory(id), lambda: ada.recall("ledger"), lambda: ada.context("ledger")):
-        with refused("UNAVAILABLE", f"{id} is {word}"):
-            read()
-    assert ada.forget(id)["erasedCount"] == 1
-
-
 def test_a_cold_store_that_cannot_be_written_loses_nothing(ada, home):
     id = ada.write(TEXT)
     cold, aside = home / "objects" / "cold", home / "cold-aside"

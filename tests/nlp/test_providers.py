@@ -132,6 +132,15 @@ def test_a_session_that_the_model_keeps_refusing_is_given_up(agent, llm):
     assert len(llm.requests) == 3
 
 
+def test_sessions_behind_one_that_is_too_large_for_the_provider_go_on(agent, llm):
+    llm.reply = lambda body: 413 if "enormous" in json.dumps(body) else answering(body)
+    agent.end_session(agent.converse(["An enormous turn."])[0])
+    agent.end_session(behind := agent.converse(TURNS)[0])
+    [run] = agent.call("runWorkers", "changed error", names=["REFLECT"])
+    assert (run["changed"], bool(run["error"])) == (1, True)
+    assert agent.end_session(behind)["episode"]["content"] == ANSWER["summary"]
+
+
 def test_azure_is_called_by_deployment_with_its_own_header(ada, llm, agent, start_server):
     settings = {
         "provider": "azure",

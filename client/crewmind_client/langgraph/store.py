@@ -182,7 +182,7 @@ class CrewmindStore(BaseStore):
 
 def _stored(memory: Memory) -> dict[str, Any]:
     stored: dict[str, Any] = memory.metadata["langgraph"]
-    return stored | {"value": current_value(stored, memory.content)}
+    return stored | {"value": current_value(stored, memory.content)} if memory.content_available else stored
 
 
 def _is_item(memory: Memory) -> bool:

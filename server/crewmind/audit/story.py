@@ -110,7 +110,7 @@ class Stories:
             return Record(*outline)
         if not shown:
             return Record(*outline, memory.space, memory.kind, memory.status, memory.version)
-        text = await self.texts.read(memory)
+        text = await self.texts.shown(memory)
         return Record(
             *outline, memory.space, memory.kind, memory.status, memory.version, text, memory.reason, memory.sources
         )

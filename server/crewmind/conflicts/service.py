@@ -8,7 +8,7 @@ from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
 from crewmind.conflicts.contradiction import NEAR, contradictions
 from crewmind.kit.clock import Clock
-from crewmind.kit.errors import NotFound
+from crewmind.kit.errors import Damaged, NotFound
 from crewmind.kit.inputs import PageSize, checked
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
@@ -60,10 +60,9 @@ class Conflicts(Worker):
             # Two people may each say "I live in..." and both be right.
             if other.origin is not Origin.SUMMARY and not (speaker and other.speaker and other.speaker != speaker)
         ]
-        verdicts = await contradictions(
-            self.cross_encoders, claim.text, [await self.texts.read(other) for other in others]
-        )
-        return [(other, verdict) for other, verdict in zip(others, verdicts, strict=True) if verdict]
+        judged = await self.texts.without_lost(others)
+        verdicts = await contradictions(self.cross_encoders, claim.text, [text for _, text in judged])
+        return [(other, verdict) for (other, _), verdict in zip(judged, verdicts, strict=True) if verdict]
 
     async def open_conflicts(self, caller: Caller, first: int) -> list[tuple[Memory, Memory, float]]:
         return await conflicts.open_pairs(self.database, caller.scope(self.clock()), checked(PageSize, first, "first"))
@@ -89,7 +88,7 @@ class Conflicts(Worker):
         pairs = []
         for memory in batch:
             if memory.status is Status.ACTIVE and not memory.held_for and memory.expires_at > self.clock():
-                with suppress(NotFound):  # Erased since the batch was read.
+                with suppress(NotFound, Damaged):  # Erased since the batch was read, or its text is lost.
                     pairs += await self._check(memory, readable[memory.author])
         ids = [memory.id for memory in batch]
         await self.writer.maintain(batch[0].crew, lambda commit: conflicts.record(commit.tx, ids, pairs, commit.now))

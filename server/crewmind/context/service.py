@@ -110,6 +110,7 @@ class Contexts:
 
         memories = {memory.id: memory for own in offered.values() for memory in own}
         quotes = await self._quotes(caller, offered)
+        passed_over += sum(len(own) - len(quotes[section]) for section, own in offered.items())  # Unavailable.
         since = selection.scope.now - NOTICE_PERIOD
         withdrawn = await retractions.given_then_tainted(self.database, selection.scope, caller.id, since, WITHDRAWN)
         packed = await asyncio.to_thread(
@@ -144,10 +145,10 @@ class Contexts:
         authors, conflicts, texts = await asyncio.gather(
             agents.by_ids(self.database, caller.crew, list({memory.author for memory in memories})),
             self.memory_reader.related(caller, [memory.id for memory in memories], lineage.CONFLICTS),
-            asyncio.gather(*(self.texts.read(memory) for memory in memories)),
+            asyncio.gather(*(self.texts.if_available(memory) for memory in memories)),
         )
         names = {agent.id: agent.name for agent in authors}
-        text = {memory.id: each for memory, each in zip(memories, texts, strict=True)}
+        text = {memory.id: each for memory, each in zip(memories, texts, strict=True) if each}
 
         def quote(section: Section, rank: int, memory: Memory) -> Quote:
             marks = {
@@ -161,7 +162,10 @@ class Contexts:
             given = {name: value for name, value in marks.items() if value}
             return Quote(memory.id, text[memory.id], names[memory.author], memory.occurred_at, given, place)
 
-        return {section: [quote(section, *each) for each in enumerate(own)] for section, own in offered.items()}
+        return {
+            section: [quote(section, rank, memory) for rank, memory in enumerate(own) if memory.id in text]
+            for section, own in offered.items()
+        }
 
 
 async def _find(search: Search, limit: int, shown: set[str]) -> list[Hit]:

@@ -53,9 +53,16 @@ async def remove(commit: Commit, action: Action, actor: str | None, ids: Collect
 
 async def delete_objects(runner: Runner, objects: ObjectStore, now: datetime) -> None:
     """Deletes the objects that no memory holds any more."""
+    failure = None
     for key in await garbage.due(runner, now):
-        await objects.delete(key)
-        await garbage.remove(runner, [key])
+        try:
+            await objects.delete(key)
+        except Unavailable as error:  # It stays listed, and holds up no other.
+            failure = error
+        else:
+            await garbage.remove(runner, [key])
+    if failure:
+        raise failure
 
 
 @service

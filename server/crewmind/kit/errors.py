@@ -8,6 +8,7 @@ CrewmindError
 ├── Conflict          it clashes with what is already stored
 ├── LimitExceeded
 ├── Unavailable       a store or a model cannot be reached; a retry may work
+│   ├── Damaged          what was stored is missing, or is not as it was written
 │   └── UnusableAnswer   a provider's model refused, or did not answer in the form asked for
 └── CannotStart       the operator must change something before the server can run
     └── HomeInUse
@@ -96,6 +97,10 @@ class LimitExceeded(CrewmindError):
 
 class Unavailable(CrewmindError):
     code = "UNAVAILABLE"
+
+
+class Damaged(Unavailable):
+    pass
 
 
 class UnusableAnswer(Unavailable):

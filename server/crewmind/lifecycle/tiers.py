@@ -73,7 +73,7 @@ class Archiver(Worker):
         return await self.writer.maintain(crew, partial(_switch, None, memories, await self._write_cold(memories)))
 
     async def _write_cold(self, memories: Sequence[Memory]) -> dict[str, str]:
-        hot = [memory for memory in memories if memory.tier is Tier.HOT]
+        hot = [memory for memory in memories if memory.tier is Tier.HOT and memory.content is not None]
         keys = {memory.id: f"cold/{memory.id[:2]}/{memory.id}-{new_id()}" for memory in hot}
         await garbage.add(self.database, list(keys.values()), self.clock() + UNCLAIMED_FOR)
         for memory in hot:

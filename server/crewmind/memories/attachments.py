@@ -10,10 +10,11 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from crewmind.kit import limits
 from crewmind.kit.clock import Clock
-from crewmind.kit.errors import NotFound, Unavailable
+from crewmind.kit.errors import Damaged, NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, Name, at_most
 from crewmind.kit.services import service
+from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.objects import ObjectStore
 from crewmind_graph import garbage
 from crewmind_graph.database import Database, Runner
@@ -65,6 +66,7 @@ class Attachments:
     clock: Clock
     database: Database
     objects: ObjectStore
+    telemetry: Telemetry
 
     @asynccontextmanager
     async def uploaded(self, attachments: Sequence[AttachmentInput | None]) -> AsyncIterator[list[str | None]]:
@@ -81,9 +83,11 @@ class Attachments:
     async def download(self, memory: Memory | None) -> tuple[AttachmentInfo, bytes]:
         if memory is None or memory.attachment is None or (info := info_of(memory)) is None:
             raise NotFound("The attachment")
-        data = await self.objects.read(memory.attachment, f"The attachment of memory {memory.id}")
-        if hashlib.sha256(data).hexdigest() != info.sha256:
-            raise Unavailable(f"The attachment of memory {memory.id} is damaged in the object store.")
+        what = f"The attachment of memory {memory.id}"
+        data = await self.objects.read_if_present(memory.attachment, what)
+        if data is None or hashlib.sha256(data).hexdigest() != info.sha256:
+            self.telemetry.unreadable.labels("attachment").inc()
+            raise Damaged(f"{what} is {'missing from' if data is None else 'damaged in'} the object store.")
         return info, data
 
 

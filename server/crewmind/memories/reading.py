@@ -83,7 +83,7 @@ class MemoryReader:
         first: dict[tuple[str, str], str] = {}
         for memory in found:
             line = memory.original or memory.id
-            first.setdefault((line, await self.texts.read(memory) if lines[line] > 1 else ""), memory.id)
+            first.setdefault((line, await self.texts.shown(memory) if lines[line] > 1 else ""), memory.id)
         return set(first.values())
 
     async def first_readable(self, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:

@@ -38,7 +38,7 @@ from crewmind.memories.remember import MemoryWriter
 from crewmind.policy.masking import masks_of
 from crewmind.store.actions import Action
 from crewmind.store.receipts import USES, Receipts, Via
-from crewmind.store.texts import Texts
+from crewmind.store.texts import STAND_IN, Texts
 from crewmind_graph import lineage
 from crewmind_graph import memories as records
 from crewmind_graph.memories import Kind, Order, Origin, Status, Tier
@@ -143,9 +143,23 @@ class Memory:
     version: int = stored("Its number among its versions, from 1.")
     reason: str | None = stored("Why this version was written.")
 
-    @resolves("Its text, whole. UNAVAILABLE if it is archived and the cold store cannot give it.", graphql_type=str)
+    @resolves("Its text, whole. While `contentAvailable` is false, a notice that says so.", graphql_type=str)
     def content(self) -> str | Awaitable[str]:
-        return self.record.content or self.view.services[Texts].read(self.record)
+        async def cold() -> str:
+            return await self._cold_text or STAND_IN
+
+        return self.record.content or cold()
+
+    @resolves("False if its text is lost or damaged, or the cold store cannot give it now.", graphql_type=bool)
+    def content_available(self) -> bool | Awaitable[bool]:
+        async def cold() -> bool:
+            return await self._cold_text is not None
+
+        return self.record.content is not None or cold()
+
+    @cached_property
+    def _cold_text(self) -> Awaitable[str | None]:
+        return asyncio.ensure_future(self.view.services[Texts].if_available(self.record))
 
     @resolves("Where it lives.")
     def space(self) -> Space:

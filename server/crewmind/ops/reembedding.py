@@ -7,7 +7,7 @@ from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import ProcessId
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser, passages_to_embed
-from crewmind.store.texts import Texts
+from crewmind.store.texts import STAND_IN, Texts
 from crewmind_graph import migrations, receipts, vectors
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.search import Query
@@ -43,7 +43,9 @@ class Reembedding:
         done = total - await vectors.count_after(database, last)
         progress(done, total)
         while batch := await vectors.memories_after(database, last, STEP):
-            pieces = {memory.id: passages_to_embed(await self.texts.read(memory)) for memory in batch}
+            pieces = {
+                memory.id: passages_to_embed(await self.texts.unless_lost(memory) or STAND_IN) for memory in batch
+            }
             embedded = iter(await self.analyser.embed([piece for own in pieces.values() for piece in own]))
             last = batch[-1].id
             await database.transact(

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from crewmind.kit.clock import Clock
-from crewmind.kit.errors import NotFound
+from crewmind.kit.errors import Damaged, NotFound
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.claims import LONGEST_JUDGED, figures_differ, normalised
@@ -83,7 +83,7 @@ class Weigher:
                 times[id] = ancestor.created_at
                 on_topic = ancestor.cosine is not None and self.analyser.embedder.calibrate(ancestor.cosine) >= ON_TOPIC
                 if on_topic and len(claim.text) <= LONGEST_JUDGED:
-                    text = await self.texts.read(ancestor.short) if ancestor.short else ""
+                    text = (ancestor.short and await self.texts.unless_lost(ancestor.short)) or ""
                     # "The limit is 100" is no evidence that the limit is 500, however alike they are.
                     on_topic = not figures_differ(claim.text, text)
                     if normalised(text) == wording and (ancestor.tainted or id in without):
@@ -122,7 +122,11 @@ class Weigher:
         if not clean:
             return False
         backings = [Backing(rest[id], copy.created_at, [id]) for id in clean]
-        support = await self.weigh(runner, crew, await self.stored_claim(runner, copy.id), backings, without=gone)
+        try:
+            claim = await self.stored_claim(runner, copy.id)
+        except Damaged:  # Nothing can be shown to support it.
+            return False
+        support = await self.weigh(runner, crew, claim, backings, without=gone)
         return not shortfalls(await spaces.by_id(runner, copy.space), support, reviewed=True)
 
     async def _heard_before(

@@ -139,7 +139,7 @@ class Reviews:
             Witness(
                 memory.author,
                 memory.created_at,
-                masked_for(space, await self.texts.read(memory)),
+                masked_for(space, await self.texts.shown(memory)),
                 masked_for(space, memory.sources),
             )
             if memory.id in shown

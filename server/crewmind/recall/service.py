@@ -162,15 +162,16 @@ class Recalls:
 
     async def _read_cold(self, pool: Pool, hits: Sequence[Hit]) -> None:
         """Lets each archived hit be scored on all of its text, not only the passages that the index returned."""
-        for hit, text in zip(hits, await asyncio.gather(*(self.texts.read(hit.memory) for hit in hits)), strict=True):
-            if hit.candidate.id in pool.candidates:
+        texts = await asyncio.gather(*(self.texts.if_available(hit.memory) for hit in hits))
+        for hit, text in zip(hits, texts, strict=True):
+            if text and hit.candidate.id in pool.candidates:
                 pool.candidates[hit.candidate.id] = hit.candidate._replace(
                     terms=" ".join(await asyncio.to_thread(terms, text))
                 )
 
     async def _rerank(self, search: Search, hits: Sequence[Hit], limit: int) -> list[Hit]:
         head, wanted = hits[:RERANKED], set(search.question.terms)
-        texts = await asyncio.gather(*(self.texts.read(hit.memory) for hit in head))
+        texts = await asyncio.gather(*(self.texts.shown(hit.memory) for hit in head))
         best_passages = await asyncio.to_thread(
             lambda: [
                 max(passages(text), key=lambda passage: len(wanted.intersection(terms(passage)))) for text in texts

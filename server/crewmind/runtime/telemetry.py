@@ -34,6 +34,7 @@ class Telemetry:
         by_worker: dict[str, Any] = own | {"labelnames": ("worker",), "multiprocess_mode": "livemostrecent"}
         self.worker_backlog = Gauge("worker_backlog", "Items that wait for background work.", **by_worker)
         self.worker_failing = Gauge("worker_failing", "Items that background work has set aside.", **by_worker)
+        self.unreadable = Counter("unreadable", "Reads that found a text or a file unavailable.", ("what",), **own)
         self._tracer: Tracer | None = None
         if otlp_endpoint:
             self._trace_to(str(otlp_endpoint))

@@ -81,6 +81,7 @@ class Reflector(Worker):
 
     async def _reflect_on(self, llm: Llm, session: Session) -> bool:
         turns = await self.summaries.lasting_turns(session, 0, session.turns) if session.ended_at else []
+        turns = [turn.model_copy(update={"content": text}) for turn, text in await self.texts.without_lost(turns)]
         if not turns:
             await self.writer.maintain(session.crew, partial(_finish, session))
             return False

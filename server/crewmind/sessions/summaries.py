@@ -93,7 +93,7 @@ class Summaries:
         sources, end = await self._sources(session, previous, last)
         is_last_step = end >= last
         folded_tokens = folded_tokens if is_last_step else 0
-        texts = [(source.speaker, await self.texts.read(source)) for source in sources]
+        texts = [(source.speaker, text) for source, text in await self.texts.without_lost(sources)]
         text = await asyncio.to_thread(extract, texts)
         analysis = await self.analyser.analyse_one(text) if text else None
 
@@ -144,7 +144,7 @@ class Summaries:
         )
         end, kept = session.turns, 0
         for turn in turns:
-            tokens = await asyncio.to_thread(self.tokens.count, await self.texts.read(turn))
+            tokens = await asyncio.to_thread(self.tokens.count, await self.texts.unless_lost(turn) or "")
             if kept + tokens > threshold // 2 and end < session.turns:
                 break
             end, kept = turn.position or 0, kept + tokens

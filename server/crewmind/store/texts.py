@@ -1,13 +1,22 @@
-"""The one reader of a memory's text, which may be in the cold store."""
+"""The one reader of a memory's text, which may be in the cold store, and may have been lost there."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import Unavailable
+from crewmind.kit.errors import Damaged, Unavailable
 from crewmind.kit.services import service
+from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.objects import ObjectStore
 from crewmind.store.seal import text_digest
 from crewmind_graph import memories
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
+
+log = logging.getLogger(__name__)
+
+STAND_IN = "[This memory's text is unavailable.]"
 
 
 @service
@@ -15,18 +24,48 @@ class Texts:
     database: Database
     objects: ObjectStore
     keyring: Keyring
+    telemetry: Telemetry
 
     async def read(self, memory: Memory) -> str:
+        """For work that is about this one memory, and cannot do without its text."""
         if memory.content is not None:
             return memory.content
+        try:
+            return await self._read_cold(memory)
+        except Unavailable as error:
+            log.warning("%s", error)
+            self.telemetry.unreadable.labels("text").inc()
+            raise
+
+    async def if_available(self, memory: Memory) -> str | None:
+        """For an answer, which goes on whatever keeps the text away."""
+        with suppress(Unavailable):
+            return await self.read(memory)
+        return None
+
+    async def shown(self, memory: Memory) -> str:
+        return await self.if_available(memory) or STAND_IN
+
+    async def unless_lost(self, memory: Memory) -> str | None:
+        """For work with a lasting result, which goes on without a lost text but waits out an outage."""
+        with suppress(Damaged):
+            return await self.read(memory)
+        return None
+
+    async def without_lost(self, found: Iterable[Memory]) -> list[tuple[Memory, str]]:
+        return [(memory, text) for memory in found if (text := await self.unless_lost(memory)) is not None]
+
+    async def _read_cold(self, memory: Memory) -> str:
+        if memory.cold_key is None:
+            raise Damaged(f"The record of memory {memory.id} is damaged in the database.")
         what = f"The archived text of memory {memory.id}"
-        data = await self.objects.read_if_present(memory.cold_key or "", what)
+        data = await self.objects.read_if_present(memory.cold_key, what)
         if data is None:
             latest = (await memories.fetch_unchecked(self.database, [memory.id])).get(memory.id)
             if latest and latest.cold_key != memory.cold_key:  # It turned hot again while we were reading.
-                return await self.read(latest)
-            raise Unavailable(f"{what} is missing from the object store.")
+                return latest.content or await self._read_cold(latest)
+            raise Damaged(f"{what} is missing from the object store.")
         text = data.decode(errors="replace")
         if text_digest(self.keyring, memory.salt, text) != memory.text_digest:
-            raise Unavailable(f"{what} is damaged in the object store.")
+            raise Damaged(f"{what} is damaged in the object store.")
         return text

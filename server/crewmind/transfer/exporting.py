@@ -17,7 +17,7 @@ from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.kit import limits, paging
 from crewmind.kit.clock import Clock
-from crewmind.kit.errors import NotFound, Unavailable
+from crewmind.kit.errors import Damaged, NotFound, Unavailable
 from crewmind.kit.inputs import Input, Instant, Name, up_to
 from crewmind.kit.paging import Page
 from crewmind.kit.services import service
@@ -27,7 +27,7 @@ from crewmind.promotion.review import may_follow
 from crewmind.retraction.service import Retractions
 from crewmind.store.actions import Action
 from crewmind.store.disclosure import log_disclosure
-from crewmind.store.texts import Texts
+from crewmind.store.texts import STAND_IN, Texts
 from crewmind.store.writer import Writer
 from crewmind.transfer import lines
 from crewmind.transfer.ids import masked
@@ -244,7 +244,7 @@ class _Page:
         own = {
             "id": self._ids[memory.id],
             "author": self._agent(memory.author),
-            "content": await self._exporter.texts.read(memory),
+            "content": await self._exporter.texts.unless_lost(memory) or STAND_IN,
             "session": session and (session.imported_id or session.id),
             "held": bool(memory.held_for),
             "needs_review": memory.needs_review or memory.suspect,  # Receipts do not travel, but the question does.
@@ -272,7 +272,10 @@ class _Page:
     async def _file(self, memory: Memory, ties: transfer.Ties) -> dict[str, object] | None:
         if memory.attachment is None:
             return None
-        info, data = await self._exporter.attachments.download(memory)
+        try:
+            info, data = await self._exporter.attachments.download(memory)
+        except Damaged:
+            return None
         described = info.model_dump(include={"media_type", "filename"})
         return described | {"data": b64encode(data), "features": ties.features}
 
