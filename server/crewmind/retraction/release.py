@@ -6,7 +6,7 @@ from datetime import datetime
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
-from crewmind.kit.errors import Conflict, Forbidden
+from crewmind.kit.errors import Conflict, Damaged, Forbidden
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, checked
 from crewmind.kit.services import service
@@ -201,5 +201,9 @@ async def _refusals(
     parents = list((await lineage.inheritance(runner, memory.id)).parents)
     sources = [key for key in source_keys(memory.crew, memory.sources) if key != reach.retraction.source]
     backing = Backing(memory.author, memory.created_at, parents, sources)
-    support = await weigher.weigh(runner, memory.crew, await weigher.stored_claim(runner, memory.id), [backing])
+    try:
+        claim = await weigher.stored_claim(runner, memory.id)
+    except Damaged:
+        return ["Its text is lost, so its support cannot be weighed."]
+    support = await weigher.weigh(runner, memory.crew, claim, [backing])
     return shortfalls(space, support, reviewed)
