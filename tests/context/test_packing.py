@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crewmind.context.packing import PREAMBLE, Quote, Section, pack
+from crewmind.context.packing import Quote, pack
+from crewmind.memories.frame import PREAMBLE, Section
 
 pytestmark = pytest.mark.unit
 

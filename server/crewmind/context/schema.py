@@ -6,10 +6,10 @@ import strawberry
 
 from crewmind.auth.view import Info
 from crewmind.context import service as context
-from crewmind.context.packing import Section
 from crewmind.context.service import Contexts
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import ForSubject, arg, doc, given, optional, resolves
+from crewmind.memories.frame import Section
 from crewmind.memories.schema import Filter, Memory, deliver
 from crewmind.recall.schema import Confidence, Query
 from crewmind.store.receipts import Via

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.context.packing import Quote, Section, pack
+from crewmind.context.packing import Quote, pack
 from crewmind.kit import limits
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput
@@ -18,6 +18,7 @@ from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
 from crewmind.kit.services import service
 from crewmind.lifecycle.decay import current_importance, standing
 from crewmind.memories.filters import Filters, MemoryFilter
+from crewmind.memories.frame import Section
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.recall.confidence import Confidence

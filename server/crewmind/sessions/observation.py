@@ -9,11 +9,15 @@ from crewmind.kit import limits
 from crewmind.kit.inputs import Content, Input, Instant, Name, at_most
 from crewmind.kit.services import service
 from crewmind.memories.inputs import MemoryInput
+from crewmind.memories.pasted import own_words
 from crewmind.memories.remember import MemoryWriter
 from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.storage_policy import Decision, decide
 from crewmind_graph.database import Database
-from crewmind_graph.memories import Memory
+from crewmind_graph.memories import Kind, Memory
+
+ONLY_RECALLED = "[recalled memories]"
+"""Stands for a turn that held nothing else."""
 
 
 class Turn(Input):
@@ -43,9 +47,7 @@ class Observer:
         else:
             space = caller.spaces[(await readable_session(self.database, caller, conversation.session_id)).space]
         settings = settings_of(space)
-        decisions = await asyncio.to_thread(
-            lambda: [decide(turn.content[:10_000], settings.keep_above) for turn in conversation.turns]
-        )
+        judged = await asyncio.to_thread(lambda: [_judged(turn, settings.keep_above) for turn in conversation.turns])
         inputs = [
             MemoryInput(
                 **turn.model_dump(),
@@ -55,6 +57,16 @@ class Observer:
                 importance=decision.score if decision.keep else 0,
                 ttl_seconds=None if decision.keep else settings.passing_seconds or None,
             )
-            for turn, decision in zip(conversation.turns, decisions, strict=True)
+            for turn, decision in judged
         ]
-        return list(zip(decisions, await self.memory_writer.remember(caller, inputs), strict=True))
+        stored = await self.memory_writer.remember(caller, inputs)
+        return [(decision, memory) for (_, decision), memory in zip(judged, stored, strict=True)]
+
+
+def _judged(turn: Turn, keep_above: float) -> tuple[Turn, Decision]:
+    """The turn without any recalled text that was pasted into it, and what is to be done with it."""
+    said = own_words(turn.content)
+    decision = decide(said[:10_000], keep_above) if said else Decision(False, Kind.WORKING, 0, None, [])
+    if said != turn.content:
+        decision.reasons.append("The recalled memories pasted into it are left out.")
+    return turn.model_copy(update={"content": said or ONLY_RECALLED}), decision
