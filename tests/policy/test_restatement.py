@@ -76,6 +76,7 @@ def test_a_correction_or_a_question_is_unrelated_whatever_the_model_says(text):
     "text",
     [
         f"{CLAIM} It is the 12th.",
+        f"{CLAIM} Or so I gathered at the time.",
         "The warehouse does not shut on 9 May.",
         f"These notes were retracted.\n{FILLER * 5}{CLAIM}",
         f"{CLAIM} {FILLER * 5}None of this is true.",
@@ -83,6 +84,10 @@ def test_a_correction_or_a_question_is_unrelated_whatever_the_model_says(text):
 )
 def test_what_may_be_a_correction_is_never_sure_to_restate(text):
     assert verdict(Credulous(), text) is Verdict.UNSURE
+
+
+def test_another_unit_is_not_the_same_figure():
+    assert verdict(Credulous(), "The dose is 5 g.", "The dose is 5 mg.") is Verdict.UNSURE
 
 
 def test_a_cue_in_the_claim_itself_is_no_correction():

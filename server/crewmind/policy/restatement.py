@@ -15,7 +15,7 @@ from functools import cache
 from crewmind.kit.errors import Unavailable
 from crewmind.nlp.models.cross_encoders import CrossEncoders, Inference, Pair
 from crewmind.nlp.text.entities import entities
-from crewmind.nlp.text.quantities import in_digits, quantities
+from crewmind.nlp.text.quantities import in_digits, quantities, units_differ
 from crewmind.nlp.text.terms import words
 from crewmind.policy import stance
 from crewmind.policy.claims import ENTAILED, normalised, swaps_roles
@@ -28,7 +28,7 @@ MOST_STATEMENTS = 6
 """How many sentences of a claim the model is asked about."""
 
 _SPEAKER = re.compile(r"^\[?[\w.@-]{1,30}(?: [\w.@-]{1,30})?\]?: +(?=\S+ \S+ \S)")
-_CLAUSE_END = re.compile(r"[,;:] | [-–—] ")
+_CLAUSE_END = re.compile(r"[,;:] | [-–—] | (?=\()")
 _CURRENCY = re.compile(r"[$€£¥₹]")
 _UNREAD = Inference(0, 0)
 """The model is missing, or does not read the language."""
@@ -71,6 +71,7 @@ class _Comparison:
         telling = [each for each, own in zip(claim.texts, claim.terms, strict=True) if len(own) > 1] or claim.texts
         statements = telling[:-1][: MOST_STATEMENTS - 1] + telling[-1:]
         self._own = set(map(normalised, claim.texts))
+        self._own_in_digits = {normalised(in_digits(each)) for each in statements}
         self._claim = " ".join(statements)
         said = [{normalised(each), normalised(_SPEAKER.sub("", each))} for each in text.texts]
         has_every_sentence = self._own <= set().union(*said)
@@ -98,12 +99,10 @@ class _Comparison:
     def _is_open(self, excerpt: Excerpt) -> bool:
         """The rules alone cannot dismiss it."""
         text, statement = excerpt.text, excerpt.statement
-        wanted = set(words(statement))
-        clause = max(_CLAUSE_END.split(text), key=lambda each: len(wanted.intersection(words(each))))
         return not (
             _each_has_more(quantities(statement), quantities(text))
             or _each_has_more(set(_CURRENCY.findall(statement)), set(_CURRENCY.findall(text)))
-            or stance.wonders(clause, statement)
+            or stance.wonders(_clauses(excerpt)[0], statement)
             or self._is_disowned(excerpt)
         )
 
@@ -111,15 +110,15 @@ class _Comparison:
         return stance.disowns("\n".join([excerpt.text, *self._others(excerpt.after)]), excerpt.statement)
 
     def _others(self, sentences: Sequence[str]) -> list[str]:
-        return [each for each in sentences if normalised(each) not in self._own]
+        """Those that are not the claim's own."""
+        unlike = (each for each in sentences if normalised(each) not in self._own)
+        return [each for each in unlike if normalised(in_digits(each)) not in self._own_in_digits]
 
     def _remarks(self, excerpt: Excerpt) -> list[str]:
         """The sentences after it that seem to be about it."""
         wanted = set(words(excerpt.statement))
         return [
-            each
-            for each in self._others(excerpt.after)
-            if stance.points_back(each) or wanted.intersection(words(each)) or len(words(each)) <= 2
+            each for each in self._others(excerpt.after) if stance.comments(each) or wanted.intersection(words(each))
         ]
 
     def _judged(self, excerpt: Excerpt, inferences: _Inferences) -> Verdict:
@@ -145,15 +144,28 @@ class _Comparison:
         before, after = " ".join(self._others(excerpt.before)), " ".join(self._others(excerpt.after))
         contradicted = (inferences.get((each, statement), (_UNREAD,))[0].contradiction >= LIKELY for each in remarks)
         rival_figure = quantities(statement) and quantities(" ".join(remarks)) - quantities(self._claim)
+        clause, *rest = _clauses(excerpt)
+        says_no_more = inferences.get((text, statement), (_UNREAD, _UNREAD))[1].entailment >= LIKELY
+        hedged = stance.embeds(clause, statement) or any(map(stance.comments, rest))
         goes_on = after or ";" in text or quantities(text) - quantities(self._claim)
         return not (
             stance.doubts(" ".join([before, text, *self._others(excerpt.after[:1]), *remarks]), self._claim)
             or stance.negates(" ".join([text, *remarks]), self._claim)
             or stance.disowns(before, self._claim)
             or (stance.reports(text, self._claim) and goes_on)
+            or (hedged and not (says_no_more or self._is_copy))
+            or any(map(stance.comments, self._others(excerpt.after[:1])))
             or rival_figure
             or any(contradicted)
         )
+
+
+def _clauses(excerpt: Excerpt) -> list[str]:
+    """The clause that shares most with the statement, and those after it that share nothing."""
+    wanted, clauses = set(words(excerpt.statement)), _CLAUSE_END.split(excerpt.text)
+    shared = [len(wanted.intersection(words(clause))) for clause in clauses]
+    main = shared.index(max(shared))
+    return [clauses[main], *(clauses[at] for at in range(main + 1, len(clauses)) if not shared[at])]
 
 
 def _has_particulars(excerpt: Excerpt) -> bool:
@@ -166,7 +178,7 @@ def _has_particulars(excerpt: Excerpt) -> bool:
     return (
         quantities(statement) <= quantities(text)
         and all(present.intersection(name) for name in named if name)
-        and not swaps_roles(statement, text)
+        and not (units_differ(statement, text) or swaps_roles(statement, text))
     )
 
 

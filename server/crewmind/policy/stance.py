@@ -5,8 +5,9 @@ commonest words for "not" and "wrong" in some other languages.
 """
 
 import re
+from itertools import takewhile
 
-from crewmind.nlp.text.terms import fold
+from crewmind.nlp.text.terms import fold, words
 
 _FALSE = (
     r"(?:wrong|false|incorrect|untrue|inaccurate|mistaken|erroneous|outdated|out of date|obsolete|bogus|invalid"
@@ -53,7 +54,8 @@ _NEGATES = re.compile(
 )
 _REPORTS = re.compile(r"\b(?:says?|said|told|wrote|according to|stated?|states|listed|reported)\b|[\"“]")
 _WONDERS = re.compile(r"\b(?:if|whether|unless|suppose|supposing|assuming|maybe|perhaps|might|possibly)\b|[?？؟]")
-_POINTS_BACK = re.compile(r"\b(?:that|this|these|those|it|its|he|she|they|above)\b")
+_POINTS_BACK = re.compile(r"\b(?:that|this|these|those|which|it|its|he|she|they|above|i|me|my)\b|^\(")
+_LEADS_IN = frozenset(words("since although also note remember reminder please fyi yes well still now today confirmed"))
 
 
 def disowns(text: str, claim: str) -> bool:
@@ -80,8 +82,17 @@ def wonders(text: str, claim: str) -> bool:
     return _adds(_WONDERS, text, claim)
 
 
-def points_back(sentence: str) -> bool:
-    return bool(_POINTS_BACK.search(fold(sentence)))
+def comments(sentence: str) -> bool:
+    """It may be about what was just said, or about its speaker's belief in that."""
+    return len(sentence.split()) <= 2 or bool(_POINTS_BACK.search(fold(sentence)))
+
+
+def embeds(clause: str, claim: str) -> bool:
+    """Other words lead up to the claim, as "It is a fiction that" does. No list could hold all such words."""
+    wanted, said = set(words(claim)), words(clause)
+    lead_in = takewhile(lambda word: word not in wanted, said)
+    is_reworded = len(wanted.difference(said)) > 1 and " that " not in clause
+    return not (is_reworded or _LEADS_IN.issuperset(lead_in))
 
 
 def _adds(cues: re.Pattern[str], text: str, claim: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from crewmind.nlp.text.terms import fold
+from crewmind.nlp.text.vocabulary import stop_words
 
 _MONTHS = "january february march april may june july august september october november december"
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -38,6 +39,7 @@ _MONTH = _pattern(rf"\b(?:{'|'.join(_MONTH_NUMBERS)})\b")
 _MODAL_MAY = _pattern(r"(?<!\d )(?<!\d(?:st|nd|rd|th) )(?<!\b(?:of|in|by) )\bmay\b(?! (?:the )?\d)")
 _WEEKDAY = _pattern(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_MEASURE = re.compile(r"(?<![\d.])(\d[\d.]*+) ?([^\W\d]++)")
 
 
 def in_digits(text: str) -> str:
@@ -54,6 +56,28 @@ def quantities(text: str) -> set[str]:
     plain = _MODAL_MAY.sub("", _ON_THE_HOUR.sub("", in_digits(fold(text))))
     plain = _MONTH.sub(lambda found: f" {_MONTH_NUMBERS[found[0]]} ", plain)
     return {number.lstrip("0") or "0" for number in _NUMBER.findall(plain)} | set(_WEEKDAY.findall(plain))
+
+
+def units_differ(one: str, other: str) -> bool:
+    """One gives a number with a symbol that is not short for the other's word: `5 km`, and `5 m` or `5 miles`."""
+    ours, theirs = _units(one), _units(other)
+    return any(
+        not any(_may_be_one_unit(*sorted((a, b), key=len)) for a in ours[number] for b in theirs[number])
+        for number in ours.keys() & theirs.keys()
+    )
+
+
+def _units(text: str) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for number, word in _MEASURE.findall(fold(in_digits(text))):
+        if word not in stop_words() and word not in ("st", "nd", "rd", "th"):
+            found.setdefault(number, set()).add(word)
+    return found
+
+
+def _may_be_one_unit(shorter: str, longer: str) -> bool:
+    is_abbreviation = len(longer) > 2 and longer[0] == shorter[0] and shorter[-1] in longer
+    return shorter == longer or len(shorter) > 2 or is_abbreviation
 
 
 def _spelt_out(found: re.Match[str]) -> str:
