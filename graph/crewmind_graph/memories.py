@@ -152,6 +152,17 @@ async def fetch(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, M
     return {memory.id: memory for memory in parse(rows)}
 
 
+async def ids_starting_with(runner: Runner, scope: Scope, prefixes: Sequence[str]) -> dict[str, list[str]]:
+    """The readable ids, for each prefix that has any."""
+    rows = await runner.run(
+        f"""UNWIND $prefixes AS prefix MATCH (m:Memory) USING INDEX SEEK m:Memory(id) WHERE m.id STARTS WITH prefix
+            WITH prefix, m WHERE {visible("m")} RETURN prefix, collect(m.id) AS ids""",
+        **scope.parameters,
+        prefixes=prefixes,
+    )
+    return {row["prefix"]: row["ids"] for row in rows}
+
+
 async def fetch_unchecked(runner: Runner, ids: Sequence[str], with_erased: bool = False) -> dict[str, Memory]:
     """For the server's own work, which spans spaces. The result must not reach a caller unchecked."""
     if not ids:

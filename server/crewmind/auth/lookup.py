@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.errors import Forbidden, NotFound
+from crewmind.kit.errors import Forbidden, InvalidInput, NotFound
 from crewmind.kit.inputs import Name, checked
 from crewmind_graph import agents, memories, sessions
 from crewmind_graph.agents import Agent, Role
@@ -21,6 +21,15 @@ async def required(runner: Runner, caller: Caller, now: datetime, ids: Sequence[
             "The memory" if len(ids) == 1 else f"The memory in ids[{[id in found for id in ids].index(False)}]"
         )
     return [found[id] for id in dict.fromkeys(ids)]
+
+
+async def ids_of_handles(runner: Runner, caller: Caller, now: datetime, handles: Sequence[str]) -> dict[str, str]:
+    """The whole id for each handle that names a readable memory. An unreadable one never makes a handle ambiguous."""
+    found = await memories.ids_starting_with(runner, caller.scope(now), handles)
+    for handle, ids in found.items():
+        if len(ids) > 1:
+            raise InvalidInput(f"The handle {handle} fits several memories. Use a whole id: {', '.join(sorted(ids))}.")
+    return {handle: id for handle, [id] in found.items()}
 
 
 async def sessions_by_id(runner: Runner, caller: Caller, ids: Sequence[str]) -> dict[str, Session]:

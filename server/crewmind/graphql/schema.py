@@ -13,6 +13,7 @@ from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.erasure.schema import ErasureMutations
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
+from crewmind.graphql.handles import accept_handles
 from crewmind.graphql.metering import meter
 from crewmind.kit.schema import read_field
 from crewmind.lifecycle.schema import LifecycleMutations
@@ -66,6 +67,7 @@ class Schema(strawberry.Schema):
         super().__init__(
             Query, Mutation, Subscription, extensions=[Guard], config=StrawberryConfig(default_resolver=read_field)
         )
+        accept_handles(self._schema)
         meter(self._schema)
 
     def process_errors(self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None) -> None:
