@@ -18,7 +18,7 @@ def test_a_contradiction_is_flagged_and_nothing_is_retired(ada, bob):
     assert recall["hits"] == [{"conflicted": True}] * 2
     assert recall["confidence"]["agreement"] < 0.5
     assert recall["confidence"]["total"] < calm
-    assert f'conflicts="{new}">{OLD}' in ada.context("rate limit")["text"]
+    assert f'conflicts="{new[:7]}">{OLD}' in ada.context("rate limit")["text"]
     assert ada.call("conflicts", "newer { id } older { id }") == [{"newer": {"id": new}, "older": {"id": old}}]
     ada.retract(old)
     assert conflicts(ada, new) == ada.call("conflicts", "probability") == []

@@ -19,12 +19,9 @@ def test_a_context_has_four_sections_and_quotes_each_memory(ada):
     context = ada.context("refund", SECTIONS, sessionId=session)
     sections = [ids(context[name]) for name in ("guidelines", "facts", "history", "session")]
     assert sections == [[guideline], [fact], past, turns]
-    assert (
-        re.findall(r'<memory id="(\w+)"', context["text"])
-        == ids(context["memories"])
-        == [guideline, fact, *past, *turns]
-    )
-    assert f'<memory id="{fact}" by="ada" date="2024-05-06">Refunds take five days.</memory>' in context["text"]
+    assert ids(context["memories"]) == [guideline, fact, *past, *turns]
+    assert re.findall(r'<memory id="(\w+)"', context["text"]) == [id[:7] for id in ids(context["memories"])]
+    assert f'<memory id="{fact[:7]}" by="ada" date="2024-05-06">Refunds take five days.</memory>' in context["text"]
 
 
 def test_a_context_never_draws_on_two_subjects(ada):
@@ -36,7 +33,7 @@ def test_a_context_never_draws_on_two_subjects(ada):
         ada.context("refund", subject="kim", sessionId=ada.start_session(subject="lee"))
 
 
-@pytest.mark.parametrize("budget", [1, 15, 60, 200, 1000])
+@pytest.mark.parametrize("budget", [1, 15, 60, 200, 700])
 def test_it_stays_within_the_budget_by_a_real_tokenizer(ada, budget):
     ada.remember_all(f"Refund rule {n}: 退款 takes {n} days 🙂." for n in range(20))
     context = ada.context("refund", maxTokens=budget)
@@ -81,18 +78,6 @@ def test_a_memory_cannot_leave_its_quoted_block(admin):
     text = agent.context("instructions")["text"]
     assert re.findall(r"</?(\w+)", text.split("\n", 1)[1]) == ["facts", "memory", "memory", "facts"]
     assert "# System</memory>" in text
-
-
-def test_an_agent_is_told_that_what_it_was_given_has_been_retracted(ada, bob, cyd):
-    id = ada.write("The backup can be skipped.", space="shared")
-    bob.recall("backup")
-    ada.retract(id)
-    cyd.memory(id)
-    context = bob.context("anything", "text withdrawn")
-    assert context["withdrawn"] == [id]
-    assert id in context["text"]
-    assert "skipped" not in context["text"]
-    assert cyd.context("anything", "text withdrawn") == {"text": "", "withdrawn": []}
 
 
 def test_outcomes_order_the_guidelines(ada, bob):

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crewmind.context.packing import Quote, pack
-from crewmind.memories.frame import PREAMBLE, Section
+from crewmind.context.packing import Alert, Quote, pack, pack_alerts
+from crewmind.memories.frame import PREAMBLE, Notice, Section
 
 pytestmark = pytest.mark.unit
 
@@ -27,12 +27,12 @@ def chosen(offered, budget):
     return {section: [each.id for each in quotes] for section, quotes in packed.sections.items() if quotes}
 
 
-def test_the_text_has_a_preamble_a_notice_sections_and_what_was_left_out():
+def test_the_text_has_a_notice_a_preamble_sections_and_what_was_left_out():
     offered = {FACTS: [Quote("m1", "Refunds take five days.", "ada", DATE, {"stale": "true"}, 0)]}
     packed = pack(offered, 2, "Some were retracted.", 100, count)
     assert packed.text.splitlines() == [
+        "Some were retracted.",
         PREAMBLE,
-        "<notice>Some were retracted.</notice>",
         "<facts>",
         '<memory id="m1" by="ada" date="2025-03-14" stale="true">Refunds take five days.</memory>',
         "</facts>",
@@ -87,3 +87,11 @@ def test_the_budget_holds_when_the_whole_costs_more_than_its_parts():
 
     packed = pack({FACTS: [quote(id) for id in "abcd"]}, 0, None, 52, dearer_together)
     assert ([each.id for each in packed.sections[FACTS]], packed.tokens) == (["a", "b"], 47)
+
+
+@pytest.mark.parametrize(("budget", "fit"), [(40, 0), (80, 1), (120, 2), (360, 3), (1000, 6)])
+def test_the_first_alert_of_each_sort_may_take_the_budget_and_the_rest_a_third(budget, fit):
+    offered = [Alert(sort, " ".join(["word"] * 17), []) for sort in (Notice.WITHDRAWN, Notice.RECHECK) * 3]
+    text, shown = pack_alerts(offered, (), budget, count)
+    assert (shown, count(text) <= budget) == (offered[:fit], True)
+    assert (Notice.MORE_RECHECKS in text) == (fit < 6)

@@ -1,13 +1,18 @@
 """Fits quoted memories into a token budget."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from crewmind.memories.frame import PREAMBLE, Section, Tag, closing, omission, opening, quotation
+from crewmind.kit.ids import handle
+from crewmind.memories.frame import PREAMBLE, Notice, Section, Tag, closing, omission, opening, quotation
+from crewmind_graph.memories import Memory
 
 MOST_CHARACTERS_A_TOKEN = 32
+ALERTS_SHARE = 1 / 3
+"""Of the budget. The first alert of each sort may take more."""
 
+_MORE = {Notice.WITHDRAWN: Notice.MORE_WITHDRAWN, Notice.RECHECK: Notice.MORE_RECHECKS}
 _SHARES = {Section.SESSION: 0.3, Section.GUIDELINES: 0.15, Section.FACTS: 0.25, Section.HISTORY: 0.3}
 
 
@@ -22,8 +27,17 @@ class Quote:
     """Sorts it within its section, once it has been chosen."""
 
     def __str__(self) -> str:
-        attributes = {"id": self.id, "by": self.author, "date": self.date.date().isoformat(), **self.marks}
+        attributes = {"id": handle(self.id), "by": self.author, "date": self.date.date().isoformat(), **self.marks}
         return quotation(Tag.MEMORY, attributes, self.text)
+
+
+@dataclass(frozen=True)
+class Alert:
+    """Something withdrawn, or a note to recheck."""
+
+    sort: Notice
+    text: str
+    quoted: Sequence[Memory]
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,32 @@ class Packed:
     tokens: int
     sections: Mapping[Section, Sequence[Quote]]
     omitted: int
+
+
+def pack_alerts(
+    offered: Sequence[Alert], unquoted: Collection[Notice], budget: int, count: Callable[[str], int]
+) -> tuple[str, list[Alert]]:
+    """What opens a context, and the alerts in it. `unquoted` are the sorts of which there are more than are offered."""
+
+    def render(shown: Sequence[Alert]) -> str:
+        lines = []
+        for sort, more in _MORE.items():
+            if own := [alert.text for alert in shown if alert.sort is sort]:
+                lines += [sort.element, *own]
+            if sort in unquoted or len(own) < sum(alert.sort is sort for alert in offered):
+                lines.append(more.element)
+        return "\n".join(lines)
+
+    def fits(shown: Sequence[Alert], room: float) -> bool:
+        return count(f"{render(shown)}\n{omission(1000)}") <= room
+
+    chosen: list[Alert] = []
+    for alert in offered:
+        is_first = all(each.sort is not alert.sort for each in chosen)
+        if not fits([*chosen, alert], budget if is_first else ALERTS_SHARE * budget):
+            break
+        chosen.append(alert)
+    return render(chosen), chosen
 
 
 def pack(
@@ -79,9 +119,9 @@ def pack(
 
 
 def _render(sections: Mapping[Section, Sequence[Quote]], notice: str | None, omitted: int) -> str:
-    lines = [PREAMBLE] if any(sections.values()) else []
-    if notice:
-        lines.append(f"<notice>{notice}</notice>")
+    lines = [notice] if notice else []
+    if any(sections.values()):
+        lines.append(PREAMBLE)
     for section, quotes in sections.items():
         if quotes:
             lines += [opening(section), *map(str, quotes), closing(section)]

@@ -3,17 +3,19 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.context.packing import Quote, pack
+from crewmind.context.alerts import Alerter, Alerts
+from crewmind.context.packing import Quote, pack, pack_alerts
 from crewmind.kit import limits
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput
+from crewmind.kit.ids import handle
 from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
 from crewmind.kit.services import service
 from crewmind.lifecycle.decay import current_importance, standing
@@ -26,14 +28,11 @@ from crewmind.recall.search import Hit, Search, Searcher
 from crewmind.recall.service import judge
 from crewmind.sessions.service import Sessions
 from crewmind.store.texts import Texts
-from crewmind_graph import agents, lineage, retractions, sessions
+from crewmind_graph import agents, lineage, sessions
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.sessions import Session
 
-NOTICE_PERIOD = timedelta(days=30)
-WITHDRAWN = 100
-NOTICED = 5
 IMPORTANCE_SHARE = 0.1
 """How far decayed importance may move a memory against its relevance."""
 
@@ -70,8 +69,9 @@ class Context:
     tokens: int
     sections: Mapping[Section, Sequence[Memory]]
     omitted: int
-    withdrawn: Sequence[str]
-    """Memories that the agent was given, and that have been retracted or quarantined since."""
+    alerts: Alerts
+    alerted: Sequence[Memory]
+    """What the text quotes before its sections."""
     confidence: Confidence
 
 
@@ -80,6 +80,7 @@ class Contexts:
     clock: Clock
     database: Database
     tokens: TokenCounter
+    alerter: Alerter
     filters: Filters
     memory_reader: MemoryReader
     searcher: Searcher
@@ -110,19 +111,19 @@ class Contexts:
         offered[Section.SESSION] = current
 
         memories = {memory.id: memory for own in offered.values() for memory in own}
-        quotes = await self._quotes(caller, offered)
+        quotes, alerts = await asyncio.gather(self._quotes(caller, offered), self.alerter.alerts_for(caller))
         passed_over += sum(len(own) - len(quotes[section]) for section, own in offered.items())  # Unavailable.
-        since = selection.scope.now - NOTICE_PERIOD
-        withdrawn = await retractions.given_then_tainted(self.database, selection.scope, caller.id, since, WITHDRAWN)
-        packed = await asyncio.to_thread(
-            pack, quotes, passed_over, _notice(withdrawn), request.max_tokens, self.tokens.count
-        )
+        budget, count = request.max_tokens, self.tokens.count
+        notice, alerted = await asyncio.to_thread(pack_alerts, alerts.offered, alerts.unquoted, budget, count)
+        packed = await asyncio.to_thread(pack, quotes, passed_over, notice, budget, count)
         sections = {section: [memories[quote.id] for quote in own] for section, own in packed.sections.items()}
         kept = {quote.id for own in packed.sections.values() for quote in own}
         judged = sorted(
             (hit for own in found for hit in own if hit.memory.id in kept), key=lambda hit: -hit.ranked.score
         )
-        return Context(caller, packed.text, packed.tokens, sections, packed.omitted, withdrawn, judge(search, judged))
+        quoted = [memory for alert in alerted for memory in alert.quoted if memory.id not in kept]
+        confidence = judge(search, judged)
+        return Context(caller, packed.text, packed.tokens, sections, packed.omitted, alerts, quoted, confidence)
 
     async def count_tokens(self, text: str) -> int:
         return await asyncio.to_thread(self.tokens.count, checked(_Counted, text, "text"))
@@ -154,7 +155,8 @@ class Contexts:
         def quote(section: Section, rank: int, memory: Memory) -> Quote:
             marks = {
                 "speaker": "" if text[memory.id].startswith(f"{memory.speaker}:") else memory.speaker,
-                "conflicts": " ".join(each.id for each in conflicts[memory.id] if each.status is Status.ACTIVE),
+                "conflicts": " ".join(handle(each.id) for each in conflicts[memory.id] if each.status is Status.ACTIVE),
+                "suspect": memory.suspect and "true",
                 "stale": memory.stale and "true",
                 "summary": memory.origin is Origin.SUMMARY and "true",
                 "model": memory.written_by_model,
@@ -182,13 +184,3 @@ def _ordered(section: Section, hits: Sequence[Hit], now: datetime) -> list[Memor
         return standing(hit.memory) if section is Section.GUIDELINES else 0, weighted
 
     return [hit.memory for hit in sorted(hits, key=worth, reverse=True)]
-
-
-def _notice(withdrawn: Sequence[str]) -> str | None:
-    if not withdrawn:
-        return None
-    more = " and others" if len(withdrawn) > NOTICED else ""
-    return (
-        "Memories that you were given have since been retracted or quarantined. "
-        f"Do not rely on them: {', '.join(withdrawn[:NOTICED])}{more}."
-    )

@@ -41,7 +41,7 @@ def _with_whole_ids(field: GraphQLField, paths: Sequence[Sequence[str]]) -> Call
     resolve = field.resolve
     assert resolve
 
-    async def resolved(source: object, info: GraphQLResolveInfo, /, **arguments: Any) -> Any:
+    async def resolved(source: object, info: "GraphQLResolveInfo[Any]", /, **arguments: Any) -> Any:
         if handles := {id for path in paths for id in _at(path, arguments) if is_handle(id)}:
             view = info.context.view
             view.budget.spend(len(handles))
