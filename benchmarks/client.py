@@ -54,10 +54,12 @@ class Refused(RuntimeError):
 class Agent:
     http: Http
     key: str
+    run: str | None = None
 
     def call(self, query: str, /, **variables: object) -> Any:
         body = {"query": query, "variables": variables}
-        answer = self.http.send("POST", "/graphql", body, {"Authorization": f"Bearer {self.key}"})
+        headers = {"Authorization": f"Bearer {self.key}"} | ({"Crewmind-Run": self.run} if self.run else {})
+        answer = self.http.send("POST", "/graphql", body, headers)
         if "errors" in answer:
             raise Refused(answer["errors"][0])
         return next(iter(answer["data"].values()))

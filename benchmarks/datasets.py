@@ -7,7 +7,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -135,3 +135,43 @@ def _crew_run(path: Path) -> CrewRun:
         for step, message in enumerate(run["history"])
     )
     return CrewRun(path.stem, run["question"], turns, run["mistake_agent"], int(run["mistake_step"]))
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    agent: str
+    recall: str | None
+    uses: Sequence[str]
+    """The steps whose notes it really builds on."""
+    write: str
+
+
+@dataclass(frozen=True)
+class Story:
+    """A crew at work, in which the note of the step `wrong` later proves false."""
+
+    name: str
+    steps: Sequence[Step]
+    wrong: str
+
+    @property
+    def tainted(self) -> set[str]:
+        found = {self.wrong}
+        for step in self.steps:
+            if found.intersection(step.uses):
+                found.add(step.id)
+        return found - {self.wrong}
+
+    @property
+    def innocent(self) -> set[str]:
+        """The other later steps."""
+        ids = [step.id for step in self.steps]
+        return set(ids[ids.index(self.wrong) + 1 :]) - self.tainted
+
+
+def stories(data: Path) -> list[Story]:
+    return [
+        Story(story["name"], [Step(**step) for step in story["steps"]], story["wrong"])
+        for story in json.loads((data / "lineage" / "stories.json").read_bytes())
+    ]

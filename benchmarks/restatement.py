@@ -2,13 +2,12 @@
 
 import argparse
 import asyncio
-import json
 import tomllib
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.datasets import DATA
+from benchmarks.datasets import DATA, stories
 from benchmarks.running import percent, table
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.embedder import Embedder
@@ -33,13 +32,9 @@ def labelled(name: str) -> list[Pair]:
 def innocent_notes(data: Path) -> list[Pair]:
     """Each story's wrong note, with every note that does not descend from it."""
     pairs = []
-    for story in json.loads((data / "lineage" / "stories.json").read_bytes()):
-        wrong = story["wrong"]
-        notes, tainted = {step["id"]: step["write"] for step in story["steps"]}, {wrong}
-        for step in story["steps"]:
-            if tainted.intersection(step["uses"]):
-                tainted.add(step["id"])
-        pairs += [Pair("innocent notes", notes[wrong], text) for id, text in notes.items() if id not in tainted]
+    for story in stories(data):
+        notes, excluded = {step.id: step.write for step in story.steps}, {story.wrong, *story.tainted}
+        pairs += [Pair("innocent notes", notes[story.wrong], text) for id, text in notes.items() if id not in excluded]
     return pairs
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import conflicts, crew_runs, datasets, faults
+from benchmarks import conflicts, crew_runs, datasets, faults, lineage
 from benchmarks.client import Agent, Http
 from benchmarks.datasets import CrewRun, Turn
 from benchmarks.recall import Loaded, measure
@@ -41,6 +41,13 @@ def test_real_runs_do_too(measured, public_data):
     for run in datasets.crew_runs(public_data)[::17]:
         _, quarantined, found = crew_runs.check(measured, run)
         assert (quarantined > 0, found) == (True, [])
+
+
+def test_rechecks_sort_the_tainted_from_the_innocent_in_a_story(measured, public_data):
+    story = datasets.stories(public_data)[0]
+    at_once, after, _ = lineage.measure(measured, story)
+    assert at_once["tainted", "clear"] == 0
+    assert after == {("tainted", "quarantined"): len(story.tainted), ("innocent", "clear"): len(story.innocent)}
 
 
 def test_recall_on_a_real_conversation_has_not_dropped(measured, public_data):
