@@ -124,7 +124,11 @@ def test_repeating_a_retracted_claim_is_rejected_unless_it_is_cited_or_corrected
     ada.write(CLAIM, space="shared")
     ada.retract(bob.recall("vendor")[0]["id"])
     attempts = ({"content": CLAIM}, {"content": CLAIM, "sources": [PAGE]}, {"content": CLAIM.replace("allows", "bans")})
-    assert [bob.promote(bob.write(**each))["status"] for each in attempts] == ["REJECTED", "ACCEPTED", "ACCEPTED"]
+    repeated, cited, corrected = (bob.promote(bob.write(**each)) for each in attempts)
+    assert [each["status"] for each in (repeated, cited, corrected)] == ["REJECTED", "PENDING", "ACCEPTED"]
+    [recheck] = bob.call("rechecks", "id")
+    bob.call("answerRecheck", "id", id=recheck["id"], stillHolds=True)
+    assert bob.call("promotion", "status", id=cited["id"]) == {"status": "ACCEPTED"}
 
 
 def test_a_plain_proposal_corroborates_an_authors_revision_and_nobody_elses_replacement(admin, ada, bob, cyd):

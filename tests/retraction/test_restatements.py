@@ -72,3 +72,12 @@ def test_the_original_of_a_retracted_copy_is_suspect(admin, ada):
     original, copy = ada.share(CLAIM)
     admin.retract(copy)
     assert ada.rechecks() == [original]
+
+
+def test_a_readers_correction_is_no_suspect_but_what_it_works_out_from_the_claim_is(admin, ada, bob):
+    claim = ada.write("A pallet of bolts costs 12 euros.", space="shared")
+    bob.recall("bolts")
+    admin.retract(claim)
+    texts = ["A pallet of bolts costs 21 euros.", "A pallet of bolts does not cost 12 euros."]
+    texts += ["Forty pallets of bolts cost 480 euros.", "The bolts fit our budget."]
+    assert [each["suspect"] for each in bob.remember_all(texts, "suspect")] == [False, False, True, True]

@@ -8,6 +8,7 @@ import numpy as np
 
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
+from crewmind.policy.corrections import corrects
 from crewmind.policy.echoes import Echoes, Pair
 from crewmind.policy.restatement import Verdict, may_restate
 from crewmind.store.passage_cache import PassageCache
@@ -57,7 +58,7 @@ class Screen:
     echoes: Echoes
 
     async def screen(self, commit: Commit, entries: Sequence[Entry], importer: str | None) -> None:
-        """One that restates a claim takes its taint, and one that may do so is suspect."""
+        """One that restates a claim takes its taint, one that may do so is suspect, and a correction is not."""
         index, calibrate = await self._index(commit), self.analyser.embedder.calibrate
         near = [
             (entry, id)
@@ -80,6 +81,8 @@ class Screen:
                 entry.change(status=Status.QUARANTINED)
             elif verdict is Verdict.UNSURE:
                 entry.exposures += [Exposure(entry.memory.id, id, each, Through.WORDING) for each in taints[id]]
+            elif corrects(found[id].content or "", entry.memory.content or ""):
+                entry.exposures = [each for each in entry.exposures if each.cause != id]
 
     async def _index(self, commit: Commit) -> _Index:
         index = self._indexes.pop(commit.crew, None)

@@ -61,7 +61,7 @@ class Decider:
         group = _together([lead, *await _still_standing(commit, space, [] if is_suspect else others, known)], known)
         claim = Claim(lead.content or "", analysis.passages[0].vector)
         support = await self.weigher.weigh(commit.tx, lead.crew, claim, [backing_of(each) for each in group])
-        if support.repeats_tainted:
+        if support.repeats_tainted and not is_suspect:  # A suspect's sources count once it is cleared.
             return (await reject(commit, actor, [lead], REPEATS))[0]
         reasons = [] if reviewer else shortfalls(space, support, reviewed=False)
         if is_suspect:
