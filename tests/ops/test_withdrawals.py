@@ -88,6 +88,7 @@ def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(
         assert admin.call("sessions", "nodes { id }")["nodes"] == []
         assert list(statuses(ada.on(running.server)).values()) == ["RETRACTED"] * (STEP + 1)
         assert admin.remember("Again.", sources=["https://example.com/forum"])["status"] == "QUARANTINED"
+        assert admin.remember("Root.")["status"] == "QUARANTINED"
         assert standing(admin) == (
             {
                 "admin": ["ADMIN", 1, False],

@@ -18,7 +18,7 @@ from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Ledger
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import agents, erasure, erasure_records, lineage, retractions, withdrawals
+from crewmind_graph import agents, claims, erasure, erasure_records, lineage, retractions, withdrawals
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord
@@ -145,6 +145,8 @@ async def _create(listed: Retraction, size: int, commit: Commit) -> None:
 async def _cover(listed: Coverage, ids: Sequence[str], commit: Commit) -> None:
     commit.tick()
     await retractions.cover(commit.tx, listed.retraction.id, ids, listed.retracted, rings={})
+    wrong = list(listed.retracted.intersection(ids))
+    await claims.withdraw(commit.tx, commit.crew, await claims.among(commit.tx, wrong, len(wrong)), commit.now)
     await settle_covered(commit, None, listed.retraction.id, ids)
 
 
