@@ -8,8 +8,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import httpx
 
+from crewmind_client import runs
 from crewmind_client.client import AsyncClient
-from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS, server_url
+from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS, new_key, server_url
 from crewmind_client.session import AsyncOpenSession
 from crewmind_client.transport import Blocking, finish, http_client
 
@@ -88,6 +89,18 @@ class Client:
         """Another agent on the same server. It shares these connections."""
         return self._with(self._core.as_agent(key))
 
+    def run(self, name: str | None = None) -> runs.Block[Self]:
+        """A `with` block in which this agent's calls belong to one run: a task, a thread or a conversation.
+
+        What is written in a run is suspect if something that the run was given is retracted. With no name it is new.
+        """
+        name = new_key() if name is None else name
+        return runs.Block(self._core._connection.key, name, self.in_run(name))
+
+    def in_run(self, name: str) -> Self:
+        """The same agent, in one run wherever it is called from. It shares these connections."""
+        return self._with(self._core.in_run(name))
+
     @contextmanager
     def session(
         self, *, space: str = "private", subject: str | None = None, external_id: str | None = None
@@ -105,6 +118,11 @@ class Client:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _aside(self) -> Self:
+        return self._with(self._core._aside())
+
+    _note_reads = _blocking(AsyncClient._note_reads)
 
     def _with(self, core: AsyncClient) -> Self:
         other = copy.copy(self)
@@ -137,6 +155,7 @@ class Client:
     sessions = _iterating(AsyncClient.sessions)
     turns = _iterating(AsyncClient.turns)
     workers = _blocking(AsyncClient.workers)
+    tasks = _blocking(AsyncClient.tasks)
     run_workers = _blocking(AsyncClient.run_workers)
 
     promote = _blocking(AsyncClient.promote)
@@ -151,11 +170,16 @@ class Client:
     retract_source = _blocking(AsyncClient.retract_source)
     retract_agent = _blocking(AsyncClient.retract_agent)
     release = _blocking(AsyncClient.release)
+    quarantine_suspects = _blocking(AsyncClient.quarantine_suspects)
     undo_retraction = _blocking(AsyncClient.undo_retraction)
     retraction = _blocking(AsyncClient.retraction)
     retractions = _iterating(AsyncClient.retractions)
     forget = _blocking(AsyncClient.forget)
     erase_subject = _blocking(AsyncClient.erase_subject)
+
+    rechecks = _blocking(AsyncClient.rechecks)
+    answer_recheck = _blocking(AsyncClient.answer_recheck)
+    answer_rechecks = _blocking(AsyncClient.answer_rechecks)
 
     provenance = _blocking(AsyncClient.provenance)
     family = _blocking(AsyncClient.family)

@@ -3,15 +3,15 @@
 import os
 import random
 import uuid
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import httpx
 
-from crewmind_client import subject_header
+from crewmind_client import runs, subject_header
 from crewmind_client.errors import InvalidInput, NotFound, TimedOut, Unauthenticated, Unavailable, raised_by
-from crewmind_client.models import Page
+from crewmind_client.models import Context, FeatureHit, Memory, Observation, Page, Recall
 from crewmind_client.operation import Operation, as_json, as_variables
 from crewmind_client.transport import Transport
 
@@ -22,7 +22,9 @@ TIMEOUT_SECONDS = 60.0
 CONNECT_SECONDS = 5.0
 RETRIES = 3
 PAGE_SIZE = 200
+FETCHED_AT_ONCE = 100
 
+_WRITES = ("remember", "observe", "revise")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
@@ -39,6 +41,8 @@ class Connection:
     subject: str | None
     timeout: float
     retries: int
+    run: str | None = None
+    """The run that it stays in, whatever block or framework it is called from."""
 
     def __post_init__(self) -> None:
         # A header loses the spaces around it, which would confine the request to another subject.
@@ -47,17 +51,52 @@ class Connection:
             raise InvalidInput("subject must not be empty, hold a control character, or begin or end with a space.")
 
     @property
+    def current_run(self) -> str | None:
+        return self.run or runs.current(self.key)
+
+    @property
     def headers(self) -> dict[str, str]:
         confined = {} if self.subject is None else {subject_header.NAME: subject_header.encoded(self.subject)}
-        return {"Authorization": f"Bearer {self.key}", **confined}
+        named = {runs.HEADER: runs.header_value(run)} if (run := self.current_run) else {}
+        return {"Authorization": f"Bearer {self.key}", **confined, **named}
 
     async def call(self, operation: Operation[Result], **arguments: object) -> Result:
         if "idempotency_key" in arguments and arguments["idempotency_key"] is None:
             arguments["idempotency_key"] = new_key()
+        trail = None if self.run == runs.HOUSEKEEPING else runs.current_trail()
+        if trail and operation.field in _WRITES:
+            await self._catch_up(trail)
         data = await self.execute(operation.document, as_variables(arguments), repeatable=not operation.once)
         if operation.within and (data := data[operation.within.field]) is None:
             raise NotFound(f"The {operation.within.field} was not found.")
-        return operation.read(data)
+        result = operation.read(data)
+        if trail:
+            trail.note(self.key, _memories_in(result))
+        return result
+
+    async def note_reads(self, ids: Iterable[str]) -> dict[str, bool]:
+        """Fetches memories only for the receipt that this leaves in the run. Says whether each could be read."""
+        wanted, readable = list(dict.fromkeys(ids)), dict[str, bool]()
+        for start in range(0, len(wanted), FETCHED_AT_ONCE):
+            some = {f"m{n}": id for n, id in enumerate(wanted[start : start + FETCHED_AT_ONCE])}
+            declared = ", ".join(f"${name}: ID!" for name in some)
+            fields = " ".join(f"{name}: memory(id: ${name}) {{ id }}" for name in some)
+            data = await self.execute(f"query({declared}) {{ {fields} }}", some, repeatable=True)
+            readable |= {id: data[name] is not None for name, id in some.items()}
+        if trail := runs.current_trail():
+            trail.seen_by(self.key).update(readable)
+        return readable
+
+    async def _catch_up(self, own: runs.Trail) -> None:
+        """Reads what a framework has handed this agent: an earlier task's result, or else all that was behind it."""
+        seen, trails = own.seen_by(self.key), [own]
+        for trail in trails:
+            await self.note_reads(id for id in trail.seen_by_any() if id not in seen)
+            for earlier in trail.earlier:
+                results = earlier.results
+                await self.note_reads(id for id in results if id not in seen)
+                if not (results and all(map(seen.get, results))) and earlier not in trails:
+                    trails.append(earlier)
 
     async def pages(self, operation: Operation[Page[Result]], **arguments: object) -> AsyncGenerator[Result, None]:
         after = None
@@ -118,6 +157,18 @@ class Connection:
         if errors:
             raise raised_by(errors[0])
         return data
+
+
+def _memories_in(result: object) -> list[str]:
+    """The ids of what a search, a listing or a write returned."""
+    match result:
+        case Memory():
+            return [result.id]
+        case FeatureHit() | Observation():
+            return [result.memory.id]
+        case Context(memories=items) | Recall(hits=items) | Page(nodes=items) | list(items):
+            return [id for each in items for id in _memories_in(each)]
+    return []
 
 
 def server_url(given: str | None) -> str:

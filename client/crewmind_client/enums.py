@@ -1,6 +1,12 @@
 """The API's enumerations, as plain strings."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import GetPydanticSchema
+
+Known = TypeVar("Known")
+Open = Annotated[Known, GetPydanticSchema(lambda _, schema_of: schema_of(str))]
+"""In an answer. A newer server may send a value that is not listed here, and it is read as it is."""
 
 Advice = Literal["ANSWER", "VERIFY", "SEARCH_MORE"]
 Effort = Literal["LOW", "NORMAL", "HIGH"]
@@ -15,8 +21,11 @@ ReadKind = Literal["RECALL", "CONTEXT", "FETCH", "LIST", "TRAVERSAL", "SUBSCRIPT
 Role = Literal["READER", "MEMBER", "CURATOR", "AUDITOR", "ADMIN"]
 SpaceType = Literal["PRIVATE", "TEAM", "SHARED"]
 Status = Literal["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"]
+TaskKind = Literal["RETRACTION", "RELEASE", "UNDO", "ERASURE", "SESSION_END", "REVISION"]
 Tier = Literal["HOT", "ARCHIVE"]
-WorkerName = Literal["SWEEP", "CONSOLIDATE", "REFLECT", "DETECT_PATTERNS", "DETECT_CONFLICTS", "ARCHIVE", "REHYDRATE"]
+WorkerName = Literal[
+    "FINISH_TASKS", "SWEEP", "CONSOLIDATE", "REFLECT", "DETECT_PATTERNS", "DETECT_CONFLICTS", "ARCHIVE", "REHYDRATE"
+]
 
 Action = str
 """Such as MEMORY_WRITTEN. It is left open, so that a newer server's events can still be read."""

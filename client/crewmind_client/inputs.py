@@ -67,6 +67,7 @@ class TurnFields(TypedDict, total=False):
     occurred_at: datetime | None
     ttl_seconds: int | None
     derived_from: "References | None"
+    used_none: bool | None
     sources: Sequence[str] | None
     attachment: NewAttachment | None
     idempotency_key: str | None

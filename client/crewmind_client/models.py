@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from crewmind_client import enums
-from crewmind_client.enums import Kind, Permission, PromotionStatus, Status, Tier
+from crewmind_client.enums import Kind, Open, Permission, PromotionStatus, Status, Tier
 
 Node = TypeVar("Node")
 
@@ -38,7 +38,7 @@ class Page(Model, Generic[Node]):
 
 
 class Agent(Named):
-    role: enums.Role
+    role: Open[enums.Role]
     trust: float
     disabled: bool
     is_operator: bool
@@ -58,7 +58,7 @@ class IssuedKey(Model):
 
 class Grant(Model):
     agent: Named
-    permission: Permission
+    permission: Open[Permission]
 
 
 class Policy(Model):
@@ -68,7 +68,7 @@ class Policy(Model):
 
 
 class Retention(Model):
-    kind: Kind
+    kind: Open[Kind]
     days: float
 
 
@@ -86,9 +86,9 @@ class SpaceSettings(Model):
 
 
 class Space(Named):
-    type: enums.SpaceType
+    type: Open[enums.SpaceType]
     owner: Named | None
-    permission: Permission
+    permission: Open[Permission]
     policy: Policy | None
     settings: SpaceSettings
     grants: list[Grant]
@@ -106,10 +106,10 @@ class Memory(Identified):
     content: str
     content_available: bool
     """If false, `content` is only a notice that says so."""
-    kind: Kind
-    status: Status
-    tier: Tier
-    origin: enums.Origin
+    kind: Open[Kind]
+    status: Open[Status]
+    tier: Open[Tier]
+    origin: Open[enums.Origin]
     written_by_model: str | None
     space: Named
     author: Named
@@ -131,6 +131,7 @@ class Memory(Identified):
     pinned: bool
     confidence: float
     standing: float
+    suspect: bool
     stale: bool
     needs_review: bool
     can_change: bool
@@ -139,11 +140,47 @@ class Memory(Identified):
     reason: str | None
 
 
+class Wording(Identified):
+    """A memory, where only what it says matters."""
+
+    content: str
+    status: Open[Status]
+    metadata: Any
+
+
+class Withdrawal(Model):
+    """A retraction, where only why it was made matters."""
+
+    reason: str | None
+    correction: Wording | None
+
+
+class Cause(Wording):
+    """What put a memory in question."""
+
+    retractions: list[Withdrawal]
+    versions: list[Wording]
+
+    @property
+    def correction(self) -> Wording | None:
+        """What holds in its place now."""
+        offered = [*self.versions, *(each.correction for each in self.retractions)]
+        return next((each for each in offered if each and each.status == "ACTIVE" and each.id != self.id), None)
+
+
+class Recheck(Identified):
+    memory: Memory
+
+
+class RecheckDetails(Recheck):
+    because: list[Cause]
+
+
 class MemoryCount(Model):
     space: Named
-    kind: Kind
-    tier: Tier
-    status: Status
+    kind: Open[Kind]
+    tier: Open[Tier]
+    status: Open[Status]
     count: int
 
 
@@ -163,7 +200,7 @@ class Session(Identified):
     started_at: datetime
     last_write_at: datetime
     ended_at: datetime | None
-    outcome: enums.Outcome | None
+    outcome: Open[enums.Outcome] | None
     space: Named
     agent: Named
     unfolded_tokens: int
@@ -176,7 +213,7 @@ class SessionDetails(Session):
 
 class Observation(Model):
     kept: bool
-    kind: Kind
+    kind: Open[Kind]
     score: float
     reasons: list[str]
     memory: Memory
@@ -189,7 +226,7 @@ class Confidence(Model):
     time: float
     reliability: float
     agreement: float
-    advice: enums.Advice
+    advice: Open[enums.Advice]
 
 
 class ScorePart(Model):
@@ -250,6 +287,7 @@ class Context(Model):
     session: list[Memory]
     omitted: int
     withdrawn: list[str]
+    rechecks: list[Recheck]
     confidence: Confidence
 
     @property
@@ -260,7 +298,7 @@ class Context(Model):
 class Verdict(Identified):
     """Where a promotion stands."""
 
-    status: PromotionStatus
+    status: Open[PromotionStatus]
     reasons: list[str]
     independent_sources: int
     space: Named | None
@@ -271,7 +309,7 @@ class Verdict(Identified):
 
 
 class Promotion(Verdict):
-    kind: Kind
+    kind: Open[Kind]
     subject: str | None
     note: str | None
     content: str | None
@@ -293,6 +331,11 @@ class PromotionDetails(Promotion):
     conflicts: list[Memory]
 
 
+class Awaited(Model):
+    agent: Named
+    rechecks: int
+
+
 class Retraction(Model):
     id: str | None
     created_at: datetime
@@ -308,6 +351,12 @@ class Retraction(Model):
 class RetractionDetails(Retraction):
     retracted: list[Memory]
     quarantined: list[Memory]
+    restated_count: int
+    restated: list[Memory]
+    suspect_count: int
+    suspects: list[Memory]
+    rechecks: list[Recheck]
+    awaited: list[Awaited]
     correction: Memory | None
 
 
@@ -368,6 +417,8 @@ class Provenance(Memory):
     versions: list[Memory]
     derived_from: list[Memory]
     derivatives: list[Memory]
+    exposed_to: list[Memory]
+    exposed: list[Memory]
     adjacent_turns: list[Memory]
     conflicts: list[Memory]
     lineage: list[LineageStep]
@@ -387,15 +438,22 @@ class Change(Model):
 
 
 class Worker(Model):
-    name: enums.WorkerName
+    name: Open[enums.WorkerName]
     last_run_at: datetime | None
     last_error: str | None
 
 
 class WorkerRun(Model):
-    name: enums.WorkerName
+    name: Open[enums.WorkerName]
     changed: int
     error: str | None
+
+
+class Task(Identified):
+    kind: Open[enums.TaskKind]
+    created_at: datetime
+    total: int
+    done: int
 
 
 class AuditHead(Model):
@@ -428,7 +486,7 @@ class Event(AuditHead):
 
 class Receipt(Model):
     at: datetime
-    via: enums.ReadKind
+    via: Open[enums.ReadKind]
     memory_ids: list[str]
 
 
@@ -436,8 +494,8 @@ class AuditedMemory(Identified):
     depth: int
     created_at: datetime
     parent_ids: list[str]
-    kind: Kind | None
-    status: Status | None
+    kind: Open[Kind] | None
+    status: Open[Status] | None
     version: int | None
     content: str | None
     reason: str | None

@@ -25,7 +25,7 @@ class AsyncOpenSession:
         self.subject = started.subject
 
     async def remember(self, content: str, **fields: Unpack[TurnFields]) -> Memory:
-        """Stores the next turn. Pass the hits that it was made from as `derived_from`."""
+        """Stores the next turn."""
         return await self._client.remember(content, session_id=self.id, **fields)
 
     async def observe(self, turns: Iterable[Message]) -> list[Observation]:

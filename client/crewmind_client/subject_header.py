@@ -4,10 +4,14 @@ import re
 from urllib.parse import quote, unquote
 
 NAME = "Crewmind-Subject"
-MALFORMED = f"The header {NAME} must be UTF-8, or UTF-8'' and then percent-encoded UTF-8."
 
 # RFC 8187's form goes in the value. Proxies drop a header whose name ends in "*", which would lift the confinement.
 _ENCODED = re.compile(r"utf-8'[a-z0-9-]*'((?:[a-z0-9!#$&+.^_`|~*'()-]|%[0-9a-f]{2})*)", re.IGNORECASE | re.ASCII)
+
+
+def malformed(header: str) -> str:
+    """A run's name is written in the same way."""
+    return f"The header {header} must be UTF-8, or UTF-8'' and then percent-encoded UTF-8."
 
 
 def encoded(subject: str) -> str:

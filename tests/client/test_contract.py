@@ -42,9 +42,12 @@ INPUTS = {
 }
 LEFT_OUT = {
     "Context.memories",  # The client joins the four sections, rather than fetch each memory twice.
-    "Erasure.forReview(first)",  # These three default to the most that the server allows.
+    "Erasure.forReview(first)",  # These default to the most that the server allows.
     "Retraction.retracted(first)",
     "Retraction.quarantined(first)",
+    "Retraction.restated(first)",
+    "Retraction.suspects(first)",
+    "Retraction.rechecks(first)",
 }
 
 

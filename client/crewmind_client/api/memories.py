@@ -40,7 +40,11 @@ SUBJECTS = Operation[Page[Subject]]("query", "subjects", Page[Subject], "first: 
 
 class Memories(Api):
     async def remember(self, content: str, **fields: Unpack[MemoryFields]) -> Memory:
-        """Stores one memory, privately unless `space` says otherwise. `derived_from` takes hits, memories or ids."""
+        """Stores one memory, privately unless `space` says otherwise.
+
+        `derived_from` takes the hits, memories or ids that it used, and `used_none=True` says that there were none.
+        An empty `derived_from` says nothing, since a search may have come back empty.
+        """
         return (await self.remember_all([{"content": content, **fields}]))[0]
 
     async def remember_all(self, memories: Iterable[str | NewMemory]) -> list[Memory]:

@@ -22,6 +22,9 @@ BY_AGENT = Operation[RetractionDetails](
 )
 RELEASE = Operation[list[Memory]]("mutation", "release", list[Memory], "retractionId: ID!, ids: [ID!]!", once=True)
 UNDO = Operation[Retraction]("mutation", "undoRetraction", Retraction, "id: ID!", once=True)
+QUARANTINE_SUSPECTS = Operation[RetractionDetails](
+    "mutation", "quarantineSuspects", RetractionDetails, "retractionId: ID!"
+)
 RETRACTION = Operation[RetractionDetails | None]("query", "retraction", RetractionDetails | None, "id: ID!")
 RETRACTIONS = Operation[Page[Retraction]]("query", "retractions", Page[Retraction], "first: Int, after: String")
 FORGET = Operation[Erasure]("mutation", "forget", Erasure, f"ids: [ID!]!, {_REACH}", once=True)
@@ -45,7 +48,7 @@ class Retractions(Api):
         dry_run: bool = False,
         idempotency_key: str | None = None,
     ) -> RetractionDetails:
-        """Takes a memory out of recall, and quarantines all that derives from it."""
+        """Takes a memory out of recall, quarantines what derives from it, and makes suspects of what may."""
         why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
         return await self._connection.call(
             RETRACT, id=id_of(memory), correction=correction, occurred_at=occurred_at, **why
@@ -76,6 +79,10 @@ class Retractions(Api):
     async def release(self, retraction: str | Retraction, memories: References) -> list[Memory]:
         """Clears one retraction's quarantine from some memories."""
         return await self._connection.call(RELEASE, retraction_id=_id(retraction), ids=ids_of(memories))
+
+    async def quarantine_suspects(self, retraction: str | Retraction) -> RetractionDetails:
+        """As a curator, quarantines all of a retraction's suspects without asking their authors."""
+        return await self._connection.call(QUARANTINE_SUSPECTS, retraction_id=_id(retraction))
 
     async def undo_retraction(self, retraction: str | Retraction) -> Retraction:
         """Restores all that a retraction took out."""

@@ -7,7 +7,7 @@ from crewmind_client.connection import PAGE_SIZE, new_key
 from crewmind_client.enums import Outcome, WorkerName
 from crewmind_client.inputs import Reference, id_of, listed
 from crewmind_client.messages import Message, as_turn
-from crewmind_client.models import Memory, Observation, Page, Session, SessionDetails, Worker, WorkerRun
+from crewmind_client.models import Memory, Observation, Page, Session, SessionDetails, Task, Worker, WorkerRun
 from crewmind_client.operation import Operation
 
 START = Operation[Session](
@@ -24,6 +24,7 @@ FIND = Operation[SessionDetails | None](
 SESSIONS = Operation[Page[Session]]("query", "sessions", Page[Session], "subject: String, first: Int, after: String")
 TURNS = Operation[Page[Memory]]("query", "turns", Page[Memory], "first: Int, after: String", within=FIND)
 WORKERS = Operation[list[Worker]]("query", "workers", list[Worker])
+TASKS = Operation[list[Task]]("query", "tasks", list[Task])
 RUN_WORKERS = Operation[list[WorkerRun]](
     "mutation", "runWorkers", list[WorkerRun], "names: [WorkerName!], subject: String", once=True
 )
@@ -87,6 +88,10 @@ class Sessions(Api):
     async def workers(self) -> list[Worker]:
         """How each kind of background work is doing."""
         return await self._connection.call(WORKERS)
+
+    async def tasks(self) -> list[Task]:
+        """The large changes, such as a retraction, that the server is still carrying out."""
+        return await self._connection.call(TASKS)
 
     async def run_workers(
         self, names: Sequence[WorkerName] | None = None, *, subject: str | None = None

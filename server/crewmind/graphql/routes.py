@@ -38,7 +38,7 @@ from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.runtime.traffic import Traffic
 from crewmind.store.receipts import Receipts, Via
-from crewmind_client import subject_header
+from crewmind_client import runs, subject_header
 from crewmind_graph.errors import GraphError
 
 log = logging.getLogger(__name__)
@@ -117,14 +117,18 @@ def _turn(request: Request) -> AbstractAsyncContextManager[None]:
 
 async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
     services: Services = connection.state.services
-    try:
-        subject = subject_header.decoded(headers["crewmind-subject"]) if "crewmind-subject" in headers else None
-    except ValueError as error:
-        raise InvalidInput(subject_header.MALFORMED) from error
+    subject, run = _named(headers, subject_header.NAME), _named(headers, runs.HEADER)
     with services[Telemetry].stage("authenticate"):
-        caller = await services[Authenticator].authenticate(_key(headers), subject, headers.get("crewmind-run") or None)
+        caller = await services[Authenticator].authenticate(_key(headers), subject, run or None)
     services[Throttle].charge(caller.id)
     return View(services, caller)
+
+
+def _named(headers: Mapping[str, str], header: str) -> str | None:
+    try:
+        return subject_header.decoded(headers[header.lower()]) if header.lower() in headers else None
+    except ValueError as error:
+        raise InvalidInput(subject_header.malformed(header)) from error
 
 
 async def _body(request: Request) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from crewmind_client import (
     Forbidden,
     InvalidInput,
     Unauthenticated,
+    runs,
     subject_header,
 )
 
@@ -58,17 +59,24 @@ class McpEndpoint:
             raise Forbidden("This Origin is not in the server's setting allowed_origins.")
 
 
+def _named(request: Request, header: str) -> str | None:
+    try:
+        return subject_header.decoded(request.headers[header]) if header in request.headers else None
+    except ValueError as error:
+        raise InvalidInput(subject_header.malformed(header)) from error
+
+
 async def _bound(request: Request, http: httpx.AsyncClient) -> AsyncTools:
     """The tools as the host's key, headers and URL bind them."""
     scheme, _, key = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not key.strip():
         raise Unauthenticated('Send an agent\'s key in the header "Authorization: Bearer <key>".')
     client = AsyncClient("http://crewmind", key, retries=0, http=http)
-    if (subject := request.headers.get("crewmind-subject")) is not None:
-        try:
-            client = client.for_subject(subject_header.decoded(subject))
-        except ValueError as error:
-            raise InvalidInput(subject_header.MALFORMED) from error
+    if (subject := _named(request, subject_header.NAME)) is not None:
+        client = client.for_subject(subject)
+    # A connection is no run: some hosts open one for each call, which would part a write from the reads behind it.
+    if run := _named(request, runs.HEADER):
+        client = client.in_run(run)
     await client.viewer()
     options = {"space": "private", "erasure": "false", **request.query_params}
     if len(options) > 2 or options["erasure"] not in ("true", "false"):
