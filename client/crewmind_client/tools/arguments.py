@@ -71,7 +71,8 @@ class Add(Arguments):
     )
     category: str | None = Field(None, description="One lower-case word to search by, such as preference or decision.")
     sources: list[str] = Field([], description="The URLs, documents or tool calls that it came from.")
-    derived_from: list[str] = Field([], description="The ids of the memories that it was concluded from.")
+    derived_from: list[str] = Field([], description="The ids of the memories that it relies on, and no others.")
+    used_none: bool = Field(False, description="True if it relies on no memory that you have been shown.")
     occurred_at: Start | None = Field(None, description="When it happened, in ISO 8601. Now by default.")
     importance: float | None = Field(None, description="From 0 to 1. 0.5 by default.")
     space: str | None = Field(None, description='"private", "shared" or a team space. Leave it out for the usual one.')
@@ -95,6 +96,12 @@ class Update(Arguments):
 class Delete(Arguments):
     id: MemoryId
     reason: str = Field(description="Why it is wrong or unwanted.")
+
+
+class Answer(Arguments):
+    id: str = Field(description="The id of your note that is in question.")
+    still_holds: bool = Field(description="True if the note is right even without what was withdrawn.")
+    correction: str | None = Field(None, description="If it no longer holds: the whole new text, where you know it.")
 
 
 class Promote(Arguments):

@@ -9,6 +9,7 @@ from crewmind_client.enums import Kind
 from crewmind_client.errors import Forbidden, InvalidInput, NotFound
 from crewmind_client.models import LineageStep, Memory, Promotion, Space
 from crewmind_client.tools import arguments
+from crewmind_client.tools.rechecks import SUSPECT, handle
 
 Report = dict[str, Any]
 
@@ -25,6 +26,8 @@ class Binding:
     space: str
     session_id: str | None
     derived_from: Sequence[str]
+    metadata: Any = None
+    """For each memory that is added."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Tool:
 def _shown(memory: Memory, whole: bool = False) -> Report:
     cut = not whole and len(memory.content) > MOST_CHARACTERS
     report = {
-        "id": memory.id,
+        "id": handle(memory.id),
         "content": memory.content[:MOST_CHARACTERS] if cut else memory.content,
         "truncated": cut and "explain_memory returns the whole text.",
         "status": memory.status != "ACTIVE" and memory.status,
@@ -51,13 +54,15 @@ def _shown(memory: Memory, whole: bool = False) -> Report:
         "category": memory.category,
         "occurred_at": memory.occurred_at.isoformat(timespec="seconds"),
         "sources": memory.sources,
+        "suspect": memory.suspect and SUSPECT,
         "stale": memory.stale and "Something that it derives from has been revised since.",
     }
     return {name: value for name, value in report.items() if value}
 
 
-def _masks(stored: Memory | Promotion) -> Report:
-    return {"credentials_masked": stored.masked} if stored.masked else {}
+def _marks(stored: Memory | Promotion) -> Report:
+    marks = {"credentials_masked": stored.masked, "suspect": isinstance(stored, Memory) and stored.suspect and SUSPECT}
+    return {name: value for name, value in marks.items() if value}
 
 
 async def _space(client: AsyncClient, name: str) -> Space:
@@ -72,7 +77,7 @@ def _audience(space: Space) -> list[str]:
     return sorted(grant.agent.name for grant in space.grants)
 
 
-async def _add(host: Binding, given: arguments.Add, key: str | None) -> Report:
+async def add(host: Binding, given: arguments.Add, key: str | None) -> Report:
     space = await _space(host.client, given.space or host.space)  # First, so that nothing can fail after the write.
     memory = await host.client.remember(
         given.content,
@@ -81,14 +86,21 @@ async def _add(host: Binding, given: arguments.Add, key: str | None) -> Report:
         category=given.category,
         sources=given.sources,
         derived_from=[given.derived_from, host.derived_from],
+        used_none=True if given.used_none and not (given.derived_from or host.derived_from) else None,
+        metadata=host.metadata,
         occurred_at=given.occurred_at,
         importance=given.importance,
         idempotency_key=key,
     )
-    report: Report = {"id": memory.id, "status": memory.status, "space": space.name, "visible_to": _audience(space)}
-    report |= _masks(memory)
+    report: Report = {
+        "id": handle(memory.id),
+        "status": memory.status,
+        "space": space.name,
+        "visible_to": _audience(space),
+    }
+    report |= _marks(memory)
     if memory.status == "QUARANTINED":
-        report["note"] = "It derives from something retracted, so searches will not find it."
+        report["note"] = "It derives from or repeats something retracted, so searches will not find it."
     elif memory.status != "ACTIVE":
         report["note"] = (
             "This call was made before, and its memory has been changed since. To store it again, reword it."
@@ -124,8 +136,8 @@ async def _update(host: Binding, given: arguments.Update, key: str | None) -> Re
         if space.type == "PRIVATE" or space.permission != "WRITE":
             raise
         return await _propose_replacement(host, old, given, key)
-    report: Report = {"id": new.id, "replaces": given.id, "version": new.version, "status": new.status}
-    return report | {"space": new.space.name} | _masks(new)
+    report: Report = {"id": handle(new.id), "replaces": given.id, "version": new.version, "status": new.status}
+    return report | {"space": new.space.name} | _marks(new)
 
 
 async def _propose_replacement(host: Binding, old: Memory, given: arguments.Update, key: str | None) -> Report:
@@ -141,10 +153,10 @@ async def _propose_replacement(host: Binding, old: Memory, given: arguments.Upda
     )
     kind: Kind = "PROCEDURAL" if old.kind == "PROCEDURAL" else "SEMANTIC"
     made = await host.client.promote(note, old.space.name, kind=kind, publish=["CATEGORY"], replaces=old)
-    report: Report = {"status": made.status, "replaces": old.id, "space": old.space.name}
-    report |= _masks(made.memory or made)
+    report: Report = {"status": made.status, "replaces": handle(old.id), "space": old.space.name}
+    report |= _marks(made.memory or made)
     if made.memory:
-        return report | {"id": made.memory.id}
+        return report | {"id": handle(made.memory.id)}
     return report | {
         "promotion_id": made.id,
         "reasons": made.reasons,
@@ -158,14 +170,26 @@ async def _delete(host: Binding, given: arguments.Delete, key: str | None) -> Re
         "retraction_id": made.id,
         "retracted": made.retracted_count,
         "quarantined": made.quarantined_count,
+        "suspect": made.suspect_count,
         "already_read_by": [agent.name for agent in made.exposed_agents],
         "note": "It is out of searches but not erased. The retraction can be undone.",
     }
 
 
+async def _answer(host: Binding, given: arguments.Answer, key: str | None) -> Report:
+    correction = given.correction if given.correction and given.correction.strip() else None
+    now = await host.client.answer_recheck(given.id, given.still_holds, correction=correction)
+    report: Report = {"id": handle(now.id), "status": now.status} | _marks(now)
+    if correction:
+        report["replaces"] = given.id
+    elif now.suspect:
+        report["note"] = "Your answer is recorded, and a curator has to confirm it."
+    return report
+
+
 async def _promote(host: Binding, given: arguments.Promote, key: str | None) -> Report:
     space = await _space(host.client, given.space)
-    original = await host.client.memory(given.id)
+    original = await host.client._aside().memory(given.id)
     made = await host.client.promote(
         given.id,
         space.name,
@@ -175,9 +199,9 @@ async def _promote(host: Binding, given: arguments.Promote, key: str | None) -> 
         idempotency_key=key,
     )
     report: Report = {"status": made.status, "space": space.name, "independent_sources": made.independent_sources}
-    report |= _masks(made.memory or made)
+    report |= _marks(made.memory or made)
     if made.memory:
-        return report | {"id": made.memory.id, "visible_to": _audience(space)}
+        return report | {"id": handle(made.memory.id), "visible_to": _audience(space)}
     return report | {"promotion_id": made.id, "reasons": made.reasons}
 
 
@@ -187,8 +211,10 @@ def _ancestor(step: LineageStep) -> Report:
 
 
 async def _explain(host: Binding, given: arguments.Explain, key: str | None) -> Report:
-    story = await host.client.provenance(given.id)
+    story = await host.client._aside().provenance(given.id)
     others = [each for each in story.versions if each.id != story.id][-MOST_RELATIVES:]
+    ancestors = [step.memory for step in story.lineage[:MOST_RELATIVES] if step.memory]
+    await host.client._note_reads(each.id for each in (story, *others, *ancestors, *story.conflicts[:MOST_RELATIVES]))
     return {
         "memory": _shown(story, whole=True) | {"status": story.status, "origin": story.origin},
         "derived_from": [_ancestor(step) for step in story.lineage[:MOST_RELATIVES]],
@@ -216,7 +242,7 @@ async def _count(host: Binding, given: arguments.CountTokens, key: str | None) -
         return {"tokens": await host.client.token_count(given.text) if given.text.strip() else 0}
     if host.session_id is None:
         raise InvalidInput("This host does not keep the conversation in Crewmind, so pass the text to count.")
-    if (session := await host.client.find_session(host.session_id)) is None:
+    if (session := await host.client._aside().find_session(host.session_id)) is None:
         raise NotFound("The conversation was not found.")
     threshold = (await _space(host.client, session.space.name)).settings.fold_after_tokens
     note = "Past the threshold, the oldest turns are folded into a summary."
@@ -228,13 +254,23 @@ async def _erase(host: Binding, given: arguments.Erase, key: str | None) -> Repo
     return {"erased": receipt.erased_count, "derived_and_kept": [_shown(each) for each in receipt.for_review]}
 
 
+ANSWER = Tool(
+    "answer_recheck",
+    "Say whether a note of yours still holds, when you are asked to recheck it because something that you had read "
+    "was withdrawn. Yes clears it. No takes it out of searches, and stores your correction if you give one.",
+    arguments.Answer,
+    _answer,
+    "writes",
+)
+
 TOOLS = (
     Tool(
         "add_memory",
-        "Store something worth knowing later. Give the sources that it came from and the memories that it derives "
-        "from, so that it can be traced, and withdrawn if they prove wrong. Reports who can see it.",
+        "Store something worth knowing later. Give its sources, and say which memories it relies on, in "
+        "derived_from, or that it relies on none, with used_none. It is then withdrawn only if one of those proves "
+        "wrong. Reports who can see it.",
         arguments.Add,
-        _add,
+        add,
         "writes",
     ),
     Tool(
@@ -289,6 +325,7 @@ TOOLS = (
         _count,
         "reads",
     ),
+    ANSWER,
 )
 
 ERASE = Tool(

@@ -15,8 +15,9 @@ from crewmind_client.blocking import Client
 from crewmind_client.client import AsyncClient
 from crewmind_client.errors import CrewmindError, InvalidInput
 from crewmind_client.inputs import References, ids_of
+from crewmind_client.tools import rechecks
 from crewmind_client.tools.arguments import json_schema
-from crewmind_client.tools.catalogue import ERASE, TOOLS, Binding
+from crewmind_client.tools.catalogue import ANSWER, ERASE, TOOLS, Binding
 from crewmind_client.transport import finish
 
 Given = str | Mapping[str, Any] | None
@@ -46,6 +47,7 @@ class _Dispatcher:
     def __init__(self, binding: Binding, erasure: bool) -> None:
         self._binding = binding
         self.catalogue = {tool.name: tool for tool in (*TOOLS, *([ERASE] if erasure else []))}
+        self._asks_rechecks = True
         self._calls: dict[str, Future[ToolResult]] = {}
         self._lock = threading.Lock()
 
@@ -108,9 +110,12 @@ class _Dispatcher:
             problems = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
             return _failure(InvalidInput.code, "; ".join(problems))
         try:
-            return ToolResult(json.dumps(await tool.run(self._binding, arguments, key), ensure_ascii=False))
+            report = await tool.run(self._binding, arguments, key)
         except CrewmindError as error:
             return _failure(error.code, str(error))
+        if self._asks_rechecks and "context" not in report:  # A context has them in its text, within its budget.
+            report |= await rechecks.pending(self._binding.client)
+        return ToolResult(json.dumps(report, ensure_ascii=False))
 
     async def _answer(self, call: ToolCall) -> dict[str, Any]:
         match call.model_dump() if isinstance(call, BaseModel) else call:
@@ -160,6 +165,13 @@ class Tools(_Dispatcher):
     def answer(self, call: ToolCall) -> Any:
         """Runs a call as OpenAI or Anthropic sent it, and returns the result as that API takes it."""
         return finish(self._answer(call))
+
+
+def answer_recheck(client: Client, arguments: Mapping[str, Any]) -> str:
+    """That one tool, for a framework's memory, which chooses itself which rechecks to ask."""
+    tools = Tools(client)
+    tools._asks_rechecks = False
+    return tools.call(ANSWER.name, arguments).text
 
 
 class AsyncTools(_Dispatcher):
