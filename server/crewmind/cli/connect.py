@@ -4,6 +4,7 @@ import asyncio
 import json
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -69,9 +70,8 @@ def mcp(
 
     async def serve() -> None:
         async with AsyncClient(remote.server_url, remote.agent_key) as client:
-            tools = AsyncTools(client, subject=subject, space=space, erasure=erasure)
             await client.viewer()
-            await serve_stdio(tools)
+            await serve_stdio(client, partial(AsyncTools, subject=subject, space=space, erasure=erasure))
 
     asyncio.run(serve())
 

@@ -8,6 +8,7 @@ import typer
 from crewmind.cli.output import print_table, say, shortened
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import fields_of, print_json
+from crewmind_client import Memory
 from crewmind_client.enums import Kind
 
 commands = typer.Typer()
@@ -61,11 +62,14 @@ def recall(
     if not found:
         return say("There is nothing to recall.")
     rows = [
-        (f"{hit.score:.2f}", hit.memory.id, hit.memory.author, hit.memory.space, shortened(hit.memory.content))
-        for hit in found
+        (f"{hit.score:.2f}", hit.memory.id, hit.memory.author, hit.memory.space, _marked(hit.memory)) for hit in found
     ]
     print_table(None, ("Score", "Id", "Author", "Space", "Memory"), rows)
     return say(f"Confidence {found.confidence.total:.2f}")
+
+
+def _marked(memory: Memory) -> str:
+    return f"{'(suspect) ' if memory.suspect else ''}{shortened(memory.content)}"
 
 
 @commands.command()

@@ -13,7 +13,7 @@ FIELDS: dict[type, str] = {
     models.Space: "id name type policy grants",
     models.Policy: "min_independent_sources min_trust require_review",
     models.Grant: "agent permission",
-    models.Memory: "id content kind status subject category tags sources occurred_at author space",
+    models.Memory: "id content kind status suspect subject category tags sources occurred_at author space",
     models.MemoryCount: "space kind tier count",
     models.Recall: "hits confidence",
     models.Hit: "score conflicted memory",
