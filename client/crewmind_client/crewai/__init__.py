@@ -1,5 +1,10 @@
 """Crewmind as the memory of CrewAI's agents, each under its own key."""
 
 from crewmind_client.crewai.memory import CrewmindAgent, CrewmindMemory
+from crewmind_client.crewai.rechecks import offer_the_answering_tool
+from crewmind_client.crewai.tasks import follow_tasks
+
+follow_tasks()
+offer_the_answering_tool()
 
 __all__ = ["CrewmindAgent", "CrewmindMemory"]

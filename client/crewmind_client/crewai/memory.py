@@ -61,13 +61,15 @@ class CrewmindMemory(Memory):
         try:
             within = join_scope_paths(self.root_scope, scope)
             text = query[:MOST_QUERY_CHARACTERS]
-            matches: list[MemoryMatch] = self._storage.find(text, within, categories, limit, source, include_private)
+            matches = self._storage.find(text, within, categories, limit, source, include_private)
         except CrewmindError as error:
             crewai_event_bus.emit(self, MemoryQueryFailedEvent(**event, error=str(error)))
             raise
+        if matches and not self.read_only:
+            matches[0].rechecks = self._storage.pending_rechecks(within, source, include_private)
         milliseconds = (time.perf_counter() - started) * 1000
         crewai_event_bus.emit(self, MemoryQueryCompletedEvent(**event, results=matches, query_time_ms=milliseconds))
-        return matches
+        return list(matches)
 
     def update(
         self,

@@ -6,12 +6,15 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Self
 
-from crewai.memory.types import MemoryMatch, MemoryRecord, ScopeInfo
+from crewai.memory.types import MemoryRecord, ScopeInfo
 from crewai.memory.utils import normalize_scope_path
 
-from crewmind_client import Client, Forbidden, InvalidInput, Memory
+from crewmind_client import Client, Forbidden, Hit, InvalidInput, Memory
+from crewmind_client.crewai.rechecks import CrewmindMatch
+from crewmind_client.crewai.tasks import current_task
 from crewmind_client.inputs import MemoryFilter, NewMemory
 from crewmind_client.labels import is_path_tag, path_tag
+from crewmind_client.tools import rechecks
 
 BATCH = 500
 MOST_HITS = 200
@@ -19,7 +22,7 @@ MOST_HITS = 200
 
 class CrewmindStorage:
     def __init__(self, client: Client, space: str) -> None:
-        self._client, self._space = client, space
+        self.client, self._space = client, space
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -28,42 +31,52 @@ class CrewmindStorage:
         stored: list[Memory] = []
         for start in range(0, len(records), BATCH):
             stored += self._write([self._input(record) for record in records[start : start + BATCH]])
+        if task := current_task():  # The last thing that a task saves is its result.
+            task.results = [memory.id for memory in stored]
         return [_record(memory) for memory in stored]
 
     def find(
         self, query: str, scope: str, categories: list[str] | None, limit: int, source: str | None, every_source: bool
-    ) -> list[MemoryMatch]:
-        matches: list[MemoryMatch] = []
-        for size in (min(limit, MOST_HITS), MOST_HITS):
-            hits = self._client.recall(query, limit=size, filter=_within(scope, categories))
-            found = [
-                MemoryMatch(
-                    record=_record(hit.memory), score=hit.score, match_reasons=[each.name for each in hit.parts]
-                )
-                for hit in hits
-            ]
-            matches = [each for each in found if every_source or _is_open_to(each.record, source)]
-            if len(matches) >= limit or len(found) < size:
-                break
-        return matches[:limit]
+    ) -> list[CrewmindMatch]:
+        def search(client: Client, size: int) -> tuple[list[CrewmindMatch], int]:
+            found = list(map(_match, client.recall(query, limit=size, filter=_within(scope, categories))))
+            return [each for each in found if every_source or _is_open_to(each.record, source)][:limit], len(found)
+
+        matches, hits = search(self.client, min(limit, MOST_HITS))
+        if len(matches) < hits == limit:  # Some were another source's.
+            matches, _ = search(self.client._aside(), MOST_HITS)
+            self.client._note_reads(each.record.id for each in matches)
+        return matches
+
+    def pending_rechecks(self, scope: str, source: str | None, every_source: bool) -> str:
+        """They quote only what a search of this scope, for this source, could find."""
+
+        def may_show(metadata: Any) -> bool:
+            stored = _stored_in(metadata)
+            is_open = every_source or not stored.get("private") or stored.get("source") in (None, source)
+            return is_open and _parts(stored.get("scope"))[: len(_parts(scope))] == _parts(scope)
+
+        return rechecks.pending_text(self.client, may_show)
 
     def revise(self, record: MemoryRecord) -> MemoryRecord:
         new = self._input(record)
         return _record(
-            self._client.revise(
+            self.client.revise(
                 record.id, record.content, tags=new["tags"], metadata=new["metadata"], occurred_at=record.created_at
             )
         )
 
     def get_record(self, record_id: str) -> MemoryRecord | None:
-        memory = self._client.memory(record_id)
+        memory = self.client.memory(record_id)
         return _record(memory) if memory and memory.status == "ACTIVE" else None
 
     def list_records(self, scope_prefix: str | None = None, limit: int = 200, offset: int = 0) -> list[MemoryRecord]:
-        return list(islice(self._records(scope_prefix), offset, offset + limit))
+        records = list(islice(self._records(scope_prefix), offset, offset + limit))
+        self.client._note_reads(record.id for record in records)
+        return records
 
     def count(self, scope_prefix: str | None = None) -> int:
-        return self._client.count(_within(scope_prefix)).total_count
+        return self.client.count(_within(scope_prefix)).total_count
 
     def list_categories(self, scope_prefix: str | None = None) -> dict[str, int]:
         return dict(Counter(category for record in self._records(scope_prefix) for category in record.categories))
@@ -93,24 +106,24 @@ class CrewmindStorage:
     ) -> int:
         """Erases only what this agent wrote through CrewAI, so that one agent's reset cannot empty a crew's memory."""
         filter = _within(scope_prefix, categories)
-        filter |= {"authors": [self._client.viewer().name], "occurred_before": older_than}
+        filter |= {"authors": [self.client.viewer().name], "occurred_before": older_than}
         chosen = [
             memory
-            for memory in self._client.memories(filter)
+            for memory in self.client._aside().memories(filter)
             if _stored(memory)
             and memory.can_change
             and (record_ids is None or memory.id in record_ids)
             and all(_stored(memory)["metadata"].get(name) == each for name, each in (metadata_filter or {}).items())
         ]
         for start in range(0, len(chosen), BATCH * 20):
-            self._client.forget(chosen[start : start + BATCH * 20])
+            self.client.forget(chosen[start : start + BATCH * 20])
         return len(chosen)
 
     def reset(self, scope_prefix: str | None = None) -> None:
         self.delete(scope_prefix)
 
     def _records(self, scope: str | None) -> Iterator[MemoryRecord]:
-        return map(_record, self._client.memories(_within(scope), order="NEWEST_FIRST"))
+        return map(_record, self.client._aside().memories(_within(scope), order="NEWEST_FIRST"))
 
     def _input(self, record: MemoryRecord) -> NewMemory:
         if not all(isinstance(each, str) and each.strip() for each in record.categories):
@@ -134,12 +147,12 @@ class CrewmindStorage:
 
     def _write(self, inputs: list[NewMemory]) -> list[Memory]:
         try:
-            return self._client.remember_all(inputs)
+            return self.client.remember_all(inputs)
         except Forbidden:  # The space's policy wants more backing. They are kept, and proposed to it.
-            kept = self._client.remember_all({**each, "space": "private"} for each in inputs)
+            kept = self.client.remember_all({**each, "space": "private"} for each in inputs)
             for memory, given in zip(kept, inputs, strict=True):
                 if given["space"] != "private":
-                    self._client.promote(memory, self._space, publish=["TAGS", "METADATA", "CATEGORY"])
+                    self.client.promote(memory, self._space, publish=["TAGS", "METADATA", "CATEGORY"])
             return kept
 
 
@@ -155,13 +168,22 @@ def _within(scope: str | None, categories: list[str] | None = None) -> MemoryFil
 
 
 def _stored(memory: Memory) -> dict[str, Any]:
-    stored = memory.metadata.get("crewai") if isinstance(memory.metadata, dict) else None
+    return _stored_in(memory.metadata)
+
+
+def _stored_in(metadata: Any) -> dict[str, Any]:
+    stored = metadata.get("crewai") if isinstance(metadata, dict) else None
     return stored if isinstance(stored, dict) else {}
 
 
 def _is_open_to(record: MemoryRecord, source: str | None) -> bool:
     """CrewAI keeps a private record to its source, which is how one agent tells its end users apart."""
     return not record.private or record.source in (None, source)
+
+
+def _match(hit: Hit) -> CrewmindMatch:
+    reasons = [each.name for each in hit.parts]
+    return CrewmindMatch(record=_record(hit.memory), score=hit.score, match_reasons=reasons, suspect=hit.memory.suspect)
 
 
 def _record(memory: Memory) -> MemoryRecord:
