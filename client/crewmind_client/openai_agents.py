@@ -1,30 +1,57 @@
 """Crewmind for the OpenAI Agents SDK: a session that keeps the transcript, and the memory tools."""
 
 import json
-from collections.abc import Mapping
-from contextlib import aclosing, suppress
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import aclosing, contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, cast
 
-from agents import FunctionTool, Tool, TResponseInputItem
+from agents import FunctionTool, RunContextWrapper, Tool, TResponseInputItem
 from agents.memory import SessionABC, SessionSettings
 from agents.memory.session_settings import resolve_session_limit
 from agents.tool_context import ToolContext
 
-from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound
+from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound, runs
 from crewmind_client.inputs import NewMemory
 from crewmind_client.messages import text_of
+from crewmind_client.tools.rechecks import SUSPECT
 
 BATCH = 500
 MOST_CHARACTERS = 2_000_000
 MOST_METADATA_BYTES = 200_000
 TAG = "openai-agents"
 
+Wrapper = RunContextWrapper[Any] | None
+
+_trails: dict[int, runs.Trail] = {}
+"""For each `Runner.run`, by its usage counter: the one object that its session and its tool calls are both given."""
+_current = ContextVar[runs.Trail | None]("crewmind_agents_trail", default=None)
+runs.FRAMEWORKS.append(_current.get)
+
+
+@contextmanager
+def _following(wrapper: Wrapper, session: str | None = None) -> Iterator[None]:
+    """A session names the run. Without one, the caller may carry the history on, so the run is left to the server."""
+    trail = runs.trail_named(session) if session else runs.Trail(None)
+    if wrapper:
+        if (counter := id(wrapper.usage)) not in _trails:
+            _trails[counter] = trail
+            weakref.finalize(wrapper.usage, _trails.pop, counter)
+        trail = trail if session else _trails[counter]
+    token = _current.set(trail)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
 
 def function_tools(tools: AsyncTools) -> list[Tool]:
     """The memory tools, for an `Agent`'s `tools`."""
 
     async def invoke(context: ToolContext[Any], arguments: str) -> str:
-        return (await tools.call(context.tool_name, arguments, context.tool_call_id)).text
+        with _following(context):
+            return (await tools.call(context.tool_name, arguments, context.tool_call_id)).text
 
     return [
         FunctionTool(each["name"], each["description"], each["parameters"], invoke) for each in tools.openai_responses()
@@ -44,27 +71,33 @@ class CrewmindSession(SessionABC):
     ) -> None:
         self.session_id, self.session_settings = session_id, session_settings
         self._client, self._space = client, space
+        self._run = f"{TAG}:{json.dumps([space, client.subject, session_id], ensure_ascii=False)}"
 
-    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
-        latest = await self._latest(resolve_session_limit(limit, self.session_settings))
-        return [await self._item(turn) for turn in reversed(latest)]
+    # The SDK passes `wrapper` only to a session that takes it in all four methods.
+    async def get_items(self, limit: int | None = None, *, wrapper: Wrapper = None) -> list[TResponseInputItem]:
+        with _following(wrapper, self._run):
+            latest = await self._latest(resolve_session_limit(limit, self.session_settings))
+            return [_marked(await self._item(turn), turn) for turn in reversed(latest)]
 
-    async def add_items(self, items: list[TResponseInputItem]) -> None:
-        session = await self.crewmind_id()
-        for start in range(0, len(items), BATCH):
-            await self._client.remember_all(_turn(item, session) for item in items[start : start + BATCH])
+    async def add_items(self, items: list[TResponseInputItem], *, wrapper: Wrapper = None) -> None:
+        with _following(wrapper, self._run):
+            session = await self.crewmind_id()
+            for start in range(0, len(items), BATCH):
+                await self._client.remember_all(_turn(item, session) for item in items[start : start + BATCH])
 
-    async def pop_item(self) -> TResponseInputItem | None:
-        while latest := await self._latest(1):
-            with suppress(NotFound):  # Another caller popped it first.
-                item = await self._item(latest[0])
-                await self._client.forget(latest)
-                return item
+    async def pop_item(self, *, wrapper: Wrapper = None) -> TResponseInputItem | None:
+        with _following(wrapper, self._run):
+            while latest := await self._latest(1):
+                with suppress(NotFound):  # Another caller popped it first.
+                    item = await self._item(latest[0])
+                    await self._client.forget(latest)
+                    return item
         return None
 
-    async def clear_session(self) -> None:
-        while turns := await self._latest(BATCH):
-            await self._client.forget(turns)
+    async def clear_session(self, *, wrapper: Wrapper = None) -> None:
+        with _following(wrapper, self._run):
+            while turns := await self._latest(BATCH):
+                await self._client.forget(turns)
 
     async def crewmind_id(self) -> str:
         """The session's id on the server. It is asked for each time, since a session that is emptied is removed."""
@@ -120,6 +153,12 @@ def _reworded(item: dict[str, Any], text: str) -> dict[str, Any]:
     return item | {"content": [{"type": "input_text", "text": text}, *others]}
 
 
+def _marked(item: TResponseInputItem, turn: Memory) -> TResponseInputItem:
+    if not (turn.suspect and _said(item)):
+        return item
+    return cast("TResponseInputItem", _reworded(dict(item), f"{_said(item)}\n[Suspect. {SUSPECT}]"))
+
+
 def _turn(item: Mapping[str, Any], session: str) -> NewMemory:
     """Only what was said is searched. A tool's output often quotes memories, and would be found in their place."""
     said = _said(item)
@@ -129,6 +168,7 @@ def _turn(item: Mapping[str, Any], session: str) -> NewMemory:
         "speaker": item.get("role"),
         "tags": [TAG],
         "importance": None if said else 0,
+        "used_none": None if said and item["role"] == "assistant" else True,  # Only there does the model state a thing.
     }
     if len(data := json.dumps(item).encode()) > MOST_METADATA_BYTES:
         return {**turn, "attachment": {"data": data, "media_type": "application/json"}}

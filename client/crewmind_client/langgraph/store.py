@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
+from langchain_core.tools import StructuredTool
 from langgraph.store.base import (
     BaseStore,
     GetOp,
@@ -27,11 +28,17 @@ from crewmind_client.inputs import MemoryFilter, listed
 from crewmind_client.labels import path_tag
 from crewmind_client.langgraph.matching import meets, passes
 from crewmind_client.langgraph.values import as_lines, current_value, digest
+from crewmind_client.tools import rechecks
+from crewmind_client.tools.arguments import json_schema
+from crewmind_client.tools.catalogue import ANSWER
+from crewmind_client.tools.dispatch import answer_recheck
 
 MOST_HITS = 200
 MOST_TAGS = 100
 MOST_CHARACTERS = 2_000_000
 ATTEMPTS = 20
+SUSPECT = "_suspect"
+"""The field that is added to a suspect item's value, since the value is all that a model is shown."""
 
 Namespace = tuple[str, ...]
 Scored = tuple[Memory, float | None]
@@ -63,20 +70,43 @@ class CrewmindStore(BaseStore):
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await asyncio.to_thread(self.batch, list(ops))
 
+    def recheck_tool(self) -> StructuredTool:
+        """The tool with which a model answers its rechecks."""
+
+        def answer(**arguments: Any) -> str:
+            return answer_recheck(self._client, arguments)
+
+        schema = json_schema(ANSWER.arguments, strict=False)
+        return StructuredTool(name=ANSWER.name, description=ANSWER.description, args_schema=schema, func=answer)
+
+    def recheck_prompt(self, namespace_prefix: Namespace = ()) -> str:
+        """This agent's first few rechecks, for a prompt, or "". With a prefix they quote only the items under it."""
+
+        def may_show(metadata: Any) -> bool:
+            stored = metadata.get("langgraph", {}) if isinstance(metadata, dict) else {}
+            return tuple(stored.get("namespace", ()))[: len(namespace_prefix)] == tuple(namespace_prefix)
+
+        return rechecks.pending_text(self._client, may_show)
+
     def _read(self, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
         if isinstance(op, GetOp):
             for memory in self._current(self._key_tag(op.namespace, op.key)):
-                self._refresh([memory] if op.refresh_ttl else [])
+                self._hand_over([memory], op.refresh_ttl)
                 return Item(**_fields(memory))
             return None
         if isinstance(op, SearchOp):
             candidates = self._ranked(op) if op.query and op.query.strip() else self._listed(op)
             found = list(islice(candidates, op.offset, op.offset + op.limit))
-            self._refresh(memory for memory, _ in found if op.refresh_ttl)
+            self._hand_over([memory for memory, _ in found], op.refresh_ttl)
             return [SearchItem(**_fields(memory), score=score) for memory, score in found]
         namespaces = {_address(memory)[0] for memory in self._current(self._prefix_tag(()))}
         met = (each for each in namespaces if all(meets(each, condition) for condition in op.match_conditions or ()))
         return sorted({each[: op.max_depth] for each in met})[op.offset : op.offset + op.limit]
+
+    def _hand_over(self, memories: Sequence[Memory], refresh_ttl: bool) -> None:
+        """Finding items reads many more than are returned. Only those returned count as given to the thread."""
+        self._client._note_reads(memory.id for memory in memories)
+        self._refresh(memories if refresh_ttl else [])
 
     def _listed(self, op: SearchOp) -> Iterator[Scored]:
         memories = self._current(self._prefix_tag(op.namespace_prefix))
@@ -84,10 +114,10 @@ class CrewmindStore(BaseStore):
 
     def _ranked(self, op: SearchOp) -> Iterator[Scored]:
         """The server cannot filter by value. Where its best hits are too few, what passes is ranked group by group."""
-        seen = set()
+        seen, aside = set(), self._client._aside()
 
         def recalled(tags: list[str], limit: int) -> Iterator[Scored]:
-            for hit in self._client.recall(op.query or "", limit=limit, filter=self._tagged(tags), expand=False):
+            for hit in aside.recall(op.query or "", limit=limit, filter=self._tagged(tags), expand=False):
                 if not _is_item(hit.memory):
                     continue
                 stored = _stored(hit.memory)
@@ -108,7 +138,7 @@ class CrewmindStore(BaseStore):
             wanted = self._tagged([self._key_tag(op.namespace, op.key)])
             if op.value is None:
                 wanted["statuses"] = ["ACTIVE", "RETRACTED", "QUARANTINED"]
-            existing = list(self._client.memories(wanted))
+            existing = list(self._client._aside().memories(wanted))
             with suppress(Conflict, NotFound):  # Another writer changed the item first, so look at it again.
                 return self._replace(existing, op)
         raise Conflict("The item kept changing while it was being written.")
@@ -119,13 +149,14 @@ class CrewmindStore(BaseStore):
                 self._client.forget(existing)
             return
         paths = self._fields if op.index is None else op.index or ()
-        texts = [text for path in paths for text in get_text_at_path(op.value, path)] if paths else as_lines(op.value)
+        value = {name: each for name, each in op.value.items() if (name, each) != (SUSPECT, rechecks.SUSPECT)}
+        texts = [text for path in paths for text in get_text_at_path(value, path)] if paths else as_lines(value)
         text = "" if op.index is False else "\n".join(texts).replace("\0", " ").strip()[:MOST_CHARACTERS]
         content = text or f"The LangGraph item {json.dumps([*op.namespace, op.key], ensure_ascii=False)}"
         stored = {
             "namespace": op.namespace,
             "key": op.key,
-            "value": dict(op.value),
+            "value": value,
             "ttl": op.ttl,
             "indexed": bool(text),
             "digest": digest(content),
@@ -165,7 +196,7 @@ class CrewmindStore(BaseStore):
     def _current(self, tag: str) -> Iterator[Memory]:
         """Most recently written first. Two writers that raced for a new key leave two memories: the later counts."""
         seen = set()
-        for memory in self._client.memories(self._tagged([tag]), order="LAST_RECORDED"):
+        for memory in self._client._aside().memories(self._tagged([tag]), order="LAST_RECORDED"):
             if _is_item(memory) and _address(memory) not in seen:
                 seen.add(_address(memory))
                 yield memory
@@ -202,4 +233,5 @@ def _address(memory: Memory) -> tuple[Namespace, str]:
 def _fields(memory: Memory) -> dict[str, Any]:
     namespace, key = _address(memory)
     times = {"created_at": memory.occurred_at, "updated_at": memory.created_at}
-    return {"namespace": namespace, "key": key, "value": _stored(memory)["value"], **times}
+    value = _stored(memory)["value"] | ({SUSPECT: rechecks.SUSPECT} if memory.suspect else {})
+    return {"namespace": namespace, "key": key, "value": value, **times}
