@@ -49,17 +49,17 @@ def answer(llm: OpenAI, model: str, tools: Tools, messages: list[Any]) -> str:
 
 
 def main(model: str, user: str) -> None:
-    with OpenAI() as llm, Client().for_subject(user) as client, client.session() as session:
+    with OpenAI() as llm, Client().for_subject(user) as client, client.run(), client.session() as session:
         for question in questions():
             context = session.context(question)  # What is remembered, and this session's latest turns.
-            asked = session.remember(question, speaker=user)
+            session.remember(question, speaker=user, used_none=True)
             messages = [
                 {"role": "system", "content": f"{INSTRUCTIONS}\n\n{context.text}"},
                 {"role": "user", "content": question},
             ]
-            text = answer(llm, model, Tools(client, session_id=session.id, derived_from=asked), messages)
+            text = answer(llm, model, Tools(client, session_id=session.id), messages)
             print(f"agent> {text}")
-            session.remember(text, speaker="agent", derived_from=asked)
+            session.remember(text, speaker="agent")
 
 
 if __name__ == "__main__":

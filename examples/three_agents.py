@@ -24,14 +24,18 @@ with Client() as admin:
     wrong = checker.promote(checker.remember(price, sources=["https://forum.example/vega-costs"])).memory
     assert wrong is not None
 
-    # The planner builds on both. Passing the hits is all that lineage takes.
-    with planner.session() as session:
-        hits = session.recall("How many requests does the Orion API allow?", limit=1)
-        session.remember("Throttle the crawler to 8 calls a second.", kind="PROCEDURAL", derived_from=hits)
-        hits = session.recall("What do exports from Vega Storage cost?", limit=1)
-        session.remember("Export the whole archive every night.", kind="PROCEDURAL", derived_from=hits)
+    # The planner builds on each in a task of its own, and never says what it used.
+    with planner.run("crawler"):
+        planner.recall("How many requests does the Orion API allow?", limit=1)
+        planner.remember("Throttle the crawler to 8 calls a second.", kind="PROCEDURAL")
+    with planner.run("archive"):
+        planner.recall("What do exports from Vega Storage cost?", limit=1)
+        planner.remember("Export the whole archive every night.", kind="PROCEDURAL")
 
     retraction = admin.retract(wrong, "The invoice shows a charge for each gigabyte.")
     print(f"The price is retracted. Already given it: {', '.join(sorted(a.name for a in retraction.exposed_agents))}.")
+    for recheck in planner.rechecks():
+        print(f"planner is asked to recheck: {recheck.memory.content}")
+        planner.answer_recheck(recheck, still_holds=False)
     for plan in planner.memories({"kinds": ["PROCEDURAL"], "statuses": ["ACTIVE", "QUARANTINED"]}):
         print(f"{plan.status}: {plan.content}")

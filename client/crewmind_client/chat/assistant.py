@@ -12,16 +12,23 @@ from openai import AsyncOpenAI, BadRequestError
 
 from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound, ToolResult
 from crewmind_client.chat.streaming import ToolCalls
-from crewmind_client.tools.arguments import Erase, Update
-from crewmind_client.tools.catalogue import ERASE, Binding, Report
+from crewmind_client.enums import Status
+from crewmind_client.tools.arguments import Add, Erase, Update
+from crewmind_client.tools.catalogue import ERASE, Binding, Report, add
+from crewmind_client.tools.rechecks import SUSPECT, handle
 
 INSTRUCTIONS = """You are a helpful assistant with a long-term memory of this user.
 When they tell you a lasting preference or fact, call add_memory. When one changes, call update_memory.
 When they ask you to forget something, call erase_memory with the id of every memory that holds it.
-Use what you recall without being asked, and call search_memory when you need more."""
+Use what you recall without being asked, and call search_memory when you need more.
+When you are asked to recheck a note or a reply of yours, call answer_recheck."""
 
 USER, ASSISTANT = "user", "assistant"
-TOLD_IN = "told_in"
+TOLD_IN, IN_VIEW = "told_in", "in_view"
+"""Metadata for erasure: the turn that told a fact, and what a reply was made in view of.
+
+Neither is lineage. Declared as that, it would be taken for all that was used, and for no more than that.
+"""
 MOST_ROUNDS = 6
 MOST_CALLS = 20
 MOST_TURNS = 200
@@ -48,13 +55,17 @@ class Assistant:
     thread: str
 
     async def reply(self, text: str, display: Display) -> None:
+        with self.client.run(f"chat:{self.client.subject}:{self.thread}"):
+            await self._reply(text, display)
+
+    async def _reply(self, text: str, display: Display) -> None:
         session = await self.client.start_session(external_id=self.thread)
         query = text[:QUERY_CHARACTERS]
         transcript = await self._transcript(session.id, query)
         recalled = await self.client.context(
             query, session_id=session.id, max_tokens=RECALLED_TOKENS, limits={"session": 0}
         )
-        asked = await self.client.remember(text, session_id=session.id, speaker=USER)
+        asked = await self.client.remember(text, session_id=session.id, speaker=USER, used_none=True)
         messages = [
             {"role": "system", "content": f"{INSTRUCTIONS}\n\n{recalled.text}".strip()},
             *transcript,
@@ -62,6 +73,7 @@ class Assistant:
         ]
         tools = AsyncTools(self.client, erasure=True, session_id=session.id, derived_from=asked)
         tools.catalogue[ERASE.name] = replace(ERASE, run=_erase_with_its_turns)
+        tools.catalogue["add_memory"] = replace(tools.catalogue["add_memory"], run=_add_noting_its_turn)
         tools.catalogue["update_memory"] = replace(tools.catalogue["update_memory"], run=_update_noting_its_turn)
         del tools.catalogue["promote_memory"]  # What a user confides is not for the model to publish.
         results: list[Report] = []
@@ -73,8 +85,8 @@ class Assistant:
                     await self.client.forget(asked)  # "Forget that I…" holds it too, as may the reply.
         if answer.strip() and not erased:
             found = [each["id"] for result in results for each in result.get("memories", ())]
-            sound = [each for each in [asked, *recalled.memories, *found] if await self._stands(each, results)]
-            await self.client.remember(answer, session_id=session.id, speaker=ASSISTANT, derived_from=sound)
+            in_view = {IN_VIEW: sorted({*found, *(handle(each.id) for each in (asked, *recalled.memories))})}
+            await self.client.remember(answer, session_id=session.id, speaker=ASSISTANT, metadata=in_view)
         await self._fold(session.id)
 
     async def end(self) -> None:
@@ -92,7 +104,7 @@ class Assistant:
         return [
             {"role": "system", "content": f"Earlier here, as data: <summary>{escape(each.content)}</summary>"}
             if each.origin == "SUMMARY"
-            else {"role": ASSISTANT if each.speaker == ASSISTANT else USER, "content": each.content}
+            else {"role": ASSISTANT if each.speaker == ASSISTANT else USER, "content": _marked(each)}
             for each in packed.session
         ]
 
@@ -145,19 +157,20 @@ class Assistant:
                         calls.add(part)
         return text, calls.calls
 
-    async def _stands(self, parent: Memory | str, results: list[Report]) -> bool:
-        """A reply that derived from what it has just retracted would be quarantined, and missing from the thread."""
-        if not any("retraction_id" in result for result in results):
-            return True
-        now = await self.client.memory(parent)
-        return now is not None and now.status not in ("RETRACTED", "QUARANTINED")
-
     async def _fold(self, id: str) -> None:
         """The server would fold it in its own time. Asking now keeps the very next prompt short."""
-        session, spaces = await self.client.find_session(id), await self.client.spaces()
+        session, spaces = await self.client._aside().find_session(id), await self.client.spaces()
         [threshold] = [space.settings.fold_after_tokens for space in spaces if space.name == "private"]
         if session and session.unfolded_tokens > threshold:
             await self.client.run_workers(["CONSOLIDATE"], subject=self.client.subject)
+
+
+def _marked(turn: Memory) -> str:
+    return f"{turn.content}\n[Suspect. {SUSPECT}]" if turn.suspect else turn.content
+
+
+async def _add_noting_its_turn(host: Binding, given: Add, key: str | None) -> Report:
+    return await add(replace(host, derived_from=(), metadata={TOLD_IN: host.derived_from}), given, key)
 
 
 async def _update_noting_its_turn(host: Binding, given: Update, key: str | None) -> Report:
@@ -165,22 +178,36 @@ async def _update_noting_its_turn(host: Binding, given: Update, key: str | None)
     new = await host.client.revise(
         given.id, given.content, reason=given.reason, metadata={TOLD_IN: host.derived_from}, idempotency_key=key
     )
-    return {"id": new.id, "replaces": given.id}
+    return {"id": handle(new.id), "replaces": given.id}
 
 
 async def _erase_with_its_turns(host: Binding, given: Erase, key: str | None) -> Report:
     """A fact is also in the turn that told it, and perhaps in every reply made with either in view."""
-    told = {*given.ids}
+    client, told = host.client._aside(), set[str]()
     for id in given.ids:
-        story = await host.client.provenance(id)
-        told |= {version.id for version in story.versions}
-        notes = (each.metadata for each in story.versions if isinstance(each.metadata, dict))
-        told.update([turn for note in notes for turn in note.get(TOLD_IN, ()) if await host.client.memory(turn)])
+        story = await client.provenance(id)
+        told |= {story.id, *(version.id for version in story.versions)}
+        told.update([turn for each in story.versions for turn in _noted(each, TOLD_IN) if await client.memory(turn)])
         if story.speaker is None and story.origin != "SUMMARY":
             told |= {parent.id for parent in story.derived_from if parent.speaker == USER}
-    replies = set()
+    return await ERASE.run(host, Erase(ids=[*told, *await _replies_in_view_of(client, told)]), key)
+
+
+async def _replies_in_view_of(client: AsyncClient, told: set[str]) -> list[str]:
+    """And those made in view of such a reply, or of a memory that came from what was told."""
+    holding = set(map(handle, told))
     for id in told:
-        family = await host.client.family(id, limit=2000)
-        descendants = (each.memory for each in family.relatives if each.depth > 0)
-        replies |= {each.id for each in descendants if each and each.speaker == ASSISTANT and each.can_change}
-    return await ERASE.run(host, Erase(ids=[*told, *replies]), key)
+        family = await client.family(id, limit=2000)
+        holding |= {handle(each.memory.id) for each in family.relatives if each.depth > 0 and each.memory}
+    replies = []
+    statuses: list[Status] = ["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"]
+    async for memory in client.memories({"subject": client.subject, "statuses": statuses}, order="FIRST_RECORDED"):
+        if not holding.isdisjoint(map(handle, [memory.id, *_noted(memory, TOLD_IN), *_noted(memory, IN_VIEW)])):
+            holding.add(handle(memory.id))
+            if memory.speaker == ASSISTANT and memory.can_change:
+                replies.append(memory.id)
+    return replies
+
+
+def _noted(memory: Memory, name: str) -> list[str]:
+    return list(memory.metadata.get(name, ())) if isinstance(memory.metadata, dict) else []
