@@ -73,11 +73,12 @@ def test_the_transcript_is_what_the_server_holds_now(server, ada):
     async def main():
         async with AsyncClient(server.url, ada.key) as client:
             session = CrewmindSession("thread", client)
-            await session.add_items([{"role": "user", "content": "I am 43."}, ITEMS[2], ITEMS[0], ITEMS[3]])
-            asked, answered, greeted, _ = [turn async for turn in client.turns(await session.crewmind_id())]
-            await client.revise(answered, "Hello.")
-            await client.revise(asked, "I am 34.")
-            await client.retract(greeted, "It was not said.")
+            age, town = ({"role": "user", "content": text} for text in ("I am 43.", "My office is in Rome."))
+            await session.add_items([age, ITEMS[2], town, ITEMS[3]])
+            asked, answered, misheard, _ = [turn async for turn in client.turns(await session.crewmind_id())]
+            await client.in_run("edits").revise(answered, "Hello.")
+            await client.in_run("edits").revise(asked, "I am 34.")
+            await client.retract(misheard, "It was not said.")
             return await session.get_items(), await session.get_items(1)
 
     items, latest = asyncio.run(main())
