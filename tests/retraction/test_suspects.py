@@ -228,3 +228,14 @@ def test_receipts_that_name_no_run_still_show_exposure(admin, price, bob, graph)
     assert contents(each["memory"] for each in bob.call("rechecks", "memory { content }")) == [
         "The door budget is 800 euros."
     ]
+
+
+def test_a_note_stays_suspect_when_only_some_of_the_many_tainted_things_it_read_are_released(ada, bob, price):
+    sound = ids(
+        ada.remember_all({"content": f"Dock {n}.", "space": "shared", "derivedFrom": [price]} for n in range(6))
+    )
+    for id in sound:
+        bob.in_run("quote").memory(id)
+    budget = note(bob.in_run("quote"), price, "The door budget is 800 euros.")
+    ada.call("release", "id", retractionId=ada.retract(price)["id"], ids=sound)
+    assert bob.call("rechecks", "id because { id }") == [{"id": budget, "because": [{"id": price}]}]

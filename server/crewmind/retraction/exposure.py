@@ -16,6 +16,7 @@ from crewmind.store.receipts import Receipts, occasion_in
 from crewmind.store.runs import Occasion, disguised
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
+    lineage,
     receipts,
     runs,
     suspects,
@@ -77,10 +78,20 @@ class Exposures:
             if not (edges or open_runs):
                 return
             await self.writer.maintain(retraction.crew, partial(_note_runs, open_runs))
-            for start in range(0, len(edges), MARK_STEP):
-                await self.writer.maintain(retraction.crew, partial(_add, edges[start : start + MARK_STEP]), alone=True)
+            await self._add_all(retraction, edges)
             marked.update(replay.exposures)
             noted.update((key, id) for key, run in open_runs.items() for id in run.causes)
+
+    async def find_other_causes(self, retraction: Retraction, tainted: set[str], freed: set[str]) -> None:
+        """A suspect keeps edges to only a few of its causes, so it may have others than those that were freed."""
+        edges = await suspects.edges_of(self.database, retraction.id)
+        if affected := {memory for memory, cause, _ in edges if cause in freed}:
+            replay = await self.replay(retraction, tainted, {}, await lineage.earliest(self.database, list(tainted)))
+            await self._add_all(retraction, [edge for id in affected for edge in replay.exposures.get(id, ())])
+
+    async def _add_all(self, retraction: Retraction, edges: Sequence[suspects.Exposure]) -> None:
+        for start in range(0, len(edges), MARK_STEP):
+            await self.writer.maintain(retraction.crew, partial(_add, edges[start : start + MARK_STEP]), alone=True)
 
     async def prune(self, retraction: Retraction) -> None:
         """Clears whatever was suspect only through memories that are sound again."""

@@ -73,6 +73,7 @@ class Releaser(TaskWorker):
         await self.in_mark_steps(
             task, freed, lambda commit, ids: retractions.free(commit.tx, task.id, task.retraction, ids)
         )
+        await self.exposures.find_other_causes(reach.retraction, tainted, freed)
         await self.exposures.prune(reach.retraction)
         return freed
 
