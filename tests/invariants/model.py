@@ -1,4 +1,4 @@
-"""Visibility and lineage as plain sets and walks, to hold the server against."""
+"""Visibility, lineage, policies and retention as plain sets and walks, to hold the server against."""
 
 from dataclasses import dataclass, field
 
@@ -14,12 +14,26 @@ class Memory:
     parents: list
     previous: "Memory | None" = None
     is_copy: bool = False
+    is_turn: bool = False
     has_ttl: bool = False
+    pinned: bool = False
+    aged: bool = False
+    """Time has passed since it was written."""
+    lost: bool = False
     superseded: bool = False
     expired: bool = False
     erased: bool = False
     retracted_by: set = field(default_factory=set)
     quarantined_by: set = field(default_factory=set)
+    failed_under: set = field(default_factory=set)
+    """The retractions under which it failed a recheck."""
+
+    def __repr__(self):
+        return f"<{self.text} {self.id}>"
+
+    @property
+    def gone(self):
+        return self.erased or self.expired
 
     @property
     def taints(self):
@@ -40,10 +54,16 @@ def closure(starts, neighbours):
     return found
 
 
+def with_earlier_versions(memories):
+    return closure(memories, lambda one: [one.previous] if one.previous else [])
+
+
 @dataclass
 class Crew:
     curators: tuple
     team: dict
+    policy: str = "open"
+    """The team space's: `open`, `review` or `corroborate`."""
     memories: list = field(default_factory=list)
 
     def reads(self, agent, space):
@@ -53,7 +73,10 @@ class Crew:
         return self.reads(agent, space) and (space != "team" or self.team[agent] == "WRITE")
 
     def sees(self, agent, memory):
-        return self.reads(agent, memory.space) and not (memory.erased or memory.expired)
+        return self.reads(agent, memory.space) and not memory.gone
+
+    def is_gated(self, space):
+        return space == "team" and self.policy != "open"
 
     def refusal_to_write(self, agent, space):
         return None if self.writes(agent, space) else "FORBIDDEN" if self.reads(agent, space) else "NOT_FOUND"
@@ -73,9 +96,35 @@ class Crew:
         )
 
     def retract(self, memory, retraction):
-        retracted = closure([memory], lambda one: [one.previous] if one.previous else [])
+        retracted = with_earlier_versions([memory])
         for each in closure(retracted, self.children):
             (each.retracted_by if each in retracted else each.quarantined_by).add(retraction)
+
+    def quarantine(self, memory, retraction):
+        for each in closure([memory], self.children):
+            if retraction not in each.retracted_by:
+                each.quarantined_by.add(retraction)
+
+    def release(self, memory, retraction):
+        """Returns it, and what was tainted only through it."""
+        freed = [memory]
+        memory.quarantined_by.discard(retraction)
+        memory.failed_under.discard(retraction)
+        for each in self.memories:
+            is_held = retraction in each.quarantined_by - each.failed_under
+            through_freed = any(parent in freed for parent in each.parents)
+            through_others = any(retraction in parent.taints for parent in each.parents)
+            falls_short = each.space == "team" and self.policy == "corroborate" and not each.gone
+            if is_held and through_freed and not through_others and not falls_short:
+                each.quarantined_by.discard(retraction)
+                freed.append(each)
+        return freed
+
+    def apply_retention(self, space):
+        """Of facts, for less long than time passes in one step."""
+        due = [each for each in self.memories if each.space == space and each.aged and not each.is_turn]
+        for each in with_earlier_versions(each for each in due if not (each.pinned or each.superseded)):
+            each.expired = True
 
     def undo(self, retraction):
         for each in self.memories:

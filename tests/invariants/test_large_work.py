@@ -4,6 +4,7 @@ import pytest
 
 from crewmind.store import tasks as task_worker
 from tests.api import contents, ids, refused
+from tests.invariants.steps import take_small_steps
 
 COUNT = 12
 TASK = "kind total done"
@@ -11,17 +12,7 @@ TASK = "kind total done"
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch, server):
-    for module in (
-        "crewmind_graph.tasks",
-        "crewmind.retraction.spreading",
-        "crewmind.erasure.service",
-        "crewmind.erasure.eraser",
-    ):
-        monkeypatch.setattr(f"{module}.STEP", 3)
-    for module in ("store.tasks", "store.status", "retraction.spreading"):
-        monkeypatch.setattr(f"crewmind.{module}.MARK_STEP", 5)
-    monkeypatch.setattr("crewmind.store.tasks.FINISHED_AT_ONCE", 4)
-    monkeypatch.setattr("crewmind.sessions.summaries.MOST_SOURCES", 5)
+    take_small_steps(monkeypatch, step=3, mark_step=5, finished_at_once=4)
 
 
 @pytest.fixture

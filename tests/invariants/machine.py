@@ -1,0 +1,518 @@
+"""One crew that takes random steps. Each predicts whether its call is refused, and then what agents see."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from crewmind.store.texts import STAND_IN
+from tests.api import Refused, ids
+from tests.exports import EVERY_STATUS
+from tests.invariants.model import Crew, Memory, closure, with_earlier_versions
+from tests.invariants.suspicion import Suspicion
+
+NAMES = ["ada", "bob", "cur", "admin"]
+TTL = 3_000
+RETENTION = [{"kind": "SEMANTIC", "days": 0.9 * TTL / 86_400}]
+POLICIES = {
+    "open": {"requireReview": False, "minIndependentSources": 1},
+    "review": {"requireReview": True, "minIndependentSources": 1},
+    "corroborate": {"requireReview": False, "minIndependentSources": 2},
+}
+WORKERS = ["FINISH_TASKS", "SWEEP", "CONSOLIDATE", "ARCHIVE", "REHYDRATE"]
+# Unlike each other, so that no note restates another.
+WORDS = """anchor violin glacier pepper tractor opera lantern falcon invoice marble cactus helmet orbit walnut canal
+    chess velvet turbine monk tulip subway cobalt pillow harvest enzyme trumpet desert passport oyster ladder comet
+    wallet bamboo referee syrup magnet castle zebra kettle poem volcano button diesel spider library mustard kayak
+    algebra chimney perfume""".split()  # noqa: SIM905
+
+STEPS = {}
+
+
+def step(weight):
+    return lambda method: STEPS.setdefault(method, weight) and method
+
+
+class Machine:
+    def __init__(self, seed, admin, stranger, clock, home):
+        self.chance, self.stranger, self.clock, self.home = random.Random(seed), stranger, clock, home
+        members = {name: admin.add_agent(name, "CURATOR" if name == "cur" else "MEMBER") for name in NAMES[:3]}
+        # The checks read everything, so they have a run of their own, in which nothing is written.
+        self.agents = {name: agent.in_run("checks") for name, agent in (members | {"admin": admin}).items()}
+        self.admin = self.agents["admin"]
+        admin.team("team", ada="WRITE")
+        self.model = Crew(("cur", "admin"), {"ada": "WRITE", "admin": "WRITE"})
+        self.suspicion = Suspicion(self.model.memories)
+        self.sessions, self.retractions, self.promoted, self.pending = {}, [], set(), {}
+        self.log, self.taken = [f"Seed {seed}"], []
+
+    def begin(self):
+        """Chance alone seldom builds chains that are several steps deep before it retracts their root."""
+        first, second, third = self.chance.sample(NAMES, 3)
+        with self.logged():
+            self.propose(first, self.store(first, "private"), "shared")
+            self.store(second, "private", parents=self.model.memories[-1:])
+            self.store(second, "shared", parents=self.model.memories[-1:])
+            for name in (third, first):
+                self.give(name, "one", self.model.memories[-1])
+                self.store(name, "shared")
+
+    def take_steps(self, count):
+        """A step that has nothing to act on returns False, and does not count."""
+        goal = len(self.taken) + count
+        while len(self.taken) < goal:
+            [method], name = self.chance.choices(list(STEPS), list(STEPS.values())), self.chance.choice(NAMES)
+            with self.logged():
+                with self.workers_running(self.chance.random() < 0.15):
+                    if method(self, name) is False:
+                        continue
+                self.taken.append(method.__name__)
+                self.follow_promotions()
+                self.compare(name, NAMES[len(self.taken) % len(NAMES)])
+
+    def end(self):
+        with self.logged():
+            self.retract(self.model.memories[0].author, self.model.memories[0])  # It has the most descendants.
+            self.work("FINISH_TASKS")
+            self.compare(*NAMES)
+            assert self.admin.call("tasks", "id") == []
+            self.verify()
+
+    def move_to(self, server):
+        self.agents = {name: agent.on(server) for name, agent in self.agents.items()}
+        self.admin = self.agents["admin"]
+
+    def verify(self):
+        problem = self.admin.verify()["problem"]
+        assert problem is None or problem["memoryId"] in [each.id for each in self.model.memories if each.lost]
+
+    # What the steps share
+
+    @contextmanager
+    def logged(self):
+        try:
+            yield
+        except Exception as error:
+            error.add_note("\n".join(self.log))
+            raise
+
+    def note(self, *what):
+        self.log.append(" ".join(map(str, what)))
+
+    @contextmanager
+    def workers_running(self, are_running, names=WORKERS):
+        with ThreadPoolExecutor(1) as pool:
+            working = pool.submit(self.work, *names) if are_running else None
+            self.working = working
+            yield
+            self.await_workers()
+
+    def await_workers(self):
+        if self.working:
+            self.working.result()
+
+    def work(self, *names):
+        """Only bringing a lost text back may fail."""
+        may_fail = {"REHYDRATE"} if any(each.lost for each in self.model.memories) else set()
+        runs = self.admin.call("runWorkers", "name error", names=names)
+        assert [run for run in runs if run["error"] and run["name"] not in may_fail] == []
+
+    def pick(self, among=None):
+        """Half the time one of the latest, so that lineage grows deep."""
+        memories = self.model.memories if among is None else among
+        return self.chance.choice(memories[-4:] if self.chance.random() < 0.5 else memories)
+
+    def actor(self, name, memory):
+        """Mostly the author, since most others are refused."""
+        return memory.author if self.chance.random() < 0.7 else name
+
+    def witness(self, memory):
+        """An agent that can read it."""
+        return self.agents[memory.space if memory.space in NAMES else "admin"]
+
+    def attempt(self, refusal, call):
+        try:
+            result = call()
+        except Refused as error:
+            assert error.code == refusal, error  # noqa: PT017 (most calls are not refused)
+            self.note("  refused:", refusal)
+            return None
+        assert refusal is None
+        return result
+
+    def new_text(self):
+        number = len(self.model.memories)
+        return f"{WORDS[number % len(WORDS)].title()} {number}."
+
+    def compare(self, *names):
+        must, may = self.suspicion.must(), self.suspicion.may()
+        for name in dict.fromkeys(names):
+            listed = self.agents[name].memories(
+                "id content status subject origin pinned suspect", statuses=EVERY_STATUS
+            )
+            listed = {each["id"]: each for each in listed if each["origin"] != "SUMMARY"}
+            seen = [each for each in self.model.memories if self.model.sees(name, each)]
+            assert {id: (m["content"], m["status"], m["subject"], m["pinned"]) for id, m in listed.items()} == {
+                m.id: (STAND_IN if m.lost else m.text, m.status, m.subject, m.pinned) for m in seen
+            }
+            for each in seen:
+                assert listed[each.id]["suspect"] or not must[each], f"{each} must be suspect"
+                assert may[each] or not listed[each.id]["suspect"], f"{each} must not be suspect"
+
+    # Writing
+
+    def give(self, name, run, memory):
+        self.note(name, "reads in run", run, memory)
+        found = self.agents[name].in_run(run).memory(memory.id, "id")
+        assert (found is not None) == self.model.sees(name, memory)
+        if found:
+            self.suspicion.read((name, run), memory)
+
+    def store(self, name, space, subject=None, parents=(), run="one", in_session=False, **fields):
+        place, text, agent = name if space == "private" else space, self.new_text(), self.agents[name].in_run(run)
+        for each in parents:
+            self.give(name, run, each)
+        self.note(name, "writes in run", run, text, space, subject, parents, fields, "in a session" * in_session)
+        fields |= {"space": space, "subject": subject, "derivedFrom": [each.id for each in parents]}
+        if is_turn := in_session and self.model.writes(name, place) and not self.model.is_gated(place):
+            fields["sessionId"] = agent.start_session(space=space, subject=subject, externalId="talk")
+            self.sessions[fields["sessionId"]] = name, place, subject
+        else:
+            subject = subject or next((each.subject for each in parents if each.subject), None)
+        hidden = "NOT_FOUND" if not all(self.model.sees(name, each) for each in parents) else None
+        gated = "FORBIDDEN" if self.model.is_gated(place) else None
+        refusal = hidden or self.model.refusal_to_write(name, place) or gated
+        if not (id := self.attempt(refusal, lambda: agent.write(text, **fields))):
+            return None
+        memory = Memory(id, text, name, place, subject, list(parents), is_turn=is_turn, has_ttl="ttlSeconds" in fields)
+        memory.quarantined_by = {each for parent in parents for each in parent.taints}
+        self.model.memories.append(memory)
+        self.suspicion.wrote((name, run), memory, is_declared=bool(parents) or "usedNone" in fields)
+        return memory
+
+    @step(22)
+    def write(self, name):
+        chance, run = self.chance, self.chance.choice(["one", "two"])
+        used = list(dict.fromkeys(self.pick() for _ in range(chance.randint(0, 2))))
+        used = [each for each in used if self.model.sees(name, each) or chance.random() < 0.15]
+        fields = {"ttlSeconds": TTL} if chance.random() < 0.2 else {}
+        if chance.random() < 0.5:  # It does not say what it used.
+            while used:
+                self.give(name, run, used.pop())
+            fields |= {"usedNone": True} if chance.random() < 0.15 else {}
+        space, subject = chance.choice(["private", "shared", "shared", "team"]), chance.choice([None, None, "dana"])
+        self.store(name, space, subject, used, run, in_session=chance.random() < 0.25, **fields)
+
+    @step(4)
+    def revise(self, name):
+        old, run, text = self.pick(), self.chance.choice(["one", "two"]), self.new_text()
+        if not self.promoted.isdisjoint(self.model.versions(old)):  # Carrying a revision to copies is not modelled.
+            return False
+        self.give(name := self.actor(name, old), run, old)
+        self.note(name, "revises in run", run, old, "to", text)
+        refusal = self.model.refusal_to_change(name, old) or ("CONFLICT" if old.superseded else None)
+        refusal = refusal or ("FORBIDDEN" if self.model.is_gated(old.space) else None)
+        if made := self.attempt(refusal, lambda: self.agents[name].in_run(run).revise(old.id, text)):
+            old.superseded = True
+            kept = {each: getattr(old, each) for each in ("is_copy", "is_turn", "has_ttl", "pinned")}
+            new = Memory(made["id"], text, name, old.space, old.subject, old.parents, old, **kept)
+            new.quarantined_by = old.taints
+            self.model.memories.append(new)
+            self.suspicion.wrote((name, run), new, is_declared=False)
+        return None
+
+    # Sharing
+
+    def propose(self, name, memory, space):
+        self.note(name, "promotes", memory, "to", space)
+        refusal = self.model.refusal_to_write(name, space) if self.model.sees(name, memory) else "NOT_FOUND"
+        refusal = refusal or ("UNAVAILABLE" if memory.lost else None)
+        is_suspect = not refusal and self.witness(memory).standing(memory.id) == "SUSPECT"
+        if result := self.attempt(refusal, lambda: self.agents[name].promote(memory.id, space=space)):
+            waits = is_suspect or self.model.is_gated(space)
+            assert result["status"] == ("REJECTED" if memory.taints else "PENDING" if waits else "ACCEPTED")
+            if not memory.taints:
+                self.promoted.add(memory)
+                self.pending[result["id"]] = name, memory, space
+                self.follow_promotions()
+
+    def follow_promotions(self, approved=None):
+        """One that waited is accepted only once its memory is sound, and a policy is met or a curator has approved."""
+        for id, (name, memory, space) in list(self.pending.items()):
+            found = self.admin.call("promotion", "status memory { id }", id=id)
+            if found and found["status"] == "ACCEPTED":
+                self.note("  accepted:", memory)
+                assert not any((memory.taints, memory.gone, self.suspicion.must()[memory]))
+                assert id == approved or not self.model.is_gated(space)
+                copy = Memory(found["memory"]["id"], memory.text, name, space, memory.subject, [memory], is_copy=True)
+                self.model.memories.append(copy)
+            if not found or found["status"] != "PENDING":
+                del self.pending[id]
+
+    def repeats_taint(self, memory):
+        return not memory.taints and any(each.taints for each in self.model.memories if each.text == memory.text)
+
+    @step(7)
+    def promote(self, name):
+        memory = self.pick()
+        if memory in self.promoted or memory.superseded or self.repeats_taint(memory):
+            return False
+        return self.propose(self.actor(name, memory), memory, self.chance.choice(["shared", "team"]))
+
+    @step(4)
+    def approve(self, name):
+        if not self.pending:
+            return False
+        proposer, memory, _ = self.pending[id := self.chance.choice(list(self.pending))]
+        if memory.gone or self.repeats_taint(memory):
+            return False
+        self.note("admin approves", memory)
+        is_suspect = self.witness(memory).standing(memory.id) == "SUSPECT"
+        refusal = "FORBIDDEN" if proposer == "admin" else None
+        if result := self.attempt(refusal, lambda: self.admin.call("approvePromotion", "status", id=id)):
+            assert result["status"] == ("PENDING" if is_suspect else "ACCEPTED")
+            self.follow_promotions(approved=id)
+        return None
+
+    @step(2)
+    def set_policy(self, name):
+        self.model.policy = self.chance.choice(["open", *POLICIES])
+        self.note("policy", self.model.policy)
+        self.admin.set_policy("team", **POLICIES[self.model.policy])
+
+    @step(3)
+    def grant(self, name):
+        name, permission = self.chance.choice(NAMES[:3]), self.chance.choice(["WRITE", "WRITE", "READ", "NONE"])
+        self.note("grant", name, permission)
+        self.admin.call("setAccess", "id", space="team", agent=name, permission=permission)
+        self.model.team[name] = permission
+
+    # Taking back
+
+    @step(6)
+    def retract(self, name, memory=None):
+        memory = memory or self.chance.choice(self.model.memories)
+        self.note(name := self.actor(name, memory), "retracts", memory)
+        refusal = self.model.refusal_to_change(name, memory)
+        if made := self.attempt(refusal, lambda: self.agents[name].retract(memory.id, "id")):
+            self.note("  as", made["id"])
+            self.retractions.append(made["id"])
+            self.model.retract(memory, made["id"])
+            self.suspicion.more_was_withdrawn()
+
+    @step(2)
+    def undo(self, name):
+        if not self.retractions:
+            return False
+        self.retractions.remove(retraction := self.chance.choice(self.retractions))
+        self.note("undo", retraction)
+        self.admin.call("undoRetraction", "id", id=retraction)
+        self.work("FINISH_TASKS")  # Memories come back as the steps reach them.
+        self.model.undo(retraction)
+        self.suspicion.undone(retraction)
+        return None
+
+    @step(4)
+    def release(self, name):
+        held = [each for each in self.model.memories if each.quarantined_by]
+        if not (held := [each for each in held if not (each.lost or self.model.is_gated(each.space))]):
+            return False
+        memory = self.chance.choice(held)
+        name = self.actor(name, memory)
+        retraction = self.chance.choice([each for each in self.retractions if each in memory.quarantined_by])
+        self.note(name, "releases", memory, "from", retraction)
+        self.await_workers()
+        self.work("SWEEP")  # What has expired and is still stored would be held to its space's policy.
+        refusal, arguments = (
+            self.model.refusal_to_change(name, memory),
+            {"retractionId": retraction, "ids": [memory.id]},
+        )
+        if self.attempt(refusal, lambda: self.agents[name].call("release", "id", **arguments)):
+            self.work("FINISH_TASKS")
+            self.suspicion.vouched_for(self.model.release(memory, retraction))
+            self.suspicion.taint_was_lifted()
+        return None
+
+    def follow_quarantines(self, candidates, must, may):
+        """Each is quarantined under the retractions that made it suspect, which the model knows only within bounds."""
+        roots = []
+        for memory in [each for each in self.model.memories if each in candidates and not each.gone]:
+            covering = set(ids(self.witness(memory).memory(memory.id, "retractions { id }")["retractions"]))
+            assert must[memory] <= covering, memory
+            for retraction in covering - memory.taints:
+                assert retraction in may[memory], memory
+                self.model.quarantine(memory, retraction)
+                roots.append((memory, retraction))
+        self.suspicion.more_was_withdrawn()
+        return roots
+
+    @step(12)
+    def answer(self, name):
+        must, may = self.suspicion.must(), self.suspicion.may()
+        if not (doubted := [each for each in self.model.memories if may[each] and each.status == "ACTIVE"]):
+            return False
+        memory, still_holds = self.chance.choice(doubted), self.chance.random() < 0.6
+        if not memory.gone and self.witness(memory).standing(memory.id) != "SUSPECT":
+            return False
+        self.note(name := self.actor(name, memory), "answers", still_holds, "for", memory)
+        refusal = self.model.refusal_to_change(name, memory)
+        if result := self.attempt(refusal, lambda: self.agents[name].answer(memory.id, still_holds)):
+            assert (result["status"], result["suspect"]) == ("ACTIVE" if still_holds else "QUARANTINED", False)
+            if still_holds:
+                self.suspicion.cleared(memory)
+            else:
+                for each, retraction in self.follow_quarantines(with_earlier_versions([memory]), must, may):
+                    each.failed_under.add(retraction)
+        return None
+
+    @step(1)
+    def quarantine_suspects(self, name):
+        if not self.retractions:
+            return False
+        self.note(name, "quarantines the suspects of", retraction := self.chance.choice(self.retractions))
+        self.work("SWEEP")  # Nobody could tell the model about an expired suspect.
+        active = [each for each in self.model.memories if each.status == "ACTIVE"]
+        must, may = ({m: own & {retraction} for m, own in bound.items()} for bound in self.bounds())
+        refusal, agent = (None, self.admin) if name in self.model.curators else ("FORBIDDEN", self.agents[name])
+        if self.attempt(refusal, lambda: agent.call("quarantineSuspects", "id", retractionId=retraction)):
+            self.follow_quarantines(active, must, may)
+        return None
+
+    def bounds(self):
+        return self.suspicion.must(), self.suspicion.may()
+
+    @step(4)
+    def erase(self, name):
+        lost = [each for each in self.model.memories if each.lost and not each.gone]
+        memory = self.pick(lost if lost and self.chance.random() < 0.5 else None)
+        if self.chance.random() < 0.25:
+            self.note("erase dana")
+            self.admin.call("eraseSubject", "id", subject="dana")
+            self.model.erase([each for each in self.model.memories if each.subject])
+            self.sessions = {id: session for id, session in self.sessions.items() if not session[2]}
+            return
+        self.note(name := self.actor(name, memory), "forgets", memory)
+        if self.attempt(self.model.refusal_to_change(name, memory), lambda: self.agents[name].forget(memory.id)):
+            self.model.erase([memory])
+
+    # Time, tiers and damage
+
+    @step(4)
+    def archive_and_maybe_lose(self, name):
+        memory, loses = self.pick(), self.chance.random() < 0.4
+        self.note(name := self.actor(name, memory), "archives", memory, "and it is lost" * loses)
+        if loses:
+            self.await_workers()  # Or one may bring the text back first.
+        self.attempt(
+            self.model.refusal_to_change(name, memory), lambda: self.agents[name].call("archive", ids=[memory.id])
+        )
+        if loses and not memory.gone and self.witness(memory).memory(memory.id, "tier")["tier"] == "ARCHIVE":
+            for file in (self.home / "objects" / "cold").rglob(f"{memory.id}-*"):
+                file.unlink()
+            memory.lost = True
+
+    @step(3)
+    def pin(self, name):
+        memory = self.pick()
+        self.note(name := self.actor(name, memory), "sets pinned to", pinned := not memory.pinned, memory)
+        refusal = self.model.refusal_to_change(name, memory)
+        if self.attempt(refusal, lambda: self.agents[name].call("mark", "id", id=memory.id, pinned=pinned)):
+            memory.pinned = pinned
+
+    @step(2)
+    def pin_while_retention_is_applied(self, name):
+        """Either may come first, but a pin that was acknowledged keeps its memory."""
+        if not (aged := [each for each in self.model.memories if each.aged and not each.gone]):
+            return False
+        owner, memory = self.witness(memory := self.pick(aged)), memory
+        space = "private" if memory.space in NAMES else memory.space
+        self.note("retention in", memory.space, "while pinning", memory)
+        self.await_workers()
+        owner.configure(space, retention=RETENTION)
+        with self.workers_running(True, ["SWEEP"]):
+            try:
+                memory.pinned = owner.call("mark", "pinned", id=memory.id, pinned=True)["pinned"]
+            except Refused as error:
+                assert error.code == "NOT_FOUND", error  # noqa: PT017 (it is refused only if the sweep came first)
+        owner.configure(space, retention=[])
+        self.model.apply_retention(memory.space)
+        return None
+
+    @step(3)
+    def let_time_pass(self, name):
+        self.note("time passes")
+        self.clock.advance(seconds=TTL)
+        self.time_has_passed()
+
+    def time_has_passed(self):
+        for memory in self.model.memories:
+            memory.aged = True
+            memory.expired |= memory.has_ttl
+
+    @step(3)
+    def end_session(self, name):
+        if not self.sessions:
+            return False
+        owner, place, _ = self.sessions.pop(id := next(iter(self.sessions)))
+        self.note(owner, "ends a session in", place)
+        if self.model.writes(owner, place) and self.agents[owner].call("session", "id", id=id):
+            assert self.agents[owner].end_session(id)["endedAt"]
+        return None
+
+    # Reading
+
+    @step(6)
+    def read(self, name):
+        memory, agent, model = self.pick(), self.agents[name], self.model
+        self.note(name, "looks up", memory)
+        found = agent.memory(memory.id, "lineage { memory { id } }")
+        assert (found is not None) == model.sees(name, memory)
+        if found:
+            ancestors = closure(memory.parents, lambda each: each.parents)
+            shown = [step["memory"]["id"] for step in found["lineage"] if step["memory"]]
+            assert sorted(shown) == sorted(each.id for each in ancestors if model.sees(name, each))
+            assert len(found["lineage"]) == len(ancestors)
+        active = [each for each in model.memories if model.sees(name, each) and each.status == "ACTIVE"]
+        hits = agent.recall(memory.text, "id origin content", limit=100)
+        hits = {hit["id"] for hit in hits if hit["origin"] != "SUMMARY"}
+        assert {each.id for each in active if not (each in self.promoted or each.is_copy or each.lost)} <= hits
+        assert hits <= {each.id for each in active}
+        assert self.stranger.memory(memory.id) is None
+        assert ids(self.stranger.recall(memory.text)) == []
+
+    @step(7)
+    def review(self, name):
+        """Every way to a suspect obeys the visibility rule, and an author is asked all that it must be."""
+        if not self.retractions:
+            return False
+        model, is_confined = self.model, self.chance.random() < 0.25
+        agent = self.agents[name].confined("lee") if is_confined else self.agents[name]
+        self.note(name, "reviews", "confined to another subject" * is_confined)
+        known = {each.id: each for each in model.memories}
+        seen = {id for id, each in known.items() if model.sees(name, each) and not (is_confined and each.subject)}
+
+        def shown(memories):
+            found = {each["id"] for each in memories if each["origin"] != "SUMMARY"}
+            assert found <= seen
+            return {known[id] for id in found}
+
+        recheck = "memory { id origin exposedTo { id origin } exposed { id origin } } because { id origin }"
+
+        def asked(rechecks):
+            for each in rechecks:
+                shown([*each["memory"]["exposedTo"], *each["memory"]["exposed"]])
+                assert all(cause.status != "ACTIVE" for cause in shown(each["because"]))
+            return shown([each["memory"] for each in rechecks])
+
+        active = {known[id] for id in seen if known[id].status == "ACTIVE"}
+        own = {each for each in active if each.author == name and model.writes(name, each.space) and not is_confined}
+        found = asked(agent.call("rechecks", recheck, first=100))
+        assert {each for each in own if self.suspicion.must_be_asked(each)} <= found <= own
+
+        (must, may), id = self.bounds(), self.chance.choice(self.retractions)
+        selection = f"suspects(first: 100) {{ id origin }} rechecks(first: 100) {{ {recheck} }}"
+        if reach := agent.call("retraction", selection, id=id):
+            suspects = shown(reach["suspects"])
+            assert {each for each in active if id in must[each]} <= suspects <= {m for m in active if id in may[m]}
+            assert {m for m in active if id in self.suspicion.must_be_asked(m)} <= asked(reach["rechecks"]) <= suspects
+        assert self.stranger.call("retraction", "id", id=id) is None
+        return None

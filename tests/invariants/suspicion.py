@@ -1,0 +1,88 @@
+"""Who is a suspect, worked out from what each run has read, and not from the server's edges or receipts.
+
+The server may err on the side of asking, so there are two bounds: the retractions under which a memory must be suspect,
+and those under which it may be.
+"""
+
+from collections import defaultdict
+
+from tests.invariants.model import with_earlier_versions
+
+
+def _sets():
+    return defaultdict(set)
+
+
+class Suspicion:
+    def __init__(self, memories):
+        self._memories = memories
+        self._known_to_run, self._hinted_to_run = _sets(), _sets()
+        self._given = _sets()
+        """What the run of an undeclared write had read or written before it."""
+        self._hinted = _sets()
+        """What the server may count as well: an earlier version's reads, and a run's writes that it saw refused."""
+        self._answered = _sets()
+        """The causes and retractions that a memory's author has vouched against."""
+        self._cleared = set()
+        """Those that have had a yes, with nothing withdrawn since."""
+        self._direct_only = set()
+        """Those that need no longer be suspect through another suspect, since an answer or a lifting came between."""
+        self._doubts_when_gone = _sets()
+
+    def read(self, run, memory):
+        self._known_to_run[run].add(memory)
+
+    def wrote(self, run, memory, is_declared):
+        if not is_declared:
+            self._given[memory] = set(self._known_to_run[run])
+            self._hinted[memory] = (
+                self._hinted_to_run[run] | self._given[memory.previous] | self._hinted[memory.previous]
+            )
+        is_sound = not (memory.taints or self.may()[memory])
+        (self._known_to_run if is_sound else self._hinted_to_run)[run].add(memory)
+
+    def vouched_for(self, memories):
+        for each in memories:
+            self._answered[each] |= {(cause, retraction) for cause in self._given[each] for retraction in cause.taints}
+            self._direct_only.add(each)
+
+    def cleared(self, memory):
+        self.vouched_for(versions := with_earlier_versions([memory]))
+        self._cleared |= versions
+
+    def more_was_withdrawn(self):
+        self._cleared.clear()
+
+    def taint_was_lifted(self):
+        self._direct_only.update(self._memories)
+
+    def must_be_asked(self, memory):
+        """Its run had been given something that is tainted now. A run's own write may have gone without a trace."""
+        causes = [cause for cause in self._given[memory] if not (cause.gone and cause.author == memory.author)]
+        pairs = {(cause, retraction) for cause in causes for retraction in cause.taints} - self._answered[memory]
+        return set() if memory.taints or memory.gone else {retraction for _, retraction in pairs}
+
+    def must(self):
+        found = {}
+        for memory in self._memories:
+            found[memory] = self.must_be_asked(memory)
+            if not (memory.taints or memory.gone or memory in self._direct_only):
+                found[memory].update(*(found[cause] for cause in (*self._given[memory], *memory.parents)))
+        return found
+
+    def may(self):
+        found = {}
+        for memory in self._memories:
+            causes = [*self._given[memory], *self._hinted[memory], *memory.parents]
+            alike = [each for each in self._memories if each.text == memory.text and each is not memory]
+            doubts = set().union(*(each.taints for each in causes + alike), *(found[each] for each in causes))
+            found[memory] = set() if memory in self._cleared else doubts
+            if memory.gone:  # Nobody can answer for it any more, so its readers stay in question.
+                self._doubts_when_gone[memory] |= found[memory]
+                found[memory] = set(self._doubts_when_gone[memory])
+        return found
+
+    def undone(self, retraction):
+        self.taint_was_lifted()
+        for doubts in self._doubts_when_gone.values():
+            doubts.discard(retraction)
