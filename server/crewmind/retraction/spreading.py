@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
+from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.promotion.decisions import TAINTED, reject
 from crewmind.retraction.exposure import Exposures
@@ -141,6 +142,21 @@ async def _cover(commit: Commit, retraction: str, roots: Roots, ids: Sequence[st
 async def _withhold(task: Task, roots: Roots, commit: Commit, ids: Sequence[str]) -> None:
     await _cover(commit, task.retraction, roots, ids)
     await retractions.withhold(commit.tx, task.id, ids, commit.tick())
+
+
+async def expose_later(retraction: str, retracted: set[str], covered: list[str], commit: Commit) -> None:
+    """Leaves a task to find what was exposed to memories that the retraction covers already."""
+    roots = Roots(retracted=list(retracted.intersection(covered)), covered=covered)
+    task = Task(
+        id=new_id(),
+        crew=commit.crew,
+        kind=TaskKind.RETRACTION,
+        actor=None,
+        created_at=commit.tick(),
+        retraction=retraction,
+        marked=False,
+    )
+    await tasks.add(commit.tx, task, plan=roots.model_dump_json())
 
 
 async def settle_covered(commit: Commit, actor: str | None, retraction: str, ids: Sequence[str]) -> list[str]:

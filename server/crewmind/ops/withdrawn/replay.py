@@ -13,7 +13,7 @@ from crewmind.kit.clock import Clock
 from crewmind.kit.ids import new_id
 from crewmind.ops.withdrawn import access
 from crewmind.ops.withdrawn.reading import Withdrawn, first_format_pages
-from crewmind.retraction.spreading import settle_covered
+from crewmind.retraction.spreading import expose_later, settle_covered
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Ledger
@@ -85,10 +85,14 @@ class _Replay:
                 return
             quarantined = reached - listed.retracted
             await self.writer.maintain(self.crew, partial(_create, retraction, len(present)))
+        covered = []
         for batch in _batches(listed.retracted | quarantined):
             if ids := await withdrawals.not_covered(self.database, retraction.id, batch):
                 await self.writer.maintain(self.crew, partial(_cover, listed, ids))
                 self.done.tainted += len(await self._present(ids))
+                covered += ids
+        if covered:  # The ledger lists no suspects. The server finds them in the backup's receipts once it has started.
+            await self.writer.maintain(self.crew, partial(expose_later, retraction.id, listed.retracted, covered))
 
     async def _reach(self, listed: Coverage) -> set[str]:
         """More than is listed, where the backup has descendants that were gone by the time of the retraction."""
