@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import MEMORY, Memory, parse
+from crewmind_graph.records import Record
 from crewmind_graph.scope import Scope, visible
 
 
@@ -29,6 +30,17 @@ class Exposure(NamedTuple):
     through: Through = Through.READ
     ask: bool = False
     """Its author is asked even while the cause is only suspect, since it has more causes than are kept."""
+
+
+class Link(Record):
+    """An exposure as it stands: open, or with its answer."""
+
+    memory: str
+    cause: str
+    retraction: str
+    through: Through | None
+    still_holds: bool | None
+    answered_at: datetime | None
 
 
 class Doubt(NamedTuple):
@@ -115,6 +127,21 @@ async def exposures_of(runner: Runner, ids: Sequence[str]) -> list[Exposure]:
         ids=ids,
     )
     return [Exposure(*row["exposure"]) for row in rows]
+
+
+async def links_of(runner: Runner, id: str, limit: int) -> list[Link]:
+    """In every space: first what the memory was exposed to, and then what was exposed to it, oldest first."""
+    rows = await runner.run(
+        """MATCH (:Memory {id: $id})-[edge:EXPOSED_TO|RECHECKED]-()
+           WITH edge, startNode(edge) AS m, endNode(edge) AS cause
+           ORDER BY m.id <> $id, m.createdAt, cause.createdAt LIMIT $limit
+           RETURN edge {
+               memory: m.id, cause: cause.id, .retraction, .through, .stillHolds, answeredAt: toString(edge.at)
+           } AS link""",
+        id=id,
+        limit=limit,
+    )
+    return [Link.model_validate(row["link"]) for row in rows]
 
 
 async def edges_of(runner: Runner, retraction: str) -> list[tuple[str, str, bool]]:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from prov.model import ProvDerivation, ProvDocument, ProvEntity
+from prov.model import ProvDerivation, ProvDocument, ProvEntity, ProvInfluence
 
 from tests.api import ids, refused
 
@@ -176,6 +176,35 @@ def test_a_story_shows_private_text_only_on_request_and_logs_it(ada, bob, audito
     assert ids(auditor.recall("launch venue")) == [copy]
     with refused("NOT_FOUND"):
         new_crew().call("story", "omitted", id=copy)
+
+
+def test_a_story_keeps_exposure_apart_from_lineage(ada, bob, auditor):
+    price = ada.write("Brass hinges cost 4 euros each.", space="shared")
+    bob.memory(price)
+    failed, waiting = bob.write("The door budget is 800 euros."), bob.write("The van is booked.")
+    ada.retract(price)
+    bob.answer(failed, False)
+    selection = "descendants { id } exposures { memory { id content suspect } cause { id } stillHolds } prov"
+    story = auditor.call("story", selection, id=price)
+    assert (story["descendants"], story["exposures"]) == (
+        [],
+        [
+            {"memory": {"id": failed, "content": None, "suspect": False}, "cause": {"id": price}, "stillHolds": False},
+            {"memory": {"id": waiting, "content": None, "suspect": True}, "cause": {"id": price}, "stillHolds": None},
+        ],
+    )
+    document = ProvDocument.deserialize(content=json.dumps(story["prov"]), format="json")
+    influences = {tuple(map(str, each.args)) for each in document.get_records(ProvInfluence)}
+    assert influences == {(f"cm:memory-{id}", f"cm:memory-{price}") for id in (failed, waiting)}
+    assert (list(document.get_records(ProvDerivation)), "van" in document.get_provn()) == ([], False)
+
+    shown = auditor.call("story", "exposures { memory { content } }", id=price, showPrivate=True)["exposures"]
+    assert shown[1] == {"memory": {"content": "The van is booked."}}
+    assert {each["memoryId"] for each in events(auditor, "memoryId", actions=["PRIVATE_TEXT_SHOWN"])} == {
+        failed,
+        waiting,
+    }
+    assert [each.memory(price, "rechecked { id }")["rechecked"] for each in (ada, bob)] == [[], [{"id": failed}]]
 
 
 def test_a_story_exports_as_prov_json(ada, bob, auditor):

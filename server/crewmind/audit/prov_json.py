@@ -8,6 +8,7 @@ from typing import Any
 from crewmind.audit.story import Story
 from crewmind.policy.sources import canonical
 from crewmind_graph.records import token
+from crewmind_graph.suspects import Link
 
 
 def prov_document(story: Story, agent_names: Mapping[str, str]) -> dict[str, Any]:
@@ -25,11 +26,14 @@ def prov_document(story: Story, agent_names: Mapping[str, str]) -> dict[str, Any
         relate("wasAssociatedWith", activity=f"cm:{id}", agent=agent(by))
         return f"cm:{id}"
 
-    records = {each.id: each for each in (story.memory, *story.origins, *story.versions, *story.descendants)}
+    exposed = [end for each in story.exposures for end in (each.memory, each.cause)]
+    records = {each.id: each for each in (story.memory, *story.origins, *story.versions, *story.descendants, *exposed)}
     for record in records.values():
         entity = f"cm:memory-{record.id}"
         facts = {"prov:value": record.content, "cm:status": record.status or "ERASED", "cm:kind": record.kind}
-        document["entity"][entity] = _present(facts | {"cm:reason": record.reason})
+        document["entity"][entity] = _present(
+            facts | {"cm:reason": record.reason, "cm:suspect": record.suspect or None}
+        )
         relate("wasAttributedTo", entity=entity, agent=agent(record.author))
         relate("wasGeneratedBy", entity=entity, time=record.created_at.isoformat())
         for parent in record.parents:
@@ -40,6 +44,8 @@ def prov_document(story: Story, agent_names: Mapping[str, str]) -> dict[str, Any
             relate("wasDerivedFrom", generatedEntity=entity, usedEntity=origin, type=_name("prov:PrimarySource"))
     for old, new in pairwise(f"cm:memory-{version.id}" for version in story.versions):
         relate("wasDerivedFrom", generatedEntity=new, usedEntity=old, type=_name("prov:Revision"))
+    for number, exposure in enumerate(story.exposures):
+        document["wasInfluencedBy"][f"_:wasInfluencedBy{number}"] = _influence(exposure.link)
     subject = f"cm:memory-{story.memory.id}"
     for promotion in story.promotions:
         facts = {"cm:status": promotion.status, "prov:startTime": promotion.created_at.isoformat()}
@@ -56,6 +62,21 @@ def prov_document(story: Story, agent_names: Mapping[str, str]) -> dict[str, Any
         name = activity(f"read-{story.memory.id}-{reader.agent}", "Read", reader.agent)
         relate("used", activity=name, entity=subject, time=reader.first_at.isoformat())
     return dict(document)
+
+
+def _influence(link: Link) -> dict[str, object]:
+    """Never a derivation: receipts show what its author had been given, and not what it used."""
+    return _present(
+        {
+            "prov:influencee": f"cm:memory-{link.memory}",
+            "prov:influencer": f"cm:memory-{link.cause}",
+            "prov:type": _name("cm:Exposure"),
+            "cm:retraction": _name(f"cm:retraction-{link.retraction}"),
+            "cm:through": link.through,
+            "cm:stillHolds": link.still_holds,
+            "cm:answeredAt": link.answered_at and link.answered_at.isoformat(),
+        }
+    )
 
 
 def _name(qualified: str) -> dict[str, str]:

@@ -156,6 +156,7 @@ class AuditedMemory:
     content: str | None = stored("Null where it is gone, or unreadable and `showPrivate` is off.")
     reason: str | None = stored("Why this version was written, where its content is shown.")
     sources: list[str] = stored("What it cites, where its content is shown.")
+    suspect: bool = stored("Whether it was exposed to something tainted, and is not rechecked yet.")
 
     @classmethod
     def all_of(cls, view: View, records: Sequence[story.Record]) -> list["AuditedMemory"]:
@@ -169,6 +170,26 @@ class AuditedMemory:
     @resolves("Where it lives.")
     async def space(self) -> Space | None:
         return await Space.load(self.view, self.record.space)
+
+
+@strawberry.type(description="That a memory may rest on another, though its author declared no such thing.")
+class Exposure:
+    memory: AuditedMemory = doc("The one that is or was in question.")
+    cause: AuditedMemory = doc("The tainted or suspect one that its author had been given.")
+    retraction_id: strawberry.ID = doc("The retraction that raised the question.")
+    still_holds: bool | None = doc("The answer to its recheck, if there has been one.")
+    answered_at: datetime | None = doc("When that was given.")
+
+    @classmethod
+    def of(cls, view: View, exposure: story.Exposure) -> "Exposure":
+        memory, cause = AuditedMemory.all_of(view, [exposure.memory, exposure.cause])
+        return cls(
+            memory=memory,
+            cause=cause,
+            retraction_id=strawberry.ID(exposure.link.retraction),
+            still_holds=exposure.link.still_holds,
+            answered_at=exposure.link.answered_at,
+        )
 
 
 @strawberry.type(description="How a promotion was decided, without its text.")
@@ -203,6 +224,10 @@ class Story:
     versions: list[AuditedMemory] = doc("Its versions, oldest first.")
     descendants: list[AuditedMemory] = doc("What derives from it in every space, nearest first.")
     omitted: int = doc("How many origins and descendants lie past the limit of 2,000 each.")
+
+    @resolves("What it was exposed to, and then what was exposed to it, in every space. The first 2,000.")
+    def exposures(self) -> list[Exposure]:
+        return [Exposure.of(self.view, each) for each in self.record.exposures]
 
     @resolves("The promotions that proposed it or resulted in it.")
     async def promotions(self) -> list[PromotionDecision]:

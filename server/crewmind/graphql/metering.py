@@ -22,6 +22,8 @@ BATCHED = {
         "author",
         "exposedTo",
         "exposed",
+        "recheckedAgainst",
+        "rechecked",
         "entities",
         "versions",
         "derivedFrom",

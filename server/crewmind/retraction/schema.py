@@ -281,3 +281,13 @@ async def exposed_to(root: Memory) -> list[Memory]:
 @extends(Memory, "What is suspect for having been exposed to it, as far as the caller may read that.")
 async def exposed(root: Memory) -> list[Memory]:
     return await along(root, lineage.EXPOSED)
+
+
+@extends(Memory, "What it had been exposed to when its recheck was answered, as far as the caller may read that.")
+async def rechecked_against(root: Memory) -> list[Memory]:
+    return await along(root, lineage.RECHECKED_AGAINST)
+
+
+@extends(Memory, "What was exposed to it and has been answered for, as far as the caller may read that.")
+async def rechecked(root: Memory) -> list[Memory]:
+    return await along(root, lineage.RECHECKED)
