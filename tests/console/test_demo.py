@@ -1,6 +1,6 @@
 """The demo tells the story that the docs promise."""
 
-from crewmind.cli.demo import CAUSE, ESTIMATE, OLD_ESTIMATE, RUMOUR
+from crewmind.cli.demo import CAUSE, DETOUR, ESTIMATE, EXCUSE, OLD_ESTIMATE, REPEAT, RUMOUR
 from tests.api import contents, names
 
 
@@ -21,7 +21,14 @@ def test_two_estimates_conflict(demo):
     assert conflicts == [{"newer": {"content": ESTIMATE}, "older": {"content": OLD_ESTIMATE}}]
 
 
-def test_a_rumour_is_retracted_and_an_episode_archived(demo):
-    [retraction] = demo.admin.call("retractions", "nodes { retracted { content } quarantinedCount }")["nodes"]
-    assert (contents(retraction["retracted"]), retraction["quarantinedCount"]) == ([RUMOUR], 3)
+def test_a_retraction_reaches_what_declared_nothing(demo):
+    rings = {"retracted": [RUMOUR], "quarantined": [DETOUR, REPEAT], "restated": [REPEAT], "suspects": [EXCUSE]}
+    selection = " ".join(f"{ring} {{ content }}" for ring in rings)
+    [retraction] = demo.admin.call("retractions", f"nodes {{ {selection} awaited {{ agent {{ name }} }} }}")["nodes"]
+    assert {ring: contents(retraction[ring]) for ring in rings} == rings
+    assert names(each["agent"] for each in retraction["awaited"]) == ["monitor", "support"]
+    assert demo.admin.memory(demo.id_of(RUMOUR), "derivatives { id }") == {"derivatives": []}
+
+
+def test_an_episode_is_archived(demo):
     assert "SUMMARY" in {each["origin"] for each in demo.admin.memories(tiers=["ARCHIVE"])}

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from crewmind.cli.demo import ALERT, CAUSE, ESTIMATE, OLD_ESTIMATE, RUMOUR
+from crewmind.cli.demo import ALERT, CAUSE, DETOUR, ESTIMATE, EXCUSE, OLD_ESTIMATE, REPEAT, RUMOUR, SALE, WATCH
 from crewmind.runtime.home import Addresses, Home
 from crewmind_graph.browser import guide, style_sheet
 from tests.api import ROOT
@@ -15,9 +15,6 @@ from tests.console.chromium import log_in_to_neo4j, new_page, run_in_neo4j
 from tests.servers import crewmind
 
 QUERIES = {name: html.unescape(query) for name, query in re.findall(r'<pre .*?id="(\w+)">(.*?)</pre>', guide(), re.S)}
-THOUGHT = "If PayFlow stays down, we lose the evening's European orders."
-DETOUR = "Route European payments to the backup provider."
-EXCUSE = "Our payment provider is down. Please try tomorrow."
 
 
 @pytest.fixture
@@ -26,7 +23,7 @@ def rows(graph, demo):
 
 
 def test_every_query_of_the_guide_is_tested_here():
-    assert list(QUERIES) == ["origins", "spread", "reach", "contested", "produced"]
+    assert list(QUERIES) == ["origins", "spread", "reach", "exposed", "contested", "produced"]
     assert guide().count("<pre") == len(QUERIES)
 
 
@@ -46,17 +43,30 @@ def test_where_a_belief_came_from(rows):
 
 def test_what_an_agent_has_spread(rows):
     assert [tuple(row.values()) for row in rows(QUERIES["spread"])] == [
-        ("planner", "private", "QUARANTINED", THOUGHT),
-        ("planner", "shared", "QUARANTINED", DETOUR),
-        ("support", "helpdesk", "QUARANTINED", EXCUSE),
+        ("planner", "shared", "QUARANTINED", False, DETOUR),
+        ("monitor", "private", "ACTIVE", True, WATCH),
+        ("support", "helpdesk", "ACTIVE", True, EXCUSE),
     ]
 
 
 def test_what_a_retraction_reached(rows):
     found = rows(QUERIES["reach"])
     fates = [(row["fate"][1], row["memory"]["content"]) for row in found]
-    assert fates == [("RETRACTED", RUMOUR), *(("QUARANTINED", each) for each in (THOUGHT, DETOUR, EXCUSE))]
+    assert fates == [("RETRACTED", RUMOUR), *(("QUARANTINED", each) for each in (DETOUR, REPEAT))]
     assert {"planner", "support"} <= set(found[0]["readers"])
+
+
+def test_what_was_exposed(rows):
+    found = [
+        (row["memory"]["content"], row["exposure"][1], row["cause"]["content"], row["stillHolds"])
+        for row in rows(QUERIES["exposed"])
+    ]
+    assert found == [
+        (DETOUR, "RECHECKED", RUMOUR, False),
+        (SALE, "RECHECKED", RUMOUR, True),
+        (WATCH, "EXPOSED_TO", DETOUR, None),
+        (EXCUSE, "EXPOSED_TO", RUMOUR, None),
+    ]
 
 
 def test_what_is_contested(rows):
@@ -76,12 +86,16 @@ def test_what_a_session_produced(rows):
 
 def test_the_query_in_the_docs(rows):
     [query] = re.findall(r"```cypher\n(.*?)```", (ROOT / "docs" / "browser.md").read_text(), re.S)
-    assert [row["memory"]["content"] for row in rows(query)] == [THOUGHT, DETOUR, EXCUSE]
+    assert [row["memory"]["content"] for row in rows(query)] == [DETOUR, REPEAT]
 
 
 def test_the_style_sheet_covers_every_label(graph, demo):
     labels = {row["label"] for row in graph.run("CALL db.labels()")}
-    assert {"Memory", "Semantic", "Retracted"} <= labels <= set(re.findall(r"^node\.(\w+)", style_sheet(), re.M))
+    assert (
+        {"Memory", "Semantic", "Retracted", "Suspect", "Run"}
+        <= labels
+        <= set(re.findall(r"^node\.(\w+)", style_sheet(), re.M))
+    )
 
 
 def browser_command(home, addresses, monkeypatch):
@@ -140,6 +154,15 @@ def test_browser_opens_with_the_guide_and_draws_a_lineage(browser, demo, server,
     expect(nodes.filter(has_text="Traces").locator("circle.b-outline")).to_have_attribute("fill", "#0B7F8C")
     fills = [circle.get_attribute("fill") for circle in nodes.locator("circle.b-outline").all()]
     assert (fills.count("#4650D6"), fills.count("#DDE0E8")) == (3, 1)  # Semantic, and superseded.
+
+    editor.click()
+    page.keyboard.insert_text(" ".join(QUERIES["exposed"].replace("'demo'", f"'{demo.name}'").split()))
+    run_in_neo4j(page)
+    expect(nodes).to_have_count(5)
+    fills = [circle.get_attribute("fill") for circle in nodes.locator("circle.b-outline").all()]
+    assert fills.count("#FBD9EC") == 2  # The suspects.
+    edges = page.get_by_test_id("frame").first.locator("g.relationship path.b-outline")
+    assert sorted(edge.get_attribute("fill") for edge in edges.all()) == ["#B3327F"] * 2 + ["#E3A5C9"] * 2
     expect(page.get_by_text("DatabaseNotFoundError")).to_have_count(0)
     page.context.close()
     assert answered - {None} == {"127.0.0.1"}

@@ -1,7 +1,8 @@
 """A small story, loaded through the API into a crew of its own.
 
-A shop's checkout turns slow. One agent blames the payment provider and is retracted; two others find the real cause
-independently; an estimate is echoed, held for review, and contradicts an older one.
+A shop's checkout turns slow. One agent blames the payment provider, and three build on that without saying so. It is
+retracted, and they are asked about their notes. Two others find the real cause independently; an estimate is echoed,
+held for review, and contradicts an older one.
 """
 
 import json
@@ -21,6 +22,11 @@ MEMBERS = ("monitor", "scout", "investigator", "dba", "planner", "support")
 TEAMS = {"verified": ("investigator", "dba", "planner", "reviewer"), "helpdesk": ("support", "reviewer")}
 ALERT = "Checkout latency rose from 200 ms to 4 s after release 7.3."
 RUMOUR = "The payment provider PayFlow has an outage in Europe."
+REPEAT = "In Europe, the payment provider PayFlow is having an outage."
+DETOUR = "Route European payments to the backup provider."
+SALE = "The evening sale starts at six."
+WATCH = "Watch the backup gateway's error rate tonight."
+EXCUSE = "It is not on our side, I am afraid. Please try again tomorrow."
 CAUSE = "Checkout is slow because release 7.3 dropped the index on orders.customer_id."
 OLD_ESTIMATE = "Rebuilding the orders index takes 10 minutes."
 ESTIMATE = "Rebuilding the orders index takes 40 minutes."
@@ -44,7 +50,7 @@ def demo_instructions(home: Home, url: str) -> str:
 
 
 def load_demo(operator: Client, name: str = "demo") -> dict[str, str]:
-    """Returns each agent's key. The background worker flags the conflict, so that no start waits for its model."""
+    """Returns each agent's key. The background worker flags the conflict later."""
     keys = _form_crew(operator, name)
     crew = {agent: operator.as_agent(key) for agent, key in keys.items()}
     _earlier_this_year(crew)
@@ -52,6 +58,7 @@ def load_demo(operator: Client, name: str = "demo") -> dict[str, str]:
     rumour = _spread_rumour(crew, alert)
     cause = _find_cause(crew, alert)
     crew["reviewer"].retract(rumour, "The forum post was a year old. PayFlow's response times have not changed.")
+    _recheck(crew["planner"])
     _plan_repair(crew, cause)
     return keys
 
@@ -101,18 +108,27 @@ def _raise_alert(monitor: Client) -> Memory:
 
 
 def _spread_rumour(crew: Crew, alert: Memory) -> Memory:
+    """Its readers declare nothing. One also writes a note that has nothing to do with it, and one repeats it."""
     planner, support, forum = crew["planner"], crew["support"], "https://forum.example/payflow-down"
     rumour = crew["scout"].remember(RUMOUR, derived_from=alert, space="shared", sources=[forum], confidence=0.6)
-    for agent in (planner, support):
-        agent.recall("Is the payment provider down?", limit=3, effort="LOW")
-    thought = planner.remember("If PayFlow stays down, we lose the evening's European orders.", derived_from=rumour)
-    plan = "Route European payments to the backup provider."
-    planner.remember(plan, derived_from=thought, space="shared", kind="PROCEDURAL")
+    planner.recall("Is the payment provider down?", limit=3, effort="LOW")
+    planner.remember(DETOUR, space="shared", kind="PROCEDURAL")
+    planner.remember(SALE, space="shared")
+    crew["monitor"].recall(DETOUR, limit=1, effort="LOW")
+    crew["monitor"].remember(WATCH)
     session = support.start_session(space="helpdesk", external_id="ticket-2317", subject="maria").id
     support.remember("Paying for my basket takes forever today.", session_id=session, speaker="Maria")
-    reply = "Our payment provider is down. Please try tomorrow."
-    support.remember(reply, derived_from=rumour, session_id=session, speaker="support")
+    support.recall("Is the payment provider down?", limit=3, effort="LOW")
+    support.remember(EXCUSE, session_id=session, speaker="support")
+    support.remember(REPEAT, space="helpdesk")
     return rumour
+
+
+def _recheck(planner: Client) -> None:
+    """It answers as its model would. The others have yet to, which leaves a curator something to do."""
+    answer = "mutation($id: ID!, $holds: Boolean!) { answerRecheck(id: $id, stillHolds: $holds) { id } }"
+    for recheck in planner.graphql("{ rechecks { id memory { content } } }")["rechecks"]:
+        planner.graphql(answer, {"id": recheck["id"], "holds": recheck["memory"]["content"] != DETOUR})
 
 
 def _find_cause(crew: Crew, alert: Memory) -> Memory | None:
