@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from crewmind.cli.demo import ALERT, CAUSE, RUMOUR
+from crewmind.cli.demo import ALERT, CAUSE, DETOUR, EXCUSE, RUMOUR
 
 # Cytoscape keeps its instance on its container. A canvas has no other way to say what is drawn on it.
 DRAWN = """canvas => canvas._cyreg.cy.nodes().map(node => ({
@@ -44,7 +44,20 @@ def test_colour_shows_kind_and_status(visit, demo):
     page = visit(demo.admin, f"/graph/{demo.id_of(ALERT)}")
     alert, cause, rumour = (drawn(page, text) for text in (ALERT, CAUSE, RUMOUR))
     assert alert["fill"] != cause["fill"] == rumour["fill"]
-    assert len({cause["outline"], rumour["outline"], drawn(page, "Route European")["outline"]}) == 3
+    assert len({cause["outline"], rumour["outline"], *(drawn(page, text)["outline"] for text in (DETOUR, EXCUSE))}) == 4
+
+
+def test_exposure_is_drawn_apart_from_lineage(visit, demo):
+    lines = """canvas => canvas._cyreg.cy.edges().map(edge => [edge.data("label") ?? "", edge.style("line-style")])"""
+    page = visit(demo.admin, f"/graph/{demo.id_of(RUMOUR)}")
+    assert sorted(canvas(page).evaluate(lines)) == [
+        *[["", "solid"]] * 2,
+        ["exposed", "dotted"],
+        *[["rechecked", "dotted"]] * 2,
+    ]
+    page.get_by_role("link", name="Neighbourhood").click()
+    expect(page.get_by_role("listbox")).to_contain_text("PayFlow")
+    expect(page.get_by_role("figure")).to_contain_text("Exposure, not declared")
 
 
 def test_a_neighbourhood_expands_by_click_and_by_keyboard(visit, ada):

@@ -52,7 +52,8 @@ def views_of(demo):
         "/audit": "The chain is intact",
         "/audit/retractions": "The forum post was a year old",
         f"/audit/retractions/{retraction}": "Route European payments",
-        f"/audit/memories/{rumour}": "Text that this key may not read",
+        f"/audit/memories/{rumour}": "Rechecked: it no longer holds",
+        f"/audit/memories/{cause}": "Text that this key may not read",
         "/admin": "40%",
         "/admin/spaces": "2 independent sources",
     }

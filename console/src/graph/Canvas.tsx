@@ -118,6 +118,12 @@ export function Canvas({ drawing, layout, chosen, choose, still }: Props) {
             {words(state)}
           </span>
         ))}
+        {drawing.edges.some((edge) => edge.exposure) && (
+          <span data-tone="SUSPECT" className="line">
+            <i />
+            Exposure, not declared
+          </span>
+        )}
       </figcaption>
     </figure>
   );
@@ -141,9 +147,9 @@ function elementsOf({ nodes, edges }: Drawing, positions: Positions): ElementDef
       data: { id, label: wrapped(label), tone, state },
       position: positions.get(id),
     })),
-    ...edges.map(({ from, to, label }) => ({
-      data: { source: from, target: to, label },
-      classes: classOf(from, to, label),
+    ...edges.map(({ from, to, label, exposure }) => ({
+      data: { source: from, target: to, label, exposure },
+      classes: classOf(from, to, exposure ? undefined : label),
     })),
   ];
 }

@@ -2,14 +2,24 @@ import { useMemo } from "react";
 import { Brief, graphql, type ResultOf } from "../api/graphql";
 import { Canvas } from "./Canvas";
 import { type Drawing, familyDrawing, memoryNode, type Relatives } from "./drawing";
+import { exposuresInto } from "./exposure";
 import { inLayers } from "./layers";
 
-export const Linked = graphql(`fragment Linked on Memory { ...Brief derivedFrom { id } }`, [Brief]);
+export const Linked = graphql(
+  `fragment Linked on Memory {
+    ...Brief createdAt
+    derivedFrom { id }
+    exposedTo { id createdAt }
+    recheckedAgainst { id createdAt }
+  }`,
+  [Brief],
+);
 export type Linked = ResultOf<typeof Linked>;
 
 interface Props {
   retracted?: Linked[];
   quarantined?: Linked[];
+  suspects?: Linked[];
   erased?: Linked[];
   keptForReview?: Linked[];
   /** The family of the memory where it starts, which knows the paths through hidden memories. */
@@ -17,12 +27,18 @@ interface Props {
 }
 
 /** What a retraction or an erasure reaches, as far as the viewer may read. */
-export function Reach({ retracted, quarantined, erased, keptForReview, family }: Props) {
+export function Reach({ retracted, quarantined, suspects, erased, keptForReview, family }: Props) {
   const drawing = useMemo(() => {
-    const fates = { RETRACTED: retracted, QUARANTINED: quarantined, ERASED: erased, KEPT_FOR_REVIEW: keptForReview };
+    const fates = {
+      RETRACTED: retracted,
+      QUARANTINED: quarantined,
+      SUSPECT: suspects,
+      ERASED: erased,
+      KEPT_FOR_REVIEW: keptForReview,
+    };
     const reached = Object.entries(fates).flatMap(([state, each]) => (each ?? []).map((memory) => ({ memory, state })));
     return linkedDrawing(reached, familyDrawing(family?.relatives.filter((each) => each.depth >= 0) ?? []));
-  }, [retracted, quarantined, erased, keptForReview, family]);
+  }, [retracted, quarantined, suspects, erased, keptForReview, family]);
   return drawing.nodes.length > 0 && <Canvas drawing={drawing} layout={inLayers} still />;
 }
 
@@ -32,6 +48,7 @@ export function linkedDrawing(memories: { memory: Linked; state?: string }[], on
   const edges = new Map(onto?.edges.map((edge) => [`${edge.from} ${edge.to}`, edge]));
   for (const { memory, state } of memories) {
     nodes.set(memory.id, memoryNode(memory, state));
+    for (const edge of exposuresInto(memory)) edges.set(`${edge.from} ${edge.to}`, edge);
     for (const { id } of memory.derivedFrom) edges.set(`${id} ${memory.id}`, { from: id, to: memory.id });
   }
   return { nodes: [...nodes.values()], edges: [...edges.values()].filter((edge) => nodes.has(edge.from)) };

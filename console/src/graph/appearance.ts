@@ -58,6 +58,7 @@ export function appearance(within: HTMLElement): StylesheetJson {
     outlined("RETRACTED", "retracted", "solid"),
     outlined("ERASED", "retracted", "solid"),
     outlined("QUARANTINED", "quarantined", "dashed"),
+    outlined("SUSPECT", "suspect", "dashed"),
     outlined("KEPT_FOR_REVIEW", "quarantined", "dashed"),
     { selector: "node.chosen", style: { "outline-width": 3, "outline-offset": 5, "outline-color": colour("accent") } },
     {
@@ -90,6 +91,16 @@ export function appearance(within: HTMLElement): StylesheetJson {
       style: { "line-color": colour("retracted"), "line-style": "dashed", "target-arrow-shape": "none" },
     },
     { selector: "edge.crowded", style: { "curve-style": "haystack", width: 1, "line-color": tint("faint", 45) } },
+    {
+      selector: "edge[?exposure]",
+      style: {
+        width: 2,
+        "line-style": "dotted",
+        "line-color": colour("suspect"),
+        "target-arrow-color": colour("suspect"),
+        "target-arrow-fill": "hollow",
+      },
+    },
     { selector: "edge.chosen", style: { width: 2.5, "line-color": colour("accent"), "z-index": 1 } },
   ];
 }

@@ -6,7 +6,7 @@ export interface Node {
   label: string;
   /** A memory's kind, or HIDDEN, ENTITY or SOURCE. */
   tone: string;
-  /** A memory's status, or what a change would do to it. */
+  /** A memory's status, SUSPECT, or what a change would do to it. */
   state?: string;
   memory?: Brief;
 }
@@ -16,6 +16,10 @@ export interface Edge {
   from: string;
   to: string;
   label?: string;
+  /** Its end was exposed to its start, and did not declare it as a source. */
+  exposure?: boolean;
+  /** It runs from a newer memory to an older one, as from a retracted copy to its original. */
+  backwards?: boolean;
 }
 
 export interface Drawing {
@@ -37,7 +41,7 @@ export const Relatives = graphql(
 );
 export type Relatives = ResultOf<typeof Relatives>;
 
-export function memoryNode(memory: Brief, state: string = memory.status): Node {
+export function memoryNode(memory: Brief, state: string = memory.suspect ? "SUSPECT" : memory.status): Node {
   const byline = shortened(`${memory.author.name} in ${memory.space.name}`, 28);
   return { id: memory.id, label: `${shortened(memory.content, 90)}\n— ${byline}`, tone: memory.kind, state, memory };
 }

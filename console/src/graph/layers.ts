@@ -11,7 +11,7 @@ type Links = Map<string, string[]>;
 export function inLayers({ nodes, edges }: Drawing): Positions {
   const parents: Links = new Map(nodes.map((node) => [node.id, []]));
   const children: Links = new Map(nodes.map((node) => [node.id, []]));
-  for (const { from, to } of edges) {
+  for (const { from, to } of edges.filter((edge) => !edge.backwards)) {
     parents.get(to)?.push(from);
     children.get(from)?.push(to);
   }

@@ -4,6 +4,7 @@ import { Brief, graphql } from "../api/graphql";
 import { refresh } from "../api/hooks";
 import { shortened } from "../ui/format";
 import { type Drawing, type Edge, MOST_NODES, memoryNode, type Node } from "./drawing";
+import { Exposures, withExposures } from "./exposure";
 
 const Neighbours = graphql(
   `query Neighbours($id: ID!) {
@@ -14,10 +15,10 @@ const Neighbours = graphql(
       adjacentTurns { ...Brief createdAt }
       conflicts { ...Brief }
       versions { ...Brief version }
-      createdAt
+      ...Exposures
     }
   }`,
-  [Brief],
+  [Brief, Exposures],
 );
 const Mentioning = graphql(
   `query Mentioning($name: String!, $limit: Int!) { aboutEntity(name: $name, limit: $limit) { ...Brief } }`,
@@ -68,7 +69,7 @@ async function around(id: string): Promise<Part> {
   }
   for (const each of memory.derivatives) link(memoryNode(each), "source of", false);
   for (const each of memory.entities.slice(0, MOST_NAMES)) link(named("ENTITY", each), "named in", true);
-  return part;
+  return { ...part, ...withExposures(part, [memory]) };
 }
 
 function joined(results: { data?: Part; error: Error | null }[]) {

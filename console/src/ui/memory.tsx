@@ -10,6 +10,7 @@ export function Byline({ memory }: { memory: Brief }) {
     <div className="byline">
       <Badge of={memory.kind} />
       {memory.status !== "ACTIVE" && <Badge of={memory.status} />}
+      {memory.suspect && <Badge of="SUSPECT" />}
       {memory.tier === "ARCHIVE" && <Badge of="ARCHIVE">Archived</Badge>}
       <span>
         {memory.author.name} in {memory.space.name}
@@ -20,9 +21,21 @@ export function Byline({ memory }: { memory: Brief }) {
   );
 }
 
-export function MemoryLink({ memory, length = 280 }: { memory: Pick<Brief, "id" | "content">; length?: number }) {
+interface LinkProps {
+  memory: Pick<Brief, "id" | "content" | "suspect">;
+  length?: number;
+  /** Whether a byline follows, which marks a suspect itself. */
+  bylined?: boolean;
+}
+
+export function MemoryLink({ memory, length = 280, bylined }: LinkProps) {
   return (
     <Link className="quote" dir="auto" to={`/memories/${memory.id}`}>
+      {memory.suspect && !bylined && (
+        <>
+          <Badge of="SUSPECT" />{" "}
+        </>
+      )}
       {shortened(memory.content, length)}
     </Link>
   );
@@ -31,7 +44,7 @@ export function MemoryLink({ memory, length = 280 }: { memory: Pick<Brief, "id" 
 export function Summary({ memory, length }: { memory: Brief; length?: number }) {
   return (
     <div className="summary">
-      <MemoryLink memory={memory} length={length} />
+      <MemoryLink memory={memory} length={length} bylined />
       <Byline memory={memory} />
     </div>
   );

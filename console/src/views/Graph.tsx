@@ -5,6 +5,7 @@ import { graphql, STATUSES } from "../api/graphql";
 import { useApi } from "../api/hooks";
 import { Canvas } from "../graph/Canvas";
 import { type Drawing, familyDrawing, MOST_NODES, type Node, type Positions } from "../graph/drawing";
+import { Exposures, withExposures } from "../graph/exposure";
 import { inLayers } from "../graph/layers";
 import { useNeighbourhood } from "../graph/neighbourhood";
 import { Linked, linkedDrawing } from "../graph/Reach";
@@ -14,7 +15,7 @@ import { counted, memories, words } from "../ui/format";
 import { Choice } from "../ui/forms";
 import { Card, Page, Tabs } from "../ui/layout";
 import { Summary } from "../ui/memory";
-import { Empty, Loaded, Notice } from "../ui/states";
+import { Empty, Loaded, Loading, Notice } from "../ui/states";
 import { NO_MEMORY } from "./Memory";
 
 const Latest = graphql(
@@ -22,6 +23,11 @@ const Latest = graphql(
     memories(filter: { statuses: $statuses }, order: LAST_RECORDED, first: 100) { totalCount nodes { ...Linked } }
   }`,
   [Linked],
+);
+
+const FamilyExposures = graphql(
+  `query FamilyExposures($id: ID!) { memory(id: $id) { family(limit: 200) { relatives { memory { ...Exposures } } } } }`,
+  [Exposures],
 );
 
 export function GraphStart() {
@@ -68,9 +74,14 @@ export function Lineage() {
   const { id } = useAddress();
   const query = useApi(FamilyQuery, { id, limit: MOST_NODES });
   const family = query.data?.memory?.family;
-  const drawing = useMemo(() => family && familyDrawing(family.relatives), [family]);
+  // Asked for apart, so that the lineage is drawn even where too much was exposed for one answer.
+  const exposures = useApi(FamilyExposures, { id });
+  const drawing = useMemo(() => {
+    const near = exposures.data?.memory?.family.relatives.flatMap((each) => each.memory ?? []) ?? [];
+    return family && withExposures(familyDrawing(family.relatives), near);
+  }, [family, exposures.data]);
   return (
-    <Page title="Graph" lead="Where a memory came from, and all that was made of it.">
+    <Page title="Graph" lead="Where a memory came from, all that was made of it, and what was exposed to it.">
       <Sections id={id} />
       {family && family.omitted > 0 && (
         <Notice>
@@ -80,8 +91,16 @@ export function Lineage() {
           </p>
         </Notice>
       )}
+      {exposures.error && !query.error && (
+        <Notice>
+          <p>Exposure is not drawn. {exposures.error.message}</p>
+        </Notice>
+      )}
       <Loaded query={query}>
-        {() => (drawing ? <Workbench drawing={drawing} layout={inLayers} /> : <Empty>{NO_MEMORY}</Empty>)}
+        {() => {
+          if (exposures.isPending) return <Loading />;
+          return drawing ? <Workbench drawing={drawing} layout={inLayers} /> : <Empty>{NO_MEMORY}</Empty>;
+        }}
       </Loaded>
     </Page>
   );

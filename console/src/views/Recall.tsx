@@ -11,7 +11,7 @@ import { Empty, Loaded } from "../ui/states";
 const RecallQuery = graphql(
   `query Recall($query: String!, $limit: Int!, $subject: String, $filter: MemoryFilter, $asOf: DateTime, $effort: Effort!) {
     recall(query: $query, limit: $limit, subject: $subject, filter: $filter, asOf: $asOf, effort: $effort) {
-      hits { score conflicted memory { ...Brief } parts { name value } path { edge origin { id content } } }
+      hits { score conflicted memory { ...Brief } parts { name value } path { edge origin { id content suspect } } }
       confidence { total relevance coverage time reliability agreement advice }
       trace { name reason confidence milliseconds }
     }
@@ -147,7 +147,7 @@ function Hits({ of }: { of: Result["hits"] }) {
       {of.map(({ memory, score, conflicted, parts, path }) => (
         <li key={memory.id} className="hit">
           <div className="summary">
-            <MemoryLink memory={memory} />
+            <MemoryLink memory={memory} bylined />
             <div className="row">
               <Byline memory={memory} />
               {conflicted && <Badge of="RETRACTED">Contested</Badge>}

@@ -15,7 +15,7 @@ import { Empty, Loaded, Notice, Paged } from "../ui/states";
 export const Proposal = graphql(`
   fragment Proposal on Promotion {
     id status content createdAt independentSources
-    memory { id content }
+    memory { id content suspect }
     proposer { name }
     space { name }
   }
@@ -31,8 +31,8 @@ const PromotionQuery = graphql(
     promotion(id: $id) {
       ...Proposal reasons kind subject note decidedAt
       decidedBy { name }
-      original { id content }
-      replaces { id content }
+      original { id content suspect }
+      replaces { id content suspect }
       space { policy { minIndependentSources } }
       witnesses { author { name trust } createdAt content sources }
     }
@@ -66,6 +66,7 @@ export function ProposalList({ of }: { of: ResultOf<typeof Proposal>[] }) {
             </Link>
             <div className="byline">
               <Badge of={each.status} />
+              {each.memory?.suspect && <Badge of="SUSPECT" />}
               <span>
                 {each.proposer.name} for {each.space.name}
               </span>
@@ -191,7 +192,10 @@ export function Promotion() {
                       Sources: `${promotion.independentSources} independent, ${promotion.space.policy?.minIndependentSources ?? 1} needed`,
                       Proposed: <Time at={promotion.createdAt} />,
                       Original: promotion.original && (
-                        <Link to={`/memories/${promotion.original.id}`}>Open the original</Link>
+                        <span className="row">
+                          <Link to={`/memories/${promotion.original.id}`}>Open the original</Link>
+                          {promotion.original.suspect && <Badge of="SUSPECT" />}
+                        </span>
                       ),
                       Replaces: promotion.replaces && <MemoryLink memory={promotion.replaces} />,
                       Decided: promotion.decidedAt && (

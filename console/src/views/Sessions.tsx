@@ -123,6 +123,7 @@ export function Session() {
                     <div className="byline">
                       <strong>{voiceOf(turn)}</strong>
                       <Time at={turn.occurredAt} />
+                      {turn.suspect && <Badge of="SUSPECT" />}
                       {turn.tier === "ARCHIVE" && <Badge of="ARCHIVE">Archived</Badge>}
                     </div>
                     <Link className="quote" dir="auto" to={`/memories/${turn.id}`}>

@@ -14,7 +14,7 @@ import { Empty, Loaded, Notice } from "../ui/states";
 import { AUDITORS_ONLY, EventLog } from "./Audit";
 
 const Audited = graphql(
-  `fragment Audited on AuditedMemory { id createdAt kind status content sources author { name } space { name } }`,
+  `fragment Audited on AuditedMemory { id createdAt kind status suspect content sources author { name } space { name } }`,
 );
 const StoryQuery = graphql(
   `query Story($id: ID!, $showPrivate: Boolean!) {
@@ -24,6 +24,7 @@ const StoryQuery = graphql(
       memory { ...Audited }
       origins { ...Audited }
       descendants { ...Audited }
+      exposures { memory { ...Audited } cause { ...Audited } stillHolds }
       readers { ...Reader }
       promotions { id status independentSources proposer { name } decidedBy { name } space { name } }
       retractions { id agent { name } }
@@ -89,6 +90,8 @@ function Trail({ id }: { id: string }) {
                 />
                 <Steps title="Where it came from" of={story.origins} />
                 <Steps title="What was made of it" of={story.descendants} />
+                <Exposure title="What it was exposed to" of={story.exposures} other="cause" id={id} />
+                <Exposure title="What was exposed to it" of={story.exposures} other="memory" id={id} />
               </div>
               <div className="stack">
                 <Card title="Readers">
@@ -114,13 +117,29 @@ function Trail({ id }: { id: string }) {
   );
 }
 
-function Steps({ title, of }: { title: string; of: ResultOf<typeof Audited>[] }) {
+type Step = ResultOf<typeof Audited> & { stillHolds?: boolean | null };
+
+interface ExposureProps {
+  title: string;
+  of: ResultOf<typeof StoryQuery>["story"]["exposures"];
+  /** The end that is listed, where it is not the memory `id` itself. */
+  other: "cause" | "memory";
+  id: string;
+}
+
+function Exposure({ title, of, other, id }: ExposureProps) {
+  const steps = new Map(of.map((each) => [each[other].id, { ...each[other], stillHolds: each.stillHolds }]));
+  steps.delete(id);
+  return steps.size > 0 && <Steps title={title} of={[...steps.values()]} />;
+}
+
+function Steps({ title, of }: { title: string; of: Step[] }) {
   return (
     <Card title={title}>
       {!of.length && <p className="muted">Nothing.</p>}
       {of.length > 0 && (
         <ul className="list">
-          {of.map(({ id, content, kind, status, sources, author, space, createdAt }) => (
+          {of.map(({ id, content, kind, status, suspect, stillHolds, sources, author, space, createdAt }) => (
             <li key={id}>
               <div className="summary">
                 <Link className="quote" dir="auto" to={`/audit/memories/${id}`}>
@@ -134,6 +153,10 @@ function Steps({ title, of }: { title: string; of: ResultOf<typeof Audited>[] })
                 <div className="byline">
                   {kind && <Badge of={kind} />}
                   {status && status !== "ACTIVE" && <Badge of={status} />}
+                  {suspect && <Badge of="SUSPECT" />}
+                  {typeof stillHolds === "boolean" && (
+                    <span>Rechecked: {stillHolds ? "it still holds" : "it no longer holds"}</span>
+                  )}
                   <span>
                     {author.name}
                     {space && ` in ${space.name}`}
