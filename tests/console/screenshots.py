@@ -31,11 +31,13 @@ def save(page, name):
 def photograph_console(browser, admin):
     ids = {memory["content"]: memory["id"] for memory in admin.memories()}
     echo = admin.call("promotions", "nodes { id }", statuses=["PENDING"])["nodes"][0]["id"]
+    retraction = admin.call("retractions", "nodes { id }")["nodes"][0]["id"]
     admin.recall("Why is checkout slow?")  # The trace should not time Neo4j's first planning of the query.
     views = {
         "graph": (f"/graph/{ids[ALERT]}?node={ids[CAUSE]}", "light", 860),
         "overview": ("/", "dark", 1010),
         "recall": ("/recall?q=Why+is+checkout+slow%3F&limit=4&tokens=250", "light", 1100),
+        "rechecks": (f"/audit/retractions/{retraction}", "light", 1000),
         "review": (f"/review/{echo}", "light", 520),
     }
     for name, (path, scheme, height) in views.items():

@@ -58,7 +58,7 @@ def test_a_retraction_shows_its_reach_before_it_is_confirmed(visit, ada, bob):
     expect(dialog.get_by_role("img", name="A graph of 3 nodes and 2 edges")).to_be_visible()
     assert bob.status(plan) == "ACTIVE"
     press(dialog, "Retract")
-    expect(page.get_by_role("region", name="Quarantined")).to_contain_text("Take the ferry.")
+    expect(page.get_by_role("region", name="Declared")).to_contain_text("Take the ferry.")
     assert [bob.status(each) for each in (rumour, thought, plan)] == ["RETRACTED", "QUARANTINED", "QUARANTINED"]
     change(page, "Undo")
     assert bob.status(plan) == "ACTIVE"

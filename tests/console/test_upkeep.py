@@ -18,7 +18,7 @@ def test_a_memory_is_marked_reported_on_and_archived(visit, ada):
     ada.revise(revised, "The limit is 500.")
     ada.forget(erased)
     page = visit(ada, f"/memories/{id}")
-    for label in ("It still holds", "It may stay", "Pin"):
+    for label in ("It still holds", "Pin"):
         press(page, label)
         expect(page.get_by_role("button", name=label, exact=True)).to_have_count(0)
     change(page, "Report outcome", acting="SUCCESS")

@@ -11,14 +11,16 @@ import { Notice } from "../ui/states";
 
 export const Covered = graphql(
   `fragment Covered on Retraction {
-    id retractedCount quarantinedCount exposureComplete
+    id retractedCount quarantinedCount restatedCount suspectCount exposureComplete
     exposedAgents { name }
     retracted { ...Linked }
     quarantined { ...Linked canChange }
+    restated { id }
+    suspects(first: 200) { ...Linked }
   }`,
   [Linked],
 );
-type Covered = ResultOf<typeof Covered>;
+export type Covered = ResultOf<typeof Covered>;
 
 export const FamilyQuery = graphql(
   `query Family($id: ID!, $limit: Int!) { memory(id: $id) { family(limit: $limit) { ...Relatives } } }`,
@@ -43,9 +45,38 @@ const OfAgent = graphql(
   [Covered],
 );
 
+/** The three rings, each with its count in all spaces and the memories that the viewer may read. */
+export function ringsOf(of: Covered) {
+  const restated = new Set(of.restated.map((each) => each.id));
+  return [
+    {
+      name: "Declared or failed",
+      meaning: "Quarantined: it derives from this, or failed a recheck.",
+      fate: "QUARANTINED",
+      count: of.quarantinedCount - of.restatedCount,
+      shown: of.quarantined.filter((each) => !restated.has(each.id)),
+    },
+    {
+      name: "Restated",
+      meaning: "Quarantined: someone who knew the claim said it again.",
+      fate: "QUARANTINED",
+      count: of.restatedCount,
+      shown: of.quarantined.filter((each) => restated.has(each.id)),
+    },
+    {
+      name: "Exposed",
+      meaning: "Suspect: written after reading it, and not rechecked yet.",
+      fate: "SUSPECT",
+      count: of.suspectCount,
+      shown: of.suspects,
+    },
+  ] as const;
+}
+
 export function Coverage({ of, family, planned }: { of: Covered; family?: Relatives; planned?: boolean }) {
-  const { retracted, quarantined, exposedAgents } = of;
-  const unseen = of.retractedCount + of.quarantinedCount - retracted.length - quarantined.length;
+  const { retracted, quarantined, suspects, exposedAgents } = of;
+  const reached = of.retractedCount + of.quarantinedCount + of.suspectCount;
+  const unseen = reached - retracted.length - quarantined.length - suspects.length;
   return (
     <>
       <Notice>
@@ -54,12 +85,22 @@ export function Coverage({ of, family, planned }: { of: Covered; family?: Relati
             {planned ? "This would retract" : "It retracts"} {memories(of.retractedCount)} and{" "}
             {planned ? "quarantine" : "quarantines"} {of.quarantinedCount}.
           </strong>{" "}
+          {of.suspectCount > 0 && `It ${planned ? "would make" : "makes"} ${memories(of.suspectCount)} suspect. `}
           {exposedAgents.length ? `Already given to ${names(exposedAgents)}.` : "No agent was given any of them."}
           {!of.exposureComplete && " Some readers may be missing."}
-          {unseen > 0 && ` ${memories(unseen)} cannot be shown to this key.`}
+          {unseen > 0 && ` Not shown: ${memories(unseen)}, hidden from this key or past the end of a long list.`}
         </p>
       </Notice>
-      <Reach retracted={retracted} quarantined={quarantined} family={family} />
+      <div className="tiles">
+        {ringsOf(of).map(({ name, count, fate, meaning }) => (
+          <div key={name} className="card tile" data-tone={count ? fate : undefined}>
+            <span>{name}</span>
+            <strong>{count.toLocaleString("en")}</strong>
+            <span className="muted small">{meaning}</span>
+          </div>
+        ))}
+      </div>
+      <Reach retracted={retracted} quarantined={quarantined} suspects={suspects} family={family} />
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { useMemo } from "react";
 import { Link, useNavigate } from "react-router";
 import { Forget } from "../actions/erasure";
+import { Answer } from "../actions/rechecks";
 import { Retract } from "../actions/retraction";
 import { Archive, DismissConflict, Mark, Promote, ReportOutcome, Revise } from "../actions/writing";
 import { Brief, graphql, type ResultOf } from "../api/graphql";
@@ -26,6 +27,8 @@ const MemoryQuery = graphql(
       attachment { ...Attachment }
       versions { ...Brief version reason }
       derivedFrom { ...Brief }
+      exposedTo { ...Brief }
+      recheckedAgainst { ...Brief }
       conflicts { ...Brief }
       readers { ...Reader }
       promotions { ...Proposal }
@@ -109,18 +112,7 @@ function Details({ memory }: { memory: Whole }) {
           </Link>
         </Notice>
       )}
-      {memory.stale && (
-        <Notice>
-          <p>One of its sources has been revised.</p>
-          {canChange && <Mark label="It still holds" id={id} stale={false} />}
-        </Notice>
-      )}
-      {memory.needsReview && (
-        <Notice>
-          <p>One of its sources has been erased.</p>
-          {canChange && <Mark label="It may stay" id={id} needsReview={false} />}
-        </Notice>
-      )}
+      <Question memory={memory} />
       {memory.held && (
         <Notice>
           <p>The space’s policy would refuse it, so only its own session’s context has it.</p>
@@ -141,6 +133,16 @@ function Details({ memory }: { memory: Whole }) {
                 of={memory.conflicts}
                 aside={(other) => canChange && <DismissConflict id={id} other={other.id} />}
               />
+            </Card>
+          )}
+          {memory.exposedTo.length > 0 && (
+            <Card title="Exposed to">
+              <MemoryList of={memory.exposedTo} />
+            </Card>
+          )}
+          {memory.recheckedAgainst.length > 0 && (
+            <Card title="Rechecked against">
+              <MemoryList of={memory.recheckedAgainst} />
             </Card>
           )}
           <Card title="Sources">
@@ -213,6 +215,21 @@ function Details({ memory }: { memory: Whole }) {
         </div>
       </div>
     </>
+  );
+}
+
+function Question({ memory }: { memory: Whole }) {
+  const doubts = [
+    memory.suspect && "It is suspect: it may rest on something that has been withdrawn.",
+    memory.stale && "One of its sources has been revised.",
+    memory.needsReview && "One of its sources has been erased.",
+  ].filter(Boolean);
+  if (!doubts.length) return null;
+  return (
+    <Notice tone={memory.suspect ? "SUSPECT" : undefined}>
+      <p>{doubts.join(" ")}</p>
+      {memory.canChange && memory.status === "ACTIVE" && <Answer id={memory.id} opens />}
+    </Notice>
   );
 }
 

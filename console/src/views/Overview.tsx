@@ -9,6 +9,7 @@ import { Badge, Bar, Card, Page, Time } from "../ui/layout";
 import { MemoryLink, Summary } from "../ui/memory";
 import { Empty, Loaded } from "../ui/states";
 import { Proposal, ProposalList } from "./Review";
+import { Tasks } from "./Tasks";
 
 const MOST_COUNTED = 100;
 const MOST_SHOWN = 3;
@@ -17,7 +18,7 @@ const OverviewQuery = graphql(
   `query Overview($statuses: [Status!], $first: Int!) {
     changeCursor
     memories(filter: { statuses: $statuses }, first: 1) { counts { kind tier status count space { name } } }
-    recentChanges(first: 10) { cursor action at agent { name } memory { id content } promotion { id content memory { content } } }
+    recentChanges(first: 10) { cursor action at agent { name } memory { id content suspect } promotion { id content memory { content } } }
     promotions(statuses: [PENDING], first: $first) { nodes { ...Proposal } }
     conflicts(first: $first) { newer { ...Brief } older { ...Brief } }
     workers { name lastRunAt lastError }
@@ -58,6 +59,7 @@ export function Overview() {
                 />
                 <Tile to="/memories?status=QUARANTINED" label="In quarantine" count={quarantined} tone="QUARANTINED" />
               </div>
+              <Tasks />
               <div className="columns">
                 <Shares by="kind" values={KINDS} counts={active} />
                 <Shares by="tier" values={TIERS} counts={active} />

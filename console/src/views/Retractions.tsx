@@ -1,5 +1,8 @@
+import { useState } from "react";
 import { Link } from "react-router";
-import { Coverage, Covered, RetractAgent, RetractSource } from "../actions/retraction";
+import { QuarantineSuspects } from "../actions/rechecks";
+import { type Released, ReleaseOutcome, release } from "../actions/release";
+import { Coverage, Covered, RetractAgent, RetractSource, ringsOf } from "../actions/retraction";
 import { send } from "../api/client";
 import { Brief, graphql } from "../api/graphql";
 import { useApi, usePages } from "../api/hooks";
@@ -11,11 +14,13 @@ import { Badge, Card, Page, Time } from "../ui/layout";
 import { MemoryList, Summary } from "../ui/memory";
 import { Empty, Loaded, Notice, Paged } from "../ui/states";
 import { AuditPage } from "./Audit";
+import { Awaiting, Rechecks } from "./Rechecks";
+import { Tasks } from "./Tasks";
 
 const RetractionsQuery = graphql(`
   query Retractions($after: String) {
     retractions(after: $after) {
-      nodes { id reason createdAt undoneAt retractedCount quarantinedCount agent { name } }
+      nodes { id reason createdAt undoneAt retractedCount quarantinedCount suspectCount agent { name } }
       pageInfo { hasNextPage endCursor }
     }
   }
@@ -23,16 +28,13 @@ const RetractionsQuery = graphql(`
 const RetractionQuery = graphql(
   `query Retraction($id: ID!) {
     retraction(id: $id) {
-      ...Covered reason createdAt undoneAt
+      ...Covered ...Awaiting reason createdAt undoneAt
       agent { name }
       correction { ...Brief }
       origin: retracted(first: 1) { family { ...Relatives } }
     }
   }`,
-  [Covered, Brief, Relatives],
-);
-const Release = graphql(
-  `mutation Release($id: ID!, $memory: ID!) { release(retractionId: $id, ids: [$memory]) { id } }`,
+  [Covered, Awaiting, Brief, Relatives],
 );
 const Undo = graphql(`mutation Undo($id: ID!) { undoRetraction(id: $id) { id } }`);
 
@@ -49,6 +51,7 @@ export function Retractions() {
         </>
       }
     >
+      <Tasks />
       <div className="card">
         <Paged
           pages={usePages(RetractionsQuery, {}, (result) => result.retractions)}
@@ -69,6 +72,7 @@ export function Retractions() {
                         <>
                           <Badge of="RETRACTED">{each.retractedCount} retracted</Badge>
                           <Badge of="QUARANTINED">{each.quarantinedCount} quarantined</Badge>
+                          {each.suspectCount > 0 && <Badge of="SUSPECT">{each.suspectCount} suspect</Badge>}
                         </>
                       )}
                       <span>by {each.agent.name}</span>
@@ -89,11 +93,15 @@ export function Retraction() {
   const { id } = useAddress();
   const viewer = useViewer();
   const query = useApi(RetractionQuery, { id });
+  const [released, setReleased] = useState<Released>();
   const shown = query.data?.retraction;
   const actions = shown && !shown.undoneAt && (viewer.curates || shown.agent.name === viewer.name) && (
-    <Ask label="Undo" title="Undo this retraction" run={() => send(Undo, { id })}>
-      <p>All that it covers returns to recall, unless another retraction covers it too.</p>
-    </Ask>
+    <>
+      {viewer.curates && shown.suspectCount > 0 && <QuarantineSuspects id={id} count={shown.suspectCount} />}
+      <Ask label="Undo" title="Undo this retraction" run={() => send(Undo, { id })}>
+        <p>All that it covers returns to recall, unless another retraction covers it too.</p>
+      </Ask>
+    </>
   );
   const lead = shown && (
     <>
@@ -102,6 +110,8 @@ export function Retraction() {
   );
   return (
     <Page title="Retraction" lead={lead} actions={actions}>
+      <Tasks />
+      {released && <ReleaseOutcome of={released} close={() => setReleased(undefined)} />}
       <Loaded query={query}>
         {({ retraction }) => {
           if (!retraction) return <Empty>There is no such retraction, or this key may not see it.</Empty>;
@@ -114,11 +124,13 @@ export function Retraction() {
               </Notice>
             );
           const { retracted, quarantined, correction } = retraction;
+          const releasable = new Set(quarantined.filter((each) => each.canChange).map((each) => each.id));
           const none = <Empty>None that this key may read.</Empty>;
           return (
             <>
               <Coverage of={retraction} family={retraction.origin[0]?.family} />
-              <div className="columns">
+              <Rechecks of={retraction} />
+              <div className="columns broad">
                 <Card title="Retracted">
                   {retracted.length ? <MemoryList of={retracted} /> : none}
                   {correction && (
@@ -128,18 +140,24 @@ export function Retraction() {
                     </>
                   )}
                 </Card>
-                <Card title="Quarantined">
-                  {quarantined.length ? (
-                    <MemoryList
-                      of={quarantined}
-                      aside={(each) =>
-                        each.canChange && <Act label="Release" run={() => send(Release, { id, memory: each.id })} />
-                      }
-                    />
-                  ) : (
-                    none
-                  )}
-                </Card>
+                {ringsOf(retraction).map(({ name, count, shown }) => (
+                  <Card key={name} title={name}>
+                    {shown.length ? (
+                      <MemoryList
+                        of={shown}
+                        aside={(each) =>
+                          releasable.has(each.id) && (
+                            <Act label="Release" run={() => release(id, each.id).then(setReleased)} />
+                          )
+                        }
+                      />
+                    ) : count ? (
+                      none
+                    ) : (
+                      <p className="muted">None.</p>
+                    )}
+                  </Card>
+                ))}
               </div>
             </>
           );
