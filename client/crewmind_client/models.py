@@ -421,6 +421,8 @@ class Provenance(Memory):
     exposed: list[Memory]
     adjacent_turns: list[Memory]
     conflicts: list[Memory]
+    rechecked_against: list[Memory]
+    rechecked: list[Memory]
     lineage: list[LineageStep]
     readers: list[Reader] | None
     promotions: list[Verdict]
@@ -500,8 +502,17 @@ class AuditedMemory(Identified):
     content: str | None
     reason: str | None
     sources: list[str]
+    suspect: bool
     author: Named
     space: Named | None
+
+
+class Exposure(Model):
+    memory: AuditedMemory
+    cause: AuditedMemory
+    retraction_id: str
+    still_holds: bool | None
+    answered_at: datetime | None
 
 
 class Story(Model):
@@ -510,6 +521,7 @@ class Story(Model):
     versions: list[AuditedMemory]
     descendants: list[AuditedMemory]
     omitted: int
+    exposures: list[Exposure]
     promotions: list[Verdict]
     retractions: list[Retraction]
     readers: list[Reader]

@@ -27,7 +27,7 @@ def audit(
     prov: Annotated[bool, typer.Option("--prov", help="Print W3C PROV-JSON.")] = False,
     json: JsonOption = False,
 ) -> None:
-    """Print one memory's story: origins, promotion decisions, versions, descendants and readers."""
+    """Print one memory's story: origins, promotion decisions, versions, descendants, exposure and readers."""
     story = remote.client.story(id, show_private=show_private)
     if prov:
         print_json(story.prov)
@@ -71,12 +71,18 @@ def _print_story(story: Story) -> None:
     ]
     retractions = [(each.id, each.created_at, each.agent, each.reason) for each in story.retractions]
     readers = [(each.agent, each.first_at, each.last_at, each.times) for each in story.readers]
+    answers = {None: "unanswered", True: "still holds", False: "no longer holds"}
+    exposures = [
+        (each.memory.id, each.memory.author, each.cause.id, answers[each.still_holds], _text(each.memory))
+        for each in story.exposures
+    ]
     _print_memories("Memory", "Version", [story.memory])
     _print_memories("Origins", "Depth", story.origins)
     _print_section("Promotions", ("When", "Proposer", "Into", "Status", "Sources", "Reviewer", "Reasons"), promotions)
     _print_memories("Versions", "Version", story.versions)
     _print_section("Retractions", ("Id", "When", "By", "Reason"), retractions)
     _print_memories("Descendants", "Depth", story.descendants)
+    _print_section("Exposure", ("Id", "Author", "Exposed to", "Recheck", "Text"), exposures)
     _print_section("Readers", ("Agent", "First", "Last", "Times"), readers)
     if story.omitted:
         say(f"{story.omitted:,} more distant relatives are left out.")
