@@ -118,7 +118,7 @@ def _spread_rumour(crew: Crew, alert: Memory) -> Memory:
     crew["monitor"].remember(WATCH)
     session = support.start_session(space="helpdesk", external_id="ticket-2317", subject="maria").id
     support.remember("Paying for my basket takes forever today.", session_id=session, speaker="Maria")
-    support.recall("Is the payment provider down?", limit=3, effort="LOW")
+    support.recall("Does the payment provider have an outage?", limit=1, effort="LOW")
     support.remember(EXCUSE, session_id=session, speaker="support")
     support.remember(REPEAT, space="helpdesk")
     return rumour
