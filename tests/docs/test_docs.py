@@ -78,5 +78,7 @@ def test_every_link_leads_somewhere():
 def test_the_readmes_program_runs(ada):
     [code] = (code for _, language, code in BLOCK.findall((ROOT / "README.md").read_text()) if language == "python")
     subprocess.run([sys.executable, "-c", code], env=environment(url=ada.server.url, key=ada.key), check=True)
-    [plan] = ada.memories("derivedFrom { content }", spaces=["private"])
-    assert plan == {"derivedFrom": [{"content": "Orion allows 500 requests a minute."}]}
+    assert ada.memories("status suspect content", spaces=["private"], statuses=["ACTIVE", "QUARANTINED"]) == [
+        {"status": "QUARANTINED", "suspect": False, "content": "Throttle the crawler to 8 calls a second."},
+        {"status": "ACTIVE", "suspect": False, "content": "Throttle the crawler to 1 call a second."},
+    ]

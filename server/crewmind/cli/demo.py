@@ -126,9 +126,8 @@ def _spread_rumour(crew: Crew, alert: Memory) -> Memory:
 
 def _recheck(planner: Client) -> None:
     """It answers as its model would. The others have yet to, which leaves a curator something to do."""
-    answer = "mutation($id: ID!, $holds: Boolean!) { answerRecheck(id: $id, stillHolds: $holds) { id } }"
-    for recheck in planner.graphql("{ rechecks { id memory { content } } }")["rechecks"]:
-        planner.graphql(answer, {"id": recheck["id"], "holds": recheck["memory"]["content"] != DETOUR})
+    for recheck in planner.rechecks():
+        planner.answer_recheck(recheck, still_holds=recheck.memory.content != DETOUR)
 
 
 def _find_cause(crew: Crew, alert: Memory) -> Memory | None:
