@@ -64,7 +64,10 @@ def terms(text: str) -> list[str]:
 
 def words(text: str) -> list[str]:
     """What `terms` hashes: folded stems without stop words, and each identifier both whole and in parts."""
-    return [word for run in text.split() for word in _words(run)]
+    found: list[str] = []
+    for run in text.split():
+        found += _cached_words(run) if len(run) <= _LONGEST_CACHED else _words(run)
+    return found
 
 
 def identifier_terms(text: str) -> list[str]:
@@ -84,7 +87,12 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _cached_terms(run: str) -> tuple[str, ...]:
-    return tuple(map(_hashed, _words(run)))
+    return tuple(map(_hashed, _cached_words(run)))
+
+
+@lru_cache(maxsize=50_000)
+def _cached_words(run: str) -> tuple[str, ...]:
+    return tuple(_words(run))
 
 
 def _is_code(token: str) -> bool:
