@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from crewmind_graph.database import Row, Runner
 from crewmind_graph.records import NEVER, LaterFlag, LaterText, Record, project
 from crewmind_graph.scope import Scope, Selection, visible
+from crewmind_graph.speakers import TurnRole, role_of
 
 
 class Kind(StrEnum):
@@ -77,6 +78,8 @@ class Memory(Record):
     """The session, if the space's policy would have refused this turn."""
     category: str = ""
     speaker: str | None = None
+    role: TurnRole | None = None
+    """Only if its writer gave one."""
     tags: list[str] = []
     sources: list[str] = []
     metadata: str | None = None
@@ -123,6 +126,10 @@ class Memory(Record):
             bad = {each["loc"][0] for each in error.errors()}
         sound = {name: value for name, value in row.items() if name not in bad}
         return cls.model_validate(_FOR_BAD_VALUES | sound | {"content": None, "coldKey": None})
+
+    @property
+    def spoken_as(self) -> TurnRole | None:
+        return role_of(self.role, self.speaker)
 
     @property
     def is_tainted(self) -> bool:

@@ -9,6 +9,7 @@ from crewmind.kit import limits
 from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Share, Sources, at_most
 from crewmind.memories.attachments import AttachmentInput
 from crewmind_graph.memories import Kind
+from crewmind_graph.speakers import TurnRole
 
 
 class MemoryInput(Input):
@@ -18,6 +19,7 @@ class MemoryInput(Input):
     session_id: str | None = None
     subject: Name | None = None
     speaker: Name | None = None
+    role: TurnRole | None = None
     category: Name | None = None
     tags: Names = []
     entities: Names = []

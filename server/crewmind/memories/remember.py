@@ -208,6 +208,7 @@ class _Plan:
             position=self._take_turn(session, space, item.tokens) if session else None,
             category=input.category or "",
             speaker=input.speaker,
+            role=input.role,
             tags=list(dict.fromkeys(input.tags)),
             sources=list(dict.fromkeys(input.sources)),
             metadata=stored_metadata(input.metadata),

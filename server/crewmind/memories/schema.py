@@ -44,6 +44,7 @@ from crewmind_graph import memories as records
 from crewmind_graph.memories import Kind, Order, Origin, Status, Tier
 from crewmind_graph.promotions import PromotionStatus
 from crewmind_graph.records import NEVER
+from crewmind_graph.speakers import TurnRole
 
 strawberry.enum(Action, description="What an event records.")
 strawberry.enum(Via, name="ReadKind", description="How a memory was given to an agent.")
@@ -55,6 +56,7 @@ strawberry.enum(
     "from a fact that recurs (PATTERN) or with an LLM (EXTRACTED).",
 )
 strawberry.enum(Status, description="Only an ACTIVE memory is recalled. The others can still be read by id.")
+strawberry.enum(TurnRole, description="Whose words a turn holds. Only a user's become instructions or preferences.")
 strawberry.enum(Tier, description="Where a memory's text is kept.")
 
 CHARACTERS_AN_OBJECT = 2_000
@@ -160,6 +162,10 @@ class Memory:
     @cached_property
     def _cold_text(self) -> Awaitable[str | None]:
         return asyncio.ensure_future(self.view.services[Texts].if_available(self.record))
+
+    @resolves("As given, or as `speaker` implies. Null for a named speaker, whose words count as a user's.")
+    def role(self) -> TurnRole | None:
+        return self.record.spoken_as
 
     @resolves("Where it lives.")
     def space(self) -> Space:
@@ -290,6 +296,7 @@ class MemoryInput:
         "one that its sources share."
     )
     speaker: str | None = optional("Who said it, when that is not the writing agent.")
+    role: TurnRole | None = optional("Whose words they are. By default, what `speaker` implies.")
     category: str | None = optional("A class of your own, such as preference.")
     tags: list[str] | None = optional("Labels to filter by.")
     entities: list[str] | None = optional("Names that it is about, besides those found in its text.")

@@ -15,6 +15,7 @@ from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.storage_policy import Decision, decide
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory
+from crewmind_graph.speakers import TurnRole
 
 ONLY_RECALLED = "[recalled memories]"
 """Stands for a turn that held nothing else."""
@@ -23,6 +24,7 @@ ONLY_RECALLED = "[recalled memories]"
 class Turn(Input):
     content: Content
     speaker: Name | None = None
+    role: TurnRole | None = None
     occurred_at: Instant | None = None
     idempotency_key: Name | None = None
 

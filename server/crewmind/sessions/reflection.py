@@ -139,6 +139,7 @@ class Reflector(Worker):
             parts[-1][number] = {
                 "turn": number,
                 "speaker": turn.speaker,
+                "role": turn.spoken_as,
                 "date": f"{turn.occurred_at:%F}",
                 "text": text,
             }

@@ -36,6 +36,7 @@ from crewmind.store.receipts import Via
 from crewmind_graph import lineage
 from crewmind_graph import sessions as session_records
 from crewmind_graph.memories import Kind
+from crewmind_graph.speakers import TurnRole
 
 strawberry.enum(Outcome, description="How it went.")
 
@@ -97,6 +98,7 @@ HowItWent = Annotated[Outcome, arg("How it went.")]
 class TurnInput:
     content: str = doc("Its text.")
     speaker: str | None = optional("Who said it.")
+    role: TurnRole | None = optional("Whose words they are. By default, what `speaker` implies.")
     occurred_at: datetime | None = optional("When. Now by default.")
     idempotency_key: str | None = optional("As in `MemoryInput`.")
 

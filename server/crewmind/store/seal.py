@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from crewmind.auth.keyring import Keyring
 from crewmind_graph.memories import Kind, Memory
 
-_FIELDS = {
-    1: (
-        *("id", "crew", "space", "author", "origin", "subject", "session", "position", "held_for", "category"),
-        *("speaker", "tags", "sources", "metadata", "importance", "confidence", "version", "reason", "original"),
-        *("written_by_model", "attachment", "attachment_info", "imported_id", "salt"),
-    ),
-}
+_FIRST_FIELDS = (
+    *("id", "crew", "space", "author", "origin", "subject", "session", "position", "held_for", "category"),
+    *("speaker", "tags", "sources", "metadata", "importance", "confidence", "version", "reason", "original"),
+    *("written_by_model", "attachment", "attachment_info", "imported_id", "salt"),
+)
+_FIELDS = {1: _FIRST_FIELDS, 2: (*_FIRST_FIELDS, "role")}
 """By version. One that has been released never changes."""
 LATEST = max(_FIELDS)
 

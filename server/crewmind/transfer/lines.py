@@ -29,6 +29,7 @@ from crewmind.promotion.decisions import Part
 from crewmind_graph.agents import Role
 from crewmind_graph.memories import Kind, Origin, Tier
 from crewmind_graph.promotions import PromotionStatus
+from crewmind_graph.speakers import TurnRole
 
 VERSION = 2
 """Version 2 added the lines `erased`, `undone` and `release`."""
@@ -178,6 +179,7 @@ class MemoryLine(_Placed):
     position: Count | None = None
     held: bool = False
     speaker: Name | None = None
+    role: TurnRole | None = None
     category: Name | None = None
     tags: Names = []
     sources: Sources = []

@@ -1,0 +1,39 @@
+"""Whose words a turn holds: a person's, or a program's."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+
+
+class TurnRole(StrEnum):
+    USER = "USER"
+    ASSISTANT = "ASSISTANT"
+    TOOL = "TOOL"
+    SYSTEM = "SYSTEM"
+
+
+_NAMES = {
+    TurnRole.USER: {"user", "human", "customer"},
+    TurnRole.ASSISTANT: {"assistant", "ai", "bot", "chatbot", "model", "llm", "agent"},
+    TurnRole.TOOL: {"tool", "tools", "function", "observation", "ipython"},
+    TurnRole.SYSTEM: {"system", "developer"},
+}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+@lru_cache(maxsize=1_000)
+def role_of(given: TurnRole | None, speaker: str | None) -> TurnRole | None:
+    """The role that was given, or the one that a speaker such as `User`, `AIMessage` or `search_tool` implies."""
+    if given or not speaker:
+        return given
+    parts = _WORD.findall(speaker)
+    first = [] if parts[:1] == ["Ai"] else parts[:1]  # It is also a given name.
+    for word in map(str.lower, (speaker.strip(), *parts[1:][-1:], *first)):
+        for role, names in _NAMES.items():
+            if word in names:
+                return role
+    return None
+
+
+def is_program(role: TurnRole | None) -> bool:
+    return role not in (None, TurnRole.USER)
