@@ -28,6 +28,7 @@ from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER
 from crewmind_graph.scope import Filter, Scope, Selection
 from crewmind_graph.spaces import Space
+from crewmind_graph.speakers import is_program
 
 NEIGHBOURS = 40
 PARAPHRASE = 0.75
@@ -61,7 +62,7 @@ class Patterns(Worker):
         kept = []
         for memory in found:
             lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
-            if lasting and memory.origin is Origin.WRITTEN:
+            if lasting and memory.origin is Origin.WRITTEN and not is_program(memory.spoken_as):
                 with suppress(Unavailable):  # One lost object must not stop all mining.
                     kept.append(memory.model_copy(update={"content": await self.texts.read(memory)}))
         return kept

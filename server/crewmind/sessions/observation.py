@@ -15,7 +15,7 @@ from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.storage_policy import Decision, decide
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory
-from crewmind_graph.speakers import TurnRole
+from crewmind_graph.speakers import TurnRole, role_of
 
 ONLY_RECALLED = "[recalled memories]"
 """Stands for a turn that held nothing else."""
@@ -67,8 +67,8 @@ class Observer:
 
 def _judged(turn: Turn, keep_above: float) -> tuple[Turn, Decision]:
     """The turn without any recalled text that was pasted into it, and what is to be done with it."""
-    said = own_words(turn.content)
-    decision = decide(said[:10_000], keep_above) if said else Decision(False, Kind.WORKING, 0, None, [])
+    said, role = own_words(turn.content), role_of(turn.role, turn.speaker)
+    decision = decide(said, keep_above, role) if said else Decision(False, Kind.WORKING, 0, None, [])
     if said != turn.content:
         decision.reasons.append("The recalled memories pasted into it are left out.")
     return turn.model_copy(update={"content": said or ONLY_RECALLED}), decision

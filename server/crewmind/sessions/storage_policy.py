@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from crewmind.nlp.text.entities import entities
 from crewmind.nlp.text.passages import sentences
+from crewmind.nlp.text.standing import Category, standing_lines
 from crewmind.nlp.text.substance import substance
 from crewmind.policy.claims import figures
 from crewmind_graph.memories import Kind
+from crewmind_graph.speakers import TurnRole, is_program
 
 
 class Decision(NamedTuple):
@@ -22,76 +24,46 @@ class Decision(NamedTuple):
     reasons: list[str]
 
 
-class _Cue(NamedTuple):
-    pattern: re.Pattern[str]
+class _Worth(NamedTuple):
     kind: Kind
-    category: str
     score: float
     reason: str
 
 
-def _cue(pattern: str, kind: Kind, category: str, score: float, reason: str) -> _Cue:
-    return _Cue(re.compile(pattern, re.IGNORECASE), kind, category, score, reason)
-
-
-_CUES = (
-    _cue(
-        r"\b(?:i|we)(?!(?:'d| would)(?: \w+ly)? (?:like|love)\b)"
-        r"(?: \w+ly| do| also| much| still| don't| do not|'d| would)* "
-        r"(?:prefer|like|love|enjoy|hate|dislike|rather|can't stand|avoid)\b(?! (?:it|that|this|you|to know)\b)"
-        r"|\b(?:my|our) (?:favou?rite|preferred|preference)\b|\b(?:i|we) (?:always|never|usually)\b"
-        r"|\b(?:i|we) (?:don't|do not|can't|cannot) (?:eat|drink|use|drive|smoke|wear)\b",
-        *(Kind.SEMANTIC, "preference", 0.8, "It states a preference."),
-    ),
-    _cue(
-        r"^(?:please )?(?:always|never(?! mind)|whenever|from now on|going forward|make sure)\b"
-        r"|\b(?:you|agents?) (?:should|must) (?:always|never)\b",
-        *(Kind.PROCEDURAL, "instruction", 0.8, "It gives a standing instruction."),
-    ),
-    _cue(
-        r"\b(?:remember|don't forget|keep in mind|note) that\b|^(?:please )?remember\b",
-        *(Kind.SEMANTIC, "fact", 0.9, "It asks to be remembered."),
-    ),
-    _cue(
-        r"\bmy (?:\w+(?:'s)? ){0,2}(?:name|birthday|address|e-?mail|number|job|time ?zone|manager|wife|husband|partner)"
-        r" is\b|\bcall me\b|\bi(?:'m| am) (?:an? (?!bit|little)|from |allergic|vegan|vegetarian|married|\d+ years)"
-        r"|\bi (?:live|work|study|speak|own|was born|grew up)\b",
-        *(Kind.SEMANTIC, "profile", 0.7, "It states a lasting fact about the speaker."),
-    ),
-    _cue(
-        r"\b(?:we|i)(?:'ve| have)? (?:decided|agreed|chose|chosen)\b|\bthe (?:deadline|decision|budget) is\b",
-        *(Kind.SEMANTIC, "decision", 0.7, "It records a decision."),
-    ),
-)
-_ASKS_TO_REMEMBER = re.compile(r"\b(?:can|could|will|would) you (?:please )?((?:remember|note) that\b)", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[,;–—] ?| (?:so|but) ")
+_WORTH = {
+    Category.PREFERENCE: _Worth(Kind.SEMANTIC, 0.8, "It states a preference."),
+    Category.INSTRUCTION: _Worth(Kind.PROCEDURAL, 0.8, "It gives a standing instruction."),
+    Category.FACT: _Worth(Kind.SEMANTIC, 0.9, "It asks to be remembered."),
+    Category.PROFILE: _Worth(Kind.SEMANTIC, 0.7, "It states a lasting fact about the speaker."),
+    Category.DECISION: _Worth(Kind.SEMANTIC, 0.7, "It records a decision."),
+}
+_JUDGED_CHARACTERS = 10_000
 _OWN = re.compile(r"(?:i|we|my|our)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[,;–—] ?| (?:so|but) ")
 
 
-def decide(text: str, keep_above: float) -> Decision:
-    text = text.replace("’", "'")
-    statements = [statement for sentence in sentences(text) for statement in _stated(sentence)]
-    cues = [cue for cue in _CUES if any(cue.pattern.search(sentence) for sentence in statements)]
-    if cues:
-        kind, category, score = cues[0].kind, cues[0].category, max(cue.score for cue in cues)
-        reasons = [cue.reason for cue in cues]
+def decide(text: str, keep_above: float, role: TurnRole | None = None) -> Decision:
+    """What an assistant, a tool or the system says is at most an episode."""
+    said = set() if is_program(role) else {line.category for line in standing_lines(text)}
+    if cues := [category for category in _WORTH if category in said]:
+        kind, category, score = _WORTH[cues[0]].kind, cues[0].value, max(_WORTH[cue].score for cue in cues)
+        reasons = [_WORTH[cue].reason for cue in cues]
     else:
-        kind, category, (score, reasons) = Kind.EPISODIC, None, _by_substance(text, statements)
+        kind, category, (score, reasons) = Kind.EPISODIC, None, _by_substance(text[:_JUDGED_CHARACTERS])
     if score < keep_above:
         return Decision(False, Kind.WORKING, score, None, [*reasons, f"It scores {score:g}, below {keep_above:g}."])
     return Decision(True, kind, score, category, reasons)
 
 
 def _stated(sentence: str) -> list[str]:
-    """A question may state something on its way: "I'm vegetarian, any tips?"."""
+    """A question may state something on its way: "I'm in Leeds, any tips?"."""
     if not sentence.endswith(("?", "？")):
         return [sentence]
-    if asked := _ASKS_TO_REMEMBER.search(sentence):
-        return [sentence[asked.start(1) :]]
     return [clause for clause in _CLAUSE_END.split(sentence)[:-1] if _OWN.match(clause)]
 
 
-def _by_substance(text: str, statements: list[str]) -> tuple[float, list[str]]:
+def _by_substance(text: str) -> tuple[float, list[str]]:
+    statements = [statement for sentence in sentences(text) for statement in _stated(sentence)]
     said = len(substance(text))
     if not said:
         return 0.0, ["It is small talk."]
