@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from crewmind_graph import suspects
 from crewmind_graph.database import Row, Runner
+from crewmind_graph.gists import Gist, date_facets
 from crewmind_graph.memories import LABELS, Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER, times_as_text, token, with_times
 from crewmind_graph.scope import INDEXED_PROPERTIES, facet
@@ -56,6 +57,7 @@ class Entry:
     restates: set[str] = field(default_factory=set)
     """Those of its taints whose claim it restates."""
     exposures: list[Exposure] = field(default_factory=list)
+    gist: Gist = field(default_factory=Gist)
 
     def change(self, **fields: object) -> None:
         self.memory = self.memory.model_copy(update=fields)
@@ -184,12 +186,13 @@ def _node(entry: Entry) -> Row:
         history.append(max([at, *history]))
     node = memory.properties() | {
         "name": caption(text),
-        "facets": facets,
+        "facets": facets + date_facets(entry.gist.tells_of),
         "length": len(text),
         "traits": entry.analysis.traits,
         "retiredAt": history[-1] if len(history) % 2 else NEVER,
         "history": history,
         "hotSince": at,
+        **entry.gist.properties,
     }
     if memory.is_tainted:
         node["taintedAt"] = history[-1]

@@ -114,6 +114,9 @@ def _second_format(dimensions: int) -> list[str]:
         _index("Task", "crew"),
         _index("Task", "kind", "createdAt"),
         _index("Memory", "reprieved"),
+        _index("Memory", "unreadSince"),
+        _index("Memory", "space", "subject", "pinned"),
+        _index("Memory", "space", "subject", "inProfile"),
         _unique("Bookmark", "crew"),
         "DROP CONSTRAINT revocation_id IF EXISTS",
     ]
@@ -136,6 +139,9 @@ _NOTE_RETRACTIONS = """MATCH (r:Retraction) MATCH (c:Crew {id: r.crew}) SET c.ta
     WITH r MATCH (r)-[:RETRACTED]->(m:Memory) WHERE NOT EXISTS { (m)<-[:SUPERSEDES]-()<-[:RETRACTED]-(r) }
     MATCH (m)<-[:DERIVED_FROM*0..4 {promoted: true}]-(claim:Memory) SET claim.withdrawnAt = r.createdAt"""
 
+_QUEUE_GISTS = """MATCH (m:Memory) WHERE m.origin <> 'SUMMARY' AND m.unreadSince IS NULL
+    CALL (m) { SET m.unreadSince = m.createdAt } IN TRANSACTIONS"""
+
 
 class Migration(NamedTuple):
     """Each statement must be safe to repeat, since a start can be interrupted."""
@@ -149,7 +155,10 @@ _NOTE_RESIDUE = f"MATCH (c:Crew) {residue.NOTE}"  # Format 1 did not note when t
 
 MIGRATIONS = (
     Migration(_first_format),
-    Migration(_second_format, [_REPRIEVE_TURNS, _QUEUE_DOUBTS, _NOTE_RETRACTIONS, _DROP_REVOCATIONS, _NOTE_RESIDUE]),
+    Migration(
+        _second_format,
+        [_REPRIEVE_TURNS, _QUEUE_DOUBTS, _NOTE_RETRACTIONS, _DROP_REVOCATIONS, _NOTE_RESIDUE, _QUEUE_GISTS],
+    ),
 )
 """Migration N leads to format N."""
 

@@ -6,6 +6,7 @@ from crewmind.kit.services import Services
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.patterns import Patterns
 from crewmind.lifecycle.tiers import Archiver, Rehydrator
+from crewmind.memories.rereading import Rereader
 from crewmind.retraction.release import Releaser, Undoer
 from crewmind.retraction.spreading import Spreader
 from crewmind.runtime.chores import Team
@@ -16,7 +17,7 @@ from crewmind.store.status import StaleMarker
 
 
 def schedule(services: Services) -> Schedule:
-    finishers = (Eraser, Spreader, Releaser, Undoer, StaleMarker, TurnAger)
+    finishers = (Eraser, Spreader, Releaser, Undoer, StaleMarker, TurnAger, Rereader)
     return {
         Job.FINISH_TASKS: Scheduled(Team(*(services[each] for each in finishers)), 2),
         Job.SWEEP: Scheduled(services[Expiry], 5),

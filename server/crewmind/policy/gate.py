@@ -9,6 +9,7 @@ from crewmind.kit.errors import Forbidden
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.exposure import expose
+from crewmind.policy.gists import gist_of
 from crewmind.policy.masking import mask_entry
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.screening import Screen
@@ -47,6 +48,7 @@ class Gate:
         """
         for entry in entries:
             await mask_entry(self.analyser, spaces[entry.memory.space], entry)
+            entry.gist = gist_of(entry.memory, entry.memory.content or "")
         if importer is None:
             for entry in entries:
                 await self._apply_policy(commit, spaces[entry.memory.space], entry)

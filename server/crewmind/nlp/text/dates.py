@@ -1,12 +1,17 @@
-"""Reads the stretches of time that a query names, in ISO form or in English."""
+"""Reads the stretches of time that a query names or a memory tells of, in ISO form or in English."""
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import MAXYEAR, UTC, datetime, timedelta
+
+from crewmind.nlp.text.passages import sentences
+from crewmind.nlp.text.vocabulary import base_forms
 
 Period = tuple[datetime, datetime]
 
 _MAX_PERIODS = 8
+_MOST_READ = 4_000
+_ONE_DAY = timedelta(days=1)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
@@ -22,7 +27,7 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
 _COUNT = rf"(?P<count>\d{{1,3}}|an?|(?:a )?few|(?:a )?couple(?: of)?|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>hour|day|week|month|year)s?\b"
 # Most queries name no time, and this spares them the patterns below.
-_ANY_DATE = re.compile(rf"\d|day|night|ago|last|past|this|{'|'.join(_MONTHS)}")
+_ANY_DATE = re.compile(rf"\d|day|night|ago|last|past|this|next|tomorrow|week|month|year|{'|'.join(_MONTHS)}")
 
 
 def periods(query: str, now: datetime) -> list[Period]:
@@ -42,6 +47,32 @@ def periods(query: str, now: datetime) -> list[Period]:
                 return found
         # What a precise pattern has read must not be read again as a whole month or year.
         text = pattern.sub("|", text)
+    return found
+
+
+def told_periods(text: str, said_at: datetime) -> list[Period]:
+    """The periods that a text tells of. A date with no year is a past one, unless its sentence looks ahead."""
+    found: list[Period] = []
+    for sentence in sentences(text[:_MOST_READ]) if _ANY_DATE.search(text[:_MOST_READ].lower()) else ():
+        named = periods(sentence, said_at)
+        if named and (_AHEAD.search(sentence) or not _BEHIND.search(sentence)):
+            named = _ahead(sentence, said_at, named)
+        found += named
+    return list(dict.fromkeys(found))[:_MAX_PERIODS]
+
+
+def _ahead(sentence: str, said_at: datetime, behind: list[Period]) -> list[Period]:
+    """Each date that lacks a year, at its next coming if that is within nine months, and each weekday at its next."""
+    if said_at.year >= MAXYEAR - 1:
+        return behind
+    year_on, found = periods(sentence, said_at + timedelta(days=365)), []
+    for (start, end), later in zip(behind, year_on, strict=False):
+        if _RELATIVE.search(sentence):
+            found.append((start, end))
+        elif _ON_A_WEEKDAY.search(sentence) and not re.search(r"\d", sentence) and end - start == _ONE_DAY:
+            found.append((start + 7 * _ONE_DAY, end + 7 * _ONE_DAY))
+        else:
+            found.append(later if said_at - end > 90 * _ONE_DAY else (start, end))
     return found
 
 
@@ -105,12 +136,16 @@ def _ago(match: re.Match[str], now: datetime) -> Period:
     return now - _span(match) - margin, now - _span(match) + margin
 
 
+def _in(match: re.Match[str], now: datetime) -> Period:
+    return _ago(match, now + 2 * _span(match))
+
+
 def _past(match: re.Match[str], now: datetime) -> Period:
     return now - _span(match), now
 
 
 def _calendar_unit(match: re.Match[str], now: datetime) -> Period:
-    back = int(match["which"] != "this")
+    back = {"this": 0, "next": -1}.get(match["which"], 1)
     if match["unit"] == "year":
         start, end = _months(now.year - back, 1, 12, now)
     elif match["unit"] == "month":
@@ -126,10 +161,20 @@ def _weekday(match: re.Match[str], now: datetime) -> Period:
     return _days(now, (now.weekday() - _WEEKDAYS.index(match["weekday"])) % 7 or 7)
 
 
+def _next_weekday(match: re.Match[str], now: datetime) -> Period:
+    return _days(now, -((_WEEKDAYS.index(match["weekday"]) - now.weekday()) % 7 or 7))
+
+
 def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE | re.ASCII)
 
 
+_RELATIVE = _pattern(r"\b(?:ago|back|last|past|this|next|from now|yesterday|today|tonight|tomorrow)\b")
+_ON_A_WEEKDAY = _pattern(rf"\bon (?:{'|'.join(_WEEKDAYS)})\b")
+_AHEAD = _pattern(r"\b(?:will|going to|gonna|due|upcoming|(?:re)?scheduled|booked|planned)\b|['’]ll\b")
+_BEHIND = _pattern(
+    rf"\b(?:\w+[^e\W]ed|was|were|had|did|been|since|{'|'.join(base_forms().keys() - {'got', 'goes'})})\b"
+)
 _READERS: tuple[tuple[re.Pattern[str], Callable[[re.Match[str], datetime], Period]], ...] = (
     (_pattern(rf"(?<![\w./-]){_YEAR}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d))?(?![\d-])"), _date),
     (_pattern(rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?"), _date),
@@ -140,10 +185,16 @@ _READERS: tuple[tuple[re.Pattern[str], Callable[[re.Match[str], datetime], Perio
     (_pattern(rf"\b(?:last|this) (?P<season>{'|'.join(_SEASONS)})\b"), _season),
     (_pattern(rf"\bq(?P<quarter>[1-4]) (?:of )?{_YEAR}"), _quarter),
     (_pattern(rf"\b(?:in|during|of|since|early|late) {_YEAR}"), _year),
-    (_pattern(rf"\b{_COUNT} {_UNIT} ago\b"), _ago),
+    (_pattern(rf"\b{_COUNT} {_UNIT} (?:ago|back)\b"), _ago),
+    (_pattern(rf"\b(?:in )?{_COUNT} {_UNIT}(?:'? time| from now)\b"), _in),
     (_pattern(rf"\b(?:last|past) {_COUNT} {_UNIT}"), _past),
-    (_pattern(r"\b(?P<which>this|last|past) (?P<unit>weekend|week|month|year)\b(?! (?:of|before))"), _calendar_unit),
+    (
+        _pattern(r"\b(?P<which>this|last|past|next) (?P<unit>weekend|week|month|year)\b(?! (?:of|before))"),
+        _calendar_unit,
+    ),
     (_pattern(rf"\b(?:last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})\b(?!,? \|)"), _weekday),
+    (_pattern(rf"\bnext (?P<weekday>{'|'.join(_WEEKDAYS)})\b"), _next_weekday),
+    (_pattern(r"\btomorrow\b"), lambda _, now: _days(now, -1)),
     (_pattern(r"\bday before yesterday\b"), lambda _, now: _days(now, 2)),
     (_pattern(r"\b(?:yesterday|last night)\b"), lambda _, now: _days(now, 1)),
     (_pattern(r"\b(?:today|tonight|this (?:morning|afternoon|evening))\b"), lambda _, now: _days(now, 0)),

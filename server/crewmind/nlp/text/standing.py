@@ -69,9 +69,9 @@ _ASKS_TO_REMEMBER = _pattern(r"\b(?:can|could|will|would) you (?:please )?(?:rem
 _PROFILE = _pattern(
     r"\bmy (?:\w+(?:'s)? ){0,2}(?:name|birthday|address|e-?mail|number|job|time ?zone|manager|wife|husband|partner"
     r"|pronouns) (?:is|are)\b|\bcall me\b"
-    r"|\bi(?:'m| am)(?: now| \w+ly| no longer| not)? (?:an? (?!bit|little|lot|tad|(?:\w+ )?fan of)|from |based in |living in "
-    r"|allergic|vegan|vegetarian|pescatarian|diabetic|c(?:o)?eliac|pregnant|married|divorced|retired|\d+ years"
-    r"|\w+ intolerant|colou?r.?blind|deaf|blind|left-handed)"
+    r"|\bi(?:'m| am)(?: now| \w+ly| no longer| not)? (?:an? (?!bit|little|lot|tad|(?:\w+ )?fan of)"
+    r"|from |based in |living in |allergic|vegan|vegetarian|pescatarian|diabetic|c(?:o)?eliac|pregnant"
+    r"|married|divorced|retired|\d+ years|\w+ intolerant|colou?r.?blind|deaf|blind|left-handed)"
     r"|\b(?:i|we)(?: now| \w+ly| no longer)? (?:live|work (?:at|as|for|in|from)|study|speak|own|drive an?|was born"
     r"|grew up)\b|\bi(?: have|'ve got) (?:\w+ ){1,2}(?:allergy|kids|children|sons?|daughters?|dogs?|cats?)\b"
     r"|\b(?:i|we)(?:'ve| have)?(?: just| \w+ly| now| since)? (?:(?:moved|relocated) to (?-i:[A-Z\d])|joined (?-i:[A-Z])"
