@@ -2,6 +2,7 @@
 
 - LoCoMo (Maharana et al., 2024), CC BY-NC 4.0: long conversations, with its authors' questions and evidence.
 - 2WikiMultiHopQA (Ho et al., 2020), Apache-2.0, text CC BY-SA: Wikipedia passages, with its authors' evidence.
+- BEAM (Tavakoli et al., 2025), CC BY-SA 4.0: long chats with an assistant, with its authors' questions and evidence.
 - Who&When (Zhang et al., 2025), MIT: logs of multi-agent runs, with its authors' label of the step that went wrong.
 """
 
@@ -14,6 +15,10 @@ from pathlib import Path
 from typing import Any
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+STANDING = ("instruction_following", "preference_following")
+NOT_FACTS = (*STANDING, "abstention")
+"""Categories of BEAM's questions."""
 
 _EVIDENCE = re.compile(r"D:?(\d+):(\d+)")
 _SESSION = re.compile(r"session_\d+")
@@ -34,7 +39,9 @@ class Turn:
 class Query:
     text: str
     evidence: frozenset[str]
-    category: int | None = None
+    category: int | str | None = None
+    outdated: frozenset[str] = frozenset()
+    answer: str | None = None
 
     def recall(self, hits: Collection[str]) -> float:
         """The share of the evidence that is among the hits."""
@@ -84,6 +91,11 @@ def multihop(data: Path = DATA) -> Corpus:
     )
 
 
+def beam(data: Path = DATA) -> list[Corpus]:
+    """One corpus for each chat. benchmarks/beam.py has its figures."""
+    return [_chat(_read(path)) for path in sorted((data / "beam").glob("*.json"))]
+
+
 def crew_runs(data: Path = DATA) -> list[CrewRun]:
     return [_crew_run(path) for path in sorted((data / "crew-runs").iterdir()) if path.suffix == ".json"]
 
@@ -121,6 +133,21 @@ def _conversation(sample: dict[str, Any]) -> Corpus:
         tuple(query for query in queries if query.evidence),
         tuple(observation for observation in observations if observation.sources),
     )
+
+
+def _chat(chat: dict[str, Any]) -> Corpus:
+    turns = (
+        Turn(str(message["id"]), message["content"], message["role"], f"session {number}", noon)
+        for number, session in enumerate(chat["sessions"])
+        for noon in [datetime.fromisoformat(session["date"]).replace(hour=12, tzinfo=UTC)]
+        for message in session["messages"]
+    )
+    queries = (
+        Query(each["question"], evidence, each["type"], outdated, each.get("answer"))
+        for each in chat["questions"]
+        for evidence, outdated in [[frozenset(map(str, each.get(name, ()))) for name in ("evidence", "outdated")]]
+    )
+    return Corpus(chat["name"], tuple(turns), tuple(queries))
 
 
 def _crew_run(path: Path) -> CrewRun:

@@ -9,7 +9,7 @@ from benchmarks.tuning.reports import Rows, Study
 from crewmind.recall import weights
 from crewmind.runtime.settings import DEFAULT_MODEL
 
-TABLES = ("quality", "ablation", "signals", "transfer", "confidence")
+TABLES = ("quality", "ablation", "signals", "transfer", "roles", "confidence")
 
 
 def main() -> None:

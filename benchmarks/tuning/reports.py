@@ -20,6 +20,7 @@ from crewmind.recall.signals import SIGNALS
 Rows = Iterator[Sequence[object]]
 
 _TWO_ARMS = ("similarity", "bm25")
+_ROLE_WEIGHTS = [(own, reply) for own in (0, 0.2, 0.4, 0.6, 0.8, 1) for reply in (0, 0.5, 1, 1.5, 2)]
 
 
 class Study:
@@ -107,6 +108,28 @@ class Study:
                 name,
                 *(recall(run, weights, cut) for weights in (self._held_out, _only(_TWO_ARMS)) for cut in (1, 10)),
             )
+
+    def roles(self) -> Rows:
+        """The two weights that only BEAM shows, chosen from a grid with each chat left out in turn."""
+        chats = [
+            [each for each in trials([chat], self._embedder, 10) if each.query.category not in datasets.NOT_FACTS]
+            for chat in datasets.beam(self._data)
+        ]
+        shipped, names = ranking.fitted_weights(), [signal.name for signal in SIGNALS]
+        grid = np.tile(shipped, (len(_ROLE_WEIGHTS), 1))
+        grid[:, [names.index("own_words"), names.index("long_reply")]] = _ROLE_WEIGHTS
+        found = np.array([[sum(trial.recall(weights) for trial in chat) for chat in chats] for weights in grid])
+        chosen = (found.sum(axis=1, keepdims=True) - found).argmax(axis=0)
+        every = [trial for chat in chats for trial in chat]
+        held_out = 100 * float(found[chosen, range(len(chats))].sum()) / len(every)
+        yield "Set", "Queries", "Without them", "Held out", "Shipped weights"
+        yield (
+            "BEAM, recall@10",
+            len(every),
+            recall(every, [grid[0]] * FOLDS),
+            held_out,
+            recall(every, [shipped] * FOLDS),
+        )
 
     def confidence(self) -> Rows:
         yield "Store", "Own", "Other", "Mean, own", "Mean, other", "AUROC", "Error, own", "Error, all"

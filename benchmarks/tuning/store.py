@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.datasets import Turn
 from crewmind.nlp.models.embedder import Embedder
+from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
@@ -28,6 +29,8 @@ from crewmind.recall.evidence import (
     read_question,
     term_weight,
 )
+from crewmind_graph.gists import date_facets
+from crewmind_graph.speakers import is_program, role_of
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -52,6 +55,7 @@ class Store:
         self._mentioned_in: dict[str, list[str]] = defaultdict(list)
         self._passages: dict[str, range] = {}
         self._owners: list[str] = []
+        self._dates: dict[str, set[str]] = {}
         texts: list[str] = []
         for turn in turns:
             self._add(turn)
@@ -77,7 +81,10 @@ class Store:
             matches[self._postings.get(term, [])] += term_weight(frequency, statistics.size)
         nearest = np.argsort(-cosines, kind="stable")[: ranking.DEPTH]
         matching = [passage for passage in np.argsort(-matches, kind="stable")[: ranking.DEPTH] if matches[passage]]
-        retrieved = dict.fromkeys(map(int, [*nearest, *matching]))
+        dates = set(date_facets(question.periods))
+        dated = [self._passages[id][0] for id, own in self._dates.items() if own & dates]
+        dated = sorted(dated, key=lambda passage: -cosines[passage])[: ranking.DEPTH]
+        retrieved = dict.fromkeys(map(int, [*nearest, *matching, *dated]))
 
         def described(memories: Iterable[str]) -> list[Candidate]:
             found = []
@@ -107,9 +114,13 @@ class Store:
             position = len(self._sessions[turn.session])
             self._sessions[turn.session].append(turn.id)
         occurred_at = (turn.occurred_at or NOW).timestamp()
+        role = role_of(None, turn.speaker)
+        told = told_periods(turn.content, turn.occurred_at or NOW) if not is_program(role) else []
+        form = len(turn.content), traits(turn.content), turn.speaker, turn.session, position, occurred_at, role
         self._memories[turn.id] = Candidate(
-            turn.id, 0.0, "", len(turn.content), traits(turn.content), turn.speaker, turn.session, position, occurred_at
+            turn.id, 0.0, "", *form, [time.timestamp() for each in told for time in each]
         )
+        self._dates[turn.id] = set(date_facets((start.timestamp(), end.timestamp()) for start, end in told))
         self._entities[turn.id] = [entity_key(name) for name in entities(turn.content)]
         for entity in self._entities[turn.id]:
             self._mentioned_in[entity].append(turn.id)

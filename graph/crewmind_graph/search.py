@@ -11,16 +11,19 @@ from neo4j.vector import Vector
 from numpy.typing import NDArray
 
 from crewmind_graph.database import Runner
+from crewmind_graph.gists import Span, date_facets
 from crewmind_graph.memories import MEMORY, Memory
 from crewmind_graph.scope import Selection, visible
+from crewmind_graph.speakers import TurnRole
 
 Query = NDArray[np.float32]
 
 DERIVATIONS_PER_SEED = 8
+MOST_DATED = 500
 
 
 class IndexedPassage(NamedTuple):
-    """What ranking reads about one passage. None of it ever changes."""
+    """What ranking reads about one passage. None of it changes, once its memory has a gist."""
 
     id: str
     """Its memory's."""
@@ -33,6 +36,9 @@ class IndexedPassage(NamedTuple):
     position: int | None
     occurred_at: int
     origin: str
+    role: TurnRole | None
+    tells_of: Sequence[float] | None
+    """Each period's start and end, in turn. None until the memory has a gist."""
 
 
 class Candidates(NamedTuple):
@@ -105,18 +111,27 @@ async def statistics(
 
 
 async def candidates(
-    runner: Runner, selection: Selection, query: Query, weights: Mapping[str, float], depth: int, exact: bool
+    runner: Runner,
+    selection: Selection,
+    query: Query,
+    weights: Mapping[str, float],
+    periods: Sequence[Span],
+    depth: int,
+    exact: bool,
 ) -> Candidates:
-    """The nearest passages, and those whose terms weigh most."""
+    """The nearest passages, those whose terms weigh most, and the nearest of the memories that tell of the periods."""
     if selection.is_empty:
         return Candidates([], True)
     # Lucene scores a range by its boost alone, so what other crews wrote cannot move even the choice of candidates.
     clauses = " ".join(f"[{term} TO {term}]^{weight:.3f}" for term, weight in weights.items()) or "none"
+    dates = " ".join(date_facets(periods))
+    dated = f"""COLLECT {{ {_matching("$dated", selection)} WITH p LIMIT {MOST_DATED}
+                           RETURN p ORDER BY {cosine("p")} DESC LIMIT $depth }}"""
     rows = await runner.run(
-        f"""WITH COLLECT {{ {_nearest(selection, exact)} RETURN p }} AS near,
+        f"""WITH COLLECT {{ {_nearest(selection, exact)} RETURN p }} AS near, {dated if dates else "[]"} AS dated,
                  COLLECT {{ {_matching("$lucene", selection)} RETURN p LIMIT $depth }} AS worded
             RETURN size(near) < $depth AS exhausted, COLLECT {{
-                UNWIND near + worded AS p WITH DISTINCT p
+                UNWIND near + worded + dated AS p WITH DISTINCT p
                 WITH p, {_OWNER} AS m WHERE {selection.active("m")} AND m.erasedBy IS NULL
                 RETURN CASE WHEN p = m THEN m.id ELSE m.id + '#' + p.number END
             }} AS found""",
@@ -124,6 +139,7 @@ async def candidates(
         query=Vector.from_numpy(query),
         facets=selection.facets,
         lucene=f"{selection.facets} +terms:({clauses})",
+        dated=f"{selection.facets} +facets:({dates})",
         depth=depth,
     )
     return Candidates(rows[0]["found"], rows[0]["exhausted"])
@@ -138,13 +154,15 @@ async def indexed_passages(runner: Runner, keys: Sequence[str], dimensions: int)
     rows = await runner.run(
         f"""UNWIND $wanted AS wanted MATCH (m:Memory {{id: wanted[0]}})
             WITH m, wanted[1] AS numbers,
-                 m {{.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin}} AS own
+                 m {{.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin, .role,
+                     .tellsOf, .unreadSince}} AS own
             UNWIND CASE WHEN 1 IN numbers THEN [m] ELSE [] END
                 + CASE WHEN numbers = [1] THEN [] ELSE [(m)<-[:PART_OF]-(p) WHERE p.number IN numbers | p] END AS p
             WITH own, p, CASE WHEN p = m THEN own.id ELSE own.id + '#' + p.number END AS key
             RETURN collect([
                 key, own.id, vector(p.embedding, {dimensions:d}, FLOAT32), p.terms, own.length, own.traits,
-                own.speaker, own.session, own.position, own.occurredAt.epochSeconds, own.origin
+                own.speaker, own.session, own.position, own.occurredAt.epochSeconds, own.origin, own.role,
+                CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END
             ]) AS passages""",
         wanted=[[id, own] for id, own in numbers.items()],
     )

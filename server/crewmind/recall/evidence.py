@@ -11,7 +11,8 @@ from typing import NamedTuple
 from crewmind.nlp.text.dates import periods, without_dates
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.terms import identifier_terms, terms
-from crewmind.nlp.text.traits import wanted_traits
+from crewmind.nlp.text.traits import asks_listener, wanted_traits
+from crewmind_graph.speakers import TurnRole
 
 MAX_TERMS = 32
 MAX_SIZE = 2_000
@@ -44,6 +45,8 @@ class Question:
     """The terms that must match exactly, since `ORD-4822` is no answer about `ORD-4821`."""
     wants: int
     """The traits that an answer is likely to have."""
+    asks_listener: bool
+    """It asks what "you", or the assistant or a tool, said or did."""
 
 
 class Candidate(NamedTuple):
@@ -63,6 +66,9 @@ class Candidate(NamedTuple):
     """Its index in the session."""
     occurred_at: float
     """Epoch seconds."""
+    role: TurnRole | None = None
+    tells_of: Sequence[float] = ()
+    """The start and end of each period that it tells of, in turn."""
 
 
 class Statistics(NamedTuple):
@@ -103,6 +109,7 @@ def read_question(text: str, now: datetime) -> Question:
         periods=tuple((start.timestamp(), end.timestamp()) for start, end in periods(text, now)),
         identifiers=tuple(term for term in identifier_terms(without_dates(text)) if term in kept),
         wants=wanted_traits(text),
+        asks_listener=asks_listener(text),
     )
 
 

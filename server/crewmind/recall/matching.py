@@ -98,12 +98,19 @@ def relative(column: Column, least_best: float = 1e-9) -> Column:
 
 
 def days_away(question: Question, candidates: Sequence[Candidate]) -> Column:
-    """From the nearest period that the question names, if any. Events are told afterwards, so earlier counts double."""
+    """From the nearest period that the question names, to when each was said or to a period that it tells of.
+
+    Events are told afterwards, so what was said earlier counts double. A vague period is half its surplus away.
+    """
     gaps = np.full(len(candidates), np.inf)
     if question.periods:
         times = np.array([candidate.occurred_at for candidate in candidates], dtype=float)
+        owners = np.repeat(np.arange(len(candidates)), [len(each.tells_of) // 2 for each in candidates])
+        since, until = np.array([time for each in candidates for time in each.tells_of]).reshape(-1, 2).T
         for start, end in question.periods:
             gaps = np.minimum(gaps, np.maximum(2 * (start - times), times - end))
+            apart = np.maximum(np.maximum(start - until, since - end), 0)
+            np.minimum.at(gaps, owners, apart + np.maximum((until - since) - (end - start), 0) / 2)
     days: Column = np.maximum(gaps, 0) / _DAY
     return days
 

@@ -20,6 +20,7 @@ from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
+from crewmind_graph.speakers import role_of
 
 DEEPEST = 50_000
 SUSPECT_SHARE = 0.8
@@ -81,7 +82,9 @@ class Search:
             if frequency
         }
         with stage("candidates"):
-            found = await search.candidates(database, self.selection, self.vector, weights, depth, self.exact)
+            found = await search.candidates(
+                database, self.selection, self.vector, weights, self.question.periods, depth, self.exact
+            )
         pool = Pool(found.exhausted)
         await self._add(pool, found.found)
         if self.expand and pool.candidates:
@@ -107,13 +110,15 @@ class Search:
         # Not a matrix product: BLAS rounds equal rows differently, which would reorder ties.
         cosines = np.einsum("ij,j->i", np.array([passage.vector for passage in passages]), self.vector).tolist()
         calibrate = self.searcher.analyser.embedder.calibrate
-        for (id, _, terms, length, traits, speaker, session, position, occurred_at, origin), cosine in zip(
-            passages, cosines, strict=True
-        ):
+        for passage, cosine in zip(passages, cosines, strict=True):
+            id, _, terms, length, traits, speaker, session, position, occurred_at, origin, role, tells_of = passage
             into, similarity = pool.summaries if origin == Origin.SUMMARY else pool.candidates, calibrate(cosine)
             if known := into.get(id):
                 similarity, terms = max(similarity, known.similarity), f"{known.terms} {terms}"
-            into[id] = Candidate(id, similarity, terms, length, traits, speaker, session or None, position, occurred_at)
+            place = (session or None, position, occurred_at)
+            into[id] = Candidate(
+                id, similarity, terms, length, traits, speaker, *place, role_of(role, speaker), tells_of or ()
+            )
 
     def _rank(self, pool: "Pool", limit: int) -> list[Ranked]:
         """A summary ranks below every turn of its session that was found, so it never takes a source's place."""

@@ -17,6 +17,7 @@ from crewmind.recall.spreading import (
     over_mentions,
     within_sessions,
 )
+from crewmind_graph.speakers import TurnRole, is_program
 
 
 class Signal(NamedTuple):
@@ -37,6 +38,7 @@ EVIDENCE = (
     Signal("two_turns_away", "neighbours", "NEXT"),
     Signal("reply", "neighbours", "NEXT"),
     Signal("carried_terms", "neighbours", "NEXT"),
+    Signal("long_reply", "neighbours", "NEXT"),
     Signal("derivation", "derivation", "DERIVED_FROM"),
     Signal("named_topic", "entities"),
     Signal("named_entity", "entities"),
@@ -55,6 +57,7 @@ BOOSTS = (
     Signal("standalone", "form"),
     Signal("speaker", "speaker"),
     Signal("first_speaker", "speaker"),
+    Signal("own_words", "speaker"),
     Signal("same_days", "date"),
     Signal("same_weeks", "date"),
     Signal("statement", "form"),
@@ -69,6 +72,9 @@ SIGNALS = EVIDENCE + BOOSTS
 # "Sardinia" means nothing without the turn before it, but a long message speaks for itself. So beyond this many
 # characters, what a memory takes from its context fades.
 _BRIEF = 400
+# A user puts a whole request to an assistant, so only the briefest turns lean on what was said before.
+_BRIEF_FOR_A_USER = 40
+_FROM_BEFORE = ("previous_turn", "two_turns_away", "reply", "carried_terms")
 _FROM_CONTEXT = (*(signal.name for signal in SIGNALS if signal.edge in ("NEXT", "IN_SESSION")), "linked_entity")
 
 
@@ -86,6 +92,9 @@ def measure(
     nothing = np.zeros(len(candidates))
     speakers = match.speakers() or [nothing]
     days = days_away(question, candidates)
+    by_user = np.array([candidate.role is TurnRole.USER for candidate in candidates])
+    by_program = np.array([is_program(candidate.role) for candidate in candidates])
+    lengths = np.array([candidate.length for candidate in candidates])
     columns = {
         "similarity": match.similarity,
         "bm25": match.keywords**2,
@@ -97,7 +106,11 @@ def measure(
         "first_speaker": speakers[0],
         "same_days": np.exp(-days / 2),
         "same_weeks": np.exp(-days / 14),
-        "statement": 1 - match.has(Trait.ENDS_ASKING),
+        "own_words": ~by_program * float(by_program.any() and not question.asks_listener),
+        # A user who tells an assistant of themselves nearly always ends by asking.
+        "statement": np.maximum(
+            1 - match.has(Trait.ENDS_ASKING), by_user * match.has(Trait.PERSONAL) * (lengths > 100)
+        ),
         "tells_time": match.has(Trait.TELLS_TIME),
         "names": match.has(Trait.NAMES),
         "answer_type": match.answer_type(),
@@ -116,7 +129,11 @@ def measure(
             # Turns lift each other, and a note has no neighbour to lift it.
             columns["standalone"] = np.array([not candidate.session for candidate in candidates]) * strength
         columns |= {name: spread.values for name, spread in spreads.items()}
-        brevity = _BRIEF / np.maximum([candidate.length for candidate in candidates], _BRIEF)
-        columns |= {name: columns[name] * brevity for name in _FROM_CONTEXT if name in columns}
+        brevity = _BRIEF / np.maximum(lengths, _BRIEF)
+        leaning = np.where(by_user, _BRIEF_FOR_A_USER / np.maximum(lengths, _BRIEF_FOR_A_USER), brevity)
+        for name in columns.keys() & _FROM_CONTEXT:
+            columns[name] = columns[name] * (leaning if name in _FROM_BEFORE else brevity)
+        if before := spreads.get("previous_turn"):
+            spreads["long_reply"], columns["long_reply"] = before, before.values * by_program * (1 - brevity)
         sources = {name: spread.sources for name, spread in spreads.items() if spread.sources is not None}
     return Readings(np.array([columns.get(signal.name, nothing) for signal in SIGNALS]), sources)

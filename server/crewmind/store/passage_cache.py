@@ -25,7 +25,7 @@ class PassageCache:
         found = {key: self._kept[key] for key in keys if key in self._kept}
         if missing := [key for key in keys if key not in found]:
             found |= await search.indexed_passages(runner, missing, self._dimensions)
-        self._keep(found.items())
+        self._keep((key, passage) for key, passage in found.items() if passage.tells_of is not None)
         return [found[key] for key in keys if key in found]
 
     def note_written(self, entries: Iterable[Entry]) -> None:
@@ -33,8 +33,9 @@ class PassageCache:
             memory, (first, *_) = entry.memory, entry.analysis.passages
             form = (len(memory.content or ""), entry.analysis.traits, memory.speaker)
             place = (memory.session, memory.position, int(memory.occurred_at.timestamp() // 1))
+            source = (memory.origin, memory.role, entry.gist.properties.get("tellsOf", ()))
             self._keep(
-                [(memory.id, IndexedPassage(memory.id, first.vector.copy(), first.terms, *form, *place, memory.origin))]
+                [(memory.id, IndexedPassage(memory.id, first.vector.copy(), first.terms, *form, *place, *source))]
             )
 
     def _keep(self, passages: Iterable[tuple[str, IndexedPassage]]) -> None:

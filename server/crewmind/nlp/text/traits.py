@@ -47,6 +47,11 @@ _WANTED_BY = (
     (Trait.RECOUNTS, re.compile(r"\b(?:did|has|have)\b")),
 )
 
+_TO_THE_LISTENER = re.compile(
+    rf"\b(?:did|have|had) you\b|\byou(?:['’]ve)? (?:\w++ )?(?:{_PAST}|said)\b|\byour\b|\b(?:assistant|the tool)\b"
+    r"|\b(?:was|were) (?:i |we )?(?:recommended|suggested|advised|told)\b"
+)
+
 
 def traits(text: str) -> int:
     """The text's `Trait` flags, computed once when it is written."""
@@ -59,3 +64,7 @@ def wanted_traits(query: str) -> int:
     """The flags that an answer tends to have: one to "When?" tells a time."""
     lowered = query.lower()
     return sum(trait.value for trait, pattern in _WANTED_BY if pattern.search(lowered))
+
+
+def asks_listener(query: str) -> bool:
+    return bool(_TO_THE_LISTENER.search(query.lower()))
