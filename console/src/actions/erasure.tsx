@@ -118,8 +118,8 @@ function Erase({ title, erase, near, done }: Props) {
 export function Forget({ id, done }: { id: string; done: () => unknown }) {
   async function near() {
     const { memory } = await send(NearMemory, { id, limit: MOST_NODES });
-    const relatives =
-      memory?.family.relatives.flatMap((each) => (each.memory ? [{ ...each.memory, derivedFrom: [] }] : [])) ?? [];
+    const readable = memory?.family.relatives.flatMap((each) => each.memory ?? []) ?? [];
+    const relatives = readable.map((each) => ({ ...each, derivedFrom: [], exposedTo: [], recheckedAgainst: [] }));
     return { candidates: [...relatives, ...(memory?.versions ?? [])], family: memory?.family };
   }
   return (

@@ -22,7 +22,7 @@ export const ROLES: Role[] = ["READER", "MEMBER", "CURATOR", "AUDITOR", "ADMIN"]
 /** What every list and graph shows of a memory. */
 export const Brief = graphql(`
   fragment Brief on Memory {
-    id content kind status suspect tier subject speaker occurredAt
+    id content kind status suspect tier subject speaker occurredAt createdAt
     author { name }
     space { name }
   }
