@@ -9,6 +9,7 @@ from crewmind_client import AsyncClient, InvalidInput, Tools
 from crewmind_client.models import Worker
 from tests.client.poison import CORRECTED, CORRECTION, NOTES, PRICE, REASON, SOUND
 from tests.client.test_tools import run
+from tests.servers import crewmind
 
 
 @pytest.fixture
@@ -100,6 +101,15 @@ def test_what_a_tool_reads_and_does_not_show_exposes_nothing(connect, admin, ada
     assert suspects(connect(ada)) == set()
     admin.retract(van)
     assert suspects(connect(ada)) == {SOUND}
+
+
+def test_the_command_line_marks_a_suspect(server, admin, ada, price):
+    ada.memory(price)
+    ada.write(NOTES[0])
+    ada.write(SOUND, usedNone=True)
+    admin.retract(price)
+    printed = crewmind("recall", "budget", url=server.url, key=ada.key).stdout
+    assert (printed.count("(suspect)"), "(suspect) The door" in printed) == (1, True), printed
 
 
 def test_a_value_that_a_newer_server_adds_is_read():
