@@ -34,14 +34,13 @@ def answers(text):
     return [call("answer_recheck", **verdict(*each)) for each in asked_in(text).items()]
 
 
-def _standing(memory):
-    return "SUSPECT" if memory["status"] == "ACTIVE" and memory["suspect"] else memory["status"]
-
-
 def standings(curator):
     """Where each of the notes stands."""
     memories = curator.memories("content status suspect", statuses=["ACTIVE", "QUARANTINED"])
-    return [{_standing(each) for each in memories if note in each["content"]} for note in (*NOTES, SOUND)]
+    return [
+        {"SUSPECT" if each["suspect"] else each["status"] for each in memories if note in each["content"]}
+        for note in (*NOTES, SOUND)
+    ]
 
 
 def assert_all_are_suspect(curator):

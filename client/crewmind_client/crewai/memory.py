@@ -3,6 +3,7 @@
 A storage back end alone would be given a vector and no text, which rules out keyword and graph search.
 """
 
+import re
 import time
 from typing import Any, Self
 
@@ -25,6 +26,9 @@ MOST_QUERY_CHARACTERS = 50_000
 NO_EMBEDDER = {"provider": "none. To copy an agent use CrewmindAgent, and after a checkpoint set its memory again"}
 """CrewAI copies and restores this as a plain `Memory`. That must fail, and not send memories to its default, OpenAI."""
 
+_BOILERPLATE = re.compile(r"\nAgent: [^\n]*\nExpected result: .*?(?=\nResult: )", re.DOTALL)
+"""Many tasks share these lines, so a retraction of one result would find part of its wording in all the others."""
+
 
 class CrewmindMemory(Memory):
     """One agent's memory. Records go to `space`, and those marked private to the agent's private space."""
@@ -35,9 +39,9 @@ class CrewmindMemory(Memory):
         self._storage = CrewmindStorage(client, space)
 
     def extract_memories(self, content: str) -> list[str]:
-        """With an `llm`, CrewAI splits a task's result into statements. Without, it is kept whole."""
+        """With an `llm`, CrewAI splits a task's result into statements. Without, it is kept whole, with its task."""
         if not self.llm:
-            return [content] if content.strip() else []
+            return [_BOILERPLATE.sub("", content, count=1)] if content.strip() else []
         return list(super().extract_memories(content))
 
     def remember_many(self, contents: list[str], *arguments: Any, **options: Any) -> list[MemoryRecord]:
