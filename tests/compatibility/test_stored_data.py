@@ -15,6 +15,7 @@ from tests.servers import Process, crewmind
 
 BACKUPS = sorted(FOLDER.glob("format-*.zip"))
 EXPORTS = sorted(FOLDER.glob("export-*.jsonl"))
+RECHECK = "memory { content } because { content }"
 
 
 def name_of(sample):
@@ -58,6 +59,21 @@ def test_a_backup_opens_whole_and_its_audit_chain_goes_on(sample, blank_home):
         assert stored(admin) == saved["stored"]
         assert_in_use(admin)
         assert admin.verify(head=saved["head"])["problem"] is None
+
+
+def test_the_first_formats_receipts_show_what_was_exposed(blank_home):
+    """Bob fetched the standup's first version, which Ada has since revised, and went on writing."""
+    restored = crewmind("restore", FOLDER / "format-1-wide.zip", **blank_home)
+    assert restored.returncode == 0, restored.stderr
+    with Process(**blank_home, background_work=False) as running:
+        admin = running.operator
+        [standup] = (each for each in admin.memories() if each["content"] == "The standup is at ten.")
+        admin.retract(standup["id"])
+        bob = key_for(admin, "bob")
+        suspect = {each["content"]: each["suspect"] for each in bob.memories("content suspect", authors=["bob"])}
+        assert (suspect["Wait an hour."], suspect["The warehouse is closed on Sundays."]) == (False, True)
+        asked = {each["memory"]["content"]: each for each in bob.call("rechecks", RECHECK)}
+        assert contents(asked["Sign anything."]["because"]) == ["The standup is at nine."]
 
 
 @pytest.mark.parametrize("sample", EXPORTS, ids=name_of)

@@ -92,6 +92,23 @@ def test_a_retraction_names_readers_whichever_process_served_them(admin, ada, an
     assert names(retraction["exposedAgents"]) == ["r0", "r1", "r2", "r3"]
 
 
+def test_a_run_is_exposed_whichever_processes_serve_its_read_its_write_and_the_retraction(
+    admin, ada, second, same_database, tmp_path
+):
+    """Not on the tests' own server, whose clock may be days ahead of the others'."""
+    with Process(tmp_path / "home", **same_database) as third:
+        one, other = second.server, third.server
+        for n, (reads, writes, retracts) in enumerate([(one, other, one), (one, other, other), (other, one, one)]):
+            run, elsewhere = ada.in_run(f"quote {n}").on(writes), ada.in_run(f"paint {n}").on(writes)
+            price = admin.on(reads).write(f"Hinges cost {n + 4} euros at Norvik.", space="shared")
+            assert run.on(reads).memory(price)
+            before, innocent = run.write("The door budget is set."), elsewhere.write("The paint is green.")
+            assert admin.on(retracts).retract(price, "suspectCount") == {"suspectCount": 1}
+            after = run.write("Ask finance for a purchase order.")
+            checks = ada.on(reads).in_run("checks")
+            assert [checks.standing(each) for each in (before, after, innocent)] == ["SUSPECT", "SUSPECT", "ACTIVE"]
+
+
 def test_a_time_without_an_offset_is_utc_in_any_zone(ada, second):
     spellings = ["2025-03-01T12:00:00Z", "2025-03-01T04:00:00-08:00", "2025-03-01T12:00:00"]
     written = ids(ada.on(second.server).remember_all({"content": "Noon.", "occurredAt": each} for each in spellings))
