@@ -23,6 +23,7 @@ def main() -> None:
         report = run(Path(folder), plan, given.seed)
     print(table(("Fault", "Times"), sorted(Counter(plan).items())))
     print(table(("Interrupted", "Times"), sorted(report.interrupted.items())))
+    print(table(("Stepwise work", "Cut off", "Times"), [(*key, n) for key, n in sorted(report.stepwise.items())]))
     columns = ("Acknowledged memories", "Slowest UNAVAILABLE, s", "Faults found")
     print(table(columns, [(report.acknowledged, report.slowest_refusal, len(report.faults))]))
     if report.faults:

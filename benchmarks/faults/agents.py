@@ -21,6 +21,8 @@ class Report:
     acknowledged: int = 0
     slowest_refusal: float = 0.0
     interrupted: Counter[str] = field(default_factory=Counter)
+    stepwise: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By the kind of work, and how far it had come."""
     faults: list[str] = field(default_factory=list)
 
 

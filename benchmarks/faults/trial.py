@@ -12,6 +12,8 @@ import urllib.request
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import neo4j
@@ -20,11 +22,13 @@ from rich.console import Console
 
 from benchmarks.client import Agent, Http
 from benchmarks.faults.agents import Report, Worker
+from benchmarks.faults.stepwise import KINDS, SIZE, Work
 from crewmind.runtime.settings import Settings
 from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.local.server import LocalNeo4j
 
 WRITERS = 4
+ROOT = Path(__file__).parents[2]
 
 
 class Api:
@@ -32,19 +36,13 @@ class Api:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
-        self._command = [
-            str(Path(sys.executable).with_name("crewmind")),
-            "serve",
-            "--home",
-            str(home),
-            "--port",
-            str(port),
-        ]
+        self._command = [sys.executable, "-m", "benchmarks.faults.server", "serve", f"--home={home}", f"--port={port}"]
         self._settings = {"CREWMIND_NEO4J_URI": local.address.uri, "CREWMIND_NEO4J_PASSWORD": local.address.password}
         self.start()
 
     def start(self) -> None:
-        self.process = subprocess.Popen(self._command, env=os.environ | self._settings, stdout=subprocess.DEVNULL)
+        environment = os.environ | self._settings
+        self.process = subprocess.Popen(self._command, env=environment, cwd=ROOT, stdout=subprocess.DEVNULL)
 
     def kill(self) -> None:
         self.process.kill()
@@ -68,18 +66,16 @@ def run(folder: Path, plan: Sequence[str], seed: int) -> Report:
             _until(lambda: _index_count(local) > chance.randint(5, 25))
             _strike("api" if plan[0] == "disk" else plan[0], api, local)
             report.interrupted["migration"] += 1
-            with closing(Http(api.url)) as http, ThreadPoolExecutor(WRITERS) as pool:
-                admins = [
-                    Agent(http, (folder / "home" / "admin.key").read_text().strip()).new_crew("faults")
-                    for _ in range(WRITERS)
-                ]
+            with closing(Http(api.url)) as http, ThreadPoolExecutor(WRITERS + 1) as pool:
+                operator, stepwise = Agent(http, (folder / "home" / "admin.key").read_text().strip()), []
+                admins = [operator.new_crew("faults") for _ in range(WRITERS)]
                 workers = [Worker(admin, report, random.Random(chance.random())) for admin in admins]
                 working = [pool.submit(worker.work, stop) for worker in workers]
                 try:
-                    for fault in plan:
+                    for fault, kind in zip(plan, cycle(KINDS)):
                         _await_progress(workers, working)
-                        time.sleep(chance.uniform(0.5, 4))
-                        _strike(fault, api, local)
+                        stepwise.append(work := kind(operator.new_crew("stepwise")))
+                        _cut_off(work, partial(_strike, fault, api, local), pool, chance, report)
                 finally:
                     stop.set()
                 for each in working:
@@ -87,10 +83,33 @@ def run(folder: Path, plan: Sequence[str], seed: int) -> Report:
                 for worker in workers:
                     worker.agent.call("mutation { runWorkers(names: [CONSOLIDATE, SWEEP]) { changed } }")
                     worker.check()
+                for work in stepwise:  # Nothing asks for it to be finished: the server's own workers must do that.
+                    _until(work.is_settled)
+                    report.faults += work.faults()
         finally:
             api.kill()
             local.kill()
     return report
+
+
+def _cut_off(
+    work: Work, strike: Callable[[], None], pool: ThreadPoolExecutor, chance: random.Random, report: Report
+) -> None:
+    """One time in three the fault comes while the work is being ordered, and otherwise between two of its steps."""
+    running = pool.submit(work.carry_out)
+    if chance.random() < 1 / 3:
+        time.sleep(chance.uniform(0, 0.5))
+    else:
+        steps_first = chance.randrange(SIZE // 2)
+        _until(lambda: running.done() or (work.acknowledged and work.done() >= steps_first), pause=0.01)
+    strike()
+    running.result()
+    if not work.acknowledged:
+        report.stepwise[work.name, "before its answer"] += 1
+        return
+    if not work.has_effect():
+        report.faults.append(f"{work.name}: acknowledged, and without effect after the restart")
+    report.stepwise[work.name, "unfinished after the restart" if work.done() < SIZE else "finished by then"] += 1
 
 
 def _await_progress(workers: Sequence[Worker], working: Sequence[Future[None]]) -> None:
@@ -129,9 +148,9 @@ def _index_count(local: LocalNeo4j) -> int:
     return 0
 
 
-def _until(holds: Callable[[], bool]) -> None:
+def _until(holds: Callable[[], bool], pause: float = 0.2) -> None:
     deadline = time.monotonic() + 300
     while not holds():
         if time.monotonic() > deadline:
             raise TimeoutError("Service did not resume.")
-        time.sleep(0.2)
+        time.sleep(pause)
