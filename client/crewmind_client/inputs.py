@@ -6,7 +6,7 @@ from typing import Any, Required, TypeAlias, TypedDict, TypeVar
 
 from pydantic import BaseModel
 
-from crewmind_client.enums import Action, Kind, Status, Tier
+from crewmind_client.enums import Action, Kind, Status, Tier, TurnRole
 from crewmind_client.errors import InvalidInput
 from crewmind_client.models import Context, FeatureHit, Identified, Observation, Recall
 
@@ -56,6 +56,7 @@ class NewAttachment(TypedDict, total=False):
 class TurnFields(TypedDict, total=False):
     kind: Kind | None
     speaker: str | None
+    role: TurnRole | None
     category: str | None
     tags: Sequence[str] | None
     entities: Sequence[str] | None
@@ -86,6 +87,7 @@ class NewMemory(MemoryFields):
 class NewTurn(TypedDict, total=False):
     content: Required[str]
     speaker: str | None
+    role: TurnRole | None
     occurred_at: datetime | None
     idempotency_key: str | None
 

@@ -116,6 +116,7 @@ class Memory(Identified):
     held: bool
     subject: str | None
     speaker: str | None
+    role: Open[enums.TurnRole] | None
     category: str | None
     tags: list[str]
     metadata: Any
