@@ -38,7 +38,7 @@ ATTRIBUTES = (
         "employer",
         rf"(?:works?|working|employed) {_ADVERB}(?:as an? (?:\w+ ){{1,3}})?(?:at |(?:for|by|with(?= \S+ now)) NAME)"
         rf"|(?:joined|hired by|started (?:work |working )?(?:at|with|for)|signed with|switched jobs to) NAME"
-        r"(?!(?:the )?(?:\S+ ){0,3}?(?:club|choir|gym|society|band|team|call|meeting|group|library|channel)\b)"
+        r"(?!(?:the )?(?:\S+ ){0,3}?(?:club|choir|gym|society|band|team|call|meeting|group|library|channel|academy)\b)"
         rf"|(?:an?|my|her|his|their|new) {_POST} (?:as an? (?:\w+ ){{1,3}})?(?:is )?(?:at|with|from) "
         r"|(?:employer|company|workplace) IS ",
         r"works?|working|employ\w+|company|job",

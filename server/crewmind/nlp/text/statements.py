@@ -58,7 +58,8 @@ _CHANGED = (
     "|promoted|transferred|took over|taken over|(?:went|gone) (?:up|down)|slipped|adjusted|reset"
 )
 _CHANGES = _pattern(
-    rf"\b(?:{_CHANGED}|now|nowadays|these days|instead|actually|as of|from now on|new|latest)\b|^(?:update|correction)\b"
+    rf"\b(?:{_CHANGED}|now|nowadays|these days|instead|actually|as of|from now on|new|latest)\b"
+    r"|^(?:update|correction)\b"
 )
 _ENDS = _pattern(
     r"\b(?:no longer|stopped|quit|gave up|given up|sold|left|cancell?ed|resigned from|broken? up with"
@@ -93,6 +94,7 @@ _FILLER = _pattern(
 )
 _SELF = _pattern(r"\b(?:i|we|my|our|(?:the )?(?:user|team(?! \w)))\b")
 _PRONOUN = _pattern(r"\W*(?:he|she|they|it|his|her|their|its)\b")
+_RELATIVE = _pattern(r"\b(?:who|which|whose)\b")
 _POSSESSED = _pattern(r"\b(?:my|our|his|her|their) \w|\w's \w")
 _DEFINITE = _pattern(r"\b(?:the|my|our|his|her|their) \w|\w's \w")
 _COPULA = _pattern(rf"(?:is|are|(?:has|have)(?: been)? (?:{_CHANGED})|{_CHANGED})\b")
@@ -111,7 +113,8 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _MEASURE = _pattern(
     r"(?P<money>[$€£¥]\d[\d.]*|\d[\d.]* ?(?:euros?|dollars?|pounds?|eur|usd|gbp)\b)|(?P<share>\d[\d.]* ?(?:%|percent))"
     r"|(?P<time>\b\d\d?:\d\d\b|\bnoon\b|(?<=\bat )\d\d?\b(?=\W*$| on| every))"
-    rf"|(?P<date>\b{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:-\d\d?)?(?:,? \d{{4}})?|\b\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH}\b"
+    rf"|(?P<date>\b{_MONTH} \d\d?(?:st|nd|rd|th)?\b(?:-\d\d?)?(?:,? \d{{4}})?"
+    rf"|\b\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH}\b"
     r"(?: \d{4})?|\b\d{4}-\d\d-\d\d|\b\d\d?/\d\d?\b|\b(?:mon|tues|wednes|thurs|fri|satur|sun)days?\b)"
     r"|(?<![\w#-])v?(?P<count>\d+(?:[. -]\d+)*)(?:st|nd|rd|th)?[ -]?(?P<unit>[a-z]+)?"
 )
@@ -166,7 +169,7 @@ def _read(clause: str, before: Statement | None, speaker: str | None, changes: b
 def _attribute(clause: str) -> tuple[str | None, int, str]:
     """Its name, where its wording starts, and its value."""
     for attribute in ATTRIBUTES:
-        if found := attribute.told.search(clause):
+        if (found := attribute.told.search(clause)) and not _RELATIVE.search(clause[: found.start()]):
             return attribute.name, found.start(), found.groupdict().get("value") or clause[found.end() :]
     return None, len(clause), ""
 

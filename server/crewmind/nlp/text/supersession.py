@@ -13,6 +13,8 @@ _ADDING_VERBS = frozenset(
         attend follow allergic take use eat drink hate cook write sell accept run practise practice volunteer"""
     )
 )
+_PLACING_VERBS = frozenset(words("use host store keep locate assign set hold deploy bank schedule power write build"))
+"""What follows one of these is where or with what a thing is, and so there is one of it."""
 _LIGHT = _ADDING_VERBS | frozenset(words("prefer go work live day week month year time"))
 _STANDING = frozenset(words("always never ever please going forward stop instead actually use"))
 _ANSWERING = frozenset(words("answer reply respond write speak talk"))
@@ -67,7 +69,7 @@ def _has_other_figure(new: Statement, old: Statement) -> bool:
         return False
     ours, theirs = new.said | new.names, old.said | old.names
     if not new.changes:
-        is_regular = "date" in differing_kinds(new, old) and not new.is_definite and bool(ours & _LIGHT)  # As a class.
+        is_regular = "date" in differing_kinds(new, old) and not (new.is_definite or new.text.startswith("The "))
         return ours == theirs and len(differing_kinds(new, old)) == 1 and not is_regular
     is_of_a_thing = new.owner != {SELF} and not (ours and theirs)
     return is_of_a_thing or _overlap(ours - _LIGHT, theirs - _LIGHT) >= 0.5
@@ -86,7 +88,7 @@ def _has_other_value(new: Statement, old: Statement) -> bool:
         return new.changes and bool(shared) and len(ours ^ theirs) <= 3 and not ours & theirs & _ADDING_VERBS - {"use"}
     if new.changes:
         return bool(shared) or (new.owner != {SELF} and not new.owner & _MANY and new.is_definite)
-    return new.said == old.said and bool(shared) and not new.said & _ADDING_VERBS - {"use", "run"}
+    return new.said == old.said and bool(new.said & _PLACING_VERBS) and new.said != {"use"}
 
 
 def _is_changed_by_another(new: Statement, old: Statement) -> bool:
