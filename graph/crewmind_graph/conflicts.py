@@ -1,13 +1,22 @@
-"""Memories that appear to contradict each other, and the backlog of those not yet checked."""
+"""Memories that appear to contradict or update each other, and the backlog of those not yet checked."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from enum import StrEnum
 
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import MEMORY, Memory
 from crewmind_graph.queues import Queue
 from crewmind_graph.records import project
 from crewmind_graph.scope import Scope, visible
+
+
+class Link(StrEnum):
+    CONTRADICTS = "CONTRADICTS"
+    UPDATES = "UPDATES"
+    CONSISTENT_WITH = "CONSISTENT_WITH"
+    """Someone has said that both stand."""
+
 
 # Newest first, so that a large import does not keep today's facts waiting.
 UNCHECKED = Queue("unchecked", Memory, "uncheckedSince", "n.uncheckedSince IS NOT NULL", newest_first=True)
@@ -26,10 +35,20 @@ async def record(tx: Runner, checked: Sequence[str], pairs: Sequence[tuple[str, 
     )
 
 
+async def link_updates(tx: Runner, pairs: Sequence[tuple[str, str]]) -> None:
+    """Each is the update, and what it outdates."""
+    if pairs:
+        await tx.run(
+            """UNWIND $pairs AS pair MATCH (a:Memory {id: pair[0]}), (b:Memory {id: pair[1]})
+               WHERE NOT EXISTS { (a)-[:CONSISTENT_WITH]-(b) } MERGE (a)-[:UPDATES]->(b)""",
+            pairs=[list(pair) for pair in pairs],
+        )
+
+
 async def dismiss(tx: Runner, one: str, other: str) -> bool:
     rows = await tx.run(
-        """MATCH (a:Memory {id: $one})-[c:CONTRADICTS]-(b:Memory {id: $other})
-           DELETE c CREATE (a)-[:CONSISTENT_WITH]->(b) RETURN true""",
+        """MATCH (a:Memory {id: $one})-[c:CONTRADICTS|UPDATES]-(b:Memory {id: $other})
+           DELETE c WITH DISTINCT a, b CREATE (a)-[:CONSISTENT_WITH]->(b) RETURN true""",
         one=one,
         other=other,
     )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from crewmind.nlp.models.cross_encoders import CrossEncoders
+from crewmind.nlp.text.statements import statements
+from crewmind.nlp.text.supersession import adds_up
 from crewmind.policy.claims import LONGEST_JUDGED, figures, lacks_names_of, normalised
 
 NEAR = 0.5
@@ -28,6 +30,12 @@ def _opening(text: str) -> str:
     return " ".join(text[: verb.start() if verb else None].split()[:8])
 
 
+def _add_up(one: str, other: str) -> bool:
+    """The model takes a second hobby or language for a contradiction of the first."""
+    ours, theirs = statements(one), statements(other)
+    return len(ours) == len(theirs) == 1 and adds_up(*ours, *theirs)
+
+
 async def contradictions(cross_encoders: CrossEncoders, text: str, near: Sequence[str]) -> list[float | None]:
     """For each of the near texts, the probability that it contradicts this one, or None if it is not to be flagged."""
     asked = [
@@ -36,6 +44,7 @@ async def contradictions(cross_encoders: CrossEncoders, text: str, near: Sequenc
         if max(len(text), len(other)) <= LONGEST_JUDGED
         and normalised(other) != normalised(text)
         and not about_different_things(text, other)
+        and not _add_up(text, other)
     ]
     ways = await cross_encoders.both_ways([(text, other) for other in asked])
     found = {other: min(way.contradiction for way in both) for other, both in zip(asked, ways, strict=True)}
