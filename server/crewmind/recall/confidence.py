@@ -6,20 +6,27 @@ from enum import Enum
 from math import exp, log
 from typing import NamedTuple
 
+from crewmind.nlp.text.focus import focus_of
 from crewmind.nlp.text.terms import terms
 from crewmind.recall.evidence import MAX_SIZE, Candidate, Question, Statistics, term_weight
 from crewmind.recall.matching import days_away
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.weights import weights
+from crewmind_graph.speakers import is_program
 
 JUDGED = 10
 """Hits beyond these do not move confidence."""
 ANSWER_FROM = 0.7
 SEARCH_BELOW = 0.4
+ONLY_THE_TOPIC = 0.6
+"""The highest chance for hits that lack what was asked for. They may still have it in other words."""
 
 _LEADING = 3
 _PARAPHRASE = 0.75
 _NEAR_DAYS = 14
+_ON_TOPIC = 0.6
+_LONG_ANSWER = 400
+"""An assistant's answer of this length touches on every aspect of its topic."""
 
 
 class Advice(Enum):
@@ -79,6 +86,8 @@ def confidence(
         seen = seen._replace(relevance=min(seen.relevance, seen.coverage))
     fitted = weights("confidence")
     found = 1 / (1 + exp(-fitted["bias"] - sum(fitted[name] * value for name, value in seen._asdict().items())))
+    if not holds_focus(question, [candidate for _, candidate in hits]):
+        found = min(found, ONLY_THE_TOPIC)
     total = found * reliability * (1 - conflicted / 2)  # One side of a conflict is right.
     # Searching again cannot make a writer more trustworthy, so only a poor match advises it.
     advice = Advice.SEARCH_MORE if found < SEARCH_BELOW else Advice.ANSWER if total >= ANSWER_FROM else Advice.VERIFY
@@ -104,6 +113,21 @@ def clues(question: Question, statistics: Statistics, hits: Sequence[Candidate])
         identifiers=_share([term in everything for term in question.identifiers]),
         time=exp(-float(days_away(question, hits).min()) / _NEAR_DAYS) if question.periods else 1.0,
         smallness=1 - log(min(max(statistics.size, 1), MAX_SIZE)) / log(MAX_SIZE),
+    )
+
+
+def holds_focus(question: Question, hits: Sequence[Candidate]) -> bool:
+    """One of the leading hits that are most about the question's topic also has what it asks for."""
+    focus = focus_of(question.text)
+    own = [hit for hit in hits if question.asks_listener or not is_program(hit.role) or hit.length < _LONG_ANSWER]
+    leading = (own or hits)[:_LEADING]
+    topic = [term for term in question.terms if term not in focus.terms]
+    shared = [sum(term in hit.terms for term in topic) for hit in leading]
+    return any(
+        (not focus.terms or any(term in hit.terms for term in focus.terms))
+        and (not focus.traits or hit.traits & focus.traits)
+        for hit, count in zip(leading, shared, strict=True)
+        if count >= _ON_TOPIC * max(shared)
     )
 
 
