@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from crewmind_graph.database import Row, Runner
-from crewmind_graph.memories import MEMORY, Memory, parse
+from crewmind_graph.memories import Memory
 from crewmind_graph.queues import Queue
 from crewmind_graph.scope import Selection, facet
 
@@ -47,7 +47,7 @@ async def record(tx: Runner, gists: Mapping[str, Gist]) -> None:
     )
 
 
-async def profile(runner: Runner, selection: Selection, limit: int) -> list[Memory]:
+async def profile(runner: Runner, selection: Selection, limit: int) -> list[str]:
     """The selection's subject's pinned memories, and those that belong in its profile: the latest of each sort."""
     if selection.is_empty:
         return []
@@ -59,9 +59,9 @@ async def profile(runner: Runner, selection: Selection, limit: int) -> list[Memo
     )
     rows = await runner.run(
         f"""CALL () {{ {" UNION ".join(arms)} }}
-            WITH m ORDER BY m.occurredAt DESC, m.createdAt DESC RETURN {MEMORY} AS memory""",
+            WITH m ORDER BY m.occurredAt DESC, m.createdAt DESC RETURN m.id AS id""",
         **selection.parameters,
         subject=selection.scope.subject or "",
         limit=limit,
     )
-    return parse(rows)
+    return [row["id"] for row in rows]

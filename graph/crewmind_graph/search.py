@@ -10,6 +10,7 @@ import numpy as np
 from neo4j.vector import Vector
 from numpy.typing import NDArray
 
+from crewmind_graph.conflicts import Link
 from crewmind_graph.database import Runner
 from crewmind_graph.gists import Span, date_facets
 from crewmind_graph.memories import MEMORY, Memory
@@ -20,6 +21,7 @@ Query = NDArray[np.float32]
 
 DERIVATIONS_PER_SEED = 8
 MOST_DATED = 500
+MOST_LINKS = 8
 
 
 class IndexedPassage(NamedTuple):
@@ -59,7 +61,8 @@ class Hit(NamedTuple):
     rank: int
     memory: Memory
     trust: float
-    conflicted: bool
+    links: Mapping[str, Link]
+    """To readable memories that are in force, by their ids."""
 
 
 def cosine(passage: str, query: str = "$query") -> str:
@@ -269,15 +272,20 @@ async def hits(runner: Runner, selection: Selection, ranked: Sequence[str], limi
             WITH m, rank WHERE {selection.recallable("m")} WITH m, rank LIMIT $limit
             RETURN collect([
                 rank, {MEMORY}, head([(m)-[:WRITTEN_BY]->(author) | author.trust]),
-                EXISTS {{
-                    (m)-[:CONTRADICTS]-(other:Memory) WHERE {selection.active("other")} AND {visible("other")}
+                COLLECT {{
+                    MATCH (m)-[edge:{"|".join(Link)}]-(other:Memory)
+                    WHERE {selection.active("other")} AND {visible("other")}
+                    RETURN [other.id, type(edge)] ORDER BY other.occurredAt DESC, type(edge) DESC LIMIT {MOST_LINKS}
                 }}
             ]) AS hits""",
         **selection.parameters,
         ranked=ranked,
         limit=limit,
     )
-    return [Hit(rank, Memory.from_row(memory), *rest) for rank, memory, *rest in rows[0]["hits"]]
+    return [
+        Hit(rank, Memory.from_row(memory), trust, {id: Link(link) for id, link in links})
+        for rank, memory, trust, links in rows[0]["hits"]
+    ]
 
 
 async def by_features(

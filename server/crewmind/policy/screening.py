@@ -88,7 +88,7 @@ class Screen:
         index = self._indexes.pop(commit.crew, None)
         if index is None or index.mark != commit.taint_mark:
             ids = await claims.latest(commit.tx, commit.crew, MOST_CLAIMS)
-            index = _Index(commit.taint_mark, await self.passage_cache.read(commit.tx, ids))
+            index = _Index(commit.taint_mark, list((await self.passage_cache.read(commit.tx, ids)).values()))
         self._indexes[commit.crew] = index
         if len(self._indexes) > CREWS_KEPT:
             del self._indexes[next(iter(self._indexes))]

@@ -8,6 +8,7 @@ from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
+from crewmind.nlp.text.attributes import attributes_asked
 from crewmind.nlp.text.dates import periods, without_dates
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.terms import identifier_terms, terms
@@ -47,6 +48,8 @@ class Question:
     """The traits that an answer is likely to have."""
     asks_listener: bool
     """It asks what "you", or the assistant or a tool, said or did."""
+    cues: tuple[str, ...]
+    """Terms by which a change of the attribute that it asks for is told, as "joined" for an employer."""
 
 
 class Candidate(NamedTuple):
@@ -69,6 +72,8 @@ class Candidate(NamedTuple):
     role: TurnRole | None = None
     tells_of: Sequence[float] = ()
     """The start and end of each period that it tells of, in turn."""
+    passage: int = 0
+    """The index of its nearest passage."""
 
 
 class Statistics(NamedTuple):
@@ -110,6 +115,7 @@ def read_question(text: str, now: datetime) -> Question:
         identifiers=tuple(term for term in identifier_terms(without_dates(text)) if term in kept),
         wants=wanted_traits(text),
         asks_listener=asks_listener(text),
+        cues=tuple(dict.fromkeys(term for each in attributes_asked(text[:500]) for term in terms(each.cues))),
     )
 
 

@@ -1,5 +1,6 @@
 """Recall in GraphQL."""
 
+import asyncio
 from datetime import datetime
 from typing import Annotated
 
@@ -10,10 +11,11 @@ from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import ForSubject, arg, doc, given, resolves, stored
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Filter, Memory, deliver, deliver_one
-from crewmind.recall import confidence, search, service
+from crewmind.recall import confidence, hits, service
 from crewmind.recall.confidence import Advice
 from crewmind.recall.service import Effort, Recalls
 from crewmind.store.receipts import Via
+from crewmind.store.texts import STAND_IN
 
 strawberry.enum(Advice, description="What to do with a recall's hits.")
 strawberry.enum(
@@ -46,10 +48,30 @@ class Hop:
 
 @strawberry.type(description="A recalled memory.")
 class Hit:
-    found: strawberry.Private[search.Hit]
+    found: strawberry.Private[hits.Hit]
     memory: Memory = doc("The memory.")
     score: float = doc("Higher is better. Comparable within one recall.")
     conflicted: bool = doc("Whether a readable memory appears to contradict it.")
+
+    @resolves("The passage that matched best: all of a short memory, and a few paragraphs of a long one.")
+    async def passage(self) -> str:
+        return await asyncio.to_thread(lambda: self.found.passage or STAND_IN)
+
+    @resolves("How many of the memories that were found say this. They take one place.")
+    def count(self) -> int:
+        return 1 + len(self.found.repeats)
+
+    @resolves("The others that say the same.")
+    def repeats(self) -> list[Memory]:
+        return deliver(self.memory.view, self.found.repeats, Via.RECALL)
+
+    @resolves("A later memory that gives another value for what this one states.")
+    def outdated_by(self) -> Memory | None:
+        return deliver_one(self.memory.view, self.found.outdated_by, Via.RECALL)
+
+    @resolves("Memories that disagree with it, where neither outdates the other.")
+    def disputed_by(self) -> list[Memory]:
+        return deliver(self.memory.view, self.found.disputed_by, Via.RECALL)
 
     @resolves("Why it scored as it did.")
     def parts(self) -> list[ScorePart]:

@@ -3,37 +3,36 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
 from crewmind.kit.services import service
-from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
 from crewmind.recall import evidence, ranking
+from crewmind.recall.currency import settled
 from crewmind.recall.evidence import Candidate, Links, Mention, Question, Statistics
+from crewmind.recall.hits import Hit, HitReader, rescored
 from crewmind.recall.ranking import Ranked
+from crewmind.recall.repeats import folded
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import search
 from crewmind_graph.database import Database
-from crewmind_graph.memories import Memory, Origin
+from crewmind_graph.memories import Origin
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
-from crewmind_graph.speakers import role_of
+from crewmind_graph.speakers import is_program, role_of
 
 DEEPEST = 50_000
 SUSPECT_SHARE = 0.8
 """Of its score that a suspect keeps: it falls below a sound memory that says as much, and no further."""
 SUMMARY_MARGIN = 0.99
-
-
-class Hit(NamedTuple):
-    memory: Memory
-    ranked: Ranked
-    candidate: Candidate
-    trust: float
-    conflicted: bool
+FEWEST_READ = 8
+"""Even for one hit, since what outdates it may rank below it."""
+MOST_CUED = 4
+MOST_REPEATS = 200
+CUE_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,18 @@ class Search:
     vector: Query
     expand: bool = True
     exact: bool = False
+    settles: bool = True
+    """Otherwise its hits come unmarked, and with some to spare, for the caller to settle among others."""
+
+    @cached_property
+    def _term_weights(self) -> dict[str, float]:
+        size, frequencies = self.statistics
+        return {term: evidence.term_weight(frequency, size) for term, frequency in frequencies.items() if frequency}
+
+    @cached_property
+    def term_shares(self) -> dict[str, float]:
+        total = sum(self._term_weights.values())
+        return {term: weight / total for term, weight in self._term_weights.items()}
 
     def only(self, kinds: Sequence[str]) -> "Search":
         wanted = self.selection.filter.kinds
@@ -54,7 +65,7 @@ class Search:
         return replace(self, selection=replace(self.selection, filter=filter))
 
     async def run(self, limit: int, depth: int = ranking.DEPTH) -> tuple["Pool", list[Hit]]:
-        """Goes deeper until the limit is filled: passages, copies and history can all crowd the index's top k."""
+        """Goes deeper until the limit is filled: passages, repeats and history can all crowd the index's top k."""
         depth = max(depth, limit)
         while True:
             pool = await self._gather(depth)
@@ -64,23 +75,21 @@ class Search:
             depth *= 4
 
     async def choose(self, pool: "Pool", limit: int) -> list[Hit]:
-        hits: list[Hit] = []
-        for asked in (2 * limit + len(pool.summaries), len(pool.candidates)):
-            with self.searcher.telemetry.stage("rank"):
-                ranked = self._rank(pool, asked)
-            with self.searcher.telemetry.stage("fetch"):
-                hits = await self._fetch(pool, ranked, limit)
-            if len(hits) >= limit or asked >= len(pool.candidates):
-                break
-        return hits
+        with self.searcher.telemetry.stage("rank"):
+            ranked = self._rank(pool)
+        with self.searcher.telemetry.stage("fetch"):
+            hits = await self._fetch(pool, ranked, max(limit, FEWEST_READ))
+        return (await self.settle(hits))[:limit] if self.settles else hits
+
+    async def settle(self, hits: Sequence[Hit]) -> list[Hit]:
+        linked = await self.searcher.hit_reader.linked(self.selection, hits)
+        now = self.selection.as_of or self.selection.scope.now
+        with self.searcher.telemetry.stage("settle"):
+            return await asyncio.to_thread(settled, self.question, hits, linked, now)
 
     async def _gather(self, depth: int) -> "Pool":
         database, statistics, stage = self.searcher.database, self.statistics, self.searcher.telemetry.stage
-        weights = {
-            term: evidence.term_weight(frequency, statistics.size)
-            for term, frequency in statistics.frequencies.items()
-            if frequency
-        }
+        weights = dict.fromkeys(self.question.cues, CUE_WEIGHT) | self._term_weights
         with stage("candidates"):
             found = await search.candidates(
                 database, self.selection, self.vector, weights, self.question.periods, depth, self.exact
@@ -105,52 +114,58 @@ class Search:
         return pool
 
     async def _add(self, pool: "Pool", keys: Sequence[str]) -> None:
-        if not (passages := await self.searcher.passage_cache.read(self.searcher.database, keys)):
+        if not (found := await self.searcher.passage_cache.read(self.searcher.database, keys)):
             return
         # Not a matrix product: BLAS rounds equal rows differently, which would reorder ties.
-        cosines = np.einsum("ij,j->i", np.array([passage.vector for passage in passages]), self.vector).tolist()
+        cosines = np.einsum("ij,j->i", np.array([passage.vector for passage in found.values()]), self.vector).tolist()
         calibrate = self.searcher.analyser.embedder.calibrate
-        for passage, cosine in zip(passages, cosines, strict=True):
+        for (key, passage), cosine in zip(found.items(), cosines, strict=True):
             id, _, terms, length, traits, speaker, session, position, occurred_at, origin, role, tells_of = passage
             into, similarity = pool.summaries if origin == Origin.SUMMARY else pool.candidates, calibrate(cosine)
+            nearest = int(key.partition("#")[2] or 1) - 1
             if known := into.get(id):
+                nearest = nearest if similarity > known.similarity else known.passage
                 similarity, terms = max(similarity, known.similarity), f"{known.terms} {terms}"
             place = (session or None, position, occurred_at)
             into[id] = Candidate(
-                id, similarity, terms, length, traits, speaker, *place, role_of(role, speaker), tells_of or ()
+                id, similarity, terms, length, traits, speaker, *place, role_of(role, speaker), tells_of or (), nearest
             )
 
-    def _rank(self, pool: "Pool", limit: int) -> list[Ranked]:
+    def _rank(self, pool: "Pool") -> list[Ranked]:
         """A summary ranks below every turn of its session that was found, so it never takes a source's place."""
         question, statistics, candidates = self.question, self.statistics, list(pool.candidates.values())
-        if not pool.summaries:
-            return ranking.rank(question, candidates, statistics, pool.links, limit)
         ranked = ranking.rank(question, candidates, statistics, pool.links, len(candidates))
+        if not pool.summaries:
+            return ranked
         lowest = {pool.candidates[each.id].session: each.score for each in ranked}
         among_all = [*candidates, *pool.summaries.values()]
         for summary in ranking.rank(question, among_all, statistics, None, len(among_all)):
             if summary.id in pool.summaries:
                 ceiling = SUMMARY_MARGIN * lowest.get(pool.summaries[summary.id].session, summary.score)
                 ranked.append(rescored(summary, min(summary.score, ceiling), "summary"))
-        return sorted(ranked, key=lambda each: -each.score)[:limit]
+        return sorted(ranked, key=lambda each: -each.score)
 
     async def _fetch(self, pool: "Pool", ranked: Sequence[Ranked], limit: int) -> list[Hit]:
-        if not ranked:
-            return []
-        ids, wanted = [each.id for each in ranked], limit
+        """The best so many that say different things, and those that may tell of a change to what is asked for."""
+        cued = self._cued(pool, ranked[limit:])
+        ranked, wanted = _with_twins(pool, [*cued, *(each for each in ranked if each not in cued)], limit + len(cued))
+        ids, weights = [each.id for each in ranked], self.term_shares
         while True:
-            found = await search.hits(self.searcher.database, self.selection, ids, wanted)
-            kept = await self.searcher.memory_reader.distinct([each.memory for each in found])
-            hits = [
-                Hit(
-                    memory, ranked[rank], pool.candidates.get(ids[rank]) or pool.summaries[ids[rank]], trust, conflicted
-                )
-                for rank, memory, trust, conflicted in found
-                if memory.id in kept
-            ]
-            if len(found) < wanted or sum(not hit.memory.suspect for hit in hits) >= limit:
-                return sorted(map(_discounted, hits), key=lambda hit: -hit.ranked.score)[:limit]
+            found = await self.searcher.hit_reader.read(self.selection, ids, wanted)
+            scored = (replace(hit, ranked=ranked[at], candidate=pool[ids[at]], weights=weights) for at, hit in found)
+            hits = folded(sorted(map(_discounted, scored), key=lambda hit: -hit.ranked.score))
+            if (
+                len(found) < wanted
+                or wanted >= len(ids)
+                or sum(not hit.memory.suspect for hit in hits) >= limit + len(cued)
+            ):
+                return hits
             wanted *= 2
+
+    def _cued(self, pool: "Pool", ranked: Sequence[Ranked]) -> list[Ranked]:
+        cues = self.question.cues
+        own_words = (each for each in ranked if cues and not is_program(pool[each.id].role))
+        return [each for each in own_words if any(cue in pool[each.id].terms for cue in cues)][:MOST_CUED]
 
 
 @dataclass
@@ -161,16 +176,21 @@ class Pool:
     summaries: dict[str, Candidate] = field(default_factory=dict)
     links: Links | None = None
 
+    def __getitem__(self, id: str) -> Candidate:
+        return self.candidates.get(id) or self.summaries[id]
+
 
 def _discounted(hit: Hit) -> Hit:
-    if not hit.memory.suspect:
-        return hit
-    return hit._replace(ranked=rescored(hit.ranked, SUSPECT_SHARE * hit.ranked.score, "suspect"))
+    return hit.rescored(SUSPECT_SHARE * hit.ranked.score, "suspect") if hit.memory.suspect else hit
 
 
-def rescored(ranked: Ranked, score: float, part: str) -> Ranked:
-    """With the difference as a part of its own, so that the parts still add up."""
-    return Ranked(ranked.id, score, {**ranked.parts, part: score - ranked.score}, ranked.path)
+def _with_twins(pool: Pool, ranked: Sequence[Ranked], wanted: int) -> tuple[list[Ranked], int]:
+    """Candidates with the same terms side by side, and how many must be read for so many different ones."""
+    twins: dict[str, list[Ranked]] = {}
+    for each in ranked:
+        twins.setdefault(pool[each.id].terms or each.id, []).append(each)
+    groups = [group[:MOST_REPEATS] for group in twins.values()]
+    return [each for group in groups for each in group], sum(map(len, groups[:wanted]))
 
 
 @service
@@ -179,7 +199,7 @@ class Searcher:
     telemetry: Telemetry
     analyser: Analyser
     passage_cache: PassageCache
-    memory_reader: MemoryReader
+    hit_reader: HitReader
 
     async def prepare(self, selection: Selection, text: str, expand: bool, exact: bool) -> Search:
         now = selection.as_of or selection.scope.now

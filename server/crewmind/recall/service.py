@@ -15,15 +15,14 @@ from crewmind.kit.services import service
 from crewmind.memories.attachments import Features
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.models.cross_encoders import CrossEncoders
-from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.space_settings import settings_of
 from crewmind.recall import ranking
 from crewmind.recall.confidence import Confidence, confidence
-from crewmind.recall.search import Hit, Pool, Search, Searcher, rescored
+from crewmind.recall.hits import Hit
+from crewmind.recall.search import Pool, Search, Searcher
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
-from crewmind.store.texts import Texts
 from crewmind_graph import search as queries
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory, Tier
@@ -86,7 +85,6 @@ class Recalls:
     cross_encoders: CrossEncoders
     filters: Filters
     searcher: Searcher
-    texts: Texts
 
     async def recall(self, caller: Caller, request: RecallRequest) -> Recall:
         started, trace = time.perf_counter(), []
@@ -127,9 +125,7 @@ class Recalls:
                 f"Effort HIGH reranks unless confidence is {(1 + threshold) / 2:.2f}, and it is {judged.total:.2f}."
             )
             try:
-                hits = await self._rerank(
-                    search, await search.choose(pool, max(request.limit, RERANKED)), request.limit
-                )
+                hits = await self._rerank(search, pool, request.limit)
             except Unavailable as error:
                 reason += f" The order is unchanged: {error}"
             judged = done("rerank", reason, hits)
@@ -162,32 +158,21 @@ class Recalls:
 
     async def _read_cold(self, pool: Pool, hits: Sequence[Hit]) -> None:
         """Lets each archived hit be scored on all of its text, not only the passages that the index returned."""
-        texts = await asyncio.gather(*(self.texts.if_available(hit.memory) for hit in hits))
-        for hit, text in zip(hits, texts, strict=True):
-            if text and hit.candidate.id in pool.candidates:
-                pool.candidates[hit.candidate.id] = hit.candidate._replace(
-                    terms=" ".join(await asyncio.to_thread(terms, text))
-                )
+        for hit in hits:
+            if hit.text and hit.candidate.id in pool.candidates:
+                found = await asyncio.to_thread(terms, hit.text)
+                pool.candidates[hit.candidate.id] = hit.candidate._replace(terms=" ".join(found))
 
-    async def _rerank(self, search: Search, hits: Sequence[Hit], limit: int) -> list[Hit]:
-        head, wanted = hits[:RERANKED], set(search.question.terms)
-        texts = await asyncio.gather(*(self.texts.shown(hit.memory) for hit in head))
-        best_passages = await asyncio.to_thread(
-            lambda: [
-                max(passages(text), key=lambda passage: len(wanted.intersection(terms(passage)))) for text in texts
-            ]
-        )
+    async def _rerank(self, search: Search, pool: Pool, limit: int) -> list[Hit]:
+        hits = await replace(search, settles=False).choose(pool, max(limit, RERANKED))
+        best_passages = await asyncio.to_thread(lambda: [hit.passage for hit in hits[:RERANKED]])
         relevance = [*await self.cross_encoders.relevance(search.question.text, best_passages), *[0.0] * len(hits)]
         top = hits[0].ranked.score
         blended = [
-            hit._replace(
-                ranked=rescored(
-                    hit.ranked, (1 - RERANKER_SHARE) * hit.ranked.score + RERANKER_SHARE * top * fit, "rerank"
-                )
-            )
+            hit.rescored((1 - RERANKER_SHARE) * hit.ranked.score + RERANKER_SHARE * top * fit, "rerank")
             for hit, fit in zip(hits, relevance, strict=False)
         ]
-        return sorted(blended, key=lambda hit: -hit.ranked.score)[:limit]
+        return (await search.settle(sorted(blended, key=lambda hit: -hit.ranked.score)))[:limit]
 
 
 def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
@@ -196,7 +181,7 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
     weights = [hit.ranked.score**2 + 1e-9 for hit in leading]
     total = sum(weights) or 1.0
     reliability = sum(w * _reliability(hit) for w, hit in zip(weights, leading, strict=True)) / total
-    conflicted = sum(w * hit.conflicted for w, hit in zip(weights, leading, strict=True)) / total
+    conflicted = sum(w * hit.is_in_dispute for w, hit in zip(weights, leading, strict=True)) / total
     judged = [(hit.ranked, hit.candidate) for hit in hits]
     reads = search.searcher.analyser.embedder.reads(search.question.text)
     return confidence(search.question, search.statistics, judged, min(reliability, 1.0), min(conflicted, 1.0), reads)

@@ -137,7 +137,7 @@ class Surveyor:
         """Active memories that are like the claim, by someone who knew it."""
         knowers = list({claim.author, *(each.agent for each in await receipts.readers(self.database, [claim.id]))})
         homes, near = await spaces.once_readable(self.database, knowers), set[str]()
-        for own in await self.passage_cache.read(self.database, [claim.id]):
+        for own in (await self.passage_cache.read(self.database, [claim.id])).values():
             for start in range(0, len(homes), _AT_ONCE):
                 scope = Scope(tuple(homes[start : start + _AT_ONCE]), claim.subject or None, self.clock())
                 authors = knowers if len(knowers) < _AT_ONCE else None
@@ -149,9 +149,9 @@ class Surveyor:
         wanted, depth = set(claim.terms.split()), _FIRST_DEPTH
         weights = dict.fromkeys(sorted(wanted)[:_MOST_TERMS], 1.0)
         while True:
-            found = await search.candidates(self.database, selection, claim.vector, weights, depth, exact=False)
+            found = await search.candidates(self.database, selection, claim.vector, weights, (), depth, exact=False)
             alike = set()
-            for each in await self.passage_cache.read(self.database, found.found):
+            for each in (await self.passage_cache.read(self.database, found.found)).values():
                 similarity = self.analyser.embedder.calibrate(float(each.vector @ claim.vector))
                 if may_restate(similarity, len(wanted.intersection(each.terms.split())) / (len(wanted) or 1)):
                     alike.add(each.id)

@@ -21,12 +21,12 @@ class PassageCache:
         self._room = ROOM_BYTES // (4 * dimensions + _BESIDE_THE_VECTOR)
         self._kept: OrderedDict[str, IndexedPassage] = OrderedDict()
 
-    async def read(self, runner: Runner, keys: Sequence[str]) -> list[IndexedPassage]:
+    async def read(self, runner: Runner, keys: Sequence[str]) -> dict[str, IndexedPassage]:
         found = {key: self._kept[key] for key in keys if key in self._kept}
         if missing := [key for key in keys if key not in found]:
             found |= await search.indexed_passages(runner, missing, self._dimensions)
         self._keep((key, passage) for key, passage in found.items() if passage.tells_of is not None)
-        return [found[key] for key in keys if key in found]
+        return {key: found[key] for key in keys if key in found}
 
     def note_written(self, entries: Iterable[Entry]) -> None:
         for entry in entries:

@@ -1,6 +1,6 @@
 """Cuts a memory into the passages that are embedded and indexed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import regex
 
@@ -18,6 +18,7 @@ _SENTENCE_END = regex.compile(
     r"""|[!?؟।۔]["'”’)\]]{0,3}\s++|[。！？]++[」』”）]?\s*+|\n\s*+""",
     regex.MULTILINE,
 )
+_CODE_BLOCK = regex.compile(r"(```.*?```\s*+)", regex.DOTALL)
 _WORD_END = regex.compile(r"\s++")
 # One match for each word piece that an English vocabulary is likely to need. Other alphabets go letter by letter.
 _PIECE = regex.compile(
@@ -51,6 +52,32 @@ def passages(text: str) -> list[str]:
 def sentences(text: str) -> list[str]:
     """The text's sentences, in order. A line break also ends one."""
     return [stripped for sentence in _split(text, _SENTENCE_END) if (stripped := sentence.strip())]
+
+
+def excerpt(text: str, worth: Callable[[str], float], most: int) -> str:
+    """The run of whole sentences, of at most so many characters, that is worth most. It is exactly as written."""
+    if len(text) <= most:
+        return text
+    units = [
+        unit
+        for block in filter(None, _CODE_BLOCK.split(text))
+        for unit in ([block] if block.startswith("```") and len(block) <= most else _short_units(block, most))
+    ]
+    runs = []
+    for start in range(len(units)):
+        end, size = start, 0
+        while end < len(units) and (size := size + len(units[end])) <= most:
+            end += 1
+        runs.append("".join(units[start : max(end, start + 1)]).strip("\n").rstrip())
+        if end == len(units):
+            break
+    return max(filter(str.strip, runs), key=worth, default=text[:most])
+
+
+def _short_units(text: str, most: int) -> Iterator[str]:
+    for sentence in _split(text, _SENTENCE_END):
+        words = [sentence] if len(sentence) <= most else _split(sentence, _WORD_END)
+        yield from (word[start : start + most] for word in words for start in range(0, len(word), most))
 
 
 def _pieces(text: str) -> int:

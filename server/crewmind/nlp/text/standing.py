@@ -134,11 +134,11 @@ def _is_plain_verb(word: str) -> bool:
 
 
 def _instruction(statement: str) -> int | None:
-    for found in _ALWAYS.finditer(statement):
+    for order in _ALWAYS.finditer(statement):
         # In "I walk to work, never drive" the subject carries over.
-        is_account = statement[found.start()] == "," and _OPENS_AN_ACCOUNT.match(statement)
-        if _is_plain_verb(found[1]) and not (is_account and "please" not in found[0].lower()):
-            return found.start()
+        is_account = statement[order.start()] == "," and _OPENS_AN_ACCOUNT.match(statement)
+        if _is_plain_verb(order[1]) and not (is_account and "please" not in order[0].lower()):
+            return order.start()
     if (found := _FROM_NOW.search(statement)) and not _ABOUT_ONESELF.search(statement):
         return found.start()
     if (found := _WHENEVER.match(statement)) and not _OPENS_AN_ACCOUNT.match(found[1]):

@@ -1,0 +1,144 @@
+"""Puts what holds now before what it outdates, and the two sides of a dispute together. See docs/ranking.md."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import combinations
+
+from crewmind.nlp.text.attributes import attributes_asked
+from crewmind.nlp.text.passages import sentences
+from crewmind.nlp.text.statements import Statement, statements
+from crewmind.nlp.text.supersession import differing_kinds, same_owner
+from crewmind.nlp.text.terms import words
+from crewmind.policy.updates import Clash, Said, clash, is_later, may_update
+from crewmind.recall.evidence import Question
+from crewmind.recall.hits import Hit
+from crewmind_graph.conflicts import Link
+from crewmind_graph.speakers import is_program
+
+MOST_COMPARED = 60
+_SHORT = 160
+"""A text this short is about one thing, so all of it bears on the question."""
+_RIVAL_SHARE = 0.9
+_EARLIER = re.compile(
+    r"\b(?:used? to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|prior|at first|in the past"
+    r"|(?:old|first|last) (?:job|address|home|employer|one)|(?:did|was|were)\b.*\b(?:before|old|leave|from\W*$)"
+    r"|(?:has|have|did)\b.*\bchanged?\W*$)",
+    re.IGNORECASE,
+)
+_PAST_TENSE = re.compile(r"\b(?:did(?! (?:i|we|you) (?:say|tell|mention))|was|were)\b", re.IGNORECASE)
+
+
+def settled(question: Question, hits: Sequence[Hit], linked: Sequence[Hit], now: datetime) -> list[Hit]:
+    """The hits, marked and in their new order. One of the linked memories joins them where it clashes with one."""
+    every = [*hits[:MOST_COMPARED], *linked]
+    asked = set(words(question.text)) | {word for each in attributes_asked(question.text) for word in words(each.cues)}
+    said = [_said(hit, asked) for hit in every]
+    marked = {hit.memory.id: hit for hit in (*hits, *linked)}
+    before: list[tuple[str, str]] = []
+    for one, other in combinations(said, 2):
+        if found := clash(one, other):
+            _mark(marked, found)
+            before += _order_of(found, question, marked, now)
+    if not (question.periods or _EARLIER.search(question.text) or _PAST_TENSE.search(question.text)):
+        before += _likely_updates(asked, hits[:MOST_COMPARED], said)
+    return _reordered([hit.memory.id for hit in hits], before, marked)
+
+
+def _said(hit: Hit, asked: set[str]) -> Said:
+    """Of repeats, the latest dates it."""
+    memory = hit.memory
+    text = hit.passage.removeprefix(f"{memory.speaker}:")
+    if len(text) > _SHORT:
+        bearing = [] if is_program(memory.spoken_as) else sentences(text)
+        text = "\n".join(each for each in bearing if asked.intersection(words(each)))
+    found = [each for each in statements(text, memory.speaker) if _bears_on(each, asked, text)]
+    latest = max((memory, *hit.repeats), key=lambda each: (each.occurred_at, each.created_at))
+    dated = memory.model_copy(update={"occurred_at": latest.occurred_at, "created_at": latest.created_at})
+    return Said(dated if hit.repeats else memory, found, hit.trust, hit.links)
+
+
+def _bears_on(statement: Statement, asked: set[str], text: str) -> bool:
+    return len(text) <= _SHORT or bool(asked.intersection(words(statement.text)))
+
+
+def _mark(hits: dict[str, Hit], found: Clash) -> None:
+    newer, older = hits[found.newer.memory.id], hits[found.older.memory.id]
+    if found.is_update:
+        latest = max(
+            filter(None, (older.outdated_by, newer.memory)), key=lambda each: (each.occurred_at, each.created_at)
+        )
+        hits[older.memory.id] = replace(older, outdated_by=latest)
+        hits[newer.memory.id] = replace(newer, outdates=[*newer.outdates, older.memory])
+    else:
+        hits[older.memory.id] = replace(older, disputed_by=[*older.disputed_by, newer.memory])
+        hits[newer.memory.id] = replace(newer, disputed_by=[*newer.disputed_by, older.memory])
+
+
+def _order_of(found: Clash, question: Question, hits: dict[str, Hit], now: datetime) -> list[tuple[str, str]]:
+    """Which must stand before which, if either."""
+    newer, older = found.newer.memory, found.older.memory
+    if not found.is_update:
+        sides = sorted((found.older, found.newer), key=lambda each: (-each.trust, -hits[each.memory.id].ranked.score))
+        return [(sides[0].memory.id, sides[1].memory.id)]
+    if past := [(start + end) / 2 for start, end in question.periods if end <= now.timestamp()]:
+        changed = (
+            hits[newer.id].candidate.tells_of[:1] if any(each.attribute for each in found.newer.statements) else ()
+        )
+        wants_older = past[0] < min([newer.occurred_at.timestamp(), *changed])
+    elif _EARLIER.search(question.text):
+        wants_older = True
+    elif _PAST_TENSE.search(question.text):
+        return []
+    else:
+        wants_older = False
+    return [(older.id, newer.id) if wants_older else (newer.id, older.id)]
+
+
+def _likely_updates(asked: set[str], hits: Sequence[Hit], said: Sequence[Said]) -> Iterator[tuple[str, str]]:
+    """Too unsure to mark anything as outdated, but the later of two rival answers is the better one to read first."""
+    for (high, older), (low, newer) in combinations(zip(hits, said, strict=False), 2):
+        if older.links.get(newer.memory.id) is Link.CONSISTENT_WITH or not is_later(newer, older):
+            continue
+        is_as_near = low.candidate.similarity >= _RIVAL_SHARE * high.candidate.similarity
+        pairs = ((new, old) for new in newer.statements for old in older.statements)
+        if may_update(newer, older) and any(_are_rivals(new, old, asked, is_as_near) for new, old in pairs):
+            yield newer.memory.id, older.memory.id
+
+
+def _are_rivals(new: Statement, old: Statement, asked: set[str], is_as_near: bool) -> bool:
+    if new.adds:
+        return False
+    ours, theirs = asked.intersection(words(new.text)), asked.intersection(words(old.text))
+    if differing_kinds(new, old) and len(ours & theirs) >= 2 - new.changes:
+        return len(ours) >= len(theirs) - 1 - new.changes and not _name_other_things(new, old, theirs - ours)
+    return new.changes and new.holds and is_as_near and same_owner(new, old) and len(ours) >= len(theirs) - 1
+
+
+def _name_other_things(new: Statement, old: Statement, only_in_old: set[str]) -> bool:
+    """The question names the older one's owner, as "staging" against "production"."""
+    return bool(only_in_old & old.owner) and not same_owner(new, old) and not new.changes
+
+
+def _reordered(order: list[str], before: Sequence[tuple[str, str]], hits: dict[str, Hit]) -> list[Hit]:
+    """Each takes the place and score of the best hit that it must precede."""
+    leaders: dict[str, list[str]] = {}
+    for first, second in before:
+        leaders.setdefault(second, []).append(first)
+    placed: dict[str, Hit] = {}
+    begun: set[str] = set()
+
+    def place(id: str, score: float) -> None:
+        if id not in begun:
+            begun.add(id)
+            for first in leaders.get(id, ()):
+                place(first, score)
+            hit = hits[id]
+            placed[id] = hit if hit.ranked.score == score else hit.rescored(score, "update")
+            for other in hit.disputed_by:
+                place(other.id, score)
+
+    for id in order:
+        place(id, hits[id].ranked.score)
+    return list(placed.values())
