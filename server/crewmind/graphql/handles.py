@@ -15,6 +15,7 @@ NAMING_MEMORIES = {
     "story": ["id"],
     "remember": ["memories.derivedFrom"],
     "revise": ["id"],
+    "correctProfile": ["id"],
     "mark": ["id"],
     "reportOutcome": ["id"],
     "promote": ["id", "replaces"],

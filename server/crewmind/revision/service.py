@@ -8,7 +8,7 @@ from crewmind.auth.lookup import required
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Reason
+from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Reason, parsed
 from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
@@ -22,6 +22,7 @@ from crewmind.promotion.service import Promotions, Proposal
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import disguised
+from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lineage, memories, promotions, retractions
 from crewmind_graph.database import Database
@@ -43,6 +44,12 @@ class Revision(Input):
     idempotency_key: Name | None = None
 
 
+class LineCorrection(Input):
+    id: str
+    line: Content
+    text: Content
+
+
 @service
 class Revisions:
     clock: Clock
@@ -53,6 +60,7 @@ class Revisions:
     gate: Gate
     promotions: Promotions
     summaries: Summaries
+    texts: Texts
     weigher: Weigher
 
     async def revise(self, caller: Caller, revision: Revision) -> Memory:
@@ -78,6 +86,16 @@ class Revisions:
         new = await self.writer.run(caller, work)
         await self.summaries.refresh_soon([new.session] if new.session else [])
         return new
+
+    async def correct_line(self, caller: Caller, correction: LineCorrection) -> Memory:
+        """Revises one part of a memory, and keeps the rest of its words."""
+        [memory] = await required(self.database, caller, self.clock(), [correction.id])
+        text = await self.texts.read(memory)
+        if correction.line not in text:
+            raise InvalidInput("is not in the memory. Give it exactly as `profile` does.", field="line")
+        content = text.replace(correction.line, correction.text, 1)
+        revision = {"id": memory.id, "content": content, "reason": "A line of the profile was corrected."}
+        return await self.revise(caller, parsed(Revision, revision))
 
     async def add_version(
         self, commit: Commit, caller: Caller, old: Memory, revision: Revision, analysis: Analysis, inherit: bool

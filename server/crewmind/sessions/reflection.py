@@ -1,6 +1,6 @@
 """With an LLM: a better summary of each ended session, the facts in it, and procedures from a successful one."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import partial
 from typing import Any, Literal
 
@@ -24,6 +24,7 @@ from crewmind_graph import lineage, sessions, spaces
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory, Origin
 from crewmind_graph.sessions import Session
+from crewmind_graph.speakers import is_program
 
 PROMPT_CHARACTERS = 48_000
 TURN_CHARACTERS = 8_000
@@ -150,12 +151,20 @@ class Reflector(Worker):
             answer = await llm.ask(INSTRUCTIONS, data, Reflection)
             summary = answer.summary
             offered: list[Fact | Procedure] = [*answer.facts, *(answer.procedures if succeeded else ())]
-            lessons += [each for each in offered[:MOST_LESSONS] if each.turns and part.keys() >= set(each.turns)]
+            lessons += [each for each in offered[:MOST_LESSONS] if _is_grounded(each, part.keys(), turns)]
         try:
             checked(list[Content], [summary, *(each.content for each in lessons)], "text")
         except (InvalidInput, LimitExceeded) as error:
             raise UnusableAnswer("The model's answer holds a text that cannot be stored.") from error
         return summary, lessons
+
+
+def _is_grounded(lesson: Fact | Procedure, shown: Set[int], turns: Sequence[Memory]) -> bool:
+    """It cites real turns, and what it says of the user rests on the user's own words."""
+    if not (lesson.turns and shown >= set(lesson.turns)):
+        return False
+    is_of_the_user = isinstance(lesson, Fact) and lesson.category in ("preference", "profile")
+    return not (is_of_the_user and all(is_program(turns[number].spoken_as) for number in lesson.turns))
 
 
 async def _finish(session: Session, commit: Commit, failed: bool = False) -> None:
