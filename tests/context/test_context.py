@@ -106,3 +106,29 @@ def test_a_memory_and_its_copies_are_quoted_once_even_if_archived(admin, ada):
     ada.call("archive", ids=copies[:1])
     assert ada.context("ferry")["text"].count("The ferry leaves at dawn.") == 1
     assert len(ada.recall("ferry")) == 1
+
+
+def test_a_short_answer_stands_after_its_question(ada):
+    filler = [f"Parcel {n} went to another flat." for n in range(40)]
+    ada.converse([*filler[:20], "Which floor is your flat on?", "Fourth", *filler[20:]])
+    for query in ("Which floor is the flat on?", "fourth"):
+        assert "» Which floor is your flat on?\n» Fourth\n" in ada.context(query, maxTokens=120)["text"]
+
+
+def test_short_memories_are_mostly_content_and_nothing_is_said_twice(ada):
+    said = [f"The order for customer {n} went out by courier on the second attempt." for n in range(12)]
+    session, _ = ada.converse({"content": text, "speaker": ("user", "assistant")[n % 2]} for n, text in enumerate(said))
+    assert ada.end_session(session)["episode"]
+    context = ada.context("courier orders")
+    assert [context["text"].count(text) for text in said] == [1] * 12
+    assert sorted(said, key=context["text"].index) == said
+    assert sum(ada.call("tokenCount", text=text) for text in said) >= 0.65 * context["tokens"]
+
+
+def test_a_long_message_gives_the_passage_that_is_asked_about_with_its_code_as_written(ada):
+    code = '```c\nif (a < b && s != "x") {\n    retry_upload();\n}\n```'
+    filler = "The garden needs water twice a week in summer. " * 60
+    ada.write(f"{filler}\n\nTo retry an upload:\n{code}\n\n{filler}")
+    context = ada.context("How do I retry an upload?", maxTokens=300)
+    assert code in context["text"]
+    assert context["text"].count("garden") < 20

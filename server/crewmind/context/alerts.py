@@ -1,4 +1,4 @@
-"""What a context tells an agent before all else: what has been withdrawn, and which of its notes to recheck."""
+"""What a context warns an agent of: what has been withdrawn, and which of its notes to recheck."""
 
 import asyncio
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from crewmind.context.packing import Alert
 from crewmind.kit.clock import Clock
 from crewmind.kit.ids import handle
 from crewmind.kit.services import service
-from crewmind.memories.frame import Notice, Tag, quotation
+from crewmind.memories.frame import Notice, quotation
 from crewmind.memories.reading import MemoryReader
 from crewmind.retraction.rechecks import Rechecks
 from crewmind.retraction.service import Retractions
@@ -78,16 +78,16 @@ class Alerter:
         alerts: list[Alert] = []
         said: set[str] = set()
         for memory, (reason, correction) in zip(gone, explained, strict=True):
-            attributes = {"id": handle(memory.id), "status": memory.status.lower()}
+            reminder = await self._text(memory, REMINDER_CHARACTERS)
+            lines = [quotation(reminder, marks=[f"{memory.status.lower()} {handle(memory.id)}"])]
             if reason and reason not in said:
                 said.add(reason)
-                attributes["reason"] = _shortened(reason, QUOTED_CHARACTERS)
-            lines = [quotation(Tag.WITHDRAWN, attributes, await self._text(memory, REMINDER_CHARACTERS))]
+                lines.append(quotation(_shortened(reason, QUOTED_CHARACTERS), marks=["reason"]))
             quoted = [memory]
             if correction and correction.id not in said:
                 said.add(correction.id)
-                attributes = {"id": handle(correction.id), "for": handle(memory.id)}
-                lines.append(quotation(Tag.CORRECTION, attributes, await self._text(correction, QUOTED_CHARACTERS)))
+                text = await self._text(correction, QUOTED_CHARACTERS)
+                lines.append(quotation(text, marks=[f"correction {handle(correction.id)}"]))
                 quoted.append(correction)
             alerts.append(Alert(Notice.WITHDRAWN, "\n".join(lines), quoted))
         return alerts
@@ -103,10 +103,8 @@ class Alerter:
 
     async def _question(self, memory: Memory, causes: Sequence[Memory]) -> Alert:
         because = " ".join(handle(cause.id) for cause in causes[:QUOTED]) or "a memory that you cannot read"
-        attributes = {"id": handle(memory.id), "because": because}
-        return Alert(
-            Notice.RECHECK, quotation(Tag.RECHECK, attributes, await self._text(memory, QUOTED_CHARACTERS)), [memory]
-        )
+        marks = [f"id {handle(memory.id)}", f"because of {because}"]
+        return Alert(Notice.RECHECK, quotation(await self._text(memory, QUOTED_CHARACTERS), marks=marks), [memory])
 
     async def _text(self, memory: Memory, most: int) -> str:
         return _shortened(await self.texts.shown(memory), most)

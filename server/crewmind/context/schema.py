@@ -7,6 +7,7 @@ import strawberry
 
 from crewmind.auth.view import Info, View
 from crewmind.context import service as context
+from crewmind.context.profile import Profiles
 from crewmind.context.service import Contexts
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import ForSubject, arg, doc, given, optional, resolves
@@ -24,15 +25,37 @@ class SectionLimits:
     facts: int | None = optional("20 by default.")
     history: int | None = optional("30 by default.")
     session: int | None = optional("30 by default.")
+    profile: int | None = optional(
+        "Lines. 100 by default. A limit above, if given, also counts the profile's memories."
+    )
+
+
+strawberry.enum(Section, name="ContextSection", description="A part of a context's text.")
+
+
+@strawberry.type(description="What a context quotes of one memory.")
+class Quote:
+    text: str = doc("All of a short memory, or the part of a long one that bears on the query.")
+    section: Section = doc("Where it stands.")
+    memory: Memory = doc("The memory.")
+
+
+@strawberry.type(description="One line of a subject's profile.")
+class ProfileLine:
+    text: str = doc("Exactly as it stands in the memory. `correctProfile` changes it.")
+    category: str = doc("instruction, profile, fact or preference.")
+    disputed: bool = doc("Whether another readable memory disagrees with it.")
+    memory: Memory = doc("The turn or note that it came from.")
 
 
 @strawberry.type(description="Memories packed for a prompt.")
 class Context:
     view: strawberry.Private[View]
     in_question: strawberry.Private[Sequence[records.Memory]]
-    text: str = doc("Ready for a prompt. Each memory is quoted as data, with its handle, author and date.")
+    text: str = doc("Ready for a prompt. Each memory is quoted as data, under its date and author.")
     tokens: int = doc("The size of `text`, by the server's tokenizer.")
     memories: list[Memory] = doc("All that the sections of `text` quote, in its order.")
+    quotes: list[Quote] = doc("What they quote of each, in the same order.")
     guidelines: list[Memory] = doc("Procedures, by their standing.")
     facts: list[Memory] = doc("Semantic and perceptual memories.")
     history: list[Memory] = doc("Episodes, and turns of other sessions.")
@@ -48,7 +71,7 @@ class Context:
 
 @strawberry.type
 class ContextQueries:
-    @resolves("Guidelines, facts, history and the current session. With no subject, only memories that have none.")
+    @resolves("Profile, guidelines, facts, history and this session. With no subject, only memories that have none.")
     async def context(
         self,
         info: Info,
@@ -58,29 +81,48 @@ class ContextQueries:
         max_tokens: Annotated[int, arg("The most tokens that `text` may have.")] = 2000,
         filter: Filter = None,
         limits: Annotated[SectionLimits | None, arg("The most memories in each section.")] = None,
+        with_handles: Annotated[bool, arg("Give each memory's handle in `text`, at about eight tokens each.")] = False,
     ) -> Context:
         view, scope = info.context.view, given(subject=subject, session_id=session_id, filter=filter)
-        request = parsed(context.ContextRequest, given(query=query, max_tokens=max_tokens, limits=limits) | scope)
-        packed = await view.services[Contexts].build_context(view.caller, request)
-        view = view.narrowed(packed.caller)
-        sections = {section: deliver(view, memories, Via.CONTEXT) for section, memories in packed.sections.items()}
-        for memory in packed.alerted:  # A correction is there to be used. The rest is shown as being in doubt.
-            in_doubt = memory.status is not records.Status.ACTIVE or memory in packed.alerts.rechecks
+        shape = given(max_tokens=max_tokens, limits=limits, with_handles=with_handles)
+        request = parsed(context.ContextRequest, given(query=query) | shape | scope)
+        built = await view.services[Contexts].build_context(view.caller, request)
+        view, packed = view.narrowed(built.caller), built.packed
+        quoted = {quote.memory.id: quote.memory for quote in packed.quotes}
+        memories = dict(zip(quoted, deliver(view, list(quoted.values()), Via.CONTEXT), strict=True))
+        sections = {section: [memories[each.id] for each in own] for section, own in built.sections.items()}
+        for memory in built.alerted:  # A correction is there to be used. The rest is shown as being in doubt.
+            in_doubt = memory.status is not records.Status.ACTIVE or memory in built.alerts.rechecks
             deliver(view, [memory], Via.REVIEW if in_doubt else Via.CONTEXT)
         return Context(
             view=view,
-            in_question=packed.alerts.rechecks,
+            in_question=built.alerts.rechecks,
             text=packed.text,
             tokens=packed.tokens,
-            memories=[memory for memories in sections.values() for memory in memories],
+            memories=list(memories.values()),
+            quotes=[
+                Quote(text=each.text, section=each.section, memory=memories[each.memory.id]) for each in packed.quotes
+            ],
             guidelines=sections[Section.GUIDELINES],
             facts=sections[Section.FACTS],
             history=sections[Section.HISTORY],
             session=sections[Section.SESSION],
             omitted=packed.omitted,
-            withdrawn=list(map(strawberry.ID, packed.alerts.withdrawn)),
-            confidence=Confidence(record=packed.confidence),
+            withdrawn=list(map(strawberry.ID, built.alerts.withdrawn)),
+            confidence=Confidence(record=built.confidence),
         )
+
+    @resolves("What is pinned, standing instructions, and current facts and preferences: the most wanted first.")
+    async def profile(
+        self, info: Info, subject: Annotated[str | None, arg("Whose. By default, of memories with no subject.")] = None
+    ) -> list[ProfileLine]:
+        view = info.context.view
+        caller, lines = await view.services[Profiles].of_subject(view.caller, subject)
+        memories = deliver(view.narrowed(caller), [line.memory for line in lines], Via.CONTEXT)
+        return [
+            ProfileLine(text=line.text, category=line.category, disputed=line.is_disputed, memory=memory)
+            for line, memory in zip(lines, memories, strict=True)
+        ]
 
     @resolves("The size of a text, by the tokenizer that contexts are counted with.")
     async def token_count(self, info: Info, text: Annotated[str, arg("The text.")]) -> int:

@@ -4,11 +4,10 @@ Stored again as the user's words, recalled text would count as a new witness, an
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import regex
 
-from crewmind.memories.frame import PREAMBLE, Notice, Section, Tag, closing, omission, opening
+from crewmind.memories.frame import BULLET, CLOSING, FENCE_END, OPENING, SHORTEST_FENCE, Notice, Section, omission
 
 Span = tuple[int, int]
 
@@ -18,12 +17,12 @@ _SPELLINGS = {
     ">": r"(?:>|\\{1,4}u003[eE])",
     "/": r"\\{0,7}/",
     '"': r'\\{0,7}"',
+    BULLET: rf"(?:{BULLET}|\\{{1,4}}u00[bB]{{2}})",
+    FENCE_END: rf"(?:{FENCE_END}|\\{{1,4}}u00[aA][bB])",
 }
-_OPEN, _CLOSE, _SLASH, _QUOTE = _SPELLINGS.values()
+_QUOTE = _SPELLINGS['"']
 _SPACE = r"(?:\s|\\{1,4}[nrt])*+"
 _ID = rf"{_QUOTE}[a-z2-7]{{7,16}}{_QUOTE}"
-_TAG = f"(?:{'|'.join(Tag)})"
-_INSIDE_TAG = rf"(?:(?!{_OPEN}|{_CLOSE}|\\n)[^\n])*+"
 
 
 def _any_of(*texts: str) -> str:
@@ -34,32 +33,29 @@ def _key(name: str) -> str:
     return f"{_QUOTE}{name}{_QUOTE}:{_SPACE}"
 
 
-_QUOTATION = rf"{_OPEN}{_TAG} id={_ID} \w+={_INSIDE_TAG}{_CLOSE}"
-_END = rf"{_OPEN}{_SLASH}{_TAG}{_CLOSE}"
-_OMISSION = _any_of(omission(123)).replace("123", "[0-9]+")
-_PIECE = regex.compile(
-    rf"(?P<whole>{_any_of(PREAMBLE, *(notice.element for notice in Notice))}|{_OMISSION}"
-    rf"|{_QUOTATION}(?:(?!{_OPEN}).)*+{_END})"
-    rf"|(?P<unfinished>{_QUOTATION})"
-    rf"|(?P<headless>{_END})(?={_SPACE}(?:{_QUOTATION}|{_any_of(*map(closing, Section))}))"
-    rf"|(?P<section>{_any_of(*map(opening, Section), *map(closing, Section))})",
-    regex.DOTALL,
-)
-_BETWEEN_PIECES = regex.compile(r"(?:[\s>]|\\{1,4}[nrt])*+")
-_BROKEN_TAG = regex.compile(
-    rf"{_SPACE}{_OPEN}(?:(?:{_TAG}|omitted) {_INSIDE_TAG}|notice{_CLOSE}{_INSIDE_TAG}"
-    r"|[a-z/]*+(?:\.\.\.|…)?)(?=\\n|\n|$)"
-)
+_OPENING, _CLOSING = _any_of(OPENING), _any_of(CLOSING)
+_WHOLE = regex.compile(rf"{_OPENING}(?:(?!{_OPENING}).)*{_CLOSING}", regex.DOTALL)
+_BREAK = r"(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)"
+_REST = rf"(?:(?!{_BREAK})[^\n])"
+_BULLET, _FENCE_END = _SPELLINGS[BULLET], _SPELLINGS[FENCE_END]
+_OWN_LINES = (*(section.heading for section in Section), *Notice)
+_HEADING = rf"(?:{_any_of(*_OWN_LINES)}|{_any_of(omission(123)).replace('123', '[0-9]+')})(?={_BREAK}|$)"
+_FENCED = rf"{_REST}{{0,300}}?{_BULLET}{{{SHORTEST_FENCE},}}{_BREAK}(?:.*?{_BREAK}{_FENCE_END}{{{SHORTEST_FENCE},}})?"
+_QUOTATION = rf"(?:{_REST}{{1,200}}+{_BREAK})??(?:{_FENCED}|{_REST}{{0,300}}?{_BULLET} {_REST}*+)"
+_LINES = rf"(?:{_BREAK}(?:{_HEADING}|{_QUOTATION}))"
+# A context that has lost its end or its beginning. A quotation may have a line before it that gives a date or author.
+_BEGUN = regex.compile(rf"{_OPENING}{_LINES}*+|(?<![^\n]){_HEADING}{_LINES}++(?:{_BREAK}{_CLOSING})?", regex.DOTALL)
+_HAS_BULLET = regex.compile(_BULLET)
+_OURS = regex.compile(rf"{_BULLET}|^{_HEADING}")
 _LINE_END = regex.compile(r"\n|$")
 _ESCAPED_LINE_END = regex.compile(r'\n|\\+n|(?<!\\)"|$')
-_LINE_START = regex.compile(r"(?r)\n|\\n|^")
 _CUT_MARK = regex.compile(r"(?r)(?:\.\.\.|…|\[truncated\])(?=\s)")
 
 # How the results of the client's tools begin: tests/sessions/test_pasted.py holds the two together.
 _SHOWN = rf"\{{{_SPACE}{_key('id')}{_ID},{_SPACE}{_key('content')}"
 _TOOL_RESULT = regex.compile(
     rf"\{{{_SPACE}{_key('(?:memories|memory|rechecks)')}\[?{_SPACE}{_SHOWN}"
-    rf"|\{{{_SPACE}{_key('context')}{_QUOTE}(?:{_any_of(PREAMBLE, '<notice>')})"
+    rf"|\{{{_SPACE}{_key('context')}{_QUOTE}{_OPENING}"
     rf"|(?P<lone>{_SHOWN})"
 )
 _FIRST_QUOTE = regex.compile(r'(\\*+)"')
@@ -71,7 +67,7 @@ _FENCE_AFTER = regex.compile(r"\s*+(?:```|~~~)")
 
 def own_words(message: str) -> str:
     """The message without what Crewmind gave, which may leave nothing. Any other message is returned as it is."""
-    for find in (_tool_results, _contexts):
+    for find in (_tool_results, _whole_contexts, _cut_contexts, _headless_contexts):
         if spans := list(find(message)):
             message = _without(message, spans)
     return message
@@ -88,34 +84,29 @@ def _without(message: str, spans: list[Span]) -> str:
     return "\n".join(filter(None, (each.strip() for each in (*kept, message[position:]))))
 
 
-class _Run(NamedTuple):
-    """Pieces of the frame with nothing between them."""
-
-    start: int
-    end: int
-    surely_ours: bool
-    """Anyone may write `<facts>`."""
+def _whole_contexts(message: str) -> Iterator[Span]:
+    return (found.span() for found in _WHOLE.finditer(message))
 
 
-def _contexts(message: str) -> Iterator[Span]:
-    runs: list[_Run] = []
-    position = 0
-    while piece := _PIECE.search(message, position):
-        start, end = piece.span()
-        if piece["unfinished"]:
-            end = _where_cut(message, end, escaped='\\"' in piece[0])
-        elif piece["headless"] and (line := _LINE_START.search(message, position, start)):
-            start = line.end()
-        ours = not piece["section"]
-        if runs and _BETWEEN_PIECES.fullmatch(message, position, start):
-            start, _, ours_so_far = runs.pop()
-            ours = ours or ours_so_far
-        runs.append(_Run(start, end, ours))
-        position = end
-    for run in runs:
-        if run.surely_ours:
-            broken = _BROKEN_TAG.match(message, run.end)
-            yield run.start, broken.end() if broken else run.end
+def _cut_contexts(message: str) -> Iterator[Span]:
+    for found in _BEGUN.finditer(message):
+        if _HAS_BULLET.search(found[0]):
+            last_line = max(found[0].rfind("\n"), found[0].rfind("\\n"), 0)
+            mark = _CUT_MARK.search(message, found.start() + last_line, found.end())
+            yield found.start(), mark.end() if mark else found.end()
+
+
+def _headless_contexts(message: str) -> Iterator[Span]:
+    """Back from the closing, over every line that has a bullet, and the dates and headings between them."""
+    start = 0
+    for closing in regex.finditer(f"{_BREAK}{_CLOSING}", message):
+        lines = message[start : closing.start()].split("\n")
+        kept = len(lines)
+        while kept and any(_OURS.search(line) for line in lines[max(kept - 2, 0) : kept]):
+            kept -= 1
+        if kept < len(lines):
+            yield start + sum(len(line) + 1 for line in lines[:kept]), closing.end()
+        start = closing.end()
 
 
 def _where_cut(message: str, start: int, escaped: bool) -> int:

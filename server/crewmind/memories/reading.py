@@ -1,6 +1,6 @@
 """Reading memories by id, by filter and along their edges."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,7 +16,6 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.text.entities import entity_key
-from crewmind.store.texts import Texts
 from crewmind_graph import entities, lineage, memories
 from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
@@ -66,7 +65,6 @@ class MemoryReader:
     clock: Clock
     database: Database
     filters: Filters
-    texts: Texts
 
     async def listing(self, caller: Caller, wanted: MemoryFilter) -> Listing:
         caller, selection = await self.filters.select(caller, wanted)
@@ -76,15 +74,6 @@ class MemoryReader:
 
     async def by_ids(self, caller: Caller, ids: Sequence[str]) -> dict[str, Memory]:
         return await memories.fetch(self.database, caller.scope(self.clock()), ids) if ids else {}
-
-    async def distinct(self, found: Sequence[Memory]) -> set[str]:
-        """The ids of those that come first among a memory and the copies that have its text."""
-        lines = Counter(memory.original or memory.id for memory in found)
-        first: dict[tuple[str, str], str] = {}
-        for memory in found:
-            line = memory.original or memory.id
-            first.setdefault((line, await self.texts.shown(memory) if lines[line] > 1 else ""), memory.id)
-        return set(first.values())
 
     async def first_readable(self, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:
         found: list[Memory] = []

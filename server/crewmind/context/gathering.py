@@ -1,0 +1,151 @@
+"""Finds what a context may quote, within each section's limit."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from crewmind.context.profile import ProfileLine
+from crewmind.context.quoting import may_need_neighbour, section_of
+from crewmind.kit import limits
+from crewmind.kit.inputs import Input, up_to
+from crewmind.kit.services import service
+from crewmind.lifecycle.decay import current_importance, standing
+from crewmind.memories.frame import Section
+from crewmind.recall.hits import Hit, HitReader, unranked
+from crewmind.recall.repeats import folded
+from crewmind.recall.search import Search
+from crewmind.store.texts import Texts
+from crewmind_graph import lineage
+from crewmind_graph.database import Database
+from crewmind_graph.memories import Kind, Memory, Status
+
+IMPORTANCE_SHARE = 0.1
+"""How far decayed importance may move a memory against its relevance."""
+SURE_FACTS = 2
+"""So many facts are offered early, however much history outranks them."""
+EARLY = 8
+
+_FACTS, _HISTORY = [Kind.SEMANTIC, Kind.PERCEPTUAL], [Kind.EPISODIC, Kind.WORKING]
+
+Limit = Annotated[int, Field(ge=0), up_to(limits.HITS)]
+
+
+class SectionLimits(Input):
+    """A limit that is given also counts the profile's memories of its sort."""
+
+    guidelines: Limit = 5
+    facts: Limit = 20
+    history: Limit = 30
+    session: Limit = 30
+    profile: Limit = 100
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """Each list has the most wanted first."""
+
+    profile: Sequence[ProfileLine]
+    session: Sequence[Hit]
+    guidelines: Sequence[Hit]
+    recalled: Sequence[Hit]
+    """Facts and history."""
+    neighbours: Mapping[str, Sequence[Memory]]
+    by_relevance: Sequence[Hit]
+    unavailable: int
+
+    @property
+    def memories(self) -> list[Memory]:
+        own = [hit.memory for hit in (*self.session, *self.guidelines, *self.recalled)]
+        return (
+            own
+            + [line.memory for line in self.profile]
+            + [memory for each in self.neighbours.values() for memory in each]
+        )
+
+
+@service
+class Gatherer:
+    database: Database
+    hit_reader: HitReader
+    texts: Texts
+
+    async def gather(
+        self, search: Search, caps: SectionLimits, lines: Sequence[ProfileLine], current: Sequence[Memory]
+    ) -> Gathered:
+        search, spare = replace(search, settles=False), len(current)
+        both = [*(_FACTS if caps.facts else ()), *(_HISTORY if caps.history else ())]
+        procedures, facts, mixed = await asyncio.gather(
+            _find(search.only([Kind.PROCEDURAL]), caps.guidelines, spare),
+            _find(search.only(_FACTS), caps.facts if caps.history else 0, spare),
+            _find(search.only(both), caps.facts + caps.history, spare),
+        )
+        ranked = _with_facts(_by_worth(mixed, search.selection.scope.now), facts)
+        hits = await search.settle(folded([*ranked, *procedures], by_text_alone=True))
+        texts = await asyncio.gather(*map(self.texts.if_available, current))
+        marked = {hit.memory.id: hit for hit in hits}
+        session = [_as_turn(each, text, marked.get(each.id), search) for each, text in zip(current, texts, strict=True)]
+        in_session = {memory.id for memory in current}
+        profile, others = _capped(caps, lines, [hit for hit in hits if hit.memory.id not in in_session])
+        guidelines = [hit for hit in others if hit.text and section_of(hit.memory, hit.text) is Section.GUIDELINES]
+        recalled = [hit for hit in others if hit.text and hit not in guidelines]
+        return Gathered(
+            profile=profile,
+            session=[hit for hit in session if hit.text],
+            guidelines=sorted(guidelines, key=lambda hit: -standing(hit.memory)),
+            recalled=recalled,
+            neighbours=await self._neighbours(search, recalled, in_session) if caps.history else {},
+            by_relevance=[hit for hit in sorted(hits, key=lambda hit: -hit.ranked.score) if hit.ranked.score],
+            unavailable=sum(not hit.text for hit in (*others, *session)),
+        )
+
+    async def _neighbours(self, search: Search, hits: Sequence[Hit], shown: set[str]) -> dict[str, list[Memory]]:
+        """The turns next to those that may be half of a question and its answer, if they too may be recalled."""
+        ids = [hit.memory.id for hit in hits if may_need_neighbour(hit)]
+        if not ids:
+            return {}
+        near = await lineage.related(self.database, search.selection.scope, ids, lineage.ADJACENT_TURNS)
+        wanted = list({each.id for own in near.values() for each in own if each.status is Status.ACTIVE} - shown)
+        read = await self.hit_reader.read(search.selection, wanted, len(wanted))
+        allowed = {hit.memory.id: hit.memory.model_copy(update={"content": hit.text}) for _, hit in read if hit.text}
+        return {id: [allowed[each.id] for each in own if each.id in allowed] for id, own in near.items()}
+
+
+async def _find(search: Search, limit: int, spare: int) -> list[Hit]:
+    return (await search.run(limit + spare))[1] if limit else []
+
+
+def _by_worth(hits: Sequence[Hit], now: datetime) -> list[Hit]:
+    return sorted(
+        hits, key=lambda hit: -hit.ranked.score * (1 + IMPORTANCE_SHARE * current_importance(hit.memory, now))
+    )
+
+
+def _with_facts(mixed: Sequence[Hit], facts: Sequence[Hit]) -> list[Hit]:
+    own = {hit.memory.id: hit for hit in mixed}
+    ordered = (*mixed[:EARLY], *facts[:SURE_FACTS], *mixed[EARLY:], *facts[SURE_FACTS:])
+    return list({hit.memory.id: own.get(hit.memory.id, hit) for hit in ordered}.values())
+
+
+def _as_turn(memory: Memory, text: str | None, recalled: Hit | None, search: Search) -> Hit:
+    """A turn of the current session, with what recall has made of it."""
+    return replace(recalled, repeats=()) if recalled else replace(unranked(memory, text), weights=search.term_shares)
+
+
+def _capped(
+    caps: SectionLimits, lines: Sequence[ProfileLine], hits: Sequence[Hit]
+) -> tuple[list[ProfileLine], list[Hit]]:
+    taken = Counter[str]()
+
+    def fits(section: Section) -> bool:
+        taken[limit := section.lower()] += 1
+        return bool(taken[limit] <= getattr(caps, limit))
+
+    sections = {line.memory.id: section_of(line.memory, line.memory.content) for line in lines[: caps.profile]}
+    shown = {id for id, section in sections.items() if section.lower() not in caps.model_fields_set or fits(section)}
+    profile = [line for line in lines[: caps.profile] if line.memory.id in shown]
+    return profile, [hit for hit in hits if hit.memory.id in shown or fits(section_of(hit.memory, hit.text))]
