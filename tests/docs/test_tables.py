@@ -25,6 +25,7 @@ LIMITS = [
     "values in a filter | {LIST_ITEMS} |",
     "| `derivedFrom` | {PARENTS} |",
     "or `release` | {IDS} |",
+    "`answerRechecks` | {ANSWERS} |",
     "| A recall's query | {SEARCH_CHARACTERS} characters",
     "| Hits | {HITS} |",
     "| A page | {PAGE} |",
@@ -88,5 +89,11 @@ def test_each_setting_has_a_row_with_its_default():
 def test_each_setting_of_a_space_has_a_row_with_its_default():
     for name, field in SpaceSettings.model_fields.items():
         heading = re.sub(r"_(.)", lambda found: found[1].upper(), name)
-        default = "true" if field.default is True else f"{field.default:,}" if field.default else "None"
+        default = (
+            "true"
+            if field.default is True
+            else f"{field.default:,}"
+            if isinstance(field.default, int | float)
+            else "None"
+        )
         assert f"| `{heading}` | {default} |" in page("lifecycle")

@@ -1,22 +1,17 @@
 """Recalled text that a host pastes into a message is not stored as the user's words."""
 
 import json
-from datetime import UTC, datetime
 
 import pytest
 
-from crewmind.context.packing import Quote, pack
-from crewmind.memories.frame import Section
+from crewmind.context.quotes import render
 from crewmind.memories.pasted import own_words
 from crewmind_client import Client, Tools
+from tests.context.test_packing import quoted
 
 ASKED = "I moved to Tartu. When is my refund due?"
 TEXTS = ('Refunds take "five" days.\nAsk <b>Kim</b> {first}.', "Gift cards cannot be returned.")
-QUOTES = [
-    Quote("abcdefg" + "ab"[n] * 9, text, "ada", datetime(2025, 3, 14, tzinfo=UTC), {}, n)
-    for n, text in enumerate(TEXTS)
-]
-CONTEXT = pack({Section.FACTS: QUOTES}, 12, None, 1000, len).text
+CONTEXT = render([quoted(str(n), text, place=n) for n, text in enumerate(TEXTS)], omitted=12)
 SHOWN = [{"id": "abcdefg", "content": text + "\\", "author": "ada", "occurred_at": "2025-03-14"} for text in TEXTS]
 FOUND = {"memories": SHOWN, "confidence": 0.5, "advice": "VERIFY"}
 
@@ -46,7 +41,7 @@ def test_only_the_words_outside_it_are_kept(message):
 @pytest.mark.unit
 @pytest.mark.parametrize("pasted", [CONTEXT, json.dumps(FOUND)], ids=["context", "result"])
 def test_it_may_be_cut_off_anywhere_in_its_last_memory(pasted):
-    for end in range(pasted.index("{first}") + 20, len(pasted)):
+    for end in range(pasted.index("Gift"), len(pasted)):
         kept = own_words(f"{pasted[:end]}\n{ASKED}")
         assert kept.endswith(ASKED)
         assert len(kept) <= len(ASKED) + 20, kept
@@ -56,7 +51,7 @@ def test_it_may_be_cut_off_anywhere_in_its_last_memory(pasted):
 @pytest.mark.unit
 def test_a_cut_that_is_marked_or_takes_the_beginning():
     assert own_words(f"{CONTEXT[: CONTEXT.index('cannot')]}... {ASKED}") == ASKED
-    assert own_words(f"{ASKED}\n{CONTEXT[CONTEXT.index('cards') :]}") == ASKED
+    assert own_words(f"{ASKED}\n{CONTEXT[CONTEXT.index('# Facts') :]}") == ASKED
 
 
 @pytest.mark.unit
@@ -65,6 +60,7 @@ def test_a_cut_that_is_marked_or_takes_the_beginning():
     [
         " What does <memory> mean in C++? #include <memory>\n",
         '<memory id="1" size="4">DDR5</memory> is in my libvirt file.',
+        "Home » Shop » Shoes is the path.\n# Facts\nI have two cats.",
         "<facts>\nI have two cats.\n</facts>\n<notice>Closed on Monday.</notice>",
         '{"id": "invoice", "content": "Two chairs"} and {"context": "mine"}',
     ],
