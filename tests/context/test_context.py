@@ -34,7 +34,7 @@ def test_a_context_never_draws_on_two_subjects(ada):
         ada.context("refund", subject="kim", sessionId=ada.start_session(subject="lee"))
 
 
-@pytest.mark.parametrize("budget", [1, 15, 60, 200, 700])
+@pytest.mark.parametrize("budget", [1, 15, 60, 200, 400])
 def test_it_stays_within_the_budget_by_a_real_tokenizer(ada, budget):
     ada.remember_all(f"Refund rule {n}: 退款 takes {n} days 🙂." for n in range(20))
     context = ada.context("refund", maxTokens=budget)

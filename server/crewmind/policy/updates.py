@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from crewmind.nlp.text.dates import told_periods
@@ -12,6 +12,8 @@ from crewmind_graph.conflicts import Link
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.speakers import TurnRole, is_program
 
+LONG_BEFORE = timedelta(days=120)
+"""News travels slowly, so a change dated a little before the older statement still updates it."""
 _ONE_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
 
 
@@ -40,7 +42,7 @@ def clash(one: Said, other: Said) -> Clash | None:
     pairs = [pair for pair in pairs if _is_of_the_same(newer.memory, older.memory, *pair)]
     if not (link or pairs):
         return None
-    if any(_since(newer.memory, new) < _since(older.memory, old) for new, old in pairs):
+    if any(_since(newer.memory, new) + LONG_BEFORE < _since(older.memory, old) for new, old in pairs):
         newer, older = older, newer  # "She joined them in 2019", told late.
     # A denial that tells of no change leaves open which of the two is right.
     is_new_state = bool(pairs) or link is Link.UPDATES or any(each.holds for each in newer.statements)

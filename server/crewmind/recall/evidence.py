@@ -27,6 +27,7 @@ FEW_MENTIONS = 5
 
 _COMMON_SHARE = 0.2
 _FEWEST_COMMON = 5
+_ANY_EVENT = frozenset(terms("happen occur go take place event news anything tell get back plan come around"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,8 @@ class Question:
     """It asks what "you", or the assistant or a tool, said or did."""
     cues: tuple[str, ...]
     """Terms by which a change of the attribute that it asks for is told, as "joined" for an employer."""
+    is_about_a_time: bool
+    """It names nothing but its periods, as "What happened in July?" does."""
 
 
 class Candidate(NamedTuple):
@@ -105,6 +108,7 @@ def read_question(text: str, now: datetime) -> Question:
     names = entities(text)
     kept = _most_telling(text, sequence, names)
     phrases = dict.fromkeys(f"{left} {right}" for left, right in pairwise(sequence) if left in kept and right in kept)
+    cues = terms(" ".join(each.cues for each in attributes_asked(text[:500])))
     return Question(
         text=text,
         terms=tuple(term for term in dict.fromkeys(sequence) if term in kept),
@@ -115,7 +119,8 @@ def read_question(text: str, now: datetime) -> Question:
         identifiers=tuple(term for term in identifier_terms(without_dates(text)) if term in kept),
         wants=wanted_traits(text),
         asks_listener=asks_listener(text),
-        cues=tuple(dict.fromkeys(term for each in attributes_asked(text[:500]) for term in terms(each.cues))),
+        cues=tuple(term for term in dict.fromkeys(cues) if term not in kept),
+        is_about_a_time=set(terms(without_dates(text))) <= _ANY_EVENT,
     )
 
 

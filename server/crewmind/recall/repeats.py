@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from crewmind.policy.claims import normalised
 from crewmind.recall.hits import Hit
+from crewmind_graph.memories import Kind
 
 _PADDING = re.compile(
     r"^(?:(?:note|reminder|remember|fyi|again|noted|ok|learned|lesson|important|as i said|also)(?: that)?[:,]? )+"
@@ -23,7 +24,7 @@ def folded(hits: Sequence[Hit], by_text_alone: bool = False) -> list[Hit]:
     groups: dict[object, list[Hit]] = {}
     for hit in hits:
         memory = hit.memory
-        record = None if by_text_alone else (memory.metadata, memory.attachment)
+        record = memory.kind is Kind.PROCEDURAL if by_text_alone else (memory.metadata, memory.attachment)
         key = (wording(hit.text), memory.subject, (memory.speaker or "").casefold(), record) if hit.text else memory.id
         groups.setdefault(key, []).append(hit)
     return [_as_one(group) for group in groups.values()]

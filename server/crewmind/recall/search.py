@@ -30,7 +30,7 @@ SUSPECT_SHARE = 0.8
 SUMMARY_MARGIN = 0.99
 FEWEST_READ = 8
 """Even for one hit, since what outdates it may rank below it."""
-MOST_CUED = 4
+MOST_CUED = 6
 MOST_REPEATS = 200
 CUE_WEIGHT = 0.5
 

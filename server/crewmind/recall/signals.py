@@ -77,6 +77,9 @@ _BRIEF_FOR_A_USER = 40
 _FROM_BEFORE = ("previous_turn", "two_turns_away", "reply", "carried_terms")
 _FROM_CONTEXT = (*(signal.name for signal in SIGNALS if signal.edge in ("NEXT", "IN_SESSION")), "linked_entity")
 
+_ONLY_A_TIME = 4
+"""How many times more the date counts for a question that names nothing else."""
+
 
 class Readings(NamedTuple):
     values: Column
@@ -104,7 +107,7 @@ def measure(
         "every_term": (match.has_terms @ match.shares) ** 4 * len(match.shares) / max(len(question.terms), 1),
         "speaker": np.maximum.reduce(speakers),
         "first_speaker": speakers[0],
-        "same_days": np.exp(-days / 2),
+        "same_days": np.exp(-days / 2) * (_ONLY_A_TIME if question.is_about_a_time else 1),
         "same_weeks": np.exp(-days / 14),
         "own_words": ~by_program * float(by_program.any() and not question.asks_listener),
         # A user who tells an assistant of themselves nearly always ends by asking.
