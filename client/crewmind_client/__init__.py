@@ -13,7 +13,7 @@ from crewmind_client.errors import (
     Unauthenticated,
     Unavailable,
 )
-from crewmind_client.models import Context, Hit, Memory, Recall
+from crewmind_client.models import Context, Hit, Memory, ProfileLine, Recall
 from crewmind_client.session import AsyncOpenSession
 from crewmind_client.tools.dispatch import AsyncTools, ToolResult, Tools
 
@@ -32,6 +32,7 @@ __all__ = [
     "Memory",
     "NotFound",
     "OpenSession",
+    "ProfileLine",
     "Recall",
     "TimedOut",
     "ToolResult",

@@ -144,6 +144,8 @@ class Client:
     recall = _blocking(AsyncClient.recall)
     recall_by_features = _blocking(AsyncClient.recall_by_features)
     context = _blocking(AsyncClient.context)
+    profile = _blocking(AsyncClient.profile)
+    correct_profile = _blocking(AsyncClient.correct_profile)
     about_entity = _blocking(AsyncClient.about_entity)
     token_count = _blocking(AsyncClient.token_count)
 

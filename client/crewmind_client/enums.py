@@ -9,6 +9,7 @@ Open = Annotated[Known, GetPydanticSchema(lambda _, schema_of: schema_of(str))]
 """In an answer. A newer server may send a value that is not listed here, and it is read as it is."""
 
 Advice = Literal["ANSWER", "VERIFY", "SEARCH_MORE"]
+ContextSection = Literal["PROFILE", "GUIDELINES", "FACTS", "HISTORY", "SESSION"]
 Effort = Literal["LOW", "NORMAL", "HIGH"]
 Kind = Literal["WORKING", "EPISODIC", "SEMANTIC", "PROCEDURAL", "PERCEPTUAL"]
 MemoryOrder = Literal["OLDEST_FIRST", "NEWEST_FIRST", "FIRST_RECORDED", "LAST_RECORDED"]

@@ -8,11 +8,11 @@ from pydantic import BaseModel
 
 from crewmind_client.enums import Action, Kind, Status, Tier, TurnRole
 from crewmind_client.errors import InvalidInput
-from crewmind_client.models import Context, FeatureHit, Identified, Observation, Recall
+from crewmind_client.models import Context, FeatureHit, Identified, Observation, ProfileLine, Recall
 
 Item = TypeVar("Item")
 
-Reference: TypeAlias = str | Identified | FeatureHit | Observation
+Reference: TypeAlias = str | Identified | FeatureHit | Observation | ProfileLine
 """An id, or whatever the client returned for that thing."""
 
 References: TypeAlias = "Reference | Context | Recall | Iterable[References]"
@@ -31,7 +31,7 @@ def id_of(reference: Reference) -> str:
             return reference
         case Identified():
             return reference.id
-        case FeatureHit() | Observation():
+        case FeatureHit() | Observation() | ProfileLine():
             return reference.memory.id
     raise InvalidInput(f"Expected an id, a memory or a hit, not {type(reference).__name__}.")
 
@@ -114,6 +114,7 @@ class SectionLimits(TypedDict, total=False):
     facts: int
     history: int
     session: int
+    profile: int
 
 
 class EventFilter(TypedDict, total=False):

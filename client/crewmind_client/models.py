@@ -247,6 +247,12 @@ class FeatureHit(Model):
 
 class Hit(FeatureHit):
     conflicted: bool
+    passage: str
+    count: int
+    repeats: list[Wording] | None = None
+    """Only if the recall was made `with_repeats`."""
+    outdated_by: Wording | None
+    disputed_by: list[Wording]
     parts: list[ScorePart]
     path: list[Hop]
 
@@ -279,9 +285,24 @@ class Recall(Model):
         return self.hits[index]
 
 
+class ProfileLine(Model):
+    text: str
+    category: str
+    disputed: bool
+    memory: Memory
+
+
+class Quote(Model):
+    text: str
+    section: Open[enums.ContextSection]
+    memory: Identified
+    """The whole of it is in the context's `memories`."""
+
+
 class Context(Model):
     text: str
     tokens: int
+    quotes: list[Quote]
     guidelines: list[Memory]
     facts: list[Memory]
     history: list[Memory]

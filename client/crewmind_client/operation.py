@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -27,11 +27,13 @@ class Operation(Generic[Result]):
     """The root field, where this one is nested in it."""
     once: bool = False
     """It takes no idempotency key and a repeat would answer differently, so it is sent only once."""
+    without: tuple[str, ...] = ()
+    """Fields of the result's models that are not asked for."""
 
     @cached_property
     def document(self) -> str:
         steps = [self.within, self] if self.within else [self]
-        body, declared = selection(self.result), []
+        body, declared = selection(self.result, self.without), []
         for step in reversed(steps):
             own = [each.split(": ") for each in step.arguments.split(", ") if each]
             declared += [f"${name}: {type}" for name, type in own]
@@ -50,11 +52,12 @@ def _listed(items: list[str]) -> str:
     return f"({', '.join(items)})" if items else ""
 
 
-def selection(annotation: Any) -> str:
+def selection(annotation: Any, without: Collection[str] = ()) -> str:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        fields = (f"{to_camel(name)} {selection(each.annotation)}" for name, each in annotation.model_fields.items())
+        wanted = {name: each for name, each in annotation.model_fields.items() if name not in without}
+        fields = (f"{to_camel(name)} {selection(each.annotation, without)}" for name, each in wanted.items())
         return f"{{ {' '.join(each.strip() for each in fields)} }}"
-    return "".join(map(selection, get_args(annotation)))
+    return "".join(selection(each, without) for each in get_args(annotation))
 
 
 def as_variables(value: Any) -> Any:

@@ -45,10 +45,11 @@ class AsyncOpenSession:
         max_tokens: int = 2000,
         filter: MemoryFilter | None = None,
         limits: SectionLimits | None = None,
+        with_handles: bool = False,
     ) -> Context:
         """What the next prompt needs, with this session's latest turns."""
         return await self._client.context(
-            query, session_id=self.id, max_tokens=max_tokens, filter=filter, limits=limits
+            query, session_id=self.id, max_tokens=max_tokens, filter=filter, limits=limits, with_handles=with_handles
         )
 
     def turns(self) -> AsyncGenerator[Memory, None]:

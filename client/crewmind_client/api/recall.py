@@ -1,27 +1,36 @@
 """Searching, and packing what was found for a prompt."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from crewmind_client.api import Api
 from crewmind_client.enums import Effort
-from crewmind_client.inputs import MemoryFilter, SectionLimits
-from crewmind_client.models import Context, FeatureHit, Memory, Recall
+from crewmind_client.inputs import MemoryFilter, Reference, SectionLimits, id_of
+from crewmind_client.models import Context, FeatureHit, Memory, ProfileLine, Recall
 from crewmind_client.operation import Operation
 
 _SCOPE = "subject: String, filter: MemoryFilter"
 
-RECALL = Operation[Recall](
+RECALL_WITH_REPEATS = Operation[Recall](
     "query",
     "recall",
     Recall,
     f"query: String!, limit: Int, {_SCOPE}, expand: Boolean, asOf: DateTime, exact: Boolean, effort: Effort",
 )
+RECALL = replace(RECALL_WITH_REPEATS, without=("repeats",))
 BY_FEATURES = Operation[list[FeatureHit]](
     "query", "recallByFeatures", list[FeatureHit], f"features: [Float!]!, limit: Int, {_SCOPE}"
 )
 CONTEXT = Operation[Context](
-    "query", "context", Context, f"query: String!, {_SCOPE}, sessionId: ID, maxTokens: Int, limits: SectionLimits"
+    "query",
+    "context",
+    Context,
+    f"query: String!, {_SCOPE}, sessionId: ID, maxTokens: Int, limits: SectionLimits, withHandles: Boolean",
+)
+PROFILE = Operation[list[ProfileLine]]("query", "profile", list[ProfileLine], "subject: String")
+CORRECT_PROFILE = Operation[Memory](
+    "mutation", "correctProfile", Memory, "id: ID!, line: String!, text: String!", once=True
 )
 ABOUT_ENTITY = Operation[list[Memory]]("query", "aboutEntity", list[Memory], f"name: String!, {_SCOPE}, limit: Int")
 TOKEN_COUNT = Operation[int]("query", "tokenCount", int, "text: String!")
@@ -39,10 +48,15 @@ class Recalling(Api):
         as_of: datetime | None = None,
         exact: bool = False,
         effort: Effort = "NORMAL",
+        with_repeats: bool = False,
     ) -> Recall:
-        """The best matches by meaning, keyword and graph. There is no cut-off: `confidence` says how good they are."""
+        """The best matches by meaning, keyword and graph. There is no cut-off: `confidence` says how good they are.
+
+        Memories that say the same are one hit, with a `count`. `with_repeats` also fetches the others.
+        """
+        operation = RECALL_WITH_REPEATS if with_repeats else RECALL
         how = {"expand": expand, "as_of": as_of, "exact": exact, "effort": effort}
-        return await self._connection.call(RECALL, query=query, limit=limit, subject=subject, filter=filter, **how)
+        return await self._connection.call(operation, query=query, limit=limit, subject=subject, filter=filter, **how)
 
     async def recall_by_features(
         self,
@@ -65,10 +79,20 @@ class Recalling(Api):
         session_id: str | None = None,
         filter: MemoryFilter | None = None,
         limits: SectionLimits | None = None,
+        with_handles: bool = False,
     ) -> Context:
-        """Guidelines, facts, history and the current session, as text for a prompt."""
+        """The profile, guidelines, facts, history and the current session, as text for a prompt."""
+        shape = {"max_tokens": max_tokens, "limits": limits, "with_handles": with_handles}
         scope = {"subject": subject, "session_id": session_id, "filter": filter}
-        return await self._connection.call(CONTEXT, query=query, max_tokens=max_tokens, limits=limits, **scope)
+        return await self._connection.call(CONTEXT, query=query, **shape, **scope)
+
+    async def profile(self, subject: str | None = None) -> list[ProfileLine]:
+        """What is pinned, standing instructions, and current facts and preferences: the most wanted first."""
+        return await self._connection.call(PROFILE, subject=subject)
+
+    async def correct_profile(self, memory: Reference, line: str, text: str) -> Memory:
+        """Stores a new version of the memory that a line came from, with `text` in place of that line."""
+        return await self._connection.call(CORRECT_PROFILE, id=id_of(memory), line=line, text=text)
 
     async def about_entity(
         self, name: str, *, limit: int = 20, subject: str | None = None, filter: MemoryFilter | None = None
