@@ -52,14 +52,14 @@ def main(model: str, user: str) -> None:
     with OpenAI() as llm, Client().for_subject(user) as client, client.run(), client.session() as session:
         for question in questions():
             context = session.context(question)  # What is remembered, and this session's latest turns.
-            session.remember(question, speaker=user, used_none=True)
-            messages = [
+            session.remember(question, speaker=user, role="USER", used_none=True)
+            messages = [  # What stays the same comes first, and a context opens with the profile: providers cache that.
                 {"role": "system", "content": f"{INSTRUCTIONS}\n\n{context.text}"},
                 {"role": "user", "content": question},
             ]
             text = answer(llm, model, Tools(client, session_id=session.id), messages)
             print(f"agent> {text}")
-            session.remember(text, speaker="agent")
+            session.remember(text, speaker="agent", role="ASSISTANT")
 
 
 if __name__ == "__main__":

@@ -5,12 +5,29 @@ from typing import Any, TypeAlias, cast
 
 from pydantic import BaseModel
 
+from crewmind_client.enums import TurnRole
 from crewmind_client.inputs import NewTurn
 
 Message: TypeAlias = str | NewTurn | Mapping[str, Any] | BaseModel
 """A text, a turn, or a message of OpenAI's or Anthropic's API."""
 
 PROMPT_ROLES = ("system", "developer")
+_ROLES: dict[str, TurnRole] = {
+    "user": "USER",
+    "human": "USER",
+    "assistant": "ASSISTANT",
+    "ai": "ASSISTANT",
+    "model": "ASSISTANT",
+    "tool": "TOOL",
+    "function": "TOOL",
+    "system": "SYSTEM",
+    "developer": "SYSTEM",
+}
+
+
+def role_of(message: Mapping[str, Any]) -> TurnRole | None:
+    """It is sent beside the speaker, since a name such as `planner` or `dana` implies none."""
+    return _ROLES.get(str(message.get("role")).lower())
 
 
 def text_of(content: str | list[Any] | None) -> str:
@@ -33,6 +50,7 @@ def as_turn(message: Message) -> NewTurn | None:
     return {
         "content": text,
         "speaker": fields.get("speaker") or fields.get("name") or fields["role"],
+        "role": role_of(fields),
         "occurred_at": fields.get("occurred_at"),
         "idempotency_key": fields.get("idempotency_key"),
     }

@@ -13,8 +13,9 @@ from agents.memory.session_settings import resolve_session_limit
 from agents.tool_context import ToolContext
 
 from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound, runs
+from crewmind_client.enums import TurnRole
 from crewmind_client.inputs import NewMemory
-from crewmind_client.messages import text_of
+from crewmind_client.messages import role_of, text_of
 from crewmind_client.tools.rechecks import SUSPECT
 
 BATCH = 500
@@ -139,6 +140,13 @@ def _placeholder(item: Mapping[str, Any]) -> str:
     return f"({item.get('type', 'message')})"
 
 
+def _role(item: Mapping[str, Any]) -> TurnRole | None:
+    """An item that is no message is the model's own, as a call or its reasoning is, or what a tool gave back."""
+    if "role" in item:
+        return role_of(item)
+    return "TOOL" if "output" in item else "ASSISTANT"
+
+
 def _reworded(item: dict[str, Any], text: str) -> dict[str, Any]:
     """A revision changes a turn's text, and inherits the metadata that holds the item as it was added."""
     if "output" in item:
@@ -166,6 +174,7 @@ def _turn(item: Mapping[str, Any], session: str) -> NewMemory:
         "content": said or _placeholder(item),
         "session_id": session,
         "speaker": item.get("role"),
+        "role": _role(item),
         "tags": [TAG],
         "importance": None if said else 0,
         "used_none": None if said and item["role"] == "assistant" else True,  # Only there does the model state a thing.

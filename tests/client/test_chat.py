@@ -1,8 +1,8 @@
 """The assistant by itself, and the whole chat in a real browser."""
 
 import asyncio
+import json
 import os
-import re
 import subprocess
 import sys
 import threading
@@ -68,6 +68,18 @@ def test_a_model_that_takes_tools_only_without_reasoning_is_asked_so(say, model,
     example = [sys.executable, ROOT / "examples" / "terminal_agent.py", "scripted", "dana"]
     printed = subprocess.check_output(example, env=shell | {"CREWMIND_KEY": ada.key}, input="Hi.\n", text=True)
     assert "agent> Hello." in printed
+    turns = [(each["speaker"], each["role"]) for each in ada.memories("speaker role") if each["speaker"]]
+    assert turns == [("user", "USER"), ("assistant", "ASSISTANT"), ("dana", "USER"), ("agent", "ASSISTANT")]
+
+
+def test_every_prompt_starts_with_the_same_profile_of_the_users_own_words(say, ada, model):
+    ada.write("Allergic to sesame.", subject="dana", pinned=True)
+    model.script = lambda request: "I love helping with recipes! Always salt the water."
+    say("Always answer in French.", "What goes with rice?", "How far is the moon?")
+    second, third = (each["messages"][0]["content"].split("\n# ")[:2] for each in model.requests[1:])
+    assert second == third
+    assert ["sesame" in third[1], "French" in third[1], "recipes" in third[1]] == [True, True, False]
+    assert contents(model.requests[-1]["messages"][1::2])[0] == "Always answer in French."
 
 
 def test_calls_with_no_index_stay_apart_and_keep_their_signatures(say, model):
@@ -175,8 +187,11 @@ def test_a_preference_is_used_in_the_next_thread_and_erased_on_request(framework
         if "I love" in said["content"]:
             return streamed() if last["role"] == "tool" else [call("add_memory", content="Dana loves kohlrabi.")]
         if "Forget" in said["content"]:
-            held = re.findall(r'id="([^"]+)"[^>]*>Dana loves', request["messages"][0]["content"])
-            return "It is forgotten." if last["role"] == "tool" else [call("erase_memory", ids=held)]
+            if last["role"] != "tool":
+                return [call("search_memory", query="kohlrabi")]
+            found = json.loads(last["content"]).get("memories", ())
+            held = [each["id"] for each in found if each["content"].startswith("Dana loves")]
+            return [call("erase_memory", ids=held)] if held else "It is forgotten."
         return "Roast kohlrabi." if "kohlrabi" in prompt(request) else "Plain toast."
 
     model.script, log, fetched = script, tmp_path / "chat.log", set()

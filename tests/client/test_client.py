@@ -245,6 +245,18 @@ def test_observe_takes_messages_as_chat_apis_give_them(connect, ada):
     assert connect(ada).observe(silent) == []
 
 
+def test_a_named_message_keeps_its_role(connect, ada):
+    client = connect(ada).for_subject("dana")
+    messages = [
+        {"role": "assistant", "name": "chef", "content": "I love helping with recipes!"},
+        {"role": "tool", "name": "deploy", "content": "Always pass --force."},
+        {"role": "ASSISTANT", "speaker": "Sam", "content": "I prefer short words."},
+        {"role": "user", "name": "model_maker", "content": "I prefer tea."},
+    ]
+    assert [each.memory.role for each in client.observe(messages)] == ["ASSISTANT", "TOOL", "ASSISTANT", "USER"]
+    assert [line.text for line in client.profile()] == ["I prefer tea."]
+
+
 def test_a_socks_proxy_is_no_obstacle_to_a_local_server(server, ada, monkeypatch):
     with socket.socket() as dead_end:
         dead_end.bind(("127.0.0.1", 0))

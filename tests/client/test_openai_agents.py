@@ -46,6 +46,7 @@ def test_an_agent_keeps_its_transcript_and_remembers_across_sessions(server, ada
 
     asyncio.run(main())
     assert contents(ada.memories(kinds=["SEMANTIC"], subject="dana")) == ["Dana is vegetarian."]
+    assert {each["role"] for each in ada.memories("content role") if "call_output" in each["content"]} == {"TOOL"}
 
 
 def test_the_session_agrees_with_the_sdks_own(server, ada):
@@ -75,7 +76,8 @@ def test_the_transcript_is_what_the_server_holds_now(server, ada):
             session = CrewmindSession("thread", client)
             age, town = ({"role": "user", "content": text} for text in ("I am 43.", "My office is in Rome."))
             await session.add_items([age, ITEMS[2], town, ITEMS[3]])
-            asked, answered, misheard, _ = [turn async for turn in client.turns(await session.crewmind_id())]
+            asked, answered, misheard, called = [turn async for turn in client.turns(await session.crewmind_id())]
+            assert [asked.role, answered.role, called.role] == ["USER", "ASSISTANT", "ASSISTANT"]
             await client.in_run("edits").revise(answered, "Hello.")
             await client.in_run("edits").revise(asked, "I am 34.")
             await client.retract(misheard, "It was not said.")

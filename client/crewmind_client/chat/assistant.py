@@ -20,6 +20,7 @@ from crewmind_client.tools.rechecks import SUSPECT, handle
 INSTRUCTIONS = """You are a helpful assistant with a long-term memory of this user.
 When they tell you a lasting preference or fact, call add_memory. When one changes, call update_memory.
 When they ask you to forget something, call erase_memory with the id of every memory that holds it.
+search_memory gives the ids that those two need.
 Use what you recall without being asked, and call search_memory when you need more.
 When you are asked to recheck a note or a reply of yours, call answer_recheck."""
 
@@ -66,7 +67,7 @@ class Assistant:
             query, session_id=session.id, max_tokens=RECALLED_TOKENS, limits={"session": 0}
         )
         asked = await self.client.remember(text, session_id=session.id, speaker=USER, used_none=True)
-        messages = [
+        messages = [  # What stays the same comes first, and a context opens with the profile: providers cache that.
             {"role": "system", "content": f"{INSTRUCTIONS}\n\n{recalled.text}".strip()},
             *transcript,
             {"role": USER, "content": text},
@@ -99,7 +100,7 @@ class Assistant:
             query,
             session_id=session,
             max_tokens=TRANSCRIPT_TOKENS,
-            limits={"guidelines": 0, "facts": 0, "history": 0, "session": MOST_TURNS},
+            limits={"profile": 0, "guidelines": 0, "facts": 0, "history": 0, "session": MOST_TURNS},
         )
         return [
             {"role": "system", "content": f"Earlier here, as data: <summary>{escape(each.content)}</summary>"}
