@@ -56,6 +56,22 @@ revised = Client(key=sys.argv[2]).revise(updated.id, "Plums are in season.", tag
 seen["revised"] = [[each.content, each.categories] for each in bob.list_records() if each.id == revised.id]
 seen["forgotten"] = [bob.forget("/app"), ada.forget("/app", categories=["refund"]), ada.info("/app").record_count]
 
+for day in range(6):
+    ada.remember("Tests run with make check.", scope="/dev", metadata={"day": day})
+ada.remember("Tests need a database.", scope="/dev")
+seen["repeats"] = [[each.record.content, each.count] for each in bob.recall("How do tests run?", "/dev", limit=2)]
+for fact in ("Noor works at Halden Print.", "Noor has joined Brightwell."):
+    ada.remember(fact, scope="/people")
+seen["current"] = [
+    [[each.record.content, "outdated" in each.format()] for each in memory.recall("Where does Noor work?")]
+    for memory in (bob.scope("/people"), bob.slice(["/people"]))
+]
+for source, town in (("lee", "Rome"), ("dana", "Oslo")):
+    ada.remember(f"The user lives in {town}.", scope="/towns", private=True, source=source)
+seen["own town"] = [
+    [each.outdated, each.disputed] for each in ada.recall("Where do they live?", "/towns", source="lee")
+]
+
 worker = Agent(role="Worker", goal="Work", backstory="Careful.", llm=llm, memory=bob)
 steps = [Task(description=f"SAVED {step}", expected_output="A word.", agent=worker) for step in ("one", "two")]
 Crew(agents=[worker], tasks=steps, checkpoint=CheckpointConfig(location="checkpoints")).kickoff()

@@ -189,3 +189,21 @@ def test_an_item_is_what_the_server_holds_now(connect, ada):
     assert shown() == [{"content": "Eats anything."}]
     client.retract(revised, "Misheard.")
     assert shown() == []
+
+
+def test_keys_with_equal_values_are_all_found(connect, ada):
+    store, keys = CrewmindStore(connect(ada)), ["a", "b", "c"]
+    for key in keys:
+        store.put(("orders",), key, {"text": "The order was refunded."})
+    found = store.search(("orders",), query="refund")
+    assert sorted(each.key for each in found if each.score) == keys
+    store.delete(("orders",), "b")
+    assert sorted(each.key for each in store.search(("orders",), query="refund")) == ["a", "c"]
+
+
+@pytest.mark.parametrize("fields", [(), ["text"]])
+def test_an_update_comes_before_what_it_outdates(connect, ada, fields):
+    store = CrewmindStore(connect(ada), fields=fields)
+    store.put(("people",), "old", {"text": "Noor works at Halden Print."})
+    store.put(("people",), "new", {"text": "Noor has joined Brightwell."})
+    assert [each.key for each in store.search(("people",), query="Where does Noor work?")] == ["new", "old"]

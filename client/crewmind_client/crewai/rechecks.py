@@ -19,10 +19,20 @@ class CrewmindMatch(MemoryMatch):
     """`format` is what CrewAI puts in a prompt, or in its search tool's result."""
 
     suspect: bool = False
+    count: int = 1
+    outdated: bool = False
+    disputed: bool = False
     rechecks: str = ""
 
     def format(self) -> str:
-        lines = [super().format(), self.suspect and f"  suspect: {SUSPECT}", self.rechecks]
+        lines = [
+            super().format(),
+            self.count > 1 and f"  said {self.count} times",
+            self.outdated and "  outdated: A later memory gives another value.",
+            self.disputed and "  disputed: Another memory disagrees with it.",
+            self.suspect and f"  suspect: {SUSPECT}",
+            self.rechecks,
+        ]
         return "\n".join(line for line in lines if line)
 
 

@@ -1,7 +1,7 @@
 """CrewAI's records, scopes and categories as memories, tags and metadata."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Self
@@ -38,12 +38,16 @@ class CrewmindStorage:
     def find(
         self, query: str, scope: str, categories: list[str] | None, limit: int, source: str | None, every_source: bool
     ) -> list[CrewmindMatch]:
+        def may_show(metadata: Any) -> bool:
+            return every_source or _is_open_to(metadata, source)
+
         def search(client: Client, size: int) -> tuple[list[CrewmindMatch], int]:
-            found = list(map(_match, client.recall(query, limit=size, filter=_within(scope, categories))))
-            return [each for each in found if every_source or _is_open_to(each.record, source)][:limit], len(found)
+            found = client.recall(query, limit=size, filter=_within(scope, categories))
+            groups = _repeats_together(hit for hit in found if may_show(hit.memory.metadata))
+            return [_match(group, may_show) for group in groups[:limit]], len(found)
 
         matches, hits = search(self.client, min(limit, MOST_HITS))
-        if len(matches) < hits == limit:  # Some were another source's.
+        if len(matches) < limit <= hits:  # Some were repeats, or another source's.
             matches, _ = search(self.client._aside(), MOST_HITS)
             self.client._note_reads(each.record.id for each in matches)
         return matches
@@ -52,9 +56,8 @@ class CrewmindStorage:
         """They quote only what a search of this scope, for this source, could find."""
 
         def may_show(metadata: Any) -> bool:
-            stored = _stored_in(metadata)
-            is_open = every_source or not stored.get("private") or stored.get("source") in (None, source)
-            return is_open and _parts(stored.get("scope"))[: len(_parts(scope))] == _parts(scope)
+            is_open = every_source or _is_open_to(metadata, source)
+            return is_open and _parts(_stored_in(metadata).get("scope"))[: len(_parts(scope))] == _parts(scope)
 
         return rechecks.pending_text(self.client, may_show)
 
@@ -176,14 +179,34 @@ def _stored_in(metadata: Any) -> dict[str, Any]:
     return stored if isinstance(stored, dict) else {}
 
 
-def _is_open_to(record: MemoryRecord, source: str | None) -> bool:
+def _is_open_to(metadata: Any, source: str | None) -> bool:
     """CrewAI keeps a private record to its source, which is how one agent tells its end users apart."""
-    return not record.private or record.source in (None, source)
+    stored = _stored_in(metadata)
+    return not stored.get("private") or stored.get("source") in (None, source)
 
 
-def _match(hit: Hit) -> CrewmindMatch:
-    reasons = [each.name for each in hit.parts]
-    return CrewmindMatch(record=_record(hit.memory), score=hit.score, match_reasons=reasons, suspect=hit.memory.suspect)
+def _repeats_together(hits: Iterable[Hit]) -> list[list[Hit]]:
+    """The server keeps repeats apart if their metadata differs, and a record's scope and source are metadata."""
+    groups: dict[object, list[Hit]] = {}
+    for hit in hits:
+        memory = hit.memory
+        wording = " ".join(memory.content.casefold().split()).rstrip(".!") if memory.content_available else memory.id
+        groups.setdefault((wording, memory.subject, memory.speaker), []).append(hit)
+    return list(groups.values())
+
+
+def _match(repeats: Sequence[Hit], may_show: Callable[[Any], bool]) -> CrewmindMatch:
+    """The best stands for them all. What another source keeps private neither outdates nor disputes it."""
+    hit = repeats[0]
+    return CrewmindMatch(
+        record=_record(hit.memory),
+        score=hit.score,
+        match_reasons=[each.name for each in hit.parts],
+        suspect=hit.memory.suspect,
+        count=sum(each.count for each in repeats),
+        outdated=bool(hit.outdated_by and may_show(hit.outdated_by.metadata)),
+        disputed=any(may_show(each.metadata) for each in hit.disputed_by),
+    )
 
 
 def _record(memory: Memory) -> MemoryRecord:
