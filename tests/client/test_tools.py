@@ -83,7 +83,7 @@ def test_context_and_token_counts_follow_the_bound_session(connect, ada):
     session, _ = ada.converse(["We are planning the Lisbon trip."])
     tools = Tools(connect(ada), session_id=session)
     context = run(tools, "get_context", query="trip", max_tokens=300)
-    assert "<session>" in context["context"]
+    assert "# Session" in context["context"]
     assert run(tools, "check_token_count", text=context["context"])["tokens"] == context["tokens"]
     counted = run(tools, "check_token_count", text=None)
     assert (counted["tokens"], counted["threshold"]) == (7, 500)

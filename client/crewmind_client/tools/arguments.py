@@ -22,7 +22,7 @@ def _instant(value: object, days_after: int = 0) -> datetime:
 
 Start = Annotated[datetime, BeforeValidator(_instant), WithJsonSchema({"type": "string"})]
 End = Annotated[datetime, BeforeValidator(lambda value: _instant(value, 1)), WithJsonSchema({"type": "string"})]
-MemoryId = Annotated[str, Field(description="The memory's id, from a search, a context or an earlier result.")]
+MemoryId = Annotated[str, Field(description="The memory's id, from search_memory or another tool's result.")]
 
 
 NOT_TO_PASS_OVER = ("subject", "user", "user_id", "agent", "space", "private", "dry_run")
@@ -117,6 +117,11 @@ class Explain(Arguments):
 class GetContext(Arguments):
     query: str = Field(description="The task or question at hand.")
     max_tokens: int = Field(2000, description="The most tokens to return. 2000 by default.")
+    with_ids: bool = Field(False, description="True to get each memory's id too, which leaves room for fewer.")
+
+
+class GetProfile(Arguments):
+    pass
 
 
 class CountTokens(Arguments):

@@ -6,7 +6,7 @@ import json
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -45,7 +45,7 @@ class ToolResult:
 
 class _Dispatcher:
     def __init__(self, binding: Binding, erasure: bool) -> None:
-        self._binding = binding
+        self._binding = replace(binding, erasure=erasure)
         self.catalogue = {tool.name: tool for tool in (*TOOLS, *([ERASE] if erasure else []))}
         self._asks_rechecks = True
         self._calls: dict[str, Future[ToolResult]] = {}

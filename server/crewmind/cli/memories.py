@@ -1,6 +1,7 @@
 """Commands that write, recall and count memories."""
 
 import sys
+from collections.abc import Mapping
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ import typer
 from crewmind.cli.output import print_table, say, shortened
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import fields_of, print_json
-from crewmind_client import Memory
+from crewmind_client import Hit
 from crewmind_client.enums import Kind
 
 commands = typer.Typer()
@@ -61,15 +62,48 @@ def recall(
         return print_json(found)
     if not found:
         return say("There is nothing to recall.")
-    rows = [
-        (f"{hit.score:.2f}", hit.memory.id, hit.memory.author, hit.memory.space, _marked(hit.memory)) for hit in found
-    ]
+    rows = [(f"{hit.score:.2f}", hit.memory.id, hit.memory.author, hit.memory.space, _marked(hit)) for hit in found]
     print_table(None, ("Score", "Id", "Author", "Space", "Memory"), rows)
     return say(f"Confidence {found.confidence.total:.2f}")
 
 
-def _marked(memory: Memory) -> str:
-    return f"{'(suspect) ' if memory.suspect else ''}{shortened(memory.content)}"
+def _marked(hit: Hit) -> str:
+    marks = {
+        "suspect": hit.memory.suspect,
+        "outdated": hit.outdated_by,
+        "disputed": hit.disputed_by,
+        f"said {hit.count} times": hit.count > 1,
+    }
+    return _with_marks(hit.passage, marks)
+
+
+def _with_marks(text: str, marks: Mapping[str, object]) -> str:
+    applying = ", ".join(mark for mark, applies in marks.items() if applies)
+    return f"({applying}) {shortened(text)}" if applying else shortened(text)
+
+
+@commands.command()
+@with_remote
+def profile(
+    remote: Remote,
+    subject: Annotated[str | None, typer.Option(help="Whose. By default, of memories with no subject.")] = None,
+    json: JsonOption = False,
+) -> None:
+    """Show what is pinned, standing instructions, and current facts and preferences."""
+    lines = remote.client.profile(subject)
+    if json:
+        return print_json(lines)
+    if not lines:
+        return say("The profile is empty.")
+    rows = [
+        (
+            line.memory.id,
+            line.category,
+            _with_marks(line.text, {"suspect": line.memory.suspect, "disputed": line.disputed}),
+        )
+        for line in lines
+    ]
+    return print_table(None, ("Id", "Category", "Line"), rows)
 
 
 @commands.command()
