@@ -61,7 +61,7 @@ def test_a_backup_opens_whole_and_its_audit_chain_goes_on(sample, blank_home):
         assert admin.verify(head=saved["head"])["problem"] is None
 
 
-def test_the_first_formats_receipts_show_what_was_exposed(blank_home):
+def test_the_first_formats_receipts_show_what_was_exposed_and_its_notes_make_a_profile(blank_home):
     """Bob fetched the standup's first version, which Ada has since revised, and went on writing."""
     restored = crewmind("restore", FOLDER / "format-1-wide.zip", **blank_home)
     assert restored.returncode == 0, restored.stderr
@@ -74,6 +74,13 @@ def test_the_first_formats_receipts_show_what_was_exposed(blank_home):
         assert (suspect["Wait an hour."], suspect["The warehouse is closed on Sundays."]) == (False, True)
         asked = {each["memory"]["content"]: each for each in bob.call("rechecks", RECHECK)}
         assert contents(asked["Sign anything."]["because"]) == ["The standup is at nine."]
+
+        ada = key_for(admin, "ada")
+        [note] = ada.memories(subject="zoë")
+        ada.call("mark", "id", id=note["id"], pinned=False)
+        assert ada.call("profile", "text", subject="zoë") == []
+        admin.work("FINISH_TASKS")
+        assert ada.call("profile", "text", subject="zoë") == [{"text": note["content"]}]
 
 
 @pytest.mark.parametrize("sample", EXPORTS, ids=name_of)

@@ -24,6 +24,8 @@ def live_some_more(admin, ada, bob):
     ada.write("Zoë 住在东京 🙂", subject="zoë", pinned=True, occurredAt="2024-02-29T23:59:59+09:00", **marks)
     ada.write(" ".join(f"Shelf {n} of the depot holds crate {n * 7}." for n in range(40)))
 
+    ada.write("I prefer tea.", subject="zoë", speaker="Marvin", role="ASSISTANT", usedNone=True)
+
     old = ada.write("The standup is at nine.", space="shared")
     bob.write("Book the room for nine.", derivedFrom=[bob.memory(old)["id"]])
     ada.revise(old, "The standup is at ten.", tags=["routine"])
