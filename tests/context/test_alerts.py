@@ -36,12 +36,14 @@ def test_it_says_what_was_withdrawn_why_the_correction_and_the_rechecks(ada, bob
 
 
 def test_being_told_does_not_make_later_notes_suspect(ada, bob):
-    price = ada.write(PRICE, space="shared")
-    bob.recall("bracket")
+    price, total = spread(ada, bob)
     ada.retract(price)
     later = bob.in_run("later")
-    assert PRICE in later.context("anything")["text"]
-    assert later.memory(later.write("Lunch is at noon."), "suspect") == {"suspect": False}
+    assert PRICE in later.context("anything", limits={"facts": 0})["text"]
+    lunch = later.write("Lunch is at noon.")
+    assert later.standing(lunch) == "ACTIVE"
+    bob.answer(total, False)  # Exposure is worked out again.
+    assert later.standing(lunch) == "ACTIVE"
 
 
 def test_it_tells_only_what_the_agent_may_read(ada, bob):

@@ -12,7 +12,7 @@ from crewmind.kit.services import service
 from crewmind.promotion.service import Promotions
 from crewmind.retraction.replay import Read, Replay
 from crewmind.runtime.settings import Settings
-from crewmind.store.receipts import Receipts, occasion_in
+from crewmind.store.receipts import Receipts, Via, occasion_in
 from crewmind.store.runs import Occasion, disguised
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
@@ -51,6 +51,7 @@ class Exposures:
         reads = [
             Read(each.at, occasion_in(each), each.memories)
             for each in await timeline.reads(self.database, retraction.crew, since)
+            if not (each.via == Via.REVIEW and each.at >= retraction.created_at)  # That is how an agent is warned.
         ]
         horizon = now - timedelta(days=self.settings.receipt_days)
         for each in await timeline.forgotten_reads(self.database, retraction.crew, since):
