@@ -13,7 +13,7 @@ from crewmind.recall.signals import EVIDENCE, SIGNALS
 # The public sets say little or nothing about these, so they have floors that are set by judgement.
 FLOORS = {"derivation": 1.5, "named_entity": 0.2, "linked_entity": 0.2, "identifiers": 0.8, "standalone": 0.3}
 # Only chats with an assistant show these. The `roles` table chooses them.
-FLOORS |= {"own_words": 0.6, "long_reply": 1.5}
+FLOORS |= {"own_words": 0.6, "long_reply": 2.0}
 
 _SHARPNESS = 5
 _FIRST_PLACE = 0.15

@@ -1,26 +1,22 @@
 """Puts what holds now before what it outdates, and the two sides of a dispute together. See docs/ranking.md."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import combinations
 
 from crewmind.nlp.text.attributes import attributes_asked
 from crewmind.nlp.text.passages import sentences
-from crewmind.nlp.text.statements import Statement, statements
-from crewmind.nlp.text.supersession import differing_kinds, same_owner
+from crewmind.nlp.text.statements import statements
 from crewmind.nlp.text.terms import words
-from crewmind.policy.updates import Clash, Said, clash, is_later, may_update
+from crewmind.policy.updates import Clash, Said, clash
 from crewmind.recall.evidence import Question
 from crewmind.recall.hits import Hit
-from crewmind_graph.conflicts import Link
+from crewmind.recall.rivals import SHORT, likely_updates
 from crewmind_graph.speakers import is_program
 
 MOST_COMPARED = 60
-_SHORT = 160
-"""A text this short is about one thing, so all of it bears on the question."""
-_RIVAL_SHARE = 0.9
 _EARLIER = re.compile(
     r"\b(?:used? to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|prior|at first|in the past"
     r"|(?:old|first|last) (?:job|address|home|employer|one)|(?:did|was|were)\b.*\b(?:before|old|leave|from\W*$)"
@@ -41,26 +37,22 @@ def settled(question: Question, hits: Sequence[Hit], linked: Sequence[Hit], now:
         if found := clash(one, other):
             _mark(marked, found)
             before += _order_of(found, question, marked, now)
-    if not (question.periods or _EARLIER.search(question.text) or _PAST_TENSE.search(question.text)):
-        before += _likely_updates(asked, hits[:MOST_COMPARED], said)
+    names_the_past = any(end <= now.timestamp() for _, end in question.periods)
+    if not (names_the_past or _EARLIER.search(question.text) or _PAST_TENSE.search(question.text)):
+        before += likely_updates(question.text, asked, hits[:MOST_COMPARED], said)
     return _reordered([hit.memory.id for hit in hits], before, marked)
 
 
 def _said(hit: Hit, asked: set[str]) -> Said:
-    """Of repeats, the latest dates it."""
-    memory = hit.memory
-    text = hit.passage.removeprefix(f"{memory.speaker}:")
-    if len(text) > _SHORT:
-        bearing = [] if is_program(memory.spoken_as) else sentences(text)
-        text = "\n".join(each for each in bearing if asked.intersection(words(each)))
-    found = [each for each in statements(text, memory.speaker) if _bears_on(each, asked, text)]
-    latest = max((memory, *hit.repeats), key=lambda each: (each.occurred_at, each.created_at))
-    dated = memory.model_copy(update={"occurred_at": latest.occurred_at, "created_at": latest.created_at})
-    return Said(dated if hit.repeats else memory, found, hit.trust, hit.links)
-
-
-def _bears_on(statement: Statement, asked: set[str], text: str) -> bool:
-    return len(text) <= _SHORT or bool(asked.intersection(words(statement.text)))
+    """The statements of its sentences that bear on the question. Of repeats, the latest dates it."""
+    memory, text = hit.memory, (hit.text or "").removeprefix(f"{hit.memory.speaker}:")
+    if len(text) > SHORT:
+        found = [] if is_program(memory.spoken_as) else sentences(hit.passage.removeprefix(f"{memory.speaker}:"))
+        text = "\n".join(each for each in found if asked.intersection(words(each)))
+    if hit.repeats:
+        latest = max((memory, *hit.repeats), key=lambda each: (each.occurred_at, each.created_at))
+        memory = memory.model_copy(update={"occurred_at": latest.occurred_at, "created_at": latest.created_at})
+    return Said(memory, statements(text, memory.speaker), hit.trust, hit.links)
 
 
 def _mark(hits: dict[str, Hit], found: Clash) -> None:
@@ -94,31 +86,6 @@ def _order_of(found: Clash, question: Question, hits: dict[str, Hit], now: datet
     else:
         wants_older = False
     return [(older.id, newer.id) if wants_older else (newer.id, older.id)]
-
-
-def _likely_updates(asked: set[str], hits: Sequence[Hit], said: Sequence[Said]) -> Iterator[tuple[str, str]]:
-    """Too unsure to mark anything as outdated, but the later of two rival answers is the better one to read first."""
-    for (high, older), (low, newer) in combinations(zip(hits, said, strict=False), 2):
-        if older.links.get(newer.memory.id) is Link.CONSISTENT_WITH or not is_later(newer, older):
-            continue
-        is_as_near = low.candidate.similarity >= _RIVAL_SHARE * high.candidate.similarity
-        pairs = ((new, old) for new in newer.statements for old in older.statements)
-        if may_update(newer, older) and any(_are_rivals(new, old, asked, is_as_near) for new, old in pairs):
-            yield newer.memory.id, older.memory.id
-
-
-def _are_rivals(new: Statement, old: Statement, asked: set[str], is_as_near: bool) -> bool:
-    if new.adds:
-        return False
-    ours, theirs = asked.intersection(words(new.text)), asked.intersection(words(old.text))
-    if differing_kinds(new, old) and len(ours & theirs) >= 2 - new.changes:
-        return len(ours) >= len(theirs) - 1 - new.changes and not _name_other_things(new, old, theirs - ours)
-    return new.changes and new.holds and is_as_near and same_owner(new, old) and len(ours) >= len(theirs) - 1
-
-
-def _name_other_things(new: Statement, old: Statement, only_in_old: set[str]) -> bool:
-    """The question names the older one's owner, as "staging" against "production"."""
-    return bool(only_in_old & old.owner) and not same_owner(new, old) and not new.changes
 
 
 def _reordered(order: list[str], before: Sequence[tuple[str, str]], hits: dict[str, Hit]) -> list[Hit]:

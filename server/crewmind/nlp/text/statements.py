@@ -158,7 +158,7 @@ def _read(clause: str, before: Statement | None, speaker: str | None, changes: b
         value=frozenset(_names(f" {value}") or words(_FILLER.sub("", without_dates(value)))),
         said=frozenset(_plain_words(predicate)) - names - owner,
         names=names,
-        measures=_measures(predicate),
+        measures=measures_in(predicate),
         changes=changes,
         ended=ended,
         adds=bool(_ADDS.search(clause)),
@@ -196,7 +196,7 @@ def _plain_words(text: str) -> Iterator[str]:
     return (word for word in words(plain) if word not in _NO_TOPIC)
 
 
-def _measures(text: str) -> dict[str, Words]:
+def measures_in(text: str) -> dict[str, Words]:
     found = defaultdict(set)
     for measure in _MEASURE.finditer(in_digits(text)):
         if measure["count"]:
