@@ -41,7 +41,7 @@ class OnnxEmbedder(Embedder):
 
 
 class OnnxCrossEncoder:
-    """A graph from this package, which scripts/export_cross_encoders.py made, with its publisher's weights."""
+    """A graph from this package, which scripts/export_graphs.py made, with its publisher's weights."""
 
     def __init__(self, name: str, threads: int) -> None:
         self.labels: list[str] = [*json.loads(Path(model_file(name, "config.json")).read_bytes())["id2label"].values()]

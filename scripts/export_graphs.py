@@ -1,6 +1,6 @@
 """Makes the ONNX graphs of the default cross-encoders. Run it after changing their pins:
 
-    scripts/install export && .venv/bin/python scripts/export_cross_encoders.py
+    scripts/install export && .venv/bin/python scripts/export_graphs.py
 
 A graph holds no weights. Each of its tensors names its offset and length in the publisher's `model.safetensors`.
 """
