@@ -124,9 +124,10 @@ def test_recall_explains_its_hits(visit, demo):
     expect(hits.get_by_label("Parts of the score").first).to_contain_text(re.compile(r"Meaning 0\.\d\d"))
     expect(hits).to_contain_text("In the lineage of")
     expect(hits).not_to_contain_text(RUMOUR)
-    expect(page.get_by_role("region", name="Confidence")).to_contain_text("Answer")
+    advice = demo.planner.call("recall", "confidence { advice }", query="Why is checkout slow?")["confidence"]["advice"]
+    expect(page.get_by_role("region", name="Confidence")).to_contain_text(f"{advice.capitalize()} ·")
     expect(page.get_by_role("region", name="Escalation trace")).to_contain_text("Search")
-    expect(page.get_by_role("region", name="Packed context")).to_contain_text(f"{CAUSE}</memory>")
+    expect(page.get_by_role("region", name="Packed context")).to_contain_text(f"» {CAUSE}")
 
 
 def test_recall_as_of_a_time_in_the_viewers_zone(visit, ada, clock):

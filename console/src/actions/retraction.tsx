@@ -120,14 +120,14 @@ function useSteps(retract: (form: Form, dryRun: boolean) => Promise<{ retraction
   };
 }
 
-export function Retract({ id }: { id: string }) {
+export function Retract({ id, title = "Retract this memory" }: { id: string; title?: string }) {
   const steps = useSteps(
     (form, dryRun) =>
       send(OfMemory, { id, reason: form.text("reason"), correction: form.optional("correction"), dryRun }),
     id,
   );
   return (
-    <Ask label="Retract" title="Retract this memory" {...steps}>
+    <Ask label="Retract" title={title} {...steps}>
       <Field label="Reason" name="reason" required />
       <TextField label="A correction to take its place (optional)" name="correction" rows={1} />
     </Ask>

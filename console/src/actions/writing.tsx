@@ -12,6 +12,9 @@ const RememberOne = graphql(`mutation Remember($memory: MemoryInput!) { remember
 const ReviseOne = graphql(
   `mutation Revise($id: ID!, $content: String!, $reason: String) { revise(id: $id, content: $content, reason: $reason) { id } }`,
 );
+const CorrectOne = graphql(
+  `mutation Correct($id: ID!, $line: String!, $text: String!) { correctProfile(id: $id, line: $line, text: $text) { id } }`,
+);
 const PromoteOne = graphql(`
   mutation Promote($id: ID!, $space: String!, $kind: Kind!, $content: String, $publish: [PublishedPart!], $dropSubject: Boolean!) {
     promote(id: $id, space: $space, kind: $kind, content: $content, publish: $publish, dropSubject: $dropSubject) { id }
@@ -62,6 +65,16 @@ export function Revise({ memory: { id, content } }: { memory: Brief }) {
     <Ask label="Revise" title="Write a new version" run={run} done={({ revise }) => navigate(`/memories/${revise.id}`)}>
       <TextField label="Text" name="content" defaultValue={content} rows={6} required />
       <Field label="Reason (optional)" name="reason" />
+    </Ask>
+  );
+}
+
+export function CorrectLine({ id, line }: { id: string; line: string }) {
+  const run = (form: Form) => send(CorrectOne, { id, line, text: form.text("text") });
+  return (
+    <Ask label="Correct" title="Correct this line" run={run}>
+      <TextField label="What it should say" name="text" defaultValue={line} required />
+      <p className="muted small">Its memory gets a new version, in which only this line differs.</p>
     </Ask>
   );
 }

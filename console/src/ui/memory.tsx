@@ -41,6 +41,25 @@ export function MemoryLink({ memory, length = 280, bylined }: LinkProps) {
   );
 }
 
+const SURROUNDING = 200;
+
+/** A part of a text, marked, between the words that stand nearest to it. */
+export function Highlighted({ part, within }: { part: string; within: string }) {
+  const start = within.indexOf(part);
+  // As code points, so that no character is cut in half.
+  const before = start < 0 ? [] : [...within.slice(0, start)];
+  const after = start < 0 ? [] : [...within.slice(start + part.length)];
+  return (
+    <blockquote className="excerpt text" dir="auto">
+      {before.length > SURROUNDING && "…"}
+      {before.slice(-SURROUNDING).join("")}
+      <mark>{part}</mark>
+      {after.slice(0, SURROUNDING).join("")}
+      {after.length > SURROUNDING && "…"}
+    </blockquote>
+  );
+}
+
 export function Summary({ memory, length }: { memory: Brief; length?: number }) {
   return (
     <div className="summary">

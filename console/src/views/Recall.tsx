@@ -2,7 +2,7 @@ import { Brief, graphql, KINDS, type ResultOf } from "../api/graphql";
 import { useApi } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { only, useAddress } from "../ui/address";
-import { counted, memories, percent, words } from "../ui/format";
+import { counted, memories, percent, shortened, words } from "../ui/format";
 import { Choice, Field, type Form, localTime, submitted } from "../ui/forms";
 import { Badge, Bar, Card, Page } from "../ui/layout";
 import { Byline, MemoryLink } from "../ui/memory";
@@ -11,7 +11,10 @@ import { Empty, Loaded } from "../ui/states";
 const RecallQuery = graphql(
   `query Recall($query: String!, $limit: Int!, $subject: String, $filter: MemoryFilter, $asOf: DateTime, $effort: Effort!) {
     recall(query: $query, limit: $limit, subject: $subject, filter: $filter, asOf: $asOf, effort: $effort) {
-      hits { score conflicted memory { ...Brief } parts { name value } path { edge origin { id content suspect } } }
+      hits {
+        score conflicted passage count memory { ...Brief } parts { name value }
+        outdatedBy { id content suspect } disputedBy { id content suspect } path { edge origin { id content suspect } }
+      }
       confidence { total relevance coverage time reliability agreement advice }
       trace { name reason confidence milliseconds }
     }
@@ -27,6 +30,7 @@ type Result = ResultOf<typeof RecallQuery>["recall"];
 
 const EFFORTS = ["LOW", "NORMAL", "HIGH"] as const;
 const FACTORS = ["relevance", "coverage", "time", "reliability", "agreement"] as const;
+const SHOWN_LENGTH = 280;
 const EDGES: Record<string, string> = {
   NEXT: "A turn near",
   IN_SESSION: "In one session with",
@@ -144,14 +148,30 @@ function Hits({ of }: { of: Result["hits"] }) {
   const largest = Math.max(...of.flatMap((hit) => hit.parts.map((part) => Math.abs(part.value))));
   return (
     <ol className="list">
-      {of.map(({ memory, score, conflicted, parts, path }) => (
+      {of.map(({ memory, score, conflicted, passage, count, outdatedBy, disputedBy, parts, path }) => (
         <li key={memory.id} className="hit">
           <div className="summary">
-            <MemoryLink memory={memory} bylined />
+            <MemoryLink memory={memory} length={SHOWN_LENGTH} bylined />
+            {shortened(passage, passage.length) !== shortened(memory.content, SHOWN_LENGTH) && (
+              <blockquote className="excerpt text" dir="auto" aria-label="The passage that matched">
+                {passage}
+              </blockquote>
+            )}
             <div className="row">
               <Byline memory={memory} />
-              {conflicted && <Badge of="RETRACTED">Contested</Badge>}
+              {count > 1 && <Badge of="REPEATED">Said {count} times</Badge>}
+              {conflicted && !disputedBy.length && <Badge of="RETRACTED">Disputed</Badge>}
             </div>
+            {outdatedBy && (
+              <p className="small">
+                <Badge of="PENDING">Outdated</Badge> by <MemoryLink memory={outdatedBy} length={120} />
+              </p>
+            )}
+            {disputedBy.map((other) => (
+              <p key={other.id} className="small">
+                <Badge of="RETRACTED">Disputed</Badge> by <MemoryLink memory={other} length={120} />
+              </p>
+            ))}
             <ul className="parts" aria-label="Parts of the score">
               {parts
                 .filter((part) => Math.abs(part.value) >= 0.005)

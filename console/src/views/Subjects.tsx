@@ -12,6 +12,7 @@ import { Field, submitted } from "../ui/forms";
 import { Card, Page } from "../ui/layout";
 import { Paged } from "../ui/states";
 import { Listed } from "./Memories";
+import { Profile } from "./Profile";
 import { SessionTable } from "./Sessions";
 
 const SubjectsQuery = graphql(
@@ -75,6 +76,7 @@ export function Subject() {
   );
   return (
     <Page title={subject} lead="This subject’s conversations, and what was learned from them." actions={actions}>
+      <Profile subject={subject} />
       <Card title="Conversations">
         <SessionTable subject={subject} />
       </Card>
