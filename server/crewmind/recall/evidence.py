@@ -8,6 +8,7 @@ from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
+from crewmind.nlp.models.function_words import without_function_words
 from crewmind.nlp.text.attributes import attributes_asked
 from crewmind.nlp.text.dates import periods, without_dates
 from crewmind.nlp.text.entities import entities, entity_key
@@ -104,7 +105,7 @@ class Links(NamedTuple):
 
 
 def read_question(text: str, now: datetime) -> Question:
-    sequence = terms(text)
+    sequence = terms(without_function_words(text))
     names = entities(text)
     kept = _most_telling(text, sequence, names)
     phrases = dict.fromkeys(f"{left} {right}" for left, right in pairwise(sequence) if left in kept and right in kept)
