@@ -1,4 +1,6 @@
-"""Makes the ONNX graphs of the default cross-encoders. Run it after changing their pins:
+"""Makes the ONNX graphs of the default cross-encoders and the multilingual embedder.
+
+Run it after changing their pins, with the names of those that changed or with none for all:
 
     scripts/install export && .venv/bin/python scripts/export_graphs.py
 
@@ -7,21 +9,22 @@ A graph holds no weights. Each of its tensors names its offset and length in the
 
 import io
 import json
+import sys
 from pathlib import Path
 
 import onnx
 import torch
 from onnx.external_data_helper import set_external_data
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModel, AutoModelForSequenceClassification
 
 from crewmind.nlp.models.hub import PINNED, model_file
 from crewmind.nlp.models.onnx import WEIGHTS, graph_file
-from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER
+from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER, MULTILINGUAL_MODEL
 
 INPUTS = ["input_ids", "token_type_ids"]
 
 
-class OnePair(torch.nn.Module):
+class OneInput(torch.nn.Module):
     """With a batch of one and no padding, ONNX Runtime works out DeBERTa's position tables once, as it loads."""
 
     def __init__(self, model: torch.nn.Module) -> None:
@@ -29,20 +32,21 @@ class OnePair(torch.nn.Module):
         self.model = model
 
     def forward(self, ids: torch.Tensor, types: torch.Tensor) -> torch.Tensor:
-        return self.model(input_ids=ids, token_type_ids=types, attention_mask=torch.ones_like(ids)).logits
+        return self.model(input_ids=ids, token_type_ids=types, attention_mask=torch.ones_like(ids))[0]
 
 
 def trace(name: str) -> onnx.ModelProto:
-    model = AutoModelForSequenceClassification.from_pretrained(
+    is_embedder = name == MULTILINGUAL_MODEL
+    model = (AutoModel if is_embedder else AutoModelForSequenceClassification).from_pretrained(
         PINNED[name]["repository"], revision=PINNED[name]["revision"], attn_implementation="eager"
     )
     ids, exported = torch.arange(1, 13).unsqueeze(0), io.BytesIO()
     torch.onnx.export(
-        OnePair(model).eval(),
+        OneInput(model).eval(),
         (ids, torch.zeros_like(ids)),
         exported,
         input_names=INPUTS,
-        output_names=["logits"],
+        output_names=["states" if is_embedder else "logits"],
         dynamic_axes={each: {1: "tokens"} for each in INPUTS},
         dynamo=False,
         opset_version=17,
@@ -64,7 +68,7 @@ def point_at_weights(graph: onnx.GraphProto, weights: bytes) -> None:
 
 
 if __name__ == "__main__":
-    for name in (DEFAULT_NLI_MODEL, DEFAULT_RERANKER):
+    for name in sys.argv[1:] or (DEFAULT_NLI_MODEL, DEFAULT_RERANKER, MULTILINGUAL_MODEL):
         traced = trace(name)
         point_at_weights(traced.graph, Path(model_file(name, WEIGHTS)).read_bytes())
         graph_file(name).write_bytes(traced.SerializeToString())

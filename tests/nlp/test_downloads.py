@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from crewmind.nlp.models.hub import PINNED, model_file
-from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER
+from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER, MULTILINGUAL_MODEL
 from tests.api import ids
 from tests.nlp.hub import loopback_hub
 from tests.servers import Process
@@ -18,6 +18,7 @@ def hub():
         hub.files = {
             (pin["repository"], pin["revision"], file): Path(model_file(name, file)).read_bytes()
             for name, pin in PINNED.items()
+            if name != MULTILINGUAL_MODEL
             for file in pin["checksums"]
             if file != "onnx/model.onnx"
         }

@@ -15,11 +15,18 @@ from crewmind.nlp.models.embedder import Embedder
 from crewmind.nlp.models.hub import PINNED, missing_files, model_file
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.runtime.home import Home
-from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS, DEFAULT_MODEL, PROVIDER_PREFIX, Settings
+from crewmind.runtime.settings import (
+    DEFAULT_CROSS_ENCODERS,
+    DEFAULT_MODEL,
+    MULTILINGUAL_MODEL,
+    PROVIDER_PREFIX,
+    Settings,
+)
 
 log = logging.getLogger(__name__)
 
 WIDEST_VECTOR = 4096
+_ONNX_EMBEDDERS = (DEFAULT_MODEL, MULTILINGUAL_MODEL)
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Models:
 def lacking_runtime(settings: Settings) -> list[str]:
     """The models that need sentence-transformers, if it is not installed."""
     others = [name for name in (settings.nli_model, settings.reranker_model) if name not in DEFAULT_CROSS_ENCODERS]
-    if settings.embedding_model != DEFAULT_MODEL and not settings.embedding_model.startswith(PROVIDER_PREFIX):
+    if settings.embedding_model not in _ONNX_EMBEDDERS and not settings.embedding_model.startswith(PROVIDER_PREFIX):
         others.append(settings.embedding_model)
     return [] if find_spec("sentence_transformers") else others
 
@@ -95,11 +102,11 @@ def _fetch(*names: str) -> None:
 
 
 def load_embedder(name: str) -> Embedder:
-    """The default, or any sentence-transformers model by name or folder."""
-    if name == DEFAULT_MODEL:
-        from crewmind.nlp.models.onnx import OnnxEmbedder
+    """One that runs on ONNX Runtime, or any sentence-transformers model by name or folder."""
+    if name in _ONNX_EMBEDDERS:
+        from crewmind.nlp.models.onnx import MultilingualEmbedder, OnnxEmbedder
 
-        return OnnxEmbedder()
+        return OnnxEmbedder() if name == DEFAULT_MODEL else MultilingualEmbedder()
     from crewmind.nlp.models.transformer import TransformerEmbedder
 
     return TransformerEmbedder(name)

@@ -1,4 +1,4 @@
-"""The default models, on ONNX Runtime: no torch, and several times its speed on a CPU."""
+"""The default models and the multilingual embedder, on ONNX Runtime: no torch, and several times its speed on a CPU."""
 
 import json
 import mmap
@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
 from crewmind.nlp.models.hub import model_file
-from crewmind.runtime.settings import DEFAULT_MODEL
+from crewmind.runtime.settings import DEFAULT_MODEL, MULTILINGUAL_MODEL
 
 WEIGHTS = "model.safetensors"
 
@@ -40,12 +40,34 @@ class OnnxEmbedder(Embedder):
         return text.isascii() or len(regex.findall(r"\p{Latin}", text)) >= sum(map(str.isalpha, text)) / 2
 
 
-class OnnxCrossEncoder:
-    """A graph from this package, which scripts/export_graphs.py made, with its publisher's weights."""
+class MultilingualEmbedder(Embedder):
+    """It was trained without prefixes. Its vectors are those that sentence-transformers gives for the same name."""
 
+    name = MULTILINGUAL_MODEL
+    step = 4
+
+    def __init__(self) -> None:
+        self._model = _PackagedGraph(self.name, max_tokens=128, threads=1)
+
+    def encode(self, texts: Sequence[str], query: bool) -> Vectors:
+        outputs = self._model.run([(text,) for text in texts])
+        return normalised(np.stack([tokens.mean(axis=0) for tokens in outputs]))
+
+
+class OnnxCrossEncoder:
     def __init__(self, name: str, threads: int) -> None:
         self.labels: list[str] = [*json.loads(Path(model_file(name, "config.json")).read_bytes())["id2label"].values()]
-        self._tokenizer = _tokenizer(name, max_tokens=512)
+        self._model = _PackagedGraph(name, max_tokens=512, threads=threads)
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
+        return np.stack(self._model.run(pairs))
+
+
+class _PackagedGraph:
+    """A graph from this package, which scripts/export_graphs.py made, with its publisher's weights."""
+
+    def __init__(self, name: str, max_tokens: int, threads: int) -> None:
+        self._tokenizer = _tokenizer(name, max_tokens)
         with Path(model_file(name, WEIGHTS)).open("rb") as file:
             self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)  # The session reads it in place.
         options = onnxruntime.SessionOptions()
@@ -55,14 +77,14 @@ class OnnxCrossEncoder:
         options.add_external_initializers_from_files_in_memory([WEIGHTS], [self._weights], [len(self._weights)])
         self._session = onnxruntime.InferenceSession(graph_file(name).read_bytes(), options, _PROVIDERS)
 
-    def logits(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
-        logits = np.stack([_run(self._session, self._tokenizer, *pair) for pair in pairs])
+    def run(self, inputs: Sequence[tuple[str] | tuple[str, str]]) -> list[Vectors]:
+        outputs = [_run(self._session, self._tokenizer, *texts) for texts in inputs]
         self._weights.madvise(mmap.MADV_DONTNEED)  # Or, row by row, the whole vocabulary would become resident.
-        return logits
+        return outputs
 
 
 def graph_file(name: str) -> Path:
-    return Path(__file__).with_name("graphs") / f"{name.partition('/')[2]}.onnx"
+    return Path(__file__).with_name("graphs") / f"{name.rpartition('/')[2]}.onnx"
 
 
 def _tokenizer(name: str, max_tokens: int) -> Tokenizer:
