@@ -11,7 +11,7 @@ from tests.api import Agent
 from tests.databases import empty_database, tune_java
 from tests.servers import Clock, threaded_server
 
-pytest.register_assert_rewrite("tests.compatibility.reading")
+pytest.register_assert_rewrite("tests.compatibility.reading", "tests.invariants.machine")
 
 
 def pytest_configure():

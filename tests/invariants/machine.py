@@ -43,6 +43,7 @@ class Machine:
         self.model = Crew(("cur", "admin"), {"ada": "WRITE", "admin": "WRITE"})
         self.suspicion = Suspicion(self.model.memories)
         self.sessions, self.retractions, self.promoted, self.pending = {}, [], set(), {}
+        self.runs = dict.fromkeys(NAMES, 0)
         self.log, self.taken = [f"Seed {seed}"], []
 
     def begin(self):
@@ -52,9 +53,12 @@ class Machine:
             self.propose(first, self.store(first, "private"), "shared")
             self.store(second, "private", parents=self.model.memories[-1:])
             self.store(second, "shared", parents=self.model.memories[-1:])
-            for name in (third, first):
-                self.give(name, "one", self.model.memories[-1])
-                self.store(name, "shared")
+            for name, space in ((third, "shared"), (first, "shared"), (second, "private")):
+                self.give(name, run := self.run_of(name), self.model.memories[-1])
+                self.store(name, space, run=run)
+            if self.chance.random() < 0.6:
+                root = self.chance.choice(self.model.memories[:4])
+                self.retract(root.author, root)
 
     def take_steps(self, count):
         """A step that has nothing to act on returns False, and does not count."""
@@ -73,9 +77,19 @@ class Machine:
         with self.logged():
             self.retract(self.model.memories[0].author, self.model.memories[0])  # It has the most descendants.
             self.work("FINISH_TASKS")
+            self.follow_promotions()
             self.compare(*NAMES)
+            for name in NAMES:
+                self.review(name)
             assert self.admin.call("tasks", "id") == []
             self.verify()
+
+    def undo_all(self):
+        with self.logged():
+            while self.retractions:
+                self.undo("admin")
+                self.follow_promotions()
+                self.compare(*NAMES)
 
     def move_to(self, server):
         self.agents = {name: agent.on(server) for name, agent in self.agents.items()}
@@ -125,6 +139,11 @@ class Machine:
         """Mostly the author, since most others are refused."""
         return memory.author if self.chance.random() < 0.7 else name
 
+    def run_of(self, name):
+        """Often a new one, or soon every note would be exposed to every other, and none would have to be clear."""
+        self.runs[name] += self.chance.random() < 0.4
+        return f"run {self.runs[name]}"
+
     def witness(self, memory):
         """An agent that can read it."""
         return self.agents[memory.space if memory.space in NAMES else "admin"]
@@ -167,7 +186,7 @@ class Machine:
         if found:
             self.suspicion.read((name, run), memory)
 
-    def store(self, name, space, subject=None, parents=(), run="one", in_session=False, **fields):
+    def store(self, name, space, subject=None, parents=(), run="opening", in_session=False, **fields):
         place, text, agent = name if space == "private" else space, self.new_text(), self.agents[name].in_run(run)
         for each in parents:
             self.give(name, run, each)
@@ -191,7 +210,7 @@ class Machine:
 
     @step(22)
     def write(self, name):
-        chance, run = self.chance, self.chance.choice(["one", "two"])
+        chance, run = self.chance, self.run_of(name)
         used = list(dict.fromkeys(self.pick() for _ in range(chance.randint(0, 2))))
         used = [each for each in used if self.model.sees(name, each) or chance.random() < 0.15]
         fields = {"ttlSeconds": TTL} if chance.random() < 0.2 else {}
@@ -204,10 +223,11 @@ class Machine:
 
     @step(4)
     def revise(self, name):
-        old, run, text = self.pick(), self.chance.choice(["one", "two"]), self.new_text()
+        old, text = self.pick(), self.new_text()
         if not self.promoted.isdisjoint(self.model.versions(old)):  # Carrying a revision to copies is not modelled.
             return False
-        self.give(name := self.actor(name, old), run, old)
+        name = self.actor(name, old)
+        self.give(name, run := self.run_of(name), old)
         self.note(name, "revises in run", run, old, "to", text)
         refusal = self.model.refusal_to_change(name, old) or ("CONFLICT" if old.superseded else None)
         refusal = refusal or ("FORBIDDEN" if self.model.is_gated(old.space) else None)

@@ -13,6 +13,11 @@ def _sets():
     return defaultdict(set)
 
 
+def _may_restate(memory, other):
+    """Where a text is lost the server cannot tell, and asks."""
+    return memory.text == other.text or memory.lost or other.lost
+
+
 class Suspicion:
     def __init__(self, memories):
         self._memories = memories
@@ -74,7 +79,7 @@ class Suspicion:
         found = {}
         for memory in self._memories:
             causes = [*self._given[memory], *self._hinted[memory], *memory.parents]
-            alike = [each for each in self._memories if each.text == memory.text and each is not memory]
+            alike = [each for each in self._memories if each is not memory and _may_restate(memory, each)]
             doubts = set().union(*(each.taints for each in causes + alike), *(found[each] for each in causes))
             found[memory] = set() if memory in self._cleared else doubts
             if memory.gone:  # Nobody can answer for it any more, so its readers stay in question.
