@@ -22,6 +22,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CLIENTS = 16
+PROGRAM = Path(sys.executable).with_name("crewmind")
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -39,9 +40,9 @@ class Started:
 
 
 @contextmanager
-def serving(home: Path) -> Iterator[Started]:
+def serving(home: Path, program: Path = PROGRAM) -> Iterator[Started]:
     began = time.perf_counter()
-    command = [str(Path(sys.executable).with_name("crewmind")), "serve", "--home", str(home), "--port", "0"]
+    command = [str(program), "serve", "--home", str(home), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
