@@ -39,17 +39,19 @@ class Home:
         with threaded_server(Settings(_env_file=None, **settings), self.address, self.clock) as server:
             yield server.agent((self.folder / "admin.key").read_text().strip())
 
-    def back_up(self):
-        self._command("backup")
+    def back_up(self, has_lost_texts=False):
+        """Without them it is still written, and says so."""
+        done = self._command("backup")
+        assert done.returncode == 0 or (has_lost_texts and "missing or damaged" in done.stderr), done.stderr
 
     def restore(self):
         self._empty_the_database()
-        self._command("restore")
+        done = self._command("restore")
+        assert done.returncode == 0, done.stderr
 
     def _command(self, name):
         database = {"neo4j_uri": self.address.uri, "neo4j_password": self.address.password}
-        done = crewmind(name, self._backup, home=self.folder, **database)
-        assert done.returncode == 0, done.stderr
+        return crewmind(name, self._backup, home=self.folder, **database)
 
     def _empty_the_database(self):
         with neo4j.GraphDatabase.driver(self.address.uri, auth=(self.address.user, self.address.password)) as driver:
@@ -67,7 +69,7 @@ def test_a_restore_loses_nothing_of_the_backup_and_revives_nothing(seed, address
         machine.begin()
         machine.take_steps(STEPS_EACH_SIDE)
         machine.note("BACKUP")
-        home.back_up()
+        home.back_up(has_lost_texts=any(each.lost for each in machine.model.memories))
         then = {each: (copy(each), each.taints) for each in machine.model.memories}
         machine.take_steps(STEPS_EACH_SIDE)
         machine.end()
