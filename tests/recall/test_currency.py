@@ -139,6 +139,11 @@ def test_confidence_is_about_the_fact_and_not_the_topic(ada):
     def answers(question):
         return ada.call("recall", "confidence { advice }", query=question)["confidence"]["advice"] == "ANSWER"
 
-    unknown = ["What breed is Noor's dog?", "Where was Noor born?", "How much does Noor's dog weigh?"]
+    unknown = [
+        "What breed is Noor's dog?",
+        "Where was Noor born?",
+        "Why does Noor live in Leeds?",
+        "How much does Noor's dog weigh?",
+    ]
     known = ["What is Noor's dog called?", "Where does Noor live?", "What colour is Noor's car?", "How old is Noor?"]
     assert list(filter(answers, unknown + known)) == known

@@ -123,12 +123,13 @@ def holds_focus(question: Question, hits: Sequence[Candidate]) -> bool:
     leading = (own or hits)[:_LEADING]
     topic = [term for term in question.terms if term not in focus.terms]
     shared = [sum(term in hit.terms for term in topic) for hit in leading]
-    return any(
-        (not focus.terms or any(term in hit.terms for term in focus.terms))
-        and (not focus.traits or hit.traits & focus.traits)
-        for hit, count in zip(leading, shared, strict=True)
-        if count >= _ON_TOPIC * max(shared)
-    )
+
+    def has_it(hit: Candidate) -> bool:
+        held = set(hit.terms.split())
+        has_a_term, has_a_trait = not focus.terms or held & focus.terms, not focus.traits or hit.traits & focus.traits
+        return bool(has_a_term and has_a_trait) and len(held.difference(question.terms)) >= focus.other_terms
+
+    return any(has_it(hit) for hit, count in zip(leading, shared, strict=True) if count >= _ON_TOPIC * max(shared))
 
 
 def _share(met: Sequence[bool]) -> float:

@@ -16,6 +16,8 @@ class Focus(NamedTuple):
 
     terms: frozenset[str] = frozenset()
     traits: int = 0
+    other_terms: int = 0
+    """How many terms it must have that the question lacks. A reason can be given in any words."""
 
 
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|will|would|should|can|could|must)"
@@ -72,7 +74,7 @@ def focus_of(question: str) -> Focus:
         if heads := [term for term in heads if term not in _EMPTY]:
             return Focus(_with_synonyms(heads, text))
     if lowered.startswith("why"):
-        return Focus(frozenset(terms("reason cause due since want need thanks decide feel help")))
+        return Focus(other_terms=3)
     return Focus(_with_synonyms(content[-1:], text) if len(content) <= _SHORT_QUESTION else frozenset(), traits)
 
 
