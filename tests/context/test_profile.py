@@ -86,3 +86,11 @@ def test_it_holds_what_is_current_and_says_each_thing_once(ada):
     assert "I live in Leeds." in contents(ada.recall("Where did I live before?", subject="kim"))
     ada.retract(seen[-2]["id"])
     assert "I live in Leeds." in profile(ada)
+
+
+def test_a_corrected_line_stays_a_line_in_any_words(ada):
+    [turn] = observe(ada, ("user", "The bus was late. I prefer tea."), subject="kim")
+    new = ada.call("correctProfile", "id", id=turn["id"], line="I prefer tea.", text="I prefer coffee.")
+    assert profile(ada) == ["I prefer coffee."]
+    ada.call("correctProfile", "id", id=new["id"], line="I prefer coffee.", text="Cocoa, please.")
+    assert profile(ada) == ["The bus was late. Cocoa, please."]

@@ -13,14 +13,15 @@ def profile_lines(memory: Memory, text: str) -> list[Line]:
     if memory.origin is Origin.SUMMARY or is_program(memory.spoken_as):
         return []
     given = None if looks_observed(memory) else _classed(memory)
-    if given and len(text) <= 2 * LONGEST_LINE:
-        return [Line(given, text.strip())]
     if not (given or memory.category in tuple(Category) or memory.spoken_as is TurnRole.USER):
         return []
     lines: dict[str, Line] = {}
     for line in standing_lines(text):
         if line.category in _IN_A_PROFILE:
             lines.setdefault(line.text, line)
+    is_revised_turn = memory.version > 1 and memory.importance in _OBSERVED_IMPORTANCE
+    if given and len(text) <= 2 * LONGEST_LINE and not (lines and is_revised_turn):
+        return [Line(given, text.strip())]
     return list(lines.values())
 
 
