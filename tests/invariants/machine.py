@@ -84,6 +84,14 @@ class Machine:
             assert self.admin.call("tasks", "id") == []
             self.verify()
 
+    def try_each_policy(self):
+        """A short run may never happen to write under one."""
+        with self.logged():
+            for policy in POLICIES:
+                self.model.policy = policy
+                self.admin.set_policy("team", **POLICIES[policy])
+                self.store("admin", "team", run="last")
+
     def undo_all(self):
         with self.logged():
             while self.retractions:

@@ -23,6 +23,7 @@ def test_the_server_agrees_with_the_model_in_any_order(new_crew, clock, home, mo
             machine.take_steps(STEPS_A_CREW)
             machine.end()
             machine.undo_all()
+            machine.try_each_policy()
         taken.update(machine.taken)
         print(f"Seed {seed}: {taken.total():,} steps so far", flush=True)
     print(dict(taken.most_common()))
