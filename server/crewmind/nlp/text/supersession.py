@@ -43,7 +43,7 @@ def adds_up(one: Statement, other: Statement) -> bool:
     """Both tell of something of which one may have many, such as languages, orders or hobbies."""
     if one.changes or other.changes or one.attribute or other.attribute or one.measures or other.measures:
         return one.adds or other.adds
-    is_same_sort = bool(one.said & other.said & _ADDING_VERBS) and one.holds and other.holds
+    is_same_sort = bool((one.said & other.said & _ADDING_VERBS) - {"use", "run"}) and one.holds and other.holds
     return one.adds or other.adds or (is_same_sort and not (supersedes(one, other) or supersedes(other, one)))
 
 
