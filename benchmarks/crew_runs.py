@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from benchmarks import datasets
-from benchmarks.client import Agent, hit_ids
+from benchmarks.client import Agent
 from benchmarks.datasets import CrewRun
 from benchmarks.running import arguments, operator_of, table
+
+_RECALL_ALL = "query($text: String!) { recall(query: $text, limit: 200) { hits { memory { id } repeats { id } } } }"
 
 
 @dataclass(frozen=True)
@@ -62,16 +65,18 @@ def retraction_faults(made: Replay, run: CrewRun) -> tuple[list[str], int]:
     mistake = next((message for message in made.messages if message.step == run.mistake_step), None)
     if mistake is None:
         return [], 0
-    tainted, frontier = set(), [mistake.original]
-    while frontier:
-        tainted.add(id := frontier.pop())
-        frontier += made.children[id]
     author = made.agents[mistake.author]
     result = author.call(
         """mutation($id: ID!) { retract(id: $id, reason: "It derailed the run.") {
             id quarantinedCount exposedAgents { name } } }""",
         id=mistake.original,
     )
+    # Agents repeat themselves. An earlier message that says the same goes too, and so does all that follows it.
+    restated = [each["id"] for agent in made.agents.values() for each in _restated(agent, result["id"])]
+    tainted, frontier = set(), [mistake.original, *restated]
+    while frontier:
+        tainted.add(id := frontier.pop())
+        frontier += set(made.children[id]) - tainted
     listing = "{ memories(first: 1000, filter: {statuses: [QUARANTINED]}) { nodes { id } } }"
     quarantined = {memory["id"] for agent in made.agents.values() for memory in agent.call(listing)["nodes"]}
     faults = []
@@ -85,11 +90,18 @@ def retraction_faults(made: Replay, run: CrewRun) -> tuple[list[str], int]:
     return faults, len(quarantined)
 
 
+def _restated(agent: Agent, retraction: str) -> Any:
+    """As far as the agent may read."""
+    query = "query($id: ID!) { retraction(id: $id) { restated { id } } }"
+    return (agent.call(query, id=retraction) or {}).get("restated", [])
+
+
 def visibility_faults(made: Replay) -> list[str]:
     faults = []
     copies, first, last = {message.copy for message in made.messages}, made.messages[0], made.messages[-1]
     for name, agent in made.agents.items():
-        if set(hit_ids(agent.recall(first.text[:2000], limit=200))) != copies:
+        hits = agent.call(_RECALL_ALL, text=first.text[:2000])["hits"]
+        if {each["id"] for hit in hits for each in (hit["memory"], *hit["repeats"])} != copies:
             faults.append(f"{name} did not recall exactly the shared copies")
         query = "query($id: ID!) { memory(id: $id) { lineage { author { name } memory { id } } } }"
         lineage = agent.call(query, id=last.copy)["lineage"]
