@@ -28,7 +28,7 @@ def profile_lines(memory: Memory, text: str) -> list[Line]:
 def looks_observed(memory: Memory) -> bool:
     """The storage policy chose its kind and category from its wording, perhaps by an earlier release's cues."""
     is_said = memory.position is not None or memory.speaker is not None or memory.category == Category.INSTRUCTION
-    is_as_stored = memory.origin is Origin.WRITTEN and memory.version == 1
+    is_as_stored = memory.origin is Origin.WRITTEN and memory.version == memory.confidence == memory.stability == 1
     return is_said and is_as_stored and memory.category in tuple(Category) and memory.importance in _OBSERVED_IMPORTANCE
 
 
