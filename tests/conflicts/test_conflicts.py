@@ -10,15 +10,16 @@ def conflicts(agent, id):
 
 
 def test_a_contradiction_is_flagged_and_nothing_is_retired(ada, bob):
-    old, new = ada.write(OLD, space="shared"), bob.write(NEW, space="shared")
+    old = ada.write(OLD, space="shared")
     calm = ada.call("recall", "confidence { total }", query="rate limit")["confidence"]["total"]
+    new = bob.write(NEW, space="shared")
     bob.work("DETECT_CONFLICTS")
     assert (conflicts(ada, old), conflicts(ada, new)) == ([new], [old])
     recall = ada.call("recall", "hits { conflicted } confidence { total agreement }", query="rate limit")
     assert recall["hits"] == [{"conflicted": True}] * 2
     assert recall["confidence"]["agreement"] < 0.5
     assert recall["confidence"]["total"] < calm
-    assert f'conflicts="{new[:7]}">{OLD}' in ada.context("rate limit")["text"]
+    assert f"(disputed)» {OLD}" in ada.context("rate limit")["text"]
     assert ada.call("conflicts", "newer { id } older { id }") == [{"newer": {"id": new}, "older": {"id": old}}]
     ada.retract(old)
     assert conflicts(ada, new) == ada.call("conflicts", "probability") == []

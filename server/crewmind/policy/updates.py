@@ -14,6 +14,7 @@ from crewmind_graph.speakers import TurnRole, is_program
 
 LONG_BEFORE = timedelta(days=120)
 """News travels slowly, so a change dated a little before the older statement still updates it."""
+SAME_TIME = timedelta(hours=1)
 _ONE_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
 
 
@@ -46,7 +47,16 @@ def clash(one: Said, other: Said) -> Clash | None:
         newer, older = older, newer  # "She joined them in 2019", told late.
     # A denial that tells of no change leaves open which of the two is right.
     is_new_state = bool(pairs) or link is Link.UPDATES or any(each.holds for each in newer.statements)
-    return Clash(newer, older, is_new_state and may_update(newer, older))
+    return Clash(newer, older, is_new_state and may_update(newer, older) and not _are_rival_findings(newer, older))
+
+
+def _are_rival_findings(newer: Said, older: Said) -> bool:
+    """Two agents report differently at much the same time, and the later tells of no change."""
+    new, old = newer.memory, older.memory
+    is_close = abs(new.occurred_at - old.occurred_at) < SAME_TIME
+    is_relayed = new.speaker is not None and old.speaker is not None
+    tells_of_change = any(each.changes for each in newer.statements)
+    return new.author != old.author and is_close and not (is_relayed or tells_of_change)
 
 
 def are_comparable(one: Said, other: Said) -> bool:

@@ -72,8 +72,7 @@ def _order_of(found: Clash, question: Question, hits: dict[str, Hit], now: datet
     """Which must stand before which, if either."""
     newer, older = found.newer.memory, found.older.memory
     if not found.is_update:
-        sides = sorted((found.older, found.newer), key=lambda each: (-each.trust, -hits[each.memory.id].ranked.score))
-        return [(sides[0].memory.id, sides[1].memory.id)]
+        return [(older.id, newer.id) if found.older.trust > found.newer.trust else (newer.id, older.id)]
     if past := [(start + end) / 2 for start, end in question.periods if end <= now.timestamp()]:
         changed = (
             hits[newer.id].candidate.tells_of[:1] if any(each.attribute for each in found.newer.statements) else ()

@@ -55,7 +55,7 @@ _CHANGED = (
     "switched|changed|moved|pushed|rescheduled|postponed|delayed|brought forward|shifted|migrated|upgraded|downgraded"
     "|replaced|swapped|traded|increased|decreased|raised|lowered|reduced|dropped|extended|shortened|cut|bumped|updated"
     "|revised|renamed|improved|grown|grew|risen|rose|fallen|fell|reached|doubled|halved|became|become|relocated"
-    "|promoted|transferred|took over|taken over|(?:went|gone) (?:up|down)|slipped|adjusted|reset"
+    "|promoted|transferred|joined|took over|taken over|(?:went|gone) (?:up|down)|slipped|adjusted|reset"
 )
 _CHANGES = _pattern(
     rf"\b(?:{_CHANGED}|now|nowadays|these days|instead|actually|as of|from now on|new|latest)\b"
