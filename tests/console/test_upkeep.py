@@ -50,7 +50,7 @@ def test_a_source_and_an_agent_are_retracted_and_a_memory_released(visit, admin,
     dialog = ask(page, "Retract a source", Reason="A hoax.", URL="https://forum.example/1")
     press(dialog, "Show its reach")
     press(dialog, "Retract a source")
-    expect(page.get_by_role("region", name="Quarantined")).to_contain_text("The bridge is closed.")
+    expect(page.get_by_role("region", name="Declared or failed")).to_contain_text("The bridge is closed.")
     press(page, "Release")
     eventually(lambda: admin.status(citing) == "ACTIVE")
     page.goto("/audit/retractions")
