@@ -47,7 +47,7 @@ def test_any_cursor_is_followed_or_refused(admin, cursor):
 
 def test_each_list_follows_its_own_cursor_and_refuses_a_made_up_one(admin):
     for subject in ("dana", "lee"):
-        _, [turn] = admin.converse(["A turn."], subject=subject)
+        _, [turn] = admin.converse([{"content": "A turn.", "usedNone": True}], subject=subject)
         admin.retract(admin.promote(turn)["memory"]["id"])
         admin.memory(turn)
     for name in PAGED:

@@ -57,11 +57,11 @@ def test_a_retracted_or_forgotten_pattern_does_not_come_back(ada, remove):
     assert patterns(ada) == []
 
 
-@pytest.mark.parametrize("remove", ["retract", "forget"])
-def test_a_pattern_that_lost_a_source_is_made_again_from_enough_others(ada, remove):
+def test_a_pattern_that_lost_a_source_is_made_again_from_enough_others(ada):
+    """A retraction would take the other tellings too."""
     first, *rest = recur(ada, [FACT] * 3)
     patterns(ada)
-    getattr(ada, remove)(first)
+    ada.forget(first)
     assert patterns(ada) == []
     rest += recur(ada, [FACT])
     assert [ids(each["derivedFrom"]) for each in patterns(ada)] == [rest]

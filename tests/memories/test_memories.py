@@ -27,6 +27,11 @@ def test_metadata_may_be_any_json(ada, metadata):
     assert ada.memory(ada.write("Note.", metadata=metadata))["metadata"] == metadata
 
 
+def with_repeats(agent, query, **arguments):
+    hits = agent.call("recall", "hits { memory { id } repeats { id } }", query=query, **arguments)["hits"]
+    return {each["id"] for hit in hits for each in (hit["memory"], *hit["repeats"])}
+
+
 def test_similar_and_identical_texts_are_all_kept(ada):
     texts = [
         *["The limit is 100 a minute"] * 2,
@@ -36,7 +41,7 @@ def test_similar_and_identical_texts_are_all_kept(ada):
     stored = [ada.write(text, space="shared") for text in texts]
     ada.work()
     assert ids(ada.memories()) == stored
-    assert set(ids(ada.recall("limit paid order"))) == set(stored)
+    assert with_repeats(ada, "limit paid order") == set(stored)
 
 
 def test_a_write_with_low_confidence_is_stored(ada):
@@ -128,7 +133,7 @@ def test_one_instant_is_the_same_however_it_is_written(ada):
     assert ids(ada.memories()) == [before, *ids(stored)]
     for each in spellings:
         assert ids(ada.memories(occurredAfter=each)) == ids(stored)
-        assert set(ids(ada.recall("noon", filter={"occurredAfter": each}))) == set(ids(stored))
+        assert with_repeats(ada, "noon", filter={"occurredAfter": each}) == set(ids(stored))
         assert ids(ada.recall("noon", filter={"occurredBefore": each})) == [before]
 
 

@@ -126,9 +126,9 @@ def test_a_memory_is_found_by_the_date_that_it_tells_of(ada):
 
 def test_a_hit_says_which_passage_matched(ada):
     wanted = "The spare key is under the green pot."
-    ada.write("\n\n".join(["The garden needs water twice a week in summer. " * 20, wanted]))
+    ada.write("\n\n".join(["The garden needs water twice a week in summer. " * 60, wanted]))
     [hit] = ada.call("recall", "hits { passage }", query="Where is the spare key?")["hits"]
-    assert (hit["passage"].endswith(wanted), hit["passage"].count("garden") < 10) == (True, True)
+    assert (hit["passage"].endswith(wanted), hit["passage"].count("garden") < 5) == (True, True)
 
 
 def test_confidence_is_about_the_fact_and_not_the_topic(ada):
