@@ -16,7 +16,7 @@ _ADDING_VERBS = frozenset(
 _PLACING_VERBS = frozenset(words("use host store keep locate assign set hold deploy bank schedule power write build"))
 """What follows one of these is where or with what a thing is, and so there is one of it."""
 _LIGHT = _ADDING_VERBS | frozenset(words("prefer go work live day week month year time"))
-_STANDING = frozenset(words("always never ever please going forward stop instead actually use"))
+_STANDING = frozenset(words("always never ever please now going forward stop instead actually use"))
 _ANSWERING = frozenset(words("answer reply respond write speak talk"))
 _FORBIDS = re.compile(r"\b(?:never|not|stop)\b|n['’]t\b", re.IGNORECASE)
 _MANNER = re.compile(r"\b(?:in|under|at most) ([A-Z\d]\w*)")
