@@ -1,5 +1,7 @@
 """The date of a new version."""
 
+from datetime import datetime
+
 from crewmind_client import Client, Tools
 from tests.api import contents
 
@@ -11,7 +13,7 @@ def test_a_revised_fact_and_its_promoted_copy_are_dated_by_the_change(ada, bob):
     new = ada.revise(original, "The office is in Nantes.")
     assert new["occurredAt"] == new["createdAt"]
     text = bob.context("Where is the office?")["text"]
-    assert new["createdAt"][:10] in text
+    assert f"{datetime.fromisoformat(new['createdAt']):%-d %b %Y}" in text
     assert "2021" not in text
 
 

@@ -45,7 +45,7 @@ def test_what_was_derived_from_the_old_version_is_stale(ada, bob):
     ada.revise(id, NEW)
     late = bob.write("Set an alarm.", derivedFrom=[id])
     assert ids(bob.memories(stale=True)) == [child, grandchild, late]
-    assert 'stale="true">Take the early train.' in bob.context("train")["text"]
+    assert "(stale)» Take the early train." in bob.context("train")["text"]
     bob.revise(child, "Be in by ten.")
     bob.call("mark", "id", id=late, stale=False)
     assert ids(bob.memories(stale=True)) == [grandchild]

@@ -67,7 +67,7 @@ def test_old_turns_are_folded_once_each_and_stay_recallable(ada):
     assert folded == turns[: len(folded)]
     assert 16 < len(folded) < 24
     assert ada.recall("Shipment 01")[0]["id"] == turns[1]
-    current = ada.context("timber", "session { id }", sessionId=session)["session"]
+    current = ada.context("timber", "session { id }", sessionId=session, limits={"history": 0})["session"]
     assert ids(current) == [session_of(ada, session)["runningSummary"]["id"], *turns[len(folded) :]]
 
 

@@ -27,7 +27,7 @@ def test_a_crew_moves_whole_and_exports_the_same_again(admin, ada, bob, new_crew
                reason stale needsReview standing author { name } versions { content } adjacentTurns { content }
                lineage { depth author { name } memory { content } } attachment { sha256 } retractions { reason }"""
     assert moved.memories(shape, statuses=EVERY_STATUS) == ada.memories(shape, statuses=EVERY_STATUS)
-    assert contents(moved.recall("Is PayFlow down?", asOf=before))[0] == "PayFlow is down."
+    assert contents(moved.in_run("looking back").recall("Is PayFlow down?", asOf=before))[0] == "PayFlow is down."
     assert "PayFlow is down." not in contents(moved.recall("Is PayFlow down?"))
     assert moved.remember("From the forum.", sources=["https://example.com/forum"])["status"] == "QUARANTINED"
     [chart] = moved.memories("attachment { url }", kinds=["PERCEPTUAL"])
