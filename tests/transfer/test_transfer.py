@@ -27,7 +27,6 @@ def test_a_crew_moves_whole_and_exports_the_same_again(admin, ada, bob, new_crew
                reason stale needsReview standing author { name } versions { content } adjacentTurns { content }
                lineage { depth author { name } memory { content } } attachment { sha256 } retractions { reason }"""
     assert moved.memories(shape, statuses=EVERY_STATUS) == ada.memories(shape, statuses=EVERY_STATUS)
-    assert contents(moved.in_run("looking back").recall("Is PayFlow down?", asOf=before))[0] == "PayFlow is down."
     assert "PayFlow is down." not in contents(moved.recall("Is PayFlow down?"))
     assert moved.remember("From the forum.", sources=["https://example.com/forum"])["status"] == "QUARANTINED"
     [chart] = moved.memories("attachment { url }", kinds=["PERCEPTUAL"])
@@ -37,6 +36,8 @@ def test_a_crew_moves_whole_and_exports_the_same_again(admin, ada, bob, new_crew
     [limit] = [each for each in moved.memories(spaces=["private"]) if "500" in each["content"]]
     moved.revise(limit["id"], "The limit is 900 a minute.")
     assert contents(key_for(target, "bob").memories(spaces=["shared"])) == ["The limit is 900 a minute."]
+    # Last, since what it writes after reading a retracted memory is suspect.
+    assert contents(moved.recall("Is PayFlow down?", asOf=before))[0] == "PayFlow is down."
 
 
 def test_an_export_holds_nothing_that_its_key_cannot_read(admin, ada, bob, auditor, new_crew):
