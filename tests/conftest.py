@@ -31,7 +31,12 @@ def pytest_collection_modifyitems(items):
         if item.get_closest_marker("unit") and "local_neo4j" in item.fixturenames:
             raise pytest.UsageError(f"{item.nodeid} is marked as a unit test, and needs a server.")
         # In a parallel run a folder stays in one process, where its tests share fixtures and query plans.
-        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+        item.add_marker(pytest.mark.xdist_group(item.path.stem if _has_own_homes(item) else item.path.parent.name))
+    items.sort(key=lambda item: not _has_own_homes(item))  # Or one process would be left to finish them alone.
+
+
+def _has_own_homes(item):
+    return item.path.parent.name == "ops" and item.path.stem in ("test_storage", "test_withdrawals")
 
 
 @pytest.fixture(scope="session")
