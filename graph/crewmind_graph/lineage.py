@@ -182,9 +182,7 @@ async def related(runner: Runner, scope: Scope, ids: Sequence[str], pattern: str
 
 SOURCES = "-[:DERIVED_FROM]->"
 CHILDREN = "<-[:DERIVED_FROM]-"
-COPIES = "<-[:DERIVED_FROM {promoted: true}]-"
 VERSIONS = "-[:SUPERSEDES*0..]-"
-PREVIOUS_VERSION = "-[:SUPERSEDES]->"
 EXPOSED_TO = "-[edge:EXPOSED_TO WHERE edge.through <> 'LINEAGE']->"
 EXPOSED = "<-[edge:EXPOSED_TO WHERE edge.through <> 'LINEAGE']-"
 RECHECKED_AGAINST = "-[:RECHECKED]->"
