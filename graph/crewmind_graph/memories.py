@@ -128,6 +128,11 @@ class Memory(Record):
         return cls.model_validate(_FOR_BAD_VALUES | sound | {"content": None, "coldKey": None})
 
     @property
+    def chronology(self) -> tuple[datetime, datetime]:
+        """Orders memories by when they occurred, and those of one moment by when they were recorded."""
+        return self.occurred_at, self.created_at
+
+    @property
     def spoken_as(self) -> TurnRole | None:
         return role_of(self.role, self.speaker)
 

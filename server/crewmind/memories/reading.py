@@ -53,7 +53,7 @@ class Listing:
         position = None if after is None else paging.read_cursor(after, _TIMES)
         limit = checked(PageSize, first, "first") + 1
         found = await memories.page(self.database, self.selection, order, position, limit)
-        return paging.cut(found, first, lambda memory: (memory.occurred_at, memory.created_at))
+        return paging.cut(found, first, lambda memory: memory.chronology)
 
     async def tallies(self) -> list[Tally]:
         rows = await memories.tally(self.database, self.selection)

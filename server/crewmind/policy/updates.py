@@ -38,7 +38,7 @@ def clash(one: Said, other: Said) -> Clash | None:
     link = one.links.get(other.memory.id) or other.links.get(one.memory.id)
     if link is Link.CONSISTENT_WITH or one.memory.id == other.memory.id or not (link or are_comparable(one, other)):
         return None
-    older, newer = sorted((one, other), key=_order)
+    older, newer = sorted((one, other), key=lambda each: each.memory.chronology)
     pairs = [(new, old) for new in newer.statements for old in older.statements if supersedes(new, old)]
     pairs = [pair for pair in pairs if _is_of_the_same(newer.memory, older.memory, *pair)]
     if not (link or pairs):
@@ -71,15 +71,11 @@ def are_comparable(one: Said, other: Said) -> bool:
 def may_update(newer: Said, older: Said) -> bool:
     new, old = newer.memory, older.memory
     is_as_sound = newer.trust >= older.trust and (old.suspect or not new.suspect)
-    return are_comparable(newer, older) and _is_one_voice(new, old) and is_as_sound and _order(newer) != _order(older)
+    return are_comparable(newer, older) and _is_one_voice(new, old) and is_as_sound and new.chronology != old.chronology
 
 
 def is_later(one: Said, other: Said) -> bool:
-    return _order(one) > _order(other)
-
-
-def _order(said: Said) -> tuple[datetime, datetime]:
-    return said.memory.occurred_at, said.memory.created_at
+    return one.memory.chronology > other.memory.chronology
 
 
 def _is_one_voice(one: Memory, other: Memory) -> bool:

@@ -50,7 +50,7 @@ def _said(hit: Hit, asked: set[str]) -> Said:
         found = [] if is_program(memory.spoken_as) else sentences(hit.passage.removeprefix(f"{memory.speaker}:"))
         text = "\n".join(each for each in found if asked.intersection(words(each)))
     if hit.repeats:
-        latest = max((memory, *hit.repeats), key=lambda each: (each.occurred_at, each.created_at))
+        latest = max((memory, *hit.repeats), key=lambda each: each.chronology)
         memory = memory.model_copy(update={"occurred_at": latest.occurred_at, "created_at": latest.created_at})
     return Said(memory, statements(text, memory.speaker), hit.trust, hit.links)
 
@@ -58,9 +58,7 @@ def _said(hit: Hit, asked: set[str]) -> Said:
 def _mark(hits: dict[str, Hit], found: Clash) -> None:
     newer, older = hits[found.newer.memory.id], hits[found.older.memory.id]
     if found.is_update:
-        latest = max(
-            filter(None, (older.outdated_by, newer.memory)), key=lambda each: (each.occurred_at, each.created_at)
-        )
+        latest = max(filter(None, (older.outdated_by, newer.memory)), key=lambda each: each.chronology)
         hits[older.memory.id] = replace(older, outdated_by=latest)
         hits[newer.memory.id] = replace(newer, outdates=[*newer.outdates, older.memory])
     else:
