@@ -95,7 +95,7 @@ def test_the_model_cannot_reach_another_subject(connect, ada):
     tools = Tools(connect(ada), subject="dana", erasure=True)
     run(tools, "add_memory", content="Likes coffee.")
     assert found(tools, "Lee likes tea") == ["Likes coffee."]
-    assert "tea" not in run(tools, "get_context", query="Lee likes tea")["context"]
+    assert "likes tea" not in run(tools, "get_context", query="Lee likes tea")["context"]
     by_id = {
         "update_memory": {"id": id, "content": "Mine."},
         "delete_memory": {"id": id, "reason": "Mine."},

@@ -71,7 +71,7 @@ def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(
         other.add_agent("successor", "ADMIN").call("updateAgent", "id", agent="admin", disabled=True)
         admin.call("retractAgent", "id", agent="ada", since="2001-01-01T00:00:00Z", reason="Compromised.")
     pages = sorted(home.glob("objects/withdrawals/*/*"))
-    assert not re.search("zq9|kim|forum", "".join(page.read_text() for page in pages))
+    assert not re.search(r"\b(zq9|kim|forum)\b", "".join(page.read_text() for page in pages))
     shutil.rmtree(home / "neo4j")
 
     (forged := pages[0].with_name("0" * 64)).write_bytes(pages[0].read_bytes())

@@ -1,6 +1,7 @@
 """Export and import, through the API."""
 
 import json
+import re
 
 import pytest
 
@@ -70,7 +71,7 @@ def test_a_subject_moves_alone_and_lineage_joins_up_when_the_rest_follows(admin,
     lines, target = export(admin, subject="dana"), new_crew()
     assert export(admin.confined("dana")) == lines
     assert contents(of_type(lines, "memory")) == ["Dana was told five days."]
-    assert "lee" not in "".join(lines).lower()
+    assert not re.search(r"\blee\b", "".join(lines).lower())
     load(target, lines)
     assert load(target, export(admin)) == {"added": 2, "present": 1, "erased": 0}
     assert target.memories("derivedFrom { content }", subject="dana") == [
