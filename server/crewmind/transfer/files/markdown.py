@@ -1,0 +1,45 @@
+"""Splitting a Markdown document at its headings. What looks like a heading in code, a quote or a list is not one."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+from mdit_py_plugins.front_matter import front_matter_plugin
+
+
+@dataclass(frozen=True)
+class Section:
+    headings: tuple[str, ...]
+    """From the outermost heading to its own, as plain text. Empty for what stands before the first."""
+    line: int
+    """Where its text starts in the document, from 1."""
+    text: str
+    """The Markdown between its heading and the next of any level, as it was written."""
+
+
+def sections(document: str) -> Iterator[Section]:
+    """In order. A heading with no text of its own has no section, and front matter is in none."""
+    lines = re.split(r"\r\n?|\n", document.removeprefix("\ufeff"))
+    parser = MarkdownIt("commonmark").enable("table").use(front_matter_plugin)
+    above: dict[str, str] = {}
+    start = 0
+    for block in SyntaxTreeNode(parser.parse("\n".join(lines))).children:
+        if block.map and block.type in ("heading", "front_matter"):
+            yield from _section(tuple(above.values()), lines, start, block.map[0])
+            start = block.map[1]
+        if block.type == "heading":
+            above = {tag: title for tag, title in above.items() if tag < block.tag} | {block.tag: _plain(block)}
+    yield from _section(tuple(above.values()), lines, start, len(lines))
+
+
+def _section(headings: tuple[str, ...], lines: list[str], start: int, end: int) -> Iterator[Section]:
+    first = next((number for number in range(start, end) if lines[number].strip()), None)
+    if first is not None:
+        yield Section(tuple(filter(None, headings)), first + 1, "\n".join(lines[first:end]).rstrip())
+
+
+def _plain(heading: SyntaxTreeNode) -> str:
+    words = (node for node in heading.walk() if node.type in ("text", "code_inline", "softbreak"))
+    return "".join(" " if node.type == "softbreak" else node.content for node in words).strip()
