@@ -108,6 +108,31 @@ def test_the_model_cannot_reach_another_subject(connect, ada):
     assert "subject" in failure(tools, "search_memory", {"query": "tea", "subject": "lee"})["message"]
 
 
+def test_a_model_that_serves_one_user_writes_only_where_its_host_allows(connect, admin, ada, bob):
+    admin.team("ops", ada="WRITE")
+    note, common = (ada.write("Dana likes tea.", subject="dana", space=space) for space in ("private", "shared"))
+    calls = {
+        "add_memory": {"content": "Dana is ill.", "space": "shared"},
+        "promote_memory": {"id": note, "content": "Dana is ill."},
+        "update_memory": {"id": common, "content": "Dana is ill."},
+        "answer_recheck": {"id": common, "still_holds": False, "correction": "Dana is ill."},
+    }
+    for tools in (Tools(connect(ada).for_subject("dana")), Tools(connect(ada), other_spaces=["ops"])):
+        assert all("not let you write to 'shared'" in failure(tools, *each)["message"] for each in calls.items())
+    assert contents(bob.memories()) == ["Dana likes tea."]
+
+    tools = Tools(connect(ada), subject="dana", space="ops", other_spaces=["shared"])
+    written = [run(tools, "add_memory", content="Hi.", space=space)["space"] for space in (None, "private", "shared")]
+    assert written == ["ops", "private", "shared"]
+
+    call = {"name": "add_memory", "arguments": calls["add_memory"]}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    headers = ada.confined("dana").headers | {"Accept": "application/json, text/event-stream"}
+    for query, is_refused in (("", True), ("?other_space=ops&other_space=shared", False)):
+        answer = ada.server.http.post(f"{ada.server.url}/mcp{query}", json=request, headers=headers).json()
+        assert answer["result"]["isError"] is is_refused
+
+
 @pytest.mark.parametrize(
     ("name", "arguments", "cause"),
     [

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +15,7 @@ from crewmind_client.blocking import Client
 from crewmind_client.client import AsyncClient
 from crewmind_client.errors import CrewmindError, InvalidInput
 from crewmind_client.inputs import References, ids_of
-from crewmind_client.tools import rechecks
+from crewmind_client.tools import rechecks, spaces
 from crewmind_client.tools.arguments import json_schema
 from crewmind_client.tools.catalogue import ANSWER, ERASE, TOOLS, Binding
 from crewmind_client.transport import finish
@@ -44,8 +44,9 @@ class ToolResult:
 
 
 class _Dispatcher:
-    def __init__(self, binding: Binding, erasure: bool) -> None:
+    def __init__(self, binding: Binding, erasure: bool, other_spaces: Collection[str] | None) -> None:
         self._binding = replace(binding, erasure=erasure)
+        self._open_spaces = spaces.open_spaces(binding, other_spaces)
         self.catalogue = {tool.name: tool for tool in (*TOOLS, *([ERASE] if erasure else []))}
         self._asks_rechecks = True
         self._calls: dict[str, Future[ToolResult]] = {}
@@ -110,6 +111,7 @@ class _Dispatcher:
             problems = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
             return _failure(InvalidInput.code, "; ".join(problems))
         try:
+            await spaces.require_open(self._binding, arguments, self._open_spaces)
             report = await tool.run(self._binding, arguments, key)
         except CrewmindError as error:
             return _failure(error.code, str(error))
@@ -142,7 +144,8 @@ def _bind(client: AsyncClient, subject: str | None, space: str, session: str | N
 class Tools(_Dispatcher):
     """The memory tools for one agent, and for one subject if that is given.
 
-    `space` is where writes go by default, `erasure` adds the tool that erases, `session_id` is the conversation that
+    `space` is where writes go by default. `other_spaces` are the common spaces that the model may choose instead: by
+    default any, but none for a subject. `erasure` adds the tool that erases, `session_id` is the conversation that
     contexts and token counts are for, and every memory added derives from `derived_from`.
     """
 
@@ -152,11 +155,12 @@ class Tools(_Dispatcher):
         *,
         subject: str | None = None,
         space: str = "private",
+        other_spaces: Collection[str] | None = None,
         erasure: bool = False,
         session_id: str | None = None,
         derived_from: References = (),
     ) -> None:
-        super().__init__(_bind(client._core, subject, space, session_id, derived_from), erasure)
+        super().__init__(_bind(client._core, subject, space, session_id, derived_from), erasure, other_spaces)
 
     def call(self, name: str, arguments: Given = None, call_id: str | None = None) -> ToolResult:
         """Runs a tool. A repeat of a call with an id returns the first result. A failure is a result too."""
@@ -170,6 +174,7 @@ class Tools(_Dispatcher):
 def answer_recheck(client: Client, arguments: Mapping[str, Any]) -> str:
     """That one tool, for a framework's memory, which chooses itself which rechecks to ask."""
     tools = Tools(client)
+    tools._open_spaces = None  # A correction goes where the framework put the note.
     tools._asks_rechecks = False
     return tools.call(ANSWER.name, arguments).text
 
@@ -183,11 +188,12 @@ class AsyncTools(_Dispatcher):
         *,
         subject: str | None = None,
         space: str = "private",
+        other_spaces: Collection[str] | None = None,
         erasure: bool = False,
         session_id: str | None = None,
         derived_from: References = (),
     ) -> None:
-        super().__init__(_bind(client, subject, space, session_id, derived_from), erasure)
+        super().__init__(_bind(client, subject, space, session_id, derived_from), erasure, other_spaces)
 
     async def call(self, name: str, arguments: Given = None, call_id: str | None = None) -> ToolResult:
         return await self._call(name, arguments, call_id)

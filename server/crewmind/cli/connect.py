@@ -62,6 +62,9 @@ def connect(
 def mcp(
     remote: Remote,
     space: SpaceOption = "private",
+    other_space: Annotated[
+        list[str] | None, typer.Option(help="A space that a call may name instead. Any by default; none for a subject.")
+    ] = None,
     subject: SubjectOption = None,
     erasure: ErasureOption = False,
 ) -> None:
@@ -71,7 +74,8 @@ def mcp(
     async def serve() -> None:
         async with AsyncClient(remote.server_url, remote.agent_key) as client:
             await client.viewer()
-            await serve_stdio(client, partial(AsyncTools, subject=subject, space=space, erasure=erasure))
+            tools = partial(AsyncTools, subject=subject, space=space, other_spaces=other_space, erasure=erasure)
+            await serve_stdio(client, tools)
 
     asyncio.run(serve())
 

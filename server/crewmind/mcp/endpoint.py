@@ -78,9 +78,11 @@ async def _bound(request: Request, http: httpx.AsyncClient) -> AsyncTools:
     if run := _named(request, runs.HEADER):
         client = client.in_run(run)
     await client.viewer()
-    options = {"space": "private", "erasure": "false", **request.query_params}
-    if len(options) > 2 or options["erasure"] not in ("true", "false"):
+    options = {"space": "private", "erasure": "false", "other_space": "", **request.query_params}
+    if len(options) > 3 or options["erasure"] not in ("true", "false"):
         raise InvalidInput(
-            "The URL takes only space=NAME and erasure=true. A subject goes in the header Crewmind-Subject."
+            "The URL takes only space=NAME, other_space=NAME and erasure=true. "
+            "A subject goes in the header Crewmind-Subject."
         )
-    return AsyncTools(client, space=options["space"], erasure=options["erasure"] == "true")
+    others = request.query_params.getlist("other_space") or None
+    return AsyncTools(client, space=options["space"], other_spaces=others, erasure=options["erasure"] == "true")
