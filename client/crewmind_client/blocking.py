@@ -206,6 +206,7 @@ class Client:
 
     change_cursor = _blocking(AsyncClient.change_cursor)
     recent_changes = _blocking(AsyncClient.recent_changes)
+    unseen_changes = _blocking(AsyncClient.unseen_changes)
     changes = _iterating(AsyncClient.changes)
 
     export = _iterating(AsyncClient.export)

@@ -103,6 +103,27 @@ async def page(
     return [Event.model_validate(row["event"]) for row in rows]
 
 
+async def caught_up_to(runner: Runner, agent: str, subject: str) -> int | None:
+    """The last event that the agent has seen, reading for this subject's digest. None if it has never looked."""
+    rows = await runner.run(
+        "MATCH (a:Agent {id: $agent})-[place:CAUGHT_UP {subject: $subject}]->(a) RETURN max(place.seq) AS seq",
+        agent=agent,
+        subject=subject,
+    )
+    return None if rows[0]["seq"] is None else int(rows[0]["seq"])
+
+
+async def catch_up(tx: Runner, agent: str, subject: str, seq: int) -> None:
+    """It only moves forward. The edge is a loop, since one to the crew would wait for the crew's write lock."""
+    await tx.run(
+        """MATCH (a:Agent {id: $agent}) MERGE (a)-[place:CAUGHT_UP {subject: $subject}]->(a)
+           SET place.seq = CASE WHEN place.seq > $seq THEN place.seq ELSE $seq END""",
+        agent=agent,
+        subject=subject,
+        seq=seq,
+    )
+
+
 async def stored_after(runner: Runner, crew: str, after: int, limit: int) -> list[Row]:
     """Unparsed, for a check that must survive whatever an edit left."""
     rows = await runner.run(

@@ -58,7 +58,7 @@ async def census(runner: Runner) -> Census:
     """Without what reads and workers change while the crews are locked, such as receipts, garbage and conflicts."""
     rows = await runner.run(
         f"""RETURN COUNT {{ (n) WHERE {_KEPT} AND NOT (n:Receipt OR n:Run OR n:Garbage OR n:Bookmark) }} AS nodes,
-                   COUNT {{ ()-[:!(WAS_GIVEN|CONTRADICTS)]->() }} AS edges, COUNT {{ (:Memory) }} AS memories,
+                   COUNT {{ ()-[:!(WAS_GIVEN|CAUGHT_UP|CONTRADICTS)]->() }} AS edges, COUNT {{ (:Memory) }} AS memories,
                    COLLECT {{ MATCH (c:Crew) RETURN [c.id, c.seq + ':' + c.head] }} AS heads"""
     )
     return Census(**rows[0])._replace(heads=dict(rows[0]["heads"]))

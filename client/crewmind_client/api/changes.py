@@ -15,6 +15,7 @@ from crewmind_client.transport import Socket
 
 CURSOR = Operation[str]("query", "changeCursor", str)
 RECENT = Operation[list[Change]]("query", "recentChanges", list[Change], "first: Int")
+UNSEEN = Operation[list[Change]]("query", "unseenChanges", list[Change], "after: String, first: Int")
 CHANGES = Operation[Change]("subscription", "changes", Change, "after: String, actions: [Action!]")
 
 
@@ -26,6 +27,10 @@ class Changes(Api):
     async def recent_changes(self, limit: int = 20) -> list[Change]:
         """The latest changes that this agent may see, latest first."""
         return await self._connection.call(RECENT, first=limit)
+
+    async def unseen_changes(self, *, after: str | None = None, limit: int = 20) -> list[Change]:
+        """What others have done since this agent last looked. They come again until `after` is the last's cursor."""
+        return await self._connection.call(UNSEEN, after=after, first=limit)
 
     async def changes(
         self, *, after: str | None = None, actions: Sequence[Action] | None = None

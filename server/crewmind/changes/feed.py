@@ -1,7 +1,7 @@
 """The changes that an agent may see, read from the crew's chain, so that none is missed whichever process made it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from typing import Annotated, NamedTuple
 
@@ -18,11 +18,12 @@ from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.promotion.review import may_follow
 from crewmind.store.actions import Action
+from crewmind.store.runs import disguised
 from crewmind.store.writer import Writer
 from crewmind_graph import events, promotions
 from crewmind_graph.database import Database
 from crewmind_graph.events import Event
-from crewmind_graph.memories import Memory
+from crewmind_graph.memories import Memory, Origin, Status
 from crewmind_graph.promotions import Promotion
 
 POLL_SECONDS = 0.5
@@ -30,9 +31,11 @@ STEP = 200
 
 _PROMOTIONS = (Action.PROMOTION_PENDING, Action.PROMOTION_ACCEPTED, Action.PROMOTION_REJECTED)
 _REMOVALS = (Action.MEMORY_ERASED, Action.MEMORY_EXPIRED)
+_WITHDRAWALS = (Action.MEMORY_RETRACTED, Action.MEMORY_QUARANTINED)
 FOLLOWED = (
     *(Action.MEMORY_WRITTEN, Action.MEMORY_REVISED),
-    *(Action.MEMORY_RETRACTED, Action.MEMORY_QUARANTINED, Action.MEMORY_RELEASED),
+    *_WITHDRAWALS,
+    Action.MEMORY_RELEASED,
     *_PROMOTIONS,
     *_REMOVALS,
 )
@@ -83,23 +86,45 @@ class Feed:
                     await asyncio.wait_for(committed.wait(), POLL_SECONDS)
 
     async def recent_changes(self, caller: Caller, first: int) -> list[Change]:
+        return await self._collect(caller, checked(PageSize, first, "first"), lambda change: True)
+
+    async def unseen_changes(self, caller: Caller, after: str | None, first: int) -> list[Change]:
+        """The caller's place moves only past what it says it has seen, so an answer that is lost loses nothing."""
+        checked(PageSize, first, "first")
+        head = (await events.head(self.database, caller.crew)).seq
+        if after is not None:
+            await self._catch_up(caller, min(self._sequence(caller, after), head))
+        place = await events.caught_up_to(self.database, caller.id, disguised(self.keyring, caller.confined_to))
+        changes = await self._collect(caller, first, _is_news, after=place)
+        if not changes and place != head:
+            await self._catch_up(caller, head)
+        return sorted(changes, key=lambda change: change.event.seq)
+
+    async def _catch_up(self, caller: Caller, sequence: int) -> None:
+        subject = disguised(self.keyring, caller.confined_to)
+        await self.database.transact(lambda tx: events.catch_up(tx, caller.id, subject, sequence))
+
+    async def _collect(
+        self, caller: Caller, most: int, is_wanted: Callable[[Change], bool], after: int | None = None
+    ) -> list[Change]:
+        """Onwards from an event, or else backwards from the latest."""
         changes: list[Change] = []
-        before = None
-        while len(changes) < checked(PageSize, first, "first"):
+        position = after
+        while len(changes) < most:
             found = await events.page(
                 self.database,
                 caller.crew,
-                after=before,
-                limit=max(first, 50),
-                newest_first=True,
+                after=position,
+                limit=max(most, 50),
+                newest_first=after is None,
                 actions=FOLLOWED,
                 spaces=list(caller.spaces),
             )
             if not found:
                 break
-            changes += await self._visible(caller, found)
-            before = found[-1].seq
-        return changes[:first]
+            changes += filter(is_wanted, await self._visible(caller, found))
+            position = found[-1].seq
+        return changes[:most]
 
     async def _visible(self, caller: Caller, found: Sequence[Event]) -> list[Change]:
         memories = await self.memory_reader.by_ids(
@@ -134,3 +159,16 @@ class Feed:
 
     def _mask(self, caller: Caller, nonce: str) -> int:
         return int(self.keyring.digest("cursor", caller.crew, nonce)[:24], 16)
+
+
+def _is_news(change: Change) -> bool:
+    """Another agent's doing. What has been replaced or withdrawn since is told once, by the later change."""
+    event, memory = change.event, change.memory
+    if event.actor in (None, change.caller.id) or event.action in _PROMOTIONS:
+        return False
+    if memory is None:
+        return True
+    if event.action in _WITHDRAWALS:
+        return memory.is_tainted
+    is_small_talk = memory.importance == 0 and event.action == Action.MEMORY_WRITTEN
+    return memory.status is Status.ACTIVE and memory.origin is not Origin.SUMMARY and not is_small_talk

@@ -59,6 +59,20 @@ class ChangeQueries:
         view = info.context.view
         return [Change.of(view, change) for change in await view.services[Feed].recent_changes(view.caller, first)]
 
+    @resolves(
+        "What other agents have added, revised, withdrawn or erased since the caller last looked, oldest first, "
+        "without small talk. A first look gives the latest. Each confined subject has a place of its own."
+    )
+    async def unseen_changes(
+        self,
+        info: Info,
+        after: Annotated[str | None, arg("Records that the caller has seen all up to this cursor.")] = None,
+        first: First = 20,
+    ) -> list[Change]:
+        view = info.context.view
+        changes = await view.services[Feed].unseen_changes(view.caller, after, first)
+        return [Change.of(view, change) for change in changes]
+
 
 @strawberry.type(description="Over a WebSocket at /graphql, with the protocol graphql-transport-ws.")
 class Subscription:
