@@ -124,6 +124,10 @@ class GetProfile(Arguments):
     pass
 
 
+class GetChanges(Arguments):
+    limit: int = Field(20, description="The most changes to return. 20 by default.")
+
+
 class CountTokens(Arguments):
     text: str | None = Field(None, description="The text to count. Leave it out to count the current conversation.")
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from crewmind_client.client import AsyncClient
 from crewmind_client.enums import Kind
 from crewmind_client.errors import Forbidden, InvalidInput, NotFound
-from crewmind_client.models import Hit, LineageStep, Memory, ProfileLine, Promotion, Space
+from crewmind_client.models import Change, Hit, LineageStep, Memory, ProfileLine, Promotion, Space
 from crewmind_client.tools import arguments
 from crewmind_client.tools.rechecks import SUSPECT, handle
 
@@ -19,6 +19,7 @@ WHOLE_PROCEDURE = 2000
 """A procedure of up to so many characters is not cut to a passage, which would leave out steps."""
 MOST_RELATIVES = 30
 MOST_PROFILE_LINES = 50
+CHANGE_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
@@ -283,6 +284,26 @@ def _profile_line(line: ProfileLine) -> Report:
     return {name: value for name, value in shown.items() if value and name not in ("space", "subject", "sources")}
 
 
+async def _changes(host: Binding, given: arguments.GetChanges, key: str | None) -> Report:
+    """To be told that something was withdrawn is not to rely on it, so only what stands counts as read in the run."""
+    aside = host.client._aside()
+    changes = await aside.unseen_changes(limit=given.limit)
+    if not changes:
+        return {"memories": [], "note": "No other agent has changed anything since you last looked."}
+    await host.client._note_reads(each.memory.id for each in changes if each.memory and each.memory.status == "ACTIVE")
+    report: Report = {"memories": [_change(each) for each in changes]}
+    if await aside.unseen_changes(after=changes[-1].cursor, limit=1):
+        report["note"] = "There are more. Call again."
+    return report
+
+
+def _change(change: Change) -> Report:
+    memory = change.memory
+    shown = _shown(memory, memory.content[:CHANGE_CHARACTERS]) if memory else {"id": handle(change.memory_id or "")}
+    happened = change.action.removeprefix("MEMORY_").lower().replace("written", "added")
+    return shown | {"change": happened, "by": change.agent and change.agent.name}
+
+
 async def _count(host: Binding, given: arguments.CountTokens, key: str | None) -> Report:
     if given.text is not None:
         return {"tokens": await host.client.token_count(given.text) if given.text.strip() else 0}
@@ -371,6 +392,14 @@ TOOLS = (
         "preferences. Each line has the id of the memory that it came from.",
         arguments.GetProfile,
         _profile,
+        "reads",
+    ),
+    Tool(
+        "get_changes",
+        "Find out what other agents have added, revised or retracted since you last called this, oldest first. The "
+        "first call gives the latest. Do not rely on what is retracted or quarantined: explain_memory says why it is.",
+        arguments.GetChanges,
+        _changes,
         "reads",
     ),
     Tool(
