@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks.datasets import DATA
 from benchmarks.running import table
-from crewmind.nlp.text.credentials import mask, masks_in
 from crewmind.nlp.text.terms import terms
+from crewmind_client.credentials import mask, masks_in
 
 _IDENTIFIER = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{16,}", re.ASCII)
 NEAR_MISSES = ("eyJ", "://a:", "aws key ", "-----BEGIN PRIVATE KEY----- a: ", "M-", "sk-", "AKIA" + "0" * 16 + " ")

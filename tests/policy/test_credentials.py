@@ -2,8 +2,8 @@
 
 import pytest
 
-from crewmind.nlp.text.credentials import mask, mask_all, mask_pieces, masks_in
 from crewmind.nlp.text.passages import passages
+from crewmind_client.credentials import mask, mask_all, mask_pieces, masks_in
 
 pytestmark = pytest.mark.unit
 

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from crewmind.nlp.models.embedder import Embedder, Vectors
-from crewmind.nlp.text.credentials import mask_pieces
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import traits
+from crewmind_client.credentials import mask_pieces
 from crewmind_graph.insertion import Analysis, Passage
 
 Result = TypeVar("Result")

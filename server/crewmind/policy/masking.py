@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from crewmind.kit.inputs import parsed
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.text.credentials import mask, mask_all, masks_in
 from crewmind.policy.space_settings import settings_of
+from crewmind_client.credentials import mask, mask_all, masks_in
 from crewmind_graph.insertion import Entry
 from crewmind_graph.memories import Memory
 from crewmind_graph.spaces import Space, SpaceType

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import urlsplit, urlunsplit
 
-from crewmind.nlp.text.credentials import mask
+from crewmind_client.credentials import mask
 from crewmind_graph.records import token
 
 _TRACKING = frozenset(

@@ -25,12 +25,12 @@ from crewmind.kit.schema import (
 )
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
-from crewmind.nlp.text.credentials import masks_in
 from crewmind.promotion import service as promotion
 from crewmind.promotion.decisions import Part
 from crewmind.promotion.review import Reviews
 from crewmind.promotion.service import Promotions
 from crewmind.store.receipts import Receipts, Via
+from crewmind_client.credentials import masks_in
 from crewmind_graph import promotions as records
 from crewmind_graph.memories import Kind
 from crewmind_graph.promotions import PromotionStatus

@@ -19,7 +19,6 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.text.credentials import mask
 from crewmind.policy.masking import masked_input
 from crewmind.policy.sources import source_digest, source_key, source_keys
 from crewmind.policy.weighing import Weigher
@@ -33,6 +32,7 @@ from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.runs import occasion_of
 from crewmind.store.writer import Commit, Writer
+from crewmind_client.credentials import mask
 from crewmind_graph import (
     lineage,
     receipts,

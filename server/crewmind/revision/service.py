@@ -12,7 +12,6 @@ from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, 
 from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.text.credentials import mask
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.masking import masked_for, masked_input
 from crewmind.policy.sources import source_keys
@@ -24,6 +23,7 @@ from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import disguised
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
+from crewmind_client.credentials import mask
 from crewmind_graph import lineage, memories, promotions, retractions
 from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis, Entry

@@ -22,7 +22,6 @@ from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.text.credentials import mask_all
 from crewmind.policy.gate import Gate
 from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import source_key, source_keys
@@ -37,6 +36,7 @@ from crewmind.transfer.ids import local_id, masked
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
 from crewmind.transfer.roster import Roster
 from crewmind.transfer.withdrawals import note_erased, take_late_taints, take_releases, take_undoing
+from crewmind_client.credentials import mask_all
 from crewmind_graph import erasure, lineage, memories, promotions, retractions, sessions, transfer, withdrawals
 from crewmind_graph.agents import Role
 from crewmind_graph.insertion import Analysis, Entry

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ValidationError
 
 from crewmind.kit.errors import Unavailable, UnusableAnswer
 from crewmind.nlp.models.embedder import UNRELATED, Embedder, Vectors, known_prefixes, normalised
-from crewmind.nlp.text.credentials import mask, mask_all
 from crewmind.runtime.settings import WITH_PREFIXES, Settings
+from crewmind_client.credentials import mask, mask_all
 
 Answer = TypeVar("Answer", bound=BaseModel)
 

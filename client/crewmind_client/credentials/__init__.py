@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import re2
 
-from crewmind.nlp.text.credential_rules import RULES
+from crewmind_client.credentials.rules import RULES
 
 Value = TypeVar("Value")
 
