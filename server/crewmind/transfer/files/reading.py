@@ -10,9 +10,9 @@ from pathlib import Path
 import charset_normalizer
 
 from crewmind.kit.errors import InvalidInput
-from crewmind.transfer.files.documents import read_documents
+from crewmind.transfer.files.formats.chats import read_documents
+from crewmind.transfer.files.formats.tables import read_table
 from crewmind.transfer.files.rows import Row
-from crewmind.transfer.files.tables import read_table
 
 _OPENING_BYTES = 2**16
 _EXPORT = re.compile(r'\s*\{[^\n{\[]*"type"\s*:\s*"(crewmind|agent|space|session|retraction|stub|memory|promotion)"')
