@@ -53,7 +53,9 @@ def _opened(path: Path | None) -> AbstractContextManager[IO[bytes]]:
 @with_remote
 def import_(
     remote: Remote,
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Its kind is told from its content.")],
+    file: Annotated[
+        Path, typer.Argument(exists=True, help="A file, folder or zip. Its kind is told from its content.")
+    ],
     subject: Annotated[str | None, typer.Option(help="Whom the rows that name nobody are about.")] = None,
     space: Annotated[str | None, typer.Option(help="Where the rows go. The key's private space by default.")] = None,
     day_first: Annotated[
@@ -65,13 +67,13 @@ def import_(
     ] = False,
     json: JsonOption = False,
 ) -> None:
-    """Read an export, a CSV file, chat transcripts or the output of mem0's get_all. Importing twice adds nothing."""
+    """Read an export, a table, notes, or another product's chats or memories. Importing twice adds nothing."""
     from crewmind.cli import importing  # It checks a file by the server's own rules, which are slow to load.
 
-    source = importing.read_file(file, subject, space, encoding, day_first)
-    if dry_run:
-        return source.show()
-    counts = source.store(remote.client)
+    with importing.read_file(file, subject, space, encoding, day_first) as source:
+        if dry_run:
+            return source.show()
+        counts = source.store(remote.client)
     if json:
         return print_json(counts)
     return say(importing.summary(counts))

@@ -1,21 +1,23 @@
 """Checks a whole file, then sends it in batches. Every batch is safe to send again."""
 
-import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar, cast
 
 from pydantic.alias_generators import to_snake
 
-from crewmind.cli.output import progress, say
+from crewmind.cli.output import note, progress, say
+from crewmind.kit.errors import InvalidInput
 from crewmind.transfer.files.reading import export_lines, read_rows
 from crewmind.transfer.files.rows import Row
+from crewmind.transfer.files.source import Import
+from crewmind.transfer.files.spool import Spool
 from crewmind.transfer.lines import End, read_line
-from crewmind_client import Client, CrewmindError, InvalidInput, NotFound, Unavailable
+from crewmind_client import Client, CrewmindError, NotFound, Unavailable
 from crewmind_client.inputs import MemoryFilter, NewMemory
 
 Item = TypeVar("Item")
@@ -49,24 +51,25 @@ class Export:
 
 @dataclass(frozen=True)
 class Rows:
-    rows: Sequence[Row]
-    space: str
+    rows: Spool
 
     def show(self) -> None:
-        for each in self.rows:
+        for _, each in self.rows:
             say(json.dumps(each.memory | ({"session": each.session} if each.session else {}), ensure_ascii=False))
 
     def store(self, client: Client) -> Counter[str]:
         counts, done = Counter(added=0, present=0, erased=0), 0
         sessions: dict[tuple[str, str | None], str] = {}
-        everything = MemoryFilter(spaces=[self.space], statuses=["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"])
+        everything = MemoryFilter(
+            spaces=[self.rows.space], statuses=["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"]
+        )
         before = client.count(everything).total_count
         with progress("Importing") as advance:
             for batch in _batches(self._keyed(), lambda each: len(json.dumps(each.memory))):
-                with _resumable(batch[0].place.lower() if done else None):
+                with _resumable(batch[0].place.replace("Line ", "line ") if done else None):
                     counts.update(_remember(client, [self._placed(client, each, sessions) for each in batch]))
                 done += len(batch)
-                advance(done, len(self.rows))
+                advance(done, self.rows.length)
             stored, grown = done - counts["erased"], client.count(everything).total_count - before
             counts["added"] = min(max(grown, 0), stored)  # Others may write and erase meanwhile.
             counts["present"] = stored - counts["added"]
@@ -75,36 +78,48 @@ class Rows:
         return counts
 
     def _keyed(self) -> Iterator[Row]:
-        """A row's key is what it says, not where it stands, so a file that has grown adds only its new rows."""
-        seen = Counter[str]()
-        for each in self.rows:
-            said = json.dumps([each.memory, each.session, self.space], sort_keys=True)
-            digest = hashlib.sha256(said.encode()).hexdigest()
-            seen[digest] += 1
-            key = f"{digest}-{seen[digest]}"
-            yield replace(each, memory=each.memory | {"space": self.space, "idempotencyKey": key})
+        for key, each in self.rows:
+            yield replace(each, memory=each.memory | {"space": self.rows.space, "idempotencyKey": key})
 
     def _placed(self, client: Client, row: Row, sessions: dict[tuple[str, str | None], str]) -> Row:
         if row.session is None:
             return row
         subject = row.memory.get("subject")
         if (row.session, subject) not in sessions:
-            started = client.start_session(space=self.space, subject=subject, external_id=row.session)
+            started = client.start_session(space=self.rows.space, subject=subject, external_id=row.session)
             sessions[row.session, subject] = started.id
         return replace(row, memory=row.memory | {"sessionId": sessions[row.session, subject]})
 
 
+@contextmanager
 def read_file(
     path: Path, subject: str | None, space: str | None, encoding: str | None, day_first: bool | None
-) -> Export | Rows:
-    if not path.is_file():
+) -> Iterator[Export | Rows]:
+    if not (path.is_file() or path.is_dir()):
         raise InvalidInput("The file is checked before it is imported, so it cannot be a pipe. Save it first.")
     if (lines := export_lines(path)) is None:
-        rows = read_rows(path.read_bytes(), encoding, day_first)
-        about = {} if subject is None else {"subject": subject}
-        return Rows([replace(each, memory=about | each.memory) for each in rows], space or "private")
-    if subject is not None or space is not None:
+        with closing(Spool(space or "private")) as spool:
+            _fill(spool, path, subject, Import(encoding, day_first))
+            yield Rows(spool)
+    elif subject is not None or space is not None:
         raise InvalidInput("An export keeps its own spaces and subjects, so leave out --space and --subject.")
+    else:
+        yield _checked_export(path, lines)
+
+
+def _fill(spool: Spool, path: Path, subject: str | None, shared: Import) -> None:
+    about, report = {} if subject is None else {"subject": subject}, shared.report
+    with progress("Reading megabytes", transient=True) as advance:
+        for each in read_rows(path, shared, lambda done, total: advance(done // 10**6, total // 10**6)):
+            report.left_out["second copies"] += not spool.add(replace(each, memory=about | each.memory))
+    # A table with only a header, or a listing with no results, is understood and empty.
+    if not spool.length and (report.left_out.total() or report.unread or not report.formats):
+        raise InvalidInput(" ".join([f"Nothing in {path.resolve().name} can be imported.", *report.lines()]))
+    for line in report.lines():
+        note(line)
+
+
+def _checked_export(path: Path, lines: Iterator[str]) -> Export:
     length, last = 0, None
     for length, line in enumerate(lines, 1):
         if line.strip():

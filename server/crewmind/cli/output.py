@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -24,6 +25,7 @@ EXIT_CODES = {
     "INTERRUPTED": 130,
 }
 
+_NOTE_SECONDS = 5
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -46,12 +48,22 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def progress(what: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Yields a function that takes how many are done, and the total if it is known."""
+def progress(what: str, transient: bool = False) -> Iterator[Callable[[int, int | None], None]]:
+    """Yields a function that takes how many are done, and the total if it is known. A log gets a line now and then."""
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+    console, noted_at = Console(stderr=True), time.monotonic()
+    is_hidden = transient and not console.is_terminal
+    with Progress(*columns, console=console, redirect_stdout=False, transient=transient, disable=is_hidden) as bar:
         task = bar.add_task(what, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+        def advance(done: int, total: int | None) -> None:
+            nonlocal noted_at
+            bar.update(task, completed=done, total=total)
+            if time.monotonic() - noted_at > _NOTE_SECONDS and not console.is_terminal:
+                noted_at = time.monotonic()
+                note(f"{what}: {done:,}" + (f" of {total:,}" if total else ""))
+
+        yield advance
 
 
 def fail(message: str) -> None:

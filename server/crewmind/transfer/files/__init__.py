@@ -1,1 +1,1 @@
-"""Reading other programs' files as memories: CSV, chat transcripts and the output of mem0's `get_all`."""
+"""Reading other programs' files as memories, alone or in the folder or zip that they were exported in."""

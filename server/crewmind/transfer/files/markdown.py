@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -22,16 +23,25 @@ class Section:
 def sections(document: str) -> Iterator[Section]:
     """In order. A heading with no text of its own has no section, and front matter is in none."""
     lines = re.split(r"\r\n?|\n", document.removeprefix("\ufeff"))
-    parser = MarkdownIt("commonmark").enable("table").use(front_matter_plugin)
     above: dict[str, str] = {}
     start = 0
-    for block in SyntaxTreeNode(parser.parse("\n".join(lines))).children:
+    for block in blocks("\n".join(lines)):
         if block.map and block.type in ("heading", "front_matter"):
             yield from _section(tuple(above.values()), lines, start, block.map[0])
             start = block.map[1]
         if block.type == "heading":
             above = {tag: title for tag, title in above.items() if tag < block.tag} | {block.tag: _plain(block)}
     yield from _section(tuple(above.values()), lines, start, len(lines))
+
+
+def blocks(document: str) -> list[SyntaxTreeNode]:
+    """Its outermost paragraphs, lists, tables and so on. Each one's `map` is its range of lines."""
+    return SyntaxTreeNode(_parser().parse(document)).children
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable("table").use(front_matter_plugin)
 
 
 def _section(headings: tuple[str, ...], lines: list[str], start: int, end: int) -> Iterator[Section]:

@@ -1,32 +1,109 @@
-"""Telling what kind of file it is."""
+"""Telling what kind of file it is, and handing it to that kind's reader."""
 
-import codecs
 import io
 import json
 import re
-from collections.abc import Iterator
-from pathlib import Path
+import zipfile
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path, PurePosixPath
 
-import charset_normalizer
-
-from crewmind.kit.errors import InvalidInput
-from crewmind.transfer.files.formats.chats import read_documents
-from crewmind.transfer.files.formats.tables import read_table
+from crewmind.kit.errors import CrewmindError, InvalidInput
+from crewmind.transfer.files.archives import is_archive, members
+from crewmind.transfer.files.formats import (
+    chatgpt,
+    chats,
+    claude_ai,
+    claude_code,
+    codex,
+    letta,
+    mcp_memory,
+    mem0,
+    notes,
+    sharegpt,
+    slack,
+    tables,
+)
 from crewmind.transfer.files.rows import Row
+from crewmind.transfer.files.source import Import, NotUnderstood, Source
 
+Reader = Callable[[Source], Iterator[Row]]
+
+_JSON_FORMATS = (chatgpt, claude_ai, claude_code, codex, letta, slack, mcp_memory, mem0, sharegpt, chats)
+"""The first that recognises a record reads the file, so the most general is last."""
+_RECORDS_TRIED = 1_000
+_JSON = re.compile(r'\s*(\{|\[\s*[\]\[{]|"\{\s*(\\n\s*)*\\")')
 _OPENING_BYTES = 2**16
 _EXPORT = re.compile(r'\s*\{[^\n{\[]*"type"\s*:\s*"(crewmind|agent|space|session|retraction|stub|memory|promotion)"')
 
 
-def read_rows(data: bytes, encoding: str | None = None, day_first: bool | None = None) -> list[Row]:
-    text = _decoded(data, encoding)
-    if fenced := re.fullmatch(r"\s*```\w*(.*)```\s*", text, re.DOTALL):  # As it is copied from a chat.
-        text = fenced[1]
-    return read_documents(text) if re.match(r"\s*(\{|\[\s*[\]\[{])", text) else read_table(text, day_first)
+def read_rows(path: Path, shared: Import, advance: Callable[[int, int], None]) -> Iterator[Row]:
+    """The rows of a file, folder or zip. `advance` is told how many bytes are read, and of how many."""
+    try:
+        if is_archive(path):
+            yield from _read_archive(path, shared, advance)
+            return
+        source = Source.on_disk(path, PurePosixPath(path.name), shared)
+        for each in _reader(source)(source):
+            advance(source.position, source.size)
+            yield each
+    except (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+        raise InvalidInput(f"{path.name} cannot be read: {error}.") from error
+
+
+def _read_archive(path: Path, shared: Import, advance: Callable[[int, int], None]) -> Iterator[Row]:
+    with ExitStack() as opened:
+        waiting = deque(members(path, shared, opened))
+        done, total = 0, sum(each.size for each in waiting)
+        while waiting:
+            source = waiting.popleft()  # And so let go of, with its text, once it is read.
+            try:
+                for each in _reader(source)(source):
+                    advance(done + source.position, total)
+                    yield replace(each, place=f"{source.path}: {each.place}")
+            except NotUnderstood:
+                shared.report.unread.append(str(source.path))
+            except CrewmindError as error:
+                raise type(error)(f"{source.path}: {error}") from error
+            done += source.size
+
+
+def _reader(source: Source) -> Reader:
+    if _EXPORT.match(source.opening):
+        raise NotUnderstood("One of Crewmind's own exports is imported alone, as it was written.")
+    read: Reader
+    if notes.are_in(source):
+        name, read = notes.NAME, notes.read
+    elif _JSON.match(source.unfenced or source.opening):
+        name, read = _json_reader(source)
+    else:
+        tables.find_header(source)
+        name, read = tables.NAME, tables.read
+    source.shared.report.formats[name] += 1
+    return read
+
+
+def _json_reader(source: Source) -> tuple[str, Reader]:
+    try:
+        for record in islice(source.records(), _RECORDS_TRIED):
+            for item in record.value if isinstance(record.value, list) else [letta.unwrapped(record.value)]:
+                for known in _JSON_FORMATS:
+                    if isinstance(item, dict) and known.recognises(item):
+                        return known.NAME, known.read
+    except InvalidInput as error:
+        raise NotUnderstood(str(error)) from error
+    names = ", ".join(each.NAME for each in _JSON_FORMATS)
+    raise NotUnderstood(f"The file is JSON, but holds nothing in a known format: {names}.")
 
 
 def export_lines(path: Path) -> Iterator[str] | None:
     """The file's lines, read as they are needed, if it is one of Crewmind's own exports."""
+    if path.is_dir():
+        return None
     with path.open("rb") as file:
         opening = file.read(_OPENING_BYTES)
     encoding = json.detect_encoding(opening)
@@ -41,22 +118,3 @@ def export_lines(path: Path) -> Iterator[str] | None:
                 raise InvalidInput(f"The export is not {encoding.upper()} text. Was it saved by an editor?") from error
 
     return lines()
-
-
-def _decoded(data: bytes, encoding: str | None) -> str:
-    try:
-        codecs.lookup(encoding or "utf_8")
-    except LookupError as error:
-        raise InvalidInput(f"There is no encoding named {encoding!r}.") from error
-    # A short file fits many code pages equally, so the guess is kept to Unicode and what Excel writes in the West.
-    found = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"],
-        threshold=1 if encoding else 0.2,
-        preemptive_behaviour=False,
-    ).best()
-    if found is None:
-        raise InvalidInput(
-            "The file is not text in a known encoding. Save it as UTF-8, or name its encoding with --encoding."
-        )
-    return str(found)

@@ -1,14 +1,20 @@
 """What every reader makes of a file."""
 
-import json
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput, located
 from crewmind.kit.inputs import Name, checked, parsed
 from crewmind.memories.inputs import MemoryInput
+from crewmind.transfer.files.source import Source
+from crewmind.transfer.files.times import read_time
+
+_SESSION = Name | None
 
 
 @dataclass(frozen=True)
@@ -19,16 +25,35 @@ class Row:
     """A `MemoryInput`, as GraphQL takes it."""
     session: str | None = None
     """The file's own id for its conversation."""
+    origin: str | None = None
+    """The format's own id for it, where an export can hold it twice."""
 
 
-def row(place: str, session: str | None = None, **fields: object) -> Row:
+def row(place: str, session: str | None = None, origin: str | None = None, **fields: object) -> Row:
     """Checked as the server will check it, so that a bad row is found before anything is stored."""
     given = {name: value for name, value in fields.items() if value not in (None, "", [], {}) or name == "content"}
+    with located(place):
+        memory = parsed(MemoryInput, given).model_dump(mode="json", exclude_unset=True)
+        checked(_SESSION, session, "session")
+    return Row(place, {to_camel(name): value for name, value in memory.items()}, session, origin)
+
+
+def turn(source: Source, place: str, session: str | None, text: str, time: object, **fields: Any) -> Iterator[Row]:
+    """A turn of a product's export, if it can be stored. Nobody edits those, so one odd turn does not stop the rest."""
+    content = text.replace("\0", "").strip()
+    if len(content) > limits.CONTENT_CHARACTERS:
+        source.leave_out(f"turns of over {limits.CONTENT_CHARACTERS:,} characters")
+    elif content:
+        yield row(place, session, content=content, occurred_at=time_at(place, time), **fields)
+
+
+def time_at(place: str, value: object) -> datetime | None:
     try:
-        with located(place):
-            memory = parsed(MemoryInput, given).model_dump(mode="json", exclude_unset=True)
-            checked(Name | None, session, "session")
-        json.dumps([given, session], ensure_ascii=False, default=str).encode()
-    except UnicodeError:
-        raise InvalidInput(f"{place}: it holds half of a character, as a text that was cut short does.") from None
-    return Row(place, {to_camel(name): value for name, value in memory.items()}, session)
+        return read_time(value)
+    except ValueError as error:
+        raise InvalidInput(f"{place}: {error}.") from error
+
+
+def name_of(value: Any) -> Any:
+    """An id may be written as a number, or with a stray space."""
+    return str(value).strip() if isinstance(value, int | str) else value

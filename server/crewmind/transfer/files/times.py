@@ -3,12 +3,14 @@
 import re
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from dateutil import parser
 
 _NUMERIC = re.compile(r"(?<![\d./:+-])(\d{1,2})([./-])(\d{1,2})\2(\d{2,4})\b")
 _EPOCH = re.compile(r"(\d{9,10}|\d{13})(\.\d+)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?")
 _BEFORE_OFFSET = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$")
 """dateutil would read GMT+1 as POSIX does, as an hour behind. JavaScript adds the zone's name in brackets."""
 
@@ -31,6 +33,10 @@ def read_time(value: object, day_first: bool | None = None) -> datetime | None:
     if _EPOCH.fullmatch(text):
         seconds = float(text)
         return datetime.fromtimestamp(seconds / 1000 if seconds >= 1e11 else seconds, UTC)
+    if _ISO.fullmatch(text):  # Nearly every export's, and a hundred times as quick.
+        with suppress(ValueError):
+            exact = datetime.fromisoformat(text)
+            return exact if exact.tzinfo else exact.replace(tzinfo=UTC)
     if numeric := _NUMERIC.search(text):
         if numeric[2] == "-" and len(numeric[4]) == 2 and day_first is None:
             raise ValueError(f"{text!r} could begin or end with its year. Write the year in full")
