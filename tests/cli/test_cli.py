@@ -2,12 +2,14 @@
 
 import json
 import socket
+import zipfile
 
 import pytest
 
 from crewmind_client import Client
 from tests.api import contents, refused
 from tests.servers import crewmind
+from tests.transfer.reading import SAMPLES
 
 
 @pytest.fixture
@@ -103,6 +105,25 @@ def test_rows_are_imported_once_and_a_bad_file_not_at_all(run, ada, tmp_path):
     session = ada.call("session", "endedAt turns { nodes { content } }", externalId="call")
     assert contents(session["turns"]["nodes"]) == ["Yes.", "Yes."]
     assert session["endedAt"]
+
+
+def test_a_zip_is_imported_once_and_the_import_says_what_it_read_and_left_out(run, ada, server, tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "export.zip", "w") as export:
+        export.write(SAMPLES / "chatgpt-conversations.json", "conversations.json")
+        export.write(SAMPLES / "slack-2025-03-10.json", "general/2025-03-10.json")
+        export.writestr("user.json", '{"id": "user-1"}')
+    done = crewmind("import", file, url=server.url, key=ada.key, home=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "Added 9 memories.\n")
+    assert done.stderr.splitlines()[:3] == [
+        "Read as: ChatGPT's conversations, Slack's export.",
+        "Left out: messages on abandoned branches (1), instructions to the model (2), events and bookkeeping (1).",
+        "Not understood: user.json.",
+    ]
+    thread = ada.call("session", "turns { nodes { speaker } }", externalId="slack-thread-1741597320.000200")
+    assert thread["turns"]["nodes"] == [{"speaker": "Ilse Varga"}, {"speaker": "Tomo Brandt"}]
+    assert "9 were there already" in run(ada, "import", file)
+    (file := tmp_path / "prompt.json").write_text('[{"role": "system", "content": "Be brief."}]')
+    assert "Nothing in prompt.json can be imported" in run(ada, "import", file, status=2)
 
 
 def test_turns_that_a_policy_holds_are_reported(run, admin, ada, tmp_path):

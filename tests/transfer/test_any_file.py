@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crewmind.kit.errors import InvalidInput, LimitExceeded
-from crewmind.transfer.files.reading import read_rows
 from tests.fuzzing import VALUES, fuzz, pieced
+from tests.transfer.reading import read_rows
 
 pytestmark = pytest.mark.unit
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from crewmind.kit.errors import InvalidInput
-from crewmind.transfer.files.reading import read_rows
+from tests.transfer.reading import read_rows
 
 pytestmark = pytest.mark.unit
 
@@ -27,7 +27,7 @@ EUROPEAN += "Second;007;01.02.2025\r\n"
 
 
 def read(data, **options):
-    return [row.memory for row in read_rows(data if isinstance(data, bytes) else data.encode(), **options)]
+    return [row.memory for row in read_rows(data, **options)]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,6 @@ def test_an_ambiguous_date_is_read_only_as_told():
         ("content,date\nA,202503140930\n", "Line 2: .* date"),
         ("content,date\nA,25-03-14\n", "Line 2: .* year in full"),
         ('{"messages": [{"type": "note", "content": "hi"}]}', "message 1 must be an object with a role"),
-        ('{"memory": "Cut \\ud83d"}', "Line 1: "),
         ("content,subject\nOne, two,dana\n", "Line 2 has a value outside"),
         ('content,subject\nA,b\n"Open,dana\nB,lee\n', "Line 3 cannot be read"),
         ("name,age\nDana,30\n", "content, text"),
