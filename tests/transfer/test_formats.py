@@ -76,6 +76,13 @@ def test_slacks_markup_is_made_legible_and_a_thread_is_a_session():
         "The checklist is at the wiki (https://wiki.example/count).",
     ]
     assert rows[0].session == rows[1].session != rows[2].session
+    blocks = [{"type": "section", "text": {"type": "mrkdwn", "text": "Build <b> passed"}}]
+    assert said({"type": "message", "ts": "1741597320.1", "bot_id": "B1", "blocks": blocks}) == ["Build <b> passed"]
+
+
+def test_valid_utf8_is_never_taken_for_a_code_page():
+    name, day = "Feë Rögä-Guçmögä", (SAMPLES / "slack-2025-03-10.json").read_text()
+    assert column(read_rows(day.replace("The stock count moves to Thursday.", name, 1)))[0] == name
 
 
 def test_a_note_is_whole_and_starts_with_its_headings():

@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -103,6 +103,9 @@ class Source:
             raise InvalidInput(f"There is no encoding named {named!r}.") from error
         with self.open() as file:
             data = file.read(_SAMPLE_BYTES)
+        if not named and b"\0" not in data:  # Left to guess, the library takes some valid UTF-8 for Windows-1252.
+            with suppress(UnicodeDecodeError):
+                return codecs.getincrementaldecoder("utf_8_sig")().decode(data, self.size == len(data)), "utf_8_sig"
         if self.size > _SAMPLE_BYTES and b"\0" not in data:
             data = data.rstrip(bytes(range(128, 256)))  # It may end inside a character.
         # A short file fits many code pages equally, so the guess is kept to Unicode and what Excel writes in the West.

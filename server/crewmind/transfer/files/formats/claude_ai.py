@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crewmind.transfer.files.formats.notes import notes_in
-from crewmind.transfer.files.formats.shapes import ABANDONED, MEDIA, Part, Shape, branch, shaped, texts
+from crewmind.transfer.files.formats.shapes import ABANDONED, MEDIA, Keyword, Part, Shape, branch, shaped, texts
 from crewmind.transfer.files.rows import Row, row, turn
 from crewmind.transfer.files.source import Source
 
@@ -14,7 +14,7 @@ NAME = "Claude.ai's export"
 class Message(Shape):
     uuid: str = ""
     parent_message_uuid: str | None = None
-    sender: str
+    sender: Keyword
     text: str = ""
     content: list[Part] = []
     created_at: str | None = None

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
-from crewmind.transfer.files.formats.shapes import ABANDONED, ADDED, EVENTS, Part, Shape, shaped, texts
+from crewmind.transfer.files.formats.shapes import ABANDONED, ADDED, EVENTS, Keyword, Part, Shape, shaped, texts
 from crewmind.transfer.files.rows import Row, turn
 from crewmind.transfer.files.source import Source
 
@@ -41,7 +41,7 @@ class Attachment(Shape):
 class Entry(Shape):
     model_config = ConfigDict(alias_generator=to_camel)
 
-    type: str = ""
+    type: Keyword = ""
     uuid: str = ""
     parent_uuid: str = ""
     session_id: str | None = None

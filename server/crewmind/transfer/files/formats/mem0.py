@@ -49,7 +49,7 @@ def read(source: Source) -> Iterator[Row]:
 
 def _memory(source: Source, place: str, given: object) -> Iterator[Row]:
     if not (isinstance(given, dict) and "memory" in given):
-        raise InvalidInput(f"{place} is not one of mem0's memories, with `memory`, as those before it are.")
+        raise InvalidInput(f"{place} is not one of mem0's memories, with `memory`.")
     item = {_FROM_TYPESCRIPT.get(name, name): value for name, value in given.items()}
     if item.get("replaced_by"):
         source.leave_out("memories that mem0 has replaced with newer ones")

@@ -1,9 +1,9 @@
 """What the readers of products' exports share."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 
 from crewmind.kit.errors import InvalidInput
 from crewmind.transfer.files.source import Source
@@ -19,6 +19,9 @@ EVENTS = "events and bookkeeping"
 _KINDS = {"thinking": THINKING, "reasoning": THINKING, "tool": TOOLS, "image": MEDIA, "audio": MEDIA, "file": MEDIA}
 
 
+Keyword = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
+
+
 class Shape(BaseModel):
     """The fields of a record that a reader needs. Others are ignored, and a null is as good as none."""
 
@@ -31,7 +34,7 @@ class Shape(BaseModel):
 
 
 class Part(Shape):
-    type: str = "text"
+    type: Keyword = "text"
     text: str = ""
 
 

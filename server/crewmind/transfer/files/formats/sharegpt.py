@@ -37,7 +37,10 @@ def read(source: Source) -> Iterator[Row]:
     for place, value, _ in source.records():
         chat = shaped(Conversation, place, value)
         said = [
-            (f"{place}, message {number}", {"role": _ROLES.get(each.role.lower(), each.role), "content": each.value})
+            (
+                f"{place}, message {number}",
+                {"role": _ROLES.get(each.role.strip().lower(), each.role), "content": each.value},
+            )
             for number, each in enumerate(chat.messages, 1)
             if each.role not in _TOOLS
         ]

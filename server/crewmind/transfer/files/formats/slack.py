@@ -12,7 +12,7 @@ NAME = "Slack's export"
 
 _SAID = ("", "bot_message", "thread_broadcast", "reply_broadcast", "file_share", "file_comment", "me_message")
 """The other subtypes are notices, such as that somebody joined."""
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<((?:[@#!]|[a-z]+:)[^<>|]+)(?:\|([^<>]*))?>")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -49,6 +49,7 @@ class Message(Shape):
     user_profile: Profile = Profile()
     bot_profile: Profile = Profile()
     attachments: list[Attachment] = []
+    blocks: list[Any] = []
     files: list[Any] = []
 
 
@@ -78,7 +79,8 @@ def read(source: Source) -> Iterator[Row]:
             continue
         day = day or f"slack-day-{message.ts}"
         source.leave_out(MEDIA, len(message.files))
-        text = message.text or "\n".join(each.text or each.fallback for each in message.attachments)
+        attached = (each.text or each.fallback for each in message.attachments)
+        text = message.text or "\n".join([*_texts_in(message.blocks), *attached])
         speaker = names.get(message.user) or message.username or message.bot_profile.best
         yield from turn(
             source,
@@ -99,6 +101,15 @@ def _values(source: Source) -> Iterator[tuple[str, Any]]:
             yield from reversed([(f"{place}, message {n}", each) for n, each in enumerate(value["messages"], 1)])
         else:
             yield place, value
+
+
+def _texts_in(block: object) -> Iterator[str]:
+    """A person's blocks repeat the text. An app may send only blocks."""
+    if isinstance(block, dict) and isinstance(block.get("text"), str):
+        yield block["text"]
+    elif isinstance(block, dict | list):
+        for each in block.values() if isinstance(block, dict) else block:
+            yield from _texts_in(each)
 
 
 def _is_listed(value: object) -> bool:
