@@ -1,0 +1,5 @@
+"""Memory for coding agents, through their hooks.
+
+A hook is a new process for each prompt, so what it imports is most of its time. These modules use the standard
+library, and not the rest of the client.
+"""

@@ -1,0 +1,56 @@
+"""What hooks keep on disk. Only its owner can read it, git passes over it, and no file is seen half written."""
+
+import hashlib
+import json
+import os
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+KEPT_SECONDS = 30 * 24 * 3600
+
+
+def state_folder() -> Path:
+    """It goes by HOME alone, since hosts pass few other variables on to what they start."""
+    return Path.home() / ".crewmind-hooks"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def keep(path: Path, value: object) -> None:
+    """Writes JSON to a file in the state folder."""
+    state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (ignored := state_folder() / ".gitignore").exists():  # Some people's home is a repository.
+        replace(ignored, "*\n")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    replace(path, json.dumps(value))
+
+
+def replace(path: Path, text: str, mode: int = 0o600) -> None:
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(text.encode())
+        Path(partial).chmod(mode)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+
+
+def age(path: Path) -> float:
+    """In seconds. Infinite if another hook has just removed it."""
+    try:
+        return time.time() - path.stat().st_mtime
+    except FileNotFoundError:
+        return float("inf")
+
+
+def drop_old_files() -> None:
+    """Turns that no server has taken, and the notes on sessions that nobody has resumed."""
+    for path in state_folder().glob("*/*/*/*"):
+        if age(path) > KEPT_SECONDS:
+            with suppress(OSError):
+                path.unlink()
