@@ -8,7 +8,6 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
-from ipaddress import ip_address
 from typing import Any, Protocol, TypeVar, cast
 
 import httpx
@@ -17,23 +16,15 @@ from websockets.sync import client as blocking_socket
 from websockets.typing import Subprotocol
 
 from crewmind_client.errors import InvalidInput
+from crewmind_client.loopback import is_local
 
 Result = TypeVar("Result")
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
 
-def _is_local(url: str) -> bool:
-    """A proxy that the environment names must not be handed a key that is meant for this machine."""
-    host = httpx.URL(url).host
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def http_client(url: str, kind: type[Http], direct: Callable[[], Any]) -> Http:
     """Given a transport, httpx leaves the environment's proxies alone. Otherwise it sets up all of them at once."""
-    if _is_local(url):
+    if is_local(url):
         return kind(transport=direct())
     try:
         return kind()
@@ -42,7 +33,7 @@ def http_client(url: str, kind: type[Http], direct: Callable[[], Any]) -> Http:
 
 
 def _socket_options(url: str) -> dict[str, Any]:
-    direct = {"proxy": None} if _is_local(url) else {}
+    direct = {"proxy": None} if is_local(url) else {}
     return {"subprotocols": [Subprotocol("graphql-transport-ws")], "max_size": 2**26, **direct}
 
 

@@ -1,0 +1,63 @@
+"""The server, the key and the space that a host's memory goes to."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from crewmind_client.errors import Unauthenticated, Unavailable
+from crewmind_client.hooks.files import digest, keep, state_folder
+
+
+class Destination(NamedTuple):
+    host: str
+    key: str
+    url: str | None
+    home: str
+    """Where the server's address is looked up if there is no `url`. A home outlives a port."""
+    space: str = "shared"
+    subject: str | None = None
+    """In place of each repository's own."""
+    agent: str | None = None
+    """The id of the key's agent, where `connect` has saved it."""
+
+    @property
+    def folder(self) -> Path:
+        """What was observed under one key is never sent under another, which may be another crew's."""
+        return state_folder() / self.host / digest(self.key, self.space)
+
+    def address(self) -> str:
+        if self.url:
+            return self.url.strip().rstrip("/").removesuffix("/graphql")
+        try:
+            return str(json.loads(Path(self.home, "server.json").read_bytes())["url"])
+        except FileNotFoundError as error:
+            raise Unavailable(
+                f"No server is running on the home {self.home}. Start one with `crewmind serve`."
+            ) from error
+
+    def save(self) -> None:
+        keep(saved_file(self.host), self._asdict())
+
+
+def saved_file(host: str) -> Path:
+    return state_folder() / host / "connection.json"
+
+
+def saved(host: str) -> Destination | None:
+    """What `connect --write` left."""
+    return Destination(**json.loads(saved_file(host).read_bytes())) if saved_file(host).exists() else None
+
+
+def as_commands_find(host: str, home: str | None, url: str | None, key: str | None) -> Destination:
+    """From the options, the environment and the home. `.env` is not read, since any repository may hold one."""
+    folder = Path(home or os.environ.get("CREWMIND_HOME") or Path.home() / ".crewmind").expanduser().resolve()
+    url = url or os.environ.get("CREWMIND_URL")
+    key = os.environ.get("CREWMIND_KEY") if key is None else key
+    if key is None and not url and (operators := folder / "admin.key").exists():
+        key = operators.read_text(encoding="utf-8-sig")  # It goes only to the server that it belongs to.
+    if not (key := (key or "").strip()):
+        raise Unauthenticated(f"There is no key. Set CREWMIND_KEY, or run `crewmind connect {host} --write`.")
+    if not (key.isascii() and key.isprintable()):
+        raise Unauthenticated("The key holds characters that no key has.")
+    return Destination(host, key, url, str(folder))
