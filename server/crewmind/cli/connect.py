@@ -1,11 +1,9 @@
-"""Commands that connect MCP hosts."""
+"""Commands that connect coding agents and other MCP hosts."""
 
 import asyncio
 import json
 import shlex
-import sys
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -14,10 +12,17 @@ import typer
 from crewmind.cli.output import say
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import print_json
-from crewmind_client import AsyncClient, AsyncTools, Client, NotFound, subject_header
+from crewmind_client import AsyncClient, AsyncTools, Client, InvalidInput, subject_header
 from crewmind_client.connection import server_url
+from crewmind_client.hooks import commands as hook_commands
+from crewmind_client.hooks.connecting import enrol, host_for, program, set_up
+from crewmind_client.hooks.destination import Destination
+from crewmind_client.hooks.hosts import HOSTS
 
 commands = typer.Typer()
+
+PASSED_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+"""For the commands that the client defines, and parses itself."""
 
 SpaceOption = Annotated[str, typer.Option(help="Where the host's writes go unless a call says otherwise.")]
 SubjectOption = Annotated[str | None, typer.Option(help="Confine the host to one subject.")]
@@ -32,11 +37,22 @@ def connect(
     space: SpaceOption = "shared",
     subject: SubjectOption = None,
     erasure: ErasureOption = False,
+    write: Annotated[bool, typer.Option("--write", help="Merge hooks and tools into the host's settings.")] = False,
+    host: Annotated[str | None, typer.Option(help=f"For --write: {', '.join(HOSTS)}. By default the name.")] = None,
     json: JsonOption = False,
 ) -> None:
-    """Add a member for an MCP host, and print the settings for common hosts."""
+    """Add a member for a coding agent or another MCP host. Print its settings, or write them."""
+    if write:
+        if erasure:
+            raise InvalidInput("--write does not offer the tool that erases. Leave out one of the two.")
+        home = str(remote.server_home.folder)
+        return say(
+            set_up(name, Destination(host_for(name, host), remote.agent_key, remote.url, home, space, subject), json)
+        )
+    if host:
+        raise InvalidInput("--host goes with --write.")
     with Client(remote.server_url, remote.agent_key) as admin:
-        key = _enrol(admin, name, space, subject)
+        key = enrol(admin, name, space, subject)
     query, headers = {"space": space}, {"Authorization": f"Bearer {key}"}
     # A desktop host has no PATH of ours. A home outlives a port, so it is the better way to find the server.
     where = ["--url", remote.url] if remote.url else ["--home", str(remote.server_home.folder)]
@@ -48,12 +64,13 @@ def connect(
         query["erasure"] = "true"
         arguments.append("--erasure")
     http = {"type": "http", "url": f"{server_url(remote.server_url)}/mcp?{urlencode(query)}", "headers": headers}
-    stdio = {"command": str(Path(sys.argv[0]).absolute()), "args": arguments, "env": {"CREWMIND_KEY": key}}
+    stdio = {"command": program(), "args": arguments, "env": {"CREWMIND_KEY": key}}
     if json:
         return print_json({"agent": name, "key": key, "http": http, "stdio": stdio})
     say(f"Added {name}, which writes to the {space} space. Its key is shown only here.")
-    for host, settings in _hosts(http, stdio).items():
-        say(f"\n# {host}\n{settings}")
+    say("For a coding agent that remembers with no tool call, use --write.")
+    for title, settings in _hosts(http, stdio).items():
+        say(f"\n# {title}\n{settings}")
     return None
 
 
@@ -80,17 +97,14 @@ def mcp(
     asyncio.run(serve())
 
 
-def _enrol(admin: Client, name: str, space: str, subject: str | None) -> str:
-    """Checks first what could fail later, so that a mistake leaves no agent behind."""
-    if subject is not None:
-        admin.for_subject(subject).viewer()
-    kinds = {each.name: each.type for each in admin.spaces()}
-    if space not in kinds:
-        raise NotFound(f"There is no space {space!r}. The crew has: {', '.join(kinds)}.")
-    issued = admin.create_agent(name)
-    if kinds[space] == "TEAM":
-        admin.set_access(space, name, "WRITE")
-    return issued.key
+@commands.command(help=hook_commands.HOOK_HELP, add_help_option=False, context_settings=PASSED_ON)
+def hook(context: typer.Context) -> None:
+    raise typer.Exit(hook_commands.run(["hook", *context.args]))
+
+
+@commands.command(help=hook_commands.RELAY_HELP, add_help_option=False, context_settings=PASSED_ON)
+def relay(context: typer.Context) -> None:
+    raise typer.Exit(hook_commands.run(["relay", *context.args]))
 
 
 def _hosts(http: dict[str, Any], stdio: dict[str, Any]) -> dict[str, str]:

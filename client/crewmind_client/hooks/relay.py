@@ -1,0 +1,66 @@
+"""Passes MCP between a host's stdio and the server's /mcp, confined to the repository that the host works in.
+
+The host's settings then need no key and name no repository, and the client's install needs no MCP SDK.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from crewmind_client.errors import CrewmindError, Unavailable
+from crewmind_client.hooks.repository import subject_of
+from crewmind_client.hooks.server import Server, confined
+from crewmind_client.hooks.sessions import only_open_session
+
+VERSION_IN_META = "io.modelcontextprotocol/protocolVersion"
+PARSE_ERROR, INTERNAL_ERROR = -32700, -32603
+
+
+def relay(server: Server, folder: Path) -> None:
+    agreed: dict[str, str] = {}
+    for line in filter(bytes.strip, sys.stdin.buffer):
+        try:
+            message = json.loads(line)
+        except ValueError:
+            _write(_error(PARSE_ERROR, "The line is not JSON."))
+            continue
+        if not (isinstance(message, dict) and "method" in message and "id" in message):
+            continue  # The server keeps no session, so a notification has nothing to act on.
+        try:
+            answer = _forward(server, folder, message, agreed)
+        except CrewmindError as error:
+            answer = _error(INTERNAL_ERROR, str(error))
+        if message["method"] == "initialize" and "result" in answer:
+            agreed["MCP-Protocol-Version"] = answer["result"]["protocolVersion"]
+        _write(answer | {"id": message["id"]})
+
+
+def _forward(server: Server, folder: Path, message: dict[str, Any], agreed: dict[str, str]) -> dict[str, Any]:
+    destination = server.destination
+    subject = destination.subject or subject_of(folder)
+    headers = {"Accept": "application/json, text/event-stream", **agreed, **_routing(message)}
+    headers |= confined(subject, only_open_session(destination, subject))
+    body = server.post(f"/mcp?{urlencode({'space': destination.space})}", json.dumps(message).encode(), headers)
+    try:
+        return dict(json.loads(body))
+    except (ValueError, TypeError) as error:
+        raise Unavailable(f"{destination.address()} answered, and not as Crewmind.") from error
+
+
+def _routing(message: dict[str, Any]) -> dict[str, str]:
+    """Where a request carries its protocol's version, HTTP repeats that, the method and the tool in headers."""
+    match message:
+        case {"method": str(method), "params": {"_meta": dict(meta)} as parameters} if VERSION_IN_META in meta:
+            named = {"Mcp-Name": str(parameters["name"])} if "name" in parameters else {}
+            return {"MCP-Protocol-Version": str(meta[VERSION_IN_META]), "Mcp-Method": method, **named}
+    return {}
+
+
+def _error(code: int, message: str) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}}
+
+
+def _write(message: dict[str, Any]) -> None:
+    print(json.dumps(message), flush=True)
