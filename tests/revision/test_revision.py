@@ -19,6 +19,13 @@ def test_every_version_is_kept_with_its_author_and_reason(ada, curator):
     assert first not in ids(ada.recall("standup") + ada.memories())
 
 
+def test_a_revision_can_cite_other_sources_and_sheds_no_taint_by_it(ada, curator):
+    moved = ada.revise(ada.write(OLD, space="shared", sources=["cal:1"]), OLD, sources=["cal:2"])
+    assert (moved["sources"], ids(ada.memories(sources=["cal:2"]))) == (["cal:2"], [moved["id"]])
+    curator.call("retractSource", "id", source="cal:2", reason="It is forged.")
+    assert ada.revise(moved["id"], OLD, sources=["cal:3"])["status"] == "QUARANTINED"
+
+
 def test_sixteen_revisions_of_one_version_have_one_winner(ada):
     id = ada.write(OLD)
 

@@ -18,7 +18,7 @@ REVISE = Operation[Memory](
     "revise",
     Memory,
     "id: ID!, content: String!, reason: String, tags: [String!], metadata: JSON, category: String, "
-    "occurredAt: DateTime, idempotencyKey: String",
+    "sources: [String!], occurredAt: DateTime, idempotencyKey: String",
 )
 MARK = Operation[Memory](
     "mutation",
@@ -65,13 +65,19 @@ class Memories(Api):
         tags: Sequence[str] | None = None,
         metadata: Any = None,
         category: str | None = None,
+        sources: Sequence[str] | None = None,
         occurred_at: datetime | None = None,
         idempotency_key: str | None = None,
     ) -> Memory:
         """Stores a new version, which has a new id. Raises Conflict if this one is no longer current."""
         changes = {"content": content, "reason": reason, "tags": tags, "metadata": metadata, "category": category}
         return await self._connection.call(
-            REVISE, id=id_of(memory), occurred_at=occurred_at, idempotency_key=idempotency_key, **changes
+            REVISE,
+            id=id_of(memory),
+            sources=sources,
+            occurred_at=occurred_at,
+            idempotency_key=idempotency_key,
+            **changes,
         )
 
     async def mark(

@@ -32,11 +32,12 @@ class RevisionMutations:
         tags: Annotated[list[str] | None, arg("New tags. The old ones by default.")] = None,
         metadata: Annotated[JSON | None, arg("New metadata. The old by default.")] = None,
         category: Annotated[str | None, arg("A new category. The old one by default.")] = None,
+        sources: Annotated[list[str] | None, arg("What it cites now. The old sources by default.")] = None,
         occurred_at: ChangedAt = None,
         idempotency_key: IdempotencyKey = None,
     ) -> Memory:
         view, changes = info.context.view, given(content=content, tags=tags, metadata=metadata, category=category)
-        how = given(reason=reason, occurred_at=occurred_at, idempotency_key=idempotency_key)
+        how = given(reason=reason, sources=sources, occurred_at=occurred_at, idempotency_key=idempotency_key)
         request = parsed(revision.Revision, given(id=id) | changes | how)
         return deliver_written(view, [await view.services[Revisions].revise(view.caller, request)])[0]
 

@@ -8,7 +8,7 @@ from crewmind.auth.lookup import required
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Reason, parsed
+from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Reason, Sources, parsed
 from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
@@ -40,6 +40,7 @@ class Revision(Input):
     tags: Names | None = None
     metadata: Metadata = None
     category: Name | None = None
+    sources: Sources | None = None
     occurred_at: Instant | None = None
     idempotency_key: Name | None = None
 
@@ -105,6 +106,7 @@ class Revisions:
         require_revisable(old)
         inherited = await lineage.inheritance(commit.tx, old.id)
         parents, sources = (inherited.parents, old.sources) if inherit else ({}, [])
+        sources = sources if revision.sources is None else list(dict.fromkeys(revision.sources))
         now, keys = commit.tick(), source_keys(old.crew, sources)
         given = {"tags": revision.tags, "metadata": stored_metadata(revision.metadata), "category": revision.category}
         fresh = {
