@@ -7,6 +7,7 @@ import typer
 import crewmind_client
 from crewmind.cli import admin, audit, browser, connect, data, memories, server
 from crewmind.cli.output import EXIT_CODES, fail
+from crewmind.cli.sync import command as sync
 from crewmind.kit.errors import CrewmindError
 from crewmind_graph.errors import GraphError
 
@@ -18,7 +19,7 @@ def run() -> None:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in (server, memories, data, browser, connect, audit, admin):
+    for module in (server, memories, data, browser, connect, sync, audit, admin):
         app.add_typer(module.commands)
     try:
         app()

@@ -1,0 +1,177 @@
+"""One pass: compares a folder with what is stored, and writes the difference."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from crewmind.cli.sync.documents import Folder, Part
+from crewmind.cli.sync.pairing import Stamp, pair
+from crewmind.kit.errors import CrewmindError
+from crewmind_client import Client, Conflict, Forbidden, InvalidInput, NotFound, runs
+from crewmind_client.connection import new_key
+from crewmind_client.credentials import mask
+from crewmind_client.hooks.files import digest
+from crewmind_client.inputs import NewMemory
+
+TAG = "synced"
+REMOVED = "Its section was removed from the document."
+BATCH, BATCH_CHARACTERS = 100, 500_000
+
+_STORED = """query($filter: MemoryFilter, $after: String, $withdrawn: Boolean!) {
+    memories(filter: $filter, after: $after, first: 200, order: NEWEST_FIRST) {
+        pageInfo { hasNextPage endCursor }
+        nodes {
+            id status subject metadata version
+            ... @include(if: $withdrawn) { versions { version } retractions { id reason undoneAt } }
+        }
+    }
+}"""
+
+
+class Stored(NamedTuple):
+    id: str
+    stamp: Stamp
+    is_active: bool
+    removal: str | None
+    """The retraction with which sync took it out, if nothing else holds it out."""
+
+
+@dataclass
+class Outcome:
+    files: int = 0
+    sections: Counter[str] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Sync:
+    client: Client
+    folder: Folder
+    space: str
+    subject: str | None
+    encoding: str | None
+    outcome: Outcome = field(default_factory=Outcome)
+
+    def run(self) -> Outcome:
+        """Removals come last, so that a pass that is cut short has taken nothing out that only moved."""
+        parts, unread = self._read()
+        stamps = self._stamps(parts)
+        active = [each for each in self._stored(["ACTIVE"]) if each.stamp.file not in unread]
+        withdrawn = list(self._stored(["RETRACTED", "QUARANTINED"]))
+        stored = active + withdrawn
+        pairs = pair(stamps, [each.stamp for each in active], [each.stamp for each in withdrawn])
+        new = []
+        for index, (part, stamp) in enumerate(zip(parts, stamps, strict=True)):
+            old = stored[pairs[index]] if index in pairs else None
+            if old and (old.is_active or old.removal):
+                self._update(old, part, stamp)
+            elif old and old.stamp.text == stamp.text:  # Someone found it wrong, and the document has not changed.
+                self.outcome.sections["withdrawn"] += 1
+            else:
+                new.append(self._memory(part, stamp))
+        self._add(new)
+        kept = set(pairs.values())
+        for gone in (each for index, each in enumerate(active) if index not in kept):
+            with self._for_one(gone.stamp.file):
+                self.client.retract(gone.id, REMOVED)
+                self.outcome.sections["removed"] += 1
+        return self.outcome
+
+    def _read(self) -> tuple[list[Part], set[str]]:
+        """A file that cannot be read keeps the sections that it has."""
+        parts: list[Part] = []
+        unread = set()
+        for document in self.folder.documents():
+            try:
+                parts += list(self.folder.parts(document, self.encoding))
+                self.outcome.files += 1
+            except (CrewmindError, OSError) as error:
+                self.outcome.problems.append(f"{document}: {error}")
+                unread.add(_key(self.folder.name + document))
+        return parts, unread
+
+    def _stamps(self, parts: list[Part]) -> list[Stamp]:
+        """Where the space masks a password, a digest of the text around it must not give it away."""
+        spaces = {each.name: each for each in self.client.spaces()}
+        if (space := spaces.get(self.space)) is None:
+            raise NotFound(f"There is no space {self.space!r}. This agent has: {', '.join(spaces)}.")
+        as_stored = mask if space.type != "PRIVATE" and space.settings.mask_secrets else str
+        return [Stamp(_key(each.file), digest(mask(each.source)), digest(as_stored(each.text))) for each in parts]
+
+    def _stored(self, statuses: list[str]) -> Iterator[Stored]:
+        """The current version of each section that came from this folder."""
+        reader = self.client.in_run(runs.HOUSEKEEPING)
+        filter = {"spaces": [self.space], "subject": self.subject, "tags": [TAG], "statuses": statuses}
+        variables: dict[str, Any] = {"filter": filter, "withdrawn": "ACTIVE" not in statuses}
+        while True:
+            page = reader.graphql(_STORED, variables)["memories"]
+            for node in page["nodes"]:
+                found = _as_stored(node)
+                if found and node["subject"] == self.subject and found.stamp.file.startswith(_key(self.folder.name)):
+                    yield found
+            if not page["pageInfo"]["hasNextPage"]:
+                return
+            variables["after"] = page["pageInfo"]["endCursor"]
+
+    def _update(self, old: Stored, part: Part, stamp: Stamp) -> None:
+        with self._for_one(part.source):
+            if old.removal:
+                self.client.undo_retraction(old.removal)
+            if old.stamp != stamp:
+                # In a run of its own, since it rests on the document and on nothing that this agent has read.
+                self.client.in_run(new_key()).revise(
+                    old.id,
+                    part.content,
+                    reason="Its document changed.",
+                    sources=[part.source],
+                    metadata={"sync": stamp._asdict()},
+                )
+            self.outcome.sections["restored" if old.removal else "unchanged" if old.stamp == stamp else "revised"] += 1
+
+    def _memory(self, part: Part, stamp: Stamp) -> NewMemory:
+        return {
+            "content": part.content,
+            "space": self.space,
+            "subject": self.subject,
+            "sources": [part.source],
+            "tags": [TAG],
+            "metadata": {"sync": stamp._asdict()},
+            "used_none": True,
+        }
+
+    def _add(self, memories: list[NewMemory]) -> None:
+        batch: list[NewMemory] = []
+        for count, memory in enumerate(memories, 1):
+            batch.append(memory)
+            is_full = len(batch) == BATCH or sum(len(each["content"]) for each in batch) > BATCH_CHARACTERS
+            if is_full or count == len(memories):
+                stored = self.client.remember_all(batch)
+                self.outcome.sections.update("added" if each.status == "ACTIVE" else "withdrawn" for each in stored)
+                batch = []
+
+    @contextmanager
+    def _for_one(self, name: str) -> Iterator[None]:
+        """A section that is another agent's, or that has just been changed, holds up no other."""
+        try:
+            yield
+        except (Forbidden, Conflict, NotFound, InvalidInput) as error:
+            self.outcome.problems.append(f"{name.removeprefix(self.folder.name)}: {error}")
+
+
+def _key(file: str) -> str:
+    """As the server gives it back in metadata."""
+    return mask(file)
+
+
+def _as_stored(node: dict[str, Any]) -> Stored | None:
+    if any(each["version"] > node["version"] for each in node.get("versions", ())):
+        return None
+    match node["metadata"]:
+        case {"sync": {"file": str(file), "place": str(place), "text": str(text)}}:
+            standing = [each for each in node.get("retractions", ()) if not each["undoneAt"]]
+            is_ours = node["status"] == "RETRACTED" and [each["reason"] for each in standing] == [REMOVED]
+            removal = standing[0]["id"] if is_ours else None
+            return Stored(node["id"], Stamp(file, place, text), node["status"] == "ACTIVE", removal)
+    return None
