@@ -3,6 +3,7 @@ import { defineConfig } from "vite";
 const server = process.env.CREWMIND_URL ?? "http://127.0.0.1:8765";
 
 export default defineConfig({
+  base: "./", // The server knows its base path, and the build does not.
   build: {
     outDir: "../server/crewmind/console/static",
     emptyOutDir: true,

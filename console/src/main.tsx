@@ -6,6 +6,7 @@ import "./styles/graph.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { createBrowserRouter, RouterProvider, useRouteError } from "react-router";
+import { BASE } from "./api/base";
 import { cache } from "./api/hooks";
 import { Shell } from "./shell/Shell";
 import { Page } from "./ui/layout";
@@ -64,7 +65,9 @@ const views = [
   },
 ];
 
-const router = createBrowserRouter([{ Component: Shell, children: [{ ErrorBoundary: Crash, children: views }] }]);
+const router = createBrowserRouter([{ Component: Shell, children: [{ ErrorBoundary: Crash, children: views }] }], {
+  basename: BASE || "/",
+});
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={cache}>

@@ -1,6 +1,7 @@
 import type { TadaDocumentNode } from "gql.tada";
 import { print } from "graphql";
 import { type ClientOptions, createClient } from "graphql-ws";
+import { BASE } from "./base";
 import { credentials } from "./key";
 
 export class ApiError extends Error {
@@ -18,7 +19,7 @@ interface Reply<Result> {
 }
 
 async function reach(path: string, request: RequestInit): Promise<Response> {
-  const response = await fetch(path, request).catch((cause: Error) => {
+  const response = await fetch(BASE + path, request).catch((cause: Error) => {
     throw new ApiError("UNAVAILABLE", `The server cannot be reached (${cause.message}).`);
   });
   if (!response.ok) throw new ApiError("UNAVAILABLE", `The server answered with HTTP ${response.status}.`);
@@ -44,7 +45,7 @@ export const fetchAttachment = async (path: string) => (await reach(path, { head
 
 export const openSocket = (options: Partial<ClientOptions> = {}) =>
   createClient({
-    url: `${location.origin.replace(/^http/, "ws")}/graphql`,
+    url: `${location.origin.replace(/^http/, "ws")}${BASE}/graphql`,
     connectionParams: credentials(),
     ...options,
   });

@@ -4,13 +4,14 @@ import { createTransport } from "@graphiql/toolkit";
 import { GraphiQL } from "graphiql";
 import { print } from "graphql";
 import { createRoot } from "react-dom/client";
+import { BASE } from "../api/base";
 import { openSocket } from "../api/client";
 import { credentials, storedKey } from "../api/key";
 import { useTheme } from "../shell/theme";
 import { EXAMPLES } from "./examples";
 
 const transport = createTransport({
-  url: "/graphql",
+  url: `${BASE}/graphql`,
   supportedMethods: ["POST"],
   headers: credentials(),
   subscriptionClient: openSocket(),
@@ -24,4 +25,4 @@ function Explorer() {
 }
 
 if (storedKey()) createRoot(document.getElementById("root") as HTMLElement).render(<Explorer />);
-else location.replace("/explorer");
+else location.replace(`${BASE}/explorer`);

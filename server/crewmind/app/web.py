@@ -10,8 +10,10 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.telemetry import TelemetryConfig
 
+from crewmind.app.proxying import BasePath, Cors
 from crewmind.console import console_routes
 from crewmind.graphql.routes import api_routes
+from crewmind.kit.errors import CannotStart
 from crewmind.kit.services import Services
 from crewmind.mcp import McpEndpoint
 from crewmind.recall.service import Recalls
@@ -26,12 +28,14 @@ DRAIN_SECONDS = 30
 
 
 def create_app(services: Services) -> FastAPI:
-    mcp = McpEndpoint(services[Settings].allowed_origins)
+    settings = services[Settings]
+    origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
+    mcp = McpEndpoint(origins)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Services]]:
         tasks = [asyncio.create_task(services[Receipts].keep_flushing())]
-        if services[Settings].background_work:
+        if settings.background_work:
             tasks.append(asyncio.create_task(services[Workers].keep_working()))
         async with mcp.running(app):
             yield {"services": services}
@@ -42,11 +46,23 @@ def create_app(services: Services) -> FastAPI:
     # FastAPI's own telemetry would record paths and errors' messages.
     quiet: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False, telemetry=quiet)
-    app.router.routes += api_routes().routes
+    app.router.routes += api_routes(origins).routes
+    app.add_route("/livez", _liveness)
     app.add_route("/readyz", _readiness)
     app.router.routes += mcp.routes
-    app.router.routes += console_routes()
+    app.router.routes += console_routes(settings.base_path)
+    if origins:
+        app.add_middleware(Cors, origins)
+    if settings.base_path:
+        if any(getattr(route, "path", None) == settings.base_path for route in app.router.routes):
+            raise CannotStart(f"base_path cannot be {settings.base_path}, which is one of the server's own paths.")
+        app.add_middleware(BasePath, settings.base_path)
     return app
+
+
+async def _liveness(request: Request) -> JSONResponse:
+    """It asks nothing of the database: restarting the server would not mend that."""
+    return JSONResponse({"alive": True})
 
 
 async def _readiness(request: Request) -> JSONResponse:

@@ -6,7 +6,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
@@ -29,10 +29,16 @@ _GUIDE_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
 
 
-def console_routes() -> list[BaseRoute]:
+def console_routes(base_path: str) -> list[BaseRoute]:
+    async def console(request: Request) -> Response:
+        return _page("index.html", _CONSOLE_POLICY, base_path)
+
+    async def graphiql(request: Request) -> Response:
+        return _page("graphiql.html", _GRAPHIQL_POLICY, base_path)
+
     addresses = ["/", *(f"/{view}{rest}" for view in VIEWS for rest in ("", "/{rest:path}"))]
-    routes: list[BaseRoute] = [Route(address, _console) for address in addresses]
-    routes.append(Route("/graphiql", _graphiql))
+    routes: list[BaseRoute] = [Route(address, console) for address in addresses]
+    routes.append(Route("/graphiql", graphiql))
     # Browser fetches these from its own origin. They are the same for everyone, so any origin may.
     anywhere = Middleware(CORSMiddleware, allow_origins=["*"], allow_headers=["*"])
     files = [Route("/guide.html", _guide), Route("/crewmind.grass", _style)]
@@ -40,14 +46,6 @@ def console_routes() -> list[BaseRoute]:
     if STATIC.exists():
         routes.append(Mount("/assets", GZipMiddleware(_Assets(directory=STATIC / "assets"), compresslevel=1)))
     return routes
-
-
-async def _console(request: Request) -> Response:
-    return _page("index.html", _CONSOLE_POLICY)
-
-
-async def _graphiql(request: Request) -> Response:
-    return _page("graphiql.html", _GRAPHIQL_POLICY)
 
 
 async def _guide(request: Request) -> Response:
@@ -58,11 +56,13 @@ async def _style(request: Request) -> Response:
     return Response(browser.style_sheet(), media_type="application/octet-stream", headers=_HEADERS)
 
 
-def _page(name: str, policy: str) -> Response:
+def _page(name: str, policy: str, base_path: str) -> Response:
+    """The build names its assets relatively, and a view's address may be of any depth."""
     if not (STATIC / name).exists():
         return PlainTextResponse("The console is not built. Run `scripts/install`, and start again.", 503)
     headers = _HEADERS | {"Content-Security-Policy": policy, "Cache-Control": "no-cache"}
-    return FileResponse(STATIC / name, headers=headers)
+    page = (STATIC / name).read_text("utf-8").replace('"./assets/', f'"{base_path}/assets/')
+    return HTMLResponse(page, headers=headers)
 
 
 class _Assets(StaticFiles):

@@ -46,7 +46,7 @@ log = logging.getLogger(__name__)
 _TOO_LARGE = f"The request has more than {limits.BODY_BYTES:,} bytes."
 
 
-def api_routes() -> APIRouter:
+def api_routes(allowed_origins: list[str]) -> APIRouter:
     schema, router = Schema(), APIRouter()
 
     async def graphql(request: Request) -> Response:
@@ -80,6 +80,7 @@ def api_routes() -> APIRouter:
         subscription_protocols=[GRAPHQL_TRANSPORT_WS_PROTOCOL],
         max_subscriptions_per_connection=limits.SUBSCRIPTIONS_PER_CONNECTION,
     )
+    sockets.allowed_origins = allowed_origins
     router.routes += [route for route in sockets.routes if not hasattr(route, "methods")]
     return router
 

@@ -27,7 +27,7 @@ _STATUS = {"UNAUTHENTICATED": 401, "FORBIDDEN": 403, "INVALID_INPUT": 400, "LIMI
 
 class McpEndpoint:
     def __init__(self, allowed_origins: Sequence[str]) -> None:
-        self._allowed_origins = {origin.lower().rstrip("/") for origin in allowed_origins}
+        self._allowed_origins = allowed_origins
         self.routes: list[BaseRoute] = [Route("/mcp", self), Route("/mcp/", self)]
         server = mcp_server(lambda context: context.request.scope["tools"])  # type: ignore[union-attr]
         self._requests = StreamableHTTPSessionManager(server, stateless=True, json_response=True)

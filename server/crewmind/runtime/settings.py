@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, model_validator
+from pydantic import AfterValidator, AnyHttpUrl, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from crewmind.kit.errors import CannotStart
@@ -45,6 +45,9 @@ class Settings(BaseSettings):
     config: Path | None = None
     host: str = "127.0.0.1"
     port: int = Field(8765, ge=0, le=65535)
+    base_path: Annotated[
+        str, Field(pattern=r"^(/[\w~-][\w.~-]*)*/?$"), AfterValidator(lambda path: path.rstrip("/"))
+    ] = ""
     allowed_origins: list[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9+.-]*://[^/\s*]+/?$")]] = []
 
     neo4j_uri: str | None = Field(None, pattern=r"^(bolt|neo4j)(\+s|\+ssc)?://")
