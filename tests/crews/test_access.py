@@ -151,3 +151,12 @@ def test_an_admin_cannot_lock_its_crew_out(admin):
             admin.call("updateAgent", "id", agent="admin", **change)
     with refused("CONFLICT"):
         admin.call("revokeKeys", agent="admin")
+
+
+def test_a_new_name_loses_the_spaces_around_it(admin, operator):
+    assert operator.call("createCrew", "agent { crew { name } }", name=" ops\n")["agent"]["crew"] == {"name": "ops"}
+    assert admin.call("createAgent", "agent { name }", name=" ops ") == {"agent": {"name": "ops"}}
+    assert admin.call("createSpace", "name", name="ops\u00a0") == {"name": "ops"}
+    for operation, name in (("createAgent", "ops "), ("createSpace", " ops "), ("createSpace", " private")):
+        with refused("CONFLICT"):
+            admin.call(operation, "__typename", name=name)

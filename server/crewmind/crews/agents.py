@@ -8,7 +8,7 @@ from crewmind.auth.lookup import managed_agent
 from crewmind.crews.keys import IssuedKey, Keys, add_key
 from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Input, Name, Share, checked
+from crewmind.kit.inputs import Input, NewName, Share, checked
 from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
@@ -56,11 +56,11 @@ class Crews:
             if not caller.agent.operator:
                 raise Forbidden("Only the operator may create a crew.")
             caller.require(Role.ADMIN)
-            checked(Name, name, "name")
+            trimmed = checked(NewName, name, "name")
             if earlier := await self.keys.issued_before(commit.tx, ticket, idempotency_key):
                 return earlier
             await ticket.keep(commit.tx, key_id := new_id())
-            issued = await self._found_crew(commit.tx, name, key_id, self.keys.secret_for(key_id, idempotency_key))
+            issued = await self._found_crew(commit.tx, trimmed, key_id, self.keys.secret_for(key_id, idempotency_key))
             commit.record(Action.CREW_CREATED, caller.id, target=issued.agent.crew)
             return issued
 
@@ -71,12 +71,12 @@ class Crews:
 
         async def work(commit: Commit, caller: Caller) -> IssuedKey:
             caller.require(Role.ADMIN)
-            checked(Name, name, "name")
+            trimmed = checked(NewName, name, "name")
             if earlier := await self.keys.issued_before(commit.tx, ticket, idempotency_key):
                 return earlier
-            if await agents.by_name(commit.tx, caller.crew, name):
-                raise Conflict(f"The crew already has an agent named {name!r}.")
-            agent = Agent(id=new_id(), crew=caller.crew, name=name, role=role, created_at=commit.tick())
+            if await agents.by_name(commit.tx, caller.crew, trimmed):
+                raise Conflict(f"The crew already has an agent named {trimmed!r}.")
+            agent = Agent(id=new_id(), crew=caller.crew, name=trimmed, role=role, created_at=commit.tick())
             await enrol(commit, caller.id, agent, caller.space("shared"))
             await ticket.keep(commit.tx, key_id := new_id())
             return await add_key(commit, caller.id, agent, key_id, self.keys.secret_for(key_id, idempotency_key))

@@ -12,7 +12,7 @@ from crewmind.auth.lookup import managed_agent
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, NotFound
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Input, Name, Share, checked
+from crewmind.kit.inputs import Input, NewName, Share, checked
 from crewmind.kit.services import service
 from crewmind.policy.space_settings import SpaceSettings
 from crewmind.store.actions import Action
@@ -65,15 +65,15 @@ class Spaces:
 
         async def work(commit: Commit, caller: Caller) -> Space:
             caller.require(Role.ADMIN)
-            checked(Name, name, "name")
+            trimmed = checked(NewName, name, "name")
             existing = await spaces.common(commit.tx, caller.crew)
             if id := await ticket.earlier(commit.tx):
                 return next(space for space in existing if space.id == id)
-            if name == "private" or any(space.name == name for space in existing):
-                raise Conflict(f"The crew already has a space named {name!r}.")
+            if trimmed == "private" or any(space.name == trimmed for space in existing):
+                raise Conflict(f"The crew already has a space named {trimmed!r}.")
             if len(existing) > limits.TEAM_SPACES:
                 raise LimitExceeded(f"A crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
-            space = Space(id=new_id(), crew=caller.crew, name=name, type=SpaceType.TEAM)
+            space = Space(id=new_id(), crew=caller.crew, name=trimmed, type=SpaceType.TEAM)
             await spaces.create(commit.tx, space)
             await spaces.grant(commit.tx, space.id, caller.id, write=True)
             await ticket.keep(commit.tx, space.id)

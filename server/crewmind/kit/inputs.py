@@ -78,6 +78,8 @@ def _metadata(value: object) -> object:
 Text = Annotated[str, AfterValidator(_text)]
 Content = Annotated[Text, at_most(limits.CONTENT_CHARACTERS, "characters")]
 Name = Annotated[Text, at_most(limits.NAME_CHARACTERS, "characters")]
+NewName = Annotated[Name, AfterValidator(str.strip)]
+"""Of a crew, agent or space. With spaces around it, it would pass for another on every screen."""
 Source = Annotated[Text, at_most(limits.SOURCE_CHARACTERS, "characters")]
 Reason = Annotated[Text, at_most(limits.REASON_CHARACTERS, "characters")]
 SearchText = Annotated[Text, at_most(limits.SEARCH_CHARACTERS, "characters")]
