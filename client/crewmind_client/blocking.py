@@ -203,6 +203,7 @@ class Client:
     set_access = _blocking(AsyncClient.set_access)
     set_policy = _blocking(AsyncClient.set_policy)
     set_space_settings = _blocking(AsyncClient.set_space_settings)
+    preview_retention = _blocking(AsyncClient.preview_retention)
 
     change_cursor = _blocking(AsyncClient.change_cursor)
     recent_changes = _blocking(AsyncClient.recent_changes)

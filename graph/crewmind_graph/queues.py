@@ -42,6 +42,10 @@ class Queue(Generic[Item]):
         rows = await runner.run(f"{self._match} RETURN n.crew AS crew, count(*) AS count", **self.parameters)
         return {row["crew"]: row["count"] for row in rows}
 
+    async def ids(self, runner: Runner) -> list[str]:
+        rows = await runner.run(f"{self._match} RETURN collect(n.id) AS ids", **self.parameters)
+        return list(rows[0]["ids"])
+
     async def batches(
         self, runner: Runner, target: Target, skipped: Collection[str], size: int
     ) -> AsyncIterator[list[Item]]:

@@ -40,3 +40,21 @@ def test_retention_is_off_until_a_space_sets_it(ada, clock):
     kept.append(ada.write("New episode.", kind="EPISODIC"))
     assert ada.work("SWEEP") == {"SWEEP": 1}
     assert ids(ada.memories()) == kept
+
+
+def test_a_retentions_preview_counts_what_the_sweep_then_removes(admin, ada, clock):
+    old = ada.write("The limit is 100.", space="shared")
+    ada.revise(old, "The limit is 500.")
+    ada.remember_all(
+        {"content": "Kept.", "space": "shared", **each} for each in ({"pinned": True}, {"kind": "EPISODIC"})
+    )
+    clock.advance(days=3)
+    ada.write("New.", space="shared")
+    retention = [{"kind": "SEMANTIC", "days": 2}]
+    assert admin.call("retentionPreview", space="shared", retention=retention) == 2
+    assert ada.call("retentionPreview", space="private", retention=retention) == 0
+    with refused("FORBIDDEN"):
+        ada.call("retentionPreview", space="shared", retention=retention)
+    admin.configure("shared", retention=retention)
+    admin.work("SWEEP")
+    assert contents(ada.memories(statuses=["ACTIVE", "SUPERSEDED"])) == ["Kept.", "Kept.", "New."]

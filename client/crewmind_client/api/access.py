@@ -1,11 +1,12 @@
 """Crews, agents, keys and spaces."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 from crewmind_client.api import Api
 from crewmind_client.enums import Permission, Role
 from crewmind_client.errors import NotFound
-from crewmind_client.inputs import PolicyChange, SettingsChange
+from crewmind_client.inputs import PolicyChange, RetentionRule, SettingsChange
 from crewmind_client.models import Agent, IssuedKey, Key, Named, Space
 from crewmind_client.operation import Operation
 
@@ -34,6 +35,7 @@ CREATE_SPACE = Operation[Space]("mutation", "createSpace", Space, _NEW)
 SET_ACCESS = Operation[Space]("mutation", "setAccess", Space, "space: String!, agent: String!, permission: Permission!")
 SET_POLICY = Operation[Space]("mutation", "setPolicy", Space, "space: String!, policy: PolicyInput!")
 SET_SETTINGS = Operation[Space]("mutation", "setSpaceSettings", Space, "space: String!, settings: SpaceSettingsInput!")
+PREVIEW_RETENTION = Operation[int]("query", "retentionPreview", int, "space: String!, retention: [RetentionInput!]!")
 
 
 class Access(Api):
@@ -97,3 +99,7 @@ class Access(Api):
     async def set_space_settings(self, space: str, **settings: Unpack[SettingsChange]) -> Space:
         """Changes a space's thresholds for the memory lifecycle."""
         return await self._connection.call(SET_SETTINGS, space=space, settings=settings)
+
+    async def preview_retention(self, space: str, retention: Sequence[RetentionRule]) -> int:
+        """How many memories a space would lose at once if it were given this retention."""
+        return await self._connection.call(PREVIEW_RETENTION, space=space, retention=retention)

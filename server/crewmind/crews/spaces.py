@@ -121,12 +121,7 @@ class Spaces:
         changes = change.model_dump(mode="json", exclude_unset=True)
 
         async def work(commit: Commit, caller: Caller) -> Space:
-            if name == "private":
-                caller.require_writer()
-                caller.require_unconfined()
-                space = caller.space(name)
-            else:
-                space = await _managed_space(commit.tx, caller, name)
+            space = await configurable_space(commit.tx, caller, name)
             space = space.model_copy(update={"settings": json.dumps(json.loads(space.settings) | changes)})
             await spaces.update(commit.tx, space)
             commit.record(Action.SETTINGS_SET, caller.id, space=space.id, detail=changes)
@@ -139,6 +134,15 @@ def permission_in(caller: Caller, space: Space) -> Permission:
     if space.id in caller.writable and caller.agent.role.writes:
         return Permission.WRITE
     return Permission.READ if space.id in caller.spaces else Permission.NONE
+
+
+async def configurable_space(runner: Runner, caller: Caller, name: str) -> Space:
+    """A writer sets its own private space, and an admin the common ones."""
+    if name != "private":
+        return await _managed_space(runner, caller, name)
+    caller.require_writer()
+    caller.require_unconfined()
+    return caller.space(name)
 
 
 async def _managed_space(runner: Runner, caller: Caller, name: str) -> Space:

@@ -44,7 +44,7 @@ BATCHED = {
 HEAVY = {
     "MemoryConnection": {"totalCount": 100, "counts": 100},
     "Memory": {"family": 500},
-    "Query": {"subjects": 500, "story": 500, "export": 10_000, "verifyAudit": 10_000},
+    "Query": {"subjects": 500, "retentionPreview": 500, "story": 500, "export": 10_000, "verifyAudit": 10_000},
 }
 """Their work grows with the store, however little they return."""
 

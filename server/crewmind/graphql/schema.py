@@ -16,7 +16,7 @@ from crewmind.graphql.guard import Guard
 from crewmind.graphql.handles import accept_handles
 from crewmind.graphql.metering import meter
 from crewmind.kit.schema import read_field
-from crewmind.lifecycle.schema import LifecycleMutations
+from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
 from crewmind.memories.schema import MemoryMutations, MemoryQueries
 from crewmind.ops.schema import WorkerMutations, WorkerQueries
 from crewmind.promotion.schema import PromotionMutations, PromotionQueries
@@ -32,6 +32,7 @@ class Query(
     TransferQueries,
     ChangeQueries,
     WorkerQueries,
+    LifecycleQueries,
     AuditQueries,
     RetractionQueries,
     ConflictQueries,

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
+from crewmind.crews.spaces import configurable_space
 from crewmind.erasure.removal import delete_objects, remove, with_outlived
 from crewmind.kit.clock import Clock
 from crewmind.kit.services import service
-from crewmind.policy.space_settings import settings_of
+from crewmind.policy.space_settings import SpaceSettings, settings_of
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.runtime.settings import Settings
 from crewmind.sessions.summaries import Summaries
@@ -42,7 +44,7 @@ class Expiry(Worker):
         now = self.clock()
         queues = [lifecycle.expired(now)]
         for space in await spaces.with_retention(self.database, crew):
-            queues += _past_retention(space, now)
+            queues += _past_retention(space, settings_of(space), now)
         return [Chore(lifecycle.REPRIEVED, self._lift_expiry), *(Chore(queue, self._expire) for queue in queues)]
 
     async def tidy_up(self) -> None:
@@ -53,6 +55,12 @@ class Expiry(Worker):
         await self.ledger.bring_up_to_date()
         await delete_objects(self.database, self.objects, self.clock())
 
+    async def preview(self, caller: Caller, name: str, settings: SpaceSettings) -> int:
+        """How many memories the next sweep would remove under these settings' retention."""
+        space = await configurable_space(self.database, caller, name)
+        due = [id for queue in _past_retention(space, settings, self.clock()) for id in await queue.ids(self.database)]
+        return len(await with_outlived(self.database, due))
+
     async def _expire(self, batch: Sequence[Memory]) -> int:
         """Since the batch was read, one may have been pinned or renewed, or its space's retention changed."""
         ids = [memory.id for memory in batch]
@@ -60,7 +68,7 @@ class Expiry(Worker):
         async def work(commit: Commit) -> tuple[int, list[str]]:
             queues = [lifecycle.expired(commit.now)]
             for space in (await spaces.by_ids(commit.tx, list({memory.space for memory in batch}))).values():
-                queues += _past_retention(space, commit.now)
+                queues += _past_retention(space, settings_of(space), commit.now)
             due = {memory.id for queue in queues for memory in await queue.still_waiting(commit.tx, ids)}
             return len(due), await remove(commit, Action.MEMORY_EXPIRED, None, await with_outlived(commit.tx, due))
 
@@ -81,6 +89,6 @@ class Expiry(Worker):
         return await self.writer.maintain(batch[0].crew, work)
 
 
-def _past_retention(space: Space, now: datetime) -> list[Queue[Memory]]:
-    rules = settings_of(space).retention
+def _past_retention(space: Space, settings: SpaceSettings, now: datetime) -> list[Queue[Memory]]:
+    rules = settings.retention
     return [lifecycle.past_retention(space.id, rule.kind, now - timedelta(days=rule.days)) for rule in rules]

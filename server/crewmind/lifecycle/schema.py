@@ -1,13 +1,32 @@
-"""Decay and the archive in GraphQL."""
+"""Decay, retention and the archive in GraphQL."""
+
+from typing import Annotated
 
 import strawberry
 
 from crewmind.auth.view import Info
+from crewmind.crews.schema import RetentionInput
 from crewmind.kit.clock import Clock
-from crewmind.kit.schema import MemoryIds, extends, resolves
+from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import MemoryIds, SpaceName, arg, extends, given, resolves
 from crewmind.lifecycle import decay
+from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.schema import Memory
+from crewmind.policy.space_settings import SpaceSettings
+
+
+@strawberry.type
+class LifecycleQueries:
+    @resolves("How many memories a retention would remove at once, with their versions. For whoever may set it.")
+    async def retention_preview(
+        self,
+        info: Info,
+        space: SpaceName,
+        retention: Annotated[list[RetentionInput], arg("As for `setSpaceSettings`.")],
+    ) -> int:
+        view, settings = info.context.view, parsed(SpaceSettings, given(retention=retention))
+        return await view.services[Expiry].preview(view.caller, space, settings)
 
 
 @strawberry.type
