@@ -175,6 +175,7 @@ class Client:
     quarantine_suspects = _blocking(AsyncClient.quarantine_suspects)
     undo_retraction = _blocking(AsyncClient.undo_retraction)
     retraction = _blocking(AsyncClient.retraction)
+    reached = _iterating(AsyncClient.reached)
     retractions = _iterating(AsyncClient.retractions)
     forget = _blocking(AsyncClient.forget)
     erase_subject = _blocking(AsyncClient.erase_subject)

@@ -377,6 +377,7 @@ class RetractionDetails(Retraction):
     restated: list[Memory]
     suspect_count: int
     suspects: list[Memory]
+    held_by_others_count: int
     rechecks: list[Recheck]
     awaited: list[Awaited]
     correction: Memory | None

@@ -164,6 +164,20 @@ async def fetch(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, M
     return {memory.id: memory for memory in parse(rows)}
 
 
+async def page_of(runner: Runner, scope: Scope, ids: Sequence[str], after: datetime | None, limit: int) -> list[Memory]:
+    """The readable ones among these, in the order that they were recorded."""
+    rows = await runner.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
+            WITH m WHERE {visible("m")} AND ($after IS NULL OR m.createdAt > $after)
+            WITH m ORDER BY m.createdAt LIMIT $limit RETURN {MEMORY} AS memory""",
+        **scope.parameters,
+        ids=ids,
+        after=after,
+        limit=limit,
+    )
+    return parse(rows)
+
+
 async def ids_starting_with(runner: Runner, scope: Scope, prefixes: Sequence[str]) -> dict[str, list[str]]:
     """The readable ids, for each prefix that has any."""
     rows = await runner.run(

@@ -102,6 +102,17 @@ async def free(tx: Runner, task: str, retraction: str, ids: Sequence[str]) -> No
     )
 
 
+async def held_by_others(runner: Runner, retraction: str) -> list[str]:
+    """What it has released or was undone for, and another retraction still covers."""
+    rows = await runner.run(
+        """MATCH (r:Retraction {id: $id})-[:ONCE_RETRACTED|ONCE_QUARANTINED]->(m:Memory)
+           WITH DISTINCT m, [(m)<-[:RETRACTED|QUARANTINED]-(holder) | holder.id] AS holders
+           WHERE holders <> [] AND NOT $id IN holders RETURN m.id AS id""",
+        id=retraction,
+    )
+    return [row["id"] for row in rows]
+
+
 async def released_from(runner: Runner, retraction: str) -> set[str]:
     rows = await runner.run("MATCH (:Retraction {id: $id})-[:ONCE_QUARANTINED]->(m) RETURN m.id AS id", id=retraction)
     return {row["id"] for row in rows}

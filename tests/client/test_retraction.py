@@ -195,3 +195,22 @@ def test_the_chat(server, model, admin, ada, price):
     say("later", "What is the budget?")
     standing = {each["content"]: each["suspect"] for each in ada.memories("content suspect", subject="dana")}
     assert (CORRECTED in standing, any(standing.values()), set(NOTES) & set(standing)) == (True, False, set())
+
+
+def test_a_reach_is_paged_and_says_what_another_retraction_still_holds(connect, ada, bob):
+    client = connect(ada)
+    price, date = ada.write("Hinges cost 4 euros.", space="shared"), ada.write("The van comes on Monday.")
+    bob.write("A private plan.", derivedFrom=[price])
+    made = client.remember_all({"content": f"Step {n}.", "derived_from": [price, date][: n % 2 + 1]} for n in range(5))
+    retraction = client.retract(price, "The invoice differs.")
+    client.retract(date, "It was moved.")
+
+    def reached(part):
+        return [each.id for each in client.reached(retraction, part, page_size=2)]
+
+    assert (reached("RETRACTED"), reached("DECLARED")) == ([price], [each.id for each in made])
+    client.release(retraction, made[:2])
+    assert reached("HELD_BY_OTHERS") == [made[1].id]
+    client.undo_retraction(retraction)
+    assert reached("HELD_BY_OTHERS") == [made[1].id, made[3].id]
+    assert client.retraction(retraction).held_by_others_count == 2

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE
+from crewmind_client.enums import RetractionPart
 from crewmind_client.errors import InvalidInput
 from crewmind_client.inputs import Reference, References, id_of, ids_of
 from crewmind_client.models import Erasure, Memory, Page, Retraction, RetractionDetails
@@ -26,6 +27,9 @@ QUARANTINE_SUSPECTS = Operation[RetractionDetails](
     "mutation", "quarantineSuspects", RetractionDetails, "retractionId: ID!"
 )
 RETRACTION = Operation[RetractionDetails | None]("query", "retraction", RetractionDetails | None, "id: ID!")
+REACHED = Operation[Page[Memory]](
+    "query", "reached", Page[Memory], "part: RetractionPart!, first: Int, after: String", within=RETRACTION
+)
 RETRACTIONS = Operation[Page[Retraction]]("query", "retractions", Page[Retraction], "first: Int, after: String")
 FORGET = Operation[Erasure]("mutation", "forget", Erasure, f"ids: [ID!]!, {_REACH}", once=True)
 ERASE_SUBJECT = Operation[Erasure]("mutation", "eraseSubject", Erasure, f"subject: String!, {_REACH}", once=True)
@@ -91,6 +95,12 @@ class Retractions(Api):
     async def retraction(self, retraction: str | Retraction) -> RetractionDetails | None:
         """A retraction with the readable memories that it covers."""
         return await self._connection.call(RETRACTION, id=_id(retraction))
+
+    def reached(
+        self, retraction: str | Retraction, part: RetractionPart, *, page_size: int = PAGE_SIZE
+    ) -> AsyncGenerator[Memory, None]:
+        """All the readable memories in one part of a retraction's reach, oldest first."""
+        return self._connection.pages(REACHED, id=_id(retraction), part=part, first=page_size)
 
     def retractions(self, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[Retraction, None]:
         """The retractions that this agent may see, latest first."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from crewmind.auth.caller import Caller
-from crewmind.kit import limits, paging
+from crewmind.kit import paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.inputs import HitCount, Instant, Name, PageSize, checked
 from crewmind.kit.paging import Page
@@ -75,13 +75,12 @@ class MemoryReader:
     async def by_ids(self, caller: Caller, ids: Sequence[str]) -> dict[str, Memory]:
         return await memories.fetch(self.database, caller.scope(self.clock()), ids) if ids else {}
 
-    async def first_readable(self, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:
-        found: list[Memory] = []
-        for start in range(0, len(ids) if checked(PageSize, first, "first") else 0, limits.PAGE):
-            found += (await self.by_ids(caller, ids[start : start + limits.PAGE])).values()
-            if len(found) >= first:
-                break
-        return sorted(found[:first], key=lambda memory: memory.created_at)
+    async def page_of(self, caller: Caller, ids: Sequence[str], first: int, after: str | None = None) -> Page[Memory]:
+        """The readable ones among these, in the order that they were recorded."""
+        start = None if after is None else paging.time_cursor(after)
+        limit = checked(PageSize, first, "first") + 1
+        found = await memories.page_of(self.database, caller.scope(self.clock()), ids, start, limit) if ids else []
+        return paging.cut(found, first, lambda memory: memory.created_at)
 
     async def related(self, caller: Caller, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:
         return await lineage.related(self.database, caller.scope(self.clock()), ids, pattern)

@@ -274,7 +274,7 @@ async def along(memory: Memory, pattern: str, only_active: bool = False) -> list
 
 
 async def deliver_readable(view: View, ids: Sequence[str], first: int, via: Via = Via.LIST) -> list[Memory]:
-    return deliver(view, await view.services[MemoryReader].first_readable(view.caller, ids, first), via)
+    return deliver(view, (await view.services[MemoryReader].page_of(view.caller, ids, first)).items, via)
 
 
 @strawberry.input(description="An image, audio clip or other file. The memory's content is its caption.")

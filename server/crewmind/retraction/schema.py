@@ -21,6 +21,7 @@ from crewmind.kit.schema import (
     IdempotencyKey,
     MemoryId,
     MemoryIds,
+    PageInfo,
     arg,
     connection,
     doc,
@@ -34,9 +35,16 @@ from crewmind.retraction import service as retraction
 from crewmind.retraction.reach import Reach
 from crewmind.retraction.rechecks import Answer, Rechecks
 from crewmind.retraction.release import Releases
-from crewmind.retraction.service import Retractions
+from crewmind.retraction.service import Part, Retractions
 from crewmind.store.receipts import Via
 from crewmind_graph import lineage
+
+strawberry.enum(
+    Part,
+    name="RetractionPart",
+    description="The quarantined are RESTATED, or else DECLARED, which includes what failed a recheck. "
+    "HELD_BY_OTHERS is what this retraction has let go of, and another still covers.",
+)
 
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
 StillHolds = Annotated[bool, arg("Yes clears it. No quarantines it, and its readers are asked next.")]
@@ -62,6 +70,12 @@ class Recheck:
 class Awaited:
     agent: Agent = doc("The agent.")
     rechecks: int = doc("How many of its memories are in question now.")
+
+
+@strawberry.type(description="One page of a part of a retraction's reach.")
+class ReachPage:
+    nodes: list[Memory] = doc("Those that the caller can read, oldest first.")
+    page_info: PageInfo = doc("Where this page ends.")
 
 
 @strawberry.type(description="A retraction and its reach. Its counts and readers span all spaces.")
@@ -131,6 +145,19 @@ class Retraction:
     async def suspects(self, first: First = limits.PAGE) -> list[Memory]:
         ids = await self.view.services[Retractions].suspects(self.reach)
         return await deliver_readable(self.view, ids, first, Via.REVIEW)
+
+    @resolves("How many that it has released, or covered until it was undone, another retraction still covers.")
+    async def held_by_others_count(self) -> int:
+        return len(await self.view.services[Retractions].part_of(self.reach, Part.HELD_BY_OTHERS))
+
+    @resolves("All of one part of its reach, by pages. For a dry run's next page, make the dry run again.")
+    async def reached(
+        self, part: Annotated[Part, arg("Which part.")], first: First = 50, after: After = None
+    ) -> ReachPage:
+        view, ids = self.view, await self.view.services[Retractions].part_of(self.reach, part)
+        page = await view.services[MemoryReader].page_of(view.caller, ids, first, after)
+        via = Via.REVIEW if part is Part.SUSPECT else Via.LIST
+        return ReachPage(nodes=deliver(view, page.items, via), page_info=PageInfo.of(page))
 
     @resolves("The rechecks that it is waiting for, as far as the caller can read their memories, oldest first.")
     async def rechecks(self, first: First = limits.PAGE) -> list[Recheck]:

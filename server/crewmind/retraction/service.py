@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
+from enum import StrEnum
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
@@ -44,6 +45,14 @@ from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.records import NEVER
 from crewmind_graph.retractions import Retraction, Ring
+
+
+class Part(StrEnum):
+    RETRACTED = "RETRACTED"
+    DECLARED = "DECLARED"
+    RESTATED = "RESTATED"
+    SUSPECT = "SUSPECT"
+    HELD_BY_OTHERS = "HELD_BY_OTHERS"
 
 
 class _Request(Input):
@@ -168,6 +177,19 @@ class Retractions:
 
     async def suspects(self, reach: Reach) -> Sequence[str]:
         return reach.suspects if reach.dry_run else await suspects.of_retraction(self.database, reach.retraction.id)
+
+    async def part_of(self, reach: Reach, part: Part) -> Sequence[str]:
+        match part:
+            case Part.RETRACTED:
+                return reach.retracted
+            case Part.DECLARED:
+                return list(set(reach.quarantined).difference(await self.restated(reach)))
+            case Part.RESTATED:
+                return await self.restated(reach)
+            case Part.SUSPECT:
+                return await self.suspects(reach)
+            case Part.HELD_BY_OTHERS:
+                return await retractions.held_by_others(self.database, reach.retraction.id)
 
     async def reason_of(self, caller: Caller, retraction: Retraction) -> str | None:
         """A reason may quote what it retracts, so it is shown only to those who can read that."""
