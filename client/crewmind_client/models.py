@@ -187,6 +187,7 @@ class MemoryCount(Model):
 
 class Counts(Model):
     total_count: int
+    unchecked_count: int
     counts: list[MemoryCount]
 
 
@@ -351,6 +352,7 @@ class PromotionDetails(Promotion):
     replaces: Memory | None
     witnesses: list[Witness]
     conflicts: list[Memory]
+    conflicts_checked: bool
 
 
 class Awaited(Model):

@@ -247,7 +247,8 @@ async def tally(runner: Runner, selection: Selection) -> list[Row]:
     return await runner.run(
         f"""UNWIND $spaceIn AS space
             CALL (space) {{ {_anchor(selection, "createdAt")} AND {selection.matches("m")} RETURN m }}
-            RETURN space, m.kind AS kind, m.tier AS tier, m.status AS status, count(*) AS count
+            RETURN space, m.kind AS kind, m.tier AS tier, m.status AS status, count(*) AS count,
+                   count(m.uncheckedSince) AS unchecked
             ORDER BY space, kind, tier, status""",
         **selection.parameters,
     )

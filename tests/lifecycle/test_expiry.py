@@ -1,6 +1,6 @@
 """TTLs and retention."""
 
-from tests.api import ids, refused
+from tests.api import contents, ids, refused
 
 
 def test_a_ttl_hides_a_memory_at_once_and_its_lineage_survives(admin, ada, clock, graph):

@@ -306,3 +306,20 @@ def test_only_an_admin_sets_a_policy_and_only_on_a_common_space(admin, curator):
         admin.set_policy("private", minTrust=0.5)
     with refused("INVALID_INPUT", "policy.minTrust"):
         admin.set_policy(minTrust=2)
+
+
+def test_a_pending_promotion_shows_the_sources_that_it_has_now(admin, ada, bob, curator):
+    admin.set_policy(minIndependentSources=2, requireReview=True)
+    id = ada.promote(ada.write(CLAIM, sources=[PAGE]))["id"]
+    second = bob.write(CLAIM, sources=[OTHER_PAGE])
+    bob.promote(second)
+
+    def standing():
+        found = curator.call("promotion", "independentSources reasons", id=id)
+        return found["independentSources"], len(found["reasons"])
+
+    assert standing() == (2, 1)
+    admin.call("updateAgent", "id", agent="bob", disabled=True)
+    assert standing() == (1, 2)
+    admin.call("updateAgent", "id", agent="bob", disabled=False)
+    assert standing() == (2, 1)

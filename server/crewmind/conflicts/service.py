@@ -47,6 +47,10 @@ class _Found(NamedTuple):
     updates: list[tuple[str, str]]
 
 
+def is_checkable(text: str) -> bool:
+    return len(text) <= LONGEST_JUDGED and not text.rstrip().endswith("?")
+
+
 @service
 class Conflicts(Worker):
     clock: Clock
@@ -118,7 +122,7 @@ class Conflicts(Worker):
     async def _neighbours(
         self, claim: Claim, readable: Sequence[str], subject: str, speaker: str | None, kinds: Sequence[Kind] | None
     ) -> list[_Neighbour]:
-        if len(claim.text) > LONGEST_JUDGED or claim.text.rstrip().endswith("?"):
+        if not is_checkable(claim.text):
             return []
         scope = Scope(tuple(readable), subject, self.clock())
         near = await search.nearest(self.database, Selection(scope, Filter(kinds=kinds)), claim.vector, NEIGHBOURS + 1)

@@ -42,7 +42,7 @@ BATCHED = {
 """These share one query through `View.load`, and cost only what they return."""
 
 HEAVY = {
-    "MemoryConnection": {"totalCount": 100, "counts": 100},
+    "MemoryConnection": {"totalCount": 100, "uncheckedCount": 100, "counts": 100},
     "Memory": {"family": 500},
     "Query": {"subjects": 500, "retentionPreview": 500, "story": 500, "export": 10_000, "verifyAudit": 10_000},
 }

@@ -39,6 +39,8 @@ class Tally(NamedTuple):
     tier: Tier
     status: Status
     memories: int
+    unchecked: int
+    """Those of them that wait to be checked for conflicts."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,10 @@ class Listing:
 
     async def tallies(self) -> list[Tally]:
         rows = await memories.tally(self.database, self.selection)
-        return [Tally(r["space"], Kind(r["kind"]), Tier(r["tier"]), Status(r["status"]), r["count"]) for r in rows]
+        return [
+            Tally(r["space"], Kind(r["kind"]), Tier(r["tier"]), Status(r["status"]), r["count"], r["unchecked"])
+            for r in rows
+        ]
 
 
 @service

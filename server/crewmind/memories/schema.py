@@ -257,12 +257,16 @@ class MemoryConnection:
     async def total_count(self) -> int:
         return sum(tally.memories for tally in await self._tallies)
 
+    @resolves("How many of them still wait to be checked for conflicts.")
+    async def unchecked_count(self) -> int:
+        return sum(tally.unchecked for tally in await self._tallies)
+
     @resolves("How many match, by space, kind, tier and status.")
     async def counts(self) -> list[MemoryCount]:
         spaces = self.view.caller.spaces
         return [
             MemoryCount(space=Space.of(self.view, spaces[space]), kind=kind, tier=tier, status=status, count=count)
-            for space, kind, tier, status, count in await self._tallies
+            for space, kind, tier, status, count, _ in await self._tallies
         ]
 
 

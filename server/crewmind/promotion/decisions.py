@@ -1,7 +1,9 @@
 """Decides a proposal, together with those that corroborate it."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
@@ -37,8 +39,18 @@ _FIELDS = {
     Part.ATTACHMENT: ("attachment", "attachment_info"),
 }
 SUSPECT = "The memory is suspect. The promotion goes on once a recheck has cleared it."
+READY = "It now has what the policy asks for. Promote it again, or have a curator approve it."
 REPEATS = "It repeats a memory that has been retracted or quarantined."
 TAINTED = "Its lineage is tainted: it, or something that it derives from, has been retracted."
+
+
+class _Case(NamedTuple):
+    group: list[Promotion]
+    """A proposal, and those that corroborate it."""
+    known: dict[str, Memory]
+    """The memories that they name."""
+    refusal: str | None
+    """Why it cannot stand at all."""
 
 
 @service
@@ -51,14 +63,10 @@ class Decider:
     ) -> Promotion:
         """A reviewer's approval stands in for whatever the policy lacks, but never for clean lineage."""
         actor = reviewer or lead.proposer
-        others = [each for each in await promotions.pending_for_claim(commit.tx, lead.claim) if each.id != lead.id]
-        named = [id for each in (lead, *others) for id in (each.original, each.replaces) if id]
-        known = await memories.fetch_unchecked(commit.tx, named)
-        known = {id: memory for id, memory in known.items() if memory.expires_at > commit.now}
-        if refusal := await _refusal(commit.tx, lead, known):
+        group, known, refusal = await _case_for(commit.tx, commit.now, space, lead)
+        if refusal:
             return (await reject(commit, actor, [lead], refusal))[0]
         is_suspect = known[lead.original].suspect
-        group = _together([lead, *await _still_standing(commit, space, [] if is_suspect else others, known)], known)
         claim = Claim(lead.content or "", analysis.passages[0].vector)
         support = await self.weigher.weigh(commit.tx, lead.crew, claim, [backing_of(each) for each in group])
         if support.repeats_tainted and not is_suspect:  # A suspect's sources count once it is cleared.
@@ -85,6 +93,21 @@ class Decider:
         if not reasons and copy.is_tainted:
             return decided[0].model_copy(update={"status": PromotionStatus.REJECTED, "reasons": [REPEATS]})
         return decided[0]
+
+    async def reweighed(
+        self, runner: Runner, now: datetime, space: Space, pending: Promotion, claim: Claim
+    ) -> Promotion:
+        """With the sources that it has now. They come and go with retractions, releases and grants."""
+        group, known, refusal = await _case_for(runner, now, space, pending)
+        if refusal:
+            return pending.model_copy(update={"independent_sources": 0, "reasons": [refusal]})
+        support = await self.weigher.weigh(runner, pending.crew, claim, [backing_of(each) for each in group])
+        if support.independent_sources == pending.independent_sources:
+            return pending
+        reasons = [SUSPECT] if known[pending.original].suspect else []
+        reasons += shortfalls(space, support, reviewed=False)
+        current = {"independent_sources": support.independent_sources, "reasons": reasons or [READY]}
+        return pending.model_copy(update=current)
 
     async def _publish(
         self, commit: Commit, space: Space, group: Sequence[Promotion], analysis: Analysis, known: dict[str, Memory]
@@ -153,21 +176,26 @@ async def _refusal(runner: Runner, promotion: Promotion, known: dict[str, Memory
     return None
 
 
-async def may_propose(commit: Commit, space: Space, proposals: Sequence[Promotion]) -> list[Promotion]:
+async def may_propose(runner: Runner, space: Space, proposals: Sequence[Promotion]) -> list[Promotion]:
     """An agent that has lost the right to write in the space corroborates nothing there."""
     if not proposals:
         return []
-    grants = await spaces.grants(commit.tx, space.id)
-    proposers = await agents.by_ids(commit.tx, space.crew, [each.proposer for each in proposals])
+    grants = await spaces.grants(runner, space.id)
+    proposers = await agents.by_ids(runner, space.crew, [each.proposer for each in proposals])
     able = {agent.id for agent in proposers if grants.get(agent.id) and agent.role.writes and not agent.disabled}
     return [each for each in proposals if each.proposer in able]
 
 
-async def _still_standing(
-    commit: Commit, space: Space, proposals: Sequence[Promotion], known: dict[str, Memory]
-) -> list[Promotion]:
-    able = await may_propose(commit, space, proposals)
-    return [each for each in able if not (await _refusal(commit.tx, each, known) or known[each.original].suspect)]
+async def _case_for(runner: Runner, now: datetime, space: Space, lead: Promotion) -> _Case:
+    others = [each for each in await promotions.pending_for_claim(runner, lead.claim) if each.id != lead.id]
+    named = [id for each in (lead, *others) for id in (each.original, each.replaces) if id]
+    stored = await memories.fetch_unchecked(runner, named)
+    known = {id: memory for id, memory in stored.items() if memory.expires_at > now}
+    if refusal := await _refusal(runner, lead, known):
+        return _Case([lead], known, refusal)
+    able = [] if known[lead.original].suspect else await may_propose(runner, space, others)
+    standing = [each for each in able if not (await _refusal(runner, each, known) or known[each.original].suspect)]
+    return _Case(_together([lead, *standing], known), known, None)
 
 
 def _together(proposals: Sequence[Promotion], known: dict[str, Memory]) -> list[Promotion]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
-from crewmind.conflicts.service import Conflicts
+from crewmind.conflicts.service import Conflicts, is_checkable
 from crewmind.kit import paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, NotFound
@@ -34,6 +34,10 @@ class Witness(NamedTuple):
     content: str | None
     """None where it is neither the proposer's own nor readable."""
     sources: Sequence[str]
+
+
+def is_checked_for_conflicts(promotion: Promotion) -> bool:
+    return promotion.content is not None and is_checkable(promotion.content)
 
 
 def may_follow(caller: Caller, promotion: Promotion) -> bool:
@@ -108,12 +112,15 @@ class Reviews:
 
         return await self.writer.run(caller, work)
 
+    async def as_it_stands(self, caller: Caller, pending: Promotion) -> Promotion:
+        space, claim = caller.spaces[pending.space], await self._claim(pending.content or "")
+        return await self.decider.reweighed(self.database, self.clock(), space, pending, claim)
+
     async def witnesses_of(self, caller: Caller, promotion: Promotion) -> list[Witness]:
         """Proposing opens the proposer's own witnesses to the reviewers, for as long as the proposal is pending."""
         if promotion.status is not PromotionStatus.PENDING or promotion.content is None:
             return []
-        analysis = await self.analyser.analyse_one(promotion.content)
-        claim = Claim(promotion.content, analysis.passages[0].vector)
+        claim = await self._claim(promotion.content)
         support = await self.weigher.weigh(self.database, caller.crew, claim, [backing_of(promotion)])
         declared = await lineage.ancestors(self.database, [promotion.original])
         readable = await self.memory_reader.by_ids(caller, [witness.id for witness in support.witnesses])
@@ -151,9 +158,12 @@ class Reviews:
         """What the proposal appears to contradict in its target space."""
         if promotion.content is None:
             return []
-        claim = Claim(promotion.content, (await self.analyser.analyse_one(promotion.content)).passages[0].vector)
+        claim = await self._claim(promotion.content)
         found = await self.conflicts.contradicted_by(claim, [promotion.space], promotion.subject, promotion.speaker)
         return [memory for memory, _ in found]
+
+    async def _claim(self, text: str) -> Claim:
+        return Claim(text, (await self.analyser.analyse_one(text)).passages[0].vector)
 
 
 async def _reviewable(runner: Runner, caller: Caller, id: str) -> Promotion:

@@ -1,6 +1,9 @@
 """Promotion and review in GraphQL."""
 
+import asyncio
+from collections.abc import Awaitable
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated
 
 import strawberry
@@ -27,7 +30,7 @@ from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
 from crewmind.promotion import service as promotion
 from crewmind.promotion.decisions import Part
-from crewmind.promotion.review import Reviews
+from crewmind.promotion.review import Reviews, is_checked_for_conflicts
 from crewmind.promotion.service import Promotions
 from crewmind.store.receipts import Receipts, Via
 from crewmind_client.credentials import masks_in
@@ -55,8 +58,6 @@ class Promotion:
     record: strawberry.Private[records.Promotion]
     id: strawberry.ID = stored("Its id.")
     status: PromotionStatus = stored("Where it stands now.")
-    reasons: list[str] = stored("Why it is not accepted, and what would help.")
-    independent_sources: int = stored("How many back the claim, with the proposals that corroborate it.")
     kind: Kind = stored("The kind proposed.")
     subject: str | None = stored("Whom the claim is about.")
     note: str | None = stored("What the curator wrote with its decision.")
@@ -67,6 +68,26 @@ class Promotion:
     def of(cls, view: View, record: records.Promotion) -> "Promotion":
         view.budget.spend(1)
         return cls(view=view, record=record)
+
+    @cached_property
+    def _current(self) -> Awaitable[records.Promotion]:
+        return asyncio.ensure_future(self.view.services[Reviews].as_it_stands(self.view.caller, self.record))
+
+    def _now(self, field: str) -> object:
+        """Only a pending one can have changed since it was stored, so no other is charged for a query."""
+
+        async def reweighed() -> object:
+            return getattr(await self._current, field)
+
+        return reweighed() if self.record.status is PromotionStatus.PENDING else getattr(self.record, field)
+
+    @resolves("Why it is not accepted, and what would help.", graphql_type=list[str])
+    def reasons(self) -> object:
+        return self._now("reasons")
+
+    @resolves("How many back the claim, with the proposals that corroborate it: now, or when it was decided.", int)
+    def independent_sources(self) -> object:
+        return self._now("independent_sources")
 
     @resolves("The text proposed. Null once it is accepted: `memory` has it.")
     def content(self) -> str | None:
@@ -120,6 +141,10 @@ class Promotion:
     @resolves("What the proposed text appears to contradict in its space. This runs the NLI model.")
     async def conflicts(self) -> list[Memory]:
         return deliver(self.view, await self.view.services[Reviews].conflicts_of(self.record), Via.REVIEW)
+
+    @resolves("False where no `conflicts` are looked for: it is accepted, a question, or too long for the model.")
+    def conflicts_checked(self) -> bool:
+        return is_checked_for_conflicts(self.record)
 
 
 @strawberry.type

@@ -102,7 +102,7 @@ class Promotions:
     async def _decide_again(self, id: str, analysis: Analysis, commit: Commit) -> None:
         for promotion in (await promotions.by_ids(commit.tx, [id])).values():
             space = await spaces.by_id(commit.tx, promotion.space)
-            if promotion.status is PromotionStatus.PENDING and await may_propose(commit, space, [promotion]):
+            if promotion.status is PromotionStatus.PENDING and await may_propose(commit.tx, space, [promotion]):
                 await self.decider.decide(commit, space, promotion, analysis)
 
     async def propose(
