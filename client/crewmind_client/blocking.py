@@ -178,6 +178,8 @@ class Client:
     reached = _iterating(AsyncClient.reached)
     retractions = _iterating(AsyncClient.retractions)
     forget = _blocking(AsyncClient.forget)
+    holdings = _blocking(AsyncClient.holdings)
+    private_holdings = _iterating(AsyncClient.private_holdings)
     erase_subject = _blocking(AsyncClient.erase_subject)
 
     rechecks = _blocking(AsyncClient.rechecks)

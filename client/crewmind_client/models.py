@@ -396,6 +396,21 @@ class Erasure(Model):
     for_review: list[Memory]
 
 
+class Holdings(Model):
+    memory_count: int
+    private_count: int
+    session_count: int
+
+
+class DisclosedMemory(Identified):
+    content: str
+    kind: Open[Kind]
+    status: Open[Status]
+    occurred_at: datetime
+    author: Named
+    space: Named | None
+
+
 class ImportResult(Model):
     added: int
     present: int

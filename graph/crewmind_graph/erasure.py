@@ -75,6 +75,13 @@ async def subjects(runner: Runner, crew: str) -> list[str]:
     return [row["subject"] for row in rows]
 
 
+async def session_count(runner: Runner, crew: str, subject: str) -> int:
+    rows = await runner.run(
+        "MATCH (s:Session {subject: $subject, crew: $crew}) RETURN count(*) AS count", subject=subject, crew=crew
+    )
+    return int(rows[0]["count"])
+
+
 async def summaries_among(runner: Runner, ids: Sequence[str]) -> dict[str, str]:
     """Each with its session."""
     rows = await runner.run(

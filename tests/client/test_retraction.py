@@ -17,6 +17,7 @@ from crewmind_client import AsyncClient, AsyncTools
 from crewmind_client.chat.assistant import Assistant
 from crewmind_client.langgraph import CrewmindStore
 from crewmind_client.openai_agents import CrewmindSession, function_tools
+from tests.api import refused
 from tests.client import poison
 from tests.client.model import call, prompt
 from tests.client.poison import CORRECTED, CORRECTION, NOTES, PRICE, REASON, SOUND
@@ -214,3 +215,19 @@ def test_a_reach_is_paged_and_says_what_another_retraction_still_holds(connect, 
     client.undo_retraction(retraction)
     assert reached("HELD_BY_OTHERS") == [made[1].id, made[3].id]
     assert client.retraction(retraction).held_by_others_count == 2
+
+
+def test_only_an_auditor_learns_what_is_held_about_a_subject(connect, ada, curator, auditor):
+    ada.converse(["I am ill.", "I am well."], subject="kim")
+    ada.write("Kim pays on time.", subject="kim", space="shared")
+    ada.write("Lee pays late.", subject="lee")
+    ada.write("Rain is due.")
+    held = connect(auditor).holdings("kim")
+    assert (held.memory_count, held.private_count, held.session_count) == (3, 2, 1)
+    assert [each.content for each in connect(auditor).private_holdings("kim", page_size=1)] == [
+        "I am well.",
+        "I am ill.",
+    ]
+    for stranger in (curator, auditor.confined("kim")):
+        with refused("FORBIDDEN"):
+            stranger.call("holdings", "memoryCount", subject="kim")

@@ -8,7 +8,7 @@ from crewmind_client.connection import PAGE_SIZE
 from crewmind_client.enums import RetractionPart
 from crewmind_client.errors import InvalidInput
 from crewmind_client.inputs import Reference, References, id_of, ids_of
-from crewmind_client.models import Erasure, Memory, Page, Retraction, RetractionDetails
+from crewmind_client.models import DisclosedMemory, Erasure, Holdings, Memory, Page, Retraction, RetractionDetails
 from crewmind_client.operation import Operation
 
 _WHY = "reason: String!, dryRun: Boolean, idempotencyKey: String"
@@ -32,6 +32,10 @@ REACHED = Operation[Page[Memory]](
 )
 RETRACTIONS = Operation[Page[Retraction]]("query", "retractions", Page[Retraction], "first: Int, after: String")
 FORGET = Operation[Erasure]("mutation", "forget", Erasure, f"ids: [ID!]!, {_REACH}", once=True)
+HOLDINGS = Operation[Holdings]("query", "holdings", Holdings, "subject: String!")
+PRIVATE = Operation[Page[DisclosedMemory]](
+    "query", "private", Page[DisclosedMemory], "first: Int, after: String", within=HOLDINGS
+)
 ERASE_SUBJECT = Operation[Erasure]("mutation", "eraseSubject", Erasure, f"subject: String!, {_REACH}", once=True)
 
 
@@ -109,6 +113,14 @@ class Retractions(Api):
     async def forget(self, memories: References, *, with_derived: bool = False, dry_run: bool = False) -> Erasure:
         """Erases memories for good, with their versions, copies and summaries."""
         return await self._connection.call(FORGET, ids=ids_of(memories), with_derived=with_derived, dry_run=dry_run)
+
+    async def holdings(self, subject: str) -> Holdings:
+        """As an auditor, counts what the crew holds about one subject, in every space."""
+        return await self._connection.call(HOLDINGS, subject=subject)
+
+    def private_holdings(self, subject: str, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[DisclosedMemory, None]:
+        """As an auditor, the memories about a subject that this agent cannot read. Showing each is logged."""
+        return self._connection.pages(PRIVATE, subject=subject, first=page_size)
 
     async def erase_subject(self, subject: str, *, with_derived: bool = False, dry_run: bool = False) -> Erasure:
         """As an admin, erases all about one subject, in every space."""

@@ -6,11 +6,16 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
+from crewmind.crews.schema import Agent, Space
+from crewmind.erasure import holdings
 from crewmind.erasure import service as erasure
 from crewmind.erasure.service import Erasures
 from crewmind.kit import limits
-from crewmind.kit.schema import DryRun, First, MemoryIds, arg, doc, resolves
+from crewmind.kit.schema import After, Connection, DryRun, First, MemoryIds, arg, connection, doc, resolves, stored
 from crewmind.memories.schema import Memory, deliver_readable
+from crewmind.store.texts import Texts
+from crewmind_graph import memories
+from crewmind_graph.memories import Kind, Status
 
 WithDerived = Annotated[bool, arg("Admin only: also erase what agents wrote from it.")]
 
@@ -46,6 +51,52 @@ class Erasure:
     @resolves("What stays for review and the caller can read.")
     async def for_review(self, first: First = limits.PAGE) -> list[Memory]:
         return await deliver_readable(self.view, self.receipt.for_review, first)
+
+
+@strawberry.type(description="A memory that is shown to an auditor who could not otherwise read it.")
+class DisclosedMemory:
+    view: strawberry.Private[View]
+    record: strawberry.Private[memories.Memory]
+    id: strawberry.ID = stored("Its id.")
+    kind: Kind = stored("What sort of memory it is.")
+    status: Status = stored("Whether it is in force.")
+    occurred_at: datetime = stored("When it happened.")
+
+    @resolves("Its text, or a notice that it is unavailable.")
+    async def content(self) -> str:
+        return await self.view.services[Texts].shown(self.record)
+
+    @resolves("Who wrote it.")
+    async def author(self) -> Agent:
+        return await Agent.load(self.view, self.record.author)
+
+    @resolves("Where it lives.")
+    async def space(self) -> Space | None:
+        return await Space.load(self.view, self.record.space)
+
+
+@strawberry.type(description="What `export` with `wholeCrew` gives of a subject, and `eraseSubject` destroys.")
+class Holdings:
+    view: strawberry.Private[View]
+    record: strawberry.Private[holdings.Tally]
+    memory_count: int = stored("How many memories are about it, in every space and of every status.")
+    private_count: int = stored("How many of them the caller cannot read.")
+    session_count: int = stored("How many sessions are about it, in every space.")
+
+    @resolves("Those that the caller cannot read, latest first. Showing each is logged.")
+    async def private(self, first: First = 50, after: After = None) -> Connection[DisclosedMemory]:
+        view = self.view
+        page = await view.services[holdings.Holdings].disclose(view.caller, self.record.subject, first, after)
+        view.budget.spend(len(page.items))
+        return connection(page, [DisclosedMemory(view=view, record=memory) for memory in page.items])
+
+
+@strawberry.type
+class ErasureQueries:
+    @resolves("Auditor only. What the crew holds about a subject, in every space.")
+    async def holdings(self, info: Info, subject: Annotated[str, arg("The subject.")]) -> Holdings:
+        view = info.context.view
+        return Holdings(view=view, record=await view.services[holdings.Holdings].tally(view.caller, subject))
 
 
 @strawberry.type

@@ -15,6 +15,7 @@ QUERY_COST = 20
 BATCHED = {
     "AuditedMemory": ("author", "space"),
     "Change": ("agent",),
+    "DisclosedMemory": ("content", "author", "space"),
     "Event": ("agent", "space"),
     "Hop": ("origin",),
     "LineageStep": ("author",),
@@ -44,7 +45,14 @@ BATCHED = {
 HEAVY = {
     "MemoryConnection": {"totalCount": 100, "uncheckedCount": 100, "counts": 100},
     "Memory": {"family": 500},
-    "Query": {"subjects": 500, "retentionPreview": 500, "story": 500, "export": 10_000, "verifyAudit": 10_000},
+    "Query": {
+        "subjects": 500,
+        "holdings": 100,
+        "retentionPreview": 500,
+        "story": 500,
+        "export": 10_000,
+        "verifyAudit": 10_000,
+    },
 }
 """Their work grows with the store, however little they return."""
 

@@ -10,7 +10,7 @@ from crewmind.changes.schema import ChangeQueries, Subscription
 from crewmind.conflicts.schema import ConflictMutations, ConflictQueries
 from crewmind.context.schema import ContextQueries
 from crewmind.crews.schema import CrewMutations, CrewQueries
-from crewmind.erasure.schema import ErasureMutations
+from crewmind.erasure.schema import ErasureMutations, ErasureQueries
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
 from crewmind.graphql.handles import accept_handles
@@ -34,6 +34,7 @@ class Query(
     WorkerQueries,
     LifecycleQueries,
     AuditQueries,
+    ErasureQueries,
     RetractionQueries,
     ConflictQueries,
     PromotionQueries,
