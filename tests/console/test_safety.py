@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.chromium import settle
+from tests.servers import eventually
 
 MARKUP = '<img src="/nothing" onerror="document.title = 1"><script>document.title = 1</script><b>bold</b>'
 
@@ -101,3 +102,24 @@ def test_the_policy_allows_no_inline_code_and_no_other_host(server):
     assert directives["default-src"] == directives["frame-ancestors"] == directives["form-action"] == {"'none'"}
     assert directives["script-src"] == directives["style-src"] == directives["connect-src"] == {"'self'"}
     assert set().union(*directives.values()) == {"'none'", "'self'", "blob:", "data:"}
+
+
+def test_signing_out_leaves_nothing_of_graphiql(visit, ada, bob):
+    page = visit(ada, "/explorer")
+    frame = page.frame_locator("iframe")
+    frame.locator(".monaco-editor").first.click()
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.insert_text('query Zebrafish { tokenCount(text: "zebrafish") }')
+    frame.get_by_role("button", name="Run operation").click()
+    expect(frame.get_by_label("Result Window")).to_contain_text("tokenCount")
+    page.keyboard.press("ControlOrMeta+S")
+    expect(frame.get_by_role("button", name="Collections")).to_have_count(0)  # They would outlast the key.
+    stored = "() => JSON.stringify([{ ...sessionStorage }, { ...localStorage }])"
+    eventually(lambda: "zebrafish" in page.evaluate(stored))
+    frame.locator(".monaco-editor").first.click()
+    page.keyboard.type(" ")  # GraphiQL saves a moment after each edit.
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("Key").fill(bob.key)
+    page.keyboard.press("Enter")
+    expect(frame.get_by_role("button", name="ReviewQueue", exact=True)).to_be_visible()
+    assert "zebrafish" not in (page.evaluate(stored) + frame.locator("body").inner_text()).lower()

@@ -40,6 +40,14 @@ const NearSubject = graphql(
   [Linked],
 );
 
+export const HoldingsQuery = graphql(
+  `query Holdings($subject: String!) { holdings(subject: $subject) { memoryCount privateCount sessionCount } }`,
+);
+
+export const NO_SUBJECT = "There is no such subject. Its identifier must match exactly, with its case and its spaces.";
+export const isUnknown = (held: ResultOf<typeof HoldingsQuery>["holdings"]) =>
+  held.memoryCount + held.sessionCount === 0;
+
 interface Props {
   title: string;
   erase: (options: { withDerived: boolean; dryRun: boolean }) => Promise<{ erasure: Receipt }>;
@@ -129,12 +137,11 @@ export function Forget({ id, done }: { id: string; done: () => unknown }) {
 
 export function EraseSubject({ subject, done }: { subject: string; done: () => unknown }) {
   const near = async () => ({ candidates: (await send(NearSubject, { subject, statuses: STATUSES })).memories.nodes });
-  return (
-    <Erase
-      title={`Erase all about ${subject}`}
-      erase={(options) => send(OfSubject, { subject, ...options })}
-      near={near}
-      done={done}
-    />
-  );
+  async function erase(options: { withDerived: boolean; dryRun: boolean }) {
+    const result = await send(OfSubject, { subject, ...options });
+    const findsNothing = options.dryRun && result.erasure.erasedCount === 0;
+    if (findsNothing && isUnknown((await send(HoldingsQuery, { subject })).holdings)) throw new Error(NO_SUBJECT);
+    return result;
+  }
+  return <Erase title={`Erase all about ${subject}`} erase={erase} near={near} done={done} />;
 }

@@ -3,7 +3,8 @@ import { send } from "../api/client";
 import { graphql } from "../api/graphql";
 import { Act, Ask } from "../ui/Dialog";
 import { memories } from "../ui/format";
-import { TextField } from "../ui/forms";
+import { type Form, TextField } from "../ui/forms";
+import { correctOrPropose } from "./proposal";
 
 const AnswerOne = graphql(
   `mutation AnswerOne($id: ID!, $correction: String) {
@@ -29,14 +30,18 @@ async function confirm(ids: string[]) {
 /** Yes or no to one memory. A no may come with a correction, which `opens` then shows. */
 export function Answer({ id, opens }: { id: string; opens?: boolean }) {
   const navigate = useNavigate();
+  function deny(form: Form) {
+    const correction = form.optional("correction");
+    async function directly() {
+      const { answerRecheck } = await send(AnswerOne, { id, correction });
+      return opens && answerRecheck.id !== id ? `/memories/${answerRecheck.id}` : undefined;
+    }
+    return correctOrPropose({ id, content: correction, directly, withdraw: () => send(AnswerOne, { id }) });
+  }
   return (
     <span className="row">
       <Act label="It still holds" run={() => confirm([id])} />
-      <Ask
-        label="It no longer holds"
-        run={(form) => send(AnswerOne, { id, correction: form.optional("correction") })}
-        done={({ answerRecheck }) => opens && answerRecheck.id !== id && navigate(`/memories/${answerRecheck.id}`)}
-      >
+      <Ask label="It no longer holds" run={deny} done={(address) => address && navigate(address)}>
         <p>It is quarantined with all that derives from it, and its own readers are asked next.</p>
         <TextField label="A correction to take its place (optional)" name="correction" rows={2} />
       </Ask>

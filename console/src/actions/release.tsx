@@ -9,7 +9,7 @@ const Release = graphql(
 );
 const Held = graphql(
   `query Held($id: ID!) {
-    retraction(id: $id) { quarantinedCount suspectCount quarantined { id } suspects { id } }
+    retraction(id: $id) { quarantinedCount heldByOthersCount suspectCount quarantined { id } suspects { id } }
   }`,
 );
 const Freed = graphql(`query Freed($id: ID!) { memory(id: $id) { ...Brief } }`, [Brief]);
@@ -30,28 +30,42 @@ export async function release(id: string, memory: string) {
   const after = await held(id);
   const others = [...(before?.ids ?? [])].filter((each) => each !== memory && !after?.ids.has(each));
   const listed = await Promise.all(others.slice(0, MOST_LISTED).map((id) => send(Freed, { id })));
+  const isLive = released?.status !== "QUARANTINED" && released?.status !== "RETRACTED";
   return {
-    stillCovered: released?.status === "QUARANTINED",
-    counts: before &&
-      after && {
-        freed: Math.max(0, before.quarantinedCount - after.quarantinedCount - 1),
-        cleared: Math.max(0, before.suspectCount - after.suspectCount),
-      },
+    isLive,
+    counts: before && after && countsOf(before, after, isLive),
     listed: listed.flatMap((each) => each.memory ?? []),
   };
 }
 export type Released = Awaited<ReturnType<typeof release>>;
 
-export function ReleaseOutcome({ of: { stillCovered, counts, listed }, close }: { of: Released; close: () => void }) {
+type Counts = NonNullable<Awaited<ReturnType<typeof held>>>;
+
+/** Of the memories besides the released one. */
+function countsOf(before: Counts, after: Counts, isLive: boolean) {
+  const letGo = before.quarantinedCount - after.quarantinedCount - 1;
+  const stillHeld = Math.max(0, after.heldByOthersCount - before.heldByOthersCount - (isLive ? 0 : 1));
+  return {
+    stillHeld,
+    freed: Math.max(0, letGo - stillHeld),
+    cleared: Math.max(0, before.suspectCount - after.suspectCount),
+  };
+}
+
+export function ReleaseOutcome({ of: { isLive, counts, listed }, close }: { of: Released; close: () => void }) {
   return (
-    <Outcome title="Released" close={close}>
-      {stillCovered && <p>Another retraction still holds it in quarantine.</p>}
-      {counts && (
+    <Outcome title={isLive ? "Released" : "Released, but still held"} close={close}>
+      <p>{isLive ? "No retraction holds it now." : "It is not live: another retraction still holds it."}</p>
+      {counts && counts.freed + counts.cleared > 0 && (
         <p>
-          {counts.freed + counts.cleared
-            ? `It also freed ${memories(counts.freed)} and cleared ${counted(counts.cleared, "suspect")}, in all spaces.`
-            : "Nothing else was held only through it."}
+          It also freed {memories(counts.freed)} and cleared {counted(counts.cleared, "suspect")}, in all spaces.
         </p>
+      )}
+      {counts && counts.stillHeld > 0 && (
+        <p>Another retraction still holds {memories(counts.stillHeld)} made from it.</p>
+      )}
+      {counts && counts.freed + counts.cleared + counts.stillHeld === 0 && (
+        <p>Nothing else was held only through it.</p>
       )}
       {listed.length > 0 && <MemoryList of={listed} />}
     </Outcome>

@@ -4,20 +4,24 @@ import type { VariablesOf } from "gql.tada";
 import { useNavigate } from "react-router";
 import { send } from "../api/client";
 import { type Brief, graphql, KINDS } from "../api/graphql";
+import { sendOnce } from "../api/once";
 import { useViewer } from "../shell/viewer";
 import { Act, Ask } from "../ui/Dialog";
 import { Choice, Field, type Form, TextField } from "../ui/forms";
+import { correctOrPropose } from "./proposal";
 
 const RememberOne = graphql(`mutation Remember($memory: MemoryInput!) { remember(memories: [$memory]) { id } }`);
 const ReviseOne = graphql(
-  `mutation Revise($id: ID!, $content: String!, $reason: String) { revise(id: $id, content: $content, reason: $reason) { id } }`,
+  `mutation Revise($id: ID!, $content: String!, $reason: String, $key: String!) {
+    revise(id: $id, content: $content, reason: $reason, idempotencyKey: $key) { id }
+  }`,
 );
 const CorrectOne = graphql(
   `mutation Correct($id: ID!, $line: String!, $text: String!) { correctProfile(id: $id, line: $line, text: $text) { id } }`,
 );
 const PromoteOne = graphql(`
-  mutation Promote($id: ID!, $space: String!, $kind: Kind!, $content: String, $publish: [PublishedPart!], $dropSubject: Boolean!) {
-    promote(id: $id, space: $space, kind: $kind, content: $content, publish: $publish, dropSubject: $dropSubject) { id }
+  mutation Promote($id: ID!, $space: String!, $kind: Kind!, $content: String, $publish: [PublishedPart!], $dropSubject: Boolean!, $key: String!) {
+    promote(id: $id, space: $space, kind: $kind, content: $content, publish: $publish, dropSubject: $dropSubject, idempotencyKey: $key) { id }
   }
 `);
 const MarkOne = graphql(`
@@ -27,7 +31,7 @@ const MarkOne = graphql(`
 `);
 const ArchiveOne = graphql(`mutation Archive($id: ID!) { archive(ids: [$id]) }`);
 const Report = graphql(
-  `mutation Report($id: ID!, $outcome: Outcome!) { reportOutcome(id: $id, outcome: $outcome) { id } }`,
+  `mutation Report($id: ID!, $outcome: Outcome!, $key: String!) { reportOutcome(id: $id, outcome: $outcome, idempotencyKey: $key) { id } }`,
 );
 const Dismiss = graphql(`mutation Dismiss($id: ID!, $other: ID!) { dismissConflict(id: $id, other: $other) { id } }`);
 
@@ -37,9 +41,10 @@ const OUTCOMES = ["SUCCESS", "FAILURE"] as const;
 export function Remember() {
   const navigate = useNavigate();
   const run = (form: Form) => {
-    const [content, space, subject] = [form.text("content"), form.text("space"), form.optional("subject")];
+    const [content, space, subject] = [form.text("content"), form.text("space"), form.text("subject").trim() || null];
     const sources = form.optional("source") ? [form.text("source")] : [];
-    return send(RememberOne, { memory: { content, space, subject, sources, kind: form.oneOf("kind", KINDS) } });
+    const memory = { content, space, subject, sources, kind: form.oneOf("kind", KINDS) };
+    return sendOnce(RememberOne, (idempotencyKey) => ({ memory: { ...memory, idempotencyKey } }));
   };
   return (
     <Ask
@@ -58,21 +63,30 @@ export function Remember() {
   );
 }
 
-export function Revise({ memory: { id, content } }: { memory: Brief }) {
+export function Revise({ memory }: { memory: Brief }) {
   const navigate = useNavigate();
-  const run = (form: Form) => send(ReviseOne, { id, content: form.text("content"), reason: form.optional("reason") });
+  function run(form: Form) {
+    const revision = { id: memory.id, content: form.text("content"), reason: form.optional("reason") };
+    const directly = async () => `/memories/${(await sendOnce(ReviseOne, (key) => ({ ...revision, key }))).revise.id}`;
+    return correctOrPropose({ ...revision, directly });
+  }
   return (
-    <Ask label="Revise" title="Write a new version" run={run} done={({ revise }) => navigate(`/memories/${revise.id}`)}>
-      <TextField label="Text" name="content" defaultValue={content} rows={6} required />
+    <Ask label="Revise" title="Write a new version" run={run} done={(address) => navigate(address)}>
+      <TextField label="Text" name="content" defaultValue={memory.content} rows={6} required />
       <Field label="Reason (optional)" name="reason" />
     </Ask>
   );
 }
 
-export function CorrectLine({ id, line }: { id: string; line: string }) {
-  const run = (form: Form) => send(CorrectOne, { id, line, text: form.text("text") });
+export function CorrectLine({ memory: { id, content }, line }: { memory: Brief; line: string }) {
+  const navigate = useNavigate();
+  function run(form: Form) {
+    const text = form.text("text");
+    const directly = () => send(CorrectOne, { id, line, text }).then(() => undefined);
+    return correctOrPropose({ id, content: content.replace(line, () => text), directly });
+  }
   return (
-    <Ask label="Correct" title="Correct this line" run={run}>
+    <Ask label="Correct" title="Correct this line" run={run} done={(address) => address && navigate(address)}>
       <TextField label="What it should say" name="text" defaultValue={line} required />
       <p className="muted small">Its memory gets a new version, in which only this line differs.</p>
     </Ask>
@@ -83,14 +97,15 @@ export function Promote({ memory }: { memory: Brief }) {
   const navigate = useNavigate();
   const spaces = useViewer().writable.filter((name) => name !== "private" && name !== memory.space.name);
   const run = (form: Form) =>
-    send(PromoteOne, {
+    sendOnce(PromoteOne, (key) => ({
+      key,
       id: memory.id,
       space: form.text("space"),
       kind: form.oneOf("kind", KINDS) ?? "SEMANTIC",
       content: form.optional("content"),
-      publish: form.checked("sources") ? ["SOURCES"] : [],
+      publish: form.checked("sources") ? ["SOURCES" as const] : [],
       dropSubject: form.checked("general"),
-    });
+    }));
   return (
     spaces.length > 0 && (
       <Ask
@@ -118,7 +133,7 @@ export function ReportOutcome({ id }: { id: string }) {
   return (
     <Ask
       label="Report outcome"
-      run={(form) => send(Report, { id, outcome: form.oneOf("outcome", OUTCOMES) ?? "SUCCESS" })}
+      run={(form) => sendOnce(Report, (key) => ({ id, key, outcome: form.oneOf("outcome", OUTCOMES) ?? "SUCCESS" }))}
     >
       <Choice label="How acting on it went" name="outcome" values={OUTCOMES} />
     </Ask>

@@ -1,6 +1,7 @@
 import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import type { TadaDocumentNode } from "gql.tada";
 import { print } from "graphql";
+import { useLocation } from "react-router";
 import { ApiError, send } from "./client";
 import { signOut, storedKey } from "./key";
 
@@ -34,6 +35,15 @@ export function useApi<Result, Variables>(
   return useQuery(queryFor(document, variables));
 }
 
+/** For a question in the address. Each time that it is asked is a visit of its own, with an answer of its own. */
+export function useAnswer<Result, Variables>(
+  document: TadaDocumentNode<Result, Variables>,
+  variables: NoInfer<Variables>,
+) {
+  const { queryKey, queryFn } = queryFor(document, variables);
+  return useQuery({ queryKey: [...queryKey, useLocation().key], queryFn });
+}
+
 interface Connection<Node> {
   nodes: Node[];
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
@@ -47,6 +57,7 @@ export function usePages<Result, Variables extends { after?: string | null }, No
   const query = useInfiniteQuery({
     queryKey: [print(document), variables, "pages"],
     queryFn: ({ pageParam }) => send(document, { ...variables, after: pageParam }),
+    gcTime: Number.POSITIVE_INFINITY, // So that Back finds every page, and so its place, however long after.
     initialPageParam: null as string | null,
     getNextPageParam: (last) => {
       const page = connection(last)?.pageInfo;

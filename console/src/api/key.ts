@@ -6,6 +6,9 @@ export const storedKey = () => sessionStorage.getItem(NAME);
 export const credentials = (key = storedKey()) => ({ Authorization: `Bearer ${key}` });
 export const storeKey = (key: string) => sessionStorage.setItem(NAME, key);
 
+// Again after the reload, since a frame may have saved something while the page was leaving.
+if (!storedKey()) sessionStorage.clear();
+
 /** Reloads, so that nothing that the key was shown stays in memory. */
 export function signOut() {
   sessionStorage.clear();

@@ -1,14 +1,19 @@
 import { print } from "graphql";
 import { useEffect, useState } from "react";
 import { openSocket } from "./client";
-import { graphql } from "./graphql";
+import { type Action, graphql } from "./graphql";
 import { refresh } from "./hooks";
 
-const Changes = graphql(`subscription Changes($after: String) { changes(after: $after) { cursor } }`);
+const Changes = graphql(
+  `subscription Changes($after: String, $actions: [Action!]) { changes(after: $after, actions: $actions) { cursor } }`,
+);
 const GATHER_MILLISECONDS = 750;
 
-/** Reloads the view when something changes after `cursor`, once for each burst. Returns whether it is connected. */
-export function useLive(cursor: string): boolean {
+/**
+ * Reloads the view when something changes after `cursor`, once for each burst. Returns whether it is connected.
+ * `actions`, which must be a constant, are the only changes that count.
+ */
+export function useLive(cursor: string, actions?: Action[]): boolean {
   const [after] = useState(cursor);
   const [connected, setConnected] = useState(false);
   useEffect(() => {
@@ -30,13 +35,13 @@ export function useLive(cursor: string): boolean {
     };
     const ended = () => setConnected(false);
     const stop = socket.subscribe(
-      { query: print(Changes), variables: { after } },
+      { query: print(Changes), variables: { after, actions } },
       { next, error: ended, complete: ended },
     );
     return () => {
       clearTimeout(timer);
       stop();
     };
-  }, [after]);
+  }, [after, actions]);
   return connected;
 }

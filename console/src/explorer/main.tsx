@@ -1,7 +1,7 @@
 import "graphiql/setup-workers/vite";
 import "graphiql/style.css";
 import { createTransport } from "@graphiql/toolkit";
-import { GraphiQL } from "graphiql";
+import { COLLECTIONS_PLUGIN, DEFAULT_PLUGINS, GraphiQL } from "graphiql";
 import { print } from "graphql";
 import { createRoot } from "react-dom/client";
 import { BASE } from "../api/base";
@@ -18,10 +18,20 @@ const transport = createTransport({
   enableIncrementalDelivery: false,
 });
 const tabs = EXAMPLES.map((example) => ({ query: print(example) }));
+// Collections are kept in local storage, where the next one to sign in would find them.
+const plugins = DEFAULT_PLUGINS.filter((plugin) => plugin !== COLLECTIONS_PLUGIN);
 
 function Explorer() {
   // Its tabs and history may quote memories, so they go when the key does.
-  return <GraphiQL transport={transport} defaultTabs={tabs} forcedTheme={useTheme()} storage={sessionStorage} />;
+  return (
+    <GraphiQL
+      transport={transport}
+      defaultTabs={tabs}
+      plugins={plugins}
+      forcedTheme={useTheme()}
+      storage={sessionStorage}
+    />
+  );
 }
 
 if (storedKey()) createRoot(document.getElementById("root") as HTMLElement).render(<Explorer />);

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { type ReactNode, useCallback, useEffect, useId, useRef, useState } from "react";
 import { refresh } from "../api/hooks";
 import { type Form, submitted } from "./forms";
 import { Failure } from "./states";
@@ -7,12 +7,14 @@ import { Failure } from "./states";
 interface DialogProps {
   title: string;
   wide?: boolean;
+  /** Whether it must stay open. */
+  held?: boolean;
   close: () => void;
   children: ReactNode;
 }
 
 /** The browser's own modal dialog, which holds the focus and closes on Escape. */
-function Dialog({ title, wide, close, children }: DialogProps) {
+function Dialog({ title, wide, held, close, children }: DialogProps) {
   const element = useRef<HTMLDialogElement>(null);
   const heading = useId();
   const [opener] = useState(document.activeElement);
@@ -23,7 +25,14 @@ function Dialog({ title, wide, close, children }: DialogProps) {
     };
   }, [opener]);
   return (
-    <dialog ref={element} className={wide ? "wide" : undefined} aria-labelledby={heading} onClose={close}>
+    <dialog
+      ref={element}
+      className={wide ? "wide" : undefined}
+      aria-labelledby={heading}
+      closedby={held ? "none" : "closerequest"}
+      onCancel={(event) => held && event.preventDefault()}
+      onClose={close}
+    >
       <h2 id={heading}>{title}</h2>
       {children}
     </dialog>
@@ -54,6 +63,8 @@ interface AskProps<Result> {
   done?: (result: Result) => unknown;
   /** For a change that cannot be taken lightly: a dry run, whose result is shown before the change is confirmed. */
   preview?: (form: Form) => Promise<ReactNode>;
+  /** For a change that is only sometimes grave: what to show before it is confirmed, or nothing to go ahead. */
+  caution?: (form: Form) => Promise<ReactNode>;
   /** Whether the change removes what the view shows, so that reloading it would take away the result too. */
   leaves?: boolean;
   children: ReactNode;
@@ -79,11 +90,13 @@ function Question<Result>({
   run,
   done,
   preview,
+  caution,
   leaves,
   close,
   children,
 }: AskProps<Result> & { close: () => void }) {
-  const rehearsal = useMutation({ mutationFn: async (form: Form) => preview?.(form) });
+  const [initial, setInitial] = useState<FormData>();
+  const opened = useCallback((form: HTMLFormElement | null) => setInitial(new FormData(form ?? undefined)), []);
   const change = useMutation({
     mutationFn: (form: Form) => run(form),
     onSuccess: async (result) => {
@@ -92,21 +105,35 @@ function Question<Result>({
       if (!leaves) await refresh();
     },
   });
-  const step = preview && !rehearsal.isSuccess ? rehearsal : change;
-  const confirm = look === "danger" ? "primary danger" : "primary";
+  const rehearse = preview ?? caution;
+  const rehearsal = useMutation({ mutationFn: async (form: Form) => rehearse?.(form) });
+  const step = rehearse && !rehearsal.isSuccess ? rehearsal : change;
+  function submit(form: Form) {
+    if (step === change) change.mutate(form);
+    // Unlike the mutation's own, this callback is dropped once the dialog is cancelled or edited.
+    else rehearsal.mutate(form, { onSuccess: (shown) => !shown && change.mutate(form) });
+  }
+  const grave = step === change && (look === "danger" || Boolean(rehearsal.data));
+  // Once it is sent, a change cannot be called back, so nothing offers to.
+  const sent = change.isPending;
   return (
-    <Dialog title={title ?? label} wide={rehearsal.isSuccess} close={close}>
+    <Dialog title={title ?? label} wide={preview && rehearsal.isSuccess} held={sent} close={close}>
       {/* Any edit withdraws the preview, so that what is confirmed is what was shown. */}
-      <form className="stack" onChange={rehearsal.reset} onSubmit={submitted((form) => step.mutate(form))}>
+      <form ref={opened} className="stack" onChange={rehearsal.reset} onSubmit={submitted(submit, initial)}>
         {children}
         {rehearsal.data}
         {step.error && <Failure error={step.error} />}
         <footer className="row">
-          <button type="button" onClick={close}>
+          {sent && (
+            <span className="muted small" role="status">
+              Sent. Waiting for the server…
+            </span>
+          )}
+          <button type="button" disabled={sent} onClick={close}>
             Cancel
           </button>
-          <button type="submit" className={step === change ? confirm : "primary"} disabled={step.isPending}>
-            {step === change ? label : "Show its reach"}
+          <button type="submit" className={grave ? "primary danger" : "primary"} disabled={sent || step.isPending}>
+            {preview && step !== change ? "Show its reach" : label}
           </button>
         </footer>
       </form>

@@ -6,7 +6,10 @@ import { words } from "./format";
 export class Form {
   private readonly data: FormData;
 
-  constructor(element: HTMLFormElement) {
+  constructor(
+    element: HTMLFormElement,
+    private readonly initial?: FormData,
+  ) {
     this.data = new FormData(element);
   }
 
@@ -17,6 +20,11 @@ export class Form {
   instant = (name: string) => (this.text(name) ? new Date(this.text(name)).toISOString() : undefined);
   oneOf = <Value extends string>(name: string, values: readonly Value[]) =>
     values.find((each) => each === this.text(name));
+  changed = (name: string) => this.data.get(name) !== this.initial?.get(name);
+
+  /** Of values named as their fields are, those that the user changed. The others may be out of date. */
+  changes = <Values extends object>(values: Values) =>
+    Object.fromEntries(Object.entries(values).filter(([name]) => this.changed(name))) as Partial<Values>;
 }
 
 /** An instant as the value of a datetime-local input. */
@@ -26,10 +34,18 @@ export function localTime(instant?: string): string | undefined {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
 }
 
-export const submitted = (handle: (form: Form) => void) => (event: SubmitEvent<HTMLFormElement>) => {
-  event.preventDefault();
-  handle(new Form(event.currentTarget));
-};
+/** The instant at which a date input's day begins, or one so many days later, in the viewer's time zone. */
+export function startOfDay(day: string | undefined, later = 0): string | undefined {
+  const date = new Date(`${day}T00:00`);
+  date.setDate(date.getDate() + later);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
+}
+
+export const submitted =
+  (handle: (form: Form) => void, initial?: FormData) => (event: SubmitEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    handle(new Form(event.currentTarget, initial));
+  };
 
 export function Field({ label, ...input }: { label: string } & ComponentProps<"input">) {
   return (

@@ -3,6 +3,7 @@ import { send } from "../api/client";
 import { graphql, type ResultOf, ROLES } from "../api/graphql";
 import { useApi } from "../api/hooks";
 import { storeKey } from "../api/key";
+import { sendOnce } from "../api/once";
 import { useViewer } from "../shell/viewer";
 import { Ask, Outcome } from "../ui/Dialog";
 import { percent, words } from "../ui/format";
@@ -17,7 +18,9 @@ const AgentsQuery = graphql(`
   }
 `);
 const Create = graphql(
-  `mutation CreateAgent($name: String!, $role: Role!) { issued: createAgent(name: $name, role: $role) { key agent { name } } }`,
+  `mutation CreateAgent($name: String!, $role: Role!, $key: String!) {
+    issued: createAgent(name: $name, role: $role, idempotencyKey: $key) { key agent { name } }
+  }`,
 );
 const Update = graphql(`
   mutation UpdateAgent($agent: String!, $role: Role, $trust: Float, $disabled: Boolean) {
@@ -25,7 +28,9 @@ const Update = graphql(`
   }
 `);
 const Rotate = graphql(
-  `mutation Rotate($agent: String!, $keepOld: Boolean!) { issued: rotateKey(agent: $agent, keepOld: $keepOld) { key agent { name } } }`,
+  `mutation Rotate($agent: String!, $keepOld: Boolean!, $key: String!) {
+    issued: rotateKey(agent: $agent, keepOld: $keepOld, idempotencyKey: $key) { key agent { name } }
+  }`,
 );
 const Revoke = graphql(`mutation Revoke($agent: String!, $keyId: ID) { revokeKeys(agent: $agent, keyId: $keyId) }`);
 
@@ -52,7 +57,8 @@ export function Agents() {
     if (issued.agent.name === viewer.name) storeKey(issued.key); // The one that signed in may just have been revoked.
     setIssued(issued);
   }
-  const create = (form: Form) => send(Create, { name: form.text("name"), role: form.oneOf("role", ROLES) ?? "MEMBER" });
+  const create = (form: Form) =>
+    sendOnce(Create, (key) => ({ key, name: form.text("name"), role: form.oneOf("role", ROLES) ?? "MEMBER" }));
   const actions = viewer.isAdmin && (
     <Ask label="Add agent" look="primary" run={create} done={show}>
       <Field label="Name" name="name" required />
@@ -87,9 +93,11 @@ function Row({ agent: { name, role, trust, disabled, keys }, show }: { agent: Ag
   const update = (form: Form) =>
     send(Update, {
       agent: name,
-      role: form.oneOf("role", ROLES),
-      trust: form.number("trust"),
-      disabled: form.checked("disabled"),
+      ...form.changes({
+        role: form.oneOf("role", ROLES),
+        trust: form.number("trust"),
+        disabled: form.checked("disabled"),
+      }),
     });
   return (
     <tr>
@@ -135,7 +143,7 @@ function Row({ agent: { name, role, trust, disabled, keys }, show }: { agent: Ag
             <Ask
               label="New key"
               title={`Issue ${name} a new key`}
-              run={(form) => send(Rotate, { agent: name, keepOld: form.checked("keep") })}
+              run={(form) => sendOnce(Rotate, (key) => ({ key, agent: name, keepOld: form.checked("keep") }))}
               done={show}
             >
               <p>Its other keys stop working at once, unless you keep them.</p>

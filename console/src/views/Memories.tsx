@@ -1,18 +1,19 @@
 import type { VariablesOf } from "gql.tada";
+import { useLocation } from "react-router";
 import { Remember } from "../actions/writing";
 import { Brief, graphql, KINDS, STATUSES, TIERS } from "../api/graphql";
-import { useApi, usePages } from "../api/hooks";
+import { useAnswer, usePages } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { only, useAddress } from "../ui/address";
 import { memories } from "../ui/format";
-import { Field, Filter, submitted } from "../ui/forms";
+import { Field, Filter, startOfDay, submitted } from "../ui/forms";
 import { Card, Page } from "../ui/layout";
 import { MemoryList } from "../ui/memory";
 import { Empty, Loaded, Paged } from "../ui/states";
 
 const Browse = graphql(
   `query Browse($filter: MemoryFilter, $after: String) {
-    memories(filter: $filter, order: LAST_RECORDED, first: 30, after: $after) {
+    memories(filter: $filter, order: NEWEST_FIRST, first: 30, after: $after) {
       totalCount nodes { ...Brief } pageInfo { hasNextPage endCursor }
     }
   }`,
@@ -23,6 +24,8 @@ const Search = graphql(
   [Brief],
 );
 type MemoryFilter = VariablesOf<typeof Browse>["filter"];
+
+const TYPED = ["q", "subject", "tag", "from", "to"];
 
 export function Memories() {
   const viewer = useViewer();
@@ -37,9 +40,12 @@ export function Memories() {
     tags: only(address.get("tag")),
     subject: address.get("subject"),
     sessionId: address.get("session"),
+    occurredAfter: startOfDay(address.get("from")),
+    occurredBefore: startOfDay(address.get("to"), 1),
     stale: flag === "STALE" || undefined,
     needsReview: flag === "NEEDS_REVIEW" || undefined,
   };
+  const visit = useLocation().key;
   const typed = (name: string) => ({ name, defaultValue: address.get(name) });
   return (
     <Page title="Memories" lead="All that this key may read, latest first." actions={viewer.writes && <Remember />}>
@@ -47,7 +53,7 @@ export function Memories() {
         <form
           className="card"
           onSubmit={submitted((form) =>
-            address.set({ q: form.text("q").trim(), subject: form.text("subject"), tag: form.text("tag") }),
+            address.set(Object.fromEntries(TYPED.map((name) => [name, form.text(name).trim()]))),
           )}
         >
           <div className="search">
@@ -65,10 +71,12 @@ export function Memories() {
             <Filter label="Flag" name="flag" values={["STALE", "NEEDS_REVIEW"]} />
             <Field key={`subject ${address.get("subject")}`} label="Subject" {...typed("subject")} />
             <Field key={`tag ${address.get("tag")}`} label="Tag" {...typed("tag")} />
+            <Field key={`from ${address.get("from")}`} label="From" type="date" {...typed("from")} />
+            <Field key={`to ${address.get("to")}`} label="To" type="date" {...typed("to")} />
           </div>
         </form>
       </search>
-      {text ? <Found text={text} filter={filter} /> : <Listed filter={filter} />}
+      {text ? <Found text={text} filter={filter} /> : <Listed key={visit} filter={filter} />}
     </Page>
   );
 }
@@ -96,7 +104,7 @@ export function Listed({
 function Found({ text, filter }: { text: string; filter: MemoryFilter }) {
   return (
     <Card title="Best matches" actions={<span className="muted">Among active memories</span>}>
-      <Loaded query={useApi(Search, { text, filter })}>
+      <Loaded query={useAnswer(Search, { text, filter })}>
         {({ recall: { hits } }) =>
           hits.length ? <MemoryList of={hits.map((hit) => hit.memory)} /> : <Empty>No memory matches.</Empty>
         }

@@ -1,25 +1,26 @@
 import { Link } from "react-router";
 import { Brief, graphql, KINDS, type ResultOf, STATUSES, TIERS } from "../api/graphql";
 import { useApi } from "../api/hooks";
-import { useLive } from "../api/live";
 import { useViewer } from "../shell/viewer";
 import { withQuery } from "../ui/address";
 import { actionTone, words } from "../ui/format";
+import { Live } from "../ui/Live";
 import { Badge, Bar, Card, Page, Time } from "../ui/layout";
 import { MemoryLink, Summary } from "../ui/memory";
 import { Empty, Loaded } from "../ui/states";
-import { Proposal, ProposalList } from "./Review";
+import { NoConflicts, Proposal, ProposalList } from "./Review";
 import { Tasks } from "./Tasks";
 
 const MOST_COUNTED = 100;
 const MOST_SHOWN = 3;
 
 const OverviewQuery = graphql(
-  `query Overview($statuses: [Status!], $first: Int!) {
+  `query Overview($statuses: [Status!], $first: Int!, $shown: Int!) {
     changeCursor
-    memories(filter: { statuses: $statuses }, first: 1) { counts { kind tier status count space { name } } }
+    memories(filter: { statuses: $statuses }, first: 1) { uncheckedCount counts { kind tier status count space { name } } }
     recentChanges(first: 10) { cursor action at agent { name } memory { id content suspect } promotion { id content memory { content } } }
-    promotions(statuses: [PENDING], first: $first) { nodes { ...Proposal } }
+    pending: promotions(statuses: [PENDING], first: $first) { nodes { id } }
+    promotions(statuses: [PENDING], first: $shown) { nodes { ...Proposal } }
     conflicts(first: $first) { newer { ...Brief } older { ...Brief } }
     workers { name lastRunAt lastError }
   }`,
@@ -32,11 +33,11 @@ const sum = (counts: Counts) => counts.reduce((total, each) => total + each.coun
 
 export function Overview() {
   const viewer = useViewer();
-  const query = useApi(OverviewQuery, { statuses: STATUSES, first: MOST_COUNTED + 1 });
+  const query = useApi(OverviewQuery, { statuses: STATUSES, shown: MOST_SHOWN, first: MOST_COUNTED + 1 });
   return (
     <Page title="Overview" lead={`What ${viewer.name} can see of the crew ${viewer.crew.name}.`}>
       <Loaded query={query}>
-        {({ memories: { counts }, promotions, conflicts, ...data }) => {
+        {({ memories: { counts, uncheckedCount }, promotions, conflicts, ...data }) => {
           const active = counts.filter((each) => each.status === "ACTIVE");
           const quarantined = sum(counts.filter((each) => each.status === "QUARANTINED"));
           return (
@@ -46,7 +47,7 @@ export function Overview() {
                 <Tile
                   to="/review"
                   label="Pending reviews"
-                  count={promotions.nodes.length}
+                  count={data.pending.nodes.length}
                   most={MOST_COUNTED}
                   tone="ACCENT"
                 />
@@ -70,7 +71,7 @@ export function Overview() {
                 <div className="stack">
                   <Card title="Pending reviews" actions={<Link to="/review">See all</Link>}>
                     {promotions.nodes.length ? (
-                      <ProposalList of={promotions.nodes.slice(0, MOST_SHOWN)} />
+                      <ProposalList of={promotions.nodes} />
                     ) : (
                       <Empty>Nothing waits for review.</Empty>
                     )}
@@ -88,7 +89,7 @@ export function Overview() {
                         ))}
                       </ul>
                     ) : (
-                      <Empty>No memories contradict each other.</Empty>
+                      <NoConflicts unchecked={uncheckedCount} />
                     )}
                   </Card>
                   <Workers of={data.workers} />
@@ -148,12 +149,8 @@ function Shares({ by, values, counts }: { by: "kind" | "tier" | "space"; values:
 }
 
 function Activity({ changes, cursor }: { changes: Data["recentChanges"]; cursor: string }) {
-  const live = useLive(cursor);
   return (
-    <Card
-      title="Recent activity"
-      actions={<Badge of={live ? "GOOD" : "PENDING"}>{live ? "Live" : "Connecting"}</Badge>}
-    >
+    <Card title="Recent activity" actions={<Live cursor={cursor} />}>
       {changes.length ? (
         <ul className="activity">
           {changes.map(({ cursor, action, at, agent, memory, promotion }) => (

@@ -63,7 +63,7 @@ function Line({ text, category, disputed, memory }: ResultOf<typeof ProfileQuery
       </div>
       {writes && memory.canChange && (
         <div className="row">
-          <CorrectLine id={memory.id} line={text} />
+          <CorrectLine memory={memory} line={text} />
           <Retract id={memory.id} title="Retract the whole memory that this line is in" />
         </div>
       )}

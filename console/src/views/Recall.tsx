@@ -1,5 +1,5 @@
 import { Brief, graphql, KINDS, type ResultOf } from "../api/graphql";
-import { useApi } from "../api/hooks";
+import { useAnswer } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { only, useAddress } from "../ui/address";
 import { counted, memories, percent, shortened, words } from "../ui/format";
@@ -98,7 +98,7 @@ export function Recall() {
 function Answer() {
   const { shared, asOf, effort, limit } = useQuestion();
   return (
-    <Loaded query={useApi(RecallQuery, { ...shared, asOf, effort, limit })}>
+    <Loaded query={useAnswer(RecallQuery, { ...shared, asOf, effort, limit })}>
       {({ recall: { hits, confidence, trace } }) => (
         <div className="split">
           <div className="stack">
@@ -198,7 +198,7 @@ function Hits({ of }: { of: Result["hits"] }) {
 
 function Context() {
   const { shared, asOf, maxTokens } = useQuestion();
-  const query = useApi(ContextQuery, { ...shared, maxTokens });
+  const query = useAnswer(ContextQuery, { ...shared, maxTokens });
   const packed = query.data?.context;
   return (
     <Card

@@ -1,8 +1,9 @@
 import { useState } from "react";
 import { Link } from "react-router";
+import { Coverage, Covered, type Part, ReachPage, ringsOf } from "../actions/coverage";
 import { QuarantineSuspects } from "../actions/rechecks";
 import { type Released, ReleaseOutcome, release } from "../actions/release";
-import { Coverage, Covered, RetractAgent, RetractSource, ringsOf } from "../actions/retraction";
+import { RetractAgent, RetractSource } from "../actions/retraction";
 import { send } from "../api/client";
 import { Brief, graphql } from "../api/graphql";
 import { useApi, usePages } from "../api/hooks";
@@ -10,6 +11,7 @@ import { Relatives } from "../graph/drawing";
 import { useViewer } from "../shell/viewer";
 import { useAddress } from "../ui/address";
 import { Act, Ask } from "../ui/Dialog";
+import { memories } from "../ui/format";
 import { Badge, Card, Page, Time } from "../ui/layout";
 import { MemoryList, Summary } from "../ui/memory";
 import { Empty, Loaded, Notice, Paged } from "../ui/states";
@@ -28,13 +30,19 @@ const RetractionsQuery = graphql(`
 const RetractionQuery = graphql(
   `query Retraction($id: ID!) {
     retraction(id: $id) {
-      ...Covered ...Awaiting reason createdAt undoneAt
+      ...Covered ...Awaiting reason createdAt undoneAt heldByOthersCount
       agent { name }
       correction { ...Brief }
       origin: retracted(first: 1) { family { ...Relatives } }
     }
   }`,
   [Covered, Awaiting, Brief, Relatives],
+);
+const Reached = graphql(
+  `query Reached($id: ID!, $part: RetractionPart!, $after: String) {
+    retraction(id: $id) { reached(part: $part, first: 200, after: $after) { ...ReachPage } }
+  }`,
+  [ReachPage],
 );
 const Undo = graphql(`mutation Undo($id: ID!) { undoRetraction(id: $id) { id } }`);
 
@@ -115,24 +123,34 @@ export function Retraction() {
       <Loaded query={query}>
         {({ retraction }) => {
           if (!retraction) return <Empty>There is no such retraction, or this key may not see it.</Empty>;
-          if (retraction.undoneAt)
+          const { undoneAt, correction, heldByOthersCount } = retraction;
+          const heldByOthers = heldByOthersCount > 0 && (
+            <Card title="Still held by another retraction">
+              <PartList id={id} part="HELD_BY_OTHERS" />
+            </Card>
+          );
+          if (undoneAt)
             return (
-              <Notice tone="GOOD">
-                <p>
-                  It was undone on <Time at={retraction.undoneAt} exact />, and covers nothing now.
-                </p>
-              </Notice>
+              <>
+                <Notice tone={heldByOthers ? "QUARANTINED" : "GOOD"}>
+                  <p>
+                    It was undone on <Time at={undoneAt} exact />, and covers nothing now.{" "}
+                    {heldByOthers
+                      ? `Another retraction still holds ${memories(heldByOthersCount)} of it. The rest is free again.`
+                      : "All that it covered is free again."}
+                  </p>
+                </Notice>
+                {heldByOthers}
+              </>
             );
-          const { retracted, quarantined, correction } = retraction;
-          const releasable = new Set(quarantined.filter((each) => each.canChange).map((each) => each.id));
-          const none = <Empty>None that this key may read.</Empty>;
+          const releaseOne = (memory: string) => release(id, memory).then(setReleased);
           return (
             <>
               <Coverage of={retraction} family={retraction.origin[0]?.family} />
               <Rechecks of={retraction} />
               <div className="columns broad">
                 <Card title="Retracted">
-                  {retracted.length ? <MemoryList of={retracted} /> : none}
+                  <PartList id={id} part="RETRACTED" />
                   {correction && (
                     <>
                       <h3>Corrected to</h3>
@@ -140,29 +158,37 @@ export function Retraction() {
                     </>
                   )}
                 </Card>
-                {ringsOf(retraction).map(({ name, count, shown }) => (
+                {ringsOf(retraction).map(({ part, name, count, fate }) => (
                   <Card key={name} title={name}>
-                    {shown.length ? (
-                      <MemoryList
-                        of={shown}
-                        aside={(each) =>
-                          releasable.has(each.id) && (
-                            <Act label="Release" run={() => release(id, each.id).then(setReleased)} />
-                          )
-                        }
-                      />
-                    ) : count ? (
-                      none
+                    {count ? (
+                      <PartList id={id} part={part} release={fate === "QUARANTINED" ? releaseOne : undefined} />
                     ) : (
                       <p className="muted">None.</p>
                     )}
                   </Card>
                 ))}
+                {heldByOthers}
               </div>
             </>
           );
         }}
       </Loaded>
     </Page>
+  );
+}
+
+function PartList({ id, part, release }: { id: string; part: Part; release?: (memory: string) => Promise<unknown> }) {
+  return (
+    <Paged
+      pages={usePages(Reached, { id, part }, (result) => result.retraction?.reached)}
+      empty="None that this key may read."
+    >
+      {(nodes) => (
+        <MemoryList
+          of={nodes}
+          aside={(each) => release && each.canChange && <Act label="Release" run={() => release(each.id)} />}
+        />
+      )}
+    </Paged>
   );
 }

@@ -1,13 +1,14 @@
 import { Link } from "react-router";
 import { DismissConflict } from "../actions/writing";
 import { send } from "../api/client";
-import { Brief, graphql, type ResultOf } from "../api/graphql";
+import { type Action, Brief, graphql, type ResultOf } from "../api/graphql";
 import { useApi, usePages } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { useAddress } from "../ui/address";
 import { Ask } from "../ui/Dialog";
-import { counted, percent, shortened } from "../ui/format";
+import { counted, memories, percent, shortened } from "../ui/format";
 import { Field } from "../ui/forms";
+import { Live } from "../ui/Live";
 import { Badge, Card, Facts, Page, Tabs, Time } from "../ui/layout";
 import { MemoryLink, MemoryList, Sources, Summary } from "../ui/memory";
 import { Empty, Loaded, Notice, Paged } from "../ui/states";
@@ -22,12 +23,14 @@ export const Proposal = graphql(`
 `);
 const Queue = graphql(
   `query Queue($statuses: [PromotionStatus!], $after: String) {
+    changeCursor
     promotions(statuses: $statuses, after: $after) { nodes { ...Proposal } pageInfo { hasNextPage endCursor } }
   }`,
   [Proposal],
 );
 const PromotionQuery = graphql(
   `query Promotion($id: ID!) {
+    changeCursor
     promotion(id: $id) {
       ...Proposal reasons kind subject note decidedAt
       decidedBy { name }
@@ -40,9 +43,15 @@ const PromotionQuery = graphql(
   [Proposal],
 );
 // Apart from the rest, since it waits for a model.
-const Objections = graphql(`query Objections($id: ID!) { promotion(id: $id) { conflicts { ...Brief } } }`, [Brief]);
+const Objections = graphql(
+  `query Objections($id: ID!) { promotion(id: $id) { conflictsChecked conflicts { ...Brief } } }`,
+  [Brief],
+);
 const OpenConflicts = graphql(
-  `query OpenConflicts($first: Int!) { conflicts(first: $first) { probability newer { ...Brief canChange } older { ...Brief canChange } } }`,
+  `query OpenConflicts($first: Int!) {
+    conflicts(first: $first) { probability newer { ...Brief canChange } older { ...Brief canChange } }
+    memories(first: 0) { uncheckedCount }
+  }`,
   [Brief],
 );
 const Approve = graphql(`mutation Approve($id: ID!, $note: String) { approvePromotion(id: $id, note: $note) { id } }`);
@@ -50,6 +59,16 @@ const Reject = graphql(`mutation Reject($id: ID!, $note: String) { rejectPromoti
 
 const SECTIONS = { Pending: "/review", Decided: "/review/decided", Conflicts: "/review/conflicts" };
 const LEAD = "What agents propose for common spaces, and what is contested.";
+/** What adds or decides a promotion, or changes its sources. */
+const FOLLOWED: Action[] = [
+  "PROMOTION_PENDING",
+  "PROMOTION_ACCEPTED",
+  "PROMOTION_REJECTED",
+  "MEMORY_RETRACTED",
+  "MEMORY_QUARANTINED",
+  "MEMORY_RELEASED",
+  "MEMORY_ERASED",
+];
 const MOST_CONFLICTS = 200;
 
 const claimOf = (proposal: ResultOf<typeof Proposal>) =>
@@ -86,8 +105,9 @@ export function Review({ decided }: { decided?: boolean }) {
     { statuses: decided ? ["ACCEPTED", "REJECTED"] : ["PENDING"] },
     (result) => result.promotions,
   );
+  const live = pages.first && <Live cursor={pages.first.changeCursor} actions={FOLLOWED} />;
   return (
-    <Page title="Review" lead={LEAD}>
+    <Page title="Review" lead={LEAD} actions={live}>
       <Tabs links={SECTIONS} />
       <div className="card">
         <Paged pages={pages} empty={decided ? "No promotion has been decided." : "Nothing waits for review."}>
@@ -98,12 +118,24 @@ export function Review({ decided }: { decided?: boolean }) {
   );
 }
 
+const notChecked = (count: number) => `Not checked yet: ${memories(count)}.`;
+
+export function NoConflicts({ unchecked }: { unchecked: number }) {
+  return (
+    <Empty>
+      {unchecked ? `None has been found so far. ${notChecked(unchecked)}` : "No memories contradict each other."}
+    </Empty>
+  );
+}
+
 export function Conflicts() {
+  const query = useApi(OpenConflicts, { first: MOST_CONFLICTS });
+  const unchecked = query.data?.memories.uncheckedCount ?? 0;
   return (
     <Page title="Review" lead={LEAD}>
       <Tabs links={SECTIONS} />
       <div className="card">
-        <Loaded query={useApi(OpenConflicts, { first: MOST_CONFLICTS })}>
+        <Loaded query={query}>
           {({ conflicts }) =>
             conflicts.length ? (
               <>
@@ -126,10 +158,11 @@ export function Conflicts() {
                 <p className="muted small">
                   To settle a conflict, open the memory that is wrong and revise or retract it.
                   {conflicts.length === MOST_CONFLICTS && ` Only the latest ${MOST_CONFLICTS} are listed.`}
+                  {unchecked > 0 && ` ${notChecked(unchecked)}`}
                 </p>
               </>
             ) : (
-              <Empty>No memories contradict each other.</Empty>
+              <NoConflicts unchecked={unchecked} />
             )
           }
         </Loaded>
@@ -169,7 +202,12 @@ export function Promotion() {
     <Page
       title="Promotion"
       lead={shown && `${shown.proposer.name} proposes this for ${shown.space.name}.`}
-      actions={actions}
+      actions={
+        <>
+          {query.data && shown?.status === "PENDING" && <Live cursor={query.data.changeCursor} actions={FOLLOWED} />}
+          {actions}
+        </>
+      }
     >
       <Loaded query={query}>
         {({ promotion }) =>
@@ -258,15 +296,18 @@ export function Promotion() {
 }
 
 function Contradicted({ id }: { id: string }) {
+  const query = useApi(Objections, { id });
   return (
-    <Loaded query={useApi(Objections, { id })}>
-      {({ promotion }) =>
-        promotion?.conflicts.length ? (
-          <MemoryList of={promotion.conflicts} />
-        ) : (
-          <Empty>Nothing in the space contradicts it.</Empty>
-        )
-      }
-    </Loaded>
+    <>
+      {!query.data && <p className="muted">Not checked yet.</p>}
+      <Loaded query={query}>
+        {({ promotion }) => {
+          if (!promotion?.conflictsChecked)
+            return <Empty>Not checked: it is a question, or too long for the model.</Empty>;
+          const { conflicts } = promotion;
+          return conflicts.length ? <MemoryList of={conflicts} /> : <Empty>Nothing in the space contradicts it.</Empty>;
+        }}
+      </Loaded>
+    </>
   );
 }

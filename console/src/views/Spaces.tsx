@@ -1,12 +1,13 @@
 import { send } from "../api/client";
 import { graphql, KINDS, type ResultOf } from "../api/graphql";
 import { useApi } from "../api/hooks";
+import { sendOnce } from "../api/once";
 import { roleWrites, useViewer } from "../shell/viewer";
 import { Ask } from "../ui/Dialog";
-import { counted, names, percent, words } from "../ui/format";
+import { counted, memories, names, percent, words } from "../ui/format";
 import { Choice, Field, type Form } from "../ui/forms";
 import { Badge, Card, Facts } from "../ui/layout";
-import { Loaded } from "../ui/states";
+import { Loaded, Notice } from "../ui/states";
 import { AdminPage } from "./Agents";
 
 const SpacesQuery = graphql(`
@@ -22,7 +23,9 @@ const SpacesQuery = graphql(`
     }
   }
 `);
-const Create = graphql(`mutation CreateSpace($name: String!) { createSpace(name: $name) { id } }`);
+const Create = graphql(
+  `mutation CreateSpace($name: String!, $key: String!) { createSpace(name: $name, idempotencyKey: $key) { id } }`,
+);
 const SetAccess = graphql(
   `mutation SetAccess($space: String!, $agent: String!, $permission: Permission!) { setAccess(space: $space, agent: $agent, permission: $permission) { id } }`,
 );
@@ -31,6 +34,9 @@ const SetPolicy = graphql(
 );
 const SetSettings = graphql(
   `mutation SetSettings($space: String!, $settings: SpaceSettingsInput!) { setSpaceSettings(space: $space, settings: $settings) { id } }`,
+);
+const RetentionPreview = graphql(
+  `query RetentionPreview($space: String!, $retention: [RetentionInput!]!) { retentionPreview(space: $space, retention: $retention) }`,
 );
 
 type Space = ResultOf<typeof SpacesQuery>["spaces"][number];
@@ -49,7 +55,7 @@ const THRESHOLDS = [
 
 export function Spaces() {
   const actions = useViewer().isAdmin && (
-    <Ask label="Add space" look="primary" run={(form) => send(Create, { name: form.text("name") })}>
+    <Ask label="Add space" look="primary" run={(form) => sendOnce(Create, (key) => ({ key, name: form.text("name") }))}>
       <Field label="Name" name="name" required />
     </Ask>
   );
@@ -82,11 +88,11 @@ function SpaceCard({ space }: { space: Space }) {
   const setPolicy = (form: Form) =>
     send(SetPolicy, {
       space: name,
-      policy: {
-        minIndependentSources: form.number("sources"),
-        minTrust: form.number("trust"),
-        requireReview: form.checked("review"),
-      },
+      policy: form.changes({
+        minIndependentSources: form.number("minIndependentSources"),
+        minTrust: form.number("minTrust"),
+        requireReview: form.checked("requireReview"),
+      }),
     });
   const actions = (
     <>
@@ -100,7 +106,7 @@ function SpaceCard({ space }: { space: Space }) {
         <Ask label="Set policy" title={`What ${name} asks of a memory`} run={setPolicy}>
           <Field
             label="Independent sources"
-            name="sources"
+            name="minIndependentSources"
             type="number"
             min={1}
             defaultValue={policy.minIndependentSources}
@@ -108,7 +114,7 @@ function SpaceCard({ space }: { space: Space }) {
           />
           <Field
             label="Lowest trust, from 0 to 1"
-            name="trust"
+            name="minTrust"
             type="number"
             min={0}
             max={1}
@@ -116,7 +122,12 @@ function SpaceCard({ space }: { space: Space }) {
             defaultValue={policy.minTrust}
             required
           />
-          <Field label="A curator must approve" name="review" type="checkbox" defaultChecked={policy.requireReview} />
+          <Field
+            label="A curator must approve"
+            name="requireReview"
+            type="checkbox"
+            defaultChecked={policy.requireReview}
+          />
         </Ask>
       )}
       {(viewer.isAdmin || (type === "PRIVATE" && viewer.writes)) && <Lifecycle space={space} />}
@@ -142,14 +153,39 @@ function SpaceCard({ space }: { space: Space }) {
   );
 }
 
+/** A retention is set as a whole, so the kinds that were changed are laid over what the space has now. */
+async function newRetention(space: string, form: Form) {
+  if (!KINDS.some(form.changed)) return undefined;
+  const { spaces } = await send(SpacesQuery, {});
+  const current = spaces.find((each) => each.name === space)?.settings.retention ?? [];
+  const changed = KINDS.filter((kind) => form.changed(kind) && form.optional(kind));
+  return [
+    ...current.filter(({ kind }) => !form.changed(kind)),
+    ...changed.map((kind) => ({ kind, days: form.number(kind) })),
+  ];
+}
+
 function Lifecycle({ space: { name, settings } }: { space: Space }) {
-  const run = (form: Form) => {
-    const thresholds = Object.fromEntries(THRESHOLDS.map(([key]) => [key, form.number(key)]));
-    const retention = KINDS.filter((kind) => form.optional(kind)).map((kind) => ({ kind, days: form.number(kind) }));
-    return send(SetSettings, { space: name, settings: { ...thresholds, retention } });
-  };
+  async function run(form: Form) {
+    const thresholds = form.changes(Object.fromEntries(THRESHOLDS.map(([key]) => [key, form.number(key)])));
+    return send(SetSettings, { space: name, settings: { ...thresholds, retention: await newRetention(name, form) } });
+  }
+  async function caution(form: Form) {
+    const retention = await newRetention(name, form);
+    const going = retention ? (await send(RetentionPreview, { space: name, retention })).retentionPreview : 0;
+    return (
+      going > 0 && (
+        <Notice tone="ERASED">
+          <p>
+            <strong>This would remove {memories(going)} at once, for good.</strong> Press “Set lifecycle” again to go
+            ahead.
+          </p>
+        </Notice>
+      )
+    );
+  }
   return (
-    <Ask label="Set lifecycle" title={`The lifecycle in ${name}`} run={run}>
+    <Ask label="Set lifecycle" title={`The lifecycle in ${name}`} run={run} caution={caution}>
       <div className="filters halves">
         {THRESHOLDS.map(([key, label]) => (
           <Field

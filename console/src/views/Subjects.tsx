@@ -1,7 +1,7 @@
 import { Link, useNavigate } from "react-router";
 import { EraseSubject } from "../actions/erasure";
 import { send } from "../api/client";
-import { graphql, KINDS, type ResultOf } from "../api/graphql";
+import { graphql, KINDS, type ResultOf, STATUSES } from "../api/graphql";
 import { usePages } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { subjectAddress, useAddress } from "../ui/address";
@@ -11,6 +11,7 @@ import { memories } from "../ui/format";
 import { Field, submitted } from "../ui/forms";
 import { Card, Page } from "../ui/layout";
 import { Paged } from "../ui/states";
+import { Holdings } from "./Holdings";
 import { Listed } from "./Memories";
 import { Profile } from "./Profile";
 import { SessionTable } from "./Sessions";
@@ -19,8 +20,13 @@ const SubjectsQuery = graphql(
   `query Subjects($after: String) { subjects(after: $after) { nodes { name memoryCount } pageInfo { hasNextPage endCursor } } }`,
 );
 const Export = graphql(
-  `query Export($subject: String!, $after: String) { export(subject: $subject, after: $after) { lines pageInfo { hasNextPage endCursor } } }`,
+  `query Export($subject: String!, $wholeCrew: Boolean!, $after: String) {
+    export(subject: $subject, wholeCrew: $wholeCrew, after: $after) { lines pageInfo { hasNextPage endCursor } }
+  }`,
 );
+
+const LEAD = "This subject’s conversations, and what was learned from them.";
+const PARTIAL = "The page and its export have what this key may read. A privacy request needs an admin’s.";
 
 export function Subjects() {
   const navigate = useNavigate();
@@ -53,10 +59,10 @@ export function Subjects() {
   );
 }
 
-async function saveExport(subject: string) {
+async function saveExport(subject: string, wholeCrew: boolean) {
   const parts: string[] = [];
   for (let after: string | null = null, more = true; more; ) {
-    const page: ResultOf<typeof Export>["export"] = (await send(Export, { subject, after })).export;
+    const page: ResultOf<typeof Export>["export"] = (await send(Export, { subject, wholeCrew, after })).export;
     parts.push(...page.lines.map((line) => `${line}\n`));
     [after, more] = [page.pageInfo.endCursor, page.pageInfo.hasNextPage];
   }
@@ -66,16 +72,17 @@ async function saveExport(subject: string) {
 export function Subject() {
   const subject = useAddress().get("name");
   const navigate = useNavigate();
-  const { isAdmin } = useViewer();
+  const { isAdmin, audits } = useViewer();
   if (!subject) return <Subjects />;
   const actions = (
     <>
-      <Act label="Export" run={() => saveExport(subject)} />
+      <Act label="Export" run={() => saveExport(subject, audits)} />
       {isAdmin && <EraseSubject subject={subject} done={() => navigate("/subjects")} />}
     </>
   );
   return (
-    <Page title={subject} lead="This subject’s conversations, and what was learned from them." actions={actions}>
+    <Page title={subject} lead={audits ? LEAD : `${LEAD} ${PARTIAL}`} actions={actions}>
+      {audits && <Holdings key={subject} subject={subject} />}
       <Profile subject={subject} />
       <Card title="Conversations">
         <SessionTable subject={subject} />
@@ -92,6 +99,11 @@ export function Subject() {
           empty="Nothing is kept long term."
         />
         <Listed title="Archive" filter={{ subject, tiers: ["ARCHIVE"] }} empty="Nothing is archived." />
+        <Listed
+          title="No longer in force"
+          filter={{ subject, statuses: STATUSES.filter((status) => status !== "ACTIVE") }}
+          empty="Nothing has been replaced or withdrawn."
+        />
       </div>
     </Page>
   );
