@@ -44,7 +44,7 @@ def test_what_was_said_meanwhile_arrives_in_order_once_and_waits_without_secrets
 
     assert len(machine.spooled()) == 3
     assert [path for path in machine.files() if TOKEN in path.read_text() or ada.key in path.read_text()] == []
-    private = [machine.home / ".crewmind-hooks", *machine.files()]
+    private = [machine.home / ".crewmind-hooks", *(machine.home / ".crewmind-hooks").rglob("*")]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in private} == {0}
 
     sessions = [machine.using(ada).session("claude-code", shop, f"later-{n}") for n in range(3)]
@@ -77,17 +77,18 @@ def test_a_server_that_hangs_is_left_and_the_turn_arrives_later(machine, shop, a
     eventually(lambda: not any(path.name == "delivering" for path in machine.files()))
 
 
-def test_a_slow_write_is_finished_in_the_background(machine, shop, ada):
+def test_slow_writes_are_finished_in_the_background(machine, shop, ada):
     (shop / "json.py").write_text("raise SystemExit")  # The repository's own modules are not imported.
     released = threading.Event()
     with proxy(ada, before=lambda body: released.wait()) as url:
         slow = machine.using(ada, url=url, hook_timeout=1)
         try:
-            slow.crewmind("hook", "codex", cwd=shop, input=slow.session("codex", shop).payload("Stop", text="Done."))
+            for text in ("One.", "Two.", "Three."):
+                slow.crewmind("hook", "codex", cwd=shop, input=slow.session("codex", shop).payload("Stop", text=text))
         finally:
             released.set()
         eventually(lambda: not any(path.name == "delivering" for path in machine.files()), 240)
-    assert (turns(ada), machine.spooled()) == ([("ASSISTANT", "Done.")], [])
+    assert ([text for _, text in turns(ada)], machine.spooled()) == (["One.", "Two.", "Three."], [])
 
 
 def test_what_waits_is_never_sent_under_another_key(machine, shop, ada, new_crew, nobody):
@@ -95,6 +96,14 @@ def test_what_waits_is_never_sent_under_another_key(machine, shop, ada, new_crew
     stranger = new_crew()
     machine.using(stranger).session("codex", shop).start()
     assert (turns(stranger), len(machine.spooled())) == ([], 1)
+
+
+def test_a_home_that_cannot_be_written_still_gets_its_context(machine, shop, ada):
+    ada.write("We deploy on Tuesdays.", space="shared")
+    (machine.home / ".crewmind-hooks").mkdir()
+    (machine.home / ".crewmind-hooks" / "codex").symlink_to("missing")
+    assert "Tuesdays" in machine.using(ada).session("codex", shop).prompt("When do we deploy?")
+    assert not (machine.home / ".crewmind-hooks" / "codex").exists()
 
 
 def test_a_damaged_entry_holds_up_no_other(machine, shop, ada, nobody):

@@ -92,6 +92,14 @@ def test_a_move_or_a_new_heading_is_a_revision_that_cites_the_new_place(shop, sy
     assert cited(ada) == [f"{SHOP}/a.md#Note"] * 3 + [f"{SHOP}/b.md#Network"]
 
 
+def test_trailing_spaces_are_no_change_and_a_nul_is_no_obstacle(shop, sync, ada):
+    put(shop, {"a.md": "The first line of it.\nThe second line of it.\0\n"})
+    sync(shop)
+    put(shop, {"a.md": "The first line of it. \nThe second line of it.\0 \n\n"})
+    assert sync(shop) == {"unchanged": 1}
+    assert contents(ada.memories()) == ["a.md\n\nThe first line of it.\nThe second line of it.\ufffd"]
+
+
 def test_what_an_agent_retracted_stays_out_until_the_document_changes(shop, sync, ada):
     put(shop, {"ports.md": "The port is 80."})
     sync(shop)

@@ -95,7 +95,11 @@ def _answer_host(options: argparse.Namespace) -> None:
     destination = _destination(options, options.host)
     seconds = options.timeout / 2 if event.moment is Moment.END else options.timeout  # The host is waiting to exit.
     hook = Hook(Server(destination, seconds), event)
-    hook.run()
+    try:
+        hook.run()
+    except OSError as error:  # A full disk is no reason to go without the context.
+        hook.failure = None
+        print(f"crewmind: {error}", file=sys.stderr)
     warnings = [hook.notice] if hook.notice else []
     if hook.failure:
         warnings.append(f"{hook.failure} What is said here is kept, and delivered later.")

@@ -25,7 +25,8 @@ def keep(path: Path, value: object) -> None:
     state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     if not (ignored := state_folder() / ".gitignore").exists():  # Some people's home is a repository.
         replace(ignored, "*\n")
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for folder in reversed(path.relative_to(state_folder()).parents):
+        (state_folder() / folder).mkdir(mode=0o700, exist_ok=True)
     replace(path, json.dumps(value))
 
 

@@ -13,6 +13,8 @@ from crewmind_client.hooks.spool import Entry, Spool
 from crewmind_client.hooks.transcripts import Role, Turn, turns_in
 
 START_TOKENS, PROMPT_TOKENS = 1500, 800
+PROMPT_LIMITS = {"profile": 0, "guidelines": 3, "facts": 4, "history": 8}
+"""Each prompt's context stays in the window, and a search always finds something, so only the best few are given."""
 CONTEXT_CHARACTERS = 10_000
 """Claude Code and Cursor put more than this in a file, and show only its start."""
 TURN_CHARACTERS = 100_000
@@ -81,7 +83,7 @@ class Hook:
     def _recall(self, query: str, tokens: int) -> None:
         """The host's window has the profile once it is given, and its own turns until it is compacted."""
         notes = self._notes
-        limits = {"profile": 0} if notes.has_profile else {}
+        limits = dict(PROMPT_LIMITS) if notes.has_profile else {}
         session = None
         if self._event.source == "compact":
             session = spool.session_id(self._server, self._subject, notes.session)

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -46,7 +47,7 @@ class Spool:
     def deliver(self, server: Server, seconds: float) -> bool:
         """Begins no entry after so many seconds. Says whether it came to the end."""
         deadline = time.monotonic() + seconds
-        for path in self.waiting():
+        for path in self._as_they_come():
             if time.monotonic() > deadline:
                 return False
             try:
@@ -62,6 +63,13 @@ class Spool:
                 continue  # A fault in the server that one entry sets off must not hold up the rest.
             path.unlink(missing_ok=True)
         return True
+
+    def _as_they_come(self) -> Iterator[Path]:
+        """Each once, with those that other hooks add meanwhile."""
+        given: set[Path] = set()
+        while new := [path for path in self.waiting() if path not in given]:
+            given.update(new)
+            yield from new
 
 
 def masked(text: str) -> str:

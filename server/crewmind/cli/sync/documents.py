@@ -26,7 +26,7 @@ class Part:
     source: str
     content: str
     text: str
-    """Without its file and headings, so that it is known again when they change."""
+    """Without its file, headings and trailing spaces, so that it is known again when they change."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,11 @@ class Folder:
         if source.size > MOST_BYTES:
             raise LimitExceeded(f"It has {source.size:,} bytes, and the limit is {MOST_BYTES:,}.")
         file = self.name + document
-        for section in _sections(document, source.opening):
+        for section in _sections(document, source.opening.replace("\0", "\ufffd")):
             title = " > ".join(section.headings)[-TITLE_CHARACTERS:]
             label = " > ".join(filter(None, [str(self.place / document), title]))
-            yield Part(file, f"{file}#{title}" if title else file, f"{label}\n\n{section.text}", section.text)
+            text = "\n".join(map(str.rstrip, section.text.split("\n")))
+            yield Part(file, f"{file}#{title}" if title else file, f"{label}\n\n{section.text}", text)
 
     def _unignored(self) -> set[str]:
         if self.repository:
