@@ -14,6 +14,7 @@ from crewmind.audit.family import Families
 from crewmind.audit.prov_json import prov_document
 from crewmind.audit.service import AuditLog
 from crewmind.audit.story import Stories
+from crewmind.audit.verification import ChainHead, Verifier
 from crewmind.auth.view import Info, View
 from crewmind.crews.agents import Crews
 from crewmind.crews.schema import Agent, Space
@@ -260,8 +261,8 @@ class AuditQueries:
         info: Info,
         head: Annotated[AuditHeadInput | None, arg("An earlier head, which shows whether the tail was cut.")] = None,
     ) -> AuditCheck:
-        earlier = parsed(audit.ChainHead, plain(head), "head") if head else None
-        check = await info.context.view.services[AuditLog].verify(info.context.view.caller, earlier)
+        earlier = parsed(ChainHead, plain(head), "head") if head else None
+        check = await info.context.view.services[Verifier].verify(info.context.view.caller, earlier)
         problem = check.problem
         return AuditCheck(
             intact=problem is None,
