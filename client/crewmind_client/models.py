@@ -501,6 +501,8 @@ class Task(Identified):
 class AuditHead(Model):
     sequence: int
     hash: str
+    root: str | None = None
+    """A head that 0.1.0 saved has none."""
 
 
 class AuditProblem(Model):
@@ -512,11 +514,14 @@ class AuditProblem(Model):
 class AuditCheck(Model):
     intact: bool
     events: int
+    receipts: int
     head: AuditHead | None
     problem: AuditProblem | None
 
 
-class Event(AuditHead):
+class Event(Model):
+    sequence: int
+    hash: str
     at: datetime
     action: enums.Action
     memory_id: str | None

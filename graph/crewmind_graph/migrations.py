@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import NamedTuple
 
-from crewmind_graph import residue
+from crewmind_graph import receipt_chains, residue
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.errors import SetupError
 from crewmind_graph.records import Record, project
@@ -118,6 +118,14 @@ def _second_format(dimensions: int) -> list[str]:
         _index("Memory", "space", "subject", "pinned"),
         _index("Memory", "space", "subject", "inProfile"),
         _unique("Bookmark", "crew"),
+        _unique("ReceiptChain", "agent"),
+        _index("ReceiptChain", "crew"),
+        _index("ReceiptChain", "unanchoredSince"),
+        _index("Receipt", "agent", "number"),
+        _index("Memory", "space", "reads", "createdAt"),
+        _index("Event", "actor", "at"),
+        _index("Event", "space", "at"),
+        _index("Source", "crew"),
         "DROP CONSTRAINT revocation_id IF EXISTS",
     ]
 
@@ -142,6 +150,9 @@ _NOTE_RETRACTIONS = """MATCH (r:Retraction) MATCH (c:Crew {id: r.crew}) SET c.ta
 _QUEUE_GISTS = """MATCH (m:Memory) WHERE m.origin <> 'SUMMARY' AND m.unreadSince IS NULL
     CALL (m) { SET m.unreadSince = m.createdAt } IN TRANSACTIONS"""
 
+_COUNT_READS = """MATCH (m:Memory) WHERE EXISTS { (m)<-[:WAS_GIVEN]-() }
+    CALL (m) { MATCH (m)<-[given:WAS_GIVEN]-() WITH sum(given.times) AS reads SET m.reads = reads } IN TRANSACTIONS"""
+
 
 class Migration(NamedTuple):
     """Each statement must be safe to repeat, since a start can be interrupted."""
@@ -157,7 +168,16 @@ MIGRATIONS = (
     Migration(_first_format),
     Migration(
         _second_format,
-        [_REPRIEVE_TURNS, _QUEUE_DOUBTS, _NOTE_RETRACTIONS, _DROP_REVOCATIONS, _NOTE_RESIDUE, _QUEUE_GISTS],
+        [
+            _REPRIEVE_TURNS,
+            _QUEUE_DOUBTS,
+            _NOTE_RETRACTIONS,
+            _DROP_REVOCATIONS,
+            _NOTE_RESIDUE,
+            _QUEUE_GISTS,
+            _COUNT_READS,
+            receipt_chains.NOTE_AGED,
+        ],
     ),
 )
 """Migration N leads to format N."""

@@ -23,6 +23,10 @@ class Receipt(Record):
     session: str | None = None
     subject: str | None = None
     """With `run`, a digest. Format 1 recorded none of the three."""
+    number: int | None = None
+    hash: str | None = None
+    seal: str | None = None
+    """These three are its place in its agent's chain, which format 1's receipts are not in."""
 
 
 class Reader(Record):
@@ -36,10 +40,14 @@ async def write(tx: Runner, receipts: Sequence[Receipt], given: Sequence[dict[st
     """Touches no property of the vector or full-text index, so it costs no Lucene commit."""
     await tx.run(
         """FOREACH (receipt IN $receipts | CREATE (r:Receipt) SET r = receipt {.*, at: datetime(receipt.at)})
-           WITH 1 AS written UNWIND $given AS row WITH row, datetime(row.lastAt) AS lastAt
+           WITH 1 AS written UNWIND $given AS row
+           WITH row, datetime(row.firstAt) AS firstAt, datetime(row.lastAt) AS lastAt
            MATCH (m:Memory {id: row.memory}), (a:Agent {id: row.agent})
-           MERGE (m)<-[g:WAS_GIVEN]-(a) ON CREATE SET g.firstAt = datetime(row.firstAt), g.times = 0
-           SET g.lastAt = lastAt, g.times = g.times + row.times
+           MERGE (m)<-[g:WAS_GIVEN]-(a) ON CREATE SET g.times = 0
+           SET g.firstAt = CASE WHEN g.firstAt < firstAt THEN g.firstAt ELSE firstAt END,
+               g.lastAt = CASE WHEN g.lastAt > lastAt THEN g.lastAt ELSE lastAt END, g.times = g.times + row.times
+           WITH m, row, lastAt WHERE row.reads > 0
+           SET m.reads = coalesce(m.reads, 0) + row.reads
            WITH m, row, lastAt WHERE row.uses > 0
            SET m.lastUsedAt = lastAt, m.coldReads = CASE WHEN m.tier = 'ARCHIVE' THEN m.coldReads + row.uses END""",
         receipts=[times_as_text(receipt.properties()) for receipt in receipts],
@@ -76,15 +84,6 @@ async def page(runner: Runner, agent: str, before: datetime, limit: int) -> list
         limit=limit,
     )
     return [Receipt.model_validate(row["receipt"]) for row in rows]
-
-
-async def drop_older(runner: Runner, before: datetime, limit: int) -> int:
-    rows = await runner.run(
-        "MATCH (r:Receipt) WHERE r.at < $before WITH r LIMIT $limit DELETE r RETURN count(*) AS count",
-        before=before,
-        limit=limit,
-    )
-    return int(rows[0]["count"])
 
 
 async def heartbeat(runner: Runner, process: str, flushed: int, now: datetime) -> int:

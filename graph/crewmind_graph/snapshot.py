@@ -26,6 +26,9 @@ STEP = 200
 
 # A process and a lease belong to the servers that are running now.
 _KEPT = "NOT (n:Process OR n:Worker OR n:Incomplete)"
+# Under each one's lock, or half of a commit could be seen.
+_CHAINS = """MATCH (n:ReceiptChain) CALL (n) { SET n.locked = true REMOVE n.locked RETURN properties(n) AS own }
+    IN TRANSACTIONS OF 1 ROW RETURN elementId(n), labels(n), own"""
 
 
 class Census(NamedTuple):
@@ -57,7 +60,7 @@ async def frozen(database: Database) -> AsyncIterator[Callable[[], Awaitable[obj
 async def census(runner: Runner) -> Census:
     """Without what reads and workers change while the crews are locked, such as receipts, garbage and conflicts."""
     rows = await runner.run(
-        f"""RETURN COUNT {{ (n) WHERE {_KEPT} AND NOT (n:Receipt OR n:Run OR n:Garbage OR n:Bookmark) }} AS nodes,
+        f"""RETURN COUNT {{ (n) WHERE {_KEPT} AND NOT n:Receipt|ReceiptChain|Run|Garbage|Bookmark }} AS nodes,
                    COUNT {{ ()-[:!(WAS_GIVEN|CAUGHT_UP|CONTRADICTS)]->() }} AS edges, COUNT {{ (:Memory) }} AS memories,
                    COLLECT {{ MATCH (c:Crew) RETURN [c.id, c.seq + ':' + c.head] }} AS heads"""
     )
@@ -65,13 +68,27 @@ async def census(runner: Runner) -> Census:
 
 
 async def read(database: Database) -> AsyncIterator[list[Item]]:
+    """Reads go on meanwhile, so the heads of the chains of receipts come first, and no receipt past them is taken."""
+
+    def items(batch: list[list[Any]]) -> list[Item]:
+        return [[numbers.setdefault(id, len(numbers)), labels, _plain(own)] for id, labels, own in batch]
+
     numbers: dict[str, int] = {}
-    nodes = f"MATCH (n) WHERE {_KEPT} RETURN elementId(n), labels(n), properties(n)"
+    counts: dict[str, int] = {}
+    async for batch in database.stream(_CHAINS, STEP):
+        counts |= {own["agent"]: own["count"] for _, _, own in batch}
+        yield items(batch)
+    nodes = f"MATCH (n) WHERE {_KEPT} AND NOT n:ReceiptChain RETURN elementId(n), labels(n), properties(n)"
     async for batch in database.stream(nodes, STEP):
-        yield [[numbers.setdefault(id, len(numbers)), labels, _plain(own)] for id, labels, own in batch]
+        yield items([node for node in batch if not _is_later_receipt(node, counts)])
     edges = "MATCH (a)-[edge]->(b) RETURN elementId(a), type(edge), properties(edge), elementId(b)"
     async for batch in database.stream(edges, 10 * STEP):
         yield [[numbers[start], type, _plain(own), numbers[end]] for start, type, own, end in batch]
+
+
+def _is_later_receipt(node: list[Any], counts: dict[str, int]) -> bool:
+    _, labels, own = node
+    return "Receipt" in labels and own.get("number", 0) > counts.get(own.get("agent"), 0)
 
 
 async def write(database: Database, batches: AsyncIterable[list[Item]], progress: Callable[[int], None]) -> None:

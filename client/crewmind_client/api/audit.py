@@ -18,6 +18,7 @@ EVENTS = Operation[Page[Event]](
 )
 RECEIPTS = Operation[Page[Receipt]]("query", "receipts", Page[Receipt], "agent: String!, first: Int, after: String")
 VERIFY = Operation[AuditCheck]("query", "verifyAudit", AuditCheck, "head: AuditHeadInput")
+HEAD = set(AuditHead.model_fields)
 
 
 class Audit(Api):
@@ -47,4 +48,4 @@ class Audit(Api):
 
     async def verify_audit(self, head: AuditHead | None = None) -> AuditCheck:
         """As an auditor, checks the chain. An earlier check's `head` shows whether its tail was cut."""
-        return await self._connection.call(VERIFY, head=head and {"sequence": head.sequence, "hash": head.hash})
+        return await self._connection.call(VERIFY, head=head and head.model_dump(include=HEAD))

@@ -10,11 +10,12 @@ from strawberry.scalars import JSON
 
 from crewmind.audit import service as audit
 from crewmind.audit import story
+from crewmind.audit.chain import ChainHead
 from crewmind.audit.family import Families
 from crewmind.audit.prov_json import prov_document
 from crewmind.audit.service import AuditLog
 from crewmind.audit.story import Stories
-from crewmind.audit.verification import ChainHead, Verifier
+from crewmind.audit.verification import Verifier
 from crewmind.auth.view import Info, View
 from crewmind.crews.agents import Crews
 from crewmind.crews.schema import Agent, Space
@@ -120,12 +121,14 @@ class Receipt:
 class AuditHead:
     sequence: int = doc("The last event's number.")
     hash: str = doc("The last event's hash.")
+    root: str = doc("Of the Merkle tree over all the events, against which evidence can be checked without any key.")
 
 
 @strawberry.input(description="A head that an earlier `verifyAudit` returned.")
 class AuditHeadInput:
     sequence: int = doc("The event's number.")
     hash: str = doc("The event's hash.")
+    root: str | None = optional("Its root.")
 
 
 @strawberry.type(description="The first thing found wrong.")
@@ -139,6 +142,7 @@ class AuditProblem:
 class AuditCheck:
     intact: bool = doc("Whether nothing was found wrong.")
     events: int = doc("How many events were checked.")
+    receipts: int = doc("How many receipts were checked.")
     head: AuditHead | None = doc("The chain's end, if it is intact.")
     problem: AuditProblem | None = doc("The first thing found wrong.")
 
@@ -255,7 +259,7 @@ def _id(id: str | None) -> strawberry.ID | None:
 
 @strawberry.type
 class AuditQueries:
-    @resolves("Auditor only. Checks every event, and every memory against the event that wrote it.")
+    @resolves("Auditor only. Checks every event and receipt, and every memory against the event that wrote it.")
     async def verify_audit(
         self,
         info: Info,
@@ -267,7 +271,8 @@ class AuditQueries:
         return AuditCheck(
             intact=problem is None,
             events=check.events,
-            head=AuditHead(sequence=check.head.sequence, hash=check.head.hash) if check.head else None,
+            receipts=check.receipts,
+            head=AuditHead(**check.head.model_dump()) if check.head else None,
             problem=AuditProblem(
                 sequence=problem.sequence, memory_id=_id(problem.memory), description=problem.description
             )

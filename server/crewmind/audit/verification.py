@@ -1,19 +1,25 @@
 """Checking a crew's chain of events against the graph."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
+from crewmind.audit.chain import Anchor, Broken, ChainHead, leaf_of
+from crewmind.audit.receipt_check import ReceiptCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.inputs import Input
+from crewmind.kit import merkle
 from crewmind.kit.services import service
+from crewmind.store.actions import Action
+from crewmind.store.receipt_chains import ReceiptChains
 from crewmind.store.receipts import Receipts
 from crewmind.store.seal import matches_seal
 from crewmind.store.writer import Commit, Writer, chain_hash
-from crewmind_graph import erasure, events
+from crewmind_graph import agents, erasure, events
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database, Row, Runner
 from crewmind_graph.events import Event
@@ -22,23 +28,34 @@ from crewmind_graph.memories import Memory, Status
 STEP = 1_000
 
 
-class ChainHead(Input):
-    sequence: int = Field(ge=1)
-    hash: str
-
-
-@dataclass(frozen=True)
-class Problem:
-    sequence: int | None
-    memory: str | None
-    description: str
-
-
 @dataclass(frozen=True)
 class AuditCheck:
     events: int
+    receipts: int
     head: ChainHead | None
-    problem: Problem | None
+    problem: Broken | None
+
+
+@dataclass
+class Walk:
+    """What has been found sound of a crew's chain."""
+
+    crew: str
+    leaves: list[bytes] = field(default_factory=list)
+    last_hash: str = ""
+    anchors: dict[str, dict[int, Anchor]] = field(default_factory=lambda: defaultdict(dict))
+    """By agent, and by the number of the receipt that each vouches for."""
+
+    def add(self, event: Event) -> None:
+        self.leaves.append(leaf_of(self.crew, event.seq, event))
+        self.last_hash = event.hash
+        if event.action == Action.READS_ANCHORED:
+            for agent, (number, hash) in json.loads(event.detail or "")["heads"].items():
+                # A second anchor for one number shows that the chain was cut and has grown again. The first holds.
+                self.anchors[agent].setdefault(number, Anchor(event.seq, hash))
+
+    def head(self) -> ChainHead:
+        return ChainHead(sequence=len(self.leaves), hash=self.last_hash, root=merkle.root(self.leaves).hex())
 
 
 @service
@@ -46,58 +63,78 @@ class Verifier:
     database: Database
     writer: Writer
     receipts: Receipts
+    receipt_chains: ReceiptChains
+    receipt_check: ReceiptCheck
     keyring: Keyring
 
     async def verify(self, caller: Caller, earlier: ChainHead | None) -> AuditCheck:
         """Stops at the first problem. Only a head that was kept elsewhere can show that the tail was cut."""
         caller.require(Role.AUDITOR)
-        head = await events.head(self.database, caller.crew)
-        last, previous = 0, ""
-        while last < head.seq:
-            rows = await events.stored_after(self.database, caller.crew, last, min(STEP, head.seq - last))
-            sound, problem = self._sound_prefix(rows, last, previous, earlier)
-            if problem := await self._first_altered(caller.crew, sound) or problem:
-                return AuditCheck(last + len(sound), None, problem)
-            last, previous = sound[-1].seq, sound[-1].hash
-        problem = None
-        if previous != head.head or await self._runs_past_head(caller.crew, last):
-            problem = Problem(last, None, "The crew's head does not match its last event.")
-        elif earlier and earlier.sequence > last:
-            problem = Problem(last + 1, None, f"The chain ends at event {last}, before the head that was given.")
-        elif forged := await events.unrecorded_memory(self.database, caller.crew):
-            problem = Problem(None, forged, "No event wrote this memory.")
-        return AuditCheck(last, None if problem else ChainHead(sequence=last, hash=previous), problem)
+        await self.receipts.settle()
+        await self.anchor(caller.crew)
+        walk, receipts = Walk(caller.crew), 0
+        try:
+            async for sound in self.sound_events(walk, earlier):
+                await self.check_memories(caller.crew, [event for event in sound if event.digest])
+            if forged := await events.unrecorded_memory(self.database, caller.crew):
+                raise Broken("No event wrote this memory.", memory=forged)
+            for agent in await agents.of_crew(self.database, caller.crew):
+                async for _ in self.receipt_check.sound(agent, walk.anchors[agent.id]):
+                    receipts += 1
+        except Broken as problem:
+            return AuditCheck(len(walk.leaves), receipts, None, problem)
+        return AuditCheck(len(walk.leaves), receipts, walk.head(), None)
 
-    def _sound_prefix(
-        self, rows: Sequence[Row], last: int, previous: str, earlier: ChainHead | None
-    ) -> tuple[list[Event], Problem | None]:
-        sound: list[Event] = []
-        for expected, row in enumerate(rows or [{}], last + 1):
-            if row.get("seq") != expected:
-                return sound, Problem(expected, None, f"Event {expected} is missing.")
+    async def anchor(self, crew: str) -> None:
+        """So that the head covers every read so far. No event can be added where one stands in its place already."""
+        if not await self._runs_past_head(crew, (await events.head(self.database, crew)).seq):
+            await self.receipt_chains.anchor(crew)
+
+    async def sound_events(self, walk: Walk, earlier: ChainHead | None) -> AsyncIterator[list[Event]]:
+        """All of the chain, some at a time. Raises `Broken` after the last that is sound."""
+        head = await events.head(self.database, walk.crew)
+        while (last := len(walk.leaves)) < head.seq:
+            rows = await events.stored_after(self.database, walk.crew, last, min(STEP, head.seq - last))
+            sound = []
             try:
-                event = Event.model_validate(row)
-            except ValidationError:
-                return sound, Problem(expected, None, f"Event {expected} has been edited.")
-            if event.hash != chain_hash(self.keyring, previous, event):
-                return sound, Problem(expected, None, f"Event {expected} has been edited or moved.")
-            if earlier and earlier.sequence == expected and earlier.hash != event.hash:
-                return sound, Problem(expected, None, f"Event {expected} is not the head that was given.")
-            sound.append(event)
-            previous = event.hash
-        return sound, None
+                for row in rows or [{}]:
+                    sound.append(self._next(walk, row, earlier))
+            except Broken:
+                yield sound  # A memory that one of these wrote may be an earlier problem.
+                raise
+            yield sound
+        if walk.last_hash != head.head or await self._runs_past_head(walk.crew, last):
+            raise Broken("The crew's head does not match its last event.", last)
+        if earlier and earlier.sequence > last:
+            raise Broken(f"The chain ends at event {last}, before the head that was given.", last + 1)
+        if earlier and earlier.root and earlier.root != merkle.root(walk.leaves[: earlier.sequence]).hex():
+            raise Broken(f"The events up to {earlier.sequence} do not have the root that was given.", earlier.sequence)
 
-    async def _first_altered(self, crew: str, sound: Sequence[Event]) -> Problem | None:
-        writes = [event for event in sound if event.digest]
-        suspects = await self._altered(self.database, writes)
+    def _next(self, walk: Walk, row: Row, earlier: ChainHead | None) -> Event:
+        expected = len(walk.leaves) + 1
+        if row.get("seq") != expected:
+            raise Broken(f"Event {expected} is missing.", expected)
+        try:
+            event = Event.model_validate(row)
+        except ValidationError:
+            raise Broken(f"Event {expected} has been edited.", expected) from None
+        if event.hash != chain_hash(self.keyring, walk.last_hash, event):
+            raise Broken(f"Event {expected} has been edited or moved.", expected)
+        if earlier and earlier.sequence == expected and earlier.hash != event.hash:
+            raise Broken(f"Event {expected} is not the head that was given.", expected)
+        walk.add(event)
+        return event
+
+    async def check_memories(self, crew: str, writes: Sequence[Event]) -> None:
+        """Raises `Broken` unless the memory of each is as its events say."""
 
         async def again(suspect: Event, commit: Commit) -> list[tuple[Event, str]]:
             return await self._altered(commit.tx, [suspect])
 
-        for suspect, _ in suspects:  # Looked at again under the lock, since a commit may have landed in mid-read.
-            for event, description in await self.writer.maintain(crew, partial(again, suspect)):
-                return Problem(event.seq, event.memory, f"The memory that event {event.seq} wrote {description}.")
-        return None
+        for suspect, _ in await self._altered(self.database, writes):
+            # Looked at again under the lock, since a commit may have landed in mid-read.
+            for event, fault in await self.writer.maintain(crew, partial(again, suspect)):
+                raise Broken(f"The memory that event {event.seq} wrote {fault}.", event.seq, event.memory)
 
     async def _altered(self, runner: Runner, writes: Sequence[Event]) -> list[tuple[Event, str]]:
         stored = await events.stored_memories(runner, [event.memory or "" for event in writes])

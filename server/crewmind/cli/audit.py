@@ -45,7 +45,7 @@ def verify(
     save_head: Annotated[Path | None, typer.Option(help="Save the chain's head here, if it is intact.")] = None,
     json: JsonOption = False,
 ) -> None:
-    """Check the crew's audit chain, and every memory against it. Exits with 1 if it is broken."""
+    """Check the crew's audit chain, and every memory and receipt against it. Exits with 1 if it is broken."""
     try:
         earlier = AuditHead.model_validate_json(head.read_text(encoding="utf-8-sig")) if head else None
     except (OSError, UnicodeError, ValidationError) as error:
@@ -57,7 +57,7 @@ def verify(
         memory = f" Memory: {problem.memory_id}" if problem.memory_id else ""
         say(f"Broken: {problem.description}{memory}")
     else:
-        say(f"Intact: {check.events:,} events.")
+        say(f"Intact: {check.events:,} events and {check.receipts:,} receipts.")
     if not check.intact:
         raise typer.Exit(1)
     if save_head and check.head:

@@ -26,8 +26,8 @@ FIELDS: dict[type, str] = {
     models.Verdict: "id status independent_sources reasons space proposer decided_by created_at",
     models.Retraction: "id reason agent created_at",
     models.Reader: "agent first_at last_at times",
-    models.AuditCheck: "intact events head problem",
-    models.AuditHead: "sequence hash",
+    models.AuditCheck: "intact events receipts head problem",
+    models.AuditHead: "sequence hash root",
     models.AuditProblem: "sequence memory_id description",
 }
 

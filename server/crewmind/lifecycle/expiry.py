@@ -17,16 +17,15 @@ from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Ledger
 from crewmind.store.objects import ObjectStore
+from crewmind.store.receipt_chains import ReceiptChains
 from crewmind.store.seal import seal
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import lifecycle, lineage, receipts, runs, spaces
+from crewmind_graph import lifecycle, lineage, runs, spaces
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.queues import Queue
 from crewmind_graph.records import NEVER
 from crewmind_graph.spaces import Space
-
-RECEIPTS_AT_ONCE = 10_000
 
 
 @service
@@ -38,6 +37,7 @@ class Expiry(Worker):
     keyring: Keyring
     objects: ObjectStore
     ledger: Ledger
+    receipt_chains: ReceiptChains
     summaries: Summaries
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
@@ -49,8 +49,8 @@ class Expiry(Worker):
 
     async def tidy_up(self) -> None:
         oldest = self.clock() - timedelta(days=self.settings.receipt_days)
-        while await receipts.drop_older(self.database, oldest, RECEIPTS_AT_ONCE) == RECEIPTS_AT_ONCE:
-            pass
+        await self.receipt_chains.anchor_all_due()
+        await self.receipt_chains.drop_older(oldest)
         await runs.drop_older(self.database, oldest)
         await self.ledger.bring_up_to_date()
         await delete_objects(self.database, self.objects, self.clock())

@@ -47,3 +47,4 @@ class Action(StrEnum):
     ERASURE_MADE = auto()
     RECORDS_IMPORTED = auto()
     PRIVATE_TEXT_SHOWN = auto()
+    READS_ANCHORED = auto()

@@ -16,6 +16,7 @@ from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.kit.clock import Clock
 from crewmind.runtime.traffic import Traffic
+from crewmind.store import receipt_chains
 from crewmind.store.runs import Occasion, occasion_of
 from crewmind_graph import receipts, runs
 from crewmind_graph.database import Database, Transaction
@@ -44,6 +45,8 @@ class Via(StrEnum):
 
 # Browsing and auditing must not keep a memory from decaying.
 USES = (Via.RECALL, Via.CONTEXT, Via.FETCH)
+# Nor may an inquiry into what is most read change its own answer.
+INSPECTIONS = (Via.AUDIT, Via.EXPORT)
 
 
 class Receipts:
@@ -79,7 +82,7 @@ class Receipts:
 
     async def flush(self) -> None:
         async def write(tx: Transaction) -> None:
-            await receipts.write(tx, batch, _totals(batch))
+            await receipts.write(tx, await receipt_chains.append(tx, self._keyring, batch), _totals(batch))
             await runs.note(tx, _activity(batch, doubtful))
 
         async with self._flushing:
@@ -132,9 +135,11 @@ def _totals(batch: Sequence[Receipt]) -> list[dict[str, Any]]:
     totals: dict[tuple[str, str], dict[str, Any]] = {}
     for receipt in batch:
         for memory in receipt.memories:
-            first = {"memory": memory, "agent": receipt.agent, "firstAt": receipt.at, "times": 0, "uses": 0}
+            first = {"memory": memory, "agent": receipt.agent, "times": 0, "reads": 0, "uses": 0}
             total = totals.setdefault((memory, receipt.agent), first)
-            total["lastAt"] = receipt.at
+            total["firstAt"] = min(receipt.at, total.get("firstAt", receipt.at))
+            total["lastAt"] = max(receipt.at, total.get("lastAt", receipt.at))
+            total["reads"] += receipt.via not in INSPECTIONS
             total["times"] += 1
             total["uses"] += receipt.via in USES
     return [totals[key] for key in sorted(totals)]  # One order of locks for all processes.
