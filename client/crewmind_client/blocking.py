@@ -193,6 +193,13 @@ class Client:
     receipts = _iterating(AsyncClient.receipts)
     verify_audit = _blocking(AsyncClient.verify_audit)
 
+    known_to = _blocking(AsyncClient.known_to)
+    source_impact = _blocking(AsyncClient.source_impact)
+    subject_reads = _blocking(AsyncClient.subject_reads)
+    weak_beliefs = _blocking(AsyncClient.weak_beliefs)
+    belief_changes = _blocking(AsyncClient.belief_changes)
+    activity = _blocking(AsyncClient.activity)
+
     viewer = _blocking(AsyncClient.viewer)
     agents = _blocking(AsyncClient.agents)
     keys = _blocking(AsyncClient.keys)

@@ -12,6 +12,7 @@ from crewmind_client import runs
 from crewmind_client.api.access import Access
 from crewmind_client.api.audit import Audit
 from crewmind_client.api.changes import Changes
+from crewmind_client.api.inquiry import Inquiry
 from crewmind_client.api.promotions import Promotions
 from crewmind_client.api.rechecks import Rechecks
 from crewmind_client.api.retractions import Retractions
@@ -22,7 +23,7 @@ from crewmind_client.session import AsyncOpenSession, SessionClient
 from crewmind_client.transport import Awaiting, Transport, http_client
 
 
-class AsyncClient(SessionClient, Promotions, Retractions, Rechecks, Audit, Access, Changes, Transfer):
+class AsyncClient(SessionClient, Promotions, Retractions, Rechecks, Audit, Inquiry, Access, Changes, Transfer):
     """One agent's connection. `url` and `key` default to CREWMIND_URL and CREWMIND_KEY."""
 
     def __init__(

@@ -528,6 +528,7 @@ class Event(Model):
     target: str | None
     detail: Any
     agent: Named | None
+    target_agent: Named | None
     space: Named | None
 
 
@@ -550,6 +551,61 @@ class AuditedMemory(Identified):
     suspect: bool
     author: Named
     space: Named | None
+
+
+class Finding(AuditedMemory):
+    """A memory in the answer to an auditor's question."""
+
+    current_status: Open[Status] | None
+    readers: list[Reader]
+
+
+class ReceiptCoverage(Model):
+    complete: bool
+    aged_out_until: datetime | None
+    may_be_missing: bool
+    notes: list[str]
+
+
+class Findings(Page[Node], Generic[Node]):
+    """One page of an answer."""
+
+    coverage: ReceiptCoverage
+
+    @property
+    def next(self) -> str | None:
+        """What to pass as `after` for the next page, if there is one."""
+        return self.page_info.end_cursor if self.page_info.has_next_page else None
+
+
+class SubjectRead(Model):
+    agent: Named
+    memory: AuditedMemory
+    first_at: datetime | None
+    last_at: datetime | None
+    times: int | None
+
+
+class WeakBelief(Model):
+    memory: AuditedMemory
+    weaknesses: list[Open[enums.Weakness]]
+    reads: int
+    outside_sources: int
+    trust: float
+
+
+class BeliefChange(Model):
+    memory: AuditedMemory | None
+    before: Open[Status] | None
+    after: Open[Status] | None
+    event: Event
+
+
+class Activity(Model):
+    at: datetime
+    event: Event | None
+    read: Receipt | None
+    memories: list[AuditedMemory]
 
 
 class Exposure(Model):

@@ -65,6 +65,16 @@ async def readers(runner: Runner, memories: Sequence[str]) -> list[Reader]:
     return [Reader.model_validate(row) for row in rows]
 
 
+async def readers_by_memory(runner: Runner, memories: Sequence[str]) -> dict[str, list[Reader]]:
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (:Memory|Erased {id: id})<-[g:WAS_GIVEN]-(a) WITH id, a, g ORDER BY g.firstAt
+           RETURN id, collect(g {agent: a.id, firstAt: toString(g.firstAt), lastAt: toString(g.lastAt), .times})
+               AS readers""",
+        ids=memories,
+    )
+    return {row["id"]: list(map(Reader.from_row, row["readers"])) for row in rows}
+
+
 async def first_given(runner: Runner, memories: Sequence[str]) -> list[tuple[str, str, datetime]]:
     """Memory, agent and time."""
     rows = await runner.run(

@@ -1,5 +1,6 @@
 """The audit log, receipts, and a memory's story."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,6 +14,7 @@ from crewmind.audit import story
 from crewmind.audit.chain import ChainHead
 from crewmind.audit.family import Families
 from crewmind.audit.prov_json import prov_document
+from crewmind.audit.records import Record
 from crewmind.audit.service import AuditLog
 from crewmind.audit.story import Stories
 from crewmind.audit.verification import Verifier
@@ -43,6 +45,10 @@ from crewmind.store.receipts import Via
 from crewmind_graph import events, promotions, receipts
 from crewmind_graph.memories import Kind, Status
 from crewmind_graph.promotions import PromotionStatus
+
+ShowPrivate = Annotated[bool, arg("Also show text that the caller cannot read. Each use is logged.")]
+Since = Annotated[datetime | None, arg("At this time or later.")]
+Until = Annotated[datetime | None, arg("Before this time.")]
 
 
 @strawberry.type(description="An agent that was given a memory.")
@@ -96,6 +102,11 @@ class Event:
     async def agent(self) -> Agent | None:
         return await Agent.load_if_any(self.view, self.record.actor)
 
+    @resolves("The agent to which it was done, where `target` is one.")
+    async def target_agent(self) -> Agent | None:
+        agent = await self.view.load(self.view.services[Crews].members_by_id, self.record.target)
+        return Agent.of(self.view, agent) if agent else None
+
     @resolves("The space concerned.")
     async def space(self) -> Space | None:
         return await Space.load(self.view, self.record.space)
@@ -115,6 +126,10 @@ class Receipt:
     at: datetime = doc("When.")
     via: Via = doc("How.")
     memory_ids: list[strawberry.ID] = doc("What it was given.")
+
+    @classmethod
+    def of(cls, receipt: receipts.Receipt) -> "Receipt":
+        return cls(at=receipt.at, via=Via(receipt.via), memory_ids=list(map(strawberry.ID, receipt.memories)))
 
 
 @strawberry.type(description="The end of a chain. Keep it elsewhere, and give it to a later `verifyAudit`.")
@@ -150,13 +165,14 @@ class AuditCheck:
 @strawberry.type(description="A memory as an auditor sees it.")
 class AuditedMemory:
     view: strawberry.Private[View]
-    record: strawberry.Private[story.Record]
+    record: strawberry.Private[Record]
     id: strawberry.ID = stored("Its id.")
-    depth: int = stored("The fewest steps from the memory whose story this is.")
+    depth: int = stored("In a story, the fewest steps from the memory whose story it is.")
     created_at: datetime = stored("When it was recorded.")
     parent_ids: list[strawberry.ID] = doc("Its direct sources.")
     kind: Kind | None = stored("Null where it is erased or expired.")
-    status: Status | None = stored("Null where it is erased or expired.")
+    status: Status | None = stored("Null where it is erased or expired. In `knownTo`, as of the time asked about.")
+    current_status: Status | None = stored("Its status now.")
     version: int | None = stored("Its number among its versions.")
     content: str | None = stored("Null where it is gone, or unreadable and `showPrivate` is off.")
     reason: str | None = stored("Why this version was written, where its content is shown.")
@@ -164,13 +180,17 @@ class AuditedMemory:
     suspect: bool = stored("Whether it was exposed to something tainted, and is not rechecked yet.")
 
     @classmethod
-    def all_of(cls, view: View, records: Sequence[story.Record]) -> list["AuditedMemory"]:
+    def all_of(cls, view: View, records: Sequence[Record]) -> list["AuditedMemory"]:
         view.budget.spend(len(records))
         return [cls(view=view, record=each, parent_ids=list(map(strawberry.ID, each.parents))) for each in records]
 
     @resolves("Who wrote it.")
     async def author(self) -> Agent:
         return await Agent.load(self.view, self.record.author)
+
+    @resolves("Who had been given it, before this request.")
+    async def readers(self) -> list[Reader]:
+        return list(await asyncio.gather(*(Reader.of(self.view, reader) for reader in self.record.readers)))
 
     @resolves("Where it lives.")
     async def space(self) -> Space | None:
@@ -298,15 +318,14 @@ class AuditQueries:
         self, info: Info, agent: AgentName, first: First = 50, after: After = None
     ) -> Connection[Receipt]:
         page = await info.context.view.services[AuditLog].list_receipts(info.context.view.caller, agent, first, after)
-        nodes = [Receipt(at=r.at, via=Via(r.via), memory_ids=list(map(strawberry.ID, r.memories))) for r in page.items]
-        return connection(page, nodes)
+        return connection(page, list(map(Receipt.of, page.items)))
 
     @resolves("Auditor only. The story of any memory in the crew.")
     async def story(
         self,
         info: Info,
         id: MemoryId,
-        show_private: Annotated[bool, arg("Also show text that the caller cannot read. Each use is logged.")] = False,
+        show_private: ShowPrivate = False,
     ) -> Story:
         view = info.context.view
         found = await view.services[Stories].story_of(view.caller, id, show_private)

@@ -13,10 +13,10 @@ QUERY_COST = 20
 """What a field that waits for anything counts for, in objects, unless it is listed below."""
 
 BATCHED = {
-    "AuditedMemory": ("author", "space"),
+    "AuditedMemory": ("author", "space", "readers"),
     "Change": ("agent",),
     "DisclosedMemory": ("content", "author", "space"),
-    "Event": ("agent", "space"),
+    "Event": ("agent", "targetAgent", "space"),
     "Hop": ("origin",),
     "LineageStep": ("author",),
     "Memory": (
@@ -39,6 +39,7 @@ BATCHED = {
     "Retraction": ("agent", "correction"),
     "Session": ("agent", "episode", "runningSummary"),
     "Space": ("owner",),
+    "SubjectRead": ("agent",),
 }
 """These share one query through `View.load`, and cost only what they return."""
 
@@ -52,6 +53,7 @@ HEAVY = {
         "story": 500,
         "export": 10_000,
         "verifyAudit": 10_000,
+        **dict.fromkeys(("knownTo", "sourceImpact", "subjectReads", "weakBeliefs", "beliefChanges", "activity"), 2_000),
     },
 }
 """Their work grows with the store, however little they return."""

@@ -15,6 +15,7 @@ from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
 from crewmind.graphql.handles import accept_handles
 from crewmind.graphql.metering import meter
+from crewmind.inquiry.schema import InquiryQueries
 from crewmind.kit.schema import read_field
 from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
 from crewmind.memories.schema import MemoryMutations, MemoryQueries
@@ -33,6 +34,7 @@ class Query(
     ChangeQueries,
     WorkerQueries,
     LifecycleQueries,
+    InquiryQueries,
     AuditQueries,
     ErasureQueries,
     RetractionQueries,

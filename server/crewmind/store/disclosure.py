@@ -8,7 +8,7 @@ from crewmind.store.writer import Commit, Writer
 from crewmind_graph.memories import Memory
 
 
-async def log_disclosure(writer: Writer, caller: Caller, shown: Sequence[Memory], occasion: str) -> None:
+async def log_disclosure(writer: Writer, caller: Caller, shown: Sequence[Memory], occasion: str | None) -> None:
     """Commits before the text is handed over, so that no use goes unlogged."""
 
     async def work(commit: Commit, caller: Caller) -> None:

@@ -1,0 +1,192 @@
+"""What an auditor's questions ask of the graph, across all of a crew's spaces. Nothing here returns text."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from crewmind_graph.database import Row, Runner
+from crewmind_graph.events import Event
+from crewmind_graph.receipts import Receipt
+from crewmind_graph.records import Record, project
+
+Place = tuple[datetime, str]
+"""When a memory was recorded, and its id."""
+
+
+class Period(NamedTuple):
+    since: datetime
+    until: datetime
+    """The first moment after it."""
+
+
+class Past(Record):
+    """What tells a memory's status at some time."""
+
+    recorded: str | None
+    """By its last event until then."""
+    in_force: bool | None
+    """By its own history, which an import brings along. None for a stub."""
+    superseded: bool | None
+    status: str | None
+
+
+class Reads(Record):
+    """Of one memory by one agent."""
+
+    agent: str
+    memory: str
+    first_at: datetime
+    last_at: datetime
+    times: int
+
+
+_WRITTEN = "(m:Erased OR m.origin IN ['WRITTEN', 'PROMOTED'])"
+_BEFORE = "(m.createdAt < $before[0] OR m.createdAt = $before[0] AND m.id < $before[1])"
+_LATEST = """WITH m, m.createdAt AS createdAt ORDER BY createdAt DESC, m.id DESC LIMIT $limit
+    RETURN toString(createdAt) AS at, m.id AS id"""
+
+
+async def known_to(runner: Runner, agent: str, at: datetime, before: Place, limit: int) -> list[Place]:
+    """What it had written or been given, latest first."""
+    rows = await runner.run(
+        f"""MATCH (a:Agent {{id: $agent}})
+            CALL (a) {{
+                MATCH (a)<-[:WRITTEN_BY]-(m) WHERE m.createdAt <= $at AND {_WRITTEN} RETURN m
+                UNION
+                MATCH (a)-[given:WAS_GIVEN]->(m) WHERE given.firstAt <= $at RETURN m
+            }}
+            WITH m WHERE {_BEFORE} {_LATEST}""",
+        agent=agent,
+        at=at,
+        before=before,
+        limit=limit,
+    )
+    return _places(rows)
+
+
+async def known_in_run(
+    runner: Runner, agent: str, run: str, session: str, at: datetime, before: Place, limit: int
+) -> list[Place]:
+    """What it had written or been given in the run with that digest, or in that session."""
+    rows = await runner.run(
+        f"""CALL () {{
+                MATCH (:Agent {{id: $agent}})<-[:WRITTEN_BY]-(m)
+                WHERE (m.run = $run OR m.session = $session) AND m.createdAt <= $at AND {_WRITTEN} RETURN m
+                UNION
+                MATCH (r:Receipt {{agent: $agent}}) WHERE r.at <= $at AND (r.run = $run OR r.session = $session)
+                UNWIND r.memories AS id WITH DISTINCT id MATCH (m:Memory|Erased {{id: id}}) RETURN m
+            }}
+            WITH m WHERE {_BEFORE} {_LATEST}""",
+        agent=agent,
+        run=run,
+        session=session,
+        at=at,
+        before=before,
+        limit=limit,
+    )
+    return _places(rows)
+
+
+async def latest_of(runner: Runner, ids: Sequence[str], before: Place, limit: int) -> list[Place]:
+    rows = await runner.run(
+        f"UNWIND $ids AS id MATCH (m:Memory|Erased {{id: id}}) WITH m WHERE {_BEFORE} {_LATEST}",
+        ids=ids,
+        before=before,
+        limit=limit,
+    )
+    return _places(rows)
+
+
+def _places(rows: Sequence[Row]) -> list[Place]:
+    return [(datetime.fromisoformat(row["at"]), row["id"]) for row in rows]
+
+
+async def pasts(runner: Runner, ids: Sequence[str], at: datetime) -> dict[str, Past]:
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})
+           RETURN id, m.status AS status, size([turn IN m.history WHERE turn <= $at]) % 2 = 0 AS inForce,
+                  m.supersededAt <= $at AS superseded, head(COLLECT {
+                      MATCH (e:Event {memory: id}) USING INDEX SEEK e:Event(memory)
+                      WHERE e.status IS NOT NULL AND e.at <= $at RETURN e.status ORDER BY e.seq DESC
+                  }) AS recorded""",
+        ids=ids,
+        at=at,
+    )
+    return {row["id"]: Past.from_row(row) for row in rows}
+
+
+async def sources_containing(runner: Runner, crew: str, part: str) -> dict[str, str]:
+    """Names by key. `part` is in lower case."""
+    rows = await runner.run(
+        """MATCH (s:Source {crew: $crew}) WHERE toLower(s.name) CONTAINS $part
+           RETURN collect([s.key, s.name]) AS sources""",
+        crew=crew,
+        part=part,
+    )
+    return dict(rows[0]["sources"])
+
+
+_READS = "agent: agent, memory: memory, firstAt: toString(firstAt), lastAt: toString(lastAt), times: times"
+
+
+async def reads_about(runner: Runner, crew: str, subject: str, period: Period) -> list[Reads]:
+    """Each agent's reads of each of the subject's memories, of all time, where some may fall in the period."""
+    rows = await runner.run(
+        f"""MATCH (s:Space {{crew: $crew}}) MATCH (m:Memory {{space: s.id, subject: $subject}})
+            USING INDEX SEEK m:Memory(space, subject) WHERE m.erasedBy IS NULL
+            MATCH (m)<-[given:WAS_GIVEN]-(a)
+            WITH a.id AS agent, m.id AS memory, given.firstAt AS firstAt, given.lastAt AS lastAt, given.times AS times
+            WHERE firstAt < $until AND lastAt >= $since RETURN collect({{{_READS}}}) AS reads""",
+        crew=crew,
+        subject=subject,
+        **period._asdict(),
+    )
+    return list(map(Reads.from_row, rows[0]["reads"]))
+
+
+async def reads_within(runner: Runner, agents: Sequence[str], memories: Sequence[str], period: Period) -> list[Reads]:
+    """From the receipts that are kept."""
+    rows = await runner.run(
+        f"""UNWIND $agents AS agent MATCH (r:Receipt {{agent: agent}}) USING INDEX SEEK r:Receipt(agent, at)
+            WHERE r.at >= $since AND r.at < $until UNWIND r.memories AS memory WITH * WHERE $wanted[memory]
+            WITH agent, memory, min(r.at) AS firstAt, max(r.at) AS lastAt, count(*) AS times
+            RETURN collect({{{_READS}}}) AS reads""",
+        agents=agents,
+        wanted=dict.fromkeys(memories, True),
+        **period._asdict(),
+    )
+    return list(map(Reads.from_row, rows[0]["reads"]))
+
+
+async def events_by(
+    runner: Runner, agent: str, period: Period, before: tuple[datetime, int], limit: int
+) -> list[Event]:
+    """Latest first. `before` is a time and a sequence number."""
+    rows = await runner.run(
+        f"""MATCH (e:Event {{actor: $agent}}) USING INDEX SEEK e:Event(actor, at)
+            WHERE e.at >= $since AND e.at < $until AND e.at <= $before[0] AND (e.at <> $before[0] OR e.seq < $before[1])
+            WITH e ORDER BY e.actor DESC, e.at DESC, e.seq DESC LIMIT $limit RETURN {project(Event, "e")} AS event""",
+        agent=agent,
+        **period._asdict(),
+        before=before,
+        limit=limit,
+    )
+    return [Event.from_row(row["event"]) for row in rows]
+
+
+async def receipts_of(
+    runner: Runner, agent: str, period: Period, before: tuple[datetime, int], limit: int
+) -> list[Receipt]:
+    """Latest first. `before` is a time and a receipt's number, which is 0 for one of format 1."""
+    rows = await runner.run(
+        f"""MATCH (r:Receipt {{agent: $agent}}) USING INDEX SEEK r:Receipt(agent, at)
+            WHERE r.at >= $since AND r.at < $until AND r.at <= $before[0]
+              AND (r.at <> $before[0] OR coalesce(r.number, 0) < $before[1])
+            WITH r ORDER BY r.agent DESC, r.at DESC, r.number DESC LIMIT $limit
+            RETURN {project(Receipt, "r")} AS receipt""",
+        agent=agent,
+        **period._asdict(),
+        before=before,
+        limit=limit,
+    )
+    return [Receipt.from_row(row["receipt"]) for row in rows]

@@ -1,0 +1,202 @@
+"""An auditor's questions."""
+
+from datetime import datetime
+from typing import Annotated, Any, Generic, TypeVar
+
+import strawberry
+
+from crewmind.audit.coverage import Coverage
+from crewmind.audit.period import period_of
+from crewmind.audit.records import Record
+from crewmind.audit.schema import AuditedMemory, Event, Receipt, ShowPrivate, Since, Until
+from crewmind.auth.view import Info, View
+from crewmind.crews.schema import Agent
+from crewmind.inquiry import reads
+from crewmind.inquiry.asking import Answer, Asking
+from crewmind.inquiry.beliefs import Beliefs
+from crewmind.inquiry.knowledge import Knowledge
+from crewmind.inquiry.reads import ReadsAndActs
+from crewmind.kit.inputs import parsed
+from crewmind.kit.schema import After, AgentName, First, PageInfo, arg, doc, resolves, stored
+from crewmind_graph import beliefs, erasure, events
+from crewmind_graph.beliefs import Weakness
+from crewmind_graph.memories import Status
+
+Node = TypeVar("Node")
+
+
+@strawberry.type(description="Whether the receipts behind an answer are all there.")
+class ReceiptCoverage:
+    record: strawberry.Private[Coverage]
+    complete: bool = stored("Whether the server knows of no read that could be missing from this page.")
+    aged_out_until: datetime | None = stored("Receipts that this answer needs have aged out, up to this time.")
+    may_be_missing: bool = stored("A process died with receipts or did not hand them in, or memories were imported.")
+    notes: list[str] = stored("The same in words. Empty if it is complete.")
+
+
+@strawberry.type(description="One page of an answer to an auditor.")
+class Connection(Generic[Node]):
+    nodes: list[Node] = doc("The items on this page.")
+    page_info: PageInfo = doc("Where this page ends.")
+    coverage: ReceiptCoverage = doc("Whether reads may be missing from it.")
+
+
+def _connection(answer: Answer[Any], nodes: list[Node]) -> Connection[Node]:
+    return Connection(nodes=nodes, page_info=PageInfo.of(answer.page), coverage=ReceiptCoverage(record=answer.coverage))
+
+
+def _memory(view: View, record: Record) -> AuditedMemory:
+    return AuditedMemory.all_of(view, [record])[0]
+
+
+def _status(recorded: str | None) -> Status | None:
+    return None if recorded is None or recorded == erasure.ERASED else Status(recorded)
+
+
+def _asking(show_private: bool, first: int, after: str | None) -> Asking:
+    return parsed(Asking, {"show_private": show_private, "first": first, "after": after})
+
+
+@strawberry.type(description="One agent's reads of one memory in a period.")
+class SubjectRead:
+    view: strawberry.Private[View]
+    record: strawberry.Private[reads.PeriodReads]
+    memory: AuditedMemory = doc("The memory.")
+    first_at: datetime | None = stored("The first that is known. Null if any read then has aged out: it may have.")
+    last_at: datetime | None = stored("The last that is known.")
+    times: int | None = stored("How many. Null where receipts have aged out.")
+
+    @resolves("Who was given it.")
+    async def agent(self) -> Agent:
+        return await Agent.load(self.view, self.record.agent)
+
+
+@strawberry.type(description="An active memory of a common space that has little behind it.")
+class WeakBelief:
+    record: strawberry.Private[beliefs.WeakBelief]
+    memory: AuditedMemory = doc("The memory.")
+    weaknesses: list[Weakness] = stored("What it lacks.")
+    reads: int = stored("How often it has been given, other than in audits and exports.")
+    outside_sources: int = stored("How many sources it and its clean ancestors cite.")
+    trust: float = stored("That of the most trusted who said it, or who began its lineage if that is lower.")
+
+
+@strawberry.type(description="A memory of a common space whose status at the end of a period is not that at its start.")
+class BeliefChange:
+    memory: AuditedMemory | None = doc("Null where it is gone without a stub.")
+    before: Status | None = doc("Null if it had not been written.")
+    after: Status | None = doc("Null if it had been erased or had expired.")
+    event: Event = doc("What last changed it in the period.")
+
+    @classmethod
+    def of(cls, view: View, shift: beliefs.Shift, record: Record | None) -> "BeliefChange":
+        before, after = _status(shift.before), _status(shift.event.status)
+        memory = _memory(view, record) if record else None
+        return cls(memory=memory, before=before, after=after, event=Event.of(view, shift.event))
+
+
+@strawberry.type(description="One thing that an agent did, or one of its reads.")
+class Activity:
+    at: datetime = doc("When.")
+    event: Event | None = doc("What it did. Null for a read.")
+    read: Receipt | None = doc("What it was given. Null for an event.")
+    memories: list[AuditedMemory] = doc(f"The event's memory, or a read's first {reads.SHOWN_OF_A_READ}.")
+
+    @classmethod
+    def of(cls, view: View, act: reads.Act) -> "Activity":
+        what, memories = act.what, AuditedMemory.all_of(view, act.memories)
+        if isinstance(what, events.Event):
+            return cls(at=what.at, event=Event.of(view, what), read=None, memories=memories)
+        return cls(at=what.at, event=None, read=Receipt.of(what), memories=memories)
+
+
+@strawberry.type
+class InquiryQueries:
+    @resolves("Auditor only. What an agent had written or been given by then, each with the status that it had then.")
+    async def known_to(
+        self,
+        info: Info,
+        agent: AgentName,
+        at: Annotated[datetime, arg("By this time.")],
+        run: Annotated[str | None, arg("Only in this run: the name in `Crewmind-Run`, or a session's id.")] = None,
+        show_private: ShowPrivate = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[AuditedMemory]:
+        view, how = info.context.view, _asking(show_private, first, after)
+        answer = await view.services[Knowledge].known_to(view.caller, agent, at, run, how)
+        return _connection(answer, AuditedMemory.all_of(view, answer.items))
+
+    @resolves("Auditor only. What cites a source or descends from something that does, in every space, latest first.")
+    async def source_impact(
+        self,
+        info: Info,
+        source: Annotated[str, arg("As it is cited. A host's name alone, such as example.com, means all its site.")],
+        whole_site: Annotated[bool, arg("Any page on the source's host, or on a subdomain of it.")] = False,
+        show_private: ShowPrivate = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[AuditedMemory]:
+        view, how = info.context.view, _asking(show_private, first, after)
+        answer = await view.services[Knowledge].source_impact(view.caller, source, whole_site, how)
+        return _connection(answer, AuditedMemory.all_of(view, answer.items))
+
+    @resolves("Auditor only. Who was given which of a subject's memories in a period, latest first.")
+    async def subject_reads(
+        self,
+        info: Info,
+        subject: Annotated[str, arg("The subject.")],
+        since: Since = None,
+        until: Until = None,
+        show_private: ShowPrivate = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[SubjectRead]:
+        view, how = info.context.view, _asking(show_private, first, after)
+        answer = await view.services[ReadsAndActs].about(view.caller, subject, period_of(since, until), how)
+        nodes = [SubjectRead(view=view, record=read, memory=_memory(view, record)) for read, record in answer.items]
+        return _connection(answer, nodes)
+
+    @resolves("Auditor only. Beliefs with no outside source, only one, or only an author of low trust, by reads.")
+    async def weak_beliefs(
+        self,
+        info: Info,
+        weaknesses: Annotated[list[Weakness] | None, arg("Only those that have any of these.")] = None,
+        trust_below: Annotated[float, arg("Trust is low below this.")] = 0.5,
+        show_private: ShowPrivate = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[WeakBelief]:
+        view, how = info.context.view, _asking(show_private, first, after)
+        wanted = list(Weakness) if weaknesses is None else weaknesses
+        answer = await view.services[Beliefs].weak(view.caller, wanted, trust_below, how)
+        return _connection(answer, [WeakBelief(record=each, memory=_memory(view, own)) for each, own in answer.items])
+
+    @resolves("Auditor only. What changed in what the crew believes between two times, latest first.")
+    async def belief_changes(
+        self,
+        info: Info,
+        since: Since = None,
+        until: Until = None,
+        show_private: ShowPrivate = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[BeliefChange]:
+        view, how = info.context.view, _asking(show_private, first, after)
+        answer = await view.services[Beliefs].changes(view.caller, period_of(since, until), how)
+        return _connection(answer, [BeliefChange.of(view, shift, record) for shift, record in answer.items])
+
+    @resolves("Auditor only. What an agent did and read in a period, and to what or whom, latest first.")
+    async def activity(
+        self,
+        info: Info,
+        agent: AgentName,
+        since: Since = None,
+        until: Until = None,
+        show_private: ShowPrivate = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[Activity]:
+        view, how = info.context.view, _asking(show_private, first, after)
+        answer = await view.services[ReadsAndActs].of_agent(view.caller, agent, period_of(since, until), how)
+        return _connection(answer, [Activity.of(view, act) for act in answer.items])
