@@ -15,15 +15,15 @@ from crewmind_client.models import AuditedMemory, AuditHead, Story
 
 commands = typer.Typer()
 
+ShowPrivateOption = Annotated[bool, typer.Option("--show-private", help="Show private text too. This is logged.")]
+
 
 @commands.command()
 @with_remote
 def audit(
     remote: Remote,
     id: Annotated[str, typer.Argument(help="The memory's id.")],
-    show_private: Annotated[
-        bool, typer.Option("--show-private", help="Show private text too. This is logged.")
-    ] = False,
+    show_private: ShowPrivateOption = False,
     prov: Annotated[bool, typer.Option("--prov", help="Print W3C PROV-JSON.")] = False,
     json: JsonOption = False,
 ) -> None:
