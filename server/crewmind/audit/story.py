@@ -40,6 +40,13 @@ class Story:
     retractions: Sequence[Retraction]
     readers: Sequence[Reader]
 
+    @property
+    def records(self) -> list[Record]:
+        """Each once, nearest first."""
+        exposed = [end for each in self.exposures for end in (each.memory, each.cause)]
+        relatives = sorted([*self.origins, *self.descendants, *exposed], key=lambda record: record.depth)
+        return list({record.id: record for record in (self.memory, *self.versions, *relatives)}.values())
+
 
 @service
 class Stories:
