@@ -192,6 +192,8 @@ class Client:
     events = _iterating(AsyncClient.events)
     receipts = _iterating(AsyncClient.receipts)
     verify_audit = _blocking(AsyncClient.verify_audit)
+    evidence = _blocking(AsyncClient.evidence)
+    evidence_key = _blocking(AsyncClient.evidence_key)
 
     known_to = _blocking(AsyncClient.known_to)
     source_impact = _blocking(AsyncClient.source_impact)

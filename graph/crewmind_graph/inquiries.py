@@ -8,6 +8,7 @@ from crewmind_graph.database import Row, Runner
 from crewmind_graph.events import Event
 from crewmind_graph.receipts import Receipt
 from crewmind_graph.records import Record, project
+from crewmind_graph.suspects import Link
 
 Place = tuple[datetime, str]
 """When a memory was recorded, and its id."""
@@ -73,7 +74,8 @@ async def known_in_run(
                 MATCH (:Agent {{id: $agent}})<-[:WRITTEN_BY]-(m)
                 WHERE (m.run = $run OR m.session = $session) AND m.createdAt <= $at AND {_WRITTEN} RETURN m
                 UNION
-                MATCH (r:Receipt {{agent: $agent}}) WHERE r.at <= $at AND (r.run = $run OR r.session = $session)
+                MATCH (r:Receipt {{agent: $agent}}) USING INDEX SEEK r:Receipt(agent, at)
+                WHERE r.at <= $at AND (r.run = $run OR r.session = $session)
                 UNWIND r.memories AS id WITH DISTINCT id MATCH (m:Memory|Erased {{id: id}}) RETURN m
             }}
             WITH m WHERE {_BEFORE} {_LATEST}""",
@@ -118,7 +120,7 @@ async def pasts(runner: Runner, ids: Sequence[str], at: datetime) -> dict[str, P
 async def sources_containing(runner: Runner, crew: str, part: str) -> dict[str, str]:
     """Names by key. `part` is in lower case."""
     rows = await runner.run(
-        """MATCH (s:Source {crew: $crew}) WHERE toLower(s.name) CONTAINS $part
+        """MATCH (s:Source {crew: $crew}) USING INDEX SEEK s:Source(crew) WHERE toLower(s.name) CONTAINS $part
            RETURN collect([s.key, s.name]) AS sources""",
         crew=crew,
         part=part,
@@ -190,3 +192,32 @@ async def receipts_of(
         limit=limit,
     )
     return [Receipt.from_row(row["receipt"]) for row in rows]
+
+
+async def reached_by(runner: Runner, retraction: str) -> dict[str, bool]:
+    """All that it covers or once did, with whether it does now. What it retracted comes first."""
+    rows = await runner.run(
+        """MATCH (:Retraction {id: $id})-[edge:RETRACTED|QUARANTINED|ONCE_RETRACTED|ONCE_QUARANTINED]->(m)
+           WITH m, edge:RETRACTED|QUARANTINED AS covers
+           ORDER BY edge:RETRACTED|ONCE_RETRACTED DESC, m.createdAt, covers RETURN collect([m.id, covers]) AS found""",
+        id=retraction,
+    )
+    return dict(rows[0]["found"])
+
+
+async def exposures_under(runner: Runner, retraction: str, causes: Sequence[str]) -> list[Link]:
+    """Those that are open, and those to the causes that have been answered. Oldest memory first."""
+    rows = await runner.run(
+        """CALL () {
+               MATCH ()-[edge:EXPOSED_TO {retraction: $id}]->() RETURN edge
+               UNION
+               UNWIND $causes AS id MATCH (:Memory {id: id})<-[edge:RECHECKED {retraction: $id}]-() RETURN edge
+           }
+           WITH edge, startNode(edge) AS m, endNode(edge) AS cause ORDER BY m.createdAt, cause.createdAt
+           RETURN collect(edge {
+               memory: m.id, cause: cause.id, .retraction, .through, .stillHolds, answeredAt: toString(edge.at)
+           }) AS links""",
+        id=retraction,
+        causes=causes,
+    )
+    return list(map(Link.from_row, rows[0]["links"]))

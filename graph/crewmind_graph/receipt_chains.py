@@ -27,6 +27,7 @@ class ReceiptChain(Record):
 
 
 _CHAIN = project(ReceiptChain, "c")
+_OF_CREW = "MATCH (c:ReceiptChain {crew: $crew}) USING INDEX SEEK c:ReceiptChain(crew)"
 _OPEN = """MERGE (c:ReceiptChain {agent: a.id})
     ON CREATE SET c.crew = a.crew, c.name = 'receipts',
                   c += {count: 0, head: '', dropped: 0, droppedHead: '', droppedSeal: ''}"""
@@ -56,7 +57,7 @@ async def save(tx: Runner, chains: Sequence[ReceiptChain]) -> None:
 
 
 async def of_crew(runner: Runner, crew: str) -> list[ReceiptChain]:
-    return _parse(await runner.run(f"MATCH (c:ReceiptChain {{crew: $crew}}) RETURN {_CHAIN} AS chain", crew=crew))
+    return _parse(await runner.run(f"{_OF_CREW} RETURN {_CHAIN} AS chain", crew=crew))
 
 
 async def stored(tx: Runner, agent: str) -> Row | None:
@@ -81,18 +82,14 @@ async def stored_after(runner: Runner, agent: str, after: int, limit: int) -> li
 
 
 async def unanchored(runner: Runner, crew: str) -> list[str]:
-    rows = await runner.run(
-        """MATCH (c:ReceiptChain {crew: $crew}) USING INDEX SEEK c:ReceiptChain(crew)
-           WHERE c.unanchoredSince IS NOT NULL RETURN c.agent AS agent""",
-        crew=crew,
-    )
+    rows = await runner.run(f"{_OF_CREW} WHERE c.unanchoredSince IS NOT NULL RETURN c.agent AS agent", crew=crew)
     return [row["agent"] for row in rows]
 
 
 async def crews_to_anchor(runner: Runner, before: datetime, now: datetime) -> list[str]:
     """A time after `now` was left by a clock that was wrong."""
     rows = await runner.run(
-        """MATCH (c:ReceiptChain) WHERE c.unanchoredSince IS NOT NULL
+        """MATCH (c:ReceiptChain) USING INDEX c:ReceiptChain(unanchoredSince) WHERE c.unanchoredSince IS NOT NULL
            WITH c WHERE NOT $before <= c.unanchoredSince <= $now RETURN DISTINCT c.crew AS crew""",
         before=before,
         now=now,
@@ -116,9 +113,11 @@ async def drop(
     """Drops a chain's start, and some of format 1's receipts. Returns how many went, and the latest one's time."""
     [row] = await tx.run(
         """CALL () {
-               MATCH (r:Receipt {agent: $agent}) WHERE r.number <= $through RETURN r
+               MATCH (r:Receipt {agent: $agent}) USING INDEX SEEK r:Receipt(agent, number)
+               WHERE r.number <= $through RETURN r
                UNION ALL
-               MATCH (r:Receipt {agent: $agent}) WHERE r.at < $before AND r.number IS NULL RETURN r LIMIT $limit
+               MATCH (r:Receipt {agent: $agent}) USING INDEX SEEK r:Receipt(agent, at)
+               WHERE r.at < $before AND r.number IS NULL RETURN r LIMIT $limit
            }
            WITH r, r.at AS at DELETE r
            RETURN count(*) AS count, toString(max(CASE WHEN at < $before THEN at END)) AS latest""",
@@ -132,7 +131,8 @@ async def drop(
 
 async def any_unchained(runner: Runner, agent: str, since: datetime) -> bool:
     rows = await runner.run(
-        "MATCH (r:Receipt {agent: $agent}) WHERE r.at >= $since AND r.number IS NULL RETURN true LIMIT 1",
+        """MATCH (r:Receipt {agent: $agent}) USING INDEX SEEK r:Receipt(agent, at)
+           WHERE r.at >= $since AND r.number IS NULL RETURN true LIMIT 1""",
         agent=agent,
         since=since,
     )

@@ -29,6 +29,7 @@ LIMITS = [
     "| A recall's query | {SEARCH_CHARACTERS} characters",
     "| Hits | {HITS} |",
     "| A page | {PAGE} |",
+    "a bundle of evidence | {EVIDENCE_RECORDS} |",
     "| A context | {CONTEXT_TOKENS} tokens",
     "document | {DOCUMENT_CHARACTERS} characters, {DOCUMENT_TOKENS} tokens and {QUERY_DEFINITIONS} definitions",
     "| {QUERY_DEPTH} levels, {QUERY_FIELDS} fields, {QUERY_ROOTS} at the top, and {QUERY_REPEATS} selections",

@@ -1,6 +1,8 @@
 """Where a memory came from, and the crew's audit log."""
 
+from base64 import b64decode
 from collections.abc import AsyncGenerator
+from datetime import datetime
 
 from crewmind_client.api import Api
 from crewmind_client.api.memories import MEMORY
@@ -18,6 +20,14 @@ EVENTS = Operation[Page[Event]](
 )
 RECEIPTS = Operation[Page[Receipt]]("query", "receipts", Page[Receipt], "agent: String!, first: Int, after: String")
 VERIFY = Operation[AuditCheck]("query", "verifyAudit", AuditCheck, "head: AuditHeadInput")
+EVIDENCE = Operation[str](
+    "query",
+    "evidence",
+    str,
+    "memory: ID, retraction: ID, agent: String, erasure: ID, since: DateTime, until: DateTime, "
+    "showPrivate: Boolean, head: AuditHeadInput",
+)
+EVIDENCE_KEY = Operation[str]("query", "evidenceKey", str)
 HEAD = set(AuditHead.model_fields)
 
 
@@ -49,3 +59,32 @@ class Audit(Api):
     async def verify_audit(self, head: AuditHead | None = None) -> AuditCheck:
         """As an auditor, checks the chain. An earlier check's `head` shows whether its tail was cut."""
         return await self._connection.call(VERIFY, head=head and head.model_dump(include=HEAD))
+
+    async def evidence(
+        self,
+        *,
+        memory: Reference | None = None,
+        retraction: Reference | None = None,
+        agent: str | None = None,
+        erasure: Reference | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        show_private: bool = False,
+        head: AuditHead | None = None,
+    ) -> bytes:
+        """As an auditor, a signed zip file about one memory, retraction, agent and period, or erasure."""
+        named = {"memory": memory, "retraction": retraction, "erasure": erasure}
+        bundle = await self._connection.call(
+            EVIDENCE,
+            **{name: id_of(each) for name, each in named.items() if each is not None},
+            agent=agent,
+            since=since,
+            until=until,
+            show_private=show_private,
+            head=head and head.model_dump(include=HEAD),
+        )
+        return b64decode(bundle)
+
+    async def evidence_key(self) -> str:
+        """The public key that checks this server's evidence."""
+        return await self._connection.call(EVIDENCE_KEY)

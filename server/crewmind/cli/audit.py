@@ -46,11 +46,7 @@ def verify(
     json: JsonOption = False,
 ) -> None:
     """Check the crew's audit chain, and every memory and receipt against it. Exits with 1 if it is broken."""
-    try:
-        earlier = AuditHead.model_validate_json(head.read_text(encoding="utf-8-sig")) if head else None
-    except (OSError, UnicodeError, ValidationError) as error:
-        raise InvalidInput(f"{head} is not a head that --save-head wrote.") from error
-    check = remote.client.verify_audit(earlier)
+    check = remote.client.verify_audit(saved_head(head))
     if json:
         print_json(check)
     elif problem := check.problem:
@@ -62,6 +58,13 @@ def verify(
         raise typer.Exit(1)
     if save_head and check.head:
         save_head.write_text(check.head.model_dump_json() + "\n")
+
+
+def saved_head(path: Path | None) -> AuditHead | None:
+    try:
+        return AuditHead.model_validate_json(path.read_text(encoding="utf-8-sig")) if path else None
+    except (OSError, UnicodeError, ValidationError) as error:
+        raise InvalidInput(f"{path} is not a head that --save-head wrote.") from error
 
 
 def _print_story(story: Story) -> None:

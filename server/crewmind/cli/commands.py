@@ -5,7 +5,7 @@ import sys
 import typer
 
 import crewmind_client
-from crewmind.cli import admin, audit, browser, connect, data, inquiry, memories, server
+from crewmind.cli import admin, audit, browser, connect, data, evidence, inquiry, memories, server
 from crewmind.cli.output import EXIT_CODES, fail
 from crewmind.cli.sync import command as sync
 from crewmind.kit.errors import CrewmindError
@@ -19,7 +19,7 @@ def run() -> None:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in (server, memories, data, browser, connect, sync, audit, inquiry, admin):
+    for module in (server, memories, data, browser, connect, sync, audit, inquiry, evidence, admin):
         app.add_typer(module.commands)
     try:
         app()

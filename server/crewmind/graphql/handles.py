@@ -13,6 +13,7 @@ from crewmind_graph.database import Database
 NAMING_MEMORIES = {
     "memory": ["id"],
     "story": ["id"],
+    "evidence": ["memory"],
     "remember": ["memories.derivedFrom"],
     "revise": ["id"],
     "correctProfile": ["id"],

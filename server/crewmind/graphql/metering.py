@@ -52,6 +52,7 @@ HEAVY = {
         "retentionPreview": 500,
         "story": 500,
         "export": 10_000,
+        "evidence": 10_000,
         "verifyAudit": 10_000,
         **dict.fromkeys(("knownTo", "sourceImpact", "subjectReads", "weakBeliefs", "beliefChanges", "activity"), 2_000),
     },

@@ -11,6 +11,7 @@ from crewmind.conflicts.schema import ConflictMutations, ConflictQueries
 from crewmind.context.schema import ContextQueries
 from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.erasure.schema import ErasureMutations, ErasureQueries
+from crewmind.evidence.schema import EvidenceQueries
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
 from crewmind.graphql.handles import accept_handles
@@ -34,6 +35,7 @@ class Query(
     ChangeQueries,
     WorkerQueries,
     LifecycleQueries,
+    EvidenceQueries,
     InquiryQueries,
     AuditQueries,
     ErasureQueries,

@@ -48,3 +48,4 @@ class Action(StrEnum):
     RECORDS_IMPORTED = auto()
     PRIVATE_TEXT_SHOWN = auto()
     READS_ANCHORED = auto()
+    EVIDENCE_EXPORTED = auto()

@@ -82,7 +82,7 @@ class Receipts:
 
     async def flush(self) -> None:
         async def write(tx: Transaction) -> None:
-            await receipts.write(tx, await receipt_chains.append(tx, self._keyring, batch), _totals(batch))
+            await store(tx, self._keyring, batch)
             await runs.note(tx, _activity(batch, doubtful))
 
         async with self._flushing:
@@ -129,6 +129,10 @@ class Receipts:
             await receipts.leave(self._database, self._process)
         except DatabaseUnavailable as error:
             log.warning("%d receipts are lost, which later retractions will report: %s", len(self._waiting), error)
+
+
+async def store(tx: Transaction, keyring: Keyring, batch: Sequence[Receipt]) -> None:
+    await receipts.write(tx, await receipt_chains.append(tx, keyring, batch), _totals(batch))
 
 
 def _totals(batch: Sequence[Receipt]) -> list[dict[str, Any]]:

@@ -1,0 +1,193 @@
+"""What goes into a bundle about a memory, a retraction, an agent's period or an erasure."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import pairwise
+
+from crewmind.audit.coverage import Coverage, Coverages
+from crewmind.audit.period import ALWAYS
+from crewmind.audit.prov_json import Prov
+from crewmind.audit.records import Record, Records
+from crewmind.audit.service import named_agent
+from crewmind.audit.story import MOST_RELATIVES, Stories
+from crewmind.auth.caller import Caller
+from crewmind.evidence.documents import Topic
+from crewmind.kit import limits
+from crewmind.kit.clock import Clock
+from crewmind.kit.errors import Conflict, LimitExceeded, NotFound, Unavailable
+from crewmind.kit.services import service
+from crewmind.retraction.service import seen_retraction
+from crewmind.store.actions import Action
+from crewmind.store.ledger import Ledger
+from crewmind.store.writer import CLOCK_SKEW
+from crewmind_graph import events, inquiries, tasks
+from crewmind_graph.database import Database
+from crewmind_graph.events import Event
+from crewmind_graph.inquiries import Period
+from crewmind_graph.promotions import Promotion
+from crewmind_graph.receipts import Receipt
+from crewmind_graph.records import NEVER
+from crewmind_graph.retractions import Retraction
+from crewmind_graph.suspects import Link
+
+
+@dataclass(frozen=True)
+class Case:
+    topic: Topic
+    id: str
+    memories: Sequence[Record]
+    """Those that matter most come first."""
+    concerns: Callable[[Event], bool]
+    """Which events belong to it, beside those of its memories."""
+    describe: Callable[[Prov], None]
+    coverage: Coverage = field(default_factory=Coverage)
+    omitted: int = 0
+    read: Sequence[Record] = ()
+    """The memories whose receipts belong to it."""
+    period: Period | None = None
+    unchained: Sequence[Receipt] = ()
+    revisions: Sequence[tuple[str, str]] = ()
+    exposures: Sequence[Link] = ()
+    promotions: Sequence[Promotion] = ()
+    retractions: Sequence[Retraction] = ()
+
+
+def require_room(count: int) -> None:
+    if count > limits.EVIDENCE_RECORDS:
+        problem = f"The bundle would have over {limits.EVIDENCE_RECORDS:,} events or receipts. Ask for less."
+        raise LimitExceeded(problem, limit=limits.EVIDENCE_RECORDS)
+
+
+@service
+class Cases:
+    clock: Clock
+    database: Database
+    records: Records
+    coverages: Coverages
+    stories: Stories
+    ledger: Ledger
+
+    async def of_memory(self, caller: Caller, id: str, show_private: bool) -> Case:
+        story = await self.stories.story_of(caller, id, show_private)
+        coverage = await self.coverages.settle(caller.crew, ALWAYS._replace(since=story.memory.created_at))
+        decisions = {each.id for each in story.promotions} | {each.id for each in story.retractions}
+        return Case(
+            Topic.MEMORY,
+            id,
+            story.records,
+            concerns=lambda event: event.target in decisions and event.memory is None,
+            describe=lambda prov: prov.add_story(story),
+            coverage=coverage,
+            omitted=story.omitted,
+            read=[story.memory],
+            revisions=list(pairwise(version.id for version in story.versions)),
+            exposures=[exposure.link for exposure in story.exposures],
+            promotions=story.promotions,
+            retractions=story.retractions,
+        )
+
+    async def of_retraction(self, caller: Caller, id: str, show_private: bool) -> Case:
+        retraction = await seen_retraction(self.database, caller, self.clock(), id)
+        await self._require_finished(caller, id)
+        reached = await inquiries.reached_by(self.database, id)
+        links = await inquiries.exposures_under(self.database, id, list(reached)[:MOST_RELATIVES])
+        ids = list(dict.fromkeys([*reached, *filter(None, [retraction.correction]), *(link.memory for link in links)]))
+        coverage = await self.coverages.settle(caller.crew, ALWAYS)
+        found = await self.records.load(caller, ids[:MOST_RELATIVES], show_private, id)
+        links = [link for link in links if link.memory in found and link.cause in found]
+
+        def describe(prov: Prov) -> None:
+            for record in found.values():
+                prov.add_memory(record)
+                prov.add_readers(record.id, record.readers)
+            for link in links:
+                prov.add_exposure(link)
+            prov.add_retraction(retraction, [each for each in found if reached.get(each)])
+
+        return Case(
+            Topic.RETRACTION,
+            id,
+            list(found.values()),
+            concerns=lambda event: event.target == id,
+            describe=describe,
+            coverage=coverage,
+            omitted=len(ids[MOST_RELATIVES:]),
+            read=[record for record in found.values() if record.id in reached],
+            exposures=links,
+            retractions=[retraction],
+        )
+
+    async def of_agent(self, caller: Caller, name: str, asked: Period, show_private: bool) -> Case:
+        agent = await named_agent(self.database, caller, name)
+        # A bundle says that the agent read nothing else in its period, which it cannot say of the future.
+        until = min(asked.until, self.clock())
+        period = Period(min(max(asked.since, agent.created_at - CLOCK_SKEW), until), until)
+        coverage = await self.coverages.settle(caller.crew, period, agent.id)
+        done = await inquiries.events_by(self.database, agent.id, period, (NEVER, 0), limits.EVIDENCE_RECORDS + 1)
+        reads = await inquiries.receipts_of(self.database, agent.id, period, (NEVER, 0), limits.EVIDENCE_RECORDS + 1)
+        require_room(max(len(done), len(reads)))
+        acted_on = [event.memory for event in done if event.memory]
+        ids = list(dict.fromkeys([*acted_on, *(id for read in reads for id in read.memories)]))
+        found = list((await self.records.load(caller, ids[:MOST_RELATIVES], show_private, agent.id)).values())
+        return Case(
+            Topic.AGENT,
+            agent.id,
+            found,
+            concerns=lambda event: event.actor == agent.id and period.since <= event.at < period.until,
+            describe=_each_of(found),
+            coverage=coverage,
+            omitted=len(ids[MOST_RELATIVES:]),
+            period=period,
+            unchained=[read for read in reversed(reads) if read.number is None],
+        )
+
+    async def of_erasure(self, caller: Caller, id: str) -> Case:
+        """It has only stubs. Even what outlived the erasure may quote what went."""
+        all_made = await events.page(self.database, caller.crew, after=None, limit=2**31, actions=[Action.ERASURE_MADE])
+        if (made := next((event for event in all_made if event.target == id), None)) is None:
+            raise NotFound("The erasure")
+        await self._require_finished(caller, id)
+        erased = await self._erased_by(made)
+        stubs = await self.records.load(caller, erased[:MOST_RELATIVES], show_private=False)
+        found, gone = [stub for stub in stubs.values() if stub.kind is None], set(erased)
+        return Case(
+            Topic.ERASURE,
+            id,
+            found,
+            concerns=lambda event: event.seq == made.seq or (event.memory in gone and event.status is not None),
+            describe=_each_of(found),
+        )
+
+    async def _erased_by(self, made: Event) -> list[str]:
+        """A small erasure's events share its moment. Only the ledger lists what a large one took."""
+        if made.detail:
+            found = await events.page(
+                self.database,
+                made.crew,
+                after=made.seq,
+                limit=2**31,
+                actions=[Action.MEMORY_ERASED],
+                until=made.at + timedelta(microseconds=1),
+                up_to=made.seq + json.loads(made.detail)["memories"],
+            )
+            return [event.memory for event in found if event.memory]
+        await self.ledger.try_listing(made.crew)
+        for page in await self.ledger.pages(made.crew):
+            for record in page.erasures:
+                if record.id == made.target:
+                    return sorted(record.memories)
+        raise Unavailable("The ledger in the object store does not list that erasure.")
+
+    async def _require_finished(self, caller: Caller, id: str) -> None:
+        if any(id in (task.id, task.retraction) for task in await tasks.of_crew(self.database, caller.crew)):
+            raise Conflict("It is still being carried out. Ask again once `tasks` no longer lists it.")
+
+
+def _each_of(records: Sequence[Record]) -> Callable[[Prov], None]:
+    def describe(prov: Prov) -> None:
+        for record in records:
+            prov.add_memory(record)
+
+    return describe
