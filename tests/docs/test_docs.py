@@ -13,7 +13,18 @@ from tests.api import ROOT, public_schema
 from tests.client.test_docs import BLOCK
 from tests.servers import COMMAND, environment
 
-PAGES = ["api", "poisoned-memory", "provenance", "lifecycle", "data", "importing", "ranking", "secrets"]
+PAGES = [
+    "api",
+    "poisoned-memory",
+    "provenance",
+    "audit",
+    "evidence",
+    "lifecycle",
+    "data",
+    "importing",
+    "ranking",
+    "secrets",
+]
 
 
 def page(name):
