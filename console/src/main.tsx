@@ -18,6 +18,7 @@ import { GraphStart, Lineage, Neighbourhood } from "./views/Graph";
 import { Memories } from "./views/Memories";
 import { Memory } from "./views/Memory";
 import { Overview } from "./views/Overview";
+import { Questions } from "./views/Questions";
 import { Recall } from "./views/Recall";
 import { Retraction, Retractions } from "./views/Retractions";
 import { Conflicts, Promotion, Review } from "./views/Review";
@@ -49,6 +50,7 @@ const views = [
   { path: "/review/conflicts", Component: Conflicts },
   { path: "/review/:id", Component: Promotion },
   { path: "/audit", Component: Audit },
+  { path: "/audit/questions", Component: Questions },
   { path: "/audit/retractions", Component: Retractions },
   { path: "/audit/retractions/:id", Component: Retraction },
   { path: "/audit/memories/:id", Component: Story },

@@ -50,6 +50,7 @@ def views_of(demo):
         "/review/conflicts": OLD_ESTIMATE,
         f"/review/{promotion}": OLD_ESTIMATE,
         "/audit": "The chain is intact",
+        "/audit/questions?question=weak": "Most read first",
         "/audit/retractions": "The forum post was a year old",
         f"/audit/retractions/{retraction}": "Route European payments",
         f"/audit/memories/{rumour}": "Rechecked: it no longer holds",

@@ -1,39 +1,43 @@
-import type { TadaDocumentNode } from "gql.tada";
+import type { TadaDocumentNode, VariablesOf } from "gql.tada";
 import { parse } from "graphql";
 import { ShieldAlert, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "react-router";
 import { type Action, graphql } from "../api/graphql";
-import { useApi, usePages } from "../api/hooks";
+import { useApi } from "../api/hooks";
+import { Activity } from "../audit/Activity";
+import { PeriodFields, periodIn, usePeriod } from "../audit/asking";
+import { ActionBadge, details, Logged, StoryLink, spaceName, Target, targetOf, timeColumn } from "../audit/cells";
+import { Listing, plain } from "../audit/Listing";
 import { useViewer } from "../shell/viewer";
 import { only, useAddress } from "../ui/address";
-import { actionTone, counted, words } from "../ui/format";
-import { Filter } from "../ui/forms";
-import { Badge, Card, Page, Table, Tabs, Time } from "../ui/layout";
-import { Empty, Loaded, Notice, Paged } from "../ui/states";
+import { counted } from "../ui/format";
+import { Filter, submitted } from "../ui/forms";
+import { Page, Tabs } from "../ui/layout";
+import { Empty, Loaded, Notice } from "../ui/states";
 
 const Chain = graphql(
-  `query Chain { verifyAudit { intact events head { sequence hash } problem { sequence memoryId description } } }`,
+  `query Chain { verifyAudit { intact events receipts head { sequence hash } problem { sequence memoryId description } } }`,
 );
 // Asked of the server, so that the filter always offers every action. gql.tada does not type introspection.
 const Actions: TadaDocumentNode<{ __type: { enumValues: { name: string }[] } }, object> = parse(
   `{ __type(name: "Action") { enumValues { name } } }`,
 );
-const Events = graphql(`
-  query Events($filter: EventFilter, $after: String) {
-    events(filter: $filter, newestFirst: true, after: $after) {
-      nodes { sequence at action memoryId target detail hash agent { name } space { name owner { name } } }
+const Events = graphql(
+  `query Events($filter: EventFilter, $first: Int! = 50, $after: String) {
+    events(filter: $filter, newestFirst: true, first: $first, after: $after) {
+      nodes { ...Logged }
       pageInfo { hasNextPage endCursor }
     }
-  }
-`);
+  }`,
+  [Logged],
+);
 
 export const AUDITORS_ONLY = "Only an auditor or an admin may read the audit log.";
 
 export function AuditPage({ actions, children }: { actions?: ReactNode; children: ReactNode }) {
   return (
-    <Page title="Audit" lead="Every change, in a chain that shows tampering." actions={actions}>
-      <Tabs links={{ "Event log": "/audit", Retractions: "/audit/retractions" }} />
+    <Page title="Audit" lead="Every change and every read, in a chain that shows tampering." actions={actions}>
+      <Tabs links={{ "Event log": "/audit", Questions: "/audit/questions", Retractions: "/audit/retractions" }} />
       {children}
     </Page>
   );
@@ -45,7 +49,7 @@ export function Audit() {
       {useViewer().audits ? (
         <>
           <ChainState />
-          <EventLog />
+          <Log />
         </>
       ) : (
         <Empty>{AUDITORS_ONLY}</Empty>
@@ -63,12 +67,13 @@ function ChainState() {
   );
   return (
     <Loaded query={query}>
-      {({ verifyAudit: { intact, events, head, problem } }) =>
+      {({ verifyAudit: { intact, events, receipts, head, problem } }) =>
         intact ? (
           <Notice tone="GOOD">
             <ShieldCheck size={20} />
             <p>
-              <strong>The chain is intact.</strong> {counted(events, "event")} checked.
+              <strong>The chain is intact.</strong> {counted(events, "event")} and {counted(receipts, "receipt")}{" "}
+              checked.
               <br />
               <span className="muted small">
                 Head {head?.sequence}: {head?.hash}
@@ -91,57 +96,63 @@ function ChainState() {
   );
 }
 
-export function StoryLink({ id }: { id: string }) {
-  return <Link to={`/audit/memories/${id}`}>Memory&nbsp;{id.slice(-6)}</Link>;
-}
-
-const details = (detail: unknown) =>
-  Object.entries(detail ?? {})
-    .map(([name, value]) => `${name}: ${typeof value === "object" ? JSON.stringify(value) : value}`)
-    .join(", ");
-
-export function EventLog({ memory }: { memory?: string }) {
+/** With one agent chosen, and no action, its reads are listed among its events. */
+function Log() {
   const address = useAddress();
   const actions = useApi(Actions, {}).data?.__type.enumValues.map((each) => each.name);
-  const filter = { memory, agent: address.get("agent"), actions: only(address.get("action") as Action | undefined) };
-  const pages = usePages(Events, { filter }, (result) => result.events);
-  const filters = (
+  const [agent, action] = [address.get("agent"), address.get("action") as Action | undefined];
+  const period = usePeriod();
+  return (
     <>
-      <Filter label="Agent" name="agent" names={useViewer().agents} />
-      <Filter label="Action" name="action" values={actions} />
+      <form className="card" onSubmit={submitted((form) => address.set(periodIn(form)))}>
+        <div className="filters">
+          <Filter label="Agent" name="agent" names={useViewer().agents} />
+          <Filter label="Action" name="action" values={actions} />
+          <PeriodFields />
+          <button type="submit">Set the period</button>
+        </div>
+      </form>
+      {agent && !action ? (
+        <Activity agent={agent} />
+      ) : (
+        <EventLog filter={{ agent, actions: only(action), ...period }} />
+      )}
     </>
   );
+}
+
+export function EventLog({ filter }: Pick<VariablesOf<typeof Events>, "filter">) {
   return (
-    <Card title="Events" actions={filters}>
-      <Paged pages={pages} empty="No event matches.">
-        {(nodes) => (
-          <Table columns={["No.", "When", "Agent", "Action", "Space", "Concerns", "Hash"]}>
-            {nodes.map(({ sequence, at, agent, action, space, memoryId, target, detail, hash }) => (
-              <tr key={sequence}>
-                <td className="muted">{sequence}</td>
-                <td>
-                  <Time at={at} exact />
-                </td>
-                <td>{agent?.name ?? <span className="muted">server</span>}</td>
-                <td>
-                  <Badge of={actionTone(action)}>{words(action)}</Badge>
-                </td>
-                <td>{space?.owner ? `${space.owner.name}’s private` : space?.name}</td>
-                <td>
-                  {memoryId && <StoryLink id={memoryId} />}{" "}
-                  {target && action.startsWith("RETRACTION") && (
-                    <Link to={`/audit/retractions/${target}`}>Its reach</Link>
-                  )}{" "}
-                  <span className="muted small">{details(detail)}</span>
-                </td>
-                <td>
-                  <code title={hash}>{hash.slice(0, 8)}</code>
-                </td>
-              </tr>
-            ))}
-          </Table>
-        )}
-      </Paged>
-    </Card>
+    <Listing<typeof Events>
+      title="Events"
+      document={Events}
+      variables={{ filter }}
+      empty="No event matches."
+      columns={[
+        plain("No.", (event) => event.sequence),
+        timeColumn("When", (event) => event.at),
+        plain("Agent", (event) => event.agent?.name ?? "server"),
+        {
+          title: "Action",
+          show: (event) => <ActionBadge action={event.action} />,
+          save: { Action: (event) => event.action },
+        },
+        plain("Space", (event) => spaceName(event.space)),
+        {
+          title: "Concerns",
+          show: (event) => (
+            <>
+              {event.memoryId && <StoryLink id={event.memoryId} />} <Target event={event} />
+            </>
+          ),
+          save: { Memory: (event) => event.memoryId, Target: targetOf, Detail: details },
+        },
+        {
+          title: "Hash",
+          show: ({ hash }) => <code title={hash}>{hash.slice(0, 8)}</code>,
+          save: { Hash: (event) => event.hash },
+        },
+      ]}
+    />
   );
 }

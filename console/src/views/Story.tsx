@@ -3,6 +3,7 @@ import { Link } from "react-router";
 import { send } from "../api/client";
 import { graphql, type ResultOf } from "../api/graphql";
 import { useApi } from "../api/hooks";
+import { DownloadEvidence } from "../audit/Download";
 import { useViewer } from "../shell/viewer";
 import { useAddress } from "../ui/address";
 import { Act } from "../ui/Dialog";
@@ -59,6 +60,7 @@ function Trail({ id }: { id: string }) {
         Open the memory
       </Link>
       <Act label="Download PROV-JSON" run={save} />
+      <DownloadEvidence memory={id} showPrivate={showPrivate} />
       <button type="button" onClick={() => setShowPrivate(!showPrivate)}>
         {showPrivate ? "Hide private text" : "Show private text (logged)"}
       </button>
@@ -112,7 +114,7 @@ function Trail({ id }: { id: string }) {
           </>
         )}
       </Loaded>
-      <EventLog memory={id} />
+      <EventLog filter={{ memory: id }} />
     </Page>
   );
 }
