@@ -54,7 +54,8 @@ async def coverage(runner: Runner, id: str) -> Coverage | None:
             RETURN {project(Retraction, "r", reason="null", subject="''")} AS retraction,
                    [(r)-[:RETRACTED]->(m) | m.id] AS retracted, [(r)-[:QUARANTINED]->(m) | m.id] AS quarantined,
                    COLLECT {{
-                       MATCH (r)-[:RETRACTED|QUARANTINED]->()<-[:DERIVED_FROM]-(m) RETURN m.id AS id
+                       MATCH (r)-[:RETRACTED|QUARANTINED]->(covered)
+                       UNWIND [(covered)<-[:DERIVED_FROM]-(m) | m.id] AS id RETURN id
                        UNION
                        MATCH (:Source {{key: r.source}})<-[:CITES]-(m) RETURN m.id AS id
                        UNION
