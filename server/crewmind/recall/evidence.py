@@ -78,6 +78,7 @@ class Candidate(NamedTuple):
     """The start and end of each period that it tells of, in turn."""
     passage: int = 0
     """The index of its nearest passage."""
+    is_summary: bool = False
 
 
 class Statistics(NamedTuple):

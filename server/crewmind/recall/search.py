@@ -5,24 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.recall import evidence, ranking
 from crewmind.recall.currency import settled
-from crewmind.recall.evidence import Candidate, Links, Mention, Question, Statistics
+from crewmind.recall.evidence import Candidate, Links, Question, Statistics
 from crewmind.recall.hits import Hit, HitReader, rescored
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded
+from crewmind.recall.retriever import GraphRetriever, Match, Retriever, Wanted
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
-from crewmind_graph import search
 from crewmind_graph.database import Database
-from crewmind_graph.memories import Origin
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
-from crewmind_graph.speakers import is_program, role_of
+from crewmind_graph.speakers import is_program
 
 DEEPEST = 50_000
 SUSPECT_SHARE = 0.8
@@ -40,12 +37,12 @@ class Search:
     """A query that has been read, counted and embedded, ready to be run at any depth."""
 
     searcher: "Searcher"
+    retriever: Retriever
     selection: Selection
     question: Question
     statistics: Statistics
     vector: Query
     expand: bool = True
-    exact: bool = False
     settles: bool = True
     """Otherwise its hits come unmarked, and with some to spare, for the caller to settle among others."""
 
@@ -88,48 +85,31 @@ class Search:
             return await asyncio.to_thread(settled, self.question, hits, linked, now)
 
     async def _gather(self, depth: int) -> "Pool":
-        database, statistics, stage = self.searcher.database, self.statistics, self.searcher.telemetry.stage
-        weights = dict.fromkeys(self.question.cues, CUE_WEIGHT) | self._term_weights
+        question, stage = self.question, self.searcher.telemetry.stage
+        wanted = Wanted(self.vector, dict.fromkeys(question.cues, CUE_WEIGHT) | self._term_weights, question.periods)
         with stage("candidates"):
-            found = await search.candidates(
-                database, self.selection, self.vector, weights, self.question.periods, depth, self.exact
-            )
-        pool = Pool(found.exhausted)
-        await self._add(pool, found.found)
+            matches, exhausted = await self.retriever.candidates(self.selection, wanted, depth)
+            self._add(pool := Pool(exhausted), matches)
         if self.expand and pool.candidates:
             with stage("seeds"):
-                seeds = ranking.seeds(self.question, list(pool.candidates.values()), statistics)
+                seeds = ranking.seeds(question, list(pool.candidates.values()), self.statistics)
             with stage("expand"):
-                expansion = await search.expand(
-                    database,
-                    self.selection,
-                    seeds=seeds,
-                    entity_seeds=ranking.ENTITY_SEEDS,
-                    entities=self.question.entities,
-                    max_mentions=evidence.MAX_MENTIONS,
-                    few_mentions=evidence.FEW_MENTIONS,
+                matches, pool.links = await self.retriever.expand(
+                    self.selection, self.vector, seeds, question.entities, pool.candidates
                 )
-            await self._add(pool, [id for id in expansion.found if id not in pool.candidates])
-            pool.links = Links(expansion.derivations, list(map(Mention._make, expansion.mentions)))
+                self._add(pool, matches)
         return pool
 
-    async def _add(self, pool: "Pool", keys: Sequence[str]) -> None:
-        if not (found := await self.searcher.passage_cache.read(self.searcher.database, keys)):
-            return
-        # Not a matrix product: BLAS rounds equal rows differently, which would reorder ties.
-        cosines = np.einsum("ij,j->i", np.array([passage.vector for passage in found.values()]), self.vector).tolist()
+    def _add(self, pool: "Pool", matches: Sequence[Match]) -> None:
+        """A memory has the terms of all its passages that were found, and the similarity of the nearest."""
         calibrate = self.searcher.analyser.embedder.calibrate
-        for (key, passage), cosine in zip(found.items(), cosines, strict=True):
-            id, _, terms, length, traits, speaker, session, position, occurred_at, origin, role, tells_of = passage
-            into, similarity = pool.summaries if origin == Origin.SUMMARY else pool.candidates, calibrate(cosine)
-            nearest = int(key.partition("#")[2] or 1) - 1
-            if known := into.get(id):
-                nearest = nearest if similarity > known.similarity else known.passage
-                similarity, terms = max(similarity, known.similarity), f"{known.terms} {terms}"
-            place = (session or None, position, occurred_at)
-            into[id] = Candidate(
-                id, similarity, terms, length, traits, speaker, *place, role_of(role, speaker), tells_of or (), nearest
-            )
+        for passage, cosine in matches:
+            into = pool.summaries if passage.is_summary else pool.candidates
+            found = Candidate(passage.id, calibrate(cosine), *passage[2:])
+            if known := into.get(found.id):
+                nearest = found if found.similarity > known.similarity else known
+                found = nearest._replace(terms=f"{known.terms} {found.terms}")
+            into[found.id] = found
 
     def _rank(self, pool: "Pool") -> list[Ranked]:
         """A summary ranks below every turn of its session that was found, so it never takes a source's place."""
@@ -203,23 +183,22 @@ class Searcher:
 
     async def prepare(self, selection: Selection, text: str, expand: bool, exact: bool) -> Search:
         now = selection.as_of or selection.scope.now
+        retriever = GraphRetriever(self.database, self.passage_cache, exact)
         if len(text) < 500:
             question = evidence.read_question(text, now)
         else:
             question = await asyncio.to_thread(evidence.read_question, text, now)
+        counting = self._count(retriever, selection, question)
         if question.names:  # What to embed depends on how common they are.
-            statistics = await self._count(selection, question)
+            statistics = await counting
             vector = await self._embed(evidence.focus(question, statistics))
         else:
-            statistics, vector = await asyncio.gather(self._count(selection, question), self._embed(text))
-        return Search(self, selection, question, statistics, vector, expand, exact)
+            statistics, vector = await asyncio.gather(counting, self._embed(text))
+        return Search(self, retriever, selection, question, statistics, vector, expand)
 
-    async def _count(self, selection: Selection, question: Question) -> Statistics:
+    async def _count(self, retriever: Retriever, selection: Selection, question: Question) -> Statistics:
         with self.telemetry.stage("count"):
-            size, frequencies = await search.statistics(
-                self.database, selection, question.terms, evidence.MAX_SIZE, evidence.MAX_FREQUENCY
-            )
-        return Statistics(size, dict(zip(question.terms, frequencies, strict=True)))
+            return await retriever.statistics(selection, question.terms)
 
     async def _embed(self, text: str) -> Query:
         with self.telemetry.stage("embed"):

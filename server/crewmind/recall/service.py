@@ -145,15 +145,7 @@ class Recalls:
             search.run(1),
             self.passage_cache.read(self.database, ["none"]),
             queries.hits(self.database, selection, ["none"], 1),
-            queries.expand(
-                self.database,
-                selection,
-                seeds=["none"],
-                entity_seeds=1,
-                entities=[],
-                max_mentions=1,
-                few_mentions=1,
-            ),
+            search.retriever.expand(selection, search.vector, ["none"], [], ()),
         )
 
     async def _read_cold(self, pool: Pool, hits: Sequence[Hit]) -> None:
