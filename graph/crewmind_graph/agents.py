@@ -44,6 +44,19 @@ class Key(Record):
     revoked_at: datetime | None = None
 
 
+class Position(Record):
+    """How far a crew has come. Large work changes memories that no event names, so it is told of apart."""
+
+    seq: int
+    tasks_ended: int
+    has_tasks: bool
+
+
+POSITION = """{
+    seq: crew.seq, tasksEnded: coalesce(crew.tasksEnded, 0), hasTasks: EXISTS { MATCH (:Task {crew: crew.id}) }
+}"""
+
+
 class Access(Record):
     """What a working key opens."""
 
@@ -51,13 +64,15 @@ class Access(Record):
     agent: Agent
     spaces: list[Space]
     writable: list[str]
+    position: Position
 
 
 ACCESS = f"""COLLECT {{
     UNWIND $hashes AS hash
-    MATCH (key:Key {{hash: hash}})-[:AUTHENTICATES]->(agent) WHERE key.revokedAt IS NULL AND NOT agent.disabled
+    MATCH (key:Key {{hash: hash}})-[:AUTHENTICATES]->(agent)-[:MEMBER_OF]->(crew)
+    WHERE key.revokedAt IS NULL AND NOT agent.disabled
     RETURN {{
-        keyHash: hash, agent: {project(Agent, "agent")},
+        keyHash: hash, agent: {project(Agent, "agent")}, position: {POSITION},
         spaces: [(agent)-[:CAN_ACCESS]->(space) | {project(Space, "space")}],
         writable: [(agent)-[:CAN_ACCESS {{write: true}}]->(space) | space.id]
     }}
@@ -71,6 +86,11 @@ async def access(runner: Runner, key_hash: str) -> Access | None:
 async def accesses(runner: Runner, key_hashes: Sequence[str]) -> dict[str, Access]:
     found = (await runner.run(f"RETURN {ACCESS} AS found", hashes=key_hashes))[0]["found"]
     return {each["keyHash"]: Access.model_validate(each) for each in found}
+
+
+async def positions(runner: Runner, crews: Sequence[str]) -> dict[str, Position]:
+    rows = await runner.run(f"UNWIND $ids AS id MATCH (crew:Crew {{id: id}}) RETURN id, {POSITION} AS at", ids=crews)
+    return {row["id"]: Position.model_validate(row["at"]) for row in rows}
 
 
 async def create_crew(tx: Runner, crew: Crew) -> None:

@@ -82,7 +82,7 @@ class Selection:
 
     @property
     def is_empty(self) -> bool:
-        lists = (self.filter.tags, self.filter.sources, self.filter.statuses, *self._choices.values())
+        lists = (self.filter.tags, self.filter.sources, self.filter.statuses, *self.choices.values())
         return any(each is not None and not each for each in lists)
 
     @property
@@ -91,7 +91,7 @@ class Selection:
         return any(self._unindexed("m"))
 
     @cached_property
-    def _choices(self) -> dict[str, Sequence[str]]:
+    def choices(self) -> dict[str, Sequence[str]]:
         """The values that each indexed property may have."""
         subjects = None if self.scope.subject is None else ["", self.scope.subject]
         if (wanted := self.filter.subject) is not None:
@@ -119,7 +119,7 @@ class Selection:
             "needsReview": self.filter.needs_review,
             "asOf": self.as_of,
             "heldFor": ["", self.held_for or ""],
-            **{f"{name}In": list(values) for name, values in self._choices.items()},
+            **{f"{name}In": list(values) for name, values in self.choices.items()},
         }
         return self.scope.parameters | {name: value for name, value in given.items() if value is not None}
 
@@ -145,7 +145,7 @@ class Selection:
     @cached_property
     def facets(self) -> str:
         """The part that the full-text index applies: only what never changes, so facets are written once."""
-        choices = {**self._choices, "tag": self.filter.tags, "source": self.filter.sources}
+        choices = {**self.choices, "tag": self.filter.tags, "source": self.filter.sources}
         return " ".join(
             f"+facets:({' '.join(facet(name, value) for value in values)})^0"
             for name, values in choices.items()
@@ -153,7 +153,7 @@ class Selection:
         )
 
     def _indexed(self, node: str) -> Iterator[str]:
-        yield from (f"{node}.{name} IN ${name}In" for name in self._choices)
+        yield from (f"{node}.{name} IN ${name}In" for name in self.choices)
         yield f"{node}.expiresAt > datetime($now)"
         if self.filter.occurred_after:
             yield f"{node}.occurredAt >= $after"

@@ -77,7 +77,11 @@ async def update(tx: Runner, task: Task, **properties: object) -> None:
 
 
 async def remove(tx: Runner, id: str) -> None:
-    await tx.run("MATCH (t:Task {id: $id}) DELETE t", id=id)
+    await tx.run(
+        """MATCH (t:Task {id: $id}) MATCH (c:Crew {id: t.crew})
+           SET c.tasksEnded = coalesce(c.tasksEnded, 0) + 1 DELETE t""",
+        id=id,
+    )
 
 
 async def fits_one_step(runner: Runner, ids: Sequence[str]) -> bool:

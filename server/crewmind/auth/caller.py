@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from crewmind.kit.errors import Forbidden, NotFound, Unauthenticated
-from crewmind_graph.agents import Access, Agent, Role
+from crewmind_graph.agents import Access, Agent, Position, Role
 from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Scope
 from crewmind_graph.spaces import Space, SpaceType
@@ -19,6 +19,8 @@ class Caller:
     agent: Agent
     spaces: Mapping[str, Space]
     writable: frozenset[str]
+    position: Position
+    """Its crew's, when the key was looked up."""
     confined_to: str | None
     """The subject that the request's header names."""
     subject: str | None
@@ -33,7 +35,8 @@ class Caller:
         if access is None:
             raise Unauthenticated("The key is unknown or revoked, or its agent is disabled.")
         spaces = {space.id: space for space in access.spaces}
-        return cls(access.key_hash, access.agent, spaces, frozenset(access.writable), confined_to, confined_to, run)
+        writable = frozenset(access.writable)
+        return cls(access.key_hash, access.agent, spaces, writable, access.position, confined_to, confined_to, run)
 
     @property
     def id(self) -> str:

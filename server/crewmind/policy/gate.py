@@ -20,6 +20,7 @@ from crewmind.store.seal import seal, text_digest
 from crewmind.store.status import mark_descendants_stale, settle
 from crewmind.store.writer import Commit
 from crewmind_graph import insertion, lineage, retractions
+from crewmind_graph.indexed import Indexed
 from crewmind_graph.insertion import Entry
 from crewmind_graph.memories import Memory, Origin, Status
 from crewmind_graph.spaces import Space
@@ -64,7 +65,9 @@ class Gate:
             self._seal(commit, entry, importer or _actor(entry.memory))
         await insertion.insert(commit.tx, entries)
         await _retire_replaced(commit, entries, importer)
-        self.passage_cache.note_written(entries)
+        written = [Indexed.of(entry) for entry in entries]
+        self.passage_cache.note_written(written)
+        commit.written += written
         return [entry.memory for entry in entries]
 
     async def _apply_policy(self, commit: Commit, space: Space, entry: Entry) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 
 from crewmind_graph import search
 from crewmind_graph.database import Runner
-from crewmind_graph.insertion import Entry
+from crewmind_graph.indexed import Indexed
 from crewmind_graph.search import IndexedPassage
 
-ROOM_BYTES = 96 * 2**20
+ROOM_BYTES = 48 * 2**20
 _BESIDE_THE_VECTOR = 1_200
 
 
@@ -28,15 +28,12 @@ class PassageCache:
         self._keep((key, passage) for key, passage in found.items() if passage.tells_of is not None)
         return {key: found[key] for key in keys if key in found}
 
-    def note_written(self, entries: Iterable[Entry]) -> None:
-        for entry in entries:
-            memory, (first, *_) = entry.memory, entry.analysis.passages
-            form = (len(memory.content or ""), entry.analysis.traits, memory.speaker)
-            place = (memory.session, memory.position, int(memory.occurred_at.timestamp() // 1))
-            source = (memory.origin, memory.role, entry.gist.properties.get("tellsOf", ()))
-            self._keep(
-                [(memory.id, IndexedPassage(memory.id, first.vector.copy(), first.terms, *form, *place, *source))]
-            )
+    def note_written(self, memories: Iterable[Indexed]) -> None:
+        firsts = (memory.passages[0] for memory in memories)
+        self._keep((each.id, each._replace(vector=each.vector.copy())) for each in firsts)
+
+    def clear(self) -> None:
+        self._kept.clear()
 
     def _keep(self, passages: Iterable[tuple[str, IndexedPassage]]) -> None:
         for key, passage in passages:

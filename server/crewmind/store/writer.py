@@ -24,6 +24,7 @@ from crewmind_graph import events
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.events import Event, Head
+from crewmind_graph.indexed import Indexed
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -59,7 +60,8 @@ class Commit:
         self.taint_mark = head.taint_mark
         self._head = head
         self._keyring = keyring
-        self._events: list[Event] = []
+        self.events: list[Event] = []
+        self.written: list[Indexed] = []
 
     def tick(self) -> datetime:
         """A time later than the crew's last, even if the clock has not moved."""
@@ -81,7 +83,7 @@ class Commit:
         """Nothing that a caller wrote may go into an event, since events outlive erasure."""
         event = Event(
             crew=self.crew,
-            seq=self._head.seq + len(self._events) + 1,
+            seq=self._head.seq + len(self.events) + 1,
             at=self.now,
             action=action,
             actor=actor,
@@ -92,13 +94,13 @@ class Commit:
             digest=digest,
             detail=json.dumps(detail) if detail else None,
         )
-        previous = self._events[-1].hash if self._events else self._head.head
-        self._events.append(event.model_copy(update={"hash": chain_hash(self._keyring, previous, event)}))
-        return self._events[-1]
+        previous = self.events[-1].hash if self.events else self._head.head
+        self.events.append(event.model_copy(update={"hash": chain_hash(self._keyring, previous, event)}))
+        return self.events[-1]
 
     async def finish(self) -> None:
-        if self._events:
-            await events.append(self.tx, self._events, self.now, max(self.now, self.furthest))
+        if self.events:
+            await events.append(self.tx, self.events, self.now, max(self.now, self.furthest))
 
 
 _Handler = Callable[[Commit, Sequence[Any]], Awaitable[Sequence[Any]]]
@@ -125,6 +127,8 @@ class Writer:
         self._queues: dict[str, deque[_Job]] = {}
         self._lanes: set[asyncio.Task[None]] = set()
         self._signals: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self.listeners: list[Callable[[Commit], None]] = []
+        """Each is told of a commit before any of its callers is."""
 
     async def run(
         self, caller: Caller, work: Callable[[Commit, Caller], Awaitable[Result]], weight: int = 20
@@ -197,7 +201,7 @@ class Writer:
 
     async def _settle(self, crew: str, jobs: list[_Job]) -> None:
         try:
-            results = await self._database.transact(lambda tx: self._attempt(tx, crew, jobs))
+            commit, results = await self._database.transact(lambda tx: self._attempt(tx, crew, jobs))
         except Exception as error:
             # When the database went away, the commit may have happened, so it must not be tried again.
             if len(jobs) > 1 and not isinstance(error, DatabaseUnavailable):
@@ -207,13 +211,15 @@ class Writer:
                 if not job.result.done():
                     job.result.set_exception(error)
             return
+        for listener in self.listeners:
+            listener(commit)
         for job, result in zip(jobs, results, strict=True):
             if not job.result.done():
                 job.result.set_result(result)
         if signal := self._signals.pop(crew, None):
             signal.set()
 
-    async def _attempt(self, tx: Transaction, crew: str, jobs: list[_Job]) -> list[Any]:
+    async def _attempt(self, tx: Transaction, crew: str, jobs: list[_Job]) -> tuple[Commit, list[Any]]:
         results: list[Any] = []
         commit = None
         for handler, group in groupby(jobs, key=lambda job: job.handler):
@@ -231,6 +237,6 @@ class Writer:
                 for job in together
             ]
             results += await handler(commit, items)
-        if commit:
-            await commit.finish()
-        return results
+        assert commit
+        await commit.finish()
+        return commit, results
