@@ -105,9 +105,11 @@ async def read(runner: Runner, ids: Sequence[str], dimensions: int) -> list[Inde
                 .tellsOf, .unreadSince
             }} AS own
             RETURN collect([
-                own.id, own.space, [own.subject, own.session, own.category, own.author, own.kind, own.tier, own.heldFor],
-                [own.status = 'ACTIVE' AND own.erasedBy IS NULL]
-                    + [at IN [own.createdAt, own.occurredAt, own.expiresAt] | at.epochSeconds * 1000000 + at.microsecond],
+                own.id, own.space,
+                [own.subject, own.session, own.category, own.author, own.kind, own.tier, own.heldFor],
+                [own.status = 'ACTIVE' AND own.erasedBy IS NULL] + [
+                    at IN [own.createdAt, own.occurredAt, own.expiresAt] | at.epochSeconds * 1000000 + at.microsecond
+                ],
                 COLLECT {{
                     UNWIND [m] + [(m)<-[:PART_OF]-(other) | other] AS p
                     RETURN [vector(p.embedding, {dimensions:d}, FLOAT32), p.terms] ORDER BY coalesce(p.number, 1)

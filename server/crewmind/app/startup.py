@@ -20,6 +20,7 @@ from crewmind.nlp.models.loading import Models
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.ops import identity
 from crewmind.ops.stores import connected
+from crewmind.recall.resident.cache import Residents
 from crewmind.runtime.home import Home, read_or_create
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import Telemetry
@@ -45,6 +46,10 @@ async def open_services(
         clock, process, traffic = clock or Clock(), new_id(), Traffic()
         writer = Writer(database, keyring, clock, telemetry)
         receipts = Receipts(database, traffic, keyring, clock, process, telemetry.queued.labels("receipts"))
+        budget = int(settings.resident_megabytes * 2**20)
+        residents = Residents(database, telemetry, models.embedder.dimensions, budget)
+        writer.listeners.append(residents.note)
+        stack.push_async_callback(residents.close)
         parts = {
             Settings: settings,
             Clock: clock,
@@ -59,6 +64,7 @@ async def open_services(
             Authenticator: Authenticator(database),
             Throttle: Throttle(settings.rate_limit, telemetry.queued.labels("requests")),
             PassageCache: PassageCache(models.embedder.dimensions),
+            Residents: residents,
             TokenCounter: models.tokens,
             Analyser: stack.enter_context(closing(Analyser(models.embedder))),
             CrossEncoders: stack.enter_context(closing(CrossEncoders(settings.nli_model, settings.reranker_model))),

@@ -78,7 +78,7 @@ class Contexts:
         caller = replace(caller, session=request.session_id)
         selection = replace(selection, held_for=session_id)
         search, lines, alerts = await asyncio.gather(
-            self.searcher.prepare(selection, request.query, expand=True, exact=False),
+            self.searcher.prepare(selection, caller, request.query),
             self.profiles.within(selection),
             self.alerter.alerts_for(caller),
         )

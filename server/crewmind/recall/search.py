@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from crewmind.auth.caller import Caller
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.recall import evidence, ranking
@@ -13,6 +14,7 @@ from crewmind.recall.evidence import Candidate, Links, Question, Statistics
 from crewmind.recall.hits import Hit, HitReader, rescored
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded
+from crewmind.recall.resident.cache import Lease, Residents
 from crewmind.recall.retriever import GraphRetriever, Match, Retriever, Wanted
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
@@ -38,6 +40,7 @@ class Search:
 
     searcher: "Searcher"
     retriever: Retriever
+    lease: Lease | None
     selection: Selection
     question: Question
     statistics: Statistics
@@ -180,10 +183,15 @@ class Searcher:
     analyser: Analyser
     passage_cache: PassageCache
     hit_reader: HitReader
+    residents: Residents
 
-    async def prepare(self, selection: Selection, text: str, expand: bool, exact: bool) -> Search:
+    async def prepare(
+        self, selection: Selection, caller: Caller | None, text: str, expand: bool = True, exact: bool = False
+    ) -> Search:
         now = selection.as_of or selection.scope.now
-        retriever = GraphRetriever(self.database, self.passage_cache, exact)
+        lease = await self.residents.lease(caller.crew, caller.position, selection) if caller else None
+        retriever = lease.retriever if lease else GraphRetriever(self.database, self.passage_cache, exact)
+        self.telemetry.searches.labels("resident" if lease else "neo4j").inc()
         if len(text) < 500:
             question = evidence.read_question(text, now)
         else:
@@ -194,7 +202,7 @@ class Searcher:
             vector = await self._embed(evidence.focus(question, statistics))
         else:
             statistics, vector = await asyncio.gather(counting, self._embed(text))
-        return Search(self, retriever, selection, question, statistics, vector, expand)
+        return Search(self, retriever, lease, selection, question, statistics, vector, expand)
 
     async def _count(self, retriever: Retriever, selection: Selection, question: Question) -> Statistics:
         with self.telemetry.stage("count"):

@@ -96,7 +96,7 @@ class Recalls:
                 tier for tier in selection.filter.tiers or Tier if tier == Tier.HOT and selection.filter.tiers != []
             ]
             selection = replace(selection, filter=replace(selection.filter, tiers=tiers))
-        search = await self.searcher.prepare(selection, request.query, request.expand, request.exact)
+        search = await self.searcher.prepare(selection, caller, request.query, request.expand, request.exact)
         threshold = max((settings_of(caller.spaces[space]).escalate_below for space in selection.spaces), default=0)
 
         def done(name: str, reason: str, hits: Sequence[Hit]) -> Confidence:
@@ -140,7 +140,7 @@ class Recalls:
     async def warm_up(self) -> None:
         """Has Neo4j plan a recall's queries before the first caller has to wait for that."""
         selection = Selection(Scope(("nowhere",), None, self.clock()))
-        search = await self.searcher.prepare(selection, "Is anything here?", expand=True, exact=False)
+        search = await self.searcher.prepare(selection, None, "Is anything here?")
         await asyncio.gather(
             search.run(1),
             self.passage_cache.read(self.database, ["none"]),

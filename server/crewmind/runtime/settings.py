@@ -75,6 +75,7 @@ class Settings(BaseSettings):
     llm_model: str | None = None
 
     workers: int = Field(1, ge=1, le=256)
+    resident_megabytes: float = Field(192, ge=0)
     rate_limit: float | None = Field(None, gt=0)
     log_level: Literal["info", "warning", "error"] = "warning"
     metrics_token: SecretStr | None = Field(None, min_length=16)

@@ -1,0 +1,234 @@
+"""Decides which scopes are resident, loads them in the background, and holds them to a budget."""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+from contextvars import Context
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crewmind.recall.resident.follower import Follower, TooFarBehind
+from crewmind.recall.resident.retriever import ResidentRetriever
+from crewmind.recall.resident.shard import Shard
+from crewmind.runtime.telemetry import Telemetry
+from crewmind.store.writer import Commit
+from crewmind_graph import agents, events, indexed
+from crewmind_graph.agents import Position
+from crewmind_graph.database import Database, Transaction
+from crewmind_graph.errors import DatabaseUnavailable
+from crewmind_graph.indexed import Place
+from crewmind_graph.scope import Selection
+
+log = logging.getLogger(__name__)
+
+LARGEST_SHARE = 0.5
+"""Of the budget, for one shard."""
+FEWEST_USES = 2
+MEMORIES_A_USE = 200
+"""Loading so many costs what one recall saves. So a scope is loaded once it would have paid for itself."""
+USES_UNTIL_RETRY = 500
+"""For a scope that could not be loaded."""
+PLACES_COUNTED = 20_000
+_PAGE = 100
+_LEAST_BYTES_A_MEMORY = 3_000
+
+
+class Lease(NamedTuple):
+    """The shards that a search reads, and their revisions when it began."""
+
+    retriever: ResidentRetriever
+    revisions: dict[Place, tuple[Shard, int]]
+
+
+@dataclass
+class _Demand:
+    uses: int = 0
+    needed: int = FEWEST_USES
+    is_loading: bool = False
+
+
+class _Unfit(Exception):
+    """It is too large, or has memories that are still to be read for their dates."""
+
+
+class Residents:
+    def __init__(self, database: Database, telemetry: Telemetry, dimensions: int, budget: int) -> None:
+        self._database = database
+        self._telemetry = telemetry
+        self._dimensions = dimensions
+        self._budget = budget
+        self._followers: dict[str, Follower] = {}
+        self._held: OrderedDict[Shard, tuple[str, Place, int]] = OrderedDict()
+        """Each with its crew, place and bytes. The least recently used is first."""
+        self._bytes = 0
+        self._demands: OrderedDict[Place, _Demand] = OrderedDict()
+        self._loads: set[asyncio.Task[None]] = set()
+        self._loading = asyncio.Lock()
+
+    async def lease(self, crew: str, position: Position, selection: Selection) -> Lease | None:
+        """None if Neo4j's indexes must answer. It never waits for a scope to load."""
+        if not self._budget or selection.as_of or selection.needs_scan:
+            return None
+        subjects = [None] if selection.scope.subject is None else list(dict.fromkeys(["", selection.scope.subject]))
+        places = [Place(space, subject) for space in selection.spaces for subject in subjects]
+        follower = await self._caught_up(crew, position)
+        if missing := [place for place in places if not (follower and place in follower.shards)]:
+            if not position.has_tasks:
+                self._note_demand(crew, missing)
+            return None
+        if not follower:
+            return None
+        revisions = _revisions(follower, places)
+        for shard, _ in revisions.values():
+            self._held.move_to_end(shard)
+        return Lease(ResidentRetriever([shard for shard, _ in revisions.values()]), revisions)
+
+    async def was_current(self, crew: str, position: Position, lease: Lease) -> bool:
+        """Whether the search lacked nothing, now that the crew's position is known."""
+        follower = await self._caught_up(crew, position)
+        return follower is not None and _revisions(follower, lease.revisions) == lease.revisions
+
+    def is_quiet(self, crew: str) -> bool:
+        """No shard of the crew has lately been found to be behind."""
+        return crew not in self._followers or self._followers[crew].is_quiet
+
+    def note(self, commit: Commit) -> None:
+        if follower := self._followers.get(commit.crew):
+            self._weigh(follower.note(commit))
+
+    async def follow_all(self) -> None:
+        """So that what is erased also leaves the shards that nobody asks."""
+        applied = {crew: follower.seq for crew, follower in self._followers.items()}
+        for crew, position in (await agents.positions(self._database, list(applied)) if applied else {}).items():
+            if position.seq < applied[crew]:  # The database has been restored.
+                self._drop_crew(crew)
+            await self._caught_up(crew, position)
+
+    async def close(self) -> None:
+        for load in self._loads:
+            load.cancel()
+        await asyncio.gather(*self._loads, return_exceptions=True)
+
+    async def _caught_up(self, crew: str, position: Position) -> Follower | None:
+        if not (follower := self._followers.get(crew)):
+            return None
+        if position.tasks_ended > follower.tasks_ended or (
+            position.has_tasks and position.tasks_ended == follower.tasks_ended
+        ):
+            self._drop_crew(crew)
+        elif follower.seq < position.seq:
+            try:
+                with self._telemetry.stage("catch up"):
+                    self._weigh(await follower.catch_up(position.seq))
+            except TooFarBehind:
+                self._drop_crew(crew)
+            except DatabaseUnavailable:
+                raise
+            except Exception as error:  # A damaged row must not stop the recalls that Neo4j can answer.
+                log.warning("A resident index could not catch up: %s", type(error).__name__)
+                self._drop_crew(crew)
+        return follower if self._followers.get(crew) is follower and not position.has_tasks else None
+
+    # Loading
+
+    def _note_demand(self, crew: str, places: Sequence[Place]) -> None:
+        demands = {place: self._demands.setdefault(place, _Demand()) for place in places}
+        for place, demand in demands.items():
+            demand.uses += 1
+            self._demands.move_to_end(place)
+        while len(self._demands) > PLACES_COUNTED:
+            self._demands.popitem(last=False)
+        if all(each.uses >= each.needed and not each.is_loading for each in demands.values()):
+            for demand in demands.values():
+                demand.is_loading = True
+            self._loads.add(load := asyncio.create_task(self._try_loading(crew, demands), context=Context()))
+            load.add_done_callback(self._loads.discard)
+
+    async def _try_loading(self, crew: str, demands: dict[Place, _Demand]) -> None:
+        try:
+            async with self._loading:
+                await self._load(crew, demands)
+        except Exception as error:
+            if not isinstance(error, _Unfit | DatabaseUnavailable):
+                log.warning("A resident index could not be loaded: %s", type(error).__name__)
+                self._put_off(demands.values())
+        finally:
+            for demand in demands.values():
+                demand.is_loading = False
+
+    async def _load(self, crew: str, demands: dict[Place, _Demand]) -> None:
+        async def settled_position(tx: Transaction) -> Position:
+            await events.lock(tx, crew, [])  # Only under the lock has every commit so far reached the indexes.
+            return (await agents.positions(tx, [crew]))[crew]
+
+        position = await self._database.transact(settled_position)
+        most = int(LARGEST_SHARE * self._budget) // _LEAST_BYTES_A_MEMORY
+        members = dict(zip(demands, await indexed.ids_in(self._database, list(demands), most), strict=True))
+        for place, ids in members.items():
+            demands[place].needed = max(FEWEST_USES, len(ids or ()) // MEMORIES_A_USE)
+            if ids is None:
+                self._put_off([demands[place]])
+        if position.has_tasks or any(each.uses < each.needed for each in demands.values()):
+            return
+        shards = {place: await self._read(ids or [], demands[place]) for place, ids in members.items()}
+        follower = self._followers.get(crew) or Follower(self._database, self._dimensions, crew, position)
+        if follower.tasks_ended == position.tasks_ended:
+            await follower.adopt(shards, position.seq)
+            if self._followers.setdefault(crew, follower) is follower:
+                self._hold(crew, follower)
+
+    async def _read(self, ids: Sequence[str], demand: _Demand) -> Shard:
+        shard = Shard(self._dimensions)
+        for start in range(0, len(ids), _PAGE):
+            memories = await indexed.read(self._database, ids[start : start + _PAGE], self._dimensions)
+            for memory in memories:
+                shard.put(memory)
+            if shard.bytes > LARGEST_SHARE * self._budget or any(
+                each.passages[0].tells_of is None for each in memories
+            ):
+                self._put_off([demand])
+                raise _Unfit
+        return shard
+
+    def _put_off(self, demands: Iterable[_Demand]) -> None:
+        for demand in demands:
+            demand.needed = demand.uses + USES_UNTIL_RETRY
+
+    # The budget
+
+    def _hold(self, crew: str, follower: Follower) -> None:
+        new = {shard: place for place, shard in follower.shards.items() if shard not in self._held}
+        for shard, place in new.items():
+            self._held[shard] = (crew, place, 0)
+            self._demands.pop(place, None)
+        self._weigh(new)
+
+    def _weigh(self, shards: Iterable[Shard]) -> None:
+        for shard in self._held.keys() & shards:
+            crew, place, before = self._held[shard]
+            self._held[shard] = (crew, place, shard.bytes)
+            self._bytes += shard.bytes - before
+            if shard.bytes > LARGEST_SHARE * self._budget:
+                self._evict(shard)
+        while self._bytes > self._budget:
+            self._evict(next(iter(self._held)))
+        self._telemetry.resident_bytes.set(self._bytes)
+
+    def _evict(self, shard: Shard) -> None:
+        crew, place, size = self._held.pop(shard)
+        self._bytes -= size
+        self._followers[crew].drop(place)
+        if not self._followers[crew].shards:
+            del self._followers[crew]
+        self._telemetry.evictions.inc()
+        self._telemetry.resident_bytes.set(self._bytes)
+
+    def _drop_crew(self, crew: str) -> None:
+        for shard in list(self._followers[crew].shards.values()) if crew in self._followers else ():
+            self._evict(shard)
+
+
+def _revisions(follower: Follower, places: Iterable[Place]) -> dict[Place, tuple[Shard, int]]:
+    shards = {place: follower.shards[place] for place in places if place in follower.shards}
+    return {place: (shard, follower.revisions.get(shard, 0)) for place, shard in shards.items()}
