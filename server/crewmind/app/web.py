@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse
 from fastapi.telemetry import TelemetryConfig
 
 from crewmind.app.proxying import BasePath, Cors
+from crewmind.app.purging import Purger
 from crewmind.console import console_routes
 from crewmind.graphql.routes import api_routes
 from crewmind.kit.errors import CannotStart
@@ -34,7 +35,9 @@ def create_app(services: Services) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Services]]:
-        tasks = [asyncio.create_task(services[Receipts].keep_flushing())]
+        tasks = [
+            asyncio.create_task(each) for each in (services[Receipts].keep_flushing(), services[Purger].keep_purging())
+        ]
         if settings.background_work:
             tasks.append(asyncio.create_task(services[Workers].keep_working()))
         async with mcp.running(app):

@@ -1,7 +1,6 @@
 """What every operation passes before it runs."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import Any
 
 from graphql import (
@@ -22,6 +21,7 @@ from crewmind.auth.view import Context
 from crewmind.graphql.cost import check_cost
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput, LimitExceeded
+from crewmind.kit.text_caches import text_cache
 from crewmind.runtime.traffic import Traffic
 
 LONGEST_CACHED = 10_000
@@ -78,7 +78,7 @@ def _prepared(schema: GraphQLSchema, query: str) -> tuple[DocumentNode, tuple[Gr
         raise
 
 
-_prepared_once = lru_cache(maxsize=256)(_prepared)
+_prepared_once = text_cache(256)(_prepared)
 
 
 def _check_values(container: dict[str, Any] | list[Any], path: str, depth: int, room: int) -> int:

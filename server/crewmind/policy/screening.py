@@ -97,3 +97,6 @@ class Screen:
     @cached_property
     def _indexes(self) -> dict[str, _Index]:
         return {}
+
+    def clear(self) -> None:
+        self._indexes.clear()

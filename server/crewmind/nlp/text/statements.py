@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
+from crewmind.kit.text_caches import text_cache
 from crewmind.nlp.text.attributes import ATTRIBUTES
 from crewmind.nlp.text.dates import without_dates
 from crewmind.nlp.text.passages import sentences
@@ -121,7 +121,7 @@ _MEASURE = _pattern(
 _NO_TOPIC = frozenset(words("trying need help make sure get really kinda want longer anymore " + _CHANGED))
 
 
-@lru_cache(maxsize=5_000)
+@text_cache(5_000)
 def statements(text: str, speaker: str | None = None) -> tuple[Statement, ...]:
     """One for each clause. A clause that names nobody is about whomever the one before it was."""
     text = text[:LONGEST_READ].replace("’", "'").removeprefix(f"{speaker}:")

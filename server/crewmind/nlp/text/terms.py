@@ -3,12 +3,12 @@
 import unicodedata
 from base64 import b32encode
 from collections.abc import Iterator
-from functools import lru_cache
 from hashlib import blake2b
 
 import regex
 from Stemmer import Stemmer
 
+from crewmind.kit.text_caches import text_cache
 from crewmind.nlp.text.vocabulary import base_forms, stop_words
 
 # Hangul has spaces, but its particles attach to the word, so it needs n-grams too.
@@ -85,12 +85,12 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", decomposed).translate(_UNDECOMPOSED))
 
 
-@lru_cache(maxsize=50_000)
+@text_cache(50_000)
 def _cached_terms(run: str) -> tuple[str, ...]:
     return tuple(map(_hashed, _cached_words(run)))
 
 
-@lru_cache(maxsize=50_000)
+@text_cache(50_000)
 def _cached_words(run: str) -> tuple[str, ...]:
     return tuple(_words(run))
 
