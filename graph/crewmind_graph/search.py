@@ -10,6 +10,7 @@ import numpy as np
 from neo4j.vector import Vector
 from numpy.typing import NDArray
 
+from crewmind_graph.agents import ACCESS, Access
 from crewmind_graph.conflicts import Link
 from crewmind_graph.database import Runner
 from crewmind_graph.gists import Span, date_facets
@@ -259,8 +260,13 @@ async def expand(
     return Expansion(row["found"], list({*map(tuple, row["derivations"])}), [*map(tuple, row["mentions"])])
 
 
-async def hits(runner: Runner, selection: Selection, ranked: Sequence[str], limit: int) -> list[Hit]:
-    """The first `limit` of the ranked memories, checked again, each replaced by its promoted copy if it has one."""
+async def hits(
+    runner: Runner, selection: Selection, ranked: Sequence[str], limit: int, key_hash: str | None = None
+) -> tuple[list[Hit], Access | None]:
+    """The first `limit` of the ranked memories, checked again, each replaced by its promoted copy if it has one.
+
+    With them comes what the key opens now, if one is given.
+    """
     rows = await runner.run(
         f"""UNWIND range(0, size($ranked) - 1) AS rank MATCH (found:Memory {{id: $ranked[rank]}})
             WITH rank, coalesce(head(COLLECT {{
@@ -270,22 +276,25 @@ async def hits(runner: Runner, selection: Selection, ranked: Sequence[str], limi
             }}), found) AS m
             WITH m, min(rank) AS rank ORDER BY rank
             WITH m, rank WHERE {selection.recallable("m")} WITH m, rank LIMIT $limit
-            RETURN collect([
+            WITH collect([
                 rank, {MEMORY}, head([(m)-[:WRITTEN_BY]->(author) | author.trust]),
                 COLLECT {{
                     MATCH (m)-[edge:{"|".join(Link)}]-(other:Memory)
                     WHERE {selection.active("other")} AND {visible("other")}
                     RETURN [other.id, type(edge)] ORDER BY other.occurredAt DESC, type(edge) DESC LIMIT {MOST_LINKS}
                 }}
-            ]) AS hits""",
+            ]) AS hits
+            RETURN hits, head({ACCESS}) AS access""",
         **selection.parameters,
+        hashes=[key_hash] if key_hash else [],
         ranked=ranked,
         limit=limit,
     )
-    return [
+    found = [
         Hit(rank, Memory.from_row(memory), trust, {id: Link(link) for id, link in links})
         for rank, memory, trust, links in rows[0]["hits"]
     ]
+    return found, rows[0]["access"] and Access.model_validate(rows[0]["access"])
 
 
 async def by_features(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from crewmind.auth.authenticator import KeyCheck
 from crewmind.kit.services import service
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
@@ -78,9 +79,15 @@ class HitReader:
     database: Database
     texts: Texts
 
-    async def read(self, selection: Selection, ids: Sequence[str], limit: int) -> list[tuple[int, Hit]]:
+    async def read(
+        self, selection: Selection, ids: Sequence[str], limit: int, check: KeyCheck | None = None
+    ) -> list[tuple[int, Hit]]:
         """The first so many that may be recalled, each with its place among the ids, and as yet with no score."""
-        found = await search.hits(self.database, selection, ids, limit) if ids else []
+        if check and not check.is_done:
+            found, check.access = await search.hits(self.database, selection, ids, limit, check.key_hash)
+            check.is_done = True
+        else:
+            found = (await search.hits(self.database, selection, ids, limit))[0] if ids else []
         cold = [each.memory for each in found if each.memory.content is None]
         texts = dict(
             zip((each.id for each in cold), await asyncio.gather(*map(self.texts.if_available, cold)), strict=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
@@ -46,6 +47,8 @@ class Search:
     statistics: Statistics
     vector: Query
     expand: bool = True
+    check: KeyCheck | None = None
+    """For a caller that is only presumed."""
     settles: bool = True
     """Otherwise its hits come unmarked, and with some to spare, for the caller to settle among others."""
 
@@ -134,7 +137,7 @@ class Search:
         ranked, wanted = _with_twins(pool, [*cued, *(each for each in ranked if each not in cued)], limit + len(cued))
         ids, weights = [each.id for each in ranked], self.term_shares
         while True:
-            found = await self.searcher.hit_reader.read(self.selection, ids, wanted)
+            found = await self.searcher.hit_reader.read(self.selection, ids, wanted, self.check)
             scored = (replace(hit, ranked=ranked[at], candidate=pool[ids[at]], weights=weights) for at, hit in found)
             hits = folded(sorted(map(_discounted, scored), key=lambda hit: -hit.ranked.score))
             if (
@@ -202,7 +205,8 @@ class Searcher:
             vector = await self._embed(evidence.focus(question, statistics))
         else:
             statistics, vector = await asyncio.gather(counting, self._embed(text))
-        return Search(self, retriever, lease, selection, question, statistics, vector, expand)
+        check = KeyCheck(caller.key_hash) if caller and caller.is_presumed else None
+        return Search(self, retriever, lease, selection, question, statistics, vector, expand, check)
 
     async def _count(self, retriever: Retriever, selection: Selection, question: Question) -> Statistics:
         with self.telemetry.stage("count"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.caller import Caller
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Unavailable
@@ -20,6 +21,7 @@ from crewmind.policy.space_settings import settings_of
 from crewmind.recall import ranking
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.hits import Hit
+from crewmind.recall.resident.cache import Residents
 from crewmind.recall.search import Pool, Search, Searcher
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
@@ -85,8 +87,24 @@ class Recalls:
     cross_encoders: CrossEncoders
     filters: Filters
     searcher: Searcher
+    authenticator: Authenticator
+    residents: Residents
 
     async def recall(self, caller: Caller, request: RecallRequest) -> Recall:
+        """A presumed caller is confirmed by the query that fetches its hits. If anything had moved, it runs again."""
+        if caller.is_presumed and not self.residents.is_quiet(caller.crew):
+            caller = await self.authenticator.refreshed(caller)
+        search, result = await self._escalate(caller, request)
+        if not search.check:
+            return result
+        current = self.authenticator.confirmed(caller, search.check)
+        if current.has_rights_of(caller) and (
+            not search.lease or await self.residents.was_current(current.crew, current.position, search.lease)
+        ):
+            return replace(result, caller=replace(result.caller, is_presumed=False))
+        return await self.recall(current, request)
+
+    async def _escalate(self, caller: Caller, request: RecallRequest) -> tuple[Search, Recall]:
         started, trace = time.perf_counter(), []
         caller, selection = await self.filters.select(
             caller.reading_for(request.subject), request.filter, request.as_of
@@ -129,7 +147,7 @@ class Recalls:
             except Unavailable as error:
                 reason += f" The order is unchanged: {error}"
             judged = done("rerank", reason, hits)
-        return Recall(caller, hits, judged, trace)
+        return search, Recall(caller, hits, judged, trace)
 
     async def recall_by_features(
         self, caller: Caller, request: FeatureRequest
