@@ -109,7 +109,7 @@ class Search:
     def _add(self, pool: "Pool", matches: Sequence[Match]) -> None:
         """A memory has the terms of all its passages that were found, and the similarity of the nearest."""
         calibrate = self.searcher.analyser.embedder.calibrate
-        for passage, cosine in matches:
+        for passage, cosine in sorted(matches, key=_nearest_first):
             into = pool.summaries if passage.is_summary else pool.candidates
             found = Candidate(passage.id, calibrate(cosine), *passage[2:])
             if known := into.get(found.id):
@@ -164,6 +164,12 @@ class Pool:
 
     def __getitem__(self, id: str) -> Candidate:
         return self.candidates.get(id) or self.summaries[id]
+
+
+def _nearest_first(match: Match) -> tuple[float, float, int, str]:
+    """Ties are ranked in the pool's order, which must not depend on the retriever."""
+    passage = match.passage
+    return -match.cosine, passage.occurred_at, passage.position or 0, passage.id
 
 
 def _discounted(hit: Hit) -> Hit:
