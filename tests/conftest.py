@@ -72,6 +72,12 @@ def server(start_server):
         yield server
 
 
+@pytest.fixture(scope="module")
+def without_residents(start_server):
+    with start_server(resident_megabytes=0) as server:
+        yield server
+
+
 @pytest.fixture(scope="session")
 def operator(server, home):
     return server.agent((home / "admin.key").read_text().strip())

@@ -4,6 +4,8 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import pytest
+
 from crewmind.store.texts import STAND_IN
 from tests.api import Refused, ids
 from tests.exports import EVERY_STATUS
@@ -33,7 +35,8 @@ def step(weight):
 
 
 class Machine:
-    def __init__(self, seed, admin, stranger, clock, home):
+    def __init__(self, seed, admin, stranger, clock, home, other_servers=()):
+        self.other_servers = other_servers
         self.chance, self.stranger, self.clock, self.home = random.Random(seed), stranger, clock, home
         members = {name: admin.add_agent(name, "CURATOR" if name == "cur" else "MEMBER") for name in NAMES[:3]}
         # The checks read everything, so they have a run of their own, in which nothing is written.
@@ -72,6 +75,7 @@ class Machine:
                 self.taken.append(method.__name__)
                 self.follow_promotions()
                 self.compare(name, NAMES[len(self.taken) % len(NAMES)])
+                self.compare_servers(NAMES[len(self.taken) // 10 % len(NAMES)])
 
     def end(self):
         with self.logged():
@@ -184,6 +188,20 @@ class Machine:
             for each in seen:
                 assert listed[each.id]["suspect"] or not must[each], f"{each} must be suspect"
                 assert may[each] or not listed[each.id]["suspect"], f"{each} must not be suspect"
+
+    def compare_servers(self, name):
+        """Every server must see the last step in its next recall, and score alike whichever index answers."""
+        memory, agent = self.model.memories[-1 - len(self.taken) % 3], self.agents[name]
+        asked = {"query": memory.text, "limit": 100, "subject": memory.subject}
+
+        def scores(server):
+            hits = agent.on(server).call("recall", "hits { score memory { id } }", **asked)["hits"]
+            return {hit["memory"]["id"]: hit["score"] for hit in hits}
+
+        if self.other_servers:
+            own, others = scores(agent.server), list(map(scores, self.other_servers))
+            # A summary is made after the step that called for it has been answered, so it can come in between.
+            assert others == [pytest.approx(own)] * len(others) or scores(agent.server) != own
 
     # Writing
 

@@ -1,0 +1,15 @@
+"""Reads a server's metrics."""
+
+from prometheus_client.parser import text_string_to_metric_families
+
+
+def metric(operator, name, **labels):
+    text = operator.server.http.get(f"{operator.server.url}/metrics", headers=operator.headers).text
+    samples = (sample for family in text_string_to_metric_families(text) for sample in family.samples)
+    return sum(
+        each.value for each in samples if each.name == f"crewmind_{name}" and labels.items() <= each.labels.items()
+    )
+
+
+def resident_searches(operator):
+    return metric(operator, "searches_total", index="resident")

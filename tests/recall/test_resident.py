@@ -1,0 +1,180 @@
+"""Busy scopes are searched in the process. Callers must not be able to tell, but by the time that it takes."""
+
+import gc
+
+import pytest
+
+from crewmind.nlp.text.terms import terms
+from crewmind.recall.resident.shard import Shard
+from crewmind.runtime.logs import request_id
+from crewmind_graph.database import Database
+from tests.api import contents, refused
+from tests.invariants.steps import take_small_steps
+from tests.metrics import metric, resident_searches
+from tests.servers import eventually
+
+EXPLAINED = "hits { score memory { id } parts { name value } path { edge origin { id } } } confidence { total }"
+TURNS = [
+    ("Dana", "We are going to Lisbon with Tomas Reyes next March."),
+    ("Lee", "Lovely! Which hotel did you book?"),
+    ("Dana", "The Miradouro."),
+    ("Lee", "I went to Porto in July 2024, by train."),
+    ("Dana", "Did you like it?"),
+    ("Lee", "Very much, but for the hills."),
+]
+
+
+@pytest.fixture
+def make_resident(operator):
+    def recall_until_resident(agent, **arguments):
+        def is_resident():
+            before = resident_searches(operator.on(agent.server))
+            agent.recall("anything", "id", **arguments)
+            return resident_searches(operator.on(agent.server)) > before
+
+        eventually(is_resident)
+
+    return recall_until_resident
+
+
+def test_both_indexes_give_the_same_hits_scores_and_paths(admin, ada, bob, clock, without_residents, make_resident):
+    said = [{"content": text, "speaker": speaker} for speaker, text in TURNS]
+    session, turns = ada.converse(said, subject="dana")
+    note = ada.write("Tomas Reyes is a pilot who lives in Faro.", category="people")
+    asked = [
+        {"query": query} | options
+        for query in ("Which hotel is Dana in?", "Where does the pilot live?", "What happened in July 2024?")
+        for options in (
+            {},
+            {"subject": "dana"},
+            {"expand": False, "effort": "LOW"},
+            {"filter": {"sessionId": session}},
+            {"filter": {"kinds": ["EPISODIC"], "spaces": ["private"]}},
+            {"filter": {"authors": ["bob"]}},
+            {"filter": {"categories": ["people"], "occurredBefore": clock.stamp()}},
+        )
+    ]
+
+    def compare():
+        make_resident(ada)
+        make_resident(ada, subject="dana")
+        for arguments in asked:
+            resident, plain = (each.call("recall", EXPLAINED, **arguments) for each in (ada, ada.on(without_residents)))
+            assert _rounded(resident) == _rounded(plain), arguments
+
+    compare()
+    ada.write("Faro has an airport.\n\n" + "The runway is long, and pilots like it. " * 60, derivedFrom=[note])
+    bob.share("Tomas Reyes flew to Porto on 3 July 2024.", subject="lee")
+    ada.write("The hotel key is at the desk.", ttlSeconds=60)
+    ada.revise(turns[2], "The Miradouro, by the river.")
+    ada.forget(turns[4])
+    ada.end_session(session)
+    ada.call("archive", ids=[note])
+    clock.advance(seconds=61)
+    compare()
+
+
+def _rounded(value):
+    if isinstance(value, dict | list):
+        return [_rounded(each) for each in (value.values() if isinstance(value, dict) else value)]
+    return pytest.approx(value) if isinstance(value, float) else value
+
+
+def test_a_resident_recall_is_one_query_even_after_a_write(ada, make_resident, monkeypatch):
+    ada.write("The gate code is 4410.")
+    make_resident(ada)
+    ada.write("The van is parked in bay 12.")
+    run, sent = Database.run, []
+
+    async def counted(self, cypher, /, **parameters):
+        if request_id.get(None):  # Not the server's own work.
+            sent.append(cypher)
+        return await run(self, cypher, **parameters)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Database, "run", counted)
+        assert contents(ada.recall("Where is the van parked?", "content"))[0] == "The van is parked in bay 12."
+    assert len(sent) == 1
+
+
+def test_the_next_recall_sees_what_another_server_acknowledged(admin, ada, without_residents, make_resident):
+    elsewhere, admin = ada.on(without_residents), admin.on(without_residents)
+    admin.team("team", ada="READ")
+    admin.write("The team meets on Monday.", space="team")
+    wrong, private = ada.write("The price is 40."), ada.write("Kim lives in Oslo.", subject="kim")
+
+    def recalled_after(change):
+        make_resident(ada)
+        change()
+        return set(contents(ada.recall("price", "content")))
+
+    assert "The price is 45." in recalled_after(lambda: elsewhere.write("The price is 45."))
+    assert "The price is 40." not in recalled_after(lambda: elsewhere.retract(wrong))
+    assert "Kim lives in Oslo." not in recalled_after(lambda: elsewhere.forget(private))
+    left = recalled_after(lambda: admin.call("setAccess", "id", space="team", agent="ada", permission="NONE"))
+    assert left == {"The price is 45."}
+    assert len(recalled_after(lambda: admin.call("setAccess", "id", space="team", agent="ada", permission="READ"))) == 2
+    with refused("UNAUTHENTICATED"):
+        recalled_after(lambda: admin.call("updateAgent", "id", agent="ada", disabled=True))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        '{ recall(query: "x") { hits { score } } }',
+        '{ recall(query: "x", filter: {spaces: []}) { hits { score } } }',
+        '{ recall(query: "x", filter: {spaces: ["none"]}) { hits { score } } }',
+        '{ recall(query: "x") @skip(if: true) { hits { score } } }',
+        '{ recall(query: "x") { hits { score } } viewer { name } }',
+        "{ recall(",
+    ],
+)
+def test_a_key_that_has_just_stopped_working_learns_nothing(admin, ada, without_residents, query):
+    ada.recall("anything")
+    admin.on(without_residents).call("updateAgent", "id", agent="ada", disabled=True)
+    headers = ada.headers | {"Accept": "application/graphql-response+json"}
+    response = ada.server.http.post(f"{ada.server.url}/graphql", json={"query": query}, headers=headers)
+    assert (response.status_code, response.json().get("data")) == (401, None)
+
+
+def test_large_work_is_seen_though_it_records_no_events(admin, ada, make_resident, without_residents, monkeypatch):
+    take_small_steps(monkeypatch, step=2, mark_step=2, finished_at_once=2)
+    session, _ = ada.converse([f"Crate {n} is packed." for n in range(7)])
+    make_resident(ada)
+    ada.on(without_residents).end_session(session)
+    admin.work("FINISH_TASKS")
+    make_resident(ada)
+    assert ada.recall("crate", "id", filter={"kinds": ["WORKING"]}) == []
+    assert len(ada.recall("crate", "id", filter={"kinds": ["EPISODIC"]})) >= 7
+
+
+def test_the_budget_holds_and_what_is_too_large_is_left_to_neo4j(operator, ada, start_server, make_resident):
+    subjects = [f"user {n}" for n in range(6)]
+    ada.remember_all({"content": f"Order {n} of {each}.", "subject": each} for each in subjects for n in range(5))
+    with start_server(resident_megabytes=0.1) as small:
+        ada, operator = ada.on(small), operator.on(small)
+        for subject in subjects:
+            make_resident(ada, subject=subject)
+            assert 0 < metric(operator, "resident_bytes") <= 0.1 * 2**20
+        assert metric(operator, "evictions_total")
+        before = resident_searches(operator)
+        for _ in range(10):
+            assert len(ada.recall("order", "id", limit=100)) == 30
+        assert resident_searches(operator) == before
+
+
+def test_erased_text_leaves_a_server_that_nobody_asks(ada, start_server, make_resident, monkeypatch):
+    monkeypatch.setattr("crewmind.app.purging.PURGE_SECONDS", 0.1)
+    id = ada.write("Zebulon Quillfeather keeps bees.")
+    ada.write("The hives are by the river.")
+    [term] = terms("Quillfeather")
+
+    def is_held():
+        shards = [each for each in gc.get_objects() if type(each) is Shard]
+        return any(len(each.holding(term)) or "zebulon quillfeather" in each.mentions for each in shards)
+
+    with start_server() as idle:
+        make_resident(ada.on(idle))
+        assert is_held()
+        ada.forget(id)
+        eventually(lambda: not is_held())
