@@ -106,7 +106,7 @@ TALK = (
 def test_a_reply_rises_with_its_question_and_names_the_hop():
     hits = {hit.id: hit for hit in ranked("vendor for the robots", *TALK)}
     assert hits["reply"].score > hits["noise"].score
-    assert (hits["reply"].path, hits["question"].path) == ((("NEXT", "question"),), ())
+    assert (hits["reply"].explain().path, hits["question"].explain().path) == ((("NEXT", "question"),), ())
 
 
 def test_without_links_nothing_spreads():
@@ -122,7 +122,7 @@ def test_a_derivation_brings_a_memory_in_but_never_takes_first_place():
     assert order("bridge closed", *pool) == ["source", "noise", "derived"]
     hits = ranked("bridge closed", *pool, links=Links([("derived", "source")], ()))
     assert [hit.id for hit in hits] == ["source", "derived", "noise"]
-    assert hits[1].path == (("DERIVED_FROM", "source"),)
+    assert hits[1].explain().path == (("DERIVED_FROM", "source"),)
 
 
 def test_a_score_lies_between_0_and_1_and_is_the_sum_of_its_parts():
@@ -130,8 +130,8 @@ def test_a_score_lies_between_0_and_1_and_is_the_sum_of_its_parts():
     assert len(hits) == 3
     for hit in hits:
         assert 0 < hit.score < 1
-        assert sum(hit.parts.values()) == pytest.approx(hit.score)
-    assert ["keywords" in hit.parts for hit in hits] == [hit.id == "question" for hit in hits]
+        assert sum(hit.explain().parts.values()) == pytest.approx(hit.score)
+    assert ["keywords" in hit.explain().parts for hit in hits] == [hit.id == "question" for hit in hits]
 
 
 def test_the_seeds_are_the_best_few():

@@ -65,13 +65,7 @@ class Hit:
         return sum(self.weights.get(term, 0) for term in set(terms(text)))
 
     def rescored(self, score: float, part: str) -> "Hit":
-        return replace(self, ranked=rescored(self.ranked, score, part))
-
-
-def rescored(ranked: Ranked, score: float, part: str) -> Ranked:
-    """With the difference as a part of its own, so that the parts still add up."""
-    difference = ranked.parts.get(part, 0) + score - ranked.score
-    return Ranked(ranked.id, score, {**ranked.parts, part: difference}, ranked.path)
+        return replace(self, ranked=self.ranked.rescored(score, part))
 
 
 @service
@@ -108,4 +102,4 @@ class HitReader:
 def unranked(memory: Memory, text: str | None) -> Hit:
     place = (memory.session or None, memory.position, memory.occurred_at.timestamp())
     candidate = Candidate(memory.id, 0, "", 0, 0, memory.speaker, *place, memory.spoken_as)
-    return Hit(memory, text, 1, {}, Ranked(memory.id, 0, {}, ()), candidate)
+    return Hit(memory, text, 1, {}, Ranked(memory.id, 0), candidate)

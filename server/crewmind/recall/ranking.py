@@ -1,8 +1,8 @@
 """Scores candidates as their summed evidence times their boosts, and explains each score. See docs/ranking.md."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,15 +28,28 @@ _OWN_TEXT = [signal.part in ("meaning", "keywords") for signal in SIGNALS]
 _PARTS = tuple(dict.fromkeys(signal.part for signal in SIGNALS))
 
 
-@dataclass(frozen=True, slots=True)
-class Ranked:
-    id: str
-    score: float
-    """Between 0 and 1. It orders the hits of one recall; confidence says how good they are."""
+class Explanation(NamedTuple):
     parts: Mapping[str, float]
     """Positive contributions that sum to the score."""
     path: tuple[tuple[str, str], ...]
     """The hop that helped most, as (edge, source memory id); empty for a memory that its own text explains."""
+
+
+class Ranked(NamedTuple):
+    id: str
+    score: float
+    """Between 0 and 1. It orders the hits of one recall; confidence says how good they are."""
+    explain: Callable[[], Explanation] = partial(Explanation, {}, ())
+    """Few callers ask, so nothing is worked out until one does."""
+
+    def rescored(self, score: float, part: str) -> "Ranked":
+        """With the difference as a part of its own, so that the parts still add up."""
+
+        def explain() -> Explanation:
+            parts, path = self.explain()
+            return Explanation({**parts, part: parts.get(part, 0) + score - self.score}, path)
+
+        return Ranked(self.id, score, explain)
 
 
 def seeds(question: Question, candidates: Sequence[Candidate], statistics: Statistics) -> list[str]:
@@ -57,11 +70,15 @@ def rank(
     merits = merit(readings.values, fitted_weights())
     best = _best(merits, limit)
     scores = merits[best] / (merits[best] + _HALF_SCORE)
-    amounts = _shares(readings.values[:, best]) * scores
-    hits = [candidates[row] for row in best]
-    parts = _parts(amounts, hits)
-    paths = _paths(amounts, candidates, readings, best)
-    return list(map(Ranked, [hit.id for hit in hits], scores.tolist(), parts, paths))
+    hits, explanations = [candidates[row] for row in best], list[Explanation]()
+
+    def explain(place: int) -> Explanation:
+        if not explanations:
+            amounts = _shares(readings.values[:, best]) * scores
+            explanations.extend(map(Explanation, _parts(amounts, hits), _paths(amounts, candidates, readings, best)))
+        return explanations[place]
+
+    return [Ranked(hits[place].id, score, partial(explain, place)) for place, score in enumerate(scores.tolist())]
 
 
 def merit(values: Column, weights: Column) -> Column:

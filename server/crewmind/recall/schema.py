@@ -75,11 +75,11 @@ class Hit:
 
     @resolves("Why it scored as it did.")
     def parts(self) -> list[ScorePart]:
-        return [ScorePart(name=name, value=value) for name, value in self.found.ranked.parts.items()]
+        return [ScorePart(name=name, value=value) for name, value in self.found.ranked.explain().parts.items()]
 
     @resolves("How the graph led to it. Empty if it was found directly.")
     def path(self) -> list[Hop]:
-        return [Hop(hit=self.memory, edge=edge, source=source) for edge, source in self.found.ranked.path]
+        return [Hop(hit=self.memory, edge=edge, source=source) for edge, source in self.found.ranked.explain().path]
 
 
 @strawberry.type(description="How far the hits can be relied on. Each number is from 0 to 1.")

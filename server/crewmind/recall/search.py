@@ -12,7 +12,7 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.recall import evidence, ranking
 from crewmind.recall.currency import settled
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics
-from crewmind.recall.hits import Hit, HitReader, rescored
+from crewmind.recall.hits import Hit, HitReader
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded
 from crewmind.recall.resident.cache import Lease, Residents
@@ -128,7 +128,7 @@ class Search:
         for summary in ranking.rank(question, among_all, statistics, None, len(among_all)):
             if summary.id in pool.summaries:
                 ceiling = SUMMARY_MARGIN * lowest.get(pool.summaries[summary.id].session, summary.score)
-                ranked.append(rescored(summary, min(summary.score, ceiling), "summary"))
+                ranked.append(summary.rescored(min(summary.score, ceiling), "summary"))
         return sorted(ranked, key=lambda each: -each.score)
 
     async def _fetch(self, pool: "Pool", ranked: Sequence[Ranked], limit: int) -> list[Hit]:
