@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import combinations
 
 from crewmind.nlp.text.statements import measures_in
@@ -30,15 +31,20 @@ class _Answer:
     """What one hit says about the question."""
 
     def __init__(self, hit: Hit, said: Said, asked: set[str]) -> None:
-        text = "; ".join(each.text for each in said.statements)
         self.hit, self.said = hit, said
-        self.words = asked.intersection(words(text))
+        self._text = "; ".join(each.text for each in said.statements)
+        self.words = asked.intersection(words(self._text))
         self.owners = asked.intersection(word for each in said.statements for word in each.owner)
         self.changes = any(each.changes for each in said.statements)
-        self.figures: Mapping[str, frozenset[str]] = measures_in(text)
+
+    @cached_property
+    def figures(self) -> Mapping[str, frozenset[str]]:
+        return measures_in(self._text)
 
     def rivals(self, older: "_Answer", kinds: set[str] | None) -> bool:
         missing, shared = len(older.words - self.words), len(older.words & self.words)
+        if shared < 3 and not self.changes:
+            return False
         both = self.figures.keys() & older.figures.keys()
         if any(self.figures[kind] - older.figures[kind] for kind in (both & kinds if kinds else both - {"date"})):
             if self.changes:
@@ -63,10 +69,11 @@ def likely_updates(
     kinds = _kinds_asked(question)
     answers = [_Answer(hit, own, asked) for hit, own in zip(hits, said, strict=False) if own.statements]
     for high, low in combinations(answers, 2):
-        is_close = low.hit.ranked.score >= _LEAST_SCORE * high.hit.ranked.score
+        if low.hit.ranked.score < _LEAST_SCORE * high.hit.ranked.score:
+            continue
         both_stand = high.said.links.get(low.hit.memory.id) is Link.CONSISTENT_WITH
         may_follow = is_later(low.said, high.said) and may_update(low.said, high.said)
-        if is_close and may_follow and not both_stand and low.rivals(high, kinds):
+        if may_follow and not both_stand and low.rivals(high, kinds):
             yield low.hit.memory.id, high.hit.memory.id
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, islice
 
 from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
@@ -30,9 +31,13 @@ SUSPECT_SHARE = 0.8
 SUMMARY_MARGIN = 0.99
 FEWEST_READ = 8
 """Even for one hit, since what outdates it may rank below it."""
+SPARE = 4
+"""Offered to the database beyond those that are wanted, since an original and its promoted copy make one hit."""
 MOST_CUED = 6
 MOST_REPEATS = 200
 CUE_WEIGHT = 0.5
+SETTLED_AT_ONCE = 4_000
+"""Characters that take too little time to be worth a hop to a thread."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,8 @@ class Search:
         linked = await self.searcher.hit_reader.linked(self.selection, hits)
         now = self.selection.as_of or self.selection.scope.now
         with self.searcher.telemetry.stage("settle"):
+            if sum(len(hit.text or "") for hit in (*hits, *linked)) < SETTLED_AT_ONCE:
+                return settled(self.question, hits, linked, now)
             return await asyncio.to_thread(settled, self.question, hits, linked, now)
 
     async def _gather(self, depth: int) -> "Pool":
@@ -134,17 +141,17 @@ class Search:
     async def _fetch(self, pool: "Pool", ranked: Sequence[Ranked], limit: int) -> list[Hit]:
         """The best so many that say different things, and those that may tell of a change to what is asked for."""
         cued = self._cued(pool, ranked[limit:])
-        ranked, wanted = _with_twins(pool, [*cued, *(each for each in ranked if each not in cued)], limit + len(cued))
-        ids, weights = [each.id for each in ranked], self.term_shares
+        in_order = list({each.id: each for each in (*cued, *ranked)}.values()) if cued else ranked
+        ranked, wanted = _with_twins(pool, in_order, limit + len(cued))
         while True:
+            ids = [each.id for each in ranked[: wanted + SPARE]]
             found = await self.searcher.hit_reader.read(self.selection, ids, wanted, self.check)
-            scored = (replace(hit, ranked=ranked[at], candidate=pool[ids[at]], weights=weights) for at, hit in found)
+            scored = (
+                Hit(hit.memory, hit.text, hit.trust, hit.links, ranked[at], pool[ids[at]], self.term_shares)
+                for at, hit in found
+            )
             hits = folded(sorted(map(_discounted, scored), key=lambda hit: -hit.ranked.score))
-            if (
-                len(found) < wanted
-                or wanted >= len(ids)
-                or sum(not hit.memory.suspect for hit in hits) >= limit + len(cued)
-            ):
+            if wanted >= len(ranked) or sum(not hit.memory.suspect for hit in hits) >= limit + len(cued):
                 return hits
             wanted *= 2
 
@@ -180,9 +187,9 @@ def _with_twins(pool: Pool, ranked: Sequence[Ranked], wanted: int) -> tuple[list
     """Candidates with the same terms side by side, and how many must be read for so many different ones."""
     twins: dict[str, list[Ranked]] = {}
     for each in ranked:
-        twins.setdefault(pool[each.id].terms or each.id, []).append(each)
-    groups = [group[:MOST_REPEATS] for group in twins.values()]
-    return [each for group in groups for each in group], sum(map(len, groups[:wanted]))
+        if len(group := twins.setdefault(pool[each.id].terms or each.id, [])) < MOST_REPEATS:
+            group.append(each)
+    return list(chain.from_iterable(twins.values())), sum(map(len, islice(twins.values(), wanted)))
 
 
 @service
