@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from itertools import combinations, permutations
+from itertools import permutations
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
@@ -13,7 +13,7 @@ from crewmind.nlp.text.standing import Category
 from crewmind.nlp.text.statements import statements
 from crewmind.nlp.text.supersession import overrides
 from crewmind.policy.profile_lines import profile_lines
-from crewmind.policy.updates import Said, clash, is_later, may_update
+from crewmind.policy.updates import Said, clashes, is_later, may_update
 from crewmind.recall.hits import Hit, HitReader
 from crewmind.recall.repeats import wording
 from crewmind_graph import gists
@@ -63,11 +63,12 @@ def _current_lines(hits: Sequence[Hit], linked: Sequence[Hit]) -> list[ProfileLi
     lines = [line for line, _ in latest.values()]
     said = [*(_said(hit, line.text) for line, hit in latest.values()), *(_said(hit, hit.text or "") for hit in linked)]
     outdated, disputed = _overridden(lines, said), set[int]()
-    for (n, one), (m, other) in combinations(enumerate(said), 2):
-        if (found := clash(one, other)) and found.is_update:
-            outdated.add(n if found.older is one else m)
-        elif found:
-            disputed |= {n, m}
+    places = {id(each): n for n, each in enumerate(said)}
+    for found in clashes(said):
+        if found.is_update:
+            outdated.add(places[id(found.older)])
+        else:
+            disputed |= {places[id(found.older)], places[id(found.newer)]}
     current = [
         line._replace(is_disputed=n in disputed or n in outdated)
         for n, line in enumerate(lines)

@@ -1,13 +1,14 @@
 """When one memory outdates another, and when the two are in dispute. Neither retires anything."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import combinations
 from typing import NamedTuple
 
 from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.statements import SELF, Statement
-from crewmind.nlp.text.supersession import supersedes
+from crewmind.nlp.text.supersession import may_supersede, supersedes
 from crewmind_graph.conflicts import Link
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.speakers import TurnRole, is_program
@@ -31,6 +32,17 @@ class Clash(NamedTuple):
     older: Said
     is_update: bool
     """Otherwise it is a dispute."""
+
+
+def clashes(said: Sequence[Said]) -> Iterator[Clash]:
+    """Among all pairs, in their order."""
+    times = [each.memory.chronology for each in said]
+    may_clash = [any(map(may_supersede, each.statements)) for each in said]
+    for n, m in combinations(range(len(said)), 2):
+        if (may_clash[n if times[n] > times[m] else m] or said[n].links or said[m].links) and (
+            found := clash(said[n], said[m])
+        ):
+            yield found
 
 
 def clash(one: Said, other: Said) -> Clash | None:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import combinations
 
 from crewmind.nlp.text.attributes import attributes_asked
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.statements import statements
 from crewmind.nlp.text.terms import words
-from crewmind.policy.updates import Clash, Said, clash
+from crewmind.policy.updates import Clash, Said, clashes
 from crewmind.recall.evidence import Question
 from crewmind.recall.hits import Hit
 from crewmind.recall.rivals import SHORT, likely_updates
@@ -33,10 +32,9 @@ def settled(question: Question, hits: Sequence[Hit], linked: Sequence[Hit], now:
     said = [_said(hit, asked) for hit in every]
     marked = {hit.memory.id: hit for hit in (*hits, *linked)}
     before: list[tuple[str, str]] = []
-    for one, other in combinations(said, 2):
-        if found := clash(one, other):
-            _mark(marked, found)
-            before += _order_of(found, question, marked, now)
+    for found in clashes(said):
+        _mark(marked, found)
+        before += _order_of(found, question, marked, now)
     names_the_past = any(end <= now.timestamp() for _, end in question.periods)
     if not (names_the_past or _EARLIER.search(question.text) or _PAST_TENSE.search(question.text)):
         before += likely_updates(question.text, asked, hits[:MOST_COMPARED], said)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from crewmind.kit.text_caches import text_cache
 from crewmind.policy.claims import normalised
 from crewmind.recall.hits import Hit
 from crewmind_graph.memories import Kind
 
+_LONGEST_CACHED = 500
 _PADDING = re.compile(
     r"^(?:(?:note|reminder|remember|fyi|again|noted|ok|learned|lesson|important|as i said|also)(?: that)?[:,]? )+"
     r"|\b(?:the|an?(?= \w\w))(?= )(?<![-/.]the)|[,!`\"“”](?!\w)|[`\"“”]"
@@ -16,7 +18,14 @@ _PADDING = re.compile(
 
 def wording(text: str) -> str:
     """The same whatever its case, articles, quotation marks and lead-in."""
+    return (_cached_wording if len(text) <= _LONGEST_CACHED else _wording)(text)
+
+
+def _wording(text: str) -> str:
     return " ".join(_PADDING.sub("", normalised(text).replace("’", "'")).rstrip(".").split()) or text
+
+
+_cached_wording = text_cache(5_000)(_wording)
 
 
 def folded(hits: Sequence[Hit], by_text_alone: bool = False) -> list[Hit]:

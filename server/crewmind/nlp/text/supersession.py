@@ -22,8 +22,14 @@ _FORBIDS = re.compile(r"\b(?:never|not|stop)\b|n['’]t\b", re.IGNORECASE)
 _MANNER = re.compile(r"\b(?:in|under|at most) ([A-Z\d]\w*)")
 
 
+def may_supersede(new: Statement) -> bool:
+    """Most of what is said in a chat can take the place of nothing."""
+    has_a_value = new.attribute or new.measures or new.is_definite or "prefer" in new.words or new.said & _PLACING_VERBS
+    return new.holds and not new.adds and bool(new.changes or new.ended or has_a_value)
+
+
 def supersedes(new: Statement, old: Statement) -> bool:
-    if not new.holds or new.adds or (old.ended and not old.attribute):
+    if not may_supersede(new) or (old.ended and not old.attribute):
         return False
     if not same_owner(new, old):
         return new.changes and _is_changed_by_another(new, old)
