@@ -260,6 +260,16 @@ async def expand(
     return Expansion(row["found"], list({*map(tuple, row["derivations"])}), [*map(tuple, row["mentions"])])
 
 
+async def adjacent(runner: Runner, selection: Selection, ids: Sequence[str]) -> dict[str, list[str]]:
+    rows = await runner.run(
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
+            RETURN collect([id, [(m)-[:NEXT]-(near) WHERE {selection.recallable("near")} | near.id]]) AS found""",
+        **selection.parameters,
+        ids=ids,
+    )
+    return dict(rows[0]["found"])
+
+
 async def hits(
     runner: Runner, selection: Selection, ranked: Sequence[str], limit: int, key_hash: str | None = None
 ) -> tuple[list[Hit], Access | None]:

@@ -20,9 +20,7 @@ from crewmind.recall.hits import Hit, HitReader, unranked
 from crewmind.recall.repeats import folded
 from crewmind.recall.search import Search
 from crewmind.store.texts import Texts
-from crewmind_graph import lineage
-from crewmind_graph.database import Database
-from crewmind_graph.memories import Kind, Memory, Status
+from crewmind_graph.memories import Kind, Memory
 
 IMPORTANCE_SHARE = 0.1
 """How far decayed importance may move a memory against its relevance."""
@@ -70,7 +68,6 @@ class Gathered:
 
 @service
 class Gatherer:
-    database: Database
     hit_reader: HitReader
     texts: Texts
 
@@ -106,17 +103,22 @@ class Gatherer:
     async def _neighbours(self, search: Search, hits: Sequence[Hit], shown: set[str]) -> dict[str, list[Memory]]:
         """The turns next to those that may be half of a question and its answer, if they too may be recalled."""
         ids = [hit.memory.id for hit in hits if may_need_neighbour(hit)]
-        if not ids:
-            return {}
-        near = await lineage.related(self.database, search.selection.scope, ids, lineage.ADJACENT_TURNS)
-        wanted = list({each.id for own in near.values() for each in own if each.status is Status.ACTIVE} - shown)
-        read = await self.hit_reader.read(search.selection, wanted, len(wanted))
-        allowed = {hit.memory.id: hit.memory.model_copy(update={"content": hit.text}) for _, hit in read if hit.text}
-        return {id: [allowed[each.id] for each in own if each.id in allowed] for id, own in near.items()}
+        near = await search.retriever.adjacent(search.selection, ids) if ids else {}
+        unread = list({id for own in near.values() for id in own} - shown - {hit.memory.id for hit in hits})
+        read = [hit for _, hit in await self.hit_reader.read(search.selection, unread, len(unread))]
+        allowed = {hit.memory.id: _with_text(hit) for hit in (*hits, *read) if hit.text}
+        return {
+            id: sorted((allowed[each] for each in own if each in allowed), key=lambda turn: turn.position or 0)
+            for id, own in near.items()
+        }
 
 
 async def _find(search: Search, limit: int, spare: int) -> list[Hit]:
     return (await search.run(limit + spare))[1] if limit else []
+
+
+def _with_text(hit: Hit) -> Memory:
+    return hit.memory if hit.memory.content else hit.memory.model_copy(update={"content": hit.text})
 
 
 def _by_worth(hits: Sequence[Hit], now: datetime) -> list[Hit]:

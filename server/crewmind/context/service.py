@@ -77,15 +77,14 @@ class Contexts:
         caller, selection = await self.filters.select(caller.reading_for(subject or ""), request.filter)
         caller = replace(caller, session=request.session_id)
         selection = replace(selection, held_for=session_id)
-        search, lines, alerts = await asyncio.gather(
+        search, lines, alerts, (current, passed_over) = await asyncio.gather(
             self.searcher.prepare(selection, caller, request.query),
             self.profiles.within(selection),
             self.alerter.alerts_for(caller),
+            self._current(caller, session, request.limits.session),
         )
-        current, passed_over = await self._current(caller, session, request.limits.session) if session else ([], 0)
         found = await self.gatherer.gather(search, request.limits, lines, current)
-        authors = await agents.by_ids(self.database, caller.crew, list({memory.author for memory in found.memories}))
-        quoter = Quoter({agent.id: agent.name for agent in authors}, request.with_handles)
+        quoter = Quoter(await self._authors(caller, found.memories), request.with_handles)
         packed, alerted = await asyncio.to_thread(
             self._pack, quoter, found, alerts, passed_over + found.unavailable, request.max_tokens
         )
@@ -93,6 +92,11 @@ class Contexts:
         quoted = [memory for alert in alerted for memory in alert.quoted if memory.id not in kept]
         confidence = judge(search, [hit for hit in found.by_relevance if hit.memory.id in kept])
         return Context(caller, packed, _sections(packed, found), alerts, quoted, confidence)
+
+    async def _authors(self, caller: Caller, memories: Sequence[Memory]) -> dict[str, str]:
+        others = list({memory.author for memory in memories} - {caller.id})
+        found = await agents.by_ids(self.database, caller.crew, others) if others else []
+        return {agent.id: agent.name for agent in (caller.agent, *found)}
 
     def _pack(
         self, quoter: Quoter, found: Gathered, alerts: Alerts, passed_over: int, budget: int
@@ -111,8 +115,10 @@ class Contexts:
     async def count_tokens(self, text: str) -> int:
         return await asyncio.to_thread(self.tokens.count, checked(_Counted, text, "text"))
 
-    async def _current(self, caller: Caller, session: Session, limit: int) -> tuple[list[Memory], int]:
+    async def _current(self, caller: Caller, session: Session | None, limit: int) -> tuple[list[Memory], int]:
         """The latest turns and the running summary, most wanted first, and how many unfolded turns are left out."""
+        if not session:
+            return [], 0
         scope = caller.scope(self.clock())
         turns = await sessions.turns(self.database, scope, session.id, 0, session.turns, limit, newest_first=True)
         oldest = (turns[-1].position or 0) if turns else session.turns

@@ -45,6 +45,9 @@ class Retriever(Protocol):
     ) -> tuple[list[Match], Links]:
         """The first passage of each memory that lies next to the seeds and is not known yet."""
 
+    async def adjacent(self, selection: Selection, ids: Sequence[str]) -> Mapping[str, Sequence[str]]:
+        """The turns just before and after each."""
+
 
 @dataclass(frozen=True)
 class GraphRetriever:
@@ -78,6 +81,9 @@ class GraphRetriever:
         )
         matches = await self._matches([id for id in expansion.found if id not in known], vector)
         return matches, Links(expansion.derivations, list(map(Mention._make, expansion.mentions)))
+
+    async def adjacent(self, selection: Selection, ids: Sequence[str]) -> Mapping[str, Sequence[str]]:
+        return await search.adjacent(self.database, selection, ids)
 
     async def _matches(self, keys: Sequence[str], vector: Query) -> list[Match]:
         if not (found := await self.passage_cache.read(self.database, keys)):

@@ -65,6 +65,10 @@ class ResidentRetriever:
         firsts = [view.first_passage(id) for id in dict.fromkeys(found) if id not in known]
         return _matches(firsts, vector), Links(list(dict.fromkeys(derived)), mentions)
 
+    async def adjacent(self, selection: Selection, ids: Sequence[str]) -> Mapping[str, Sequence[str]]:
+        view = self._view(selection)
+        return {id: view.next_to([id]) for id in ids if view.admits(id)}
+
     def _searched(self, selection: Selection) -> list[Shard]:
         return [] if selection.is_empty else [shard for shard in self.shards if shard.members]
 
