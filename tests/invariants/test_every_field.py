@@ -150,5 +150,6 @@ def test_no_argument_reaches_what_the_caller_cannot_read_or_scans_a_label(
     assert len(ada.call("promotions", "nodes { id }", statuses=["PENDING"])["nodes"]) == 1
     scan = "MATCH (c:Crew) WHERE c.name ENDS WITH '?' RETURN c.id"  # It shows that one would be noticed.
     graph.run(scan)
-    by_requests = [query for query in scans() if ":Bookmark" not in query]  # The ledger's worker visits every crew.
+    # The ledger's worker visits every crew, and so does the purge of erased text.
+    by_requests = [query for query in scans() if ":Bookmark" not in query and "c.removals AS count" not in query]
     assert [query.removeprefix("CYPHER 25 ") for query in by_requests] == [scan]

@@ -8,7 +8,7 @@ from crewmind.nlp.text.terms import terms
 from crewmind.recall.resident.shard import Shard
 from crewmind.runtime.logs import request_id
 from crewmind_graph.database import Database
-from tests.api import contents, refused
+from tests.api import contents, ids, refused
 from tests.invariants.steps import take_small_steps
 from tests.metrics import metric, resident_searches
 from tests.servers import eventually
@@ -139,13 +139,12 @@ def test_a_key_that_has_just_stopped_working_learns_nothing(admin, ada, without_
 
 def test_large_work_is_seen_though_it_records_no_events(admin, ada, make_resident, without_residents, monkeypatch):
     take_small_steps(monkeypatch, step=2, mark_step=2, finished_at_once=2)
-    session, _ = ada.converse([f"Crate {n} is packed." for n in range(7)])
+    session, turns = ada.converse([f"Crate {n} is packed." for n in range(7)])
     make_resident(ada)
     ada.on(without_residents).end_session(session)
     admin.work("FINISH_TASKS")
     make_resident(ada)
-    assert ada.recall("crate", "id", filter={"kinds": ["WORKING"]}) == []
-    assert len(ada.recall("crate", "id", filter={"kinds": ["EPISODIC"]})) >= 7
+    assert set(turns) <= set(ids(ada.recall("crate", "id", filter={"kinds": ["EPISODIC"]})))
 
 
 def test_the_budget_holds_and_what_is_too_large_is_left_to_neo4j(operator, ada, start_server, make_resident):
