@@ -1,5 +1,6 @@
 """Builds the console into the wheel. Run as a script, it builds a stale console, or runs npm with the arguments given.
 
+npm runs in console/, unless the first argument is `typescript`.
 Node comes from conda-forge, so that installing needs only Python.
 """
 
@@ -36,27 +37,28 @@ def build() -> None:
 
     def make() -> None:
         _say("Building the console")
-        npm("run", "build")
+        npm(CONSOLE, "run", "build")
 
-    _unless_current(STATIC, _digest(sources), make, CONSOLE / "build.lock")
+    _unless_current(STATIC, _digest(CONSOLE, sources), make, CONSOLE / "build.lock")
 
 
-def npm(*arguments: str) -> None:
-    """Runs npm in console/, with the locked packages installed."""
-    prefix = _node()
+def npm(folder: Path, *arguments: str) -> None:
+    """Runs npm in a package's folder, with the locked packages installed."""
+    prefix = node()
 
     def run(*arguments: str) -> None:
         environment = os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', '')}"}
-        status = subprocess.call([prefix / "bin" / "npm", *arguments], cwd=CONSOLE, env=environment, stdout=sys.stderr)
+        status = subprocess.call([prefix / "bin" / "npm", *arguments], cwd=folder, env=environment, stdout=sys.stderr)
         if status:
-            raise SystemExit(f"`npm {' '.join(arguments)}` failed in {CONSOLE} with status {status}.")
+            raise SystemExit(f"`npm {' '.join(arguments)}` failed in {folder} with status {status}.")
 
-    locked = _digest([CONSOLE / "package.json", CONSOLE / "package-lock.json"])
-    _unless_current(CONSOLE / "node_modules", locked, lambda: run("ci", "--include=dev"), CONSOLE / "packages.lock")
+    locked = _digest(folder, [folder / "package.json", folder / "package-lock.json"])
+    _unless_current(folder / "node_modules", locked, lambda: run("ci", "--include=dev"), folder / "packages.lock")
     run(*arguments)
 
 
-def _node() -> Path:
+def node() -> Path:
+    """The folder in whose bin/ Node is."""
     usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "crewmind"
     cache = Path(os.environ.get("CREWMIND_CACHE") or usual).resolve()
     prefix = cache / f"nodejs-{NODE_VERSION}"
@@ -88,10 +90,10 @@ def _unless_current(folder: Path, wanted: str, make: Callable[[], None], lock: P
             stamp.write_text(wanted)
 
 
-def _digest(paths: Iterable[Path]) -> str:
+def _digest(folder: Path, paths: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for path in sorted(path for path in paths if path.suffix != ".lock"):
-        digest.update(path.relative_to(CONSOLE).as_posix().encode() + hashlib.sha256(path.read_bytes()).digest())
+        digest.update(path.relative_to(folder).as_posix().encode() + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()
 
 
@@ -100,7 +102,9 @@ def _say(message: str) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        npm(*sys.argv[1:])
+    if sys.argv[1:2] == ["typescript"]:
+        npm(ROOT / "typescript", *sys.argv[2:])
+    elif sys.argv[1:]:
+        npm(CONSOLE, *sys.argv[1:])
     else:
         build()

@@ -1,0 +1,15 @@
+export type { Change, ChangesOptions } from "./changes.js";
+export { Crewmind } from "./client.js";
+export type { Options } from "./connection.js";
+export { CrewmindError, type ErrorCode } from "./errors.js";
+export type {
+  Action,
+  Kind,
+  MemoryFilter,
+  MemoryFragment as Memory,
+  MemoryInput,
+  RecheckFragment as Recheck,
+  SessionFragment as Session,
+  Status,
+  TurnInput,
+} from "./generated.js";
