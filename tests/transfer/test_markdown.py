@@ -36,3 +36,8 @@ def test_each_section_has_its_headings_its_line_and_its_text(document):
         Section(("The till", "Running make", "Deep"), 15, "> # Nor is this"),
         Section(("The till", "Prices"), 19, "Whole cents."),
     ]
+
+
+def test_deeply_nested_markup_is_only_text():
+    text = f"{'*' * 5000}a{'*' * 5000}\n\n{'>' * 5000} b"
+    assert list(sections(text)) == [Section((), 1, text)]

@@ -41,7 +41,13 @@ def blocks(document: str) -> list[SyntaxTreeNode]:
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("table").use(front_matter_plugin)
+    """It leaves the text inside blocks as it is: emphasis can nest deeper than a tree can be built."""
+    return MarkdownIt("commonmark").enable("table").disable("inline").use(front_matter_plugin)
+
+
+@cache
+def _inline_parser() -> MarkdownIt:
+    return MarkdownIt("commonmark")
 
 
 def _section(headings: tuple[str, ...], lines: list[str], start: int, end: int) -> Iterator[Section]:
@@ -51,5 +57,6 @@ def _section(headings: tuple[str, ...], lines: list[str], start: int, end: int) 
 
 
 def _plain(heading: SyntaxTreeNode) -> str:
-    words = (node for node in heading.walk() if node.type in ("text", "code_inline", "softbreak"))
-    return "".join(" " if node.type == "softbreak" else node.content for node in words).strip()
+    [title] = _inline_parser().parseInline(heading.children[0].content)
+    words = (token for token in title.children or () if token.type in ("text", "code_inline", "softbreak"))
+    return "".join(" " if token.type == "softbreak" else token.content for token in words).strip()

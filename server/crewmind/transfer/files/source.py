@@ -17,7 +17,7 @@ from crewmind.transfer.files.records import Record, read_records
 from crewmind.transfer.files.report import Report
 
 _SAMPLE_BYTES = 2**23
-_FENCED = re.compile(r"\s*```\w*((?:(?!\n```).)*\n?)```\s*", re.DOTALL)
+_FENCED = re.compile(r"\s*```\w*(.*)```\s*", re.DOTALL)
 _UNKNOWN = "The file is not text in a known encoding. Save it as UTF-8, or name its encoding with --encoding."
 
 
@@ -66,7 +66,7 @@ class Source:
     def unfenced(self) -> str | None:
         """What is inside, if it is one code block, as when it is copied from a chat."""
         fenced = self.size <= _SAMPLE_BYTES and _FENCED.fullmatch(self.opening)
-        return fenced[1] if fenced else None
+        return fenced[1] if fenced and "\n```" not in fenced[1] else None
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
