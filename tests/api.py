@@ -181,6 +181,11 @@ class Agent:
         assert [run["error"] for run in runs] == [None] * len(runs)
         return {run["name"]: run["changed"] for run in runs}
 
+    def changes_made(self):
+        """The crew's events, less those that reading adds."""
+        events = self.call("events", "nodes { sequence action }", newestFirst=True, first=1000)["nodes"]
+        return [each for each in events if each["action"] != "READS_ANCHORED"]
+
     def verify(self, **arguments):
         selection = "intact events head { sequence hash } problem { sequence memoryId description }"
         return self.call("verifyAudit", selection, **arguments)

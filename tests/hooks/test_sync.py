@@ -52,10 +52,10 @@ def test_sections_cite_their_file_and_heading_and_a_second_run_changes_nothing(m
     machine.git(shop, "add", ".")
     machine.git(shop, "commit", "--quiet", "--message", "Write")
     machine.git(machine.home, "clone", "--quiet", "--config", "core.autocrlf=true", "shop", "clone")
-    events = admin.verify()["events"]
+    events = admin.changes_made()
     assert [sync(each) for each in (shop, machine.home / "clone")] == [{"unchanged": 3}] * 2
     assert sync(shop / "docs") == {"unchanged": 2}
-    assert admin.verify()["events"] == events
+    assert admin.changes_made() == events
 
 
 def test_a_change_is_rechecked_a_deletion_leaves_recall_and_what_comes_back_is_restored(shop, sync, ada, bob):

@@ -66,9 +66,9 @@ def test_a_reader_through_another_process_is_named(ada, bob, start_server):
 def test_a_dry_run_reports_the_same_and_changes_nothing(admin, ada, bob):
     root = ada.write(POISON, space="shared")
     bob.write("Noted.", derivedFrom=ids(bob.recall("backup")))
-    events = admin.verify()["events"]
+    events = admin.changes_made()
     rehearsal = ada.retract(root, dryRun=True)
-    assert (admin.verify()["events"], ada.memories()[0]["status"]) == (events, "ACTIVE")
+    assert (admin.changes_made(), ada.memories()[0]["status"]) == (events, "ACTIVE")
     real = ada.retract(root)
     assert rehearsal == real | {"id": None, "exposedAgents": [{"name": "bob"}]}
 
