@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 from itertools import pairwise
 
 from crewmind.audit.coverage import Coverage, Coverages
@@ -161,18 +160,20 @@ class Cases:
         )
 
     async def _erased_by(self, made: Event) -> list[str]:
-        """A small erasure's events share its moment. Only the ledger lists what a large one took."""
+        """A small erasure's events follow it, at the same moment. Only the ledger lists what a large one took."""
         if made.detail:
+            count = json.loads(made.detail)["memories"]
             found = await events.page(
                 self.database,
                 made.crew,
                 after=made.seq,
-                limit=2**31,
+                up_to=made.seq + count,
+                limit=count,
                 actions=[Action.MEMORY_ERASED],
-                until=made.at + timedelta(microseconds=1),
-                up_to=made.seq + json.loads(made.detail)["memories"],
             )
-            return [event.memory for event in found if event.memory]
+            erased = [event.memory for event in found if event.memory and event.at == made.at]
+            if len(erased) == count:
+                return erased
         await self.ledger.try_listing(made.crew)
         for page in await self.ledger.pages(made.crew):
             for record in page.erasures:

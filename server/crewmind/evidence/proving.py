@@ -40,7 +40,7 @@ class Prover:
         events, landmarks = [], {}
         async for sound in self.verifier.sound_events(walk, kept):
             for event in sound:
-                if case.concerns(event) or (event.memory in memories and event.status is not None):
+                if case.concerns(event) or (event.memory in memories and _bears_on_status(event)):
                     events.append(event)
                 if event.action == Action.READS_ANCHORED or event.seq in (sound[-1].seq, kept and kept.sequence):
                     landmarks[event.seq] = event
@@ -103,6 +103,10 @@ class Prover:
                 receipts += [each for _, each in waiting if wanted(each)]
                 waiting = []
         return receipts, stretches
+
+
+def _bears_on_status(event: Event) -> bool:
+    return event.status is not None or event.action == Action.RECHECK_ANSWERED
 
 
 def _numbers(stretch: Stretch) -> range:
