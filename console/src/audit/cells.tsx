@@ -91,24 +91,19 @@ export function details({ action, detail }: Logged): string {
 
 export const targetOf = (event: Logged) => event.targetAgent?.name ?? event.target;
 
-const TARGETS: [RegExp, string, string][] = [
-  [/^(RETRACTION|RECHECK)_|^MEMORY_(RETRACTED|QUARANTINED|RELEASED)$/, "/audit/retractions", "The retraction"],
-  [/^PROMOTION_/, "/review", "The promotion"],
-  [/^SESSION_/, "/sessions", "The session"],
-];
+const RETRACTING = /^(RETRACTION|RECHECK)_|^MEMORY_(RETRACTED|QUARANTINED|RELEASED)$/;
 
 /** To what or whom an event was done, apart from its memory. */
 export function Target({ event }: { event: Logged }) {
   const { action, target, targetAgent } = event;
-  const [, path, label] = TARGETS.find(([actions]) => actions.test(action)) ?? [];
-  const link = path ? (
-    <Link to={`${path}/${target}`}>{label}</Link>
+  const other = RETRACTING.test(action) ? (
+    <Link to={`/audit/retractions/${target}`}>Retraction&nbsp;{target?.slice(-6)}</Link>
   ) : (
     target !== event.memoryId && <code>{target}</code>
   );
   return (
     <>
-      {targetAgent ? <strong>{targetAgent.name}</strong> : target && link}{" "}
+      {targetAgent ? <strong>{targetAgent.name}</strong> : target && other}{" "}
       <span className="muted small">{details(event)}</span>
     </>
   );

@@ -141,9 +141,10 @@ export function EventLog({ filter }: Pick<VariablesOf<typeof Events>, "filter">)
         {
           title: "Concerns",
           show: (event) => (
-            <>
-              {event.memoryId && <StoryLink id={event.memoryId} />} <Target event={event} />
-            </>
+            <span className="row">
+              {event.memoryId && <StoryLink id={event.memoryId} />}
+              <Target event={event} />
+            </span>
           ),
           save: { Memory: (event) => event.memoryId, Target: targetOf, Detail: details },
         },

@@ -109,9 +109,11 @@ function Inquiry() {
         </Choice>
         <div key={address.search.toString()} className="filters">
           {questions[name]?.fields}
-          <button type="submit" className="primary">
-            Ask
-          </button>
+          <div>
+            <button type="submit" className="primary">
+              Ask
+            </button>
+          </div>
         </div>
       </form>
       {/* Asking again mounts it anew, which fetches a fresh answer and hides private text. */}
