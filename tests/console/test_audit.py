@@ -56,7 +56,10 @@ def test_each_question_is_answered_and_private_text_waits_to_be_asked_for(visit,
     answer = page.locator("tbody")
 
     def ask(question, **fields):
-        page.get_by_label("Question").select_option(question)
+        choice = page.get_by_label("Question")
+        if choice.input_value() != question:
+            choice.select_option(question)
+            expect(choice).to_have_value(question)  # Its fields are new by then.
         for label, value in fields.items():
             field = page.get_by_label(label, exact=True)
             field.select_option(value) if label == "Agent" else field.fill(value)
