@@ -1,12 +1,11 @@
 """What the checks of the chains share, and an event as someone without the audit key can check it."""
 
-from datetime import datetime
 from typing import NamedTuple, Self
 
 from pydantic import Field
 
 from crewmind.kit import merkle
-from crewmind.kit.digests import compact, timestamp
+from crewmind.kit.digests import Timestamp, compact, timestamp
 from crewmind.kit.inputs import Input
 from crewmind_graph.events import Event
 from crewmind_graph.records import Record
@@ -40,7 +39,7 @@ class PublicEvent(Record):
     """Without a memory's seal, which its keyed hash covers."""
 
     sequence: int
-    at: datetime
+    at: Timestamp
     action: str
     actor: str | None
     memory: str | None

@@ -2,12 +2,9 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
-
-from pydantic import PlainSerializer
 
 from crewmind.audit.chain import ChainHead, PublicEvent
-from crewmind.kit.digests import timestamp
+from crewmind.kit.digests import Timestamp
 from crewmind_graph.receipts import Reader
 from crewmind_graph.records import Record
 from crewmind_graph.suspects import Link
@@ -17,8 +14,6 @@ PROV = "prov.json"
 PROOF = "proof.json"
 REPORT = "report.html"
 SIGNATURE = "signature.dsse.json"
-
-Timestamp = Annotated[datetime, PlainSerializer(timestamp, when_used="json")]
 
 
 class Topic(StrEnum):

@@ -37,7 +37,7 @@ def draw(records: Records) -> Drawing:
     edges += [(link.cause, link.memory, "exposed") for link in records.exposures]
     known = {memory.id for memory in records.memories}
     linked = {id for start, end, _ in edges if start in known and end in known for id in (start, end)}
-    drawn = sorted(records.memories, key=lambda memory: memory.id not in linked)[:MOST_BOXES]
+    drawn = [memory for memory in records.memories if memory.id in linked or not linked][:MOST_BOXES]
     ids = {memory.id for memory in drawn}
     edges = [edge for edge in edges if edge[0] in ids and edge[1] in ids]
     above = defaultdict(list)

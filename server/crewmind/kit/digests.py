@@ -4,10 +4,17 @@ import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
+from typing import Annotated
+
+from pydantic import PlainSerializer
 
 
 def timestamp(at: datetime) -> str:
     return at.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+Timestamp = Annotated[datetime, PlainSerializer(timestamp, when_used="json")]
+"""A time that JSON shows just as it is digested."""
 
 
 def compact(*parts: object) -> bytes:
