@@ -11,7 +11,7 @@ from crewmind_graph.records import Record, project
 from crewmind_graph.suspects import Link
 
 Place = tuple[datetime, str]
-"""When a memory was recorded, and its id."""
+"""A memory's place in a list that runs backwards in time: a time, and its id."""
 
 
 class Period(NamedTuple):
@@ -42,23 +42,26 @@ class Reads(Record):
 
 
 _WRITTEN = "(m:Erased OR m.origin IN ['WRITTEN', 'PROMOTED'])"
-_BEFORE = "(m.createdAt < $before[0] OR m.createdAt = $before[0] AND m.id < $before[1])"
-_LATEST = """WITH m, m.createdAt AS createdAt ORDER BY createdAt DESC, m.id DESC LIMIT $limit
-    RETURN toString(createdAt) AS at, m.id AS id"""
+# Reading a memory's properties is what takes time, so all are sorted by one time, and only the first are looked at.
+_SORTED = "WITH m, at WHERE at <= $before[0] WITH m, at ORDER BY at DESC"
+_FIRST = """WITH m, at WHERE at < $before[0] OR m.id < $before[1]
+    WITH at, m.id AS id ORDER BY at DESC, id DESC LIMIT $limit"""
 
 
-async def known_to(runner: Runner, agent: str, at: datetime, before: Place, limit: int) -> list[Place]:
-    """What it had written or been given, latest first."""
+async def known_to(runner: Runner, agent: str, by: datetime, before: Place, limit: int) -> list[Place]:
+    """What it had written or been given, each with when that first was, latest first."""
     rows = await runner.run(
         f"""MATCH (a:Agent {{id: $agent}})
             CALL (a) {{
-                MATCH (a)<-[:WRITTEN_BY]-(m) WHERE m.createdAt <= $at AND {_WRITTEN} RETURN m
-                UNION
-                MATCH (a)-[given:WAS_GIVEN]->(m) WHERE given.firstAt <= $at RETURN m
+                MATCH (a)<-[:WRITTEN_BY]-(m) WITH m, m.createdAt AS at WHERE at <= $by {_SORTED}
+                WITH m, at WHERE {_WRITTEN} {_FIRST} RETURN at, id
+                UNION ALL
+                MATCH (a)-[given:WAS_GIVEN]->(m) WITH m, given.firstAt AS at WHERE at <= $by {_SORTED}
+                WITH m, at WHERE NOT (m.author = $agent AND {_WRITTEN}) {_FIRST} RETURN at, id
             }}
-            WITH m WHERE {_BEFORE} {_LATEST}""",
+            WITH at, id ORDER BY at DESC, id DESC LIMIT $limit RETURN toString(at) AS at, id""",
         agent=agent,
-        at=at,
+        by=by,
         before=before,
         limit=limit,
     )
@@ -66,23 +69,26 @@ async def known_to(runner: Runner, agent: str, at: datetime, before: Place, limi
 
 
 async def known_in_run(
-    runner: Runner, agent: str, run: str, session: str, at: datetime, before: Place, limit: int
+    runner: Runner, agent: str, run: str, session: str, by: datetime, before: Place, limit: int
 ) -> list[Place]:
-    """What it had written or been given in the run with that digest, or in that session."""
+    """The same, of the run with that digest, or of that session."""
     rows = await runner.run(
         f"""CALL () {{
-                MATCH (:Agent {{id: $agent}})<-[:WRITTEN_BY]-(m)
-                WHERE (m.run = $run OR m.session = $session) AND m.createdAt <= $at AND {_WRITTEN} RETURN m
-                UNION
+                MATCH (:Agent {{id: $agent}})<-[:WRITTEN_BY]-(m) WHERE m.run = $run
+                WITH m WHERE {_WRITTEN} RETURN m, m.createdAt AS time
+                UNION ALL
+                MATCH (s:Session {{id: $session}}) UNWIND [(s)<-[:IN_SESSION]-(m) | m] AS m
+                WITH m WHERE m.author = $agent AND {_WRITTEN} RETURN m, m.createdAt AS time
+                UNION ALL
                 MATCH (r:Receipt {{agent: $agent}}) USING INDEX SEEK r:Receipt(agent, at)
-                WHERE r.at <= $at AND (r.run = $run OR r.session = $session)
-                UNWIND r.memories AS id WITH DISTINCT id MATCH (m:Memory|Erased {{id: id}}) RETURN m
+                WHERE r.at <= $by AND (r.run = $run OR r.session = $session)
+                UNWIND r.memories AS id WITH id, min(r.at) AS time MATCH (m:Memory|Erased {{id: id}}) RETURN m, time
             }}
-            WITH m WHERE {_BEFORE} {_LATEST}""",
+            WITH m, min(time) AS at WHERE at <= $by {_SORTED} {_FIRST} RETURN toString(at) AS at, id""",
         agent=agent,
         run=run,
         session=session,
-        at=at,
+        by=by,
         before=before,
         limit=limit,
     )
@@ -90,8 +96,10 @@ async def known_in_run(
 
 
 async def latest_of(runner: Runner, ids: Sequence[str], before: Place, limit: int) -> list[Place]:
+    """Each with when it was recorded."""
     rows = await runner.run(
-        f"UNWIND $ids AS id MATCH (m:Memory|Erased {{id: id}}) WITH m WHERE {_BEFORE} {_LATEST}",
+        f"""UNWIND $ids AS own MATCH (m:Memory|Erased {{id: own}}) WITH m, m.createdAt AS at
+            {_SORTED} {_FIRST} RETURN toString(at) AS at, id""",
         ids=ids,
         before=before,
         limit=limit,

@@ -43,6 +43,7 @@ def test_an_agent_knew_what_it_had_written_or_been_given_with_the_status_of_that
     for id in (price, gone):
         bob.memory(id)
     note = bob.write("Order ten hinges.", derivedFrom=[price])
+    bob.memory(note)
     before = clock.stamp()
     retraction = ada.retract(price)["id"]
     during = clock.stamp()
@@ -55,15 +56,22 @@ def test_an_agent_knew_what_it_had_written_or_been_given_with_the_status_of_that
     assert statuses(auditor, "bob", before) == [(note, "ACTIVE"), (gone, "ACTIVE"), (price, "ACTIVE")]
     assert statuses(auditor, "bob", during) == [(note, "QUARANTINED"), (gone, "ACTIVE"), (price, "RETRACTED")]
     assert statuses(auditor, "bob", LATER) == [
+        (unread, "ACTIVE"),
         (note, "ACTIVE"),
         (gone, None),
-        (unread, "ACTIVE"),
         (price, "SUPERSEDED"),
     ]
     assert ask(auditor, "knownTo", "content currentStatus", agent="bob", at=before)[1:] == [
         {"content": None, "currentStatus": None},
         {"content": "Hinges cost 4.", "currentStatus": "SUPERSEDED"},
     ]
+
+
+def test_what_one_read_gave_is_paged_whole(ada, bob, auditor):
+    memories = ids(ada.remember_all([{"content": f"Crate {number}.", "space": "shared"} for number in range(5)], "id"))
+    bob.in_run("monday").memories("id")
+    for run in (None, "monday"):
+        assert sorted(id for id, _ in statuses(auditor, "bob", LATER, run=run)) == sorted(memories)
 
 
 def test_a_run_or_a_session_knew_only_its_own(ada, bob, auditor):
