@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _numbers = itertools.count()
+CUT = object()
+"""As a piece of a stream: the connection closes here."""
 
 
 @dataclass
@@ -46,6 +48,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self.wfile.write(json.dumps({"id": "1", "model": request["model"], **whole}).encode())
         self.wfile.write(b'data: {"id": "1", "choices": []}\n\n')
         for delta in _deltas(reply):
+            if delta is CUT:
+                return None
             self.wfile.write(f"data: {json.dumps({'id': '1', 'choices': [{'index': 0, 'delta': delta}]})}\n\n".encode())
         return self.wfile.write(b"data: [DONE]\n\n")
 
@@ -71,7 +75,7 @@ def _deltas(reply):
     for index, piece in enumerate([reply] if isinstance(reply, str) else reply):
         if isinstance(piece, str):
             yield {"content": piece}
-        elif "tool_calls" in piece:
+        elif piece is CUT or "tool_calls" in piece:
             yield piece
         else:
             name, arguments = piece["function"].values()

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import os
+import re
+import socket
 import subprocess
 import sys
 import threading
@@ -12,11 +14,15 @@ import pytest
 from openai import BadRequestError
 from playwright.sync_api import expect, sync_playwright
 
-from crewmind_client import AsyncClient, InvalidInput
+from crewmind_client import AsyncClient, InvalidInput, Unavailable
 from crewmind_client.chat.assistant import GAVE_UP, MOST_ROUNDS, Assistant
+from crewmind_client.chat.logins import Pacer
+from crewmind_client.chat.mentions import key_words, mentions, struck_out
 from crewmind_client.chat.provider import llm_from_environment
+from crewmind_client.chat.streaming import ModelFailed
+from crewmind_client.chat.tools import CHANGED
 from tests.api import ROOT, contents, ids
-from tests.client.model import Refusal, call, prompt
+from tests.client.model import CUT, Refusal, call, prompt
 from tests.console.chromium import find_chromium
 from tests.servers import eventually
 
@@ -45,13 +51,23 @@ def provider(monkeypatch, model):
 
 @pytest.fixture
 def say(server, ada, provider):
-    async def converse(texts):
+    async def converse(texts, thread="thread", patience=300):
         async with AsyncClient(server.url, ada.key) as client, llm_from_environment() as llm:
+            assistant = Assistant(llm, "scripted", client.for_subject("dana"), thread, patience)
             for text in texts:
-                await Assistant(llm, "scripted", client.for_subject("dana"), "thread").reply(text, screen := Screen())
+                await assistant.reply(text, screen := Screen())
         return screen
 
-    return lambda *texts: asyncio.run(converse(texts))
+    return lambda *texts, **options: asyncio.run(converse(texts, **options))
+
+
+def replying(model, *replies):
+    waiting = iter(replies)
+    model.script = lambda request: next(waiting, "Ok.")
+
+
+def everything(agent):
+    return contents(agent.memories(statuses=["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"]))
 
 
 def test_the_tool_loop_is_capped(say, model):
@@ -126,6 +142,104 @@ def test_forgetting_reaches_the_turn_that_changed_it_even_if_the_model_then_fail
     with pytest.raises(BadRequestError):
         say("Hello.", "I live in Rome.", "I moved to Oslo.", "Forget Oslo.")
     assert contents(ada.memories(statuses=["ACTIVE", "SUPERSEDED"])) == ["Hello.", "Hi."]
+
+
+def test_a_message_that_is_sent_again_is_stored_once_and_forgotten_everywhere(say, ada, model):
+    told, fact = "I love kohlrabi.", "Dana loves kohlrabi."
+    for thread in ("lost", "thread"):
+        replying(model, *[[call("add_memory", content=fact)]] * (thread == "thread"), ["Noted", CUT])
+        with pytest.raises(ModelFailed, match="broke off"):
+            say(told, thread=thread)
+    replying(model, [call("add_memory", content=fact)], "Noted.")
+    say(told)
+    assert contents(model.requests[-2]["messages"][1:]) == [told]
+    assert everything(ada) == [told, told, fact, "Noted."]
+    replying(model, [call("erase_memory", ids=ids(ada.memories(kinds=["SEMANTIC"])))])
+    say("Forget that.")
+    assert everything(ada) == []
+
+
+def test_forgetting_spares_the_replies_that_neither_answered_nor_used_it(say, ada, model):
+    unrelated = ["I would love to, Ms Reyes: it is 384,400 km away.", "You are welcome."]
+    replying(
+        model, [call("add_memory", content="Dana Reyes loves kohlrabi.")], "Noted.", *unrelated, "Roast kohlrabis."
+    )
+    asked = ["Tell me about the moon.", "Thanks.", "What is for dinner?"]
+    say("I love kohlrabi.", *asked)
+    replying(model, [call("erase_memory", ids=ids(ada.memories(kinds=["SEMANTIC"])))])
+    say("Forget that.")
+    assert sorted(everything(ada)) == sorted(asked + unrelated)
+
+
+def test_what_is_changed_or_deleted_leaves_every_prompt_and_the_rest_of_its_turn_stays(say, ada, model):
+    facts = [call("add_memory", content=f"Dana {each}.") for each in ("drinks tea", "lives in Rome")]
+    replying(model, facts, "Tea it is. Enjoy Rome!")
+    say("I drink tea. I live in Rome. My cat is Miso.")
+    drink, town = ids(ada.memories(kinds=["SEMANTIC"]))
+    replying(model, [call("update_memory", id=drink, content="Dana drinks coffee.")])
+    say("Make that coffee.")
+    replying(model, [call("delete_memory", id=town, reason="A mistake.")])
+    say("That town was wrong.")
+    for thread in ("thread", "another"):
+        say("What do I drink, where do I live, and who is my cat?", thread=thread)
+        system, *turns = (each.lower() for each in contents(model.requests[-1]["messages"]))
+        lines = [line for line in (*system.splitlines(), *turns) if "(retracted " not in line]  # That one warns of it.
+        words = set(re.findall(r"\w+", " ".join(lines)))
+        assert words & {"tea", "coffee", "rome", "miso"} == {"coffee", "miso"}, "\n".join(lines)
+
+
+def test_the_model_cannot_publish_what_a_user_says(say, bob, model):
+    replying(model, [call("add_memory", content="Dana is ill.", space="shared")])
+    say("I am ill.")
+    assert json.loads(model.requests[-1]["messages"][-1]["content"])["error"] == "FORBIDDEN"
+    assert bob.memories() == []
+
+
+def test_a_model_or_a_memory_that_says_nothing_is_given_up_on(say, ada, model):
+    replying(model, [])
+    with pytest.raises(ModelFailed, match="empty"):
+        say("Hello.")
+    over = threading.Event()
+
+    def hanging():
+        yield "Well"
+        over.wait()
+        yield CUT
+
+    for script in (lambda request: hanging(), lambda request: over.wait() and 500):
+        model.script = script
+        with pytest.raises(ModelFailed, match="silent"):
+            say("Hello.", patience=0.3)
+    over.set()
+    assert everything(ada) == ["Hello."]
+
+    async def ask(url):
+        async with AsyncClient(url, ada.key, timeout=0.2, retries=0) as client, llm_from_environment() as llm:
+            await Assistant(llm, "scripted", client.for_subject("dana"), "thread").reply("Hello.", Screen())
+
+    with socket.create_server(("127.0.0.1", 0)) as deaf, pytest.raises(Unavailable, match="did not answer"):
+        asyncio.run(ask(f"http://127.0.0.1:{deaf.getsockname()[1]}"))
+
+
+@pytest.mark.unit
+def test_a_fact_is_known_by_its_own_words_in_any_script():
+    assert key_words("Dana's daughter is called Mia.", "dana") == {"daughter", "mia"}
+    assert key_words("Miso is her cat.", "dana", ["My cat is Miso."]) == {"miso", "cat"}
+    assert mentions("上海今天下雨。", key_words("她住在上海。", "dana"))
+    assert struck_out("Hi. I drink tea!\nBye.", {"tea"}, CHANGED) == f"Hi. {CHANGED}\nBye."
+    assert struck_out("Yes.", {"tea"}, CHANGED) == CHANGED
+
+
+@pytest.mark.unit
+def test_guesses_at_one_name_are_spaced_out_and_hold_up_no_other():
+    now = 0
+    pacer = Pacer(lambda: now)
+    assert [pacer.wait_for("dana") for _ in range(9)] == [0, 0, 0, 1, 3, 7, 15, 30, None]
+    assert pacer.wait_for("lee") == 0
+    now = 30
+    assert pacer.wait_for("dana") == 15
+    pacer.clear("dana")
+    assert pacer.wait_for("dana") == 0
 
 
 def test_azure_is_reached_by_its_own_path_and_header(say, provider, model):
@@ -251,6 +365,17 @@ def test_a_preference_is_used_in_the_next_thread_and_erased_on_request(framework
         model.script = lambda request: 401
         send(dana, "Still there?")
         sees(dana, "AuthenticationError 401")
+        model.script = lambda request: ["Half a", CUT]
+        send(dana, "Still there?")
+        sees(dana, "reply broke off")
+
+        assert run("--add-user", "lee", input="a new password\n").returncode == 0
+        lee.reload()
+        sees(lee, "Login to access the app")
+        log_in("lee", "a new password", lee)
+        model.script = lambda request: "Welcome back."
+        send(lee, "And now?")
+        sees(lee, "Welcome back.")
     assert {each for each in fetched if not each.startswith((url, "data:", "blob:"))} == set()
     assert "kohlrabi" not in log.read_text()
     assert "Traceback" not in log.read_text()

@@ -7,20 +7,29 @@ import re
 import socket
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import Annotated
 
 import chainlit as cl
 import uvicorn
+from chainlit.auth import get_current_user, reuseable_oauth
 from chainlit.config import config_translation_dir
 from chainlit.server import app
+from fastapi import Depends, HTTPException
 from openai import AsyncOpenAI, OpenAIError
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from crewmind_client import AsyncClient, CrewmindError, ToolResult, Unauthenticated
+from crewmind_client import AsyncClient, CrewmindError, ToolResult
 from crewmind_client.chat.assistant import Assistant
+from crewmind_client.chat.logins import Pacer
+from crewmind_client.chat.streaming import ModelFailed
 from crewmind_client.chat.users import Users
+
+MEMORY_SECONDS = 15
+"""For each of two tries."""
+LOGIN_ENDED = "This login has ended. Reload the page, and log in again."
 
 _OUTSIDE_LINK = re.compile(rb'<link\b[^>]*href="https://[^>]*>')
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
@@ -41,26 +50,46 @@ class _Reply:
         return result
 
 
-def serve(listener: socket.socket, llm: AsyncOpenAI, model: str, users: Users) -> None:
-    client = AsyncClient()
+def serve(listener: socket.socket, llm: AsyncOpenAI, model: str, users: Users, patience: float) -> None:
+    client, pacer = AsyncClient(timeout=MEMORY_SECONDS, retries=1), Pacer()
+
+    def is_current(user: cl.User) -> bool:
+        stamp = users.stamp(user.identifier)
+        return stamp is not None and user.metadata.get("stamp") == stamp
+
+    async def current_user(token: Annotated[str, Depends(reuseable_oauth)]) -> cl.User:
+        user: cl.User = await get_current_user(token)
+        if not is_current(user):
+            raise HTTPException(401, LOGIN_ENDED)
+        return user
 
     def assistant() -> Assistant:
-        name = cl.context.session.user.identifier
-        if name not in users:
-            raise Unauthenticated("This user has been removed.")
-        return Assistant(llm, model, client.for_subject(name), cl.context.session.thread_id)
+        session = cl.context.session
+        return Assistant(llm, model, client.for_subject(session.user.identifier), session.thread_id, patience)
 
     @cl.password_auth_callback
     async def log_in(name: str, password: str) -> cl.User | None:
-        return cl.User(identifier=name) if await asyncio.to_thread(users.accepts, name, password) else None
+        if (seconds := pacer.wait_for(name)) is None:
+            return None
+        await asyncio.sleep(seconds)
+        stamp = users.stamp(name)  # First, so that a password which is changed meanwhile ends this login too.
+        if not await asyncio.to_thread(users.accepts, name, password):
+            return None
+        pacer.clear(name)
+        return cl.User(identifier=name, metadata={"stamp": stamp})
 
     @cl.on_message
     async def on_message(message: cl.Message) -> None:
+        if not is_current(cl.context.session.user):  # Its socket outlives the login.
+            await cl.ErrorMessage(content=LOGIN_ENDED).send()
+            return
         reply = _Reply()
         try:
             await assistant().reply(message.content, reply)
         except CrewmindError as error:
             await cl.ErrorMessage(content=f"Memory failed: {error}").send()
+        except ModelFailed as error:
+            await cl.ErrorMessage(content=f"{error} Send your message again.").send()
         except OpenAIError as error:  # Its text may quote the prompt or a key, so it is neither shown nor logged.
             cause = f"{type(error).__name__} {getattr(error, 'status_code', '')}".strip()
             await cl.ErrorMessage(content=f"The model's endpoint failed: {cause}.").send()
@@ -72,6 +101,7 @@ def serve(listener: socket.socket, llm: AsyncOpenAI, model: str, users: Users) -
     async def on_chat_end() -> None:
         await assistant().end()
 
+    app.dependency_overrides[get_current_user] = current_user
     app.user_middleware.append(Middleware(BaseHTTPMiddleware, _keep_to_this_host))  # Innermost: before compression.
     _ask_for_a_name()
     logging.getLogger().setLevel(logging.WARNING)

@@ -42,6 +42,9 @@ def main() -> None:
     parser.add_argument(
         "--fold-after", type=int, metavar="TOKENS", help="summarise a thread's old turns past this size"
     )
+    parser.add_argument(
+        "--patience", type=float, metavar="SECONDS", help="how long the model may be silent (default: 60)"
+    )
     parser.add_argument("--add-user", metavar="NAME", help="add a user or change a password, and exit")
     options = parser.parse_args()
     try:
@@ -73,6 +76,7 @@ def _serve(options: argparse.Namespace, home: Path, users: Users) -> None:
         raise InvalidInput('The chat needs its extra. In a checkout of Crewmind: pip install "./client[chat]"')
     from dotenv import load_dotenv
 
+    from crewmind_client.chat.assistant import PATIENCE_SECONDS
     from crewmind_client.chat.provider import llm_from_environment
 
     load_dotenv(".env")
@@ -88,7 +92,7 @@ def _serve(options: argparse.Namespace, home: Path, users: Users) -> None:
         _prepare_chainlit(home)
         from crewmind_client.chat.app import serve  # Chainlit reads its folder and settings when it is imported.
 
-        serve(listener, llm, model, users)
+        serve(listener, llm, model, users, options.patience or PATIENCE_SECONDS)
 
 
 def _prepare_chainlit(home: Path) -> None:

@@ -6,16 +6,15 @@ from openai import AsyncAzureOpenAI, AsyncOpenAI, OpenAIError
 
 from crewmind_client import InvalidInput
 
-TIMEOUT_SECONDS = 120
-
 
 def llm_from_environment() -> AsyncOpenAI:
+    """It has no timeout of its own: the assistant bounds each wait, retries included."""
     url, key = os.environ.get("OPENAI_BASE_URL"), os.environ.get("OPENAI_API_KEY")
     if os.environ.get("AZURE_OPENAI_ENDPOINT"):
         try:
-            return AsyncAzureOpenAI(timeout=TIMEOUT_SECONDS)
+            return AsyncAzureOpenAI(timeout=None)
         except (OpenAIError, ValueError) as error:
             raise InvalidInput("Azure also needs AZURE_OPENAI_API_KEY and OPENAI_API_VERSION.") from error
     if not (url or key):
         raise InvalidInput("Set OPENAI_API_KEY, OPENAI_BASE_URL for a compatible endpoint, or AZURE_OPENAI_ENDPOINT.")
-    return AsyncOpenAI(api_key=key or "none", timeout=TIMEOUT_SECONDS)  # A local endpoint often wants no key.
+    return AsyncOpenAI(api_key=key or "none", timeout=None)  # A local endpoint often wants no key.

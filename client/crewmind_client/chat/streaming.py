@@ -1,9 +1,56 @@
-"""Tool calls, put together from the pieces in which a model streams them."""
+"""A model's reply, put together from the pieces in which it is streamed."""
 
+import asyncio
+import json
 import uuid
+from collections.abc import AsyncIterator
 from typing import Any
 
-from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
+from openai import AsyncStream
+from openai.types.chat.chat_completion_chunk import ChatCompletionChunk, ChoiceDelta, ChoiceDeltaToolCall
+
+
+class ModelFailed(Exception):
+    """Its message is fit to show, as it quotes nothing that the endpoint sent."""
+
+
+async def deltas(stream: AsyncStream[ChatCompletionChunk], patience: float) -> AsyncIterator[ChoiceDelta]:
+    """Reads the events itself, since the openai package takes a stream that is cut short for one that has ended."""
+    events, has_ended = _events(stream), False
+    while (data := await asyncio.wait_for(anext(events, None), patience)) is not None:
+        if data == b"[DONE]":
+            return
+        for choice in _chunk(data).choices or ():
+            if choice.delta:  # Azure sends empty ones.
+                yield choice.delta
+            if choice.finish_reason in ("length", "content_filter"):
+                raise ModelFailed("The model's endpoint cut the reply short.")
+            has_ended = has_ended or bool(choice.finish_reason)
+    if not has_ended:
+        raise ModelFailed("The model's reply broke off.")
+
+
+async def _events(stream: AsyncStream[ChatCompletionChunk]) -> AsyncIterator[bytes]:
+    """Their data. Comments that only keep the connection open are passed over, and so count as silence."""
+    rest = b""
+    try:
+        async for piece in stream.response.aiter_bytes():
+            *lines, rest = (rest + piece).split(b"\n")
+            for line in lines:
+                if line.startswith(b"data:") and (data := line.removeprefix(b"data:").strip()):
+                    yield data
+    except Exception as error:  # Which HTTP library raises it depends on the package's version.
+        raise ModelFailed("The model's reply broke off.") from error
+
+
+def _chunk(data: bytes) -> ChatCompletionChunk:
+    try:
+        fields = dict(json.loads(data))
+    except (ValueError, TypeError) as error:
+        raise ModelFailed("The model's endpoint sent something that is no reply.") from error
+    if fields.get("error"):
+        raise ModelFailed("The model's endpoint reported an error in mid-reply.")
+    return ChatCompletionChunk.construct(**fields)
 
 
 class ToolCalls:

@@ -35,8 +35,10 @@ class Users:
         stored = self._read().get(name, {"salt": "00", "hash": ""})  # An unknown name takes as long to refuse.
         return hmac.compare_digest(_hashed(password, stored["salt"]), stored["hash"])
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._read()
+    def stamp(self, name: str) -> str | None:
+        """It changes with each new password, and gives nothing away about it. None for an unknown name."""
+        stored = self._read().get(name)
+        return hashlib.sha256(stored["salt"].encode()).hexdigest()[:16] if stored else None
 
     def _read(self) -> dict[str, dict[str, str]]:
         try:
