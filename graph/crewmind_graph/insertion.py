@@ -10,14 +10,13 @@ from neo4j.vector import Vector
 from numpy.typing import NDArray
 
 from crewmind_graph import suspects
+from crewmind_graph.captions import caption
 from crewmind_graph.database import Row, Runner
 from crewmind_graph.gists import Gist, date_facets
 from crewmind_graph.memories import LABELS, Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER, times_as_text, token, with_times
 from crewmind_graph.scope import INDEXED_PROPERTIES, facet
 from crewmind_graph.suspects import Exposure
-
-CAPTION_LENGTH = 60
 
 
 class Passage(NamedTuple):
@@ -61,12 +60,6 @@ class Entry:
 
     def change(self, **fields: object) -> None:
         self.memory = self.memory.model_copy(update=fields)
-
-
-def caption(text: str) -> str:
-    """What Neo4j Browser shows on the node."""
-    line = " ".join(text[: 4 * CAPTION_LENGTH].split())
-    return line if len(line) <= CAPTION_LENGTH else line[: CAPTION_LENGTH - 1] + "…"
 
 
 _TIMES = (
@@ -185,7 +178,7 @@ def _node(entry: Entry) -> Row:
     if len(history) % 2 != (memory.status is not Status.ACTIVE):
         history.append(max([at, *history]))
     node = memory.properties() | {
-        "name": caption(text),
+        "name": caption(memory, text),
         "facets": facets + date_facets(entry.gist.tells_of),
         "length": len(text),
         "traits": entry.analysis.traits,

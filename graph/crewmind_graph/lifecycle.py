@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from crewmind_graph.captions import ARCHIVED, caption
 from crewmind_graph.database import Runner
-from crewmind_graph.insertion import caption
 from crewmind_graph.memories import Memory
 from crewmind_graph.queues import Queue
 
@@ -90,9 +90,9 @@ async def unwanted_patterns(runner: Runner, sources: Sequence[str]) -> set[str]:
 async def to_cold(tx: Runner, keys: Mapping[str, str]) -> list[str]:
     """Returns the memories that were still hot. Their vectors, terms and edges stay."""
     rows = await tx.run(
-        """UNWIND keys($keys) AS id MATCH (m:Memory {id: id}) WHERE m.tier = 'HOT'
-           SET m.coldKey = $keys[id], m.coldReads = 0, m.name = 'archived' REMOVE m.content, m.hotSince
-           FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.tier = 'ARCHIVE') RETURN id""",
+        f"""UNWIND keys($keys) AS id MATCH (m:Memory {{id: id}}) WHERE m.tier = 'HOT'
+            SET m.coldKey = $keys[id], m.coldReads = 0, m.name = {ARCHIVED} REMOVE m.content, m.hotSince
+            FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.tier = 'ARCHIVE') RETURN id""",
         keys=keys,
     )
     return [row["id"] for row in rows]
@@ -106,7 +106,7 @@ async def to_hot(tx: Runner, memory: Memory, text: str, at: datetime) -> bool:
         id=memory.id,
         key=memory.cold_key,
         text=text,
-        name=caption(text),
+        name=caption(memory, text),
         at=at,
     )
     return bool(rows)

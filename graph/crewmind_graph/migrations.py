@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import NamedTuple
 
-from crewmind_graph import receipt_chains, residue
+from crewmind_graph import captions, receipt_chains, residue
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.errors import SetupError
 from crewmind_graph.records import Record, project
@@ -149,6 +149,10 @@ _NOTE_RETRACTIONS = """MATCH (r:Retraction) MATCH (c:Crew {id: r.crew}) SET c.ta
 
 _QUEUE_GISTS = """MATCH (m:Memory) WHERE m.origin <> 'SUMMARY' AND m.unreadSince IS NULL
     CALL (m) { SET m.unreadSince = m.createdAt } IN TRANSACTIONS"""
+_MARK_CAPTIONS = f"""MATCH (m:Memory) WHERE NOT m.name STARTS WITH {captions.stored_caption("''")}
+    CALL (m) {{
+        SET m.name = CASE m.tier WHEN 'ARCHIVE' THEN {captions.ARCHIVED} ELSE {captions.stored_caption("m.name")} END
+    }} IN TRANSACTIONS"""
 
 _COUNT_READS = """MATCH (m:Memory) WHERE EXISTS { (m)<-[:WAS_GIVEN]-() }
     CALL (m) { MATCH (m)<-[given:WAS_GIVEN]-() WITH sum(given.times) AS reads SET m.reads = reads } IN TRANSACTIONS"""
@@ -177,6 +181,7 @@ MIGRATIONS = (
             _QUEUE_GISTS,
             _COUNT_READS,
             receipt_chains.NOTE_AGED,
+            _MARK_CAPTIONS,
         ],
     ),
 )

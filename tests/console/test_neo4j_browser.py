@@ -4,6 +4,7 @@ import html
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import neo4j
 import pytest
 from playwright.sync_api import expect
 
@@ -15,6 +16,7 @@ from tests.console.chromium import log_in_to_neo4j, new_page, run_in_neo4j
 from tests.servers import crewmind
 
 QUERIES = {name: html.unescape(query) for name, query in re.findall(r'<pre .*?id="(\w+)">(.*?)</pre>', guide(), re.S)}
+QUESTIONS = ("origins", "spread", "reach", "exposed", "suspects", "rests", "given", "readers", "contested", "produced")
 
 
 @pytest.fixture
@@ -22,14 +24,59 @@ def rows(graph, demo):
     return lambda query: graph.run(query.replace("'demo'", "$crew"), crew=demo.name)
 
 
-def test_every_query_of_the_guide_is_tested_here():
-    assert list(QUERIES) == ["origins", "spread", "reach", "exposed", "contested", "produced"]
+@pytest.fixture
+def table(rows):
+    return lambda name: [tuple(row.values()) for row in rows(QUERIES[f"{name}_table"])]
+
+
+@pytest.fixture
+def drawn(graph, demo):
+    """The nodes that a query gives Browser to draw, by their captions."""
+
+    def nodes(name):
+        query = "CYPHER 25 " + QUERIES[name].replace("'demo'", "$crew")
+        found = graph.driver.execute_query(query, {"crew": demo.name}, result_transformer_=neo4j.Result.graph)
+        return [node["name"] for node in found.nodes]
+
+    return nodes
+
+
+def test_each_question_has_a_graph_whose_captions_differ_and_a_table_of_plain_values(demo, drawn, table):
+    demo.admin.memories(subject="maria")
+    demo.admin.call("story", "omitted", id=demo.id_of(RUMOUR))  # It waits for every receipt.
+    assert list(QUERIES) == [name + form for name in QUESTIONS for form in ("", "_table")]
     assert guide().count("<pre") == len(QUERIES)
+    for name in QUESTIONS:
+        assert len(drawn(name)) > 1, name
+        cells = [item for row in table(name) for cell in row for item in (cell if isinstance(cell, list) else [cell])]
+        assert {str} <= set(map(type, cells)) <= {str, int, bool, type(None)}, name
+    assert len(set(drawn("produced"))) == 6
+    assert {"planner", "support"} <= set(drawn("reach")) & set(drawn("rests"))
+    assert ("admin", "Maria prefers email to phone calls.") in [(row[0], row[-1]) for row in table("readers")]
 
 
-def test_where_a_belief_came_from(rows):
-    found = rows(QUERIES["origins"])
-    assert sorted(row["origin"]["content"] for row in found) == [
+def test_captions_tell_like_turns_apart_in_the_archive_and_back(ada, graph):
+    session, turns = ada.converse(["The nightly build of the checkout service has passed."] * 3)
+    ada.end_session(session)
+
+    def captions():
+        found = graph.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) RETURN m.name AS name", ids=turns)
+        return [row["name"][:14] for row in found]
+
+    hot = captions()
+    assert hot == ["#1 The nightly", "#2 The nightly", "#3 The nightly"]
+    ada.call("archive", ids=turns)
+    assert captions() == ["#1 archived tu", "#2 archived tu", "#3 archived tu"]
+    ada.configure(rehydrateAfterReads=1)
+    for id in turns:
+        ada.memory(id)
+    ada.work("REHYDRATE")
+    assert captions() == hot
+
+
+def test_where_a_belief_came_from(table):
+    found = table("origins")
+    assert sorted(memory for _, memory, _ in found) == [
         *[CAUSE] * 3,
         ALERT,
         "Checkout's p95 latency, every five minutes.",
@@ -37,51 +84,47 @@ def test_where_a_belief_came_from(rows):
         "Restore the index on orders.customer_id tonight.",
         "Traces put 95% of the time in one query on orders.",
     ]
-    cited = {end["name"] for row in found for _, edge, end in row["edges"] if edge == "CITES"}
+    cited = {source for *_, sources in found for source in sources}
     assert cited == {"git:shop/migrations/0073", "postgres:slow-query-log", "metrics:checkout"}
 
 
-def test_what_an_agent_has_spread(rows):
-    assert [tuple(row.values()) for row in rows(QUERIES["spread"])] == [
+def test_what_an_agent_has_spread(table):
+    assert table("spread") == [
         ("planner", "shared", "QUARANTINED", False, DETOUR),
         ("monitor", "private", "ACTIVE", True, WATCH),
         ("support", "helpdesk", "ACTIVE", True, EXCUSE),
     ]
 
 
-def test_what_a_retraction_reached(rows):
-    found = rows(QUERIES["reach"])
-    fates = [(row["fate"][1], row["memory"]["content"]) for row in found]
-    assert fates == [("RETRACTED", RUMOUR), *(("QUARANTINED", each) for each in (DETOUR, REPEAT))]
-    assert {"planner", "support"} <= set(found[0]["readers"])
+def test_what_a_retraction_reached_and_what_rests_on_its_source(table):
+    found = table("reach")
+    assert [row[:2] for row in found] == [("RETRACTED", RUMOUR), ("QUARANTINED", DETOUR), ("QUARANTINED", REPEAT)]
+    assert {"planner", "support"} <= set(found[0][2])
+    assert table("rests") == [("https://forum.example/payflow-down", RUMOUR, "RETRACTED", found[0][2])]
 
 
-def test_what_was_exposed(rows):
-    found = [
-        (row["memory"]["content"], row["exposure"][1], row["cause"]["content"], row["stillHolds"])
-        for row in rows(QUERIES["exposed"])
+def test_what_was_given_what_was_exposed_and_what_is_still_suspect(table):
+    assert ("QUARANTINED", DETOUR) in [row[2:] for row in table("given")]
+    assert table("exposed") == [
+        ("planner", DETOUR, RUMOUR, False),
+        ("planner", SALE, RUMOUR, True),
+        ("monitor", WATCH, DETOUR, None),
+        ("support", EXCUSE, RUMOUR, None),
     ]
-    assert found == [
-        (DETOUR, "RECHECKED", RUMOUR, False),
-        (SALE, "RECHECKED", RUMOUR, True),
-        (WATCH, "EXPOSED_TO", DETOUR, None),
-        (EXCUSE, "EXPOSED_TO", RUMOUR, None),
-    ]
+    assert [row[:3] for row in table("suspects")] == [("monitor", WATCH, [DETOUR]), ("support", EXCUSE, [RUMOUR])]
 
 
-def test_what_is_contested(rows):
-    found = rows(QUERIES["contested"])
-    assert [(row["author"]["name"], row["newer"]["content"], row["older"]["content"]) for row in found] == [
-        ("planner", ESTIMATE, OLD_ESTIMATE),  # Its private echo, which only Browser shows.
-        ("dba", ESTIMATE, OLD_ESTIMATE),
+def test_what_is_contested(table):
+    assert table("contested") == [
+        ("planner", ESTIMATE, "planner", OLD_ESTIMATE),  # Its private echo, which only Browser shows.
+        ("dba", ESTIMATE, "planner", OLD_ESTIMATE),
     ]
 
 
-def test_what_a_session_produced(rows):
-    found = rows(QUERIES["produced"])
-    made = [(row["origin"], row["tier"]) for row in found]
-    assert made == [*[("WRITTEN", "ARCHIVE")] * 3, ("WRITTEN", "HOT"), ("SUMMARY", "ARCHIVE")]
-    assert found[3]["memory"]["content"] == "Maria prefers email to phone calls."
+def test_what_a_session_produced(table):
+    found = table("produced")
+    assert [row[:2] for row in found] == [*[("WRITTEN", "ARCHIVE")] * 3, ("WRITTEN", "HOT"), ("SUMMARY", "ARCHIVE")]
+    assert found[3][2] == "Maria prefers email to phone calls."
 
 
 def test_the_query_in_the_docs(rows):
@@ -141,7 +184,7 @@ def test_browser_opens_with_the_guide_and_draws_a_lineage(browser, demo, server,
     log_in_to_neo4j(page, opened, password)
     run_in_neo4j(page)
     expect(page.get_by_text("Where did this belief come from?")).to_be_visible()
-    page.locator("pre.runnable").click()
+    page.locator("pre.runnable").first.click()
     editor = page.locator("#monaco-main-editor")
     expect(editor).to_contain_text("CONCURRENTLY")
     editor.click()
@@ -163,6 +206,11 @@ def test_browser_opens_with_the_guide_and_draws_a_lineage(browser, demo, server,
     assert fills.count("#FBD9EC") == 2  # The suspects.
     edges = page.get_by_test_id("frame").first.locator("g.relationship path.b-outline")
     assert sorted(edge.get_attribute("fill") for edge in edges.all()) == ["#B3327F"] * 2 + ["#E3A5C9"] * 2
+
+    editor.click()
+    page.keyboard.insert_text(" ".join(QUERIES["reach"].replace("'demo'", f"'{demo.name}'").split()))
+    run_in_neo4j(page)
+    expect(nodes.filter(has_text="planner")).to_have_count(1)
     expect(page.get_by_text("DatabaseNotFoundError")).to_have_count(0)
     page.context.close()
     assert answered - {None} == {"127.0.0.1"}
