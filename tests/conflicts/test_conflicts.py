@@ -1,5 +1,7 @@
 """Flagging contradictions."""
 
+import multiprocessing
+
 from tests.api import ids, refused
 
 OLD, NEW = "The rate limit is 100 requests a minute.", "The rate limit is 500 requests a minute."
@@ -89,3 +91,22 @@ def test_the_backlog_waits_for_a_server_that_can_run_the_model(ada, start_server
     assert "cannot be run" in run["error"]
     ada.work("DETECT_CONFLICTS")
     assert conflicts(ada, old) == [new]
+
+
+def test_a_model_process_that_dies_is_replaced_and_no_memory_goes_unchecked(ada):
+    def model_processes():
+        return {each for each in multiprocessing.active_children() if each.name.startswith("SpawnProcess")}
+
+    old = ada.write(OLD)
+    ada.recall("limit", effort="HIGH")
+    killed = model_processes()
+    for process in killed:
+        process.kill()
+    new = ada.write(NEW)
+    assert {old, new} == set(ids(ada.recall("limit")))
+    ada.call("runWorkers", "error", names=["DETECT_CONFLICTS"])  # This one may be the first to find it dead.
+    ada.work("DETECT_CONFLICTS")
+    assert conflicts(ada, old) == [new]
+    assert ada.call("memories", "uncheckedCount") == {"uncheckedCount": 0}
+    assert killed
+    assert model_processes() - killed

@@ -23,8 +23,10 @@ def test_memories_go_by_the_date_shown_and_back_returns_to_the_same_place(visit,
     chosen = page.get_by_role("link", name="Log of 2026-01-09.")
     chosen.scroll_into_view_if_needed()
     place = page.evaluate("() => scrollY")
+    page.clock.install()
     chosen.click()
     expect(page.get_by_role("region", name="Content")).to_be_visible()
+    page.clock.fast_forward("30:00")
     page.go_back()
     expect(chosen).to_be_in_viewport()
     assert page.evaluate("() => scrollY") == place > 0

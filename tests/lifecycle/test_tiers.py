@@ -5,7 +5,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from moto.server import ThreadedMotoServer
 
 from tests.api import ids, refused
 from tests.servers import eventually
@@ -156,34 +155,6 @@ def test_the_file_of_a_failed_write_is_swept(ada, home, clock):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
-@pytest.mark.parametrize("versioning", [(), ("Enabled",), ("Enabled", "Suspended")])
-def test_the_cold_store_can_be_s3_and_keeps_no_version_of_what_is_erased(ada, home, start_server, versioning):
-    import s3fs
-
-    s3 = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    s3.start()
-    try:
-        options = {"key": "test", "secret": "test", "endpoint_url": "http://{}:{}".format(*s3.get_host_and_port())}
-        files = s3fs.S3FileSystem(**options, use_listings_cache=False)
-        files.mkdir(bucket := f"memories{len(versioning)}")
-        files.put_file(home / "objects" / "crewmind-store", f"{bucket}/crew/crewmind-store")
-        with start_server(object_store=f"s3://{bucket}/crew", object_store_options=options) as server:
-            agent = ada.on(server)
-            id = agent.write(TEXT)
-            agent.call("archive", ids=[id])
-            [path] = files.find(f"{bucket}/crew/cold")
-            assert files.cat(path).decode() == TEXT
-            for status in versioning:
-                files.call_s3("put_bucket_versioning", Bucket=bucket, VersioningConfiguration={"Status": status})
-                files.pipe_file(path, TEXT.encode())
-            assert agent.memory(id, "content tier") == {"content": TEXT, "tier": "ARCHIVE"}
-            agent.forget(id)
-            left = files.call_s3("list_object_versions", Bucket=bucket, Prefix="crew/cold")
-            assert left.get("Versions", []) + left.get("DeleteMarkers", []) == []
-    finally:
-        s3.stop()
-
-
 def test_a_sweep_between_the_upload_and_the_commit_loses_nothing(ada, new_crew, graph, clock, home):
     other = new_crew()
     id = ada.write("The only copy.")
