@@ -87,7 +87,7 @@ export function Coverage({ of, family, planned }: { of: Covered; family?: Relati
 /** A dry run's lists, one at a time and only on request, since each page makes the dry run again. */
 export function PlannedLists({ of, list }: { of: Covered; list: (part: Part) => ReactNode }) {
   const [chosen, choose] = useState<Part>();
-  const parts = [{ part: "RETRACTED", name: "Retracted", count: of.retractedCount } as const, ...ringsOf(of)];
+  const parts = [{ part: "RETRACTED", name: "Taken back", count: of.retractedCount } as const, ...ringsOf(of)];
   const shown = parts.find(({ part }) => part === chosen);
   return (
     <>
