@@ -176,8 +176,10 @@ def test_what_is_changed_or_deleted_leaves_every_prompt_and_the_rest_of_its_turn
     replying(model, facts, "Tea it is. Enjoy Rome!")
     say("I drink tea. I live in Rome. My cat is Miso.")
     drink, town = ids(ada.memories(kinds=["SEMANTIC"]))
-    replying(model, [call("update_memory", id=drink, content="Dana drinks coffee.")])
-    say("Make that coffee.")
+    for new in ("cocoa", "coffee"):
+        replying(model, [call("update_memory", id=drink, content=f"Dana drinks {new}.")])
+        say(f"Make that {new}.")
+        drink = json.loads(model.requests[-1]["messages"][-1]["content"])["id"]
     replying(model, [call("delete_memory", id=town, reason="A mistake.")])
     say("That town was wrong.")
     for thread in ("thread", "another"):
@@ -185,7 +187,7 @@ def test_what_is_changed_or_deleted_leaves_every_prompt_and_the_rest_of_its_turn
         system, *turns = (each.lower() for each in contents(model.requests[-1]["messages"]))
         lines = [line for line in (*system.splitlines(), *turns) if "(retracted " not in line]  # That one warns of it.
         words = set(re.findall(r"\w+", " ".join(lines)))
-        assert words & {"tea", "coffee", "rome", "miso"} == {"coffee", "miso"}, "\n".join(lines)
+        assert words & {"tea", "cocoa", "coffee", "rome", "miso"} == {"coffee", "miso"}, "\n".join(lines)
 
 
 def test_the_model_cannot_publish_what_a_user_says(say, bob, model):

@@ -125,8 +125,14 @@ async def _telling(client: AsyncClient, id: str) -> _Telling:
 async def _strike_out(host: Binding, old: _Telling, notice: str) -> None:
     """Takes a fact out of prompts, with new versions of the turns that say it. Their old ones stay as history."""
     since = min(memory.created_at for memory in (*old.versions, *old.turns))
-    own = {version.id for version in old.versions}
-    turns = [turn for turn in old.turns if turn.status == "ACTIVE" and turn.id not in {*own, *host.derived_from}]
+    spared = {*host.derived_from, *(version.id for version in old.versions)}
+    turns = []
+    for turn in old.turns:
+        was_struck_out = (CHANGED in turn.content or WITHDRAWN in turn.content) and not mentions(
+            turn.content, old.words
+        )
+        if turn.status == "ACTIVE" and turn.id not in spared and not was_struck_out:
+            turns.append(turn)
     for memory in await _all_about(host.client._aside(), ["ACTIVE"]):
         if memory.speaker == ASSISTANT and memory.created_at > since and mentions(memory.content, old.words):
             turns.append(memory)
