@@ -54,13 +54,20 @@ def photograph_console(browser, admin):
     settle(page)
     save(page, "console-retraction.png")
 
+    page = new_page(browser, **SCREEN)
+    admin.add_agent("billing").write("Maria asked for a refund of the delivery fee.", subject="maria")
+    sign_in(page, f"{admin.server.url}/subjects/about?name=maria", admin.key)
+    page.get_by_role("button", name="Show private text").click()
+    expect(page.get_by_role("link", name="refund of the delivery fee")).to_be_visible()
+    save(page, "console-subject.png")
+
 
 def photograph_neo4j_browser(browser, home):
     address = re.search(r"http\S+", crewmind("browser", "--home", home.folder, "--no-open").stdout)[0]
     page = new_page(browser, **SCREEN)
     log_in_to_neo4j(page, address, read_secret(home.neo4j / "password"))
     run_in_neo4j(page)
-    page.locator("pre.runnable").click()
+    page.locator("pre.runnable").first.click()
     expect(page.locator("#monaco-main-editor")).to_contain_text("CONCURRENTLY")
     run_in_neo4j(page)
     frame = page.get_by_test_id("frame").first
