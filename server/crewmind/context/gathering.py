@@ -103,7 +103,7 @@ class Gatherer:
     async def _neighbours(self, search: Search, hits: Sequence[Hit], shown: set[str]) -> dict[str, list[Memory]]:
         """The turns next to those that may be half of a question and its answer, if they too may be recalled."""
         ids = [hit.memory.id for hit in hits if may_need_neighbour(hit)]
-        near = await search.retriever.adjacent(search.selection, ids) if ids else {}
+        near = await search.probe.retriever.adjacent(search.selection, ids) if ids else {}
         unread = list({id for own in near.values() for id in own} - shown - {hit.memory.id for hit in hits})
         read = [hit for _, hit in await self.hit_reader.read(search.selection, unread, len(unread))]
         allowed = {hit.memory.id: _with_text(hit) for hit in (*hits, *read) if hit.text}

@@ -1,8 +1,8 @@
-"""One pass of recall: candidates from both indexes, expansion through the graph, and ranking."""
+"""One pass of recall: a pool of candidates is ranked, and the best are fetched and settled."""
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 
@@ -12,12 +12,13 @@ from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.recall import evidence, ranking
 from crewmind.recall.currency import settled
-from crewmind.recall.evidence import Candidate, Links, Question, Statistics
+from crewmind.recall.evidence import Question, Statistics
 from crewmind.recall.hits import Hit, HitReader
+from crewmind.recall.pool import Pool, Probe
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded
 from crewmind.recall.resident.cache import Lease, Residents
-from crewmind.recall.retriever import GraphRetriever, Match, Retriever, Wanted
+from crewmind.recall.retriever import GraphRetriever, Retriever
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph.database import Database
@@ -35,54 +36,49 @@ SPARE = 4
 """Offered to the database beyond those that are wanted, since an original and its promoted copy make one hit."""
 MOST_CUED = 6
 MOST_REPEATS = 200
-CUE_WEIGHT = 0.5
 SETTLED_AT_ONCE = 4_000
 """Characters that take too little time to be worth a hop to a thread."""
 
 
 @dataclass(frozen=True)
 class Search:
-    """A query that has been read, counted and embedded, ready to be run at any depth."""
+    """Ready to be run at any depth."""
 
     searcher: "Searcher"
-    retriever: Retriever
+    probe: Probe
     lease: Lease | None
     selection: Selection
-    question: Question
-    statistics: Statistics
-    vector: Query
     expand: bool = True
     check: KeyCheck | None = None
     """For a caller that is only presumed."""
     settles: bool = True
     """Otherwise its hits come unmarked, and with some to spare, for the caller to settle among others."""
 
-    @cached_property
-    def _term_weights(self) -> dict[str, float]:
-        size, frequencies = self.statistics
-        return {term: evidence.term_weight(frequency, size) for term, frequency in frequencies.items() if frequency}
+    @property
+    def question(self) -> Question:
+        return self.probe.question
 
     @cached_property
     def term_shares(self) -> dict[str, float]:
-        total = sum(self._term_weights.values())
-        return {term: weight / total for term, weight in self._term_weights.items()}
+        total = sum(self.probe.term_weights.values())
+        return {term: weight / total for term, weight in self.probe.term_weights.items()}
 
     def only(self, kinds: Sequence[str]) -> "Search":
         wanted = self.selection.filter.kinds
         filter = replace(self.selection.filter, kinds=[kind for kind in kinds if wanted is None or kind in wanted])
         return replace(self, selection=replace(self.selection, filter=filter))
 
-    async def run(self, limit: int, depth: int = ranking.DEPTH) -> tuple["Pool", list[Hit]]:
+    async def run(self, limit: int, depth: int = ranking.DEPTH) -> tuple[Pool, list[Hit]]:
         """Goes deeper until the limit is filled: passages, repeats and history can all crowd the index's top k."""
         depth = max(depth, limit)
         while True:
-            pool = await self._gather(depth)
+            pool = await self.probe.gather(self.selection, depth, self.expand)
             hits = await self.choose(pool, limit)
             if len(hits) >= limit or pool.exhausted or depth >= DEEPEST:
                 return pool, hits
             depth *= 4
 
-    async def choose(self, pool: "Pool", limit: int) -> list[Hit]:
+    async def choose(self, pool: Pool, limit: int) -> list[Hit]:
         with self.searcher.telemetry.stage("rank"):
             ranked = self._rank(pool)
         with self.searcher.telemetry.stage("fetch"):
@@ -97,36 +93,9 @@ class Search:
                 return settled(self.question, hits, linked, now)
             return await asyncio.to_thread(settled, self.question, hits, linked, now)
 
-    async def _gather(self, depth: int) -> "Pool":
-        question, stage = self.question, self.searcher.telemetry.stage
-        wanted = Wanted(self.vector, dict.fromkeys(question.cues, CUE_WEIGHT) | self._term_weights, question.periods)
-        with stage("candidates"):
-            matches, exhausted = await self.retriever.candidates(self.selection, wanted, depth)
-            self._add(pool := Pool(exhausted), matches)
-        if self.expand and pool.candidates:
-            with stage("seeds"):
-                seeds = ranking.seeds(question, list(pool.candidates.values()), self.statistics)
-            with stage("expand"):
-                matches, pool.links = await self.retriever.expand(
-                    self.selection, self.vector, seeds, question.entities, pool.candidates
-                )
-                self._add(pool, matches)
-        return pool
-
-    def _add(self, pool: "Pool", matches: Sequence[Match]) -> None:
-        """A memory has the terms of all its passages that were found, and the similarity of the nearest."""
-        calibrate = self.searcher.analyser.embedder.calibrate
-        for passage, cosine in sorted(matches, key=_nearest_first):
-            into = pool.summaries if passage.is_summary else pool.candidates
-            found = Candidate(passage.id, calibrate(cosine), *passage[2:])
-            if known := into.get(found.id):
-                nearest = found if found.similarity > known.similarity else known
-                found = nearest._replace(terms=f"{known.terms} {found.terms}")
-            into[found.id] = found
-
-    def _rank(self, pool: "Pool") -> list[Ranked]:
+    def _rank(self, pool: Pool) -> list[Ranked]:
         """A summary ranks below every turn of its session that was found, so it never takes a source's place."""
-        question, statistics, candidates = self.question, self.statistics, list(pool.candidates.values())
+        question, statistics, candidates = self.question, self.probe.statistics, list(pool.candidates.values())
         ranked = ranking.rank(question, candidates, statistics, pool.links, len(candidates))
         if not pool.summaries:
             return ranked
@@ -138,7 +107,7 @@ class Search:
                 ranked.append(summary.rescored(min(summary.score, ceiling), "summary"))
         return sorted(ranked, key=lambda each: -each.score)
 
-    async def _fetch(self, pool: "Pool", ranked: Sequence[Ranked], limit: int) -> list[Hit]:
+    async def _fetch(self, pool: Pool, ranked: Sequence[Ranked], limit: int) -> list[Hit]:
         """The best so many that say different things, and those that may tell of a change to what is asked for."""
         cued = self._cued(pool, ranked[limit:])
         in_order = list({each.id: each for each in (*cued, *ranked)}.values()) if cued else ranked
@@ -155,28 +124,10 @@ class Search:
                 return hits
             wanted *= 2
 
-    def _cued(self, pool: "Pool", ranked: Sequence[Ranked]) -> list[Ranked]:
+    def _cued(self, pool: Pool, ranked: Sequence[Ranked]) -> list[Ranked]:
         cues = self.question.cues
         own_words = (each for each in ranked if cues and not is_program(pool[each.id].role))
         return [each for each in own_words if any(cue in pool[each.id].terms for cue in cues)][:MOST_CUED]
-
-
-@dataclass
-class Pool:
-    exhausted: bool
-    """A deeper search would find nothing more."""
-    candidates: dict[str, Candidate] = field(default_factory=dict)
-    summaries: dict[str, Candidate] = field(default_factory=dict)
-    links: Links | None = None
-
-    def __getitem__(self, id: str) -> Candidate:
-        return self.candidates.get(id) or self.summaries[id]
-
-
-def _nearest_first(match: Match) -> tuple[float, float, int, str]:
-    """Ties are ranked in the pool's order, which must not depend on the retriever."""
-    passage = match.passage
-    return -match.cosine, passage.occurred_at, passage.position or 0, passage.id
 
 
 def _discounted(hit: Hit) -> Hit:
@@ -219,7 +170,8 @@ class Searcher:
         else:
             statistics, vector = await asyncio.gather(counting, self._embed(text))
         check = KeyCheck(caller.key_hash) if caller and caller.is_presumed else None
-        return Search(self, retriever, lease, selection, question, statistics, vector, expand, check)
+        probe = Probe(retriever, question, statistics, vector, self.analyser.embedder.calibrate, self.telemetry.stage)
+        return Search(self, probe, lease, selection, expand, check)
 
     async def _count(self, retriever: Retriever, selection: Selection, question: Question) -> Statistics:
         with self.telemetry.stage("count"):

@@ -21,8 +21,9 @@ from crewmind.policy.space_settings import settings_of
 from crewmind.recall import ranking
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.hits import Hit
+from crewmind.recall.pool import Pool
 from crewmind.recall.resident.cache import Residents
-from crewmind.recall.search import Pool, Search, Searcher
+from crewmind.recall.search import Search, Searcher
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import search as queries
@@ -163,7 +164,7 @@ class Recalls:
             search.run(1),
             self.passage_cache.read(self.database, ["none"]),
             queries.hits(self.database, selection, ["none"], 1),
-            search.retriever.expand(selection, search.vector, ["none"], [], ()),
+            search.probe.retriever.expand(selection, search.probe.vector, ["none"], [], ()),
         )
 
     async def _read_cold(self, pool: Pool, hits: Sequence[Hit]) -> None:
@@ -194,7 +195,9 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
     conflicted = sum(w * hit.is_in_dispute for w, hit in zip(weights, leading, strict=True)) / total
     judged = [(hit.ranked, hit.candidate) for hit in hits]
     reads = search.searcher.analyser.embedder.reads(search.question.text)
-    return confidence(search.question, search.statistics, judged, min(reliability, 1.0), min(conflicted, 1.0), reads)
+    return confidence(
+        search.question, search.probe.statistics, judged, min(reliability, 1.0), min(conflicted, 1.0), reads
+    )
 
 
 def _reliability(hit: Hit) -> float:

@@ -1,0 +1,76 @@
+"""Gathers the candidates for one question: from each arm of a retriever, and then through the graph."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from crewmind.recall import ranking
+from crewmind.recall.evidence import Candidate, Links, Question, Statistics, term_weight
+from crewmind.recall.retriever import Match, Retriever, Wanted
+from crewmind_graph.scope import Selection
+from crewmind_graph.search import Query
+
+CUE_WEIGHT = 0.5
+
+
+@dataclass
+class Pool:
+    exhausted: bool
+    """A deeper search would find nothing more."""
+    candidates: dict[str, Candidate] = field(default_factory=dict)
+    summaries: dict[str, Candidate] = field(default_factory=dict)
+    links: Links | None = None
+
+    def __getitem__(self, id: str) -> Candidate:
+        return self.candidates.get(id) or self.summaries[id]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A question that has been read, counted and embedded."""
+
+    retriever: Retriever
+    question: Question
+    statistics: Statistics
+    vector: Query
+    calibrate: Callable[[float], float]
+    stage: Callable[[str], AbstractContextManager[object]] = nullcontext
+
+    @cached_property
+    def term_weights(self) -> Mapping[str, float]:
+        size, frequencies = self.statistics
+        return {term: term_weight(frequency, size) for term, frequency in frequencies.items() if frequency}
+
+    async def gather(self, selection: Selection, depth: int, expand: bool) -> Pool:
+        question = self.question
+        wanted = Wanted(
+            self.vector, {**dict.fromkeys(question.cues, CUE_WEIGHT), **self.term_weights}, question.periods
+        )
+        with self.stage("candidates"):
+            matches, exhausted = await self.retriever.candidates(selection, wanted, depth)
+            self._add(pool := Pool(exhausted), matches)
+        if expand and pool.candidates:
+            with self.stage("seeds"):
+                seeds = ranking.seeds(question, list(pool.candidates.values()), self.statistics)
+            with self.stage("expand"):
+                matches, pool.links = await self.retriever.expand(
+                    selection, self.vector, seeds, question.entities, pool.candidates
+                )
+                self._add(pool, matches)
+        return pool
+
+    def _add(self, pool: Pool, matches: Sequence[Match]) -> None:
+        """A memory has the terms of all its passages that were found, and the similarity of the nearest."""
+        for passage, cosine in sorted(matches, key=_nearest_first):
+            into = pool.summaries if passage.is_summary else pool.candidates
+            if known := into.get(passage.id):
+                into[passage.id] = known._replace(terms=f"{known.terms} {passage.terms}")
+            else:
+                into[passage.id] = Candidate(passage.id, self.calibrate(cosine), *passage[2:])
+
+
+def _nearest_first(match: Match) -> tuple[float, float, int, str]:
+    """Ties are ranked in the pool's order, which must not depend on the retriever."""
+    passage = match.passage
+    return -match.cosine, passage.occurred_at, passage.position or 0, passage.id
