@@ -1,38 +1,31 @@
-"""One readable scope held in memory, answering exactly what the server asks of Neo4j."""
+"""One readable scope in a resident index, searched by the server's own code with no database."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-
-import numpy as np
+from itertools import islice
 
 from benchmarks.datasets import Turn
 from crewmind.nlp.models.embedder import Embedder
-from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import traits
+from crewmind.policy.gists import gist_of
 from crewmind.recall import ranking
-from crewmind.recall.evidence import (
-    FEW_MENTIONS,
-    MAX_FREQUENCY,
-    MAX_MENTIONS,
-    MAX_SIZE,
-    Candidate,
-    Links,
-    Mention,
-    Question,
-    Statistics,
-    focus,
-    read_question,
-    term_weight,
-)
-from crewmind_graph.gists import date_facets
-from crewmind_graph.speakers import is_program, role_of
+from crewmind.recall.evidence import Candidate, Links, Question, Statistics, focus, read_question
+from crewmind.recall.pool import Probe
+from crewmind.recall.resident.retriever import ResidentRetriever
+from crewmind.recall.resident.shard import Shard
+from crewmind_graph.indexed import Indexed
+from crewmind_graph.insertion import Analysis, Entry, Passage
+from crewmind_graph.memories import Kind, Memory
+from crewmind_graph.scope import Scope, Selection
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
+_EVERYTHING = Selection(Scope(("space",), None, NOW))
 
 
 @dataclass(frozen=True)
@@ -47,99 +40,45 @@ class Pool:
 
 class Store:
     def __init__(self, turns: Sequence[Turn], embedder: Embedder, derivations: Sequence[tuple[str, str]] = ()) -> None:
-        self._embedder = embedder
-        self._derivations = derivations
-        self._memories: dict[str, Candidate] = {}
-        self._sessions: dict[str, list[str]] = defaultdict(list)
-        self._entities: dict[str, list[str]] = {}
-        self._mentioned_in: dict[str, list[str]] = defaultdict(list)
-        self._passages: dict[str, range] = {}
-        self._owners: list[str] = []
-        self._dates: dict[str, set[str]] = {}
-        texts: list[str] = []
-        for turn in turns:
-            self._add(turn)
-            own = passages(turn.content)
-            self._passages[turn.id] = range(len(texts), len(texts) + len(own))
-            self._owners += [turn.id] * len(own)
-            texts += own
-        self._vectors = embedder.encode(texts, query=False)
-        self._terms = [" ".join(terms(text)) for text in texts]
-        self._postings: dict[str, list[int]] = defaultdict(list)
-        for passage, joined in enumerate(self._terms):
-            for term in set(joined.split()):
-                self._postings[term].append(passage)
+        self._embedder, shard = embedder, Shard(embedder.dimensions)
+        self._retriever = ResidentRetriever([shard])
+        pieces = [passages(turn.content) for turn in turns]
+        vectors = iter(embedder.encode([piece for own in pieces for piece in own], query=False))
+        positions, parents = Counter[str | None](), dict[str, list[str]]()
+        for child, parent in derivations:
+            parents.setdefault(child, []).append(parent)
+        for turn, own in zip(turns, pieces, strict=True):
+            memory = _memory(turn, positions[turn.session] if turn.session else None)
+            positions[turn.session] += 1
+            found = list(map(Passage, (" ".join(terms(piece)) for piece in own), islice(vectors, len(own))))
+            analysis = Analysis(
+                found, {entity_key(name): name for name in entities(turn.content)}, traits(turn.content)
+            )
+            edges: dict[str, dict[str, bool | str]] = {id: {} for id in parents.get(turn.id, ())}
+            shard.put(Indexed.of(Entry(memory, analysis, edges, gist=gist_of(memory, turn.content))))
 
     def pool(self, text: str, expand: bool = True, focused: bool = True) -> Pool:
-        question = read_question(text, NOW)
-        frequencies = {term: min(len(self._postings.get(term, ())), MAX_FREQUENCY) for term in question.terms}
-        statistics = Statistics(min(len(self._terms), MAX_SIZE), frequencies)
-        vector = self._embedder.encode([focus(question, statistics) if focused else text], query=True)[0]
-        cosines = self._vectors @ vector
-        matches = np.zeros(len(cosines))
-        for term, frequency in frequencies.items():
-            matches[self._postings.get(term, [])] += term_weight(frequency, statistics.size)
-        nearest = np.argsort(-cosines, kind="stable")[: ranking.DEPTH]
-        matching = [passage for passage in np.argsort(-matches, kind="stable")[: ranking.DEPTH] if matches[passage]]
-        dates = set(date_facets(question.periods))
-        dated = [self._passages[id][0] for id, own in self._dates.items() if own & dates]
-        dated = sorted(dated, key=lambda passage: -cosines[passage])[: ranking.DEPTH]
-        retrieved = dict.fromkeys(map(int, [*nearest, *matching, *dated]))
+        return asyncio.run(self._pool(read_question(text, NOW), expand, focused))
 
-        def described(memories: Iterable[str]) -> list[Candidate]:
-            found = []
-            for memory in dict.fromkeys(memories):
-                own = self._passages[memory]
-                shown = [passage for passage in own if passage in retrieved] or [own[0]]
-                similarity = self._embedder.calibrate(float(max(cosines[passage] for passage in shown)))
-                joined = " ".join(self._terms[passage] for passage in shown)
-                found.append(self._memories[memory]._replace(similarity=similarity, terms=joined))
-            return found
+    async def _pool(self, question: Question, expand: bool, focused: bool) -> Pool:
+        statistics = await self._retriever.statistics(_EVERYTHING, question.terms)
+        [vector] = self._embedder.encode([focus(question, statistics) if focused else question.text], query=True)
+        probe = Probe(self._retriever, question, statistics, vector, self._embedder.calibrate)
+        found = await probe.gather(_EVERYTHING, ranking.DEPTH, expand)
+        return Pool(question, list(found.candidates.values()), statistics, found.links)
 
-        direct = [self._owners[passage] for passage in retrieved]
-        if not expand:
-            return Pool(question, described(direct), statistics, None)
-        chosen = ranking.seeds(question, described(direct), statistics)
-        links = self._links(question, chosen)
-        reached = [
-            *(neighbour for seed in chosen for neighbour in self._neighbours(seed)),
-            *(memory for pair in links.derivations for memory in pair),
-            *(mention.memory for mention in links.mentions),
-        ]
-        return Pool(question, described([*direct, *reached]), statistics, links)
 
-    def _add(self, turn: Turn) -> None:
-        position = None
-        if turn.session is not None:
-            position = len(self._sessions[turn.session])
-            self._sessions[turn.session].append(turn.id)
-        occurred_at = (turn.occurred_at or NOW).timestamp()
-        role = role_of(None, turn.speaker)
-        told = told_periods(turn.content, turn.occurred_at or NOW) if not is_program(role) else []
-        form = len(turn.content), traits(turn.content), turn.speaker, turn.session, position, occurred_at, role
-        self._memories[turn.id] = Candidate(
-            turn.id, 0.0, "", *form, [time.timestamp() for each in told for time in each]
-        )
-        self._dates[turn.id] = set(date_facets((start.timestamp(), end.timestamp()) for start, end in told))
-        self._entities[turn.id] = [entity_key(name) for name in entities(turn.content)]
-        for entity in self._entities[turn.id]:
-            self._mentioned_in[entity].append(turn.id)
-
-    def _neighbours(self, memory: str) -> list[str]:
-        session, position = self._memories[memory].session, self._memories[memory].position
-        if session is None or position is None:
-            return []
-        return self._sessions[session][max(0, position - 2) : position + 3]
-
-    def _links(self, question: Question, seeds: list[str]) -> Links:
-        asked: list[tuple[str, str | None]] = [(entity, None) for entity in question.entities]
-        for seed in seeds[: ranking.ENTITY_SEEDS]:
-            asked += [(entity, seed) for entity in self._entities[seed] if entity not in question.entities]
-        mentions = [
-            Mention(entity, memory, self._entities[memory][0] == entity, len(memories), seed)
-            for entity, seed in asked
-            if len(memories := self._mentioned_in.get(entity, [])) <= MAX_MENTIONS
-            for memory in memories
-            if memory != seed and (len(memories) <= FEW_MENTIONS or self._entities[memory][0] == entity)
-        ]
-        return Links([pair for pair in self._derivations if pair[0] in seeds or pair[1] in seeds], mentions)
+def _memory(turn: Turn, position: int | None) -> Memory:
+    return Memory(
+        id=turn.id,
+        crew="crew",
+        space="space",
+        author="author",
+        content=turn.content,
+        kind=Kind.WORKING if turn.session else Kind.SEMANTIC,
+        occurred_at=turn.occurred_at or NOW,
+        created_at=NOW,
+        session=turn.session or "",
+        position=position,
+        speaker=turn.speaker,
+    )
