@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks import datasets
 from benchmarks.tuning import calibration, ranker, variants
+from benchmarks.tuning.chains import HOPS, chains, untitled
 from benchmarks.tuning.fixtures import fixtures
 from benchmarks.tuning.trials import FOLDS, Trial, recall, trials
 from benchmarks.tuning.vectors import CachedEmbedder
@@ -19,6 +20,7 @@ from crewmind.recall.signals import SIGNALS
 
 Rows = Iterator[Sequence[object]]
 
+_COLUMNS = ("LoCoMo @10", "LoCoMo @1", "2Wiki @5", "No titles @5", "Chains @5", "Fixtures @1")
 _TWO_ARMS = ("similarity", "bm25")
 _ROLE_WEIGHTS = [(own, reply) for own in (0, 0.2, 0.4, 0.6, 0.8, 1) for reply in (0, 0.5, 1, 1.5, 2)]
 
@@ -30,12 +32,14 @@ class Study:
         self._conversations, self._documents = datasets.locomo(data), datasets.multihop(data)
 
     @cached_property
-    def _sets(self) -> tuple[list[Trial], list[Trial], list[Trial]]:
+    def _sets(self) -> list[list[Trial]]:
         return self._trials()
 
     @cached_property
     def _all(self) -> list[Trial]:
-        return [trial for each in self._sets for trial in each]
+        """Not the chains: their questions are bags of words, and would teach it to ignore meaning."""
+        conversations, documents, bare, _, small = self._sets
+        return [*conversations, *documents, *bare, *small]
 
     @cached_property
     def _held_out(self) -> list[Column]:
@@ -52,7 +56,7 @@ class Study:
         return dict(zip(calibration.NAMES, calibration.fit(self._cases).round(3).tolist(), strict=True))
 
     def quality(self) -> Rows:
-        conversations, documents, small = self._sets
+        conversations, documents, bare, chained, small = self._sets
         shipped = [ranking.fitted_weights()] * FOLDS
         yield "Set", "Queries", "Held out", "Shipped weights", "Candidates", "ms to seed and rank"
         for name, chosen in (
@@ -62,6 +66,9 @@ class Study:
                 for fold, corpus in enumerate(self._conversations)
             ),
             ("2Wiki, recall@5", documents),
+            ("2Wiki without titles, recall@5", bare),
+            ("Chains, recall@5", chained),
+            *((f"- of {n}", [each for each in chained if each.query.category == n]) for n in sorted(set(HOPS))),
             ("Fixtures, recall@1", small),
         ):
             size = round(np.mean([len(trial.pool.candidates) for trial in chosen]))
@@ -75,7 +82,7 @@ class Study:
             )
 
     def ablation(self) -> Rows:
-        yield "Ranker", "LoCoMo @10", "LoCoMo @1", "2Wiki @5", "Fixtures @1"
+        yield "Ranker", *_COLUMNS
         yield "Everything", *_figures(self._sets, self._held_out)
         for part in dict.fromkeys(signal.part for signal in SIGNALS if signal.part != "derivation"):
             without = [signal.name for signal in SIGNALS if signal.part == part]
@@ -88,7 +95,7 @@ class Study:
         yield "Similarity alone", *_figures(unexpanded, _only(["similarity"]))
 
     def signals(self) -> Rows:
-        yield "Without", "LoCoMo @10", "LoCoMo @1", "2Wiki @5", "Fixtures @1"
+        yield "Without", *_COLUMNS
         for signal in SIGNALS:
             yield f"`{signal.name}`", *_figures(self._sets, ranker.held_out(self._all, [signal.name]))
 
@@ -162,12 +169,13 @@ class Study:
             latency = 1000 * (asked - started) / len(sample.queries)
             yield name, recall(run, self._held_out), recall(run, _only(["similarity"])), latency, speed
 
-    def _trials(self, expand: bool = True, focused: bool = True) -> tuple[list[Trial], list[Trial], list[Trial]]:
-        return (
+    def _trials(self, expand: bool = True, focused: bool = True) -> list[list[Trial]]:
+        documents = (self._documents, untitled(self._documents), chains(self._documents))
+        return [
             trials(self._conversations, self._embedder, 10, expand, focused),
-            trials([self._documents], self._embedder, 5, expand, focused),
+            *(trials([corpus], self._embedder, 5, expand, focused) for corpus in documents),
             trials(fixtures(), self._embedder, 1, expand, focused),
-        )
+        ]
 
 
 def _figures(sets: Sequence[Sequence[Trial]], weights: Sequence[Column]) -> list[float]:
