@@ -14,6 +14,8 @@ from crewmind.recall.signals import EVIDENCE, SIGNALS
 FLOORS = {"derivation": 1.5, "named_entity": 0.2, "linked_entity": 0.2, "identifiers": 0.8, "standalone": 0.3}
 # Only chats with an assistant show these. The `roles` table chooses them.
 FLOORS |= {"own_words": 0.6, "long_reply": 2.0}
+# Only the generated chains show these, and they were chosen with those in view.
+FLOORS |= {"bridge": 2.0, "second_bridge": 1.5}
 
 _SHARPNESS = 5
 _FIRST_PLACE = 0.15

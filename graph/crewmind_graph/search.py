@@ -23,6 +23,8 @@ Query = NDArray[np.float32]
 DERIVATIONS_PER_SEED = 8
 MOST_DATED = 500
 MOST_LINKS = 8
+NAMES_SCANNED = 2_000
+"""Of those that begin with one word, in search of those that also end with another."""
 
 
 class IndexedPassage(NamedTuple):
@@ -49,6 +51,19 @@ class Candidates(NamedTuple):
     """The keys of passages: a memory's id for its first, and with `#number` after it for each other."""
     exhausted: bool
     """A deeper search would find nothing more."""
+
+
+class Hop(NamedTuple):
+    """Where an expansion starts."""
+
+    seeds: Sequence[str]
+    """Their neighbouring turns and derivations are followed."""
+    entity_seeds: Sequence[str]
+    """Their entities are followed, but for the query's."""
+    entities: Sequence[str]
+    """The query's."""
+    is_first: bool = True
+    """Only the first follows the query's own entities."""
 
 
 class Expansion(NamedTuple):
@@ -192,18 +207,37 @@ async def nearest(runner: Runner, selection: Selection, query: Query, depth: int
     return {row["id"]: row["cosine"] for row in rows}
 
 
+_SEEK = "MATCH (e:Entity) USING INDEX SEEK e:Entity(space, folded) WHERE e.space IN $spaceIn"
+_THE_ENTITY = f"{_SEEK} AND e.folded = folded"
+_ITS_NAMESAKES = f"""
+    WITH split(folded, ' ') AS words WHERE size(words) > 1 AND none(member IN exact WHERE member[1])
+    {_SEEK} AND e.folded STARTS WITH words[0] + ' ' WITH e, words LIMIT {NAMES_SCANNED}
+    WITH e WHERE e.folded ENDS WITH ' ' + words[-1] AND e.folded <> folded"""
+"""If nothing is about an entity, what is about one with a middle name more or less may be."""
+
+
 async def expand(
     runner: Runner,
     selection: Selection,
+    hop: Hop,
     *,
-    seeds: Sequence[str],
-    entity_seeds: int,
-    entities: Sequence[str],
+    known: Sequence[str],
     max_mentions: int,
     few_mentions: int,
 ) -> Expansion:
     """What lies next to the seeds. Every node on the way must itself be recallable."""
     admitted = selection.recallable
+
+    def mentioning(entities: str, edge: str) -> str:
+        return f"""COLLECT {{
+            WITH COLLECT {{
+                {entities} WITH e WHERE subjects IS NULL OR e.subject IN subjects RETURN e LIMIT $maxMentions + 1
+            }} AS nodes
+            WHERE reduce(total = 0, e IN nodes | total + COUNT {{ (e)<-[:MENTIONS]-() }}) <= $maxMentions
+            UNWIND nodes AS e MATCH (e)<-[edge:MENTIONS {edge}]-(other)
+            WHERE other.origin <> 'SUMMARY' AND {admitted("other")} RETURN [other, edge.first]
+        }}"""
+
     rows = await runner.run(
         f"""WITH COLLECT {{ UNWIND $seeds AS id MATCH (seed:Memory {{id: id}}) RETURN seed }} AS seeds
             WITH seeds,
@@ -221,24 +255,18 @@ async def expand(
                 RETURN [other, pair]
             }} AS derived,
             COLLECT {{
-                CALL (seeds) {{
-                    UNWIND $entities AS folded RETURN folded, null AS seed, $subjects AS subjects
+                CALL () {{
+                    UNWIND $followed AS folded RETURN folded, null AS seed, $subjects AS subjects
                     UNION ALL
-                    UNWIND seeds[..$entitySeeds] AS seed MATCH (seed)-[:MENTIONS]->(e) WHERE NOT e.folded IN $entities
+                    UNWIND $entitySeeds AS id MATCH (seed:Memory {{id: id}})-[:MENTIONS]->(e)
+                    WHERE NOT e.folded IN $entities
                     RETURN e.folded AS folded, seed.id AS seed, coalesce($subjects, ['', seed.subject]) AS subjects
                 }}
-                WITH folded, seed, COLLECT {{
-                    MATCH (e:Entity) USING INDEX SEEK e:Entity(space, folded)
-                    WHERE e.space IN $spaceIn AND e.folded = folded AND (subjects IS NULL OR e.subject IN subjects)
-                    RETURN e LIMIT $maxMentions + 1
-                }} AS nodes
-                WHERE reduce(total = 0, e IN nodes | total + COUNT {{ (e)<-[:MENTIONS]-() }}) <= $maxMentions
-                WITH folded, seed, COLLECT {{
-                    UNWIND nodes AS e MATCH (e)<-[edge:MENTIONS]-(other)
-                    WHERE other.origin <> 'SUMMARY' AND {admitted("other")} RETURN [other, edge.first]
-                }} AS members
+                WITH folded, seed, subjects, {mentioning(_THE_ENTITY, "")} AS exact
+                WITH folded, seed, exact + {mentioning(_ITS_NAMESAKES, "{first: true}")} AS members
                 UNWIND members AS member WITH folded, seed, member[0] AS other, member[1] AS first, size(members) AS n
-                WHERE (seed IS NULL OR other.id <> seed) AND (first OR n <= $fewMentions)
+                WHERE (seed IS NULL OR other.id <> seed)
+                  AND (first OR n <= $fewMentions OR (seed IS NOT NULL AND other.id IN $known))
                 RETURN [other, [folded, other.id, first, n, seed]]
             }} AS mentioned
             WITH adjacent, derived, mentioned, COLLECT {{
@@ -250,9 +278,11 @@ async def expand(
                 WITH DISTINCT m RETURN m.id
             }} AS found""",
         **selection.parameters,
-        seeds=seeds,
-        entitySeeds=entity_seeds,
-        entities=entities,
+        seeds=hop.seeds,
+        entitySeeds=hop.entity_seeds,
+        entities=hop.entities,
+        followed=hop.entities if hop.is_first else [],
+        known=known,
         maxMentions=max_mentions,
         fewMentions=few_mentions,
     )

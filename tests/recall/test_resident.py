@@ -24,19 +24,6 @@ TURNS = [
 ]
 
 
-@pytest.fixture
-def make_resident(operator):
-    def recall_until_resident(agent, **arguments):
-        def is_resident():
-            before = resident_searches(operator.on(agent.server))
-            agent.recall("anything", "id", **arguments)
-            return resident_searches(operator.on(agent.server)) > before
-
-        eventually(is_resident)
-
-    return recall_until_resident
-
-
 def test_both_indexes_give_the_same_hits_scores_and_paths(admin, ada, bob, clock, without_residents, make_resident):
     said = [{"content": text, "speaker": speaker} for speaker, text in TURNS]
     session, turns = ada.converse(said, subject="dana")
@@ -65,6 +52,7 @@ def test_both_indexes_give_the_same_hits_scores_and_paths(admin, ada, bob, clock
     compare()
     ada.write("Faro has an airport.\n\n" + "The runway is long, and pilots like it. " * 60, derivedFrom=[note])
     bob.share("Tomas Reyes flew to Porto on 3 July 2024.", subject="lee")
+    ada.remember_all(["Tomas Luis Reyes trained at Aero Sul.", "Aero Sul is a school for pilots in Beja."])
     ada.write("The hotel key is at the desk.", ttlSeconds=60)
     ada.revise(turns[2], "The Miradouro, by the river.")
     ada.forget(turns[4])

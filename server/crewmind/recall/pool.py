@@ -9,9 +9,10 @@ from crewmind.recall import ranking
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics, term_weight
 from crewmind.recall.retriever import Match, Retriever, Wanted
 from crewmind_graph.scope import Selection
-from crewmind_graph.search import Query
+from crewmind_graph.search import Hop, Query
 
 CUE_WEIGHT = 0.5
+BRIDGES_AMONG = 5
 
 
 @dataclass
@@ -54,11 +55,27 @@ class Probe:
             with self.stage("seeds"):
                 seeds = ranking.seeds(question, list(pool.candidates.values()), self.statistics)
             with self.stage("expand"):
-                matches, pool.links = await self.retriever.expand(
-                    selection, self.vector, seeds, question.entities, pool.candidates
-                )
-                self._add(pool, matches)
+                await self._expand(selection, pool, Hop(seeds, seeds[: ranking.ENTITY_SEEDS], question.entities))
+                if bridges := self._bridges(pool, followed=set(seeds[: ranking.ENTITY_SEEDS])):
+                    await self._expand(selection, pool, Hop((), bridges, question.entities, is_first=False))
         return pool
+
+    async def _expand(self, selection: Selection, pool: Pool, hop: Hop) -> None:
+        matches, found = await self.retriever.expand(selection, self.vector, hop, pool.candidates)
+        self._add(pool, matches)
+        before = pool.links or Links((), ())
+        pool.links = Links([*before.derivations, *found.derivations], [*before.mentions, *found.mentions])
+
+    def _bridges(self, pool: Pool, followed: set[str]) -> list[str]:
+        """The notes that a name has led to, and that rank high enough for their own names to be worth following."""
+        assert pool.links
+        reached = {
+            each.memory for each in pool.links.mentions if each.seed and not pool[each.memory].session
+        } - followed
+        if not reached:
+            return []
+        best = ranking.seeds(self.question, list(pool.candidates.values()), self.statistics, pool.links)
+        return [id for id in best[:BRIDGES_AMONG] if id in reached]
 
     def _add(self, pool: Pool, matches: Sequence[Match]) -> None:
         """A memory has the terms of all its passages that were found, and the similarity of the nearest."""

@@ -18,6 +18,8 @@ SEEDS = 15
 ENTITY_SEEDS = 3
 """The best of those, whose entities are followed too."""
 
+NO_LINKS = Links((), ())
+
 _HALF_SCORE = 6.0
 # A hop is reported when it gave at least this share of what the memory's own meaning and keywords did.
 _NOTABLE_HOP = 0.4
@@ -52,11 +54,13 @@ class Ranked(NamedTuple):
         return Ranked(self.id, score, explain)
 
 
-def seeds(question: Question, candidates: Sequence[Candidate], statistics: Statistics) -> list[str]:
+def seeds(
+    question: Question, candidates: Sequence[Candidate], statistics: Statistics, links: Links = NO_LINKS
+) -> list[str]:
     """The ids to expand from, best first."""
     if not candidates:
         return []
-    readings = measure(question, candidates, statistics, Links((), ()))
+    readings = measure(question, candidates, statistics, links)
     return [candidates[row].id for row in _best(merit(readings.values, fitted_weights()), SEEDS)]
 
 

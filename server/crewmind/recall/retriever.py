@@ -1,13 +1,13 @@
 """Where a recall finds its candidates. Whatever a retriever offers is checked by the database before it is shown."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crewmind.recall import evidence, ranking
+from crewmind.recall import evidence
 from crewmind.recall.evidence import Candidate, Links, Mention, Statistics
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import search
@@ -15,7 +15,7 @@ from crewmind_graph.database import Database
 from crewmind_graph.gists import Span
 from crewmind_graph.memories import Origin
 from crewmind_graph.scope import Selection
-from crewmind_graph.search import IndexedPassage, Query
+from crewmind_graph.search import Hop, IndexedPassage, Query
 from crewmind_graph.speakers import role_of
 
 
@@ -41,7 +41,7 @@ class Retriever(Protocol):
         """Each arm's best passages, and whether a deeper search would find nothing more."""
 
     async def expand(
-        self, selection: Selection, vector: Query, seeds: Sequence[str], entities: Sequence[str], known: Container[str]
+        self, selection: Selection, vector: Query, hop: Hop, known: Collection[str]
     ) -> tuple[list[Match], Links]:
         """The first passage of each memory that lies next to the seeds and is not known yet."""
 
@@ -68,14 +68,13 @@ class GraphRetriever:
         return await self._matches(found.found, wanted.vector), found.exhausted
 
     async def expand(
-        self, selection: Selection, vector: Query, seeds: Sequence[str], entities: Sequence[str], known: Container[str]
+        self, selection: Selection, vector: Query, hop: Hop, known: Collection[str]
     ) -> tuple[list[Match], Links]:
         expansion = await search.expand(
             self.database,
             selection,
-            seeds=seeds,
-            entity_seeds=ranking.ENTITY_SEEDS,
-            entities=entities,
+            hop,
+            known=list(known),
             max_mentions=evidence.MAX_MENTIONS,
             few_mentions=evidence.FEW_MENTIONS,
         )

@@ -30,6 +30,7 @@ from crewmind_graph import search as queries
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory, Tier
 from crewmind_graph.scope import Scope, Selection
+from crewmind_graph.search import Hop
 
 WIDER = 3
 RERANKED = 30
@@ -164,7 +165,7 @@ class Recalls:
             search.run(1),
             self.passage_cache.read(self.database, ["none"]),
             queries.hits(self.database, selection, ["none"], 1),
-            search.probe.retriever.expand(selection, search.probe.vector, ["none"], [], ()),
+            search.probe.retriever.expand(selection, search.probe.vector, Hop(["none"], ["none"], []), ()),
         )
 
     async def _read_cold(self, pool: Pool, hits: Sequence[Hit]) -> None:

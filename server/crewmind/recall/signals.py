@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crewmind.nlp.text.traits import Trait
+from crewmind.recall.bridges import Edges, by_openings, over_bridges
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics
 from crewmind.recall.matching import Column, Match, days_away, relative
 from crewmind.recall.spreading import (
@@ -13,8 +14,10 @@ from crewmind.recall.spreading import (
     Rows,
     Spread,
     along_turns,
+    by_named_entities,
     over_derivations,
     over_mentions,
+    telling_mentions,
     within_sessions,
 )
 from crewmind_graph.speakers import TurnRole, is_program
@@ -45,6 +48,9 @@ EVIDENCE = (
     Signal("linked_topic", "entities", "MENTIONS"),
     Signal("linked_entity", "entities", "MENTIONS"),
     Signal("linked_early", "entities", "MENTIONS"),
+    Signal("bridge", "entities", "MENTIONS"),
+    Signal("second_bridge", "entities", "MENTIONS"),
+    Signal("opens_with_name", "entities", "MENTIONS"),
 )
 """Reasons to think that a memory bears on the question. They add up."""
 
@@ -125,7 +131,15 @@ def measure(
         if links.derivations or links.mentions:
             rows = {candidate.id: row for row, candidate in enumerate(candidates)}
             spreads |= over_derivations(rows, links, strength)
-            spreads |= over_mentions(candidates, rows, links, strength, columns["topic"])
+            mentions = telling_mentions(candidates, rows, links)
+            spreads |= by_named_entities(candidates, rows, mentions)
+            anchors = relative(strength + spreads["named_topic"].values + columns["topic"])
+            spreads |= over_mentions(candidates, rows, mentions, anchors.tolist())
+            to_notes = [each for each in mentions if each.seed and not candidates[rows[each.memory]].session]
+            if edges := [(rows[each.seed or ""], rows[each.memory], each.frequency) for each in to_notes]:
+                spreads |= over_bridges(Edges(*np.array(edges).T), match, anchors)
+            if not all(candidate.session for candidate in candidates):
+                spreads["opens_with_name"] = by_openings(question, candidates, anchors)
         if any(candidate.session for candidate in candidates):
             places = Places.of(candidates)
             spreads |= along_turns(places, match, strength) | within_sessions(places, match, strength)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from crewmind.nlp.text.entities import entity_key
 from crewmind.nlp.text.terms import TERM_WIDTH, terms
 from crewmind.nlp.text.traits import Trait
-from crewmind.recall.evidence import Candidate, Links
-from crewmind.recall.matching import Column, Match, relative
+from crewmind.recall.evidence import FEW_MENTIONS, Candidate, Links, Mention
+from crewmind.recall.matching import Column, Match
 
 Rows = NDArray[np.intp]
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -88,44 +88,58 @@ def within_sessions(places: Places, match: Match, strength: Column) -> dict[str,
 def over_derivations(rows: dict[str, int], links: Links, strength: Column) -> dict[str, Spread]:
     pairs = [(rows[child], rows[parent]) for child, parent in links.derivations if child in rows and parent in rows]
     offers = ((row, strength[source] ** 2, source) for pair in pairs for row, source in (pair, pair[::-1]))
-    return {"derivation": _best_offers(len(strength), offers)}
+    return {"derivation": best_offers(len(strength), offers)}
+
+
+def telling_mentions(candidates: Sequence[Candidate], rows: dict[str, int], links: Links) -> list[Mention]:
+    """A speaker's name links every turn of theirs to every other, and says nothing of what they are about."""
+    speakers = {entity_key(speaker) for speaker in {each.speaker for each in candidates} if speaker}
+    return [
+        each
+        for each in links.mentions
+        if each.entity not in speakers and each.memory in rows and (each.seed is None or each.seed in rows)
+    ]
+
+
+def by_named_entities(
+    candidates: Sequence[Candidate], rows: dict[str, int], mentions: Sequence[Mention]
+) -> dict[str, Spread]:
+    named: dict[bool, list[tuple[int, float, int]]] = {True: [], False: []}
+    for each in mentions:
+        if each.seed is None:
+            row = rows[each.memory]
+            named[_is_topic(each, candidates[row])].append((row, 1 / sqrt(max(each.frequency, 1)), NOWHERE))
+    return {"named_topic": best_offers(len(rows), named[True]), "named_entity": best_offers(len(rows), named[False])}
 
 
 def over_mentions(
-    candidates: Sequence[Candidate], rows: dict[str, int], links: Links, strength: Column, topic: Column
+    candidates: Sequence[Candidate], rows: dict[str, int], mentions: Sequence[Mention], anchors: Sequence[float]
 ) -> dict[str, Spread]:
-    size = len(candidates)
-    # A speaker's name links every turn of theirs to every other, and says nothing of what they are about.
-    speakers = {entity_key(speaker) for speaker in {each.speaker for each in candidates} if speaker}
-    named: dict[bool, list[tuple[int, float, int]]] = {True: [], False: []}
     shared: dict[bool, list[tuple[int, float, int, str]]] = {True: [], False: []}
-    for entity, memory, first, frequency, seed in links.mentions:
-        if entity in speakers or (row := rows.get(memory)) is None:
-            continue
-        # A note or a document opens with its topic. A turn opens with anything.
-        is_topic = first and not candidates[row].session
-        if seed is None:
-            named[is_topic].append((row, 1 / sqrt(max(frequency, 1)), NOWHERE))
-        elif seed != memory and seed in rows:
-            shared[is_topic].append((row, sqrt(2 / max(frequency, 2)), rows[seed], entity))
-
-    named_topic = _best_offers(size, named[True])
-    anchors = relative(strength + named_topic.values + topic).tolist()
+    for each in mentions:
+        if each.seed and (each.first or each.frequency <= FEW_MENTIONS):
+            row, rarity = rows[each.memory], sqrt(2 / max(each.frequency, 2))
+            shared[_is_topic(each, candidates[row])].append((row, rarity, rows[each.seed], each.entity))
 
     def linked(is_topic: bool) -> Spread:
-        return _best_offers(size, ((row, rarity * anchors[seed], seed) for row, rarity, seed, _ in shared[is_topic]))
+        return best_offers(
+            len(rows), ((row, rarity * anchors[seed], seed) for row, rarity, seed, _ in shared[is_topic])
+        )
 
     early = (
         (row, sqrt(rarity) * anchors[seed] * _earliness(entity, candidates[seed]), seed)
         for row, rarity, seed, entity in shared[True]
     )
     return {
-        "named_topic": named_topic,
-        "named_entity": _best_offers(size, named[False]),
         "linked_topic": linked(is_topic=True),
         "linked_entity": linked(is_topic=False),
-        "linked_early": _best_offers(size, early),
+        "linked_early": best_offers(len(rows), early),
     }
+
+
+def _is_topic(mention: Mention, memory: Candidate) -> bool:
+    """A note or a document opens with its topic. A turn opens with anything."""
+    return mention.first and not memory.session
 
 
 def _earliness(entity: str, seed: Candidate) -> float:
@@ -134,7 +148,7 @@ def _earliness(entity: str, seed: Candidate) -> float:
     return exp(-offset / (TERM_WIDTH + 1) / _EARLY_TERMS) if offset >= 0 else 0.0
 
 
-def _best_offers(size: int, offers: Iterable[tuple[int, float, int]]) -> Spread:
+def best_offers(size: int, offers: Iterable[tuple[int, float, int]]) -> Spread:
     """Each row takes the best of its (row, value, source) offers: many weak links do not add up to a strong one."""
     values, sources = np.zeros(size), np.full(size, NOWHERE)
     for row, value, source in offers:

@@ -1,6 +1,6 @@
 """Answers from shards what the queries of crewmind_graph/search.py answer from Neo4j."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crewmind.recall.evidence import FEW_MENTIONS, MAX_FREQUENCY, MAX_MENTIONS, MAX_SIZE, Links, Mention, Statistics
-from crewmind.recall.ranking import ENTITY_SEEDS
 from crewmind.recall.resident.shard import Mask, Member, Rows, Shard
 from crewmind.recall.retriever import Match, Wanted
 from crewmind_graph.gists import date_facets
 from crewmind_graph.scope import Selection
-from crewmind_graph.search import DERIVATIONS_PER_SEED, Query
+from crewmind_graph.search import DERIVATIONS_PER_SEED, Hop, Query
 
 _Scored = tuple[Rows, NDArray[np.float32]]
 _Passage = tuple[Shard, int]
@@ -51,16 +50,16 @@ class ResidentRetriever:
         return _matches(list(dict.fromkeys(found)), wanted.vector), len(near) < depth
 
     async def expand(
-        self, selection: Selection, vector: Query, seeds: Sequence[str], entities: Sequence[str], known: Container[str]
+        self, selection: Selection, vector: Query, hop: Hop, known: Collection[str]
     ) -> tuple[list[Match], Links]:
         view = self._view(selection)
-        seeds = [seed for seed in seeds if view.admits(seed)]
+        seeds = [seed for seed in hop.seeds if view.admits(seed)]
         adjacent = view.next_to(seeds)
         derived = [pair for seed in seeds for pair in islice(view.derivations(seed), DERIVATIONS_PER_SEED)]
-        mentions = [each for entity in entities for each in view.mentions(entity, None)]
-        for seed in seeds[:ENTITY_SEEDS]:
-            own = (entity for entity, _ in view.member(seed).entities if entity not in entities)
-            mentions += [each for entity in own for each in view.mentions(entity, seed)]
+        followed: list[tuple[str, str | None]] = [(entity, None) for entity in hop.entities if hop.is_first]
+        for seed in filter(view.admits, hop.entity_seeds):
+            followed += [(entity, seed) for entity, _ in view.member(seed).entities if entity not in hop.entities]
+        mentions = [each for entity, seed in followed for each in view.mentions(entity, seed, known)]
         found = chain(adjacent, view.next_to(adjacent), *derived, (each.memory for each in mentions))
         firsts = [view.first_passage(id) for id in dict.fromkeys(found) if id not in known]
         return _matches(firsts, vector), Links(list(dict.fromkeys(derived)), mentions)
@@ -119,19 +118,26 @@ class _View:
         yield from ((child, seed) for child in children if self.admits(child, summaries=False))
         yield from ((seed, parent) for parent in self.member(seed).parents if self.admits(parent, summaries=False))
 
-    def mentions(self, entity: str, seed: str | None) -> list[Mention]:
-        """A seed's entity joins it only to its own subject's memories, and those with none."""
-        subjects = {"", self.member(seed).subject} if seed and self.spans_subjects else None
-        by_subject = [shard.mentions[entity] for shard in self.masks if entity in shard.mentions]
-        groups = [each[subject] for each in by_subject for subject in subjects or each if subject in each]
-        if sum(map(len, groups)) > MAX_MENTIONS:
-            return []
-        members = [each for group in groups for each in group.items() if self.admits(each[0], summaries=False)]
+    def mentions(self, entity: str, seed: str | None, known: Collection[str]) -> list[Mention]:
+        """If nothing is about the entity, what is about one with a middle name more or less may be."""
+        members = self._mentioning([entity], seed)
+        if not any(is_first for _, is_first in members):
+            namesakes = {name for shard in self.masks for name in shard.namesakes(entity)}
+            members += [each for each in self._mentioning(sorted(namesakes), seed) if each[1]] if namesakes else []
         return [
             Mention(entity, id, is_first, len(members), seed)
             for id, is_first in members
-            if id != seed and (is_first or len(members) <= FEW_MENTIONS)
+            if id != seed and (is_first or len(members) <= FEW_MENTIONS or (seed and id in known))
         ]
+
+    def _mentioning(self, entities: Sequence[str], seed: str | None) -> list[tuple[str, bool]]:
+        """A seed's entity joins it only to its own subject's memories, and those with none."""
+        subjects = sorted({"", self.member(seed).subject}) if seed and self.spans_subjects else None
+        by_subject = [shard.mentions[each] for shard in self.masks for each in entities if each in shard.mentions]
+        groups = [each[subject] for each in by_subject for subject in subjects or each if subject in each]
+        if sum(map(len, groups)) > MAX_MENTIONS:
+            return []
+        return [each for group in groups for each in group.items() if self.admits(each[0], summaries=False)]
 
 
 def _count(mask: Mask) -> int:

@@ -28,7 +28,7 @@ _A_MEMORY = 1_100
 _A_PASSAGE = 250
 _A_TERM = 170
 _A_POSTING = 14
-_AN_EDGE = 350
+_AN_EDGE = 450
 
 
 class Member(NamedTuple):
@@ -47,6 +47,7 @@ class Shard:
         """By parent, which may be in another shard. Oldest first."""
         self.mentions: dict[str, dict[str, dict[str, bool]]] = {}
         """By entity, subject and memory: whether it is the memory's first."""
+        self._namesakes: dict[tuple[str, str], list[str]] = {}
         self._size = 0
         self._vectors = np.empty((0, dimensions), np.float32)
         self._columns = np.empty((len(_COLUMNS), 0), np.int64)
@@ -92,6 +93,10 @@ class Shard:
                 del by_subject[member.subject]
             if not by_subject:
                 del self.mentions[entity]
+                if outer := _outer_words(entity):
+                    self._namesakes[outer].remove(entity)
+                    if not self._namesakes[outer]:
+                        del self._namesakes[outer]
         if first.session and first.position is not None:
             self._turns[first.session].remove((first.position, id))
         return True
@@ -100,9 +105,9 @@ class Shard:
         rows = range(self._size, self._size + len(memory.passages))
         self._grow_to(rows.stop)
         member = self.members[memory.id] = Member(rows, memory.facets.subject, memory.parents, memory.entities)
-        for index, (row, passage) in enumerate(zip(rows, memory.passages, strict=True)):
+        for number, (row, passage) in enumerate(zip(rows, memory.passages, strict=True)):
             self._vectors[row] = passage.vector
-            self.passages[row] = as_candidate(passage, index)
+            self.passages[row] = as_candidate(passage, number)
             tokens = _tokens(self.passages[row])
             for term in tokens:
                 if (posting := self._postings.get(term)) is None:
@@ -112,6 +117,8 @@ class Shard:
         for parent in memory.parents:
             self.children.setdefault(parent, {})[memory.id] = None
         for entity, is_first in memory.entities:
+            if entity not in self.mentions and (outer := _outer_words(entity)):
+                self._namesakes.setdefault(outer, []).append(entity)
             self.mentions.setdefault(entity, {}).setdefault(member.subject, {})[memory.id] = is_first
         first = memory.passages[0]
         if first.session and first.position is not None:
@@ -155,6 +162,11 @@ class Shard:
         """When each was recorded."""
         return self._column("created_at")[rows]
 
+    def namesakes(self, entity: str) -> list[str]:
+        """The other entities that have its first and last words."""
+        outer = _outer_words(entity)
+        return [each for each in self._namesakes.get(outer, ()) if each != entity] if outer else []
+
     def turns_of(self, session: str) -> list[str]:
         return [id for _, id in self._turns.get(session, ())]
 
@@ -179,6 +191,11 @@ class Shard:
 
     def _column(self, name: str) -> NDArray[np.int64]:
         return self._columns[_COLUMNS[name], : self._size]
+
+
+def _outer_words(name: str) -> tuple[str, str] | None:
+    words = name.split(" ")
+    return (words[0], words[-1]) if len(words) > 1 else None
 
 
 def _tokens(passage: Candidate) -> set[str]:

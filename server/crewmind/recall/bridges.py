@@ -1,0 +1,68 @@
+"""Questions of several hops. A note that a name leads to counts by the terms of the query that it adds to the chain."""
+
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from crewmind.nlp.text.terms import TERM_WIDTH
+from crewmind.recall.evidence import Candidate, Question
+from crewmind.recall.matching import Column, Match, relative
+from crewmind.recall.spreading import NOWHERE, Rows, Spread, best_offers
+
+_LEAST_LEFT = 0.15
+"""Of the query. Where a chain has covered nearly all, the little that is left says little."""
+_LEAST_BEST = 0.3
+_OPENING_TERMS = 5
+_NAME_SEEDS = 3
+
+
+class Edges(NamedTuple):
+    """From a seed to a note that shares one of its entities."""
+
+    sources: Rows
+    targets: Rows
+    frequencies: Rows
+
+
+def over_bridges(edges: Edges, match: Match, anchors: Column) -> dict[str, Spread]:
+    first = _step(edges, match, anchors, match.has_terms, np.full(len(anchors), NOWHERE))
+    assert first.sources is not None
+    covered = np.maximum(match.has_terms, match.has_terms[first.sources] * (first.sources != NOWHERE)[:, None])
+    second = _step(edges, match, relative(first.values, _LEAST_BEST), covered, first.sources)
+    return {"bridge": first, "second_bridge": second}
+
+
+def _step(edges: Edges, match: Match, reach: Column, covered: Column, came_from: Rows) -> Spread:
+    """`covered` is, for each row, the terms that the chain up to it holds. A step never goes straight back."""
+    sources, targets, frequencies = edges
+    left = (1 - covered[sources]) * match.shares
+    added = (match.has_terms[targets] * left).sum(axis=1) / np.maximum(left.sum(axis=1), _LEAST_LEFT)
+    rarity = (2 / np.maximum(frequencies, 2)) ** 0.25
+    values = reach[sources] ** 2 * rarity * np.sqrt(added) * (came_from[sources] != targets)
+    return best_offers(len(reach), zip(targets.tolist(), values.tolist(), sources.tolist(), strict=True))
+
+
+def by_openings(question: Question, candidates: Sequence[Candidate], anchors: Column) -> Spread:
+    """A note opens with two terms that stand together in a best match, as "Ada King Lovelace" with "Ada Lovelace"."""
+    seeds_by_pair: dict[tuple[str, str], int] = {}
+    asked = set(question.terms)
+    for seed in np.argsort(-anchors, kind="stable")[:_NAME_SEEDS].tolist():
+        for pair in pairwise(candidates[seed].terms.split()):
+            if asked.isdisjoint(pair):
+                seeds_by_pair.setdefault(pair, seed)
+    openers: dict[tuple[str, str], list[int]] = {}
+    for row, candidate in enumerate(candidates):
+        if not candidate.session:
+            for pair in seeds_by_pair.keys() & combinations(
+                candidate.terms[: _OPENING_TERMS * (TERM_WIDTH + 1)].split(), 2
+            ):
+                if row != seeds_by_pair[pair]:
+                    openers.setdefault(pair, []).append(row)
+    offers = sorted(
+        (row, float(anchors[seeds_by_pair[pair]]) / len(rows), seeds_by_pair[pair])
+        for pair, rows in openers.items()
+        for row in rows
+    )
+    return best_offers(len(candidates), offers)
