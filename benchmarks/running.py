@@ -40,10 +40,11 @@ class Started:
 
 
 @contextmanager
-def serving(home: Path, program: Path = PROGRAM) -> Iterator[Started]:
+def serving(home: Path, program: Path = PROGRAM, **settings: object) -> Iterator[Started]:
     began = time.perf_counter()
     command = [str(program), "serve", "--home", str(home), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    environment = os.environ | {f"CREWMIND_{name.upper()}": str(value) for name, value in settings.items()}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             assert process.stdout
             url = next((line.split()[1] for line in process.stdout if line.split()[:1] == ["GraphQL"]), None)

@@ -67,7 +67,8 @@ def main() -> None:
     texts = [turn.content for corpus in (*corpora, datasets.multihop(given.data)) for turn in corpus.turns]
     questions = [query.text for corpus in corpora for query in corpus.queries][::15]
     long, chance = [text for text in texts if len(text.split()) > 10], random.Random(0)
-    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as started:
+    # The filler records no events, so a resident index would not follow it.
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder), resident_megabytes=0) as started:
         neighbours = [Loaded.of(started.operator, corpus) for corpus in corpora]
         print(f"LoCoMo's recall@10, alone in the database: {measure(neighbours, 10)[0]:.1f}", flush=True)
         admin = started.operator.new_crew("large")
