@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -56,16 +57,27 @@ class Indexed(NamedTuple):
     def of(cls, entry: Entry) -> "Indexed":
         """What `read` gives for it once it has been inserted."""
         memory, analysis = entry.memory, entry.analysis
-        form = (len(memory.content or ""), analysis.traits, memory.speaker)
-        place = (memory.session, memory.position, int(memory.occurred_at.timestamp() // 1))
-        source = (memory.origin, memory.role, entry.gist.properties.get("tellsOf", []))
+        passage = partial(
+            IndexedPassage,
+            id=memory.id,
+            length=len(memory.content or ""),
+            traits=analysis.traits,
+            speaker=memory.speaker,
+            session=memory.session,
+            position=memory.position,
+            occurred_at=int(memory.occurred_at.timestamp() // 1),
+            origin=memory.origin,
+            role=memory.role,
+            subject=memory.subject,
+            tells_of=entry.gist.properties.get("tellsOf", []),
+        )
         times = map(microseconds, (memory.created_at, memory.occurred_at, memory.expires_at))
         return cls(
             memory.id,
             memory.space,
             Facets(*(getattr(memory, name) for name in Facets._fields)),
             Standing(memory.status is Status.ACTIVE, *times),
-            [IndexedPassage(memory.id, each.vector, each.terms, *form, *place, *source) for each in analysis.passages],
+            [passage(vector=each.vector, terms=each.terms) for each in analysis.passages],
             [id for id, edge in entry.parents.items() if "standsIn" not in edge],
             [(folded, index == 0) for index, folded in enumerate(analysis.entities)],
         )
@@ -115,7 +127,8 @@ async def read(runner: Runner, ids: Sequence[str], dimensions: int) -> list[Inde
                     RETURN [vector(p.embedding, {dimensions:d}, FLOAT32), p.terms] ORDER BY coalesce(p.number, 1)
                 }},
                 [own.length, own.traits, own.speaker, own.session, own.position, own.occurredAt.epochSeconds,
-                 own.origin, own.role, CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END],
+                 own.origin, own.role, own.subject,
+                 CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END],
                 [(m)-[edge:DERIVED_FROM]->(parent) WHERE edge.standsIn IS NULL | parent.id],
                 [(m)-[edge:MENTIONS]->(entity) | [entity.folded, edge.first]]
             ]) AS memories""",

@@ -42,6 +42,7 @@ class IndexedPassage(NamedTuple):
     occurred_at: int
     origin: str
     role: TurnRole | None
+    subject: str
     tells_of: Sequence[float] | None
     """Each period's start and end, in turn. None until the memory has a gist."""
 
@@ -174,13 +175,13 @@ async def indexed_passages(runner: Runner, keys: Sequence[str], dimensions: int)
         f"""UNWIND $wanted AS wanted MATCH (m:Memory {{id: wanted[0]}})
             WITH m, wanted[1] AS numbers,
                  m {{.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin, .role,
-                     .tellsOf, .unreadSince}} AS own
+                     .subject, .tellsOf, .unreadSince}} AS own
             UNWIND CASE WHEN 1 IN numbers THEN [m] ELSE [] END
                 + CASE WHEN numbers = [1] THEN [] ELSE [(m)<-[:PART_OF]-(p) WHERE p.number IN numbers | p] END AS p
             WITH own, p, CASE WHEN p = m THEN own.id ELSE own.id + '#' + p.number END AS key
             RETURN collect([
                 key, own.id, vector(p.embedding, {dimensions:d}, FLOAT32), p.terms, own.length, own.traits,
-                own.speaker, own.session, own.position, own.occurredAt.epochSeconds, own.origin, own.role,
+                own.speaker, own.session, own.position, own.occurredAt.epochSeconds, own.origin, own.role, own.subject,
                 CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END
             ]) AS passages""",
         wanted=[[id, own] for id, own in numbers.items()],

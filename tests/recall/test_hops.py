@@ -28,8 +28,10 @@ def test_a_chain_of_three_notes_is_found_from_its_first(asker):
     ]
     asker.remember_all(chain, "id")
     question = "Where did the person who founded the supplier of the Kestrel drone study?"
-    assert set(contents(asker.recall(question, "content", limit=3))) == set(chain)
-    assert chain[2] not in contents(asker.recall(question, "content", limit=3, expand=False))
+    hits = asker.call("recall", "hits { memory { content } path { origin { content } } }", query=question, limit=3)
+    reached_from = {hit["memory"]["content"]: contents(hop["origin"] for hop in hit["path"]) for hit in hits["hits"]}
+    assert reached_from.keys() == set(chain)
+    assert [reached_from[note] for note in chain[1:]] == [chain[:1], chain[1:2]]
 
 
 def test_a_name_leads_to_a_note_that_gives_it_with_a_middle_name(asker):

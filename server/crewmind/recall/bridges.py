@@ -46,23 +46,19 @@ def _step(edges: Edges, match: Match, reach: Column, covered: Column, came_from:
 
 def by_openings(question: Question, candidates: Sequence[Candidate], anchors: Column) -> Spread:
     """A note opens with two terms that stand together in a best match, as "Ada King Lovelace" with "Ada Lovelace"."""
-    seeds_by_pair: dict[tuple[str, str], int] = {}
-    asked = set(question.terms)
+    asked, seeds = set(question.terms), dict[tuple[str, str], int]()
     for seed in np.argsort(-anchors, kind="stable")[:_NAME_SEEDS].tolist():
-        for pair in pairwise(candidates[seed].terms.split()):
-            if asked.isdisjoint(pair):
-                seeds_by_pair.setdefault(pair, seed)
+        for pair in filter(asked.isdisjoint, pairwise(candidates[seed].terms.split())):
+            seeds.setdefault(pair, seed)
     openers: dict[tuple[str, str], list[int]] = {}
     for row, candidate in enumerate(candidates):
-        if not candidate.session:
-            for pair in seeds_by_pair.keys() & combinations(
-                candidate.terms[: _OPENING_TERMS * (TERM_WIDTH + 1)].split(), 2
-            ):
-                if row != seeds_by_pair[pair]:
-                    openers.setdefault(pair, []).append(row)
-    offers = sorted(
-        (row, float(anchors[seeds_by_pair[pair]]) / len(rows), seeds_by_pair[pair])
-        for pair, rows in openers.items()
-        for row in rows
-    )
-    return best_offers(len(candidates), offers)
+        opening = [] if candidate.session else candidate.terms[: _OPENING_TERMS * (TERM_WIDTH + 1)].split()
+        for pair in seeds.keys() & combinations(opening, 2):
+            if row != seeds[pair] and _may_share_names(candidate, candidates[seeds[pair]]):
+                openers.setdefault(pair, []).append(row)
+    offers = ((row, anchors[seeds[pair]] / len(rows), seeds[pair]) for pair, rows in openers.items() for row in rows)
+    return best_offers(len(candidates), sorted(offers))
+
+
+def _may_share_names(one: Candidate, other: Candidate) -> bool:
+    return one.subject == other.subject or not (one.subject and other.subject)

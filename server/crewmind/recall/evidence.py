@@ -79,6 +79,7 @@ class Candidate(NamedTuple):
     passage: int = 0
     """The index of its nearest passage."""
     is_summary: bool = False
+    subject: str = ""
 
 
 class Statistics(NamedTuple):

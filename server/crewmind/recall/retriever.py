@@ -107,6 +107,7 @@ def as_candidate(passage: IndexedPassage, index: int) -> Candidate:
         tells_of=passage.tells_of or (),
         passage=index,
         is_summary=passage.origin == Origin.SUMMARY,
+        subject=passage.subject,
     )
 
 
