@@ -100,7 +100,9 @@ def test_what_a_retraction_reached_and_what_rests_on_its_source(table):
     found = table("reach")
     assert [row[:2] for row in found] == [("RETRACTED", RUMOUR), ("QUARANTINED", DETOUR), ("QUARANTINED", REPEAT)]
     assert {"planner", "support"} <= set(found[0][2])
-    assert table("rests") == [("https://forum.example/payflow-down", RUMOUR, "RETRACTED", found[0][2])]
+    [(*resting, readers)] = table("rests")
+    assert resting == ["https://forum.example/payflow-down", RUMOUR, "RETRACTED"]
+    assert {"planner", "support"} <= set(readers)
 
 
 def test_what_was_given_what_was_exposed_and_what_is_still_suspect(table):

@@ -71,8 +71,12 @@ export function Memories() {
             <Filter label="Flag" name="flag" values={["STALE", "NEEDS_REVIEW"]} />
             <Field key={`subject ${address.get("subject")}`} label="Subject" {...typed("subject")} />
             <Field key={`tag ${address.get("tag")}`} label="Tag" {...typed("tag")} />
-            <Field key={`from ${address.get("from")}`} label="From" type="date" {...typed("from")} />
-            <Field key={`to ${address.get("to")}`} label="To" type="date" {...typed("to")} />
+            <div className="broad">
+              <Field key={`from ${address.get("from")}`} label="From" type="date" {...typed("from")} />
+            </div>
+            <div className="broad">
+              <Field key={`to ${address.get("to")}`} label="To" type="date" {...typed("to")} />
+            </div>
           </div>
         </form>
       </search>
