@@ -107,6 +107,17 @@ def test_the_sweep_does_not_drop_a_receipt_that_was_backdated(admin, read, tampe
     tamper(f"{RECEIPT} DELETE r", number=1)  # Or every later sweep would look at it.
 
 
+def test_an_event_planted_past_one_crews_head_is_named_and_stops_no_sweep(admin, read, tamper, clock):
+    crew = "MATCH (a:Agent {id: $agent}) MATCH (c:Crew {id: a.crew})"
+    tamper(f"{crew} CREATE (:Event {{crew: c.id, seq: c.seq + 1}})")
+    clock.advance(seconds=61)
+    try:
+        admin.work("SWEEP")
+        assert "head does not match" in admin.verify()["problem"]["description"]
+    finally:
+        tamper(f"{crew} MATCH (e:Event {{crew: c.id, seq: c.seq + 1}}) DELETE e")
+
+
 def test_a_backup_beside_reads_holds_no_receipt_past_its_head(admin, bob, read, local_neo4j):
     agent = bob.call("viewer", "id")["id"]
 

@@ -5,6 +5,7 @@ each chain has come to. A receipt's hash has no key, so that an outsider can fol
 so that none can be forged before it is anchored.
 """
 
+import logging
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
@@ -19,8 +20,11 @@ from crewmind.store.actions import Action
 from crewmind.store.writer import CLOCK_SKEW, Commit, Writer
 from crewmind_graph import receipt_chains
 from crewmind_graph.database import Database, Transaction
+from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.receipt_chains import ReceiptChain
 from crewmind_graph.receipts import Receipt
+
+log = logging.getLogger(__name__)
 
 INTERVAL = timedelta(minutes=1)
 """About how often a crew that is only reading has its lock taken, to anchor receipts and again to drop old ones."""
@@ -90,7 +94,12 @@ class ReceiptChains:
     async def anchor_all_due(self) -> None:
         now = self.clock()
         for crew in await receipt_chains.crews_to_anchor(self.database, now - INTERVAL, now + CLOCK_SKEW):
-            await self.anchor(crew)
+            try:
+                await self.anchor(crew)
+            except DatabaseUnavailable:
+                raise
+            except Exception as error:  # A crew whose chain has been tampered with holds up no other.
+                log.error("The reads of crew %s could not be anchored (%s).", crew, type(error).__name__)
 
     async def drop_older(self, before: datetime) -> None:
         """Under the crew's lock, so that a backup finds each chain whole."""
