@@ -3,6 +3,7 @@
 import json
 from base64 import urlsafe_b64encode
 
+from graphql import get_named_type, is_required_argument
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -31,11 +32,14 @@ def test_any_query_is_answered(ada, query):
 
 
 PAGED = {name: field for name, field in public_schema().query_type.fields.items() if "after" in field.args}
+CONNECTIONS = [name for name, field in PAGED.items() if "pageInfo" in get_named_type(field.type).fields]
+REQUIRED = {"agent": "admin", "at": "9000-01-01T00:00:00Z", "source": "mail:1", "subject": "dana"}
 
 
 def turn_page(admin, name, cursor, selection="__typename"):
-    agent = 'agent: "admin", ' if "agent" in PAGED[name].args else ""
-    return admin.post(f"query($c: String) {{ {name}({agent}first: 1, after: $c) {{ {selection} }} }}", c=cursor)
+    required = (each for each, argument in PAGED[name].args.items() if is_required_argument(argument))
+    given = "".join(f'{each}: "{REQUIRED[each]}", ' for each in required)
+    return admin.post(f"query($c: String) {{ {name}({given}first: 1, after: $c) {{ {selection} }} }}", c=cursor)
 
 
 @fuzz(40)
@@ -50,7 +54,8 @@ def test_each_list_follows_its_own_cursor_and_refuses_a_made_up_one(admin):
         _, [turn] = admin.converse([{"content": "A turn.", "usedNone": True}], subject=subject)
         admin.retract(admin.promote(turn)["memory"]["id"])
         admin.memory(turn)
-    for name in PAGED:
+        admin.memory(admin.write(f"A belief of {subject}'s.", space="shared", subject="dana", sources=["mail:1"]))
+    for name in CONNECTIONS:
         cursor, selection = None, "pageInfo { endCursor }"
         for _ in ("first page", "second page"):
             answer = turn_page(admin, name, cursor, selection)
