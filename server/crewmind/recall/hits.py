@@ -87,7 +87,7 @@ class HitReader:
             zip((each.id for each in cold), await asyncio.gather(*map(self.texts.if_available, cold)), strict=True)
         )
         return [
-            (rank, replace(unranked(memory, texts.get(memory.id, memory.content)), trust=trust, links=links))
+            (rank, unranked(memory, texts.get(memory.id, memory.content), trust, links))
             for rank, memory, trust, links in found
         ]
 
@@ -99,7 +99,7 @@ class HitReader:
         return [hit for _, hit in await self.read(selection, missing, len(hits)) if hit.memory.id not in present]
 
 
-def unranked(memory: Memory, text: str | None) -> Hit:
+def unranked(memory: Memory, text: str | None, trust: float = 1, links: Mapping[str, Link] | None = None) -> Hit:
     place = (memory.session or None, memory.position, memory.occurred_at.timestamp())
     candidate = Candidate(memory.id, 0, "", 0, 0, memory.speaker, *place, memory.spoken_as)
-    return Hit(memory, text, 1, {}, Ranked(memory.id, 0), candidate)
+    return Hit(memory, text, trust, links or {}, Ranked(memory.id, 0), candidate)
