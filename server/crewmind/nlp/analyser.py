@@ -36,14 +36,11 @@ class Analyser:
         loop = asyncio.get_running_loop()
         if len(texts) == 1 and len(texts[0][0]) < 2_000:  # The common case takes one hop to a thread, not two.
             return [await loop.run_in_executor(self._writing, self._whole, *texts[0])]
-        to_embed = await loop.run_in_executor(self._writing, lambda: [passages_to_embed(text) for text, _ in texts])
-        # The model does not hold the interpreter's lock, so the words are read meanwhile.
-        embedded, read = await asyncio.gather(
-            self.embed([passage for own in to_embed for passage in own]),
-            asyncio.to_thread(lambda: [_read(*each) for each in texts]),
-        )
-        vectors = iter(embedded)
-        return [Analysis([Passage(found, next(vectors)) for found in worded], *rest) for worded, rest in read]
+        read = await loop.run_in_executor(self._writing, lambda: [_read(*each) for each in texts])
+        vectors = iter(await self.embed([passage for pieces, _, _ in read for passage in pieces]))
+        return [
+            Analysis([Passage(" ".join(found), next(vectors)) for found in worded], *rest) for _, worded, rest in read
+        ]
 
     async def embed(self, texts: Sequence[str]) -> list[Vectors]:
         """In small steps, only a few queued at a time, so that other writers take turns with a large one."""
@@ -64,17 +61,21 @@ class Analyser:
         self.embedder.close()
 
     def _whole(self, text: str, named: Sequence[str]) -> Analysis:
-        worded, rest = _read(text, named)
-        return Analysis(list(map(Passage, worded, self.embedder.encode(passages_to_embed(text), query=False))), *rest)
+        pieces, worded, rest = _read(text, named)
+        vectors = self.embedder.encode(pieces, query=False)
+        return Analysis(
+            [Passage(" ".join(found), vector) for found, vector in zip(worded, vectors, strict=True)], *rest
+        )
 
 
 def passages_to_embed(text: str) -> list[str]:
-    """Masked wherever they go, since the embedder may be a provider's."""
     return mask_pieces(text, passages(text))
 
 
-def _read(text: str, named: Sequence[str]) -> tuple[list[str], tuple[dict[str, str], int]]:
+def _read(text: str, named: Sequence[str]) -> tuple[list[str], list[list[str]], tuple[dict[str, str], int]]:
+    """The passages to embed are masked wherever they go, since the embedder may be a provider's."""
+    pieces = passages(text)
     names: dict[str, str] = {}
     for name in (*named, *entities(text)):
         names.setdefault(entity_key(name), name)
-    return [" ".join(terms(piece)) for piece in passages(text)], (names, traits(text))
+    return mask_pieces(text, pieces), [terms(piece) for piece in pieces], (names, traits(text))
