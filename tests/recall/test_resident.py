@@ -152,13 +152,13 @@ def test_the_budget_holds_and_what_is_too_large_is_left_to_neo4j(operator, ada, 
 
 def test_erased_text_leaves_a_server_that_nobody_asks(ada, start_server, make_resident, monkeypatch):
     monkeypatch.setattr("crewmind.app.purging.PURGE_SECONDS", 0.1)
-    id = ada.write("Zebulon Quillfeather keeps bees.")
+    id = ada.write("Zebulon Thistlewick keeps bees.")
     ada.write("The hives are by the river.")
-    [term] = terms("Quillfeather")
+    [term] = terms("Thistlewick")
 
     def is_held():
         shards = [each for each in gc.get_objects() if type(each) is Shard]
-        return any(len(each.holding(term)) or "zebulon quillfeather" in each.mentions for each in shards)
+        return any(len(each.holding(term)) or "zebulon thistlewick" in each.mentions for each in shards)
 
     with start_server() as idle:
         make_resident(ada.on(idle))
