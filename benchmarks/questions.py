@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import os
 import random
 import tempfile
 from collections.abc import Sequence
@@ -123,8 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", nargs="?", type=int, default=100_000)
     size, rows = parser.parse_args().size, []
-    os.environ["CREWMIND_BACKGROUND_WORK"] = "false"
-    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as started:
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder), background_work=False) as started:
         admin = started.operator.new_crew("large")
         for name, (field, selection) in questions(*fill(admin, Path(folder), size)).items():
             query = f"{{ {field} {{ nodes {{ {selection} }} coverage {{ notes }} }} }}"

@@ -3,12 +3,14 @@
 from prometheus_client.parser import text_string_to_metric_families
 
 
-def metric(operator, name, **labels):
+def values(operator, name, **labels):
     text = operator.server.http.get(f"{operator.server.url}/metrics", headers=operator.headers).text
     samples = (sample for family in text_string_to_metric_families(text) for sample in family.samples)
-    return sum(
-        each.value for each in samples if each.name == f"crewmind_{name}" and labels.items() <= each.labels.items()
-    )
+    return [each.value for each in samples if each.name == f"crewmind_{name}" and labels.items() <= each.labels.items()]
+
+
+def metric(operator, name, **labels):
+    return sum(values(operator, name, **labels))
 
 
 def resident_searches(operator):

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from crewmind.conflicts.service import Conflicts
 from crewmind.runtime.workers import Job, Workers
 from tests.api import ids
 from tests.lifecycle.test_under_the_lock import WAITING
+from tests.metrics import values
 from tests.servers import eventually
 
 
@@ -48,9 +48,7 @@ def questions(agent, count):
 
 
 def backlog(operator):
-    text = operator.server.http.get(f"{operator.server.url}/metrics", headers=operator.headers).text
-    samples = [each for family in text_string_to_metric_families(text) for each in family.samples]
-    return [each.value for each in samples if each.name == "crewmind_worker_backlog"]
+    return values(operator, "worker_backlog")
 
 
 @contextmanager

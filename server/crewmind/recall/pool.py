@@ -55,15 +55,16 @@ class Probe:
             with self.stage("seeds"):
                 seeds = ranking.seeds(question, list(pool.candidates.values()), self.statistics)
             with self.stage("expand"):
-                await self._expand(selection, pool, Hop(seeds, seeds[: ranking.ENTITY_SEEDS], question.entities))
-                if bridges := self._bridges(pool, followed=set(seeds[: ranking.ENTITY_SEEDS])):
+                first = Hop(seeds, seeds[: ranking.ENTITY_SEEDS], question.entities)
+                await self._expand(selection, pool, first)
+                if bridges := self._bridges(pool, followed=set(first.entity_seeds)):
                     await self._expand(selection, pool, Hop((), bridges, question.entities, is_first=False))
         return pool
 
     async def _expand(self, selection: Selection, pool: Pool, hop: Hop) -> None:
         matches, found = await self.retriever.expand(selection, self.vector, hop, pool.candidates)
         self._add(pool, matches)
-        before = pool.links or Links((), ())
+        before = pool.links or ranking.NO_LINKS
         pool.links = Links([*before.derivations, *found.derivations], [*before.mentions, *found.mentions])
 
     def _bridges(self, pool: Pool, followed: set[str]) -> list[str]:
