@@ -70,9 +70,8 @@ class Probe:
     def _bridges(self, pool: Pool, followed: set[str]) -> list[str]:
         """The notes that a name has led to, and that rank high enough for their own names to be worth following."""
         assert pool.links
-        reached = {
-            each.memory for each in pool.links.mentions if each.seed and not pool[each.memory].session
-        } - followed
+        notes = {id for id, candidate in pool.candidates.items() if not candidate.session}
+        reached = notes.intersection(each.memory for each in pool.links.mentions if each.seed) - followed
         if not reached:
             return []
         best = ranking.seeds(self.question, list(pool.candidates.values()), self.statistics, pool.links)
