@@ -9,6 +9,9 @@ from pathlib import Path
 from benchmarks.faults import run
 from benchmarks.running import table
 
+KILLS = {"api": 4, "neo4j": 1, "both": 1}
+"""How often each is chosen. A new Neo4j plans every query again, which takes most of a run's time."""
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.faults", description=__doc__)
@@ -18,7 +21,8 @@ def main() -> None:
         "--fill", type=Path, metavar="FOLDER", help="run on this small file system, and fill it instead"
     )
     given = parser.parse_args()
-    plan = random.Random(given.seed).choices(["disk"] if given.fill else ["api", "neo4j", "both"], k=given.kills)
+    faults = {"disk": 1} if given.fill else KILLS
+    plan = random.Random(given.seed).choices(list(faults), list(faults.values()), k=given.kills)
     with tempfile.TemporaryDirectory(dir=given.fill) as folder:
         report = run(Path(folder), plan, given.seed)
     print(table(("Fault", "Times"), sorted(Counter(plan).items())))

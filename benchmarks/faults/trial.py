@@ -76,6 +76,7 @@ def run(folder: Path, plan: Sequence[str], seed: int) -> Report:
                         _await_progress(workers, working)
                         stepwise.append(work := kind(operator.new_crew("stepwise")))
                         _cut_off(work, partial(_strike, fault, api, local), pool, chance, report)
+                        print(f"{len(stepwise)} of {len(plan)}: {fault}, during {work.name}", file=sys.stderr)
                 finally:
                     stop.set()
                 for each in working:
