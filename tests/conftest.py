@@ -1,5 +1,6 @@
 """One real Neo4j and one server for the whole run. Each test gets a crew of its own."""
 
+import gc
 from dataclasses import dataclass
 
 import neo4j
@@ -16,6 +17,7 @@ pytest.register_assert_rewrite("tests.compatibility.reading", "tests.invariants.
 
 def pytest_configure():
     tune_java()
+    gc.set_threshold(20_000)  # As a server's own process does.
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -59,9 +61,9 @@ def clock():
 def start_server(home, local_neo4j, clock):
     """Starts another server on the same database. Workers run only when a test asks."""
 
-    def start(**settings):
+    def start(run=threaded_server, **settings):
         defaults = Settings.model_construct(home=home, background_work=False).model_dump()
-        return threaded_server(Settings(_env_file=None, **defaults | settings), local_neo4j.address, clock)
+        return run(Settings(_env_file=None, **defaults | settings), local_neo4j.address, clock)
 
     return start
 

@@ -1,6 +1,7 @@
-"""Ways to run a real server for a test: on a thread with a clock that can be moved, or as a user would."""
+"""Ways to run a real server for a test: with a clock that can be moved, or as a user would."""
 
 import asyncio
+import multiprocessing
 import os
 import signal
 import socket
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import uvloop
 
 from crewmind.app import web
 from crewmind.app.startup import open_services
@@ -22,16 +24,16 @@ from tests.forking import COMMAND, run_forked
 
 
 class Clock:
-    """Real time plus an offset. It only moves forward, as all crews share it."""
+    """Real time plus an offset, which a child process sees too. It only moves forward, as all crews share it."""
 
     def __init__(self):
-        self._offset = timedelta()
+        self._seconds_ahead = multiprocessing.RawValue("d")
 
     def __call__(self):
-        return datetime.now(UTC) + self._offset
+        return datetime.now(UTC) + timedelta(seconds=self._seconds_ahead.value)
 
     def advance(self, **interval):
-        self._offset += timedelta(**interval)
+        self._seconds_ahead.value += timedelta(**interval).total_seconds()
 
     def stamp(self):
         return self().isoformat()
@@ -64,7 +66,7 @@ def threaded_server(settings, address, clock):
 
     def run(listener):
         try:
-            asyncio.run(main(listener))
+            uvloop.run(main(listener))
         except Exception as error:
             state["error"] = error
         ready.set()
@@ -85,6 +87,27 @@ def threaded_server(settings, address, clock):
             thread.join()
         if "error" in state:
             raise state["error"]
+
+
+@contextmanager
+def server_in_a_process(settings, address, clock):
+    """It shares the database and the clock with the tests' own, and no cache."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve_until_closed, args=(settings, address, clock, theirs))
+    process.start()
+    theirs.close()
+    try:
+        with ours, http_client() as http:
+            yield Server(ours.recv(), http)
+    finally:
+        process.join()
+
+
+def _serve_until_closed(settings, address, clock, connection):
+    with threaded_server(settings, address, clock) as server:
+        connection.send(server.url)
+        connection.poll(timeout=None)
 
 
 def environment(**settings):
