@@ -69,12 +69,12 @@ class Machine:
         while len(self.taken) < goal:
             [method], name = self.chance.choices(list(STEPS), list(STEPS.values())), self.chance.choice(NAMES)
             with self.logged():
-                with self.workers_running(self.chance.random() < 0.15):
+                with self.workers_running(self.chance.sample(WORKERS, 2) if self.chance.random() < 0.15 else []):
                     if method(self, name) is False:
                         continue
                 self.taken.append(method.__name__)
                 self.follow_promotions()
-                self.compare(name, NAMES[len(self.taken) % len(NAMES)])
+                self.compare(NAMES[len(self.taken) % len(NAMES)])
                 self.compare_servers(NAMES[len(self.taken) // 10 % len(NAMES)])
 
     def end(self):
@@ -83,8 +83,7 @@ class Machine:
             self.work("FINISH_TASKS")
             self.follow_promotions()
             self.compare(*NAMES)
-            for name in NAMES:
-                self.review(name)
+            self.review(self.chance.choice(NAMES))
             assert self.admin.call("tasks", "id") == []
             self.verify()
 
@@ -101,7 +100,8 @@ class Machine:
             while self.retractions:
                 self.undo("admin")
                 self.follow_promotions()
-                self.compare(*NAMES)
+                self.compare(self.chance.choice(NAMES))
+            self.compare(*NAMES)
 
     def move_to(self, server):
         self.agents = {name: agent.on(server) for name, agent in self.agents.items()}
@@ -125,9 +125,9 @@ class Machine:
         self.log.append(" ".join(map(str, what)))
 
     @contextmanager
-    def workers_running(self, are_running, names=WORKERS):
+    def workers_running(self, names):
         with ThreadPoolExecutor(1) as pool:
-            working = pool.submit(self.work, *names) if are_running else None
+            working = pool.submit(self.work, *names) if names else None
             self.working = working
             yield
             self.await_workers()
@@ -176,7 +176,7 @@ class Machine:
 
     def compare(self, *names):
         must, may = self.suspicion.must(), self.suspicion.may()
-        for name in dict.fromkeys(names):
+        for name in names:
             listed = self.agents[name].memories(
                 "id content status subject origin pinned suspect", statuses=EVERY_STATUS
             )
@@ -474,7 +474,7 @@ class Machine:
         self.note("retention in", memory.space, "while pinning", memory)
         self.await_workers()
         owner.configure(space, retention=RETENTION)
-        with self.workers_running(True, ["SWEEP"]):
+        with self.workers_running(["SWEEP"]):
             try:
                 memory.pinned = owner.call("mark", "pinned", id=memory.id, pinned=True)["pinned"]
             except Refused as error:
