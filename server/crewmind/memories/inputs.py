@@ -1,11 +1,13 @@
 """What an agent sends to be remembered."""
 
 import json
+from collections.abc import Iterable
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from crewmind.kit import limits
+from crewmind.kit.errors import LimitExceeded
 from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Share, Sources, at_most
 from crewmind.memories.attachments import AttachmentInput
 from crewmind_graph.memories import Kind
@@ -45,8 +47,26 @@ class MemoryInput(Input):
         return self
 
 
+def require_batch_size(texts: Iterable[str], field: str) -> None:
+    if (size := sum(map(len, texts))) > limits.BATCH_CHARACTERS:
+        raise LimitExceeded(
+            f"{field} have {size:,} characters in all, and the limit is {limits.BATCH_CHARACTERS:,}.",
+            limit=limits.BATCH_CHARACTERS,
+        )
+
+
+def _worth_embedding(texts: list[str]) -> list[str]:
+    require_batch_size(texts, "The upcoming texts")
+    return [text for text in texts if text.strip()]
+
+
+Upcoming = Annotated[list[str], at_most(limits.BATCH, "items"), AfterValidator(_worth_embedding)]
+"""The texts of the next batch. What else is wrong with one is for that batch to refuse."""
+
+
 class Batch(Input):
     memories: Annotated[list[MemoryInput], at_most(limits.BATCH, "items")]
+    upcoming: Upcoming = []
 
 
 def stored_metadata(metadata: object) -> str | None:

@@ -7,13 +7,13 @@ from datetime import timedelta
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit import limits
-from crewmind.kit.errors import Forbidden, InvalidInput, Item, LimitExceeded, NotFound, located
+from crewmind.kit.errors import Forbidden, InvalidInput, Item, NotFound, located
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.memories.attachments import Attachments, claim_objects, describe
-from crewmind.memories.inputs import MemoryInput, stored_metadata
+from crewmind.memories.inputs import MemoryInput, require_batch_size, stored_metadata
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.lookahead import Lookahead
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.masking import masked_input, masks
@@ -50,32 +50,33 @@ class MemoryWriter:
     writer: Writer
     keyring: Keyring
     analyser: Analyser
+    lookahead: Lookahead
     tokens: TokenCounter
     attachments: Attachments
     gate: Gate
     weigher: Weigher
 
-    async def remember(self, caller: Caller, inputs: Sequence[MemoryInput]) -> list[Memory]:
+    async def remember(
+        self, caller: Caller, inputs: Sequence[MemoryInput], upcoming: Sequence[str] = ()
+    ) -> list[Memory]:
         caller.require_writer()
-        size = sum(len(each.content) for each in inputs)
-        if size > limits.BATCH_CHARACTERS:
-            raise LimitExceeded(
-                f"memories have {size:,} characters in all, and the limit is {limits.BATCH_CHARACTERS:,}.",
-                limit=limits.BATCH_CHARACTERS,
-            )
+        texts = [each.content for each in inputs]
+        require_batch_size(texts, "memories")
         if not inputs:
             return []
         tickets, destinations = (
             [self._ticket(caller, each) for each in inputs],
             await self._destinations(caller, inputs),
         )
+        embedded = await self.lookahead.take(caller.id, texts)
         if any(space and masks(space) for space in destinations):
             inputs = (
                 await asyncio.to_thread(_masked, inputs, destinations)
-                if size > _MASKED_AT_ONCE
+                if sum(map(len, texts)) > _MASKED_AT_ONCE
                 else _masked(inputs, destinations)
             )
-        analyses = await self.analyser.analyse([(each.content, each.entities) for each in inputs])
+        analyses = await self.analyser.analyse([(each.content, each.entities) for each in inputs], embedded)
+        self.lookahead.begin(caller.id, upcoming)
         turns = [each.content for each in inputs if each.session_id]
         tokens = iter(await asyncio.to_thread(list, map(self.tokens.count, turns)) if turns else [])
         if gated := next((space for space in destinations if space and space.is_gated), None):

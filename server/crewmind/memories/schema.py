@@ -21,6 +21,7 @@ from crewmind.kit.schema import (
     ForSubject,
     MemoryId,
     PageInfo,
+    UpcomingTexts,
     arg,
     connection,
     doc,
@@ -400,9 +401,12 @@ class MemoryQueries:
 @strawberry.type
 class MemoryMutations:
     @resolves("All of the batch is stored or none of it. Results are in input order.")
-    async def remember(self, info: Info, memories: Annotated[list[MemoryInput], arg("What to store.")]) -> list[Memory]:
-        view, batch = info.context.view, parsed(Batch, {"memories": plain(memories)})
-        return deliver_written(view, await view.services[MemoryWriter].remember(view.caller, batch.memories))
+    async def remember(
+        self, info: Info, memories: Annotated[list[MemoryInput], arg("What to store.")], upcoming: UpcomingTexts = None
+    ) -> list[Memory]:
+        view, batch = info.context.view, parsed(Batch, given(memories=memories, upcoming=upcoming))
+        stored = await view.services[MemoryWriter].remember(view.caller, batch.memories, batch.upcoming)
+        return deliver_written(view, stored)
 
     @resolves("Changes what is not part of a memory's content. What is left out stays as it is.")
     async def mark(

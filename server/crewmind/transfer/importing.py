@@ -15,13 +15,14 @@ from crewmind.auth.keyring import Keyring
 from crewmind.erasure.removal import Remover
 from crewmind.erasure.service import Erasures
 from crewmind.kit import limits
-from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, located
+from crewmind.kit.errors import Conflict, InvalidInput, located
 from crewmind.kit.inputs import Input, at_most
 from crewmind.kit.services import service
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
-from crewmind.memories.inputs import stored_metadata
+from crewmind.memories.inputs import Upcoming, require_batch_size, stored_metadata
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.lookahead import Lookahead
 from crewmind.policy.gate import Gate
 from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import source_key, source_keys
@@ -56,6 +57,7 @@ class Result(StrEnum):
 class Batch(Input):
     lines: Annotated[list[str], at_most(limits.BATCH, "items")]
     first_line: int = Field(1, ge=1)
+    upcoming: Upcoming = []
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class Importer:
     writer: Writer
     keyring: Keyring
     analyser: Analyser
+    lookahead: Lookahead
     attachments: Attachments
     gate: Gate
     promotions: Promotions
@@ -91,12 +94,11 @@ class Importer:
             for n, line in enumerate(read)
             if isinstance(line, MemoryLine | PromotionLine) and line.content
         }
-        if sum(len(text) for text, _ in texts.values()) > limits.BATCH_CHARACTERS:
-            raise LimitExceeded(
-                f"The lines have more than {limits.BATCH_CHARACTERS:,} characters of content in all.",
-                limit=limits.BATCH_CHARACTERS,
-            )
-        analyses = dict(zip(texts, await self.analyser.analyse(list(texts.values())), strict=True))
+        contents = [text for text, _ in texts.values()]
+        require_batch_size(contents, "The lines' contents")
+        embedded = await self.lookahead.take(caller.id, contents)
+        analyses = dict(zip(texts, await self.analyser.analyse(list(texts.values()), embedded), strict=True))
+        self.lookahead.begin(caller.id, batch.upcoming)
         async with self.attachments.uploaded(
             [line.attachment if isinstance(line, MemoryLine) else None for line in read]
         ) as keys:
