@@ -84,9 +84,15 @@ class Agent:
         return list(lines)
 
     def remember(self, memories: Sequence[dict[str, Any]]) -> list[str]:
-        query = "mutation($memories: [MemoryInput!]!) { remember(memories: $memories) { id } }"
-        batches = (memories[start : start + BATCH] for start in range(0, len(memories), BATCH))
-        return [memory["id"] for batch in batches for memory in self.call(query, memories=batch)]
+        """In batches, each of which announces the next, as `crewmind import` sends them."""
+        query = """mutation($batch: [MemoryInput!]!, $next: [String!]) {
+            remember(memories: $batch, upcoming: $next) { id }
+        }"""
+        stored = []
+        for end in range(BATCH, len(memories) + BATCH, BATCH):
+            upcoming = [each["content"] for each in memories[end : end + BATCH]]
+            stored += self.call(query, batch=memories[end - BATCH : end], next=upcoming)
+        return [memory["id"] for memory in stored]
 
     def load(self, turns: Sequence[Turn]) -> tuple[dict[str, str], list[str]]:
         """Stores the turns under the protocol. Returns each memory's turn id, and the sessions."""

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -16,7 +17,7 @@ from crewmind.transfer.files.reading import export_lines, read_rows
 from crewmind.transfer.files.rows import Row
 from crewmind.transfer.files.source import Import
 from crewmind.transfer.files.spool import Spool
-from crewmind.transfer.lines import End, read_line
+from crewmind.transfer.lines import End, MemoryLine, read_line
 from crewmind_client import Client, CrewmindError, NotFound, Unavailable
 from crewmind_client.inputs import MemoryFilter, NewMemory
 
@@ -41,9 +42,10 @@ class Export:
     def store(self, client: Client) -> Counter[str]:
         counts, done = Counter(added=0, present=0, erased=0), 0
         with progress("Importing") as advance:
-            for batch in _batches(export_lines(self.path) or (), len):
+            for batch, following in _with_following(_batches(export_lines(self.path) or (), len)):
+                upcoming = _contents(following, first_line=done + len(batch) + 1)
                 with _resumable(f"line {done + 1}" if done else None):
-                    counts.update(client.import_records(batch, first_line=done + 1).model_dump())
+                    counts.update(client.import_records(batch, first_line=done + 1, upcoming=upcoming).model_dump())
                 done += len(batch)
                 advance(done, self.length)
         return counts
@@ -65,9 +67,11 @@ class Rows:
         )
         before = client.count(everything).total_count
         with progress("Importing") as advance:
-            for batch in _batches(self._keyed(), lambda each: len(json.dumps(each.memory))):
+            batches = _batches(self._keyed(), lambda each: len(json.dumps(each.memory)))
+            for batch, following in _with_following(batches):
                 with _resumable(batch[0].place.replace("Line ", "line ") if done else None):
-                    counts.update(_remember(client, [self._placed(client, each, sessions) for each in batch]))
+                    placed = [self._placed(client, each, sessions) for each in batch]
+                    counts.update(_remember(client, placed, [each.memory["content"] for each in following]))
                 done += len(batch)
                 advance(done, self.rows.length)
             stored, grown = done - counts["erased"], client.count(everything).total_count - before
@@ -129,6 +133,11 @@ def _checked_export(path: Path, lines: Iterator[str]) -> Export:
     return Export(path, length)
 
 
+def _contents(lines: list[str], first_line: int) -> list[str]:
+    read = (read_line(line, number) for number, line in enumerate(lines, first_line) if line.strip())
+    return [each.content for each in read if isinstance(each, MemoryLine) and each.content]
+
+
 def summary(counts: Counter[str]) -> str:
     remarks = {
         "present": "were there already.",
@@ -140,12 +149,12 @@ def summary(counts: Counter[str]) -> str:
     return " ".join([f"Added {counts['added']:,} memories.", *others])
 
 
-def _remember(client: Client, rows: list[Row]) -> dict[str, int]:
+def _remember(client: Client, rows: list[Row], upcoming: list[str]) -> dict[str, int]:
     """Counts those that had been imported before and erased since, and those that are held."""
     erased = 0
     while True:
         try:
-            stored = client.remember_all(map(_new_memory, rows))
+            stored = client.remember_all(map(_new_memory, rows), upcoming=upcoming)
         except CrewmindError as error:
             if error.item is None:
                 raise
@@ -173,6 +182,10 @@ def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[lis
         characters += size(item)
     if batch:
         yield batch
+
+
+def _with_following(batches: Iterable[list[Item]]) -> Iterator[tuple[list[Item], list[Item]]]:
+    return pairwise(chain(batches, [[]]))
 
 
 @contextmanager
