@@ -152,7 +152,8 @@ MEMORY = project(Memory, "m")
 
 
 def parse(rows: Sequence[Row]) -> list[Memory]:
-    return [Memory.from_row(row["memory"]) for row in rows]
+    """A node that is deleted while a statement reads it comes back with no properties."""
+    return [Memory.from_row(row["memory"]) for row in rows if row["memory"]["id"] is not None]
 
 
 async def fetch(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, Memory]:

@@ -1,5 +1,6 @@
 """A lost object, a bad row or a passing error affects one item, and shows in `doctor` and the metrics."""
 
+import asyncio
 import base64
 import json
 
@@ -7,9 +8,11 @@ import pytest
 from neo4j.exceptions import Neo4jError
 
 from crewmind.runtime import workers
+from crewmind.store.objects import ObjectStore
 from crewmind_graph import leases
 from crewmind_graph.database import Database
 from tests.api import contents, ids, refused
+from tests.metrics import metric
 from tests.servers import crewmind, eventually
 
 NOTICE = "[This memory's text is unavailable.]"
@@ -55,6 +58,21 @@ def test_a_damaged_memory_reads_as_unavailable_and_all_else_goes_on(ada, home, g
     assert 'crewmind_unreadable_total{what="text"}' in metrics
     assert ada.retract(lost)["retractedCount"] >= 1
     assert lost in ada.forget(lost)["erasedIds"]
+
+
+def test_a_memory_that_is_erased_as_it_is_read_is_not_reported_as_damage(ada, operator, monkeypatch):
+    id, read = ada.write(LOST), ObjectStore.read_if_present
+    ada.call("archive", ids=[id])
+
+    async def erased_first(*arguments):
+        monkeypatch.undo()
+        await asyncio.to_thread(ada.forget, id)
+        return await read(*arguments)
+
+    before = metric(operator, "unreadable_total")
+    monkeypatch.setattr(ObjectStore, "read_if_present", erased_first)
+    assert ada.memory(id, "content")["content"] == NOTICE
+    assert (ada.memory(id), metric(operator, "unreadable_total")) == (None, before)
 
 
 def test_an_export_goes_on_without_a_lost_attachment(ada, home, graph):

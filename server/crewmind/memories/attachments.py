@@ -16,7 +16,7 @@ from crewmind.kit.inputs import Input, Name, at_most
 from crewmind.kit.services import service
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.objects import ObjectStore
-from crewmind_graph import garbage
+from crewmind_graph import garbage, memories
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Memory
 
@@ -85,6 +85,8 @@ class Attachments:
             raise NotFound("The attachment")
         what = f"The attachment of memory {memory.id}"
         data = await self.objects.read_if_present(memory.attachment, what)
+        if data is None and not await memories.fetch_unchecked(self.database, [memory.id]):
+            raise NotFound("The attachment")  # Its memory was removed just now.
         if data is None or hashlib.sha256(data).hexdigest() != info.sha256:
             self.telemetry.unreadable.labels("attachment").inc()
             raise Damaged(f"{what} is {'missing from' if data is None else 'damaged in'} the object store.")

@@ -33,6 +33,12 @@ class Texts:
         try:
             return await self._read_cold(memory)
         except Unavailable as error:
+            # A read takes no lock, so what looks like damage may be a change of tier or a removal that it ran into.
+            latest = (await memories.fetch_unchecked(self.database, [memory.id])).get(memory.id)
+            if latest is None:
+                raise Damaged(f"Memory {memory.id} was removed while it was being read.") from error
+            if latest.content is not None or latest.cold_key != memory.cold_key:
+                return await self.read(latest)
             log.warning("%s", error)
             self.telemetry.unreadable.labels("text").inc()
             raise
@@ -61,9 +67,6 @@ class Texts:
         what = f"The archived text of memory {memory.id}"
         data = await self.objects.read_if_present(memory.cold_key, what)
         if data is None:
-            latest = (await memories.fetch_unchecked(self.database, [memory.id])).get(memory.id)
-            if latest and latest.cold_key != memory.cold_key:  # It turned hot again while we were reading.
-                return latest.content or await self._read_cold(latest)
             raise Damaged(f"{what} is missing from the object store.")
         text = data.decode(errors="replace")
         if text_digest(self.keyring, memory.salt, text) != memory.text_digest:
