@@ -62,6 +62,7 @@ def neo4j_conf(bolt_port: int, http_port: int, page_cache: str) -> str:
         "internal.dbms.bolt.streaming_flush_threshold": "65536",  # A recall's hits travel in one write.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",  # Old logs would keep erased text for days.
+        "db.tx_log.rotation.size": "16m",  # Only a full file is dropped, and at 256 MB it would double a small store.
         "db.checkpoint.interval.time": "1m",  # Bounds recovery after a crash.
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",  # A stop takes one second, not ten.
     }
