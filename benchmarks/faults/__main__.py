@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.faults import run
 from benchmarks.running import table
 
-KILLS = {"api": 4, "neo4j": 1, "both": 1}
+KILLS = {"api": 8, "neo4j": 1, "both": 1}
 """How often each is chosen. A new Neo4j plans every query again, which takes most of a run's time."""
 
 
