@@ -1,11 +1,11 @@
-"""Exports, retracts and erases one large subject under one root, while another agent of the crew keeps writing."""
+"""Does each kind of large work on one subject or one session, while another agent of the crew keeps writing."""
 
 import argparse
 import asyncio
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from benchmarks import datasets
@@ -14,11 +14,15 @@ from benchmarks.running import resident_gigabytes, serving, table
 from benchmarks.synthetic import Filler
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.runtime.settings import DEFAULT_MODEL
-from crewmind_graph.database import Database
+from crewmind_graph import sessions
+from crewmind_graph.database import Address, Database
 from crewmind_graph.insertion import Entry
 from crewmind_graph.local.server import address_of
+from crewmind_graph.memories import Kind
 
 SUBJECT = "large"
+
+Work = dict[str, Callable[[], object]]
 
 
 class Descendants(Filler):
@@ -32,21 +36,55 @@ class Descendants(Filler):
         return entries
 
 
-def fill(admin: Agent, home: Path, data: Path, size: int) -> str:
-    """Returns the root. Its descendants go straight into the graph, since embedding them would take an hour."""
-    texts = [turn.content for turn in datasets.locomo(data)[0].turns]
-    viewer = admin.call("{ viewer { id crew { id } } }")
-    [space] = (each["id"] for each in admin.call("{ spaces { id name } }") if each["name"] == "shared")
-    filler = Descendants(texts, load_embedder(DEFAULT_MODEL), size, viewer["crew"]["id"], space, viewer["id"])
-    [filler.root] = admin.remember([{"content": "The root.", "space": "shared", "subject": SUBJECT}])
+class Turns(Filler):
+    session = ""
 
-    async def insert() -> None:
-        database = Database(address_of(home / "neo4j"))
-        await filler.fill_to(database, size)
+    def _batch(self, size: int) -> list[Entry]:
+        start, entries = len(self.ids), super()._batch(size)
+        for position, entry in enumerate(entries, start):
+            entry.change(subject=SUBJECT, kind=Kind.WORKING, session=self.session, position=position)
+        return entries
+
+
+def work_on_a_subject(admin: Agent, address: Address, texts: Sequence[str], size: int) -> Work:
+    filler = Descendants(texts, load_embedder(DEFAULT_MODEL), size, admin)
+    [filler.root] = admin.remember([{"content": "The root.", "space": "shared", "subject": SUBJECT}])
+    asyncio.run(filler.fill_to(address, size))
+    retract = 'mutation($id: ID!) { retract(id: $id, reason: "Wrong.") { quarantinedCount } }'
+    erase = "mutation($subject: String!) { eraseSubject(subject: $subject) { erasedCount } }"
+    return {
+        "Export": admin.export,
+        "Retract": lambda: admin.call(retract, id=filler.root),
+        "Erase": lambda: admin.call(erase, subject=SUBJECT),
+    }
+
+
+def work_on_a_session(admin: Agent, address: Address, texts: Sequence[str], size: int) -> Work:
+    filler = Turns(texts, load_embedder(DEFAULT_MODEL), size, admin)
+    start = 'mutation($subject: String) { startSession(space: "shared", subject: $subject) { id } }'
+    filler.session = admin.call(start, subject=SUBJECT)["id"]
+
+    async def fill() -> None:
+        await filler.fill_to(address, size)
+        database = Database(address)
+        [session] = (await sessions.by_ids(database, [filler.session])).values()
+        await sessions.save(database, [session.model_copy(update={"turns": size})])
         await database.close()
 
-    asyncio.run(insert())
-    return filler.root
+    def expire() -> None:
+        retention = [{"kind": kind, "days": 1 / 86_400} for kind in ("WORKING", "EPISODIC")]
+        configure = """mutation($retention: [RetentionInput!]) {
+            setSpaceSettings(space: "shared", settings: {retention: $retention}) { id }
+        }"""
+        admin.call(configure, retention=retention)
+        admin.call("mutation { runWorkers(names: [SWEEP]) { changed } }")
+
+    asyncio.run(fill())
+    end = "mutation($id: ID!) { endSession(id: $id) { id } }"
+    return {"End the session": lambda: admin.call(end, id=filler.session), "Expire": expire}
+
+
+SCENARIOS = {"subject": work_on_a_subject, "session": work_on_a_session}
 
 
 def measure(
@@ -79,22 +117,22 @@ def measure(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", nargs="?", type=int, default=100_000)
+    parser.add_argument("--only", choices=SCENARIOS)
     parser.add_argument("--data", type=Path, default=datasets.DATA, help="the folder of public data sets")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as started:
-        admin = started.operator.new_crew("large")
-        writer, root = admin.new_agent("writer"), fill(admin, Path(folder), given.data, given.size)
-        admin.recall("Which colour is the submarine?", effort="HIGH")  # So that the reranker's memory counts too.
-        retract = 'mutation($id: ID!) { retract(id: $id, reason: "Wrong.") { quarantinedCount } }'
-        erase = "mutation($subject: String!) { eraseSubject(subject: $subject) { erasedCount } }"
-        work = {
-            "Export": admin.export,
-            "Retract": lambda: admin.call(retract, id=root),
-            "Erase": lambda: admin.call(erase, subject=SUBJECT),
-        }
-        rows = [(name, *measure(admin, writer, started.pid, each)) for name, each in work.items()]
-        assert admin.call("{ subjects { nodes { name } } }")["nodes"] == []
-    print(table(("", "Answered, s", "Finished, s", "Longest other write, s", "Hits once answered", "Most GB"), rows))
+    texts = [turn.content for turn in datasets.locomo(given.data)[0].turns]
+    columns = ("", "Answered, s", "Finished, s", "Longest other write, s", "Hits once answered", "Most GB")
+    print(table(columns, []), end="")
+    for name in [given.only] if given.only else SCENARIOS:
+        with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as started:
+            admin = started.operator.new_crew("large")
+            writer = admin.new_agent("writer")
+            work = SCENARIOS[name](admin, address_of(Path(folder) / "neo4j"), texts, given.size)
+            admin.recall("Which colour is the submarine?", effort="HIGH")  # So that the reranker's memory counts too.
+            for kind, each in work.items():
+                row = (kind, *measure(admin, writer, started.pid, each))
+                print(table(columns, [row]).splitlines()[-1], flush=True)
+            assert admin.call("{ subjects { nodes { name } } }")["nodes"] == []
 
 
 if __name__ == "__main__":

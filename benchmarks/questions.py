@@ -37,9 +37,9 @@ MEMORY = "id content status author { name } space { name }"
 class Crew(Filler):
     """Its first agent writes and reads half of all. One memory in three derives from an earlier one."""
 
-    def __init__(self, size: int, crew: str, space: str, agents: Sequence[str], keyring: Keyring) -> None:
+    def __init__(self, size: int, admin: Agent, agents: Sequence[str], keyring: Keyring) -> None:
         texts = [f"Crate {number} left the depot on time." for number in range(500)]
-        super().__init__(texts, load_embedder(DEFAULT_MODEL), size, crew, space, agents[0])
+        super().__init__(texts, load_embedder(DEFAULT_MODEL), size, admin)
         self._agents = [*[agents[0]] * (len(agents) - 1), *agents[1:]]
         self._keyring = keyring
         self._chance = random.Random(0)
@@ -84,13 +84,12 @@ def fill(admin: Agent, home: Path, size: int) -> tuple[str, str]:
     """Returns the start and the end of the period in which the middle third was written."""
     agents = [admin.new_agent(f"agent{number}").call("{ viewer { id } }")["id"] for number in range(AGENTS)]
     admin.call('mutation { updateAgent(agent: "agent9", trust: 0.2) { id } }')
-    [space] = (each["id"] for each in admin.call("{ spaces { id name } }") if each["name"] == "shared")
     keyring = Keyring(read_secret(Home(home).audit_key))
-    crew = Crew(size, admin.call("{ viewer { crew { id } } }")["crew"]["id"], space, agents, keyring)
+    crew = Crew(size, admin, agents, keyring)
 
     async def insert() -> None:
-        database = Database(address_of(home / "neo4j"))
-        await crew.fill_to(database, size)
+        await crew.fill_to(address := address_of(home / "neo4j"), size)
+        database = Database(address)
         for start in range(0, size, STEP):
             await database.transact(partial(crew.add_history, start))
         await database.close()

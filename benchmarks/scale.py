@@ -33,12 +33,12 @@ FILTERS = (
 """Each with the n for which it admits every nth memory."""
 
 
-async def grow(address: Address, filler: Filler, size: int, space: str, queries: Vectors) -> list[float]:
+async def grow(address: Address, filler: Filler, size: int, queries: Vectors) -> list[float]:
     """Returns, for each filter, the percentage of the exact top ten that the index finds."""
+    await filler.fill_to(address, size)
     database, shares = Database(address), []
-    await filler.fill_to(database, size)
     for filter, nth in FILTERS:
-        selection, found = Selection(Scope((space,), None, datetime.now(UTC)), filter), []
+        selection, found = Selection(Scope((filler.space,), None, datetime.now(UTC)), filter), []
         for query, cosines in zip(queries, queries @ filler.vectors[:size:nth].T, strict=True):
             near = await search.nearest(database, selection, query, DEPTH)
             found += [filler.ids[nth * row] in near for row in np.argpartition(-cosines, 10)[:10]]
@@ -72,9 +72,7 @@ def main() -> None:
         neighbours = [Loaded.of(started.operator, corpus) for corpus in corpora]
         print(f"LoCoMo's recall@10, alone in the database: {measure(neighbours, 10)[0]:.1f}", flush=True)
         admin = started.operator.new_crew("large")
-        viewer = admin.call("{ viewer { id crew { id } } }")
-        [space] = (each["id"] for each in admin.call("{ spaces { id name } }") if each["name"] == "shared")
-        filler = Filler(texts, embedder, max(given.sizes), viewer["crew"]["id"], space, viewer["id"])
+        filler = Filler(texts, embedder, max(given.sizes), admin)
         columns = (
             "Memories",
             "p50 ms",
@@ -89,7 +87,7 @@ def main() -> None:
         print(table(columns, []), end="")
         for size in given.sizes:
             vectors = embedder.encode(questions[:50], query=True)
-            accuracy = asyncio.run(grow(address_of(Path(folder) / "neo4j"), filler, size, space, vectors))
+            accuracy = asyncio.run(grow(address_of(Path(folder) / "neo4j"), filler, size, vectors))
             row = (f"{size:,}", *latency([admin], long, chance), write_latency(admin), *accuracy)
             print(
                 table(columns, [(*row, *(f"{each:.2f}" for each in resident_gigabytes(started.pid)))]).splitlines()[-1],

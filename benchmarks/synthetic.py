@@ -1,4 +1,4 @@
-"""Fills a space straight through the graph layer, since embedding a million texts would take hours.
+"""Fills the shared space straight through the graph layer, since embedding a million texts would take hours.
 
 Each memory is halves of two real texts, and its vector lies between theirs. No event is written for it.
 """
@@ -10,12 +10,13 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.client import Agent
 from crewmind.kit.ids import new_id
 from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.terms import terms
 from crewmind_graph import conflicts, insertion
-from crewmind_graph.database import Database, Transaction
+from crewmind_graph.database import Address, Database, Transaction
 from crewmind_graph.insertion import Analysis, Entry, Passage
 from crewmind_graph.memories import Kind, Memory
 
@@ -26,20 +27,22 @@ EPOCH = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 class Filler:
-    def __init__(self, texts: Sequence[str], embedder: Embedder, most: int, crew: str, space: str, author: str) -> None:
+    def __init__(self, texts: Sequence[str], embedder: Embedder, most: int, author: Agent) -> None:
         self._halves = [" ".join(text.split()[:15]) for text in texts]
         self._terms = [" ".join(terms(half)) for half in self._halves]
         self._entities = [{entity_key(name): name for name in entities(half)[:1]} for half in self._halves]
         self._real = embedder.encode(self._halves, query=False)
-        self._place = {"crew": crew, "space": space, "author": author}
+        viewer = author.call("{ viewer { id crew { id } } }")
+        [self.space] = (each["id"] for each in author.call("{ spaces { id name } }") if each["name"] == "shared")
+        self._place = {"crew": viewer["crew"]["id"], "space": self.space, "author": viewer["id"]}
         self._random = np.random.default_rng(0)
         self.vectors: Vectors = np.empty((most, embedder.dimensions), np.float32)
         self.ids: list[str] = []
         """Memory n has the subject n % SUBJECTS, and the category n % CATEGORIES."""
 
-    async def fill_to(self, database: Database, size: int) -> None:
+    async def fill_to(self, address: Address, size: int) -> None:
         """The next batch is made while the last is being written."""
-        writing = None
+        database, writing = Database(address), None
         while len(self.ids) < size:
             entries = await asyncio.to_thread(self._batch, min(STEP, size - len(self.ids)))
             if writing:
@@ -47,6 +50,7 @@ class Filler:
             writing = asyncio.create_task(database.transact(partial(_insert, entries)))
         if writing:
             await writing
+        await database.close()
 
     def _batch(self, size: int) -> list[Entry]:
         start, (firsts, seconds) = len(self.ids), self._random.integers(len(self._real), size=(2, size))

@@ -1,0 +1,92 @@
+"""The managed Neo4j's settings for merging index segments and keeping logs, beside Neo4j's defaults."""
+
+import argparse
+import asyncio
+import random
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+from rich.console import Console
+
+from benchmarks import datasets
+from benchmarks.client import Agent
+from benchmarks.running import serving, table
+from benchmarks.scale import latency, write_latency
+from benchmarks.synthetic import Filler
+from crewmind.nlp.models.loading import load_embedder
+from crewmind.runtime.settings import DEFAULT_MODEL, Settings
+from crewmind_graph.local.config import neo4j_conf
+from crewmind_graph.local.runtime import fetch_runtime
+from crewmind_graph.local.server import LocalNeo4j
+
+LEFT_OUT = {"Crewmind's": (), "Neo4j's": ("internal.dbms.index.", "db.tx_log.rotation.size")}
+"""The beginnings of the settings that each store does without."""
+ROUNDS = 2
+CHECKPOINT_SECONDS = 70
+
+
+@dataclass(frozen=True)
+class Store:
+    name: str
+    neo4j: LocalNeo4j
+    admin: Agent
+    filler: Filler
+
+    def megabytes(self, folder: str) -> float:
+        return sum(file.stat().st_size for file in (self.neo4j.folder / "data" / folder).rglob("*")) / 1e6
+
+    def segments(self) -> int:
+        return len(list(self.neo4j.folder.glob("data/databases/neo4j/schema/index/vector*/**/*.si")))
+
+
+@contextmanager
+def opened(name: str, texts: Sequence[str], most: int) -> Iterator[Store]:
+    def configuration(bolt_port: int, http_port: int, page_cache: str) -> str:
+        lines = neo4j_conf(bolt_port, http_port, page_cache).splitlines(keepends=True)
+        return "".join(line for line in lines if not line.startswith(LEFT_OUT[name]))
+
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        with patch("crewmind_graph.local.server.neo4j_conf", configuration):
+            neo4j = stack.enter_context(LocalNeo4j(folder / "neo4j", fetch_runtime(Settings().cache, Console())))
+        neo4j.wait_until_ready()
+        database = {"neo4j_uri": neo4j.address.uri, "neo4j_password": neo4j.address.password}
+        started = stack.enter_context(serving(folder / "home", resident_megabytes=0, background_work=False, **database))
+        admin = started.operator.new_crew("large")
+        yield Store(name, neo4j, admin, Filler(texts, load_embedder(DEFAULT_MODEL), most, admin))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 1_000_000])
+    parser.add_argument("--data", type=Path, default=datasets.DATA, help="the folder of public data sets")
+    given = parser.parse_args()
+    corpora = (*datasets.locomo(given.data), datasets.multihop(given.data))
+    texts = [turn.content for corpus in corpora for turn in corpus.turns]
+    long = [text for text in texts if len(text.split()) > 10]
+    columns = ("Memories", "Settings", "Filling, s", "Store, MB", "Log, MB", "Segments", "Write", "p50 ms", "p95 ms")
+    print(table(columns, []), end="")
+    with ExitStack() as stack:
+        stores = [stack.enter_context(opened(name, texts, max(given.sizes))) for name in LEFT_OUT]
+        for size in given.sizes:
+            seconds = {}
+            for store in stores:
+                began = time.perf_counter()
+                asyncio.run(store.filler.fill_to(store.neo4j.address, size))
+                seconds[store.name] = time.perf_counter() - began
+            time.sleep(CHECKPOINT_SECONDS)  # Until then, logs and merged segments stay on the disk.
+            for turn in range(ROUNDS):  # The stores take turns, so that a change in the host's speed shows.
+                for store in stores:
+                    disk = store.megabytes("databases"), store.megabytes("transactions"), store.segments()
+                    times = write_latency(store.admin), *latency([store.admin], long, random.Random(turn))
+                    row = (f"{size:,}", store.name, seconds[store.name], *disk, *times)
+                    print(table(columns, [row]).splitlines()[-1], flush=True)
+
+
+if __name__ == "__main__":
+    main()
