@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 0.5
 SETTLE_SECONDS = 3.0
+POLL_SECONDS = 0.05
 
 
 class Via(StrEnum):
@@ -62,7 +63,8 @@ class Receipts:
         self._waiting: list[Receipt] = []
         self._doubtful: list[tuple[Occasion, list[str]]] = []
         self._flushing = asyncio.Lock()
-        self._barrier = 0
+        self._barrier = self._own_barrier = 0
+        self._alert_until = 0.0
 
     def record(self, caller: Caller, memories: Sequence[str], via: Via, doubtful: Sequence[str] = ()) -> None:
         """`doubtful` are those of them that make the caller's later writes suspect."""
@@ -95,14 +97,14 @@ class Receipts:
     async def settle(self, since: datetime = NEVER) -> bool:
         """Waits a bounded time for every process to flush. True if no read made since then can be missing."""
         deadline = time.monotonic() + SETTLE_SECONDS
-        barrier = await receipts.raise_barrier(self._database)
+        barrier = self._own_barrier = await receipts.raise_barrier(self._database)
         complete = await self._traffic.reads_finished(SETTLE_SECONDS)
         await self.flush()
         while True:
             behind = await receipts.behind(self._database, barrier, self._process)
             if not any(alive for alive, _ in behind) or time.monotonic() > deadline:
                 return complete and not any(alive or until >= since for alive, until in behind)
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(POLL_SECONDS)
 
     async def announce(self) -> None:
         """Tells the other processes that this one lives, and answers their request to flush."""
@@ -111,11 +113,13 @@ class Receipts:
         await self.flush()
         if answered:
             self._barrier = barrier
+            if barrier != self._own_barrier:  # A retraction asks several times in a row.
+                self._alert_until = time.monotonic() + FLUSH_SECONDS
             await receipts.heartbeat(self._database, self._process, barrier, self._clock())
 
     async def keep_flushing(self) -> None:
         while True:
-            await asyncio.sleep(FLUSH_SECONDS)
+            await asyncio.sleep(POLL_SECONDS if time.monotonic() < self._alert_until else FLUSH_SECONDS)
             try:
                 await self.announce()
             except DatabaseUnavailable as error:
