@@ -10,7 +10,7 @@ import numpy as np
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import Entry
 from crewmind_graph.memories import Status
-from crewmind_graph.search import IndexedPassage
+from crewmind_graph.search import OWNER_FIELDS, OWNER_PROPERTIES, IndexedPassage
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -112,9 +112,8 @@ async def read(runner: Runner, ids: Sequence[str], dimensions: int) -> list[Inde
     rows = await runner.run(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
             WITH m, m {{
-                .id, .space, .subject, .session, .category, .author, .kind, .tier, .heldFor, .status, .erasedBy,
-                .createdAt, .occurredAt, .expiresAt, .length, .traits, .speaker, .position, .origin, .role,
-                .tellsOf, .unreadSince
+                .space, .category, .author, .kind, .tier, .heldFor, .status, .erasedBy, .createdAt, .expiresAt,
+                {OWNER_PROPERTIES}
             }} AS own
             RETURN collect([
                 own.id, own.space,
@@ -126,9 +125,7 @@ async def read(runner: Runner, ids: Sequence[str], dimensions: int) -> list[Inde
                     UNWIND [m] + [(m)<-[:PART_OF]-(other) | other] AS p
                     RETURN [vector(p.embedding, {dimensions:d}, FLOAT32), p.terms] ORDER BY coalesce(p.number, 1)
                 }},
-                [own.length, own.traits, own.speaker, own.session, own.position, own.occurredAt.epochSeconds,
-                 own.origin, own.role, own.subject,
-                 CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END],
+                [{OWNER_FIELDS}],
                 [(m)-[edge:DERIVED_FROM]->(parent) WHERE edge.standsIn IS NULL | parent.id],
                 [(m)-[edge:MENTIONS]->(entity) | [entity.folded, edge.first]]
             ]) AS memories""",

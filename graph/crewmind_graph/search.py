@@ -165,6 +165,13 @@ async def candidates(
     return Candidates(rows[0]["found"], rows[0]["exhausted"])
 
 
+OWNER_PROPERTIES = """.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin, .role, .subject,
+    .tellsOf, .unreadSince"""
+OWNER_FIELDS = """own.length, own.traits, own.speaker, own.session, own.position, own.occurredAt.epochSeconds,
+    own.origin, own.role, own.subject, CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END"""
+"""The fields of an `IndexedPassage` that are its memory's, from a map `own` of those properties."""
+
+
 async def indexed_passages(runner: Runner, keys: Sequence[str], dimensions: int) -> dict[str, IndexedPassage]:
     """Unchecked: for keys that a selection has just given."""
     numbers: dict[str, list[int]] = {}  # By memory, so that a long one's passages are gone through once.
@@ -173,16 +180,12 @@ async def indexed_passages(runner: Runner, keys: Sequence[str], dimensions: int)
         numbers.setdefault(id, []).append(int(number or 1))
     rows = await runner.run(
         f"""UNWIND $wanted AS wanted MATCH (m:Memory {{id: wanted[0]}})
-            WITH m, wanted[1] AS numbers,
-                 m {{.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin, .role,
-                     .subject, .tellsOf, .unreadSince}} AS own
+            WITH m, wanted[1] AS numbers, m {{{OWNER_PROPERTIES}}} AS own
             UNWIND CASE WHEN 1 IN numbers THEN [m] ELSE [] END
                 + CASE WHEN numbers = [1] THEN [] ELSE [(m)<-[:PART_OF]-(p) WHERE p.number IN numbers | p] END AS p
             WITH own, p, CASE WHEN p = m THEN own.id ELSE own.id + '#' + p.number END AS key
             RETURN collect([
-                key, own.id, vector(p.embedding, {dimensions:d}, FLOAT32), p.terms, own.length, own.traits,
-                own.speaker, own.session, own.position, own.occurredAt.epochSeconds, own.origin, own.role, own.subject,
-                CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END
+                key, own.id, vector(p.embedding, {dimensions:d}, FLOAT32), p.terms, {OWNER_FIELDS}
             ]) AS passages""",
         wanted=[[id, own] for id, own in numbers.items()],
     )
