@@ -126,6 +126,8 @@ class Machine:
 
     @contextmanager
     def workers_running(self, names):
+        if names:
+            self.note("meanwhile:", *names)
         with ThreadPoolExecutor(1) as pool:
             working = pool.submit(self.work, *names) if names else None
             self.working = working

@@ -106,6 +106,26 @@ def test_no_quarantines_a_note_and_asks_its_readers_next(admin, ada, bob, cyd, p
     assert admin.verify()["problem"] is None
 
 
+def test_what_a_yes_cleared_stays_clear_when_its_cause_is_tainted_a_second_time(ada, bob, cyd, price):
+    order = note(bob.in_run("order"), price, "Order 200 hinges.")
+    quote = ada.write("The quote comes to 900 euros.", space="shared", derivedFrom=[price, order])
+    budget = note(bob.in_run("budget"), quote, "The door budget has room to spare.")
+    plan = note(cyd.in_run("plan"), budget, "Ask finance for one purchase order.")
+    ada.retract(price)
+    bob.answer(budget, True)
+    bob.answer(order, False)
+    assert (cyd.standing(plan), cyd.rechecks()) == ("ACTIVE", [])
+
+
+def test_a_recheck_does_not_show_a_cause_that_its_author_can_no_longer_read(admin, bob):
+    admin.team("buyers", bob="READ")
+    price = admin.write(PRICE, space="buyers")
+    budget = note(bob, price, "The door budget is 800 euros.")
+    admin.call("setAccess", "id", space="buyers", agent="bob", permission="NONE")
+    admin.retract(price)
+    assert bob.call("rechecks", "id because { content }") == [{"id": budget, "because": []}]
+
+
 def test_a_cleared_note_is_asked_about_again_when_another_that_it_read_fails(ada, bob, cyd, price, chain):
     budget, _ = chain
     cyd.in_run("both").memory(price)

@@ -77,11 +77,13 @@ class Exposures:
                 if key not in told and not noted.issuperset((key, id) for id in run.causes)
             }
             if not (edges or open_runs):
-                return
+                break
             await self.writer.maintain(retraction.crew, partial(_note_runs, open_runs))
             await self._add_all(retraction, edges)
             marked.update(replay.exposures)
             noted.update((key, id) for key, run in open_runs.items() for id in run.causes)
+        if marked:  # A replay knows of no answers, so it also reaches the readers of notes that have been cleared.
+            await self.prune(retraction)
 
     async def find_other_causes(self, retraction: Retraction, tainted: set[str], freed: set[str]) -> None:
         """A suspect keeps edges to only a few of its causes, so it may have others than those that were freed."""
