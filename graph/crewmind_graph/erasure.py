@@ -131,7 +131,8 @@ async def erase(tx: Runner, ids: Sequence[str], at: datetime, *, expired: bool) 
     await _drop_quotations(tx, ids, expired)
     await tx.run(
         """UNWIND $ids AS id MATCH (:Memory {id: id})-[edge:MENTIONS]->(entity) DELETE edge
-           WITH DISTINCT entity WHERE NOT EXISTS { (entity)<--() } DELETE entity""",
+           WITH collect(DISTINCT entity) AS entities UNWIND entities AS entity
+           WITH entity WHERE NOT EXISTS { (entity)<--() } DELETE entity""",
         ids=ids,
     )
     await _leave_stubs(tx, ids, keep_citations=expired)

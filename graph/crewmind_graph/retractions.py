@@ -7,7 +7,7 @@ from enum import StrEnum
 from crewmind_graph.database import Runner
 from crewmind_graph.records import NEVER, Record, project
 from crewmind_graph.scope import Scope, visible
-from crewmind_graph.suspects import REFRESH
+from crewmind_graph.suspects import THEN_REFRESH
 from crewmind_graph.tasks import one_step
 
 
@@ -95,7 +95,7 @@ async def free(tx: Runner, task: str, retraction: str, ids: Sequence[str]) -> No
     await tx.run(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) SET m.withheldBy = $task
             WITH m MATCH (m)-[edge:EXPOSED_TO]->() WHERE edge.retraction = $retraction
-            DELETE edge WITH DISTINCT m {REFRESH}""",
+            DELETE edge {THEN_REFRESH}""",
         task=task,
         retraction=retraction,
         ids=ids,

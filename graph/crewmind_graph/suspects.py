@@ -53,7 +53,7 @@ REFRESH = """SET m.suspect = EXISTS { (m)-[:EXPOSED_TO]->() }
         m.referred = CASE WHEN m.suspect OR m.stale OR m.needsReview THEN m.referred END
     REMOVE m:Suspect FOREACH (_ IN CASE WHEN m.suspect THEN [1] END | SET m:Suspect)"""
 """Follows every change to a memory `m`'s edges or flags. `doubtedAuthor` is what its author's rechecks are found by."""
-_THEN_EACH = "WITH collect(DISTINCT m) AS changed UNWIND changed AS m"
+THEN_REFRESH = f"WITH collect(DISTINCT m) AS changed UNWIND changed AS m {REFRESH}"
 """A plain DISTINCT lets a memory through at its first edge, before the others have been changed."""
 
 # Only the frontier is asked: what is in doubt only through another open question waits for its answer.
@@ -76,7 +76,7 @@ async def add(tx: Runner, exposures: Sequence[Exposure]) -> None:
                 WITH m, cause, row WHERE r.undoneAt IS NULL
                   AND NOT [cause.id, r.id] IN [(m)-[edge:EXPOSED_TO|RECHECKED]->(c) | [c.id, edge.retraction]]
                 CREATE (m)-[:EXPOSED_TO {{retraction: row[2], through: row[3], ask: row[4]}}]->(cause)
-                {_THEN_EACH} {REFRESH}""",
+                {THEN_REFRESH}""",
             rows=list(map(list, exposures)),
         )
 
@@ -85,7 +85,7 @@ async def remove(tx: Runner, retraction: str, causes: Mapping[str, Collection[st
     """Each memory's edges to these causes."""
     await tx.run(
         f"""UNWIND $rows AS row MATCH (m:Memory {{id: row[0]}}) WITH m, row MATCH (m)-[edge:EXPOSED_TO]->(cause)
-            WHERE edge.retraction = $retraction AND cause.id IN row[1] DELETE edge {_THEN_EACH} {REFRESH}""",
+            WHERE edge.retraction = $retraction AND cause.id IN row[1] DELETE edge {THEN_REFRESH}""",
         retraction=retraction,
         rows=[[id, list(own)] for id, own in causes.items()],
     )

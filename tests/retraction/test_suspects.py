@@ -204,6 +204,15 @@ def test_releasing_frees_what_was_tainted_or_suspect_only_through_it(admin, ada,
     assert admin.verify()["problem"] is None
 
 
+def test_a_released_note_is_clear_however_many_causes_it_had(admin, ada, bob, price):
+    bob.memory(ada.write("Bring cash on Monday.", space="shared", derivedFrom=[price]))
+    budget = note(bob, price, "The door budget is 800 euros.")
+    id = ada.retract(price)["id"]
+    admin.call("quarantineSuspects", "id", retractionId=id)
+    admin.call("release", "id", retractionId=id, ids=[budget])
+    assert bob.standing(budget) == "ACTIVE"
+
+
 def test_when_a_suspect_is_erased_its_readers_are_asked(ada, bob, cyd, price, chain, graph):
     ada.retract(price)
     bob.forget(chain[0])
