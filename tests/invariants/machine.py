@@ -317,7 +317,8 @@ class Machine:
         is_suspect = self.witness(memory).standing(memory.id) == "SUSPECT"
         refusal = "FORBIDDEN" if proposer == "admin" else None
         if result := self.attempt(refusal, lambda: self.admin.call("approvePromotion", "status", id=id)):
-            assert result["status"] == ("PENDING" if is_suspect else "ACCEPTED")
+            # A large retraction rejects a promotion only when its steps reach the memory.
+            assert result["status"] == ("REJECTED" if memory.taints else "PENDING" if is_suspect else "ACCEPTED")
             self.follow_promotions(approved=id)
         return None
 
