@@ -47,8 +47,11 @@ class Suspicion:
         (self._known_to_run if is_sound else self._hinted_to_run)[run].add(memory)
 
     def vouched_for(self, memories):
+        """It holds without a tainted cause, so it need not be asked again if that cause fails an open recheck too."""
+        may = self.may()
         for each in memories:
-            self._answered[each] |= {(cause, retraction) for cause in self._given[each] for retraction in cause.taints}
+            for cause in (cause for cause in self._given[each] if cause.taints):
+                self._answered[each] |= {(cause, retraction) for retraction in cause.taints | may[cause]}
             self._direct_only.add(each)
 
     def cleared(self, memory):
