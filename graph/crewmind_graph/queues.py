@@ -30,7 +30,7 @@ class Queue(Generic[Item]):
     record: type[Item]
     """Its name is the nodes' label."""
     index: str
-    """The properties of the index. The last gives the order."""
+    """The properties of the index. The last gives the order, and the condition must fix the others."""
     condition: str
     """On the node `n`."""
     parameters: Mapping[str, object] = field(default_factory=dict)
@@ -50,8 +50,9 @@ class Queue(Generic[Item]):
         self, runner: Runner, target: Target, skipped: Collection[str], size: int
     ) -> AsyncIterator[list[Item]]:
         """`skipped` is read again for each batch."""
-        key = f"n.{self.index.split(', ')[-1]}"
-        order = f"{key} DESC" if self.newest_first else f"{key}, n.id"
+        # Ordered by only the last of an index's properties, Neo4j would sort all that waits for every batch.
+        *_, key = keys = [f"n.{each}" for each in self.index.split(", ")]
+        order = ", ".join([f"{each} DESC" for each in keys] if self.newest_first else [*keys, "n.id"])
         last, unparsed = None, set[str]()
         while rows := await runner.run(
             f"""{self._match} AND n.crew = $crew AND ($spaces IS NULL OR n.space IN $spaces)
