@@ -9,7 +9,7 @@ from datetime import datetime
 from neo4j.vector import Vector
 
 from crewmind_graph.database import Runner
-from crewmind_graph.memories import MEMORY, Memory, parse
+from crewmind_graph.memories import MEMORY, Memory, parse, parse_for_each
 from crewmind_graph.records import NEVER, Record, project
 from crewmind_graph.scope import Scope, visible
 from crewmind_graph.search import Query, cosine
@@ -153,7 +153,7 @@ async def evidence(runner: Runner, ids: Sequence[str], claim: Query) -> dict[str
 async def with_vector(runner: Runner, id: str) -> tuple[Memory, list[float]] | None:
     """The memory, unchecked, and the vector of its opening."""
     rows = await runner.run(f"MATCH (m:Memory {{id: $id}}) RETURN {MEMORY} AS memory, m.embedding AS vector", id=id)
-    return (parse(rows)[0], rows[0]["vector"]) if rows else None
+    return (found[0], rows[0]["vector"]) if (found := parse(rows)) else None
 
 
 async def inheritance(tx: Runner, id: str) -> Inheritance:
@@ -174,10 +174,7 @@ async def related(runner: Runner, scope: Scope, ids: Sequence[str], pattern: str
         **scope.parameters,
         ids=ids,
     )
-    found: dict[str, list[Memory]] = {id: [] for id in ids}
-    for row, memory in zip(rows, parse(rows), strict=True):
-        found[row["id"]].append(memory)
-    return found
+    return parse_for_each(ids, rows)
 
 
 SOURCES = "-[:DERIVED_FROM]->"

@@ -152,8 +152,16 @@ MEMORY = project(Memory, "m")
 
 
 def parse(rows: Sequence[Row]) -> list[Memory]:
-    """A node that is deleted while a statement reads it comes back with no properties."""
-    return [Memory.from_row(row["memory"]) for row in rows if row["memory"]["id"] is not None]
+    """Leaves out a node that was read just as it was being deleted, or made a stub: that has no space."""
+    return [Memory.from_row(row["memory"]) for row in rows if row["memory"]["space"] is not None]
+
+
+def parse_for_each(ids: Sequence[str], rows: Sequence[Row]) -> dict[str, list[Memory]]:
+    """Each row has one of the ids, and a memory that was found for it."""
+    found: dict[str, list[Memory]] = {id: [] for id in ids}
+    for row in rows:
+        found[row["id"]] += parse([row])
+    return found
 
 
 async def fetch(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, Memory]:

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from crewmind_graph.database import Runner
-from crewmind_graph.memories import MEMORY, Memory, parse
+from crewmind_graph.memories import MEMORY, Memory, parse, parse_for_each
 from crewmind_graph.records import Record
 from crewmind_graph.scope import Scope, visible
 
@@ -205,10 +205,7 @@ async def reasons(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str,
         **scope.parameters,
         ids=ids,
     )
-    found: dict[str, list[Memory]] = {id: [] for id in ids}
-    for row, memory in zip(rows, parse(rows), strict=True):
-        found[row["id"]].append(memory)
-    return found
+    return parse_for_each(ids, rows)
 
 
 async def stale_only_through(runner: Runner, cleared: Sequence[str], limit: int) -> list[str]:

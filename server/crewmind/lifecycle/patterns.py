@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from crewmind.kit.clock import Clock
-from crewmind.kit.errors import NotFound, Unavailable
+from crewmind.kit.errors import Damaged, NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
@@ -52,7 +52,7 @@ class Patterns(Worker):
     async def _mine_all(self, batch: Sequence[Memory]) -> int:
         homes, made = await spaces.by_ids(self.database, list({memory.space for memory in batch})), 0
         for memory in await self._evidence(batch):
-            with suppress(NotFound):  # Erased since the batch was read.
+            with suppress(NotFound, Damaged):  # Removed since the batch was read.
                 made += await self._mine(homes[memory.space], memory)
         await lifecycle.mark_mined(self.database, [memory.id for memory in batch])
         return made
