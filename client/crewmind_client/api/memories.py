@@ -12,7 +12,9 @@ from crewmind_client.inputs import MemoryFields, MemoryFilter, NewMemory, Refere
 from crewmind_client.models import Counts, Memory, Page, Subject
 from crewmind_client.operation import Operation
 
-REMEMBER = Operation[list[Memory]]("mutation", "remember", list[Memory], "memories: [MemoryInput!]!, upcoming: [String!]")
+REMEMBER = Operation[list[Memory]](
+    "mutation", "remember", list[Memory], "memories: [MemoryInput!]!, upcoming: [String!]"
+)
 REVISE = Operation[Memory](
     "mutation",
     "revise",

@@ -18,7 +18,9 @@ class _Lines(Model):
 EXPORT = Operation[_Lines](
     "query", "export", _Lines, "subject: String, space: String, wholeCrew: Boolean, first: Int, after: String"
 )
-IMPORT = Operation[ImportResult]("mutation", "importRecords", ImportResult, "lines: [String!]!, firstLine: Int, upcoming: [String!]")
+IMPORT = Operation[ImportResult](
+    "mutation", "importRecords", ImportResult, "lines: [String!]!, firstLine: Int, upcoming: [String!]"
+)
 
 
 class Transfer(Api):
@@ -47,7 +49,9 @@ class Transfer(Api):
                 return
             after = page.page_info.end_cursor
 
-    async def import_records(self, lines: Sequence[str], *, first_line: int = 1, upcoming: Sequence[str] = ()) -> ImportResult:
+    async def import_records(
+        self, lines: Sequence[str], *, first_line: int = 1, upcoming: Sequence[str] = ()
+    ) -> ImportResult:
         """As an admin, stores up to 500 lines of an export: all or none. Sending a line again adds nothing.
 
         `upcoming` takes the contents of the next lines, as for `remember_all`.
