@@ -27,7 +27,7 @@ NAMING = {
 }
 NAMING_NOTHING = {
     *("query", "content", "text", "reason", "note", "correction", "speaker", "category", "entities"),
-    *("after", "hash", "root", "run", "data", "mediaType", "filename", "lines", "line"),
+    *("after", "hash", "root", "run", "data", "mediaType", "filename", "lines", "line", "upcoming"),
 }
 PLAIN = {"String": "plain", "Int": 1, "Float": 1, "Boolean": False, "DateTime": "2020-01-01T00:00:00Z"}
 ROOTS = [
