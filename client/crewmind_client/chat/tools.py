@@ -1,6 +1,5 @@
 """The memory tools as the chat offers them. A fact is also in the turns that told it and the replies that repeat it."""
 
-import asyncio
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -136,13 +135,10 @@ async def _strike_out(host: Binding, old: _Telling, notice: str) -> None:
     for memory in await _all_about(host.client._aside(), ["ACTIVE"]):
         if memory.speaker == ASSISTANT and memory.created_at > since and mentions(memory.content, old.words):
             turns.append(memory)
-    editor = host.client.in_run(new_key())  # It has read nothing, so what it writes is not suspect.
-
-    async def revise(turn: Memory) -> None:
+    for turn in turns:  # In order, so that no turn is taken to rest on the reply that followed it.
+        editor = host.client.in_run(new_key())  # It has read nothing, so what it writes is not suspect.
         with suppress(Conflict, Forbidden, NotFound):  # Another thread has changed it meanwhile.
             await editor.revise(turn, struck_out(turn.content, old.words, notice))
-
-    await asyncio.gather(*map(revise, turns))
 
 
 async def _all_about(client: AsyncClient, statuses: Sequence[Status]) -> list[Memory]:
