@@ -162,3 +162,18 @@ def test_a_memory_is_written_by_keyboard_alone(visit, ada):
     for key in ("Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("region", name="Content")).to_contain_text("Typed without a mouse.")
+
+
+def test_a_dialog_opens_again_however_soon_after_escape(visit, ada):
+    page = visit(ada, "/memories")
+    opener = page.get_by_role("button", name="Remember").first
+    opener.click()
+    page.get_by_label("Text").fill("A draft that is given up.")
+    # A browser tells of a dialog's closing in a later task, and a key press may get in before that.
+    opener.evaluate("""async (opener) => {
+        document.querySelector("dialog").requestClose();
+        await Promise.resolve();
+        opener.click();
+    }""")
+    expect(page.get_by_label("Text")).to_be_empty()
+    expect(page.get_by_label("Text")).to_be_focused()

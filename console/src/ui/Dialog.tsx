@@ -13,7 +13,10 @@ interface DialogProps {
   children: ReactNode;
 }
 
-/** The browser's own modal dialog, which holds the focus and closes on Escape. */
+/**
+ * The browser's own modal dialog, which holds the focus. Escape unmounts it at once: the browser's `close` event comes
+ * in a later task, and would shut a dialog that was asked for in between.
+ */
 function Dialog({ title, wide, held, close, children }: DialogProps) {
   const element = useRef<HTMLDialogElement>(null);
   const heading = useId();
@@ -30,7 +33,10 @@ function Dialog({ title, wide, held, close, children }: DialogProps) {
       className={wide ? "wide" : undefined}
       aria-labelledby={heading}
       closedby={held ? "none" : "closerequest"}
-      onCancel={(event) => held && event.preventDefault()}
+      onCancel={(event) => {
+        event.preventDefault();
+        if (!held) close();
+      }}
       onClose={close}
     >
       <h2 id={heading}>{title}</h2>
@@ -43,14 +49,14 @@ function Dialog({ title, wide, held, close, children }: DialogProps) {
 export function Outcome({ children, ...dialog }: DialogProps) {
   return (
     <Dialog {...dialog}>
-      <form method="dialog" className="stack">
+      <div className="stack">
         {children}
         <footer className="row">
-          <button type="submit" className="primary">
+          <button type="button" className="primary" onClick={dialog.close}>
             Done
           </button>
         </footer>
-      </form>
+      </div>
     </Dialog>
   );
 }
