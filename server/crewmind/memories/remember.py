@@ -12,7 +12,6 @@ from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import MemoryInput, require_batch_size, stored_metadata
-from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.lookahead import Lookahead
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.policy.gate import Gate, PolicyRefusal
@@ -49,7 +48,6 @@ class MemoryWriter:
     database: Database
     writer: Writer
     keyring: Keyring
-    analyser: Analyser
     lookahead: Lookahead
     tokens: TokenCounter
     attachments: Attachments
@@ -68,15 +66,13 @@ class MemoryWriter:
             [self._ticket(caller, each) for each in inputs],
             await self._destinations(caller, inputs),
         )
-        embedded = await self.lookahead.take(caller.id, texts)
         if any(space and masks(space) for space in destinations):
             inputs = (
                 await asyncio.to_thread(_masked, inputs, destinations)
                 if sum(map(len, texts)) > _MASKED_AT_ONCE
                 else _masked(inputs, destinations)
             )
-        analyses = await self.analyser.analyse([(each.content, each.entities) for each in inputs], embedded)
-        self.lookahead.begin(caller.id, upcoming)
+        analyses = await self.lookahead.analyse(caller.id, [(each.content, each.entities) for each in inputs], upcoming)
         turns = [each.content for each in inputs if each.session_id]
         tokens = iter(await asyncio.to_thread(list, map(self.tokens.count, turns)) if turns else [])
         if gated := next((space for space in destinations if space and space.is_gated), None):

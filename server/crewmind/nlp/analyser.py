@@ -64,6 +64,8 @@ class Analyser:
         self.embedder.close()
 
     async def _embed_missing(self, texts: Sequence[str], embedded: Mapping[str, Vectors]) -> list[Vectors]:
+        if not embedded:
+            return await self.embed(texts)
         keys = list(map(digest, texts))
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in embedded}
         vectors = {**embedded, **dict(zip(missing, await self.embed(list(missing.values())), strict=True))}

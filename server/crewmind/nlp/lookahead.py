@@ -12,6 +12,7 @@ from crewmind.kit.digests import digest
 from crewmind.kit.errors import Unavailable
 from crewmind.nlp.analyser import Analyser, passages_to_embed
 from crewmind.nlp.models.embedder import Vectors
+from crewmind_graph.insertion import Analysis
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +31,21 @@ class Lookahead:
         self._analyser = analyser
         self._batches: dict[str, _Batch] = {}
 
-    def begin(self, agent: str, texts: Sequence[str]) -> None:
+    async def analyse(
+        self, agent: str, texts: Sequence[tuple[str, Sequence[str]]], upcoming: Sequence[str]
+    ) -> list[Analysis]:
+        """As `Analyser.analyse`, with what was embedded for the agent ahead. Then it begins on the upcoming texts."""
+        analyses = await self._analyser.analyse(texts, await self._take(agent, [text for text, _ in texts]))
+        if upcoming:
+            self._begin(agent, upcoming)
+        return analyses
+
+    def close(self) -> None:
+        for batch in self._batches.values():
+            batch.vectors.cancel()
+
+    def _begin(self, agent: str, texts: Sequence[str]) -> None:
         """It takes the place of the agent's last, so work that nobody waits for cannot pile up."""
-        if not texts:
-            return
         if last := self._batches.pop(agent, None):
             last.vectors.cancel()
         if len(self._batches) == MOST_AGENTS:
@@ -41,15 +53,11 @@ class Lookahead:
             self._batches.pop(oldest).vectors.cancel()
         self._batches[agent] = _Batch(frozenset(map(digest, texts)), asyncio.create_task(self._embed(texts)))
 
-    async def take(self, agent: str, texts: Sequence[str]) -> Mapping[str, Vectors]:
+    async def _take(self, agent: str, texts: Sequence[str]) -> Mapping[str, Vectors]:
         """Vectors by their passages' digests, if the agent announced any of the texts. Its other writes do not wait."""
         if agent not in self._batches or self._batches[agent].texts.isdisjoint(map(digest, texts)):
             return {}
         return await self._batches.pop(agent).vectors
-
-    def close(self) -> None:
-        for batch in self._batches.values():
-            batch.vectors.cancel()
 
     async def _embed(self, texts: Sequence[str]) -> dict[str, Vectors]:
         passages = await asyncio.to_thread(lambda: [each for text in texts for each in passages_to_embed(text)])

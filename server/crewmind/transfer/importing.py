@@ -21,7 +21,6 @@ from crewmind.kit.services import service
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import Upcoming, require_batch_size, stored_metadata
-from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.lookahead import Lookahead
 from crewmind.policy.gate import Gate
 from crewmind.policy.masking import masked_for, masked_record
@@ -72,7 +71,6 @@ class _Item:
 class Importer:
     writer: Writer
     keyring: Keyring
-    analyser: Analyser
     lookahead: Lookahead
     attachments: Attachments
     gate: Gate
@@ -94,11 +92,9 @@ class Importer:
             for n, line in enumerate(read)
             if isinstance(line, MemoryLine | PromotionLine) and line.content
         }
-        contents = [text for text, _ in texts.values()]
-        require_batch_size(contents, "The lines' contents")
-        embedded = await self.lookahead.take(caller.id, contents)
-        analyses = dict(zip(texts, await self.analyser.analyse(list(texts.values()), embedded), strict=True))
-        self.lookahead.begin(caller.id, batch.upcoming)
+        require_batch_size([text for text, _ in texts.values()], "The lines' contents")
+        analysed = await self.lookahead.analyse(caller.id, list(texts.values()), batch.upcoming)
+        analyses = dict(zip(texts, analysed, strict=True))
         async with self.attachments.uploaded(
             [line.attachment if isinstance(line, MemoryLine) else None for line in read]
         ) as keys:
