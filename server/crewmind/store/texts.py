@@ -33,12 +33,8 @@ class Texts:
         try:
             return await self._read_cold(memory)
         except Unavailable as error:
-            # A read takes no lock, so what looks like damage may be a change of tier or a removal that it ran into.
-            latest = (await memories.fetch_unchecked(self.database, [memory.id])).get(memory.id)
-            if latest is None:
-                raise Damaged(f"Memory {memory.id} was removed while it was being read.") from error
-            if latest.content is not None or latest.cold_key != memory.cold_key:
-                return await self.read(latest)
+            if isinstance(error, Damaged) and (moved := await self._if_moved(memory)):
+                return await self.read(moved)
             log.warning("%s", error)
             self.telemetry.unreadable.labels("text").inc()
             raise
@@ -72,3 +68,10 @@ class Texts:
         if text_digest(self.keyring, memory.salt, text) != memory.text_digest:
             raise Damaged(f"{what} is damaged in the object store.")
         return text
+
+    async def _if_moved(self, memory: Memory) -> Memory | None:
+        """A read takes no lock, so what looks like damage may be a change of tier or a removal that it ran into."""
+        latest = (await memories.fetch_unchecked(self.database, [memory.id])).get(memory.id)
+        if latest is None:
+            raise Damaged(f"Memory {memory.id} was removed while it was being read.")
+        return latest if latest.content is not None or latest.cold_key != memory.cold_key else None
