@@ -65,4 +65,8 @@ async def open_pairs(runner: Runner, scope: Scope, limit: int) -> list[tuple[Mem
         **scope.parameters,
         limit=limit,
     )
-    return [(Memory.from_row(row["newer"]), Memory.from_row(row["older"]), row["probability"]) for row in rows]
+    return [
+        (Memory.from_row(row["newer"]), Memory.from_row(row["older"]), row["probability"])
+        for row in rows
+        if Memory.is_present(row["newer"]) and Memory.is_present(row["older"])
+    ]

@@ -118,6 +118,11 @@ class Memory(Record):
     text_digest: str = ""
 
     @classmethod
+    def is_present(cls, row: Mapping[str, Any]) -> bool:
+        """The stub that an erasure may leave keeps its id, but has no space either."""
+        return row["space"] is not None
+
+    @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         """A row that does not parse becomes a memory without text, which can still be listed, retracted and erased."""
         try:
@@ -152,8 +157,7 @@ MEMORY = project(Memory, "m")
 
 
 def parse(rows: Sequence[Row]) -> list[Memory]:
-    """Leaves out a node that was read just as it was being deleted, or made a stub: that has no space."""
-    return [Memory.from_row(row["memory"]) for row in rows if row["memory"]["space"] is not None]
+    return [Memory.from_row(row["memory"]) for row in rows if Memory.is_present(row["memory"])]
 
 
 def parse_for_each(ids: Sequence[str], rows: Sequence[Row]) -> dict[str, list[Memory]]:

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
-from crewmind_graph.database import Runner
+from crewmind_graph.database import Row, Runner
 from crewmind_graph.records import Record, project
 
 log = logging.getLogger(__name__)
@@ -68,11 +68,10 @@ class Queue(Generic[Item]):
         ):
             batch = []
             for row in rows:
-                try:
-                    batch.append(self.record.from_row(row["item"]))
-                except ValidationError:
-                    log.warning("The %s %s is damaged, and is passed over.", self.record.__name__, row["place"][1])
-                    unparsed.add(row["place"][1])
+                if item := self._parsed(row["item"]):
+                    batch.append(item)
+                elif id := row["place"][1]:
+                    unparsed.add(id)
             if batch:
                 yield batch
             last = None if self.newest_first else rows[-1]["place"]
@@ -87,6 +86,13 @@ class Queue(Generic[Item]):
             ids=ids,
         )
         return [self.record.from_row(row["item"]) for row in rows]
+
+    def _parsed(self, row: Row) -> Item | None:
+        try:
+            return self.record.from_row(row) if self.record.is_present(row) else None
+        except ValidationError:
+            log.warning("The %s %s is damaged, and is passed over.", self.record.__name__, row["id"])
+            return None
 
     @property
     def _match(self) -> str:

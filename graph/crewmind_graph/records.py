@@ -24,6 +24,11 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
 
     @classmethod
+    def is_present(cls, row: Mapping[str, Any]) -> bool:
+        """A read takes no lock, so it may get a node that is being deleted, with its properties already gone."""
+        return any(value is not None for value in row.values())
+
+    @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         return cls.model_validate(row)
 

@@ -14,7 +14,7 @@ from crewmind_graph.agents import ACCESS, Access
 from crewmind_graph.conflicts import Link
 from crewmind_graph.database import Runner
 from crewmind_graph.gists import Span, date_facets
-from crewmind_graph.memories import MEMORY, Memory
+from crewmind_graph.memories import MEMORY, Memory, parse
 from crewmind_graph.scope import Selection, visible
 from crewmind_graph.speakers import TurnRole
 
@@ -337,6 +337,7 @@ async def hits(
     found = [
         Hit(rank, Memory.from_row(memory), trust, {id: Link(link) for id, link in links})
         for rank, memory, trust, links in rows[0]["hits"]
+        if Memory.is_present(memory)
     ]
     return found, rows[0]["access"] and Access.model_validate(rows[0]["access"])
 
@@ -354,4 +355,4 @@ async def by_features(
         features=features,
         limit=limit,
     )
-    return [(Memory.from_row(row["memory"]), row["score"]) for row in rows]
+    return [(memory, row["score"]) for row in rows for memory in parse([row])]

@@ -75,6 +75,17 @@ def test_a_memory_that_is_erased_as_it_is_read_is_not_reported_as_damage(ada, op
     assert (ada.memory(id), metric(operator, "unreadable_total")) == (None, before)
 
 
+def test_a_worker_passes_over_a_memory_that_it_reads_half_deleted(admin, ada, graph):
+    going, _ = ada.write(LOST), ada.write(SOUND)
+    [kept] = graph.run("MATCH (m:Memory {id: $id}) RETURN m.space AS space, m.content AS content", id=going)
+    graph.run("MATCH (m:Memory {id: $id}) REMOVE m.space, m.content", id=going)
+    try:
+        admin.work("DETECT_CONFLICTS")
+    finally:
+        graph.run("MATCH (m:Memory {id: $id}) SET m += $kept", id=going, kept=kept)
+    assert ada.call("memories", "uncheckedCount") == {"uncheckedCount": 1}
+
+
 def test_an_export_goes_on_without_a_lost_attachment(ada, home, graph):
     id = ada.write("A chart.", attachment={"mediaType": "text/plain", "data": base64.b64encode(b"chart").decode()})
     [row] = graph.run("MATCH (m:Memory {id: $id}) RETURN m.attachment AS key", id=id)
