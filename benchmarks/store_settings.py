@@ -6,10 +6,10 @@ import random
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from unittest.mock import patch
 
 from rich.console import Console
 
@@ -20,12 +20,15 @@ from benchmarks.scale import latency, write_latency
 from benchmarks.synthetic import Filler
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.runtime.settings import DEFAULT_MODEL, Settings
-from crewmind_graph.local.config import neo4j_conf
 from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.local.server import LocalNeo4j
 
-LEFT_OUT = {"Crewmind's": (), "Neo4j's": ("internal.dbms.index.", "db.tx_log.rotation.size")}
-"""The beginnings of the settings that each store does without."""
+COMPARED = (
+    "internal.dbms.index.vector.standard_merge_factor",
+    "internal.dbms.index.lucene.max_merge",
+    "db.tx_log.rotation.size",
+)
+OVERRIDES = {"Crewmind's": {}, "Neo4j's": dict.fromkeys(COMPARED)}
 ROUNDS = 2
 CHECKPOINT_SECONDS = 70
 
@@ -37,8 +40,11 @@ class Store:
     admin: Agent
     filler: Filler
 
-    def megabytes(self, folder: str) -> float:
-        return sum(file.stat().st_size for file in (self.neo4j.folder / "data" / folder).rglob("*")) / 1e6
+    def fill_to(self, size: int) -> float:
+        """Returns the seconds that it took."""
+        began = time.perf_counter()
+        asyncio.run(self.filler.fill_to(self.neo4j.address, size))
+        return time.perf_counter() - began
 
     def segments(self) -> int:
         return len(list(self.neo4j.folder.glob("data/databases/neo4j/schema/index/vector*/**/*.si")))
@@ -46,14 +52,10 @@ class Store:
 
 @contextmanager
 def opened(name: str, texts: Sequence[str], most: int) -> Iterator[Store]:
-    def configuration(bolt_port: int, http_port: int, page_cache: str) -> str:
-        lines = neo4j_conf(bolt_port, http_port, page_cache).splitlines(keepends=True)
-        return "".join(line for line in lines if not line.startswith(LEFT_OUT[name]))
-
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        with patch("crewmind_graph.local.server.neo4j_conf", configuration):
-            neo4j = stack.enter_context(LocalNeo4j(folder / "neo4j", fetch_runtime(Settings().cache, Console())))
+        runtime = fetch_runtime(Settings().cache, Console())
+        neo4j = stack.enter_context(LocalNeo4j(folder / "neo4j", runtime, overrides=OVERRIDES[name]))
         neo4j.wait_until_ready()
         database = {"neo4j_uri": neo4j.address.uri, "neo4j_password": neo4j.address.password}
         started = stack.enter_context(serving(folder / "home", resident_megabytes=0, background_work=False, **database))
@@ -72,19 +74,16 @@ def main() -> None:
     columns = ("Memories", "Settings", "Filling, s", "Store, MB", "Log, MB", "Segments", "Write", "p50 ms", "p95 ms")
     print(table(columns, []), end="")
     with ExitStack() as stack:
-        stores = [stack.enter_context(opened(name, texts, max(given.sizes))) for name in LEFT_OUT]
+        stores = [stack.enter_context(opened(name, texts, max(given.sizes))) for name in OVERRIDES]
         for size in given.sizes:
-            seconds = {}
-            for store in stores:
-                began = time.perf_counter()
-                asyncio.run(store.filler.fill_to(store.neo4j.address, size))
-                seconds[store.name] = time.perf_counter() - began
+            with ThreadPoolExecutor() as pool:
+                filling = {store.name: pool.submit(store.fill_to, size) for store in stores}
             time.sleep(CHECKPOINT_SECONDS)  # Until then, logs and merged segments stay on the disk.
             for turn in range(ROUNDS):  # The stores take turns, so that a change in the host's speed shows.
                 for store in stores:
-                    disk = store.megabytes("databases"), store.megabytes("transactions"), store.segments()
+                    megabytes = [store.neo4j.stored_bytes(part) / 1e6 for part in ("databases", "transactions")]
                     times = write_latency(store.admin), *latency([store.admin], long, random.Random(turn))
-                    row = (f"{size:,}", store.name, seconds[store.name], *disk, *times)
+                    row = (f"{size:,}", store.name, filling[store.name].result(), *megabytes, store.segments(), *times)
                     print(table(columns, [row]).splitlines()[-1], flush=True)
 
 

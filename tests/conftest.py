@@ -7,6 +7,7 @@ import neo4j
 import pytest
 
 from benchmarks.datasets import DATA
+from crewmind.app.processes import COLLECT_AFTER_OBJECTS
 from crewmind.runtime.settings import Settings
 from tests.api import Agent
 from tests.databases import empty_database, tune_java
@@ -17,7 +18,7 @@ pytest.register_assert_rewrite("tests.compatibility.reading", "tests.invariants.
 
 def pytest_configure():
     tune_java()
-    gc.set_threshold(20_000)  # As a server's own process does.
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
 
 
 def pytest_ignore_collect(collection_path, config):

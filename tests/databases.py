@@ -9,7 +9,6 @@ import signal
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from unittest.mock import patch
 
 import neo4j
 from filelock import FileLock, Timeout
@@ -50,14 +49,7 @@ def runtime():
 @contextmanager
 def new_database(folder, settings=PLAN_ONCE):
     """An empty Neo4j, with these settings over those of the managed one."""
-
-    def configuration(*arguments, ours=local.neo4j_conf):
-        merged = dict(line.split("=", 1) for line in ours(*arguments).splitlines()) | settings
-        return "".join(f"{name}={value}\n" for name, value in merged.items())
-
-    with ExitStack() as stack:
-        with patch.object(local, "neo4j_conf", configuration):
-            running = stack.enter_context(local.LocalNeo4j(folder, runtime()))
+    with local.LocalNeo4j(folder, runtime(), overrides=settings) as running:
         running.wait_until_ready()
         yield Database(running.address, running.password_file, running.browser_url)
 

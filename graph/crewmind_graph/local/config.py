@@ -1,5 +1,7 @@
 """How the managed server is configured: loopback only, and silent towards the outside."""
 
+from collections.abc import Mapping
+
 from crewmind_graph.browser import style_command
 
 JVM_FLAGS = (
@@ -26,7 +28,8 @@ JVM_FLAGS = (
 )
 
 
-def neo4j_conf(bolt_port: int, http_port: int, page_cache: str) -> str:
+def neo4j_conf(bolt_port: int, http_port: int, page_cache: str, overrides: Mapping[str, str | None]) -> str:
+    """An override of None leaves its setting at Neo4j's default."""
     settings = {
         "dbms.usage_report.enabled": "false",
         "server.fleet_discovery.enabled": "false",
@@ -66,4 +69,4 @@ def neo4j_conf(bolt_port: int, http_port: int, page_cache: str) -> str:
         "db.checkpoint.interval.time": "1m",  # Bounds recovery after a crash.
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",  # A stop takes one second, not ten.
     }
-    return "".join(f"{key}={value}\n" for key, value in settings.items())
+    return "".join(f"{key}={value}\n" for key, value in {**settings, **overrides}.items() if value is not None)

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
@@ -34,7 +35,14 @@ _PANIC = b"TransactionStartFailed]: The database has encountered a critical erro
 class LocalNeo4j:
     """A context manager. The caller must hold the folder exclusively: any Neo4j found running on it is stopped."""
 
-    def __init__(self, folder: Path, runtime: Runtime, heap: str = "1g", page_cache: str = "384m") -> None:
+    def __init__(
+        self,
+        folder: Path,
+        runtime: Runtime,
+        heap: str = "1g",
+        page_cache: str = "384m",
+        overrides: Mapping[str, str | None] | None = None,
+    ) -> None:
         self.folder = folder.resolve()
         self.password_file = self.folder / "password"
         self._log_file = self.folder / "console.log"
@@ -42,6 +50,7 @@ class LocalNeo4j:
         self._new_classes = runtime.classes.with_suffix(f".{secrets.token_hex(4)}")
         self._heap = heap
         self._page_cache = page_cache
+        self._overrides = overrides or {}
         self._stopping = threading.Event()
         self._launching = threading.Lock()
 
@@ -53,10 +62,10 @@ class LocalNeo4j:
     def browser_url(self) -> str:
         return f"http://127.0.0.1:{self.http_port}/browser/?dbms=bolt://neo4j@127.0.0.1:{self.bolt_port}"
 
-    @property
-    def stored_bytes(self) -> int:
+    def stored_bytes(self, part: str = "databases") -> int:
+        """Of the store, or of its `transactions` log."""
         total = 0
-        for file in (self.folder / "data" / "databases").rglob("*"):
+        for file in (self.folder / "data" / part).rglob("*"):
             with suppress(FileNotFoundError):  # The search indexes merge their files all the time.
                 total += file.stat().st_size
         return total
@@ -139,7 +148,8 @@ class LocalNeo4j:
                 read = lines.tell()
 
     def _configure(self) -> None:
-        (self.folder / "conf" / "neo4j.conf").write_text(neo4j_conf(self.bolt_port, self.http_port, self._page_cache))
+        settings = neo4j_conf(self.bolt_port, self.http_port, self._page_cache, self._overrides)
+        (self.folder / "conf" / "neo4j.conf").write_text(settings)
 
     def _launch(self) -> None:
         # The first clean stop on a machine archives the classes that were loaded, which halves every later start.

@@ -27,6 +27,8 @@ from crewmind_graph.database import Address
 
 log = logging.getLogger(__name__)
 
+COLLECT_AFTER_OBJECTS = 20_000
+
 _SPAWN = multiprocessing.get_context("spawn")
 
 
@@ -34,7 +36,7 @@ def tune_collector() -> None:
     """What was made at start lives for good, so no request should wait while it is scanned for garbage."""
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
 
 
 @contextmanager

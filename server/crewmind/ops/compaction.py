@@ -80,7 +80,7 @@ async def _report(local: LocalNeo4j, error: Exception) -> None:
 async def compact(settings: Settings, old: LocalNeo4j, progress: Progress, serving: bool = False) -> int:
     """Returns how many memories were copied. Ends `old` unless it is `serving`. The caller holds the home."""
     home = Home(settings.home)
-    require_room(home, 2 * old.stored_bytes)  # The new store, and its transaction log until the next checkpoint.
+    require_room(home, 2 * old.stored_bytes())  # The new store, and its transaction log until the next checkpoint.
     async with AsyncExitStack() as after_the_swap, connected(old.address) as source:
         with suppress(Unavailable):  # What cannot be deleted now stays listed for the sweep.
             await delete_objects(source, object_store(settings), datetime.now(UTC))
