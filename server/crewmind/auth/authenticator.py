@@ -18,7 +18,7 @@ class KeyCheck:
     """A lookup that rides on another query."""
 
     key_hash: str
-    is_done: bool = False
+    is_taken: bool = False
     access: Access | None = None
 
 
@@ -41,7 +41,9 @@ class Authenticator:
     async def refreshed(self, caller: Caller) -> Caller:
         return Caller.of(await self._access(caller.key_hash), caller.confined_to, caller.run)
 
-    def confirmed(self, caller: Caller, check: KeyCheck) -> Caller:
+    async def confirmed(self, caller: Caller, check: KeyCheck) -> Caller:
+        if not check.is_taken:
+            return await self.refreshed(caller)
         self._remember(check.key_hash, check.access)
         return Caller.of(check.access, caller.confined_to, caller.run)
 

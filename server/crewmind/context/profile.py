@@ -49,7 +49,7 @@ class Profiles:
     async def within(self, selection: Selection) -> list[ProfileLine]:
         """The most wanted first: what is pinned, and then by category, the latest first."""
         ids = await gists.profile(self.database, selection, MOST_OF_A_SORT)
-        hits = [hit for _, hit in await self.hit_reader.read(selection, ids, len(ids))]
+        hits = await self.hit_reader.read_unranked(selection, ids, len(ids))
         linked = await self.hit_reader.linked(selection, hits)
         return await asyncio.to_thread(_current_lines, hits, linked) if hits else []
 

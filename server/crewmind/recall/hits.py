@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from crewmind.auth.authenticator import KeyCheck
 from crewmind.kit.services import service
@@ -68,6 +69,15 @@ class Hit:
         return replace(self, ranked=self.ranked.rescored(score, part))
 
 
+class Fetched(NamedTuple):
+    place: int
+    """Among the ids that were asked for."""
+    memory: Memory
+    text: str | None
+    trust: float
+    links: Mapping[str, Link]
+
+
 @service
 class HitReader:
     database: Database
@@ -75,28 +85,34 @@ class HitReader:
 
     async def read(
         self, selection: Selection, ids: Sequence[str], limit: int, check: KeyCheck | None = None
-    ) -> list[tuple[int, Hit]]:
-        """The first so many that may be recalled, each with its place among the ids, and as yet with no score."""
-        if check and not check.is_done:
+    ) -> list[Fetched]:
+        """The first so many that may be recalled. A check that no query has taken rides on this one."""
+        if not ids:
+            return []
+        if check and not check.is_taken:
+            check.is_taken = True
             found, check.access = await search.hits(self.database, selection, ids, limit, check.key_hash)
-            check.is_done = True
         else:
-            found = (await search.hits(self.database, selection, ids, limit))[0] if ids else []
+            found, _ = await search.hits(self.database, selection, ids, limit)
         cold = [each.memory for each in found if each.memory.content is None]
         texts = dict(
             zip((each.id for each in cold), await asyncio.gather(*map(self.texts.if_available, cold)), strict=True)
         )
         return [
-            (rank, unranked(memory, texts.get(memory.id, memory.content), trust, links))
-            for rank, memory, trust, links in found
+            Fetched(place, memory, texts.get(memory.id, memory.content), trust, links)
+            for place, memory, trust, links in found
         ]
+
+    async def read_unranked(self, selection: Selection, ids: Sequence[str], limit: int) -> list[Hit]:
+        found = await self.read(selection, ids, limit)
+        return [unranked(each.memory, each.text, each.trust, each.links) for each in found]
 
     async def linked(self, selection: Selection, hits: Sequence[Hit]) -> list[Hit]:
         """What the worker has linked to these, and is not among them."""
         present = {each.id for hit in hits for each in (hit.memory, *hit.repeats)}
         wanted = [id for hit in hits for id, link in hit.links.items() if link is not Link.CONSISTENT_WITH]
         missing = [id for id in dict.fromkeys(wanted) if id not in present]
-        return [hit for _, hit in await self.read(selection, missing, len(hits)) if hit.memory.id not in present]
+        return [hit for hit in await self.read_unranked(selection, missing, len(hits)) if hit.memory.id not in present]
 
 
 def unranked(memory: Memory, text: str | None, trust: float = 1, links: Mapping[str, Link] | None = None) -> Hit:

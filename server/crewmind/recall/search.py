@@ -116,8 +116,8 @@ class Search:
             ids = [each.id for each in ranked[: wanted + SPARE]]
             found = await self.searcher.hit_reader.read(self.selection, ids, wanted, self.check)
             scored = (
-                Hit(hit.memory, hit.text, hit.trust, hit.links, ranked[at], pool[ids[at]], self.term_shares)
-                for at, hit in found
+                Hit(memory, text, trust, links, ranked[at], pool[ids[at]], self.term_shares)
+                for at, memory, text, trust, links in found
             )
             hits = folded(sorted(map(_discounted, scored), key=lambda hit: -hit.ranked.score))
             if wanted >= len(ranked) or sum(not hit.memory.suspect for hit in hits) >= limit + len(cued):

@@ -99,7 +99,7 @@ class Recalls:
         search, result = await self._escalate(caller, request)
         if not search.check:
             return result
-        current = self.authenticator.confirmed(caller, search.check)
+        current = await self.authenticator.confirmed(caller, search.check)
         if current.has_rights_of(caller) and (
             not search.lease or await self.residents.was_current(current.crew, current.position, search.lease)
         ):
