@@ -85,16 +85,23 @@ def test_a_resident_recall_is_one_query_even_after_a_write(ada, make_resident, m
     assert len(sent) == 1
 
 
-def test_the_next_recall_sees_what_another_server_acknowledged(admin, ada, without_residents, make_resident):
+@pytest.mark.parametrize("search", ["recall", "context"])
+def test_the_next_search_sees_what_another_server_acknowledged(admin, ada, without_residents, make_resident, search):
     elsewhere, admin = ada.on(without_residents), admin.on(without_residents)
     admin.team("team", ada="READ")
     admin.write("The team meets on Monday.", space="team")
     wrong, private = ada.write("The price is 40."), ada.write("Kim lives in Oslo.", subject="kim")
 
+    def found():
+        if search == "recall":
+            return ada.recall("price", "content")
+        return ada.call("context", "memories { content }", query="price", subject="kim")["memories"]
+
     def recalled_after(change):
         make_resident(ada)
+        make_resident(ada, subject="kim")
         change()
-        return set(contents(ada.recall("price", "content")))
+        return set(contents(found()))
 
     assert "The price is 45." in recalled_after(lambda: elsewhere.write("The price is 45."))
     assert "The price is 40." not in recalled_after(lambda: elsewhere.retract(wrong))
@@ -115,9 +122,13 @@ def test_the_next_recall_sees_what_another_server_acknowledged(admin, ada, witho
         '{ recall(query: "x") @skip(if: true) { hits { score } } }',
         '{ recall(query: "x") { hits { score } } viewer { name } }',
         "{ recall(",
+        '{ context(query: "x") { text } }',
+        '{ context(query: "x", limits: {guidelines: 0, facts: 0, history: 0}) { text } }',
+        '{ context(query: "x", sessionId: "none") { text } }',
     ],
 )
 def test_a_key_that_has_just_stopped_working_learns_nothing(admin, ada, without_residents, query):
+    ada.write("There is an x on the map.")
     ada.recall("anything")
     admin.on(without_residents).call("updateAgent", "id", agent="ada", disabled=True)
     headers = ada.headers | {"Accept": "application/graphql-response+json"}

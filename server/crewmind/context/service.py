@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
+from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.context.alerts import Alerter, Alerts
@@ -23,7 +25,8 @@ from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.memories.frame import Section
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.recall.confidence import Confidence
-from crewmind.recall.search import Searcher
+from crewmind.recall.presumption import Presumption
+from crewmind.recall.search import Search, Searcher
 from crewmind.recall.service import judge
 from crewmind.sessions.service import Sessions
 from crewmind_graph import agents, sessions
@@ -63,11 +66,15 @@ class Contexts:
     alerter: Alerter
     filters: Filters
     gatherer: Gatherer
+    presumption: Presumption
     profiles: Profiles
     searcher: Searcher
     sessions: Sessions
 
     async def build_context(self, caller: Caller, request: ContextRequest) -> Context:
+        return await self.presumption.confirmed(caller, partial(self._build, request))
+
+    async def _build(self, request: ContextRequest, caller: Caller, check: KeyCheck | None) -> tuple[Search, Context]:
         session, subject = None, request.subject or request.filter.subject
         if (session_id := request.session_id or request.filter.session_id) is not None:
             session = await readable_session(self.database, caller, session_id)
@@ -78,7 +85,7 @@ class Contexts:
         caller = replace(caller, session=request.session_id)
         selection = replace(selection, held_for=session_id)
         search, lines, alerts, (current, passed_over) = await asyncio.gather(
-            self.searcher.prepare(selection, caller, request.query),
+            self.searcher.prepare(selection, caller, request.query, check),
             self.profiles.within(selection),
             self.alerter.alerts_for(caller),
             self._current(caller, session, request.limits.session),
@@ -91,7 +98,7 @@ class Contexts:
         kept = {quote.memory.id for quote in packed.quotes}
         quoted = [memory for alert in alerted for memory in alert.quoted if memory.id not in kept]
         confidence = judge(search, [hit for hit in found.by_relevance if hit.memory.id in kept])
-        return Context(caller, packed, _sections(packed, found), alerts, quoted, confidence)
+        return search, Context(caller, packed, _sections(packed, found), alerts, quoted, confidence)
 
     async def _authors(self, caller: Caller, memories: Sequence[Memory]) -> dict[str, str]:
         others = list({memory.author for memory in memories} - {caller.id})

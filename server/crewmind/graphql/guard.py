@@ -51,8 +51,8 @@ class Guard(SchemaExtension):
                 yield
 
 
-def is_recall_alone(schema: GraphQLSchema, query: str) -> bool:
-    """Whatever its variables and the operation that is named, it runs one `recall` and nothing beside it."""
+def is_one_search(schema: GraphQLSchema, query: str) -> bool:
+    """Whatever its variables and the operation that is named, it runs one `recall` or `context`, and no more."""
     try:
         document, errors, _ = _prepared_once(schema, query)
     except GraphQLError:
@@ -60,7 +60,7 @@ def is_recall_alone(schema: GraphQLSchema, query: str) -> bool:
     operation = None if errors else get_operation_ast(document)
     match operation and operation.selection_set.selections:
         case [FieldNode(name=name, directives=directives)]:
-            return name.value == "recall" and not directives
+            return name.value in ("recall", "context") and not directives
     return False
 
 

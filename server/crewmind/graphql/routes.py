@@ -26,7 +26,7 @@ from crewmind.auth.keyring import key_hash
 from crewmind.auth.throttle import Throttle
 from crewmind.auth.view import Context, View
 from crewmind.graphql.answers import Answer, TooLarge, Unprocessable, status_after
-from crewmind.graphql.guard import LONGEST_CACHED, is_recall_alone
+from crewmind.graphql.guard import LONGEST_CACHED, is_one_search
 from crewmind.graphql.schema import Schema
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, Unauthenticated
@@ -167,11 +167,11 @@ async def _body(request: Request) -> dict[str, Any]:
 
 
 async def _answer(schema: Schema, context: Context, request: Request) -> Answer:
-    """A recall checks the key in the query that fetches its hits. All else, and any refusal, waits for a lookup."""
+    """A search checks the key in the query that fetches its hits. All else, and any refusal, waits for a lookup."""
     presumed = context.view.caller
     try:
         body = await _body(request)
-        if presumed.is_presumed and is_recall_alone(schema._schema, body["query"]):
+        if presumed.is_presumed and is_one_search(schema._schema, body["query"]):
             answer = await _execute(schema, context, body)
             if not answer.errors or (await _confirm(context)).has_rights_of(presumed):
                 return answer

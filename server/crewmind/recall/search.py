@@ -153,7 +153,13 @@ class Searcher:
     residents: Residents
 
     async def prepare(
-        self, selection: Selection, caller: Caller | None, text: str, expand: bool = True, exact: bool = False
+        self,
+        selection: Selection,
+        caller: Caller | None,
+        text: str,
+        check: KeyCheck | None = None,
+        expand: bool = True,
+        exact: bool = False,
     ) -> Search:
         now = selection.as_of or selection.scope.now
         lease = await self.residents.lease(caller.crew, caller.position, selection) if caller else None
@@ -169,7 +175,6 @@ class Searcher:
             vector = await self._embed(evidence.focus(question, statistics))
         else:
             statistics, vector = await asyncio.gather(counting, self._embed(text))
-        check = KeyCheck(caller.key_hash) if caller and caller.is_presumed else None
         probe = Probe(retriever, question, statistics, vector, self.analyser.embedder.calibrate, self.telemetry.stage)
         return Search(self, probe, lease, selection, expand, check)
 

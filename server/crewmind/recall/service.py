@@ -5,9 +5,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
-from crewmind.auth.authenticator import Authenticator
+from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Unavailable
@@ -22,7 +23,7 @@ from crewmind.recall import ranking
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.hits import Hit
 from crewmind.recall.pool import Pool
-from crewmind.recall.resident.cache import Residents
+from crewmind.recall.presumption import Presumption
 from crewmind.recall.search import Search, Searcher
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
@@ -89,24 +90,12 @@ class Recalls:
     cross_encoders: CrossEncoders
     filters: Filters
     searcher: Searcher
-    authenticator: Authenticator
-    residents: Residents
+    presumption: Presumption
 
     async def recall(self, caller: Caller, request: RecallRequest) -> Recall:
-        """A presumed caller is confirmed by the query that fetches its hits. If anything had moved, it runs again."""
-        if caller.is_presumed and not self.residents.is_quiet(caller.crew):
-            caller = await self.authenticator.refreshed(caller)
-        search, result = await self._escalate(caller, request)
-        if not search.check:
-            return result
-        current = await self.authenticator.confirmed(caller, search.check)
-        if current.has_rights_of(caller) and (
-            not search.lease or await self.residents.was_current(current.crew, current.position, search.lease)
-        ):
-            return replace(result, caller=replace(result.caller, is_presumed=False))
-        return await self.recall(current, request)
+        return await self.presumption.confirmed(caller, partial(self._escalate, request))
 
-    async def _escalate(self, caller: Caller, request: RecallRequest) -> tuple[Search, Recall]:
+    async def _escalate(self, request: RecallRequest, caller: Caller, check: KeyCheck | None) -> tuple[Search, Recall]:
         started, trace = time.perf_counter(), []
         caller, selection = await self.filters.select(
             caller.reading_for(request.subject), request.filter, request.as_of
@@ -116,7 +105,7 @@ class Recalls:
                 tier for tier in selection.filter.tiers or Tier if tier == Tier.HOT and selection.filter.tiers != []
             ]
             selection = replace(selection, filter=replace(selection.filter, tiers=tiers))
-        search = await self.searcher.prepare(selection, caller, request.query, request.expand, request.exact)
+        search = await self.searcher.prepare(selection, caller, request.query, check, request.expand, request.exact)
         threshold = max((settings_of(caller.spaces[space]).escalate_below for space in selection.spaces), default=0)
 
         def done(name: str, reason: str, hits: Sequence[Hit]) -> Confidence:
