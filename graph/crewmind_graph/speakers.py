@@ -35,5 +35,8 @@ def role_of(given: TurnRole | None, speaker: str | None) -> TurnRole | None:
     return None
 
 
+_PEOPLE = (None, TurnRole.USER)
+
+
 def is_program(role: TurnRole | None) -> bool:
-    return role not in (None, TurnRole.USER)
+    return role not in _PEOPLE

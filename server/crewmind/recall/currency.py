@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from crewmind.kit.text_caches import text_cache
 from crewmind.nlp.text.attributes import attributes_asked
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.statements import statements
@@ -45,12 +46,18 @@ def _said(hit: Hit, asked: set[str]) -> Said:
     """The statements of its sentences that bear on the question. Of repeats, the latest dates it."""
     memory, text = hit.memory, (hit.text or "").removeprefix(f"{hit.memory.speaker}:")
     if len(text) > SHORT:
-        found = [] if is_program(memory.spoken_as) else sentences(hit.passage.removeprefix(f"{memory.speaker}:"))
-        text = "\n".join(each for each in found if asked.intersection(words(each)))
+        found = () if is_program(memory.spoken_as) else _worded(hit.passage.removeprefix(f"{memory.speaker}:"))
+        text = "\n".join(sentence for sentence, own in found if not asked.isdisjoint(own))
     if hit.repeats:
         latest = max((memory, *hit.repeats), key=lambda each: each.chronology)
         memory = memory.model_copy(update={"occurred_at": latest.occurred_at, "created_at": latest.created_at})
     return Said(memory, statements(text, memory.speaker), hit.trust, hit.links)
+
+
+@text_cache(2_000)
+def _worded(passage: str) -> tuple[tuple[str, list[str]], ...]:
+    """Its sentences, each with its words."""
+    return tuple((each, words(each)) for each in sentences(passage))
 
 
 def _mark(hits: dict[str, Hit], found: Clash) -> None:

@@ -30,7 +30,8 @@ _HANGUL = regex.compile(r"\p{Hangul}")
 def passages(text: str) -> list[str]:
     """Stretches of the text that together cover it, cut at paragraphs if possible, else at sentences or words."""
     text = text.strip()
-    if len(text) <= PASSAGE_PIECES // 3 or _pieces(text) <= PASSAGE_PIECES:
+    most_pieces = len(text) if text.isascii() else 3 * len(text)
+    if most_pieces <= PASSAGE_PIECES or _pieces(text) <= PASSAGE_PIECES:
         return [text]
     found: list[str] = []
     current, size = "", 0
