@@ -82,11 +82,12 @@ class Gatherer:
             _find(search.only(both), caps.facts + caps.history, spare),
         )
         ranked = _with_facts(_by_worth(mixed, search.selection.scope.now), facts)
-        hits = await search.settle(folded([*ranked, *procedures], by_text_alone=True))
+        in_session, found = {memory.id for memory in current}, folded([*ranked, *procedures], by_text_alone=True)
+        past = [hit for hit in found if caps.history and hit.memory.id not in in_session]
+        neighbours, hits = await asyncio.gather(self._neighbours(search, past, in_session), search.settle(found))
         texts = await asyncio.gather(*map(self.texts.if_available, current))
         marked = {hit.memory.id: hit for hit in hits}
         session = [_as_turn(each, text, marked.get(each.id), search) for each, text in zip(current, texts, strict=True)]
-        in_session = {memory.id for memory in current}
         profile, others = _capped(caps, lines, [hit for hit in hits if hit.memory.id not in in_session])
         guidelines = [hit for hit in others if hit.text and section_of(hit.memory, hit.text) is Section.GUIDELINES]
         recalled = [hit for hit in others if hit.text and hit not in guidelines]
@@ -95,7 +96,7 @@ class Gatherer:
             session=[hit for hit in session if hit.text],
             guidelines=sorted(guidelines, key=lambda hit: -standing(hit.memory)),
             recalled=recalled,
-            neighbours=await self._neighbours(search, recalled, in_session) if caps.history else {},
+            neighbours=neighbours,
             by_relevance=[hit for hit in sorted(hits, key=lambda hit: -hit.ranked.score) if hit.ranked.score],
             unavailable=sum(not hit.text for hit in (*others, *session)),
         )
