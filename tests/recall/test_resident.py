@@ -85,6 +85,22 @@ def test_a_resident_recall_is_one_query_even_after_a_write(ada, make_resident, m
     assert len(sent) == 1
 
 
+def _found(agent, search):
+    if search == "recall":
+        return set(contents(agent.recall("price", "content")))
+    return set(contents(agent.call("context", "memories { content }", query="price", subject="kim")["memories"]))
+
+
+@pytest.mark.parametrize("search", ["recall", "context"])
+def test_a_grant_that_another_server_took_back_is_gone_from_the_next_search(admin, ada, without_residents, search):
+    """In a quiet crew, where nothing but the search's own check of the key can tell."""
+    admin.team("team", ada="READ")
+    admin.write("The price is 40.", space="team")
+    assert _found(ada, search) == {"The price is 40."}
+    admin.on(without_residents).call("setAccess", "id", space="team", agent="ada", permission="NONE")
+    assert _found(ada, search) == set()
+
+
 @pytest.mark.parametrize("search", ["recall", "context"])
 def test_the_next_search_sees_what_another_server_acknowledged(admin, ada, without_residents, make_resident, search):
     elsewhere, admin = ada.on(without_residents), admin.on(without_residents)
@@ -92,16 +108,11 @@ def test_the_next_search_sees_what_another_server_acknowledged(admin, ada, witho
     admin.write("The team meets on Monday.", space="team")
     wrong, private = ada.write("The price is 40."), ada.write("Kim lives in Oslo.", subject="kim")
 
-    def found():
-        if search == "recall":
-            return ada.recall("price", "content")
-        return ada.call("context", "memories { content }", query="price", subject="kim")["memories"]
-
     def recalled_after(change):
         make_resident(ada)
         make_resident(ada, subject="kim")
         change()
-        return set(contents(found()))
+        return _found(ada, search)
 
     assert "The price is 45." in recalled_after(lambda: elsewhere.write("The price is 45."))
     assert "The price is 40." not in recalled_after(lambda: elsewhere.retract(wrong))
