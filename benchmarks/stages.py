@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx
+import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks import datasets
@@ -43,6 +44,18 @@ async def floor(address: Address, space: str, texts: Sequence[str]) -> float:
     return 1000 * (time.perf_counter() - began) / len(texts)
 
 
+def recalls_a_context(asked: Sequence[tuple[Agent, str]]) -> float:
+    """The ratio of their medians. They take turns, and the first round warms up."""
+    for _ in range(2):
+        times = [timed(lambda call, own=own: call(*own), (Agent.recall, _context))[1] for own in asked]
+    recall, context = np.median(times, axis=0)
+    return float(context / recall)
+
+
+def _context(agent: Agent, text: str) -> object:
+    return agent.call("query($text: String!) { context(query: $text) { text } }", text=text)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as started:
         loaded = [Loaded.of(started.operator, each) for each in datasets.locomo(arguments(__doc__).parse_args().data)]
@@ -57,7 +70,9 @@ def main() -> None:
         [space] = (each["id"] for each in loaded[0].agent.call("{ spaces { id name } }") if each["name"] == "private")
         texts = [query.text for query in loaded[0].corpus.queries]
         rows.append(("The floor", asyncio.run(floor(address_of(Path(folder) / "neo4j"), space, texts))))
+        ratio = recalls_a_context(asked)
     print(table(("Stage", "Mean ms"), rows))
+    print(f"A context takes as long as {ratio:.1f} recalls.")
 
 
 if __name__ == "__main__":
