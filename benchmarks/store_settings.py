@@ -11,16 +11,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from rich.console import Console
-
 from benchmarks import datasets
 from benchmarks.client import Agent
+from benchmarks.databases import joining, own_database
 from benchmarks.running import serving, table
 from benchmarks.scale import latency, write_latency
 from benchmarks.synthetic import Filler
 from crewmind.nlp.models.loading import load_embedder
-from crewmind.runtime.settings import DEFAULT_MODEL, Settings
-from crewmind_graph.local.runtime import fetch_runtime
+from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind_graph.local.server import LocalNeo4j
 
 COMPARED = (
@@ -52,13 +50,11 @@ class Store:
 
 @contextmanager
 def opened(name: str, texts: Sequence[str], most: int) -> Iterator[Store]:
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        runtime = fetch_runtime(Settings().cache, Console())
-        neo4j = stack.enter_context(LocalNeo4j(folder / "neo4j", runtime, overrides=OVERRIDES[name]))
-        neo4j.wait_until_ready()
-        database = {"neo4j_uri": neo4j.address.uri, "neo4j_password": neo4j.address.password}
-        started = stack.enter_context(serving(folder / "home", resident_megabytes=0, background_work=False, **database))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        own_database(Path(folder) / "neo4j", OVERRIDES[name]) as neo4j,
+        serving(Path(folder) / "home", resident_megabytes=0, background_work=False, **joining(neo4j)) as started,
+    ):
         admin = started.operator.new_crew("large")
         yield Store(name, neo4j, admin, Filler(texts, load_embedder(DEFAULT_MODEL), most, admin))
 

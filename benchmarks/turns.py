@@ -9,8 +9,12 @@ from pathlib import Path
 
 from benchmarks import datasets
 from benchmarks.client import Agent, memory_input
+from benchmarks.databases import joining, own_database
 from benchmarks.datasets import Turn
 from benchmarks.running import CLIENTS, arguments, percentiles, rate, serving, table, timed
+
+WARMING_RECALLS = 3
+"""For each process. Two load a scope."""
 
 _CONTEXT = "query($text: String!, $session: ID!) { context(query: $text, sessionId: $session) { text } }"
 _RECALL = """query($text: String!, $subject: String!) {
@@ -42,8 +46,10 @@ class Chat:
         self.agent.call(_OBSERVE, turns=list(map(memory_input, turns)), session=self.session)
 
 
-def measure(chats: Sequence[Chat], turns: Sequence[Turn], count: int, chance: random.Random) -> list[float]:
-    """Every chat first takes two recalls, which makes it resident."""
+def measure(
+    chats: Sequence[Chat], turns: Sequence[Turn], count: int, processes: int, chance: random.Random
+) -> list[float]:
+    """Every chat first takes enough recalls to be resident in nearly every process."""
     times: list[float] = []
 
     def drawn(size: int) -> list[tuple[Chat, Turn]]:
@@ -55,7 +61,7 @@ def measure(chats: Sequence[Chat], turns: Sequence[Turn], count: int, chance: ra
         chat.observe([turn])
         times.append(1000 * (time.perf_counter() - began))
 
-    rate(lambda chat: chat.recall(chance.choice(turns).content), [*chats, *chats])
+    rate(lambda chat: chat.recall(chance.choice(turns).content), [*chats] * WARMING_RECALLS * processes)
     rate(take_turn, drawn(count // 2))
     per_second = rate(take_turn, drawn(count))
     recalls = rate(lambda each: each[0].recall(each[1].content), drawn(count))
@@ -69,15 +75,16 @@ def main() -> None:
     parser.add_argument("--subjects", type=int, default=1_000)
     parser.add_argument("--history", type=int, default=8, help="the turns that each subject begins with")
     parser.add_argument("--turns", type=int, default=600, help="how many are timed")
+    parser.add_argument("--processes", type=int, nargs="+", default=[1, 2], help="a row for each")
     given, chance, rows = parser.parse_args(), random.Random(0), []
     turns = [replace(turn, occurred_at=None) for corpus in datasets.locomo(given.data) for turn in corpus.turns]
     chats: list[Chat] = []
-    with tempfile.TemporaryDirectory() as folder:
-        for processes in (1, 2):
-            with serving(Path(folder), workers=processes) as started:
+    with tempfile.TemporaryDirectory() as folder, own_database(Path(folder) / "neo4j") as neo4j:
+        for processes in given.processes:  # Neo4j goes on running, or a later row would bear its warming up.
+            with serving(Path(folder) / "home", workers=processes, **joining(neo4j)) as started:
                 chats = [replace(chat, agent=replace(chat.agent, http=started.operator.http)) for chat in chats]
                 chats = chats or _begin(started.operator, turns, given.subjects, given.history)
-                rows.append((processes, *measure(chats, turns, given.turns, chance)))
+                rows.append((processes, *measure(chats, turns, given.turns, processes, chance)))
     columns = ("Turns a second", "Turn p50", "Turn p95", "Recalls a second", "Recall p50", "Context p50", "Ratio")
     print(table(("Processes", *columns), rows))
 

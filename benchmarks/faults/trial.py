@@ -18,13 +18,11 @@ from pathlib import Path
 
 import neo4j
 import psutil
-from rich.console import Console
 
 from benchmarks.client import Agent, Http
+from benchmarks.databases import own_database
 from benchmarks.faults.agents import Report, Worker
 from benchmarks.faults.stepwise import KINDS, SIZE, Work
-from crewmind.runtime.settings import Settings
-from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.local.server import LocalNeo4j
 
 WRITERS = 4
@@ -59,8 +57,7 @@ class Api:
 def run(folder: Path, plan: Sequence[str], seed: int) -> Report:
     """Each item of the plan is "api", "neo4j", "both" or "disk". The first also interrupts the migration."""
     chance, report, stop = random.Random(seed), Report(), threading.Event()
-    with LocalNeo4j(folder / "neo4j", fetch_runtime(Settings().cache, Console())) as local:
-        local.wait_until_ready()
+    with own_database(folder / "neo4j") as local:
         api = Api(folder / "home", local)
         try:
             _until(lambda: _index_count(local) > chance.randint(5, 25))
