@@ -1,37 +1,24 @@
-"""Decides which scopes are resident, loads them in the background, and holds them to a budget."""
+"""The scopes that are resident: lent to searches, kept up to date, and held to a budget."""
 
-import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
-from contextvars import Context
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from crewmind.recall.resident.follower import Follower, TooFarBehind
+from crewmind.recall.resident.loading import LARGEST_SHARE, Loader
 from crewmind.recall.resident.retriever import ResidentRetriever
 from crewmind.recall.resident.shard import Shard
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.writer import Commit
-from crewmind_graph import agents, events, indexed
+from crewmind_graph import agents
 from crewmind_graph.agents import Position
-from crewmind_graph.database import Database, Transaction
+from crewmind_graph.database import Database
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.indexed import Place
 from crewmind_graph.scope import Selection
 
 log = logging.getLogger(__name__)
-
-LARGEST_SHARE = 0.5
-"""Of the budget, for one shard."""
-FEWEST_USES = 2
-MEMORIES_A_USE = 200
-"""Loading so many costs what one recall saves. So a scope is loaded once it would have paid for itself."""
-USES_UNTIL_RETRY = 500
-"""For a scope that could not be loaded."""
-PLACES_COUNTED = 20_000
-_PAGE = 100
-_LEAST_BYTES_A_MEMORY = 3_000
 
 
 class Lease(NamedTuple):
@@ -39,17 +26,6 @@ class Lease(NamedTuple):
 
     retriever: ResidentRetriever
     revisions: dict[Place, tuple[Shard, int]]
-
-
-@dataclass
-class _Demand:
-    uses: int = 0
-    needed: int = FEWEST_USES
-    is_loading: bool = False
-
-
-class _Unfit(Exception):
-    """It is too large, or has memories that are still to be read for their dates."""
 
 
 class Residents:
@@ -62,9 +38,7 @@ class Residents:
         self._held: OrderedDict[Shard, tuple[str, Place, int]] = OrderedDict()
         """Each with its crew, place and bytes. The least recently used is first."""
         self._bytes = 0
-        self._demands: OrderedDict[Place, _Demand] = OrderedDict()
-        self._loads: set[asyncio.Task[None]] = set()
-        self._loading = asyncio.Lock()
+        self._loader = Loader(database, dimensions, budget, self._adopt)
 
     async def lease(self, crew: str, position: Position, selection: Selection) -> Lease | None:
         """None if Neo4j's indexes must answer. It never waits for a scope to load."""
@@ -75,7 +49,7 @@ class Residents:
         follower = await self._caught_up(crew, position)
         if missing := [place for place in places if not (follower and place in follower.shards)]:
             if not position.has_tasks:
-                self._note_demand(crew, missing)
+                self._loader.note_demand(crew, missing)
             return None
         if not follower:
             return None
@@ -106,9 +80,7 @@ class Residents:
             await self._caught_up(crew, position)
 
     async def close(self) -> None:
-        for load in self._loads:
-            load.cancel()
-        await asyncio.gather(*self._loads, return_exceptions=True)
+        await self._loader.close()
 
     async def _caught_up(self, crew: str, position: Position) -> Follower | None:
         if not (follower := self._followers.get(crew)):
@@ -130,70 +102,12 @@ class Residents:
                 self._drop_crew(crew)
         return follower if self._followers.get(crew) is follower and not position.has_tasks else None
 
-    # Loading
-
-    def _note_demand(self, crew: str, places: Sequence[Place]) -> None:
-        demands = {place: self._demands.setdefault(place, _Demand()) for place in places}
-        for place, demand in demands.items():
-            demand.uses += 1
-            self._demands.move_to_end(place)
-        while len(self._demands) > PLACES_COUNTED:
-            self._demands.popitem(last=False)
-        if all(each.uses >= each.needed and not each.is_loading for each in demands.values()):
-            for demand in demands.values():
-                demand.is_loading = True
-            self._loads.add(load := asyncio.create_task(self._try_loading(crew, demands), context=Context()))
-            load.add_done_callback(self._loads.discard)
-
-    async def _try_loading(self, crew: str, demands: dict[Place, _Demand]) -> None:
-        try:
-            async with self._loading:
-                await self._load(crew, demands)
-        except Exception as error:
-            if not isinstance(error, _Unfit | DatabaseUnavailable):
-                log.warning("A resident index could not be loaded: %s", type(error).__name__)
-                self._put_off(demands.values())
-        finally:
-            for demand in demands.values():
-                demand.is_loading = False
-
-    async def _load(self, crew: str, demands: dict[Place, _Demand]) -> None:
-        async def settled_position(tx: Transaction) -> Position:
-            await events.lock(tx, crew, [])  # Only under the lock has every commit so far reached the indexes.
-            return (await agents.positions(tx, [crew]))[crew]
-
-        position = await self._database.transact(settled_position)
-        most = int(LARGEST_SHARE * self._budget) // _LEAST_BYTES_A_MEMORY
-        members = dict(zip(demands, await indexed.ids_in(self._database, list(demands), most), strict=True))
-        for place, ids in members.items():
-            demands[place].needed = max(FEWEST_USES, len(ids or ()) // MEMORIES_A_USE)
-            if ids is None:
-                self._put_off([demands[place]])
-        if position.has_tasks or any(each.uses < each.needed for each in demands.values()):
-            return
-        shards = {place: await self._read(ids or [], demands[place]) for place, ids in members.items()}
+    async def _adopt(self, crew: str, position: Position, shards: dict[Place, Shard]) -> None:
         follower = self._followers.get(crew) or Follower(self._database, self._dimensions, crew, position)
         if follower.tasks_ended == position.tasks_ended:
             await follower.adopt(shards, position.seq)
             if self._followers.setdefault(crew, follower) is follower:
                 self._hold(crew, follower)
-
-    async def _read(self, ids: Sequence[str], demand: _Demand) -> Shard:
-        shard = Shard(self._dimensions)
-        for start in range(0, len(ids), _PAGE):
-            memories = await indexed.read(self._database, ids[start : start + _PAGE], self._dimensions)
-            for memory in memories:
-                shard.put(memory)
-            if shard.bytes > LARGEST_SHARE * self._budget or any(
-                each.passages[0].tells_of is None for each in memories
-            ):
-                self._put_off([demand])
-                raise _Unfit
-        return shard
-
-    def _put_off(self, demands: Iterable[_Demand]) -> None:
-        for demand in demands:
-            demand.needed = demand.uses + USES_UNTIL_RETRY
 
     # The budget
 
@@ -201,7 +115,6 @@ class Residents:
         new = {shard: place for place, shard in follower.shards.items() if shard not in self._held}
         for shard, place in new.items():
             self._held[shard] = (crew, place, 0)
-            self._demands.pop(place, None)
         self._weigh(new)
 
     def _weigh(self, shards: Iterable[Shard]) -> None:
