@@ -1,12 +1,15 @@
 """Busy scopes are searched in the process. Callers must not be able to tell, but by the time that it takes."""
 
+import asyncio
 import gc
+import threading
 
 import pytest
 
 from crewmind.nlp.text.terms import terms
 from crewmind.recall.resident.shard import Shard
 from crewmind.runtime.logs import request_id
+from crewmind_graph import indexed
 from crewmind_graph.database import Database
 from tests.api import contents, ids, refused
 from tests.invariants.steps import take_small_steps
@@ -170,6 +173,39 @@ def test_the_budget_holds_and_what_is_too_large_is_left_to_neo4j(operator, ada, 
         for _ in range(10):
             assert len(ada.recall("order", "id", limit=100)) == 30
         assert resident_searches(operator) == before
+
+
+@pytest.mark.parametrize("one_is_too_large", [False, True])
+def test_scopes_that_wait_are_loaded_together(operator, ada, start_server, monkeypatch, one_is_too_large):
+    first, *others = subjects = [f"user {n}" for n in range(6)]
+    ada.remember_all({"content": f"Order {n} of {each}.", "subject": each} for each in subjects for n in range(2))
+    if one_is_too_large:
+        large = others.pop()
+        ada.remember_all({"content": f"Parcel {n}.", "subject": large} for n in range(200))
+    ids_in, loads, all_wait = indexed.ids_in, [], threading.Event()
+
+    async def held_back(*arguments):
+        await asyncio.to_thread(all_wait.wait, 60)
+        loads.append(arguments)
+        return await ids_in(*arguments)
+
+    def are_resident():
+        before = resident_searches(operator)
+        found = [set(contents(ada.recall("order", "content", subject=each))) for each in others]
+        assert found == [{f"Order {n} of {each}." for n in range(2)} for each in others]
+        return resident_searches(operator) == before + len(others)
+
+    with start_server(resident_megabytes=1) as server:
+        ada, operator = ada.on(server), operator.on(server)
+        for _ in range(2):
+            ada.recall("order", "id", subject=first)
+        eventually(lambda: metric(operator, "resident_bytes"))
+        monkeypatch.setattr(indexed, "ids_in", held_back)
+        for subject in subjects[1:] * 2:
+            ada.recall("order", "id", subject=subject)
+        all_wait.set()
+        eventually(are_resident)
+    assert one_is_too_large or len(loads) <= 2
 
 
 def test_erased_text_leaves_a_server_that_nobody_asks(ada, start_server, make_resident, monkeypatch):
