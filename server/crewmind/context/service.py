@@ -108,7 +108,7 @@ class Contexts:
     def _pack(
         self, quoter: Quoter, found: Gathered, alerts: Alerts, passed_over: int, budget: int
     ) -> tuple[Packed, list[Alert]]:
-        count = self.tokens.count
+        count = self.tokens.count_recurring
         profile = pack_profile(quoter.profile(found.profile), budget, count)
         room = budget - (int(PROFILE_SHARE * budget) if profile else 0)
         notice, alerted = pack_alerts(alerts.offered, alerts.unquoted, room, count)

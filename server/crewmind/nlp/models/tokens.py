@@ -8,7 +8,6 @@ from crewmind.kit.text_caches import text_cache
 from crewmind.nlp.models.hub import model_file
 
 _LONGEST_CACHED = 600
-"""A context quotes many of the same lines from one turn to the next."""
 
 
 class TokenCounter:
@@ -21,12 +20,12 @@ class TokenCounter:
         self._tokenizer.no_padding()
 
     def count(self, text: str) -> int:
-        return (_cached_count if len(text) <= _LONGEST_CACHED else _count)(self._tokenizer, text)
+        # Only the batch calls let other threads run meanwhile.
+        return len(self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0])
+
+    def count_recurring(self, text: str) -> int:
+        """For a context, which quotes many of the same lines from one turn to the next."""
+        return _cached_count(self, text) if len(text) <= _LONGEST_CACHED else self.count(text)
 
 
-def _count(tokenizer: Tokenizer, text: str) -> int:
-    # Only the batch calls let other threads run meanwhile.
-    return len(tokenizer.encode_batch_fast([text], add_special_tokens=False)[0])
-
-
-_cached_count = text_cache(5_000)(_count)
+_cached_count = text_cache(5_000)(TokenCounter.count)
