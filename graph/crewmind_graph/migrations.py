@@ -130,6 +130,10 @@ def _second_format(dimensions: int) -> list[str]:
     ]
 
 
+def _third_format(dimensions: int) -> list[str]:
+    return []
+
+
 # Format 1 gave an observed turn with a low score a day to live, unless its space said otherwise.
 _REPRIEVE_TURNS = """
     MATCH (m:Memory) USING INDEX m:Memory(expiresAt) WHERE m.expiresAt < datetime('9999-01-01T00:00Z')
@@ -184,6 +188,7 @@ MIGRATIONS = (
             _MARK_CAPTIONS,
         ],
     ),
+    Migration(_third_format, []),
 )
 """Migration N leads to format N."""
 

@@ -31,8 +31,8 @@ from crewmind_graph.memories import Kind, Origin, Tier
 from crewmind_graph.promotions import PromotionStatus
 from crewmind_graph.speakers import TurnRole
 
-VERSION = 2
-"""Version 2 added the lines `erased`, `undone` and `release`."""
+VERSION = 3
+"""Version 2 added the lines `erased`, `undone` and `release`. In version 3, `occurredAt` has the writer's offset."""
 
 Id = Annotated[str, Field(pattern=r"^[a-z2-7]{16}$")]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
