@@ -136,3 +136,13 @@ def test_as_of_applies_todays_access_and_erasures(admin, ada, clock):
     ada.forget(erased)
     admin.call("setAccess", "id", space="ops", agent="ada", permission="NONE")
     assert ada.recall("standup", asOf=moment) == []
+
+
+def test_a_revision_that_changes_nothing_makes_no_version(ada, bob):
+    id = ada.write("Lunch is at one.", space="shared", tags=["food"])
+    child = ada.write("Book the room.", derivedFrom=[id])
+    assert ada.revise(id, "Lunch is at one.", tags=["food"], reason="No change.")["id"] == id
+    assert ada.memory(child, "stale") == {"stale": False}
+    with refused("FORBIDDEN"):
+        bob.revise(id, "Lunch is at one.")
+    assert ada.revise(id, "Lunch is at one.", tags=["meals"])["version"] == 2

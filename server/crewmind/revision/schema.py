@@ -22,7 +22,7 @@ from crewmind.revision.service import Revisions
 
 @strawberry.type
 class RevisionMutations:
-    @resolves("Stores a new version that supersedes this one. CONFLICT when it is no longer the current version.")
+    @resolves("Stores a new version, unless nothing would differ. CONFLICT when it is no longer the current version.")
     async def revise(
         self,
         info: Info,
@@ -48,6 +48,8 @@ class RevisionMutations:
         id: MemoryId,
         line: Annotated[str, arg("The line, exactly as `profile` gives it.")],
         text: Annotated[str, arg("What it should say.")],
+        idempotency_key: IdempotencyKey = None,
     ) -> Memory:
-        view, request = info.context.view, parsed(revision.LineCorrection, given(id=id, line=line, text=text))
+        view, correction = info.context.view, given(id=id, line=line, text=text, idempotency_key=idempotency_key)
+        request = parsed(revision.LineCorrection, correction)
         return deliver_written(view, [await view.services[Revisions].correct_line(view.caller, request)])[0]

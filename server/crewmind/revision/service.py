@@ -21,6 +21,7 @@ from crewmind.promotion.service import Promotions, Proposal
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import disguised
+from crewmind.store.seal import text_digest
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_client.credentials import mask
@@ -49,6 +50,7 @@ class LineCorrection(Input):
     id: str
     line: Content
     text: Content
+    idempotency_key: Name | None = None
 
 
 @service
@@ -79,6 +81,8 @@ class Revisions:
             if earlier := await ticket.earlier(commit.tx):
                 return (await required(commit.tx, caller, commit.now, [earlier]))[0]
             [old] = await required(commit.tx, caller, commit.now, [revision.id])
+            if self._changes_nothing(caller, old, revision):
+                return old
             new = await self.add_version(commit, caller, old, revision, analyses[revision.content], inherit=True)
             await self._carry_to_copies(commit, caller, old, new, analyses)
             await ticket.keep(commit.tx, new.id)
@@ -88,6 +92,18 @@ class Revisions:
         await self.summaries.refresh_soon([new.session] if new.session else [])
         return new
 
+    def _changes_nothing(self, caller: Caller, old: Memory, revision: Revision) -> bool:
+        """The same words are a change if they are given a date, or settle a doubt, or end an archiving."""
+        caller.require_change(old, _INSTEAD)
+        require_revisable(old)
+        given = revision.model_dump(include={"tags", "category", "sources"})
+        given["metadata"] = stored_metadata(revision.metadata)
+        return (
+            text_digest(self.keyring, old.salt, revision.content) == old.text_digest
+            and all(value in (None, getattr(old, name)) for name, value in given.items())
+            and not (revision.occurred_at or old.stale or old.needs_review or old.content is None)
+        )
+
     async def correct_line(self, caller: Caller, correction: LineCorrection) -> Memory:
         """Revises one part of a memory, and keeps the rest of its words."""
         [memory] = await required(self.database, caller, self.clock(), [correction.id])
@@ -96,7 +112,7 @@ class Revisions:
             raise InvalidInput("is not in the memory. Give it exactly as `profile` does.", field="line")
         content = text.replace(correction.line, correction.text, 1)
         revision = {"id": memory.id, "content": content, "reason": "A line of the profile was corrected."}
-        return await self.revise(caller, parsed(Revision, revision))
+        return await self.revise(caller, parsed(Revision, revision | {"idempotency_key": correction.idempotency_key}))
 
     async def add_version(
         self, commit: Commit, caller: Caller, old: Memory, revision: Revision, analysis: Analysis, inherit: bool
