@@ -9,6 +9,7 @@ from crewmind.crews.keys import IssuedKey, Keys, add_key
 from crewmind.kit.errors import Conflict, Forbidden
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, NewName, Share, checked
+from crewmind.kit.names import lookalike
 from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
@@ -74,8 +75,8 @@ class Crews:
             trimmed = checked(NewName, name, "name")
             if earlier := await self.keys.issued_before(commit.tx, ticket, idempotency_key):
                 return earlier
-            if await agents.by_name(commit.tx, caller.crew, trimmed):
-                raise Conflict(f"The crew already has an agent named {trimmed!r}.")
+            if taken := lookalike(trimmed, (each.name for each in await agents.of_crew(commit.tx, caller.crew))):
+                raise Conflict(f"The crew already has an agent named {taken!r}.")
             agent = Agent(id=new_id(), crew=caller.crew, name=trimmed, role=role, created_at=commit.tick())
             await enrol(commit, caller.id, agent, caller.space("shared"))
             await ticket.keep(commit.tx, key_id := new_id())
