@@ -11,6 +11,8 @@ class Request(Record):
     fingerprint: str | None
     """A keyed digest of the input. Erasure removes it."""
     result: str
+    answer: str | None = None
+    """What the first call answered, where the result cannot be read again."""
 
 
 async def find(tx: Runner, keys: Sequence[str]) -> dict[str, Request]:

@@ -153,11 +153,12 @@ async def retracted_by(runner: Runner, retraction: str, limit: int) -> list[str]
 
 _SEEN = f"""(r.agent = $agent AND ($subjects IS NULL OR r.subject = $subjects[1]) OR $all
               OR EXISTS {{ (r)-[:RETRACTED|QUARANTINED]->(m:Memory) WHERE {visible("m")} }})"""
+_ONCE_SEEN = f"EXISTS {{ (r)-[:ONCE_RETRACTED|ONCE_QUARANTINED]->(m:Memory) WHERE {visible('m')} }}"
 
 
 async def fetch(runner: Runner, scope: Scope, crew: str, agent: str, all: bool, id: str) -> Retraction | None:
-    """An agent sees its own retractions and those that cover something it can read, unless it sees `all`."""
-    match = f"MATCH (r:Retraction {{id: $id}}) WITH r WHERE r.crew = $crew AND {_SEEN}"
+    """An agent sees its own retractions and those that have covered something it can read, unless it sees `all`."""
+    match = f"MATCH (r:Retraction {{id: $id}}) WITH r WHERE r.crew = $crew AND ({_SEEN} OR {_ONCE_SEEN})"
     return next(
         iter(await _retractions(runner, match, **scope.parameters, crew=crew, agent=agent, all=all, id=id)), None
     )

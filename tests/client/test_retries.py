@@ -52,10 +52,41 @@ def test_a_write_whose_answer_is_lost_happens_once(lossy):
     assert [len(list(each())) for each in (client.sessions, client.promotions, client.retractions)] == [1, 1, 1]
 
 
+def test_a_change_whose_answer_is_lost_answers_as_the_first_time(lossy, admin, ada, bob, cyd):
+    client, network = lossy
+
+    def losing(call, *arguments, **options):
+        network.to_lose = 1
+        return call(*arguments, **options)
+
+    rumour = ada.write("The lift is broken.", space="shared")
+    child = ada.write("Take the stairs.", space="shared", derivedFrom=[rumour])
+    bob.memory(rumour)
+    wrong, unsure = (bob.write(text, space="shared") for text in ("Call the engineer.", "Move the meeting."))
+    retraction = ada.retract(rumour)["id"]
+    assert losing(client.release, retraction, child)[0].status == "ACTIVE"
+    assert losing(client.answer_recheck, wrong, False, correction="Call nobody.").version == 2
+    assert losing(client.quarantine_suspects, retraction).suspect_count == 0
+    assert bob.status(unsure) == "QUARANTINED"
+    assert losing(client.undo_retraction, retraction).undone_at
+    assert losing(client.correct_profile, child, "stairs", "ramp").content == "Take the ramp."
+
+    admin.set_policy(requireReview=True)
+    good, bad = (cyd.promote(cyd.write(text))["id"] for text in ("Lunch is at one.", "Parking is free."))
+    assert losing(client.approve_promotion, good).status == "ACCEPTED"
+    assert losing(client.reject_promotion, bad).status == "REJECTED"
+    assert losing(client.revoke_keys, "cyd", cyd.call("viewer", "keys { id }")["keys"][0]["id"]) == 1
+
+    note, _ = (admin.write(text, subject="kim") for text in ("Kim pays late.", "Kim likes figs."))
+    assert losing(client.forget, note).erased_ids == [note]
+    assert losing(client.erase_subject, "kim").erased_count == 1
+    assert len(admin.call("events", "nodes { at }", filter={"actions": ["ERASURE_MADE"]})["nodes"]) == 2
+
+
 def test_retries_run_out_and_what_has_no_key_is_not_sent_twice(lossy):
     client, network = lossy
     memory = client.remember("One.")
-    for attempt, expected in ((client.viewer, 2), (lambda: client.forget(memory), 1)):
+    for attempt, expected in ((client.viewer, 2), (lambda: client.archive(memory), 1)):
         network.to_lose, before = 5, network.sent
         with pytest.raises(Unavailable, match="Connection reset"):
             attempt()

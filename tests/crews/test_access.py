@@ -160,3 +160,20 @@ def test_a_new_name_loses_the_spaces_around_it(admin, operator):
     for operation, name in (("createAgent", "ops "), ("createSpace", " ops "), ("createSpace", " private")):
         with refused("CONFLICT"):
             admin.call(operation, "__typename", name=name)
+
+
+def test_a_rotation_that_is_repeated_without_keep_old_ends_the_changeover(ada):
+    first, again = (ada.call("rotateKey", "key", keepOld=True, idempotencyKey="k") for _ in "12")
+    new = ada.server.agent(first["key"])
+    later = ada.server.agent(new.call("rotateKey", "key", keepOld=True)["key"])
+    assert first == again == new.call("rotateKey", "key", idempotencyKey="k")
+    assert new.call("viewer", "name") == later.call("viewer", "name") == {"name": "ada"}
+    with refused("UNAUTHENTICATED"):
+        ada.call("viewer", "name")
+
+
+def test_a_name_that_would_pass_for_another_is_refused(admin, ada):
+    admin.call("createSpace", "id", name="ops")
+    for operation, name in (("createAgent", "ADA"), ("createSpace", "Ops"), ("createSpace", "Private")):
+        with refused("CONFLICT", f"named '{name.lower()}'"):
+            admin.call(operation, "__typename", name=name)

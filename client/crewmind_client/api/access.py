@@ -30,7 +30,7 @@ UPDATE_AGENT = Operation[Agent](
 ROTATE_KEY = Operation[IssuedKey](
     "mutation", "rotateKey", IssuedKey, "agent: String, keepOld: Boolean, idempotencyKey: String"
 )
-REVOKE_KEYS = Operation[int]("mutation", "revokeKeys", int, "agent: String!, keyId: ID", once=True)
+REVOKE_KEYS = Operation[int]("mutation", "revokeKeys", int, "agent: String!, keyId: ID, idempotencyKey: String")
 CREATE_SPACE = Operation[Space]("mutation", "createSpace", Space, _NEW)
 SET_ACCESS = Operation[Space]("mutation", "setAccess", Space, "space: String!, agent: String!, permission: Permission!")
 SET_POLICY = Operation[Space]("mutation", "setPolicy", Space, "space: String!, policy: PolicyInput!")
@@ -80,9 +80,9 @@ class Access(Api):
         """Issues a new key and revokes the others. For your own, `keep_old` lets a lost answer be asked for again."""
         return await self._connection.call(ROTATE_KEY, agent=agent, keep_old=keep_old, idempotency_key=idempotency_key)
 
-    async def revoke_keys(self, agent: str, key_id: str | None = None) -> int:
+    async def revoke_keys(self, agent: str, key_id: str | None = None, *, idempotency_key: str | None = None) -> int:
         """Revokes one of an agent's keys or all, and returns how many."""
-        return await self._connection.call(REVOKE_KEYS, agent=agent, key_id=key_id)
+        return await self._connection.call(REVOKE_KEYS, agent=agent, key_id=key_id, idempotency_key=idempotency_key)
 
     async def create_space(self, name: str, *, idempotency_key: str | None = None) -> Space:
         """As an admin, makes a team space."""

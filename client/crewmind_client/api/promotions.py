@@ -16,14 +16,16 @@ PROMOTE = Operation[Promotion](
     "id: ID!, space: String, kind: Kind, content: String, publish: [PublishedPart!], dropSubject: Boolean, "
     "replaces: ID, idempotencyKey: String",
 )
-APPROVE = Operation[Promotion]("mutation", "approvePromotion", Promotion, "id: ID!, note: String", once=True)
-REJECT = Operation[Promotion]("mutation", "rejectPromotion", Promotion, "id: ID!, note: String", once=True)
+APPROVE = Operation[Promotion](
+    "mutation", "approvePromotion", Promotion, "id: ID!, note: String, idempotencyKey: String"
+)
+REJECT = Operation[Promotion]("mutation", "rejectPromotion", Promotion, "id: ID!, note: String, idempotencyKey: String")
 PROMOTION = Operation[PromotionDetails | None]("query", "promotion", PromotionDetails | None, "id: ID!")
 PROMOTIONS = Operation[Page[Promotion]](
     "query", "promotions", Page[Promotion], "statuses: [PromotionStatus!], space: String, first: Int, after: String"
 )
 CONFLICTS = Operation[list[Contradiction]]("query", "conflicts", list[Contradiction], "first: Int")
-DISMISS = Operation[Memory]("mutation", "dismissConflict", Memory, "id: ID!, other: ID!", once=True)
+DISMISS = Operation[Memory]("mutation", "dismissConflict", Memory, "id: ID!, other: ID!, idempotencyKey: String")
 
 
 class Promotions(Api):
@@ -46,13 +48,17 @@ class Promotions(Api):
             PROMOTE, id=id_of(memory), replaces=replaced, idempotency_key=idempotency_key, **copy
         )
 
-    async def approve_promotion(self, promotion: Reference, note: str | None = None) -> Promotion:
+    async def approve_promotion(
+        self, promotion: Reference, note: str | None = None, *, idempotency_key: str | None = None
+    ) -> Promotion:
         """As a curator, accepts another agent's pending promotion."""
-        return await self._connection.call(APPROVE, id=id_of(promotion), note=note)
+        return await self._connection.call(APPROVE, id=id_of(promotion), note=note, idempotency_key=idempotency_key)
 
-    async def reject_promotion(self, promotion: Reference, note: str | None = None) -> Promotion:
+    async def reject_promotion(
+        self, promotion: Reference, note: str | None = None, *, idempotency_key: str | None = None
+    ) -> Promotion:
         """As a curator, rejects another agent's pending promotion."""
-        return await self._connection.call(REJECT, id=id_of(promotion), note=note)
+        return await self._connection.call(REJECT, id=id_of(promotion), note=note, idempotency_key=idempotency_key)
 
     async def promotion(self, promotion: Reference) -> PromotionDetails | None:
         """A promotion with its witnesses and what it appears to contradict."""
@@ -72,6 +78,10 @@ class Promotions(Api):
         """The open conflicts between readable memories, latest first."""
         return await self._connection.call(CONFLICTS, first=limit)
 
-    async def dismiss_conflict(self, memory: Reference, other: Reference) -> Memory:
+    async def dismiss_conflict(
+        self, memory: Reference, other: Reference, *, idempotency_key: str | None = None
+    ) -> Memory:
         """Says that two flagged memories both stand."""
-        return await self._connection.call(DISMISS, id=id_of(memory), other=id_of(other))
+        return await self._connection.call(
+            DISMISS, id=id_of(memory), other=id_of(other), idempotency_key=idempotency_key
+        )

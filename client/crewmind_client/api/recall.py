@@ -30,7 +30,7 @@ CONTEXT = Operation[Context](
 )
 PROFILE = Operation[list[ProfileLine]]("query", "profile", list[ProfileLine], "subject: String")
 CORRECT_PROFILE = Operation[Memory](
-    "mutation", "correctProfile", Memory, "id: ID!, line: String!, text: String!", once=True
+    "mutation", "correctProfile", Memory, "id: ID!, line: String!, text: String!, idempotencyKey: String"
 )
 ABOUT_ENTITY = Operation[list[Memory]]("query", "aboutEntity", list[Memory], f"name: String!, {_SCOPE}, limit: Int")
 TOKEN_COUNT = Operation[int]("query", "tokenCount", int, "text: String!")
@@ -90,9 +90,13 @@ class Recalling(Api):
         """What is pinned, standing instructions, and current facts and preferences: the most wanted first."""
         return await self._connection.call(PROFILE, subject=subject)
 
-    async def correct_profile(self, memory: Reference, line: str, text: str) -> Memory:
+    async def correct_profile(
+        self, memory: Reference, line: str, text: str, *, idempotency_key: str | None = None
+    ) -> Memory:
         """Stores a new version of the memory that a line came from, with `text` in place of that line."""
-        return await self._connection.call(CORRECT_PROFILE, id=id_of(memory), line=line, text=text)
+        return await self._connection.call(
+            CORRECT_PROFILE, id=id_of(memory), line=line, text=text, idempotency_key=idempotency_key
+        )
 
     async def about_entity(
         self, name: str, *, limit: int = 20, subject: str | None = None, filter: MemoryFilter | None = None

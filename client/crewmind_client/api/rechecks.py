@@ -7,9 +7,14 @@ from crewmind_client.operation import Operation
 
 RECHECKS = Operation[list[RecheckDetails]]("query", "rechecks", list[RecheckDetails], "first: Int")
 ANSWER = Operation[Memory](
-    "mutation", "answerRecheck", Memory, "id: ID!, stillHolds: Boolean!, correction: String", once=True
+    "mutation", "answerRecheck", Memory, "id: ID!, stillHolds: Boolean!, correction: String, idempotencyKey: String"
 )
-ANSWER_ALL = Operation[list[Memory]]("mutation", "answerRechecks", list[Memory], "ids: [ID!]!, stillHolds: Boolean!")
+ANSWER_ALL = Operation[list[Memory]](
+    "mutation",
+    "answerRechecks",
+    list[Memory],
+    "ids: [ID!]!, stillHolds: Boolean!, onlyOpen: Boolean, idempotencyKey: String",
+)
 
 
 class Rechecks(Api):
@@ -17,11 +22,22 @@ class Rechecks(Api):
         """This agent's memories that are in question now, each with what put it in question."""
         return await self._connection.call(RECHECKS, first=first)
 
-    async def answer_recheck(self, recheck: Reference, still_holds: bool, *, correction: str | None = None) -> Memory:
+    async def answer_recheck(
+        self,
+        recheck: Reference,
+        still_holds: bool,
+        *,
+        correction: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Memory:
         """Yes clears the memory and no quarantines it. Returns it as it stands, or its correction."""
-        return await self._connection.call(ANSWER, id=id_of(recheck), still_holds=still_holds, correction=correction)
+        return await self._connection.call(
+            ANSWER, id=id_of(recheck), still_holds=still_holds, correction=correction, idempotency_key=idempotency_key
+        )
 
-    async def answer_rechecks(self, rechecks: References, still_holds: bool) -> list[Memory]:
-        """Gives one answer to several, all or none."""
-        ids = ids_of(rechecks)
-        return await self._connection.call(ANSWER_ALL, ids=ids, still_holds=still_holds) if ids else []
+    async def answer_rechecks(
+        self, rechecks: References, still_holds: bool, *, only_open: bool = False, idempotency_key: str | None = None
+    ) -> list[Memory]:
+        """Gives one answer to several, all or none. With `only_open`, a no overrules no answer given meanwhile."""
+        ids, how = ids_of(rechecks), {"only_open": only_open, "idempotency_key": idempotency_key}
+        return await self._connection.call(ANSWER_ALL, ids=ids, still_holds=still_holds, **how) if ids else []

@@ -21,22 +21,26 @@ BY_SOURCE = Operation[RetractionDetails]("mutation", "retractSource", Retraction
 BY_AGENT = Operation[RetractionDetails](
     "mutation", "retractAgent", RetractionDetails, f"agent: String!, since: DateTime!, until: DateTime, {_WHY}"
 )
-RELEASE = Operation[list[Memory]]("mutation", "release", list[Memory], "retractionId: ID!, ids: [ID!]!", once=True)
-UNDO = Operation[Retraction]("mutation", "undoRetraction", Retraction, "id: ID!", once=True)
+RELEASE = Operation[list[Memory]](
+    "mutation", "release", list[Memory], "retractionId: ID!, ids: [ID!]!, idempotencyKey: String"
+)
+UNDO = Operation[Retraction]("mutation", "undoRetraction", Retraction, "id: ID!")
 QUARANTINE_SUSPECTS = Operation[RetractionDetails](
-    "mutation", "quarantineSuspects", RetractionDetails, "retractionId: ID!"
+    "mutation", "quarantineSuspects", RetractionDetails, "retractionId: ID!, idempotencyKey: String"
 )
 RETRACTION = Operation[RetractionDetails | None]("query", "retraction", RetractionDetails | None, "id: ID!")
 REACHED = Operation[Page[Memory]](
     "query", "reached", Page[Memory], "part: RetractionPart!, first: Int, after: String", within=RETRACTION
 )
 RETRACTIONS = Operation[Page[Retraction]]("query", "retractions", Page[Retraction], "first: Int, after: String")
-FORGET = Operation[Erasure]("mutation", "forget", Erasure, f"ids: [ID!]!, {_REACH}", once=True)
+FORGET = Operation[Erasure]("mutation", "forget", Erasure, f"ids: [ID!]!, {_REACH}, idempotencyKey: String")
 HOLDINGS = Operation[Holdings]("query", "holdings", Holdings, "subject: String!")
 PRIVATE = Operation[Page[DisclosedMemory]](
     "query", "private", Page[DisclosedMemory], "first: Int, after: String", within=HOLDINGS
 )
-ERASE_SUBJECT = Operation[Erasure]("mutation", "eraseSubject", Erasure, f"subject: String!, {_REACH}", once=True)
+ERASE_SUBJECT = Operation[Erasure](
+    "mutation", "eraseSubject", Erasure, f"subject: String!, {_REACH}, idempotencyKey: String"
+)
 
 
 def _id(retraction: str | Retraction) -> str:
@@ -84,13 +88,21 @@ class Retractions(Api):
         why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
         return await self._connection.call(BY_AGENT, agent=agent, since=since, until=until, **why)
 
-    async def release(self, retraction: str | Retraction, memories: References) -> list[Memory]:
+    async def release(
+        self, retraction: str | Retraction, memories: References, *, idempotency_key: str | None = None
+    ) -> list[Memory]:
         """Clears one retraction's quarantine from some memories."""
-        return await self._connection.call(RELEASE, retraction_id=_id(retraction), ids=ids_of(memories))
+        return await self._connection.call(
+            RELEASE, retraction_id=_id(retraction), ids=ids_of(memories), idempotency_key=idempotency_key
+        )
 
-    async def quarantine_suspects(self, retraction: str | Retraction) -> RetractionDetails:
+    async def quarantine_suspects(
+        self, retraction: str | Retraction, *, idempotency_key: str | None = None
+    ) -> RetractionDetails:
         """As a curator, quarantines all of a retraction's suspects without asking their authors."""
-        return await self._connection.call(QUARANTINE_SUSPECTS, retraction_id=_id(retraction))
+        return await self._connection.call(
+            QUARANTINE_SUSPECTS, retraction_id=_id(retraction), idempotency_key=idempotency_key
+        )
 
     async def undo_retraction(self, retraction: str | Retraction) -> Retraction:
         """Restores all that a retraction took out."""
@@ -110,9 +122,18 @@ class Retractions(Api):
         """The retractions that this agent may see, latest first."""
         return self._connection.pages(RETRACTIONS, first=page_size)
 
-    async def forget(self, memories: References, *, with_derived: bool = False, dry_run: bool = False) -> Erasure:
+    async def forget(
+        self,
+        memories: References,
+        *,
+        with_derived: bool = False,
+        dry_run: bool = False,
+        idempotency_key: str | None = None,
+    ) -> Erasure:
         """Erases memories for good, with their versions, copies and summaries."""
-        return await self._connection.call(FORGET, ids=ids_of(memories), with_derived=with_derived, dry_run=dry_run)
+        return await self._connection.call(
+            FORGET, ids=ids_of(memories), with_derived=with_derived, dry_run=dry_run, idempotency_key=idempotency_key
+        )
 
     async def holdings(self, subject: str) -> Holdings:
         """As an auditor, counts what the crew holds about one subject, in every space."""
@@ -122,6 +143,10 @@ class Retractions(Api):
         """As an auditor, the memories about a subject that this agent cannot read. Showing each is logged."""
         return self._connection.pages(PRIVATE, subject=subject, first=page_size)
 
-    async def erase_subject(self, subject: str, *, with_derived: bool = False, dry_run: bool = False) -> Erasure:
+    async def erase_subject(
+        self, subject: str, *, with_derived: bool = False, dry_run: bool = False, idempotency_key: str | None = None
+    ) -> Erasure:
         """As an admin, erases all about one subject, in every space."""
-        return await self._connection.call(ERASE_SUBJECT, subject=subject, with_derived=with_derived, dry_run=dry_run)
+        return await self._connection.call(
+            ERASE_SUBJECT, subject=subject, with_derived=with_derived, dry_run=dry_run, idempotency_key=idempotency_key
+        )

@@ -6,7 +6,7 @@ import strawberry
 
 from crewmind.auth.view import Info
 from crewmind.conflicts.service import Conflicts
-from crewmind.kit.schema import First, arg, doc, extends, resolves
+from crewmind.kit.schema import First, IdempotencyKey, arg, doc, extends, resolves
 from crewmind.memories.schema import Memory, along, deliver, deliver_written
 from crewmind.store.receipts import Via
 from crewmind_graph import lineage
@@ -39,9 +39,12 @@ class ConflictMutations:
         info: Info,
         id: Annotated[strawberry.ID, arg("One of them, which the caller may change.")],
         other: Annotated[strawberry.ID, arg("The other.")],
+        idempotency_key: IdempotencyKey = None,
     ) -> Memory:
         view = info.context.view
-        return deliver_written(view, [await view.services[Conflicts].dismiss(view.caller, id, other)])[0]
+        return deliver_written(view, [await view.services[Conflicts].dismiss(view.caller, id, other, idempotency_key)])[
+            0
+        ]
 
 
 @extends(Memory, "Readable memories that appear to contradict this one.")

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
 from crewmind.conflicts.contradiction import NEAR, contradictions
 from crewmind.kit.clock import Clock
@@ -19,6 +20,7 @@ from crewmind.policy.updates import Said, clash
 from crewmind.policy.weighing import Claim, Weigher
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import conflicts, memories, search, spaces
@@ -56,6 +58,7 @@ class Conflicts(Worker):
     clock: Clock
     database: Database
     writer: Writer
+    keyring: Keyring
     analyser: Analyser
     cross_encoders: CrossEncoders
     texts: Texts
@@ -72,13 +75,16 @@ class Conflicts(Worker):
     async def open_conflicts(self, caller: Caller, first: int) -> list[tuple[Memory, Memory, float]]:
         return await conflicts.open_pairs(self.database, caller.scope(self.clock()), checked(PageSize, first, "first"))
 
-    async def dismiss(self, caller: Caller, id: str, other: str) -> Memory:
+    async def dismiss(self, caller: Caller, id: str, other: str, idempotency_key: str | None) -> Memory:
         """Says that both stand. It takes the right to change the first."""
         caller.require_writer()
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "dismissConflict", id, other)
 
         async def work(commit: Commit, caller: Caller) -> Memory:
             memory, *_ = await required(commit.tx, caller, commit.now, [id, other])
             caller.require_change(memory)
+            if await ticket.is_repeat(commit.tx, id):
+                return memory
             if not await conflicts.dismiss(commit.tx, id, other):
                 raise NotFound("A conflict between the two memories")
             commit.record(Action.CONFLICT_DISMISSED, caller.id, memory=id, space=memory.space, target=other)

@@ -53,7 +53,8 @@ class Keys:
     async def rotate_key(
         self, caller: Caller, name: str | None, keep_old: bool, idempotency_key: str | None
     ) -> IssuedKey:
-        ticket = Ticket.of(self.keyring, caller, idempotency_key, "rotateKey", name, keep_old)
+        """A repeat without `keep_old` ends a changeover, so an agent can hold its new key before it loses the old."""
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "rotateKey", name)
 
         async def work(commit: Commit, caller: Caller) -> IssuedKey:
             caller.require_unconfined()
@@ -62,12 +63,15 @@ class Keys:
                 if name in (None, caller.agent.name)
                 else await managed_agent(commit.tx, caller, name or "")
             )
-            if earlier := await self.issued_before(commit.tx, ticket, idempotency_key):
-                return earlier
-            old = [] if keep_old else list(await agents.working_hashes(commit.tx, agent.id))
-            await ticket.keep(commit.tx, key_id := new_id())
-            issued = await add_key(commit, caller.id, agent, key_id, self.secret_for(key_id, idempotency_key))
-            await revoke(commit, caller.id, agent.id, old)
+            if issued := await self.issued_before(commit.tx, ticket, idempotency_key):
+                old = (await ticket.earlier_answer(commit.tx) or "").split()
+            else:
+                old = list(await agents.working_hashes(commit.tx, agent.id))
+                await ticket.keep(commit.tx, key_id := new_id(), " ".join(old))
+                issued = await add_key(commit, caller.id, agent, key_id, self.secret_for(key_id, idempotency_key))
+            if not keep_old:
+                working = await agents.working_hashes(commit.tx, agent.id)
+                await revoke(commit, caller.id, agent.id, [id for id in old if id in working])
             return issued
 
         issued = await self.writer.run(caller, work)
@@ -76,12 +80,15 @@ class Keys:
         await self.ledger.try_listing(caller.crew)
         return issued
 
-    async def revoke_keys(self, caller: Caller, name: str, key_id: str | None) -> int:
+    async def revoke_keys(self, caller: Caller, name: str, key_id: str | None, idempotency_key: str | None) -> int:
         """One of the agent's keys, or all of them."""
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "revokeKeys", name, key_id)
 
         async def work(commit: Commit, caller: Caller) -> int:
             caller.require_unconfined()
             agent = caller.agent if name == caller.agent.name else await managed_agent(commit.tx, caller, name)
+            if earlier := await ticket.earlier_answer(commit.tx):
+                return int(earlier)
             working = list(await agents.working_hashes(commit.tx, agent.id))
             chosen = [id for id in working if key_id in (None, id)]
             if key_id is not None and not chosen:
@@ -89,6 +96,7 @@ class Keys:
             if agent.id == caller.id and caller.is_admin and chosen == working:
                 raise Conflict("An admin cannot revoke its own last key. Rotate it instead.")
             await revoke(commit, caller.id, agent.id, chosen)
+            await ticket.keep(commit.tx, agent.id, str(len(chosen)))
             return len(chosen)
 
         count = await self.writer.run(caller, work)

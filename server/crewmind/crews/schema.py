@@ -275,7 +275,7 @@ class CrewMutations:
         self,
         info: Info,
         agent: Annotated[str | None, arg("The agent's name. The caller by default.")] = None,
-        keep_old: Annotated[bool, arg("Leave the other keys working, for a changeover.")] = False,
+        keep_old: Annotated[bool, arg("Leave the other keys working, until it is repeated without this.")] = False,
         idempotency_key: IdempotencyKey = None,
     ) -> IssuedKey:
         view = info.context.view
@@ -287,8 +287,10 @@ class CrewMutations:
         info: Info,
         agent: AgentName,
         key_id: Annotated[strawberry.ID | None, arg("Only this key. All by default.")] = None,
+        idempotency_key: IdempotencyKey = None,
     ) -> int:
-        return await info.context.view.services[Keys].revoke_keys(info.context.view.caller, agent, key_id)
+        view = info.context.view
+        return await view.services[Keys].revoke_keys(view.caller, agent, key_id, idempotency_key)
 
     @resolves("Admin only. Makes a team space, in which the caller can write.")
     async def create_space(self, info: Info, name: NewName, idempotency_key: IdempotencyKey = None) -> Space:

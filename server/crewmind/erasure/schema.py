@@ -11,7 +11,19 @@ from crewmind.erasure import holdings
 from crewmind.erasure import service as erasure
 from crewmind.erasure.service import Erasures
 from crewmind.kit import limits
-from crewmind.kit.schema import After, Connection, DryRun, First, MemoryIds, arg, connection, doc, resolves, stored
+from crewmind.kit.schema import (
+    After,
+    Connection,
+    DryRun,
+    First,
+    IdempotencyKey,
+    MemoryIds,
+    arg,
+    connection,
+    doc,
+    resolves,
+    stored,
+)
 from crewmind.memories.schema import Memory, deliver_readable
 from crewmind.store.texts import Texts
 from crewmind_graph import memories
@@ -105,10 +117,17 @@ class ErasureMutations:
         "Erases memories for good, with their versions, promoted copies and whatever was made of them automatically."
     )
     async def forget(
-        self, info: Info, ids: MemoryIds, with_derived: WithDerived = False, dry_run: DryRun = False
+        self,
+        info: Info,
+        ids: MemoryIds,
+        with_derived: WithDerived = False,
+        dry_run: DryRun = False,
+        idempotency_key: IdempotencyKey = None,
     ) -> Erasure:
         view = info.context.view
-        return Erasure.of(view, await view.services[Erasures].forget(view.caller, list(ids), with_derived, dry_run))
+        return Erasure.of(
+            view, await view.services[Erasures].forget(view.caller, list(ids), with_derived, dry_run, idempotency_key)
+        )
 
     @resolves("Admin only. Erases a subject's memories and sessions in every space, and its identifier.")
     async def erase_subject(
@@ -117,8 +136,10 @@ class ErasureMutations:
         subject: Annotated[str, arg("The subject.")],
         with_derived: WithDerived = False,
         dry_run: DryRun = False,
+        idempotency_key: IdempotencyKey = None,
     ) -> Erasure:
         view = info.context.view
         return Erasure.of(
-            view, await view.services[Erasures].erase_subject(view.caller, subject, with_derived, dry_run)
+            view,
+            await view.services[Erasures].erase_subject(view.caller, subject, with_derived, dry_run, idempotency_key),
         )

@@ -1,11 +1,14 @@
 """Erasing memories, or all about one subject, for good."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
+
+from pydantic import TypeAdapter
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
 from crewmind.erasure.eraser import Eraser
 from crewmind.erasure.reach import Order, Reach, reach_of
@@ -14,11 +17,13 @@ from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, Name, checked
+from crewmind.kit.names import lookalike
 from crewmind.kit.services import service
 from crewmind.policy.weighing import Weigher
 from crewmind.runtime.settings import Settings
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.writer import Commit, Writer
@@ -41,12 +46,16 @@ class Erasure:
     objects_pending: bool = False
 
 
+_RECEIPT = TypeAdapter(Erasure)
+
+
 @service
 class Erasures:
     settings: Settings
     clock: Clock
     database: Database
     writer: Writer
+    keyring: Keyring
     receipts: Receipts
     eraser: Eraser
     remover: Remover
@@ -54,16 +63,20 @@ class Erasures:
     summaries: Summaries
     weigher: Weigher
 
-    async def forget(self, caller: Caller, ids: list[str], with_derived: bool, dry_run: bool) -> Erasure:
+    async def forget(
+        self, caller: Caller, ids: list[str], with_derived: bool, dry_run: bool, idempotency_key: str | None
+    ) -> Erasure:
         caller.require_writer()
         order = Order(crew=caller.crew, ids=checked(Ids, ids, "ids"), with_derived=with_derived, curated=caller.curated)
-        return await self._carry_out(caller, order, dry_run)
+        return await self._carry_out(caller, order, dry_run, idempotency_key)
 
-    async def erase_subject(self, caller: Caller, subject: str, with_derived: bool, dry_run: bool) -> Erasure:
+    async def erase_subject(
+        self, caller: Caller, subject: str, with_derived: bool, dry_run: bool, idempotency_key: str | None
+    ) -> Erasure:
         caller.require_role(Role.ADMIN)
         checked(Name, subject, "subject")
         order = Order(crew=caller.crew, subject=subject, with_derived=with_derived, curated=caller.curated)
-        return await self._carry_out(caller, order, dry_run)
+        return await self._carry_out(caller, order, dry_run, idempotency_key)
 
     async def follow(self, commit: Commit, caller: Caller, ids: list[str]) -> set[str]:
         """Erases what an export says has been erased. Returns all the memories that went."""
@@ -88,7 +101,11 @@ class Erasures:
             "Backups and exports made before now hold it until they are deleted.",
         ]
 
-    async def _carry_out(self, caller: Caller, order: Order, dry_run: bool) -> Erasure:
+    async def _carry_out(self, caller: Caller, order: Order, dry_run: bool, idempotency_key: str | None) -> Erasure:
+        asked = order.model_dump(exclude={"curated"})
+        ticket = Ticket.of(self.keyring, caller, None if dry_run else idempotency_key, "erase", asked)
+        if earlier := await ticket.earlier_answer(self.database):
+            return await self._completed(caller, _RECEIPT.validate_json(earlier))
         await _authorise(self.database, caller, order, self.clock())
         chosen = await self.eraser.chosen(self.database, order)
         if not chosen and order.subject and caller.confined_to is None:
@@ -100,24 +117,30 @@ class Erasures:
                 return replace(await _receipt(self.database, caller, new_id(), self.clock(), reach), dry_run=True)
             is_small = len(reach.kept) <= MARK_STEP and await tasks.fits_one_step(self.database, list(reach.gone))
         await self.receipts.flush()  # So that a stub keeps who had been given it.
-        receipt = await (self._erase_at_once if is_small else self._erase_in_steps)(caller, order)
+        receipt = await (self._erase_at_once if is_small else self._erase_in_steps)(caller, order, ticket)
+        return await self._completed(caller, receipt)
+
+    async def _completed(self, caller: Caller, receipt: Erasure) -> Erasure:
         await self.ledger.try_listing(caller.crew)
         return replace(receipt, objects_pending=not await self.remover.try_deleting_objects())
 
-    async def _erase_at_once(self, caller: Caller, order: Order) -> Erasure:
+    async def _erase_at_once(self, caller: Caller, order: Order, ticket: Ticket) -> Erasure:
         async def work(commit: Commit, caller: Caller) -> tuple[Erasure, list[str]]:
+            if earlier := await ticket.earlier_answer(commit.tx):
+                return _RECEIPT.validate_json(earlier), []
             await _authorise(commit.tx, caller, order, commit.tick())
             current = order.model_copy(update={"curated": caller.curated})
             reach = await reach_of(commit.tx, self.weigher, current, await self.eraser.chosen(commit.tx, order))
             receipt = await _receipt(commit.tx, caller, new_id(), commit.now, reach)
             commit.record(Action.ERASURE_MADE, caller.id, target=receipt.id, detail={"memories": len(reach.gone)})
+            await _keep(ticket, receipt, commit, caller)
             return receipt, await self.eraser.erase_now(commit, receipt.id, caller.id, order, reach)
 
         receipt, changed_sessions = await self.writer.run(caller, work)
         await self.summaries.refresh_soon(changed_sessions)
         return receipt
 
-    async def _erase_in_steps(self, caller: Caller, order: Order) -> Erasure:
+    async def _erase_in_steps(self, caller: Caller, order: Order, ticket: Ticket) -> Erasure:
         id = new_id()
 
         async def begin(commit: Commit, caller: Caller) -> Task:
@@ -134,8 +157,15 @@ class Erasures:
             reach = await self.eraser.hide_all(task, order)
             receipt = await _receipt(self.database, caller, id, task.created_at, reach)
             await self.eraser.note_marked(task, len(reach.gone))
+        await self.writer.run(caller, partial(_keep, ticket, receipt))
         await self.eraser.finish_if_small(id)
         return receipt
+
+
+async def _keep(ticket: Ticket, receipt: Erasure, commit: Commit, caller: Caller) -> None:
+    """A repeat finds nothing left to count, so it is given this receipt."""
+    if not await ticket.earlier(commit.tx):
+        await ticket.keep(commit.tx, receipt.id, _RECEIPT.dump_json(receipt).decode())
 
 
 async def _authorise(runner: Runner, caller: Caller, order: Order, now: datetime) -> None:
@@ -151,16 +181,8 @@ async def _authorise(runner: Runner, caller: Caller, order: Order, now: datetime
 
 def _refuse_misspelling(subject: str, known: Sequence[str]) -> None:
     """Or the caller would be told that all is erased, while all of it stays."""
-    if subject not in known:
-        for other in known:
-            if _loosely(other) == _loosely(subject):
-                raise InvalidInput(f"matches nothing, but the crew has the subject {other!r}.", field="subject")
-
-
-def _loosely(subject: str) -> str:
-    """Without spaces, invisible characters, or differences of case and Unicode form."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", subject).casefold())
-    return "".join(each for each in folded if each.isprintable() and not each.isspace())
+    if subject not in known and (other := lookalike(subject, known)):
+        raise InvalidInput(f"matches nothing, but the crew has the subject {other!r}.", field="subject")
 
 
 async def _receipt(runner: Runner, caller: Caller, id: str, at: datetime, reach: Reach) -> Erasure:

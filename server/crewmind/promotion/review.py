@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.conflicts.service import Conflicts, is_checkable
 from crewmind.kit import paging
 from crewmind.kit.clock import Clock
@@ -18,6 +19,7 @@ from crewmind.policy.masking import masked_for
 from crewmind.policy.weighing import Claim, Weigher
 from crewmind.promotion.decisions import Decider, backing_of, reject
 from crewmind.store.disclosure import log_disclosure
+from crewmind.store.idempotency import Ticket
 from crewmind.store.receipts import Receipts, Via
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
@@ -58,6 +60,7 @@ class Reviews:
     database: Database
     writer: Writer
     receipts: Receipts
+    keyring: Keyring
     analyser: Analyser
     conflicts: Conflicts
     decider: Decider
@@ -91,15 +94,22 @@ class Reviews:
         )
         return paging.cut(found, first, lambda promotion: promotion.created_at)
 
-    async def review(self, caller: Caller, id: str, approve: bool, note: str | None) -> Promotion:
+    async def review(
+        self, caller: Caller, id: str, approve: bool, note: str | None, idempotency_key: str | None
+    ) -> Promotion:
         """An approval accepts the proposals that corroborate this one with it. A rejection is for this one alone."""
         checked(Reason | None, note, "note")
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "review", id, approve, note)
+        if await ticket.earlier(self.database):
+            return await _followed(self.database, caller, id)
         pending = await _reviewable(self.database, caller, id)
         note = masked_for(caller.spaces[pending.space], note)
         analysis = await self.analyser.analyse_one(pending.content or "")
         await self.weigher.gather_receipts(caller.spaces[pending.space])
 
         async def work(commit: Commit, caller: Caller) -> Promotion:
+            if await ticket.is_repeat(commit.tx, id):
+                return await _followed(commit.tx, caller, id)
             pending = await _reviewable(commit.tx, caller, id)
             if approve:
                 noted = pending.model_copy(update={"note": note})
@@ -166,10 +176,15 @@ class Reviews:
         return Claim(text, (await self.analyser.analyse_one(text)).passages[0].vector)
 
 
-async def _reviewable(runner: Runner, caller: Caller, id: str) -> Promotion:
-    caller.require_role(Role.CURATOR)
+async def _followed(runner: Runner, caller: Caller, id: str) -> Promotion:
     if (promotion := await find_promotion(runner, caller, id)) is None:
         raise NotFound("The promotion")
+    return promotion
+
+
+async def _reviewable(runner: Runner, caller: Caller, id: str) -> Promotion:
+    caller.require_role(Role.CURATOR)
+    promotion = await _followed(runner, caller, id)
     if promotion.status is not PromotionStatus.PENDING:
         raise Conflict(f"The promotion is already {promotion.status}.")
     if any(each.proposer == caller.id for each in await promotions.pending_for_claim(runner, promotion.claim)):

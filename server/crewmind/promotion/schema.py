@@ -191,14 +191,18 @@ class PromotionMutations:
         )
 
     @resolves("A curator accepts another agent's pending promotion, whatever the policy still lacks.")
-    async def approve_promotion(self, info: Info, id: PromotionId, note: Note = None) -> Promotion:
+    async def approve_promotion(
+        self, info: Info, id: PromotionId, note: Note = None, idempotency_key: IdempotencyKey = None
+    ) -> Promotion:
         view = info.context.view
-        return Promotion.of(view, await view.services[Reviews].review(view.caller, id, True, note))
+        return Promotion.of(view, await view.services[Reviews].review(view.caller, id, True, note, idempotency_key))
 
     @resolves("A curator rejects another agent's pending promotion, for good.")
-    async def reject_promotion(self, info: Info, id: PromotionId, note: Note = None) -> Promotion:
+    async def reject_promotion(
+        self, info: Info, id: PromotionId, note: Note = None, idempotency_key: IdempotencyKey = None
+    ) -> Promotion:
         view = info.context.view
-        return Promotion.of(view, await view.services[Reviews].review(view.caller, id, False, note))
+        return Promotion.of(view, await view.services[Reviews].review(view.caller, id, False, note, idempotency_key))
 
 
 @extends(Memory, "The promotions that propose it or resulted in it, as far as the caller may follow them.")

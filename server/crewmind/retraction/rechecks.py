@@ -12,7 +12,7 @@ from crewmind.kit import limits
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, InvalidInput
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Ids, Input, PageSize, at_most, checked
+from crewmind.kit.inputs import Content, Ids, Input, Name, PageSize, at_most, checked
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.masking import masked_input
@@ -24,6 +24,7 @@ from crewmind.retraction.spreading import Spreader
 from crewmind.revision.service import Revision, Revisions
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import occasion_of
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
@@ -50,6 +51,8 @@ class Answer(Input):
     ids: Annotated[Ids, at_most(limits.ANSWERS, "items")]
     still_holds: bool
     correction: Content | None = None
+    only_open: bool = False
+    idempotency_key: Name | None = None
 
 
 class _Outcome(NamedTuple):
@@ -93,16 +96,20 @@ class Rechecks:
         """Returns the memories as they stand, or the correction."""
         caller.require_writer()
         correction = await self._correction(caller, answer)
+        ticket = Ticket.of(self.keyring, caller, answer.idempotency_key, "answer", answer.model_dump())
 
         async def work(commit: Commit, caller: Caller) -> _Outcome:
             chosen = await required(commit.tx, caller, commit.tick(), answer.ids)
             outcome = _Outcome([memory.id for memory in chosen], set(), [], [])
+            if earlier := await ticket.earlier(commit.tx):
+                return outcome._replace(results=[earlier]) if correction else outcome
             for memory in chosen:
                 caller.require_change(memory)
             if correction and not _is_in_question(chosen[0]):
-                raise Conflict("The memory is not in question. Change it with `revise`.")
-            # An earlier answer may have settled one since the caller was asked. A "no" still counts.
-            chosen = [each for each in chosen if _is_in_question(each) or not (answer.still_holds or each.is_tainted)]
+                raise Conflict("The memory is not in question: it may have been answered for. Change it with `revise`.")
+            # An earlier answer may have settled one since the caller was asked. A "no" may overrule that.
+            overrules = not (answer.still_holds or answer.only_open)
+            chosen = [each for each in chosen if _is_in_question(each) or (overrules and not each.is_tainted)]
             if answer.still_holds:
                 await self._clear(commit, caller, chosen, outcome)
             elif chosen:
@@ -111,18 +118,22 @@ class Rechecks:
                 [old] = await required(commit.tx, caller, commit.now, answer.ids)
                 new = await self.revisions.add_version(commit, caller, old, *correction, inherit=False)
                 outcome.results[:] = [new.id]
+            await ticket.keep(commit.tx, outcome.results[0])
             return outcome
 
         outcome = await self.writer.run(caller, work, weight=20 * len(answer.ids))
         await self._follow_up(outcome)
         return await required(self.database, caller, self.clock(), outcome.results)
 
-    async def quarantine_suspects(self, caller: Caller, id: str) -> Reach:
+    async def quarantine_suspects(self, caller: Caller, id: str, idempotency_key: str | None) -> Reach:
         """In every space, as a retraction itself reaches them."""
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "quarantineSuspects", id)
 
         async def work(commit: Commit, caller: Caller) -> _Outcome:
             caller.require(Role.CURATOR)
             retraction = await seen_retraction(commit.tx, caller, commit.tick(), id)
+            if await ticket.is_repeat(commit.tx, id):  # Their readers are the suspects by now.
+                return _Outcome([], set(), [], [])
             roots = Roots(quarantined=await suspects.of_retraction(commit.tx, retraction.id))
             detail: dict[str, object] = {"stillHolds": False, "memories": len(roots.ids)}
             commit.record(Action.RECHECK_ANSWERED, caller.id, target=id, detail=detail)

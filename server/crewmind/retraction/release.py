@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
 from crewmind.kit.errors import Conflict, Damaged, Forbidden
 from crewmind.kit.ids import new_id
@@ -19,6 +20,7 @@ from crewmind.retraction.service import seen_retraction
 from crewmind.retraction.spreading import Spreader
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.status import settle
@@ -94,6 +96,7 @@ class Releaser(TaskWorker):
 @service
 class Releases:
     writer: Writer
+    keyring: Keyring
     receipts: Receipts
     spreader: Spreader
     releaser: Releaser
@@ -102,16 +105,20 @@ class Releases:
     summaries: Summaries
     weigher: Weigher
 
-    async def release(self, caller: Caller, retraction_id: str, ids: list[str]) -> list[Memory]:
+    async def release(
+        self, caller: Caller, retraction_id: str, ids: list[str], idempotency_key: str | None
+    ) -> list[Memory]:
         """All or none, and then what was tainted only through them. What another retraction covers stays so."""
         caller.require_writer()
         checked(Ids, ids, "ids")
         await self.receipts.flush()
         await self.spreader.ensure_marked(retraction_id)  # Or it would cover them again.
-        task_id = new_id()
+        task_id, ticket = new_id(), Ticket.of(self.keyring, caller, idempotency_key, "release", retraction_id, ids)
 
         async def work(commit: Commit, caller: Caller) -> tuple[list[Memory], list[str]]:
             chosen = await required(commit.tx, caller, commit.now, ids)
+            if await ticket.is_repeat(commit.tx, retraction_id):
+                return chosen, []
             reach = await reach_of(commit.tx, await seen_retraction(commit.tx, caller, commit.now, retraction_id))
             quarantined = set(reach.quarantined)
             for memory in chosen:

@@ -179,7 +179,7 @@ class Retraction:
 
 @strawberry.type
 class RetractionQueries:
-    @resolves("Null unless the caller made it, can read something that it covers, or is an auditor.")
+    @resolves("Null unless the caller made it, can read something that it covers or once did, or is an auditor.")
     async def retraction(self, info: Info, id: RetractionId) -> Retraction | None:
         view = info.context.view
         reach = await view.services[Retractions].find_retraction(view.caller, id)
@@ -249,9 +249,12 @@ class RetractionMutations:
     @resolves(
         "Clears one retraction's quarantine from memories that the caller may change. Their space's policy applies."
     )
-    async def release(self, info: Info, retraction_id: RetractionId, ids: MemoryIds) -> list[Memory]:
+    async def release(
+        self, info: Info, retraction_id: RetractionId, ids: MemoryIds, idempotency_key: IdempotencyKey = None
+    ) -> list[Memory]:
         view = info.context.view
-        return deliver_written(view, await view.services[Releases].release(view.caller, retraction_id, list(ids)))
+        released = await view.services[Releases].release(view.caller, retraction_id, list(ids), idempotency_key)
+        return deliver_written(view, released)
 
     @resolves("Clears all of a retraction's taint, and no other's.")
     async def undo_retraction(self, info: Info, id: RetractionId) -> Retraction:
@@ -265,24 +268,32 @@ class RetractionMutations:
         id: Annotated[strawberry.ID, arg("The recheck's id.")],
         still_holds: StillHolds,
         correction: Annotated[str | None, arg("With a no: a new version, which starts clean.")] = None,
+        idempotency_key: IdempotencyKey = None,
     ) -> Memory:
-        view, answer = (
-            info.context.view,
-            parsed(Answer, given(ids=[id], still_holds=still_holds, correction=correction)),
-        )
+        view, how = info.context.view, given(correction=correction, idempotency_key=idempotency_key)
+        answer = parsed(Answer, given(ids=[id], still_holds=still_holds) | how)
         return deliver(view, await view.services[Rechecks].answer(view.caller, answer), Via.REVIEW)[0]
 
     @resolves("Gives one answer to several rechecks, all or none.")
     async def answer_rechecks(
-        self, info: Info, ids: Annotated[list[strawberry.ID], arg("The rechecks' ids.")], still_holds: StillHolds
+        self,
+        info: Info,
+        ids: Annotated[list[strawberry.ID], arg("The rechecks' ids.")],
+        still_holds: StillHolds,
+        only_open: Annotated[bool, arg("Leave as it is what has been answered meanwhile, even with a no.")] = False,
+        idempotency_key: IdempotencyKey = None,
     ) -> list[Memory]:
-        view, answer = info.context.view, parsed(Answer, given(ids=ids, still_holds=still_holds))
+        view, how = info.context.view, given(only_open=only_open, idempotency_key=idempotency_key)
+        answer = parsed(Answer, given(ids=ids, still_holds=still_holds) | how)
         return deliver(view, await view.services[Rechecks].answer(view.caller, answer), Via.REVIEW)
 
     @resolves("Curator only. Quarantines all of a retraction's suspects, in every space, without asking.")
-    async def quarantine_suspects(self, info: Info, retraction_id: RetractionId) -> Retraction:
+    async def quarantine_suspects(
+        self, info: Info, retraction_id: RetractionId, idempotency_key: IdempotencyKey = None
+    ) -> Retraction:
         view = info.context.view
-        return Retraction.of(view, await view.services[Rechecks].quarantine_suspects(view.caller, retraction_id))
+        reach = await view.services[Rechecks].quarantine_suspects(view.caller, retraction_id, idempotency_key)
+        return Retraction.of(view, reach)
 
 
 @extends(Memory, "The retractions that cover it now.")

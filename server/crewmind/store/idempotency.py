@@ -1,4 +1,4 @@
-"""Makes a creating mutation safe to repeat."""
+"""Makes a mutation safe to repeat."""
 
 from dataclasses import dataclass
 
@@ -35,11 +35,25 @@ class Ticket:
             raise Conflict("This idempotencyKey was already used with other input.")
         return earlier.result
 
-    def request(self, result: str) -> list[Request]:
-        return [Request(key=self.key, fingerprint=self.fingerprint, result=result)] if self.key else []
+    def request(self, result: str, answer: str | None = None) -> list[Request]:
+        return [Request(key=self.key, fingerprint=self.fingerprint, result=result, answer=answer)] if self.key else []
 
     async def earlier(self, tx: Runner) -> str | None:
-        return self.replay((await requests.find(tx, [self.key])).get(self.key)) if self.key else None
+        return self.replay(await self._find(tx))
 
-    async def keep(self, tx: Runner, result: str) -> None:
-        await requests.add(tx, self.request(result))
+    async def earlier_answer(self, tx: Runner) -> str | None:
+        earlier = await self._find(tx)
+        return earlier.answer if earlier and self.replay(earlier) else None
+
+    async def keep(self, tx: Runner, result: str, answer: str | None = None) -> None:
+        await requests.add(tx, self.request(result, answer))
+
+    async def is_repeat(self, tx: Runner, changed: str) -> bool:
+        """For a change that makes nothing new. The first call's key is kept if its transaction commits."""
+        if await self.earlier(tx):
+            return True
+        await self.keep(tx, changed)
+        return False
+
+    async def _find(self, tx: Runner) -> Request | None:
+        return (await requests.find(tx, [self.key])).get(self.key) if self.key else None
