@@ -18,5 +18,6 @@ def stored_caption(text: str) -> str:
 
 
 _SORT = "CASE WHEN m.position IS NULL THEN toLower(m.kind) ELSE 'turn' END"
-ARCHIVED = stored_caption(f"'archived ' + {_SORT} + ', ' + toString(date(m.occurredAt))")
+_DAY = "date(m.occurredAt + duration({seconds: coalesce(m.utcOffset, 0)}))"
+ARCHIVED = stored_caption(f"'archived ' + {_SORT} + ', ' + toString({_DAY})")
 """It holds nothing of the text, which is in the cold store alone."""

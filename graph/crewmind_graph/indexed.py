@@ -66,6 +66,7 @@ class Indexed(NamedTuple):
             session=memory.session,
             position=memory.position,
             occurred_at=int(memory.occurred_at.timestamp() // 1),
+            utc_offset=memory.offset_seconds,
             origin=memory.origin,
             role=memory.role,
             subject=memory.subject,

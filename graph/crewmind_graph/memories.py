@@ -1,11 +1,11 @@
 """Reading memories."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from enum import StrEnum
 from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from crewmind_graph.database import Row, Runner
 from crewmind_graph.records import NEVER, LaterFlag, LaterText, Record, project
@@ -66,7 +66,10 @@ class Memory(Record):
     content: str | None
     """None while the text is in the cold store."""
     kind: Kind
+    utc_offset: int | None = Field(None, exclude=True)
+    """Only for reading a node, which holds the offset apart: Neo4j takes one instant at two offsets for unequal."""
     occurred_at: datetime
+    """At its writer's offset."""
     created_at: datetime
     status: Status = Status.ACTIVE
     tier: Tier = Tier.HOT
@@ -117,6 +120,16 @@ class Memory(Record):
     salt: str = ""
     text_digest: str = ""
 
+    @field_validator("occurred_at")
+    @classmethod
+    def _at_writers_offset(cls, at: datetime, info: ValidationInfo) -> datetime:
+        seconds = info.data.get("utc_offset")
+        return at.astimezone(timezone(timedelta(seconds=seconds))) if seconds else at
+
+    def properties(self) -> dict[str, Any]:
+        apart = {"occurredAt": self.occurred_at.astimezone(UTC), "utcOffset": self.offset_seconds}
+        return super().properties() | (apart if self.offset_seconds else {})
+
     @classmethod
     def is_present(cls, row: Mapping[str, Any]) -> bool:
         """The stub that an erasure may leave keeps its id, but has no space either."""
@@ -131,6 +144,11 @@ class Memory(Record):
             bad = {each["loc"][0] for each in error.errors()}
         sound = {name: value for name, value in row.items() if name not in bad}
         return cls.model_validate(_FOR_BAD_VALUES | sound | {"content": None, "coldKey": None})
+
+    @property
+    def offset_seconds(self) -> int | None:
+        offset = self.occurred_at.utcoffset()
+        return int(offset.total_seconds()) if offset else None
 
     @property
     def chronology(self) -> tuple[datetime, datetime]:

@@ -40,6 +40,8 @@ class IndexedPassage(NamedTuple):
     session: str
     position: int | None
     occurred_at: int
+    utc_offset: int | None
+    """Its writer's, in seconds."""
     origin: str
     role: TurnRole | None
     subject: str
@@ -166,9 +168,10 @@ async def candidates(
 
 
 OWNER_PROPERTIES = """.id, .length, .traits, .speaker, .session, .position, .occurredAt, .origin, .role, .subject,
-    .tellsOf, .unreadSince"""
+    .utcOffset, .tellsOf, .unreadSince"""
 OWNER_FIELDS = """own.length, own.traits, own.speaker, own.session, own.position, own.occurredAt.epochSeconds,
-    own.origin, own.role, own.subject, CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END"""
+    own.utcOffset, own.origin, own.role, own.subject,
+    CASE WHEN own.unreadSince IS NULL THEN coalesce(own.tellsOf, []) END"""
 """The fields of an `IndexedPassage` that are its memory's, from a map `own` of those properties."""
 
 

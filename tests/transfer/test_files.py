@@ -27,7 +27,7 @@ EUROPEAN += "Second;007;01.02.2025\r\n"
 
 
 def read(data, **options):
-    return [row.memory for row in read_rows(data, **options)]
+    return [row.said for row in read_rows(data, **options)]
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ class Hook:
             "content": text,
             "role": turn.role,
             "speaker": "user" if turn.role == "USER" else self._destination.host,
-            "occurredAt": datetime.now(UTC).isoformat(),
+            "occurredAt": datetime.now(UTC).astimezone().isoformat(),
             "idempotencyKey": digest(self._subject, len(notes.turns), notes.turns[-1]),
         }
         return Entry(self._subject, notes.session, observed)

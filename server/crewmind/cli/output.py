@@ -83,5 +83,5 @@ def print_table(title: str | None, columns: Sequence[str], rows: Iterable[Sequen
 
 def _cell(value: object) -> Text:
     if isinstance(value, datetime):
-        return Text(f"{value:%Y-%m-%dT%H:%M:%S}")
+        return Text(value.isoformat(timespec="seconds").removesuffix("+00:00"))
     return Text(inert(value.name if isinstance(value, Named) else value))

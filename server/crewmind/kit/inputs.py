@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sized
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 from typing import Annotated, Any, TypeVar, cast
 
@@ -57,6 +57,12 @@ def _instant(value: datetime) -> datetime:
         raise ValueError("is outside the years 1 to 9999") from error
 
 
+def _local_time(value: datetime) -> datetime:
+    instant, offset = _instant(value), value.utcoffset()
+    # RFC 3339 cannot write an offset that has seconds.
+    return instant.astimezone(timezone(offset)) if offset and not offset % timedelta(minutes=1) else instant
+
+
 def depth_exceeds(value: object, limit: int) -> bool:
     if not isinstance(value, dict | list):
         return False
@@ -88,6 +94,8 @@ Sources = Annotated[list[Source], at_most(limits.LIST_ITEMS, "items")]
 Ids = Annotated[list[str], Field(min_length=1), at_most(limits.IDS, "items")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Instant = Annotated[datetime, AfterValidator(_instant)]
+LocalTime = Annotated[datetime, AfterValidator(_local_time)]
+"""It keeps its writer's offset, which says what day it was."""
 Metadata = Annotated[Any, AfterValidator(_metadata)]
 PageSize = Annotated[int, Field(ge=0), up_to(limits.PAGE)]
 HitCount = Annotated[int, Field(ge=1), up_to(limits.HITS)]

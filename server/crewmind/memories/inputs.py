@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from crewmind.kit import limits
 from crewmind.kit.errors import LimitExceeded
-from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Share, Sources, at_most
+from crewmind.kit.inputs import Content, Input, LocalTime, Metadata, Name, Names, Share, Sources, at_most
 from crewmind.memories.attachments import AttachmentInput
 from crewmind_graph.memories import Kind
 from crewmind_graph.speakers import TurnRole
@@ -30,7 +30,7 @@ class MemoryInput(Input):
     confidence: Share = 1.0
     stability: float = Field(1.0, gt=0, le=1000)
     pinned: bool = False
-    occurred_at: Instant | None = None
+    occurred_at: LocalTime | None = None
     ttl_seconds: int | None = Field(None, gt=0)
     derived_from: Annotated[list[str], at_most(limits.PARENTS, "items")] = []
     used_none: bool = False

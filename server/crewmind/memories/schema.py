@@ -134,7 +134,7 @@ class Memory:
     category: str | None = stored("The writer's one-word class for it.")
     tags: list[str] = stored("Its tags.")
     sources: list[str] = stored("The outside origins that it cites, as the writer gave them.")
-    occurred_at: datetime = stored("When it happened.")
+    occurred_at: datetime = stored("When it happened, with the offset that its writer gave.")
     created_at: datetime = stored("When it was recorded.")
     last_used_at: datetime | None = stored("When it was last recalled, put in a context or fetched by id.")
     importance: float = stored("As the writer gave it, from 0 to 1.")
@@ -310,7 +310,7 @@ class MemoryInput:
     confidence: float | None = optional("How sure the writer is, from 0 to 1. 1 by default.")
     stability: float | None = optional("How many times slower than usual it decays. 1 by default.")
     pinned: bool | None = optional("Keep it from decay, the archiver and retention.")
-    occurred_at: datetime | None = optional("When it happened. Now by default; UTC if no offset is given.")
+    occurred_at: datetime | None = optional("When it happened. Now by default. Its offset is kept; with none, UTC.")
     ttl_seconds: int | None = optional("Hide and then remove it this long after the write.")
     derived_from: list[strawberry.ID] | None = optional(
         "The memories that it was made from. An empty list says nothing."

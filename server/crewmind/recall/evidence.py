@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
@@ -43,7 +43,8 @@ class Question:
     phrases: tuple[str, ...]
     """Pairs of adjacent terms, joined as in `Candidate.terms`."""
     periods: tuple[tuple[float, float], ...]
-    """The times that it names, in epoch seconds."""
+    """The times that it names, in epoch seconds, with UTC's days."""
+    asked_at: datetime
     identifiers: tuple[str, ...]
     """The terms that must match exactly, since `ORD-4822` is no answer about `ORD-4821`."""
     wants: int
@@ -54,6 +55,12 @@ class Question:
     """Terms by which a change of the attribute that it asks for is told, as "joined" for an employer."""
     is_about_a_time: bool
     """It names nothing but its periods, as "What happened in July?" does."""
+
+    def periods_at(self, utc_offset: int) -> tuple[tuple[float, float], ...]:
+        """The same, with the days of a writer whose clock is so many seconds ahead."""
+        if not utc_offset:
+            return self.periods
+        return _spans(self.text, self.asked_at.astimezone(timezone(timedelta(seconds=utc_offset))))
 
 
 class Candidate(NamedTuple):
@@ -80,6 +87,8 @@ class Candidate(NamedTuple):
     """The index of its nearest passage."""
     is_summary: bool = False
     subject: str = ""
+    utc_offset: int = 0
+    """Its writer's, in seconds."""
 
 
 class Statistics(NamedTuple):
@@ -118,13 +127,18 @@ def read_question(text: str, now: datetime) -> Question:
         names=tuple(names),
         entities=tuple(map(entity_key, names)),
         phrases=tuple(phrases)[:MAX_TERMS],
-        periods=tuple((start.timestamp(), end.timestamp()) for start, end in periods(text, now)),
+        periods=_spans(text, now),
+        asked_at=now,
         identifiers=tuple(term for term in identifier_terms(without_dates(text)) if term in kept),
         wants=wanted_traits(text),
         asks_listener=asks_listener(text),
         cues=tuple(term for term in dict.fromkeys(cues) if term not in kept),
         is_about_a_time=set(terms(without_dates(text))) <= _ANY_EVENT,
     )
+
+
+def _spans(text: str, now: datetime) -> tuple[tuple[float, float], ...]:
+    return tuple((start.timestamp(), end.timestamp()) for start, end in periods(text, now))
 
 
 def focus(question: Question, statistics: Statistics) -> str:

@@ -101,16 +101,20 @@ def days_away(question: Question, candidates: Sequence[Candidate]) -> Column:
     """From the nearest period that the question names, to when each was said or to a period that it tells of.
 
     Events are told afterwards, so what was said earlier counts double. A vague period is half its surplus away.
+    Days begin and end where each was written.
     """
     gaps = np.full(len(candidates), np.inf)
     if question.periods:
         times = np.array([candidate.occurred_at for candidate in candidates], dtype=float)
         owners = np.repeat(np.arange(len(candidates)), [len(each.tells_of) // 2 for each in candidates])
         since, until = np.array([time for each in candidates for time in each.tells_of]).reshape(-1, 2).T
-        for start, end in question.periods:
-            gaps = np.minimum(gaps, np.maximum(2 * (start - times), times - end))
-            apart = np.maximum(np.maximum(start - until, since - end), 0)
-            np.minimum.at(gaps, owners, apart + np.maximum((until - since) - (end - start), 0) / 2)
+        offsets = np.array([candidate.utc_offset for candidate in candidates])
+        for offset in set(offsets.tolist()):
+            for start, end in question.periods_at(offset):
+                away = np.maximum(2 * (start - times), times - end)
+                apart = np.maximum(np.maximum(start - until, since - end), 0)
+                np.minimum.at(away, owners, apart + np.maximum((until - since) - (end - start), 0) / 2)
+                gaps = np.where(offsets == offset, np.minimum(gaps, away), gaps)
     days: Column = np.maximum(gaps, 0) / _DAY
     return days
 

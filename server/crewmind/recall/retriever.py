@@ -108,6 +108,7 @@ def as_candidate(passage: IndexedPassage, index: int) -> Candidate:
         passage=index,
         is_summary=passage.origin == Origin.SUMMARY,
         subject=passage.subject,
+        utc_offset=passage.utc_offset or 0,
     )
 
 

@@ -15,7 +15,7 @@ from crewmind.kit import limits, paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, Instant, Name, PageSize, Reason, Source, checked
+from crewmind.kit.inputs import Content, Input, Instant, LocalTime, Name, PageSize, Reason, Source, checked
 from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
@@ -64,7 +64,7 @@ class _Request(Input):
 class MemoryRetraction(_Request):
     id: str
     correction: Content | None = None
-    occurred_at: Instant | None = None
+    occurred_at: LocalTime | None = None
 
 
 class _WideRequest(_Request):

@@ -6,7 +6,7 @@ from typing import Annotated
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.kit import limits
-from crewmind.kit.inputs import Content, Input, Instant, Name, at_most
+from crewmind.kit.inputs import Content, Input, LocalTime, Name, at_most
 from crewmind.kit.services import service
 from crewmind.memories.inputs import MemoryInput
 from crewmind.memories.pasted import own_words
@@ -25,7 +25,7 @@ class Turn(Input):
     content: Content
     speaker: Name | None = None
     role: TurnRole | None = None
-    occurred_at: Instant | None = None
+    occurred_at: LocalTime | None = None
     idempotency_key: Name | None = None
 
 

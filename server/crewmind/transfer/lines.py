@@ -13,6 +13,7 @@ from crewmind.kit.inputs import (
     Content,
     Input,
     Instant,
+    LocalTime,
     Metadata,
     Name,
     Names,
@@ -172,7 +173,7 @@ class MemoryLine(_Placed):
     kind: Kind
     origin: Origin
     tier: Tier
-    occurred_at: Instant
+    occurred_at: LocalTime
     created_at: Instant
     subject: Name | None = None
     session: Id | None = None

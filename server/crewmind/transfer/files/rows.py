@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from pydantic import TypeAdapter
 from pydantic.alias_generators import to_camel
 
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput, located
-from crewmind.kit.inputs import Name, checked, parsed
+from crewmind.kit.inputs import Instant, Name, checked, parsed
 from crewmind.memories.inputs import MemoryInput
 from crewmind.transfer.files.source import Source
 from crewmind.transfer.files.times import read_time
 
 _SESSION = Name | None
+_INSTANT = TypeAdapter[datetime](Instant)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,13 @@ class Row:
     """The file's own id for its conversation."""
     origin: str | None = None
     """The format's own id for it, where an export can hold it twice."""
+
+    @property
+    def said(self) -> dict[str, Any]:
+        """What identifies it: the memory, with its time in UTC."""
+        if not (time := self.memory.get("occurredAt")):
+            return self.memory
+        return self.memory | {"occurredAt": _INSTANT.dump_python(_INSTANT.validate_python(time), mode="json")}
 
 
 def row(place: str, session: str | None = None, origin: str | None = None, **fields: object) -> Row:

@@ -18,11 +18,11 @@ class Spool:
 
     def add(self, row: Row) -> bool:
         """False for a second copy of what has an `origin`."""
-        origin = row.origin and _digest([row.origin, row.memory])
+        origin = row.origin and _digest([row.origin, row.said])
         if origin and self._database.execute("SELECT 1 FROM rows WHERE origin = ?", [origin]).fetchone():
             return False
         # A row's key is what it says, not where it stands, so a file that has grown adds only its new rows.
-        digest = _digest([row.memory, row.session, self.space])
+        digest = _digest([row.said, row.session, self.space])
         counting = "INSERT INTO said VALUES (?, 1) ON CONFLICT (digest) DO UPDATE SET times = times + 1 RETURNING times"
         [(times,)] = self._database.execute(counting, [digest])
         stored = json.dumps([row.place, row.memory, row.session])

@@ -68,7 +68,7 @@ class Chats:
             yield from (replace(held, session=name) for held in turns)
 
     def _name(self, turns: list[Row]) -> str:
-        opening = hashlib.sha256(json.dumps([each.memory for each in turns]).encode()).hexdigest()[:16]
+        opening = hashlib.sha256(json.dumps([each.said for each in turns]).encode()).hexdigest()[:16]
         self._openings[opening] += 1
         return f"chat-{opening}-{self._openings[opening]}"
 
