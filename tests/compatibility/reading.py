@@ -24,7 +24,12 @@ RETRACTION = f"createdAt undoneAt reason agent {{ name }} retracted {LINK} quara
 SPACE = """
     name type permission policy { minIndependentSources minTrust requireReview } grants { agent { name } permission }
     settings { foldAfterTokens }"""
+DOUBTS = f"createdAt role masked suspect exposedTo {LINK} recheckedAgainst {LINK} conflicts {LINK}"
 EVENT = "sequence at action memoryId target detail hash agent { name } space { name }"
+UNORDERED = (
+    *("derivedFrom", "derivatives", "lineage", "retracted", "quarantined", "grants", "spaces"),
+    *("exposedTo", "recheckedAgainst", "conflicts", "rechecks", "because", "profile"),
+)
 
 
 def stored(admin):
@@ -46,6 +51,26 @@ def stored(admin):
     return _sort_links(answers)
 
 
+def beliefs(admin):
+    """What the second format added: doubts and their answers, updates, and profiles. Workers can change them."""
+    answers = {}
+    for name in ("ada", "bob"):
+        member = key_for(admin, name)
+        memories = member.memories(DOUBTS, statuses=EVERY_STATUS)
+        answers[name] = {
+            "memories": [each for each in memories if any(each[field] for field in each.keys() - {"createdAt"})],
+            "rechecks": member.call("rechecks", f"memory {LINK} because {LINK}"),
+            "profile": member.call("profile", f"text memory {LINK}", subject="kim"),
+            "outdated": outdated(member, "Where does Noor work?"),
+        }
+    return _sort_links(answers)
+
+
+def outdated(agent, query):
+    hits = agent.call("recall", "hits { memory { content } outdatedBy { content } }", query=query, limit=2)["hits"]
+    return {hit["memory"]["content"]: hit["outdatedBy"]["content"] for hit in hits if hit["outdatedBy"]}
+
+
 def history(admin, ada, head):
     """What only a backup holds. Ask before anything else, since reading adds to it."""
     return {
@@ -62,8 +87,7 @@ def _sort_links(value, name=None):
     if not isinstance(value, list):
         return value
     items = [_sort_links(item) for item in value]
-    by_ids = name in ("derivedFrom", "derivatives", "lineage", "retracted", "quarantined", "grants", "spaces")
-    return sorted(items, key=json.dumps) if by_ids else items
+    return sorted(items, key=json.dumps) if name in UNORDERED else items
 
 
 def assert_exports(admin, lines):

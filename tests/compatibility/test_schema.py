@@ -5,7 +5,7 @@ from graphql import build_schema
 
 from tests.api import public_schema
 from tests.compatibility.breaking import breaking_changes
-from tests.compatibility.samples import FOLDER
+from tests.compatibility.samples import FOLDER, RELEASES
 
 pytestmark = pytest.mark.unit
 
@@ -16,7 +16,7 @@ SMALL = """
 """
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", RELEASES)
 def test_nothing_that_was_released_has_been_broken(release):
     released = build_schema((FOLDER / f"schema-{release}.graphql").read_text())
     assert breaking_changes(released, public_schema()) == []

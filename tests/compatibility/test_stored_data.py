@@ -1,19 +1,22 @@
 """What a release stored opens, whole, in this one."""
 
 import json
+from base64 import b64decode
 
 import neo4j
 import pytest
 
 from crewmind_graph.migrations import MIGRATIONS
 from tests.api import contents
-from tests.compatibility.reading import assert_exports, history, stored
-from tests.compatibility.samples import FOLDER, saved_with
+from tests.compatibility.reading import assert_exports, beliefs, history, stored
+from tests.compatibility.samples import FOLDER, saved_with, unpacked
 from tests.databases import new_database
 from tests.exports import export, key_for
 from tests.servers import Process, crewmind
 
 BACKUPS = sorted(FOLDER.glob("format-*.zip"))
+HOMES = sorted(FOLDER.glob("format-*.txz"))
+BUNDLES = sorted(FOLDER.glob("format-*.evidence"))
 EXPORTS = sorted(FOLDER.glob("export-*.jsonl"))
 RECHECK = "memory { content } because { content }"
 
@@ -47,18 +50,51 @@ def blank_home(spare_database, tmp_path):
 
 @pytest.mark.parametrize("sample", BACKUPS, ids=name_of)
 def test_a_backup_opens_whole_and_its_audit_chain_goes_on(sample, blank_home):
-    saved = saved_with(sample)
     restored = crewmind("restore", sample, **blank_home)
     assert restored.returncode == 0, restored.stderr
     with Process(**blank_home, background_work=False) as running:
-        admin, ada = running.operator, running.server.agent(saved["ada"])
-        assert admin.verify(head=saved["head"])["problem"] is None
-        assert not admin.verify(head=saved["head"] | {"hash": "0" * 64})["intact"]
-        assert history(admin, ada, saved["head"]) == saved["history"]
-        assert_exports(admin, saved["lines"])
-        assert stored(admin) == saved["stored"]
-        assert_in_use(admin)
-        assert admin.verify(head=saved["head"])["problem"] is None
+        assert_whole(running.operator, saved_with(sample))
+
+
+@pytest.mark.parametrize("sample", HOMES, ids=name_of)
+def test_a_home_opens_whole_and_its_audit_chain_goes_on(sample, tmp_path):
+    saved = saved_with(sample)
+    with Process(unpacked(sample, tmp_path / "home"), background_work=False) as running:
+        assert_whole(running.operator, saved)
+        bundle = running.operator.call("evidence", retraction=saved["evidence"]["retraction"], head=saved["head"])
+    (made_today := tmp_path / "today.zip").write_bytes(b64decode(bundle))
+    assert_valid(made_today, saved["evidence"]["key"], saved["head"], tmp_path)
+
+
+def assert_whole(admin, saved):
+    assert admin.verify(head=saved["head"])["problem"] is None
+    assert not admin.verify(head=saved["head"] | {"hash": "0" * 64})["intact"]
+    assert history(admin, admin.server.agent(saved["ada"]), saved["head"]) == saved["history"]
+    assert_exports(admin, saved["lines"])
+    assert_answers_as_then(admin, saved)
+    assert_in_use(admin)
+    assert admin.verify(head=saved["head"])["problem"] is None
+
+
+def assert_answers_as_then(admin, saved):
+    assert stored(admin) == saved["stored"]
+    if "beliefs" in saved:  # The first format had none.
+        admin.work("FINISH_TASKS")
+        assert beliefs(admin) == saved["beliefs"]
+
+
+@pytest.mark.unit
+@pytest.mark.parametrize("sample", BUNDLES, ids=name_of)
+def test_an_evidence_bundle_is_still_valid(sample, tmp_path):
+    saved = saved_with(sample)["evidence"]
+    assert f"retraction {saved['retraction']}" in assert_valid(sample, saved["key"], saved["head"], tmp_path)
+
+
+def assert_valid(bundle, key, head, folder):
+    (file := folder / "head.json").write_text(json.dumps(head))
+    checked = crewmind("evidence", "verify", bundle, "--public-key", key, "--head", file)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+    return checked.stdout
 
 
 def test_the_first_formats_receipts_show_what_was_exposed_and_its_notes_make_a_profile(blank_home):
@@ -88,7 +124,7 @@ def test_an_export_is_imported_whole(sample, admin, tmp_path):
     imported = crewmind("import", sample, url=admin.server.url, key=admin.key, home=tmp_path)
     assert imported.returncode == 0, imported.stderr
     assert_exports(admin, list(map(json.loads, sample.read_bytes().splitlines())))
-    assert stored(admin) == saved_with(sample)["stored"]
+    assert_answers_as_then(admin, saved_with(sample))
     assert_in_use(admin)
     assert admin.verify()["problem"] is None
 
