@@ -1,0 +1,19 @@
+"""The packages bear the number of the changelog's latest release."""
+
+import json
+import re
+import tomllib
+
+import pytest
+
+from tests.api import ROOT
+from tests.compatibility.samples import RELEASES
+
+pytestmark = pytest.mark.unit
+
+
+def test_every_package_has_the_latest_releases_version():
+    projects = [tomllib.loads((ROOT / each / "pyproject.toml").read_text())["project"] for each in (".", "client")]
+    packages = [json.loads((ROOT / "typescript" / each).read_text()) for each in ("package.json", "package-lock.json")]
+    tarballs = re.findall(r"crewmind-client-(.+)\.tgz", (ROOT / "docs" / "typescript.md").read_text())
+    assert {each["version"] for each in projects + packages} | set(tarballs) == {RELEASES[0]}
