@@ -131,7 +131,11 @@ def _second_format(dimensions: int) -> list[str]:
 
 
 def _third_format(dimensions: int) -> list[str]:
-    return []
+    return [
+        _index("Memory", "author", "createdAt"),
+        _index("Memory", "unjudgedSince"),
+        _index("Memory", "unsearchedSince"),
+    ]
 
 
 # Format 1 gave an observed turn with a low score a day to live, unless its space said otherwise.

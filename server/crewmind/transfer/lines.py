@@ -112,6 +112,7 @@ class RetractionLine(_Part):
     reason: Reason | None = None
     subject: Name | None = None
     source_digest: Name | None = None
+    confined: bool = False
 
 
 class UndoneLine(_Part):
