@@ -12,12 +12,12 @@ from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.inquiry import sites
 from crewmind.inquiry.asking import Answer, Asking
 from crewmind.kit import paging
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Instant, Name, Source, checked
 from crewmind.kit.services import service
+from crewmind.policy import sites
 from crewmind.policy.sources import source_keys
 from crewmind.store.runs import disguised
 from crewmind_graph import erasure, inquiries, lineage, retractions
