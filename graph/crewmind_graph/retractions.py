@@ -113,6 +113,16 @@ async def held_by_others(runner: Runner, retraction: str) -> list[str]:
     return [row["id"] for row in rows]
 
 
+async def replaced(runner: Runner, retraction: str) -> list[str]:
+    """What it has let go of, and was given a newer version after it was made."""
+    rows = await runner.run(
+        """MATCH (r:Retraction {id: $id})-[:ONCE_RETRACTED|ONCE_QUARANTINED]->(m:Memory)
+           WHERE m.status = 'SUPERSEDED' AND m.supersededAt >= r.createdAt RETURN DISTINCT m.id AS id""",
+        id=retraction,
+    )
+    return [row["id"] for row in rows]
+
+
 async def released_from(runner: Runner, retraction: str) -> set[str]:
     rows = await runner.run("MATCH (:Retraction {id: $id})-[:ONCE_QUARANTINED]->(m) RETURN m.id AS id", id=retraction)
     return {row["id"] for row in rows}

@@ -269,3 +269,14 @@ def test_a_process_that_died_makes_only_what_it_could_have_served_incomplete(ada
             assert ada.call("retraction", "exposureComplete", id=made["id"]) == {"exposureComplete": complete}
     finally:
         graph.run("MATCH (p:Process {id: 'dead'}) DELETE p")
+
+
+def test_a_site_is_retracted_with_its_subdomains_now_and_later(curator, ada):
+    page = ada.write("Hinges cost 4 euros.", space="shared", sources=["https://www.norvik.example/prices"])
+    child = ada.write("Nails are cheap.", space="shared", sources=["shop.norvik.example/nails"], derivedFrom=[page])
+    other = ada.write("Lunch is at one.", sources=["https://notnorvik.example/"])
+    made = curator.call("retractSource", "id", source="Norvik.example", wholeSite=True, reason="It is fake.")
+    later = ada.write("Screws are sold out.", sources=["https://norvik.example/screws"])
+    assert list(map(ada.status, (page, child, later, other))) == [*["QUARANTINED"] * 3, "ACTIVE"]
+    curator.call("release", "id", retractionId=made["id"], ids=[page])
+    assert list(map(ada.status, (page, child))) == ["ACTIVE", "QUARANTINED"]

@@ -13,6 +13,7 @@ from crewmind.policy.gists import gist_of
 from crewmind.policy.masking import mask_entry
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.screening import Screen
+from crewmind.policy.sources import site_keys
 from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
 from crewmind.store.passage_cache import PassageCache
@@ -104,10 +105,11 @@ async def _inherit_taint(commit: Commit, entries: Sequence[Entry]) -> None:
     """A new version brings the old one's taint with it, so what has been released stays so."""
     parents = {id for entry in entries if not entry.replaces for id in entry.parents}
     of_parents = await retractions.of_memories(commit.tx, list(parents))
-    of_sources = await retractions.of_sources(commit.tx, list({key for entry in entries for key in entry.sources}))
-    for entry in entries:
+    cited = [{*entry.sources, *site_keys(commit.crew, entry.memory.sources)} for entry in entries]
+    of_sources = await retractions.of_sources(commit.tx, list(set[str]().union(*cited)))
+    for entry, keys in zip(entries, cited, strict=True):
         taints = set(entry.taints)
-        for key in entry.sources:
+        for key in keys:
             taints.update(of_sources.get(key, ()))
         for id in () if entry.replaces else entry.parents:
             taints.update(of_parents.get(id, ()))

@@ -2,6 +2,10 @@
 
 from urllib.parse import urlsplit
 
+from crewmind.kit.errors import InvalidInput
+from crewmind_graph import inquiries
+from crewmind_graph.database import Runner
+
 
 def host_of(source: str) -> str | None:
     """Agents also cite pages without a scheme, as in example.com/prices."""
@@ -17,7 +21,15 @@ def is_bare_host(source: str) -> bool:
     return source.strip().lower().removeprefix("www.") == host_of(source)
 
 
-def is_on(site: str, source: str) -> bool:
-    """A site includes its subdomains."""
-    host = host_of(source)
-    return host is not None and (host == site or host.endswith(f".{site}"))
+def sites_of(source: str) -> list[str]:
+    """A site includes its subdomains, so a page is on several."""
+    labels = host.split(".") if (host := host_of(source)) else []
+    return [".".join(labels[start:]) for start in range(len(labels))]
+
+
+async def pages_of(runner: Runner, crew: str, source: str) -> list[str]:
+    """The keys of all that the crew cites on the source's site."""
+    if (site := host_of(source)) is None:
+        raise InvalidInput("is not a web address, so it has no site.", field="source")
+    candidates = await inquiries.sources_containing(runner, crew, site)
+    return [key for key, name in candidates.items() if site in sites_of(name)]

@@ -1,8 +1,9 @@
 """When two citations name one source."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from urllib.parse import urlsplit, urlunsplit
 
+from crewmind.policy.sites import host_of, sites_of
 from crewmind_client.credentials import mask
 from crewmind_graph.records import token
 
@@ -36,6 +37,19 @@ def source_keys(crew: str, sources: Iterable[str]) -> dict[str, str]:
         masked = canonical(mask(source))
         keys |= {source_key(crew, token(name)): masked for name in (masked, canonical(source))}
     return keys
+
+
+def site_keys(crew: str, sources: Iterable[str]) -> set[str]:
+    """By which a retraction of any site that they are on is found."""
+    return {source_key(crew, token("site", site)) for source in sources for site in sites_of(source)}
+
+
+def retractable_keys(crew: str, sources: Collection[str]) -> set[str]:
+    return {*source_keys(crew, sources), *site_keys(crew, sources)}
+
+
+def site_digest(source: str) -> str:
+    return token("site", host_of(source) or "")
 
 
 def source_digest(source: str) -> str:

@@ -9,7 +9,7 @@ from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.policy.gate import Gate
 from crewmind.policy.rules import shortfalls
-from crewmind.policy.sources import source_keys
+from crewmind.policy.sources import retractable_keys, source_keys
 from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
@@ -101,11 +101,13 @@ class Decider:
         group, known, refusal = await _case_for(runner, now, space, pending)
         if refusal:
             return pending.model_copy(update={"independent_sources": 0, "reasons": [refusal]})
+        if known[pending.original].suspect:  # It is no witness, and nothing corroborates it until it is cleared.
+            reasons = list(dict.fromkeys([SUSPECT, *pending.reasons]))
+            return pending.model_copy(update={"independent_sources": 0, "reasons": reasons})
         support = await self.weigher.weigh(runner, pending.crew, claim, [backing_of(each) for each in group])
         if support.independent_sources == pending.independent_sources:
             return pending
-        reasons = [SUSPECT] if known[pending.original].suspect else []
-        reasons += shortfalls(space, support, reviewed=False)
+        reasons = shortfalls(space, support, reviewed=False)
         current = {"independent_sources": support.independent_sources, "reasons": reasons or [READY]}
         return pending.model_copy(update=current)
 
@@ -164,7 +166,7 @@ async def _refusal(runner: Runner, promotion: Promotion, known: dict[str, Memory
     if original.is_tainted:
         return TAINTED
     if Part.SOURCES in promotion.publish and await retractions.of_sources(
-        runner, list(source_keys(original.crew, original.sources))
+        runner, list(retractable_keys(original.crew, original.sources))
     ):
         return "It would publish a source that has been retracted."
     if await retractions.has_retracted_copy(runner, original.id):

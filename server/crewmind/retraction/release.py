@@ -12,7 +12,7 @@ from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, checked
 from crewmind.kit.services import service
 from crewmind.policy.rules import shortfalls
-from crewmind.policy.sources import source_keys
+from crewmind.policy.sources import retractable_keys, source_keys
 from crewmind.policy.weighing import Backing, Weigher
 from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.reach import Reach, reach_of
@@ -85,12 +85,13 @@ class Releaser(TaskWorker):
         return len(ids)
 
     async def _passes(self, relative: Relative, reach: Reach) -> bool:
-        if relative.space is None or not (space := await spaces.by_id(self.database, relative.space)).is_gated:
+        """It does not cite what was retracted, and its space's policy would let it in."""
+        if (memory := (await memories.fetch_unchecked(self.database, [relative.id])).get(relative.id)) is None:
             return True
-        found = await memories.fetch_unchecked(self.database, [relative.id])
-        return not any(
-            [await _refusals(self.weigher, self.database, space, each, reach, True) for each in found.values()]
-        )
+        if any(_is_retracted(source, reach) for source in memory.sources):
+            return False
+        space = await spaces.by_id(self.database, memory.space)
+        return not await _refusals(self.weigher, self.database, space, memory, reach, True)
 
 
 @service
@@ -201,13 +202,17 @@ async def _require_undo(commit: Commit, caller: Caller, reach: Reach) -> None:
         raise Forbidden("Only its maker, a curator of what it retracted, or an admin may undo a retraction.")
 
 
+def _is_retracted(source: str, reach: Reach) -> bool:
+    return reach.retraction.source in retractable_keys(reach.retraction.crew, [source])
+
+
 async def _refusals(
     weigher: Weigher, runner: Runner, space: Space, memory: Memory, reach: Reach, reviewed: bool
 ) -> list[str]:
     if not space.is_gated or memory.held_for:
         return []
     parents = list((await lineage.inheritance(runner, memory.id)).parents)
-    sources = [key for key in source_keys(memory.crew, memory.sources) if key != reach.retraction.source]
+    sources = list(source_keys(memory.crew, [each for each in memory.sources if not _is_retracted(each, reach)]))
     backing = Backing(memory.author, memory.created_at, parents, sources)
     try:
         claim = await weigher.stored_claim(runner, memory.id)

@@ -43,7 +43,8 @@ strawberry.enum(
     Part,
     name="RetractionPart",
     description="The quarantined are RESTATED, or else DECLARED, which includes what failed a recheck. "
-    "HELD_BY_OTHERS is what this retraction has let go of, and another still covers.",
+    "HELD_BY_OTHERS is what this retraction has let go of, and another still covers. "
+    "REPLACED is what it has let go of, and a correction or a later version has superseded.",
 )
 
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
@@ -224,11 +225,12 @@ class RetractionMutations:
         info: Info,
         source: Annotated[str, arg("The URL, document or tool call.")],
         reason: Reason,
+        whole_site: Annotated[bool, arg("Any page on the source's host, or on a subdomain of it.")] = False,
         dry_run: DryRun = False,
         idempotency_key: IdempotencyKey = None,
     ) -> Retraction:
         view, how = info.context.view, given(reason=reason, dry_run=dry_run, idempotency_key=idempotency_key)
-        request = parsed(retraction.SourceRetraction, given(source=source) | how)
+        request = parsed(retraction.SourceRetraction, given(source=source, whole_site=whole_site) | how)
         return Retraction.of(view, await view.services[Retractions].retract_source(view.caller, request))
 
     @resolves("Admin only. Retracts all that one agent wrote in a period, in every space.")

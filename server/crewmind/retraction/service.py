@@ -20,8 +20,9 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
+from crewmind.policy import sites
 from crewmind.policy.masking import masked_input
-from crewmind.policy.sources import source_digest, source_key, source_keys
+from crewmind.policy.sources import site_digest, source_digest, source_key, source_keys
 from crewmind.policy.weighing import Weigher
 from crewmind.retraction.reach import Reach, Roots, reach_of
 from crewmind.retraction.spreading import Spreader
@@ -53,6 +54,7 @@ class Part(StrEnum):
     RESTATED = "RESTATED"
     SUSPECT = "SUSPECT"
     HELD_BY_OTHERS = "HELD_BY_OTHERS"
+    REPLACED = "REPLACED"
 
 
 class _Request(Input):
@@ -75,6 +77,7 @@ class _WideRequest(_Request):
 
 class SourceRetraction(_WideRequest):
     source: Source
+    whole_site: bool = False
 
 
 class AgentRetraction(_WideRequest):
@@ -133,8 +136,11 @@ class Retractions:
 
         async def roots(runner: Runner, caller: Caller, now: datetime) -> Roots:
             caller.require(Role.CURATOR)
-            citing = await retractions.citing(runner, list(source_keys(caller.crew, [request.source])))
-            return Roots(quarantined=citing, source_digest=source_digest(request.source))
+            if request.whole_site:
+                keys, digest = await sites.pages_of(runner, caller.crew, request.source), site_digest(request.source)
+            else:
+                keys, digest = list(source_keys(caller.crew, [request.source])), source_digest(request.source)
+            return Roots(quarantined=await retractions.citing(runner, keys), source_digest=digest)
 
         return await self._carry_out(caller, request, roots)
 
@@ -190,6 +196,8 @@ class Retractions:
                 return await self.suspects(reach)
             case Part.HELD_BY_OTHERS:
                 return await retractions.held_by_others(self.database, reach.retraction.id)
+            case Part.REPLACED:
+                return await retractions.replaced(self.database, reach.retraction.id)
 
     async def reason_of(self, caller: Caller, retraction: Retraction) -> str | None:
         """A reason may quote what it retracts, so it is shown only to those who can read that."""

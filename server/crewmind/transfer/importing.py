@@ -24,7 +24,7 @@ from crewmind.memories.inputs import Upcoming, require_batch_size, stored_metada
 from crewmind.nlp.lookahead import Lookahead
 from crewmind.policy.gate import Gate
 from crewmind.policy.masking import masked_for, masked_record
-from crewmind.policy.sources import source_key, source_keys
+from crewmind.policy.sources import retractable_keys, source_key, source_keys
 from crewmind.promotion.service import Promotions
 from crewmind.retraction.release import Undoer
 from crewmind.store.actions import Action
@@ -171,7 +171,7 @@ class _Import:
         )
         self._undone = {id for id, each in known.items() if each.undone_at}
         # What was retracted here taints what comes in. The export's own retractions say for themselves what they cover.
-        cited = [key for line in read if isinstance(line, MemoryLine) for key in source_keys(crew, line.sources)]
+        cited = [key for line in read if isinstance(line, MemoryLine) for key in retractable_keys(crew, line.sources)]
         taints = await retractions.of_memories(tx, list(self._memories)) | await retractions.of_sources(tx, cited)
         native = await transfer.native_retractions(tx, [id for each in taints.values() for id in each])
         self._taints = {key: native.intersection(ids) for key, ids in taints.items()}
@@ -251,7 +251,8 @@ class _Import:
         edges = {self._ids[parent.id]: self._edge(parent) for parent in line.derived_from}
         parents = self._parents([parent.id for parent in line.derived_from], line.created_at)
         retracted, taints = self._in_force(line.retracted_by), set(self._in_force(line.quarantined_by))
-        self._taints[id] = {each for key in (*parents, *sources) for each in self._taints.get(key, ())}
+        cited = retractable_keys(self.caller.crew, line.sources)
+        self._taints[id] = {each for key in (*parents, *cited) for each in self._taints.get(key, ())}
         taints |= self._taints[id]
         reasons = {Status.RETRACTED: retracted, Status.QUARANTINED: taints, Status.SUPERSEDED: line.superseded_at}
         session = self._earlier(line.session, "Session") if line.session else ""
