@@ -276,6 +276,21 @@ def test_a_reviewer_sees_the_proposers_own_witnesses_and_that_is_logged(admin, a
     assert curator.memory(witness) is None
 
 
+def test_a_reviewer_is_told_of_a_suspect_and_keeps_the_witnesses_of_what_it_decided(admin, ada, bob, curator):
+    rumour = bob.write("The office moves in May.", space="shared")
+    admin.set_policy(requireReview=True)
+    ada.memory(rumour)
+    id = ada.promote(original := ada.write(CLAIM, sources=[PAGE]))["id"]
+    bob.retract(rumour)
+    seen = curator.call("promotion", "suspect independentSources reasons witnesses { suspect }", id=id)
+    assert (seen["suspect"], seen["independentSources"], seen["witnesses"]) == (True, 0, [{"suspect": True}])
+    assert "suspect" in seen["reasons"][0]
+    ada.answer(original, True)
+    assert curator.call("approvePromotion", "status suspect", id=id) == {"status": "ACCEPTED", "suspect": False}
+    for agent, content in ((curator, CLAIM), (admin, None)):
+        assert agent.call("promotion", "witnesses { content }", id=id) == {"witnesses": [{"content": content}]}
+
+
 def test_a_direct_write_or_revision_passes_the_same_gate(admin, ada, bob):
     witnesses = [each.write(CLAIM, space="shared", sources=[each.name]) for each in (ada, bob)]
     admin.set_policy(minIndependentSources=2)

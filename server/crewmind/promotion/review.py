@@ -36,6 +36,7 @@ class Witness(NamedTuple):
     content: str | None
     """None where it is neither the proposer's own nor readable."""
     sources: Sequence[str]
+    suspect: bool
 
 
 def is_checked_for_conflicts(promotion: Promotion) -> bool:
@@ -126,11 +127,19 @@ class Reviews:
         space, claim = caller.spaces[pending.space], await self._claim(pending.content or "")
         return await self.decider.reweighed(self.database, self.clock(), space, pending, claim)
 
+    async def suspects_among(self, caller: Caller, originals: Sequence[str]) -> dict[str, bool]:
+        """Those who follow a promotion are told, even if they cannot read what it proposes."""
+        found = await memories.fetch_unchecked(self.database, originals)
+        return {id: memory.suspect and not memory.is_tainted for id, memory in found.items()}
+
     async def witnesses_of(self, caller: Caller, promotion: Promotion) -> list[Witness]:
-        """Proposing opens the proposer's own witnesses to the reviewers, for as long as the proposal is pending."""
-        if promotion.status is not PromotionStatus.PENDING or promotion.content is None:
+        """Proposing opens the proposer's own witnesses to the reviewers, and they stay open to the one who decides."""
+        copy = await memories.fetch_unchecked(self.database, [promotion.memory] if promotion.memory else [])
+        texts = [promotion.content, *[await self.texts.unless_lost(each) for each in copy.values()]]
+        if (text := next(filter(None, texts), None)) is None:
             return []
-        claim = await self._claim(promotion.content)
+        is_open = promotion.status is PromotionStatus.PENDING or promotion.decided_by == caller.id
+        claim = await self._claim(text)
         support = await self.weigher.weigh(self.database, caller.crew, claim, [backing_of(promotion)])
         declared = await lineage.ancestors(self.database, [promotion.original])
         readable = await self.memory_reader.by_ids(caller, [witness.id for witness in support.witnesses])
@@ -144,7 +153,8 @@ class Reviews:
         put_forward = [
             memory
             for memory in live
-            if memory.id not in readable
+            if is_open
+            and memory.id not in readable
             and memory.author == promotion.proposer
             and caller.subject in (None, memory.subject)
         ]
@@ -158,9 +168,10 @@ class Reviews:
                 memory.created_at,
                 masked_for(space, await self.texts.shown(memory)),
                 masked_for(space, memory.sources),
+                memory.suspect,
             )
             if memory.id in shown
-            else Witness(memory.author, memory.created_at, None, [])
+            else Witness(memory.author, memory.created_at, None, [], memory.suspect)
             for memory in live
         ]
 

@@ -50,6 +50,7 @@ class Witness:
     created_at: datetime = doc("When it was recorded.")
     content: str | None = doc("Null where it is neither the proposer's own nor readable.")
     sources: list[str] = doc("What it cites, where its content is shown.")
+    suspect: bool = doc("Whether it waits for a recheck, and so does not count.")
 
 
 @strawberry.type(description="A proposal to put a memory into a space. Its proposer and the space's curators see it.")
@@ -129,13 +130,22 @@ class Promotion:
         old = await self.view.load(self.view.services[MemoryReader].by_ids, self.record.replaces)
         return deliver_one(self.view, old, Via.TRAVERSAL)
 
-    @resolves("What the claim rests on, while it is pending. Showing a reviewer the proposer's private text is logged.")
+    @resolves("Whether the memory that was proposed waits for a recheck. Until then it is not accepted.")
+    async def suspect(self) -> bool:
+        return bool(await self.view.load(self.view.services[Reviews].suspects_among, self.record.original))
+
+    @resolves("What the claim rests on now. Showing a reviewer the proposer's private text is logged.")
     async def witnesses(self) -> list[Witness]:
+        found = await self.view.services[Reviews].witnesses_of(self.view.caller, self.record)
         return [
-            Witness(author=await Agent.load(self.view, author), created_at=at, content=content, sources=list(sources))
-            for author, at, content, sources in await self.view.services[Reviews].witnesses_of(
-                self.view.caller, self.record
+            Witness(
+                author=await Agent.load(self.view, by),
+                created_at=at,
+                content=text,
+                sources=list(cited),
+                suspect=suspect,
             )
+            for by, at, text, cited, suspect in found
         ]
 
     @resolves("What the proposed text appears to contradict in its space. This runs the NLI model.")
