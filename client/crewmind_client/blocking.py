@@ -179,6 +179,7 @@ class Client:
     retractions = _iterating(AsyncClient.retractions)
     forget = _blocking(AsyncClient.forget)
     holdings = _blocking(AsyncClient.holdings)
+    private_profile = _blocking(AsyncClient.private_profile)
     private_holdings = _iterating(AsyncClient.private_holdings)
     erase_subject = _blocking(AsyncClient.erase_subject)
 
@@ -196,6 +197,7 @@ class Client:
     evidence_key = _blocking(AsyncClient.evidence_key)
 
     known_to = _blocking(AsyncClient.known_to)
+    traceable = _blocking(AsyncClient.traceable)
     source_impact = _blocking(AsyncClient.source_impact)
     subject_reads = _blocking(AsyncClient.subject_reads)
     weak_beliefs = _blocking(AsyncClient.weak_beliefs)

@@ -332,6 +332,7 @@ class Verdict(Identified):
 
 
 class Promotion(Verdict):
+    suspect: bool
     kind: Open[Kind]
     subject: str | None
     note: str | None
@@ -345,6 +346,7 @@ class Witness(Model):
     created_at: datetime
     content: str | None
     sources: list[str]
+    suspect: bool
 
 
 class PromotionDetails(Promotion):
@@ -409,6 +411,15 @@ class DisclosedMemory(Identified):
     occurred_at: datetime
     author: Named
     space: Named | None
+    speaker: str | None
+    session_id: str | None
+
+
+class DisclosedLine(Model):
+    text: str
+    category: str
+    disputed: bool
+    memory: DisclosedMemory
 
 
 class ImportResult(Model):
@@ -429,6 +440,8 @@ class Reader(Model):
     first_at: datetime
     last_at: datetime
     times: int
+    first_run: str | None
+    first_session_id: str | None
 
 
 class LineageStep(Model):

@@ -1,6 +1,7 @@
 """What an auditor's questions ask of the graph, across all of a crew's spaces. Nothing here returns text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from crewmind_graph.database import Row, Runner
 from crewmind_graph.events import Event
 from crewmind_graph.receipts import Receipt
 from crewmind_graph.records import Record, project
+from crewmind_graph.scope import Scope, Selection, visible
 from crewmind_graph.suspects import Link
 
 Place = tuple[datetime, str]
@@ -41,6 +43,8 @@ class Reads(Record):
     times: int
 
 
+_SPACES_AT_ONCE = 400
+"""Lucene takes 1,024 clauses."""
 _WRITTEN = "(m:Erased OR m.origin IN ['WRITTEN', 'PROMOTED'])"
 # Reading a memory's properties is what takes time, so all are sorted by one time, and only the first are looked at.
 _SORTED = "WITH m, at WHERE at <= $before[0] WITH m, at ORDER BY at DESC"
@@ -69,25 +73,25 @@ async def known_to(runner: Runner, agent: str, by: datetime, before: Place, limi
 
 
 async def known_in_run(
-    runner: Runner, agent: str, run: str, session: str, by: datetime, before: Place, limit: int
+    runner: Runner, agent: str, digest: str, name: str, by: datetime, before: Place, limit: int
 ) -> list[Place]:
-    """The same, of the run with that digest, or of that session."""
+    """The same, of the run with that digest. The name may be a digest itself, or a session's id."""
     rows = await runner.run(
         f"""CALL () {{
-                MATCH (:Agent {{id: $agent}})<-[:WRITTEN_BY]-(m) WHERE m.run = $run
+                MATCH (:Agent {{id: $agent}})<-[:WRITTEN_BY]-(m) WHERE m.run IN $runs
                 WITH m WHERE {_WRITTEN} RETURN m, m.createdAt AS time
                 UNION ALL
                 MATCH (s:Session {{id: $session}}) UNWIND [(s)<-[:IN_SESSION]-(m) | m] AS m
                 WITH m WHERE m.author = $agent AND {_WRITTEN} RETURN m, m.createdAt AS time
                 UNION ALL
                 MATCH (r:Receipt {{agent: $agent}}) USING INDEX SEEK r:Receipt(agent, at)
-                WHERE r.at <= $by AND (r.run = $run OR r.session = $session)
+                WHERE r.at <= $by AND (r.run IN $runs OR r.session = $session)
                 UNWIND r.memories AS id WITH id, min(r.at) AS time MATCH (m:Memory|Erased {{id: id}}) RETURN m, time
             }}
             WITH m, min(time) AS at WHERE at <= $by {_SORTED} {_FIRST} RETURN toString(at) AS at, id""",
         agent=agent,
-        run=run,
-        session=session,
+        runs=[digest, name],
+        session=name,
         by=by,
         before=before,
         limit=limit,
@@ -229,3 +233,32 @@ async def exposures_under(runner: Runner, retraction: str, causes: Sequence[str]
         causes=causes,
     )
     return list(map(Link.from_row, rows[0]["links"]))
+
+
+async def first_receipts(runner: Runner, reads: Sequence[Sequence[str]]) -> list[Receipt | None]:
+    """For each agent and memory, the receipt of its first read, unless that has aged out."""
+    rows = await runner.run(
+        f"""UNWIND $reads AS read RETURN head(COLLECT {{
+                MATCH (m:Memory|Erased {{id: read[1]}}) WITH m MATCH (m)<-[given:WAS_GIVEN]-(a) WHERE a.id = read[0]
+                MATCH (r:Receipt {{agent: a.id, at: given.firstAt}}) USING INDEX SEEK r:Receipt(agent, at)
+                WHERE m.id IN r.memories RETURN {project(Receipt, "r", memories="[]")} ORDER BY r.number
+            }}) AS receipt""",
+        reads=reads,
+    )
+    return [row["receipt"] and Receipt.from_row(row["receipt"]) for row in rows]
+
+
+async def holding_terms(runner: Runner, scope: Scope, terms: Sequence[str], before: Place, limit: int) -> list[Place]:
+    """The memories of any status with a passage that has all of the terms, each with when it was recorded."""
+    wanted = " ".join(f"+terms:{term}" for term in terms)
+    groups = [scope.spaces[start : start + _SPACES_AT_ONCE] for start in range(0, len(scope.spaces), _SPACES_AT_ONCE)]
+    rows = await runner.run(
+        f"""UNWIND $queries AS lucene CALL db.index.fulltext.queryNodes('memory_text', lucene) YIELD node
+            WITH DISTINCT coalesce(head([(node)-[:PART_OF]->(whole) | whole]), node) AS m WHERE {visible("m")}
+            WITH m, m.createdAt AS at {_SORTED} {_FIRST} RETURN toString(at) AS at, id""",
+        **scope.parameters,
+        queries=[f"{Selection(replace(scope, spaces=group)).facets} {wanted}" for group in groups],
+        before=before,
+        limit=limit,
+    )
+    return _places(rows)

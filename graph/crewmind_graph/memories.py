@@ -285,13 +285,18 @@ async def tally(runner: Runner, selection: Selection) -> list[Row]:
     )
 
 
-async def subjects(runner: Runner, scope: Scope, after: str, limit: int) -> list[tuple[str, int]]:
-    """Subjects in order, each with its number of active memories."""
+async def subjects(
+    runner: Runner, scope: Scope, part: str, any_status: bool, after: str, limit: int
+) -> list[tuple[str, int]]:
+    """The subjects that have the part in any case, in order, each with its number of memories."""
     rows = await runner.run(
         f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, subject)
-            WHERE m.subject > $after AND m.status = 'ACTIVE' AND {visible("m")}
+            WHERE m.subject > $after AND toLower(m.subject) CONTAINS toLower($part)
+              AND ($anyStatus OR m.status = 'ACTIVE') AND {visible("m")}
             RETURN m.subject AS subject, count(*) AS count ORDER BY subject LIMIT $limit""",
         **scope.parameters,
+        part=part,
+        anyStatus=any_status,
         after=after,
         limit=limit,
     )

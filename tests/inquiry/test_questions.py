@@ -254,3 +254,52 @@ def test_only_auditors_ask_and_private_text_is_shown_only_on_a_logged_request(ad
     assert disclosures() == [{"memoryId": id}]
     with refused("INVALID_INPUT", "cursor"):
         auditor.call(question, "__typename", after="nonsense", **arguments)
+
+
+def test_words_find_what_is_withdrawn_and_private_text_only_on_the_record(admin, ada, new_crew):
+    admin.team("ops", ada="WRITE", admin="NONE")
+    texts = {"shared": "The Tromsø depot closes.", "ops": "Depots in Tromsø close.", "private": "Tromsø has a depot."}
+    withdrawn, team, private = (ada.write(text, space=space) for space, text in texts.items())
+    ada.retract(withdrawn)
+    ada.write("The Bergen depot closes.", space="shared")
+    new_crew().write(texts["shared"], space="shared")
+
+    def disclosed():
+        events = admin.call("events", "nodes { memoryId }", filter={"actions": ["PRIVATE_TEXT_SHOWN"]})["nodes"]
+        return {each["memoryId"] for each in events}
+
+    assert (ids(ask(admin, "traceable", "id", text="tromsø depot")), disclosed()) == ([withdrawn], set())
+    assert ids(ask(admin, "traceable", "id", text="tromsø depot", showPrivate=True)) == [private, team, withdrawn]
+    assert disclosed() == {team, private}
+    with refused("INVALID_INPUT", "too common"):
+        ask(admin, "traceable", "id", text="the")
+    with refused("FORBIDDEN"):
+        ask(ada, "traceable", "id", text="depot")
+
+
+def test_a_readers_first_run_is_for_auditors_and_leads_to_what_else_it_knew(admin, ada, bob):
+    first, other = (ada.write(text, space="shared") for text in ("Lunch is at one.", "The lift works."))
+    bob.in_run("morning").memory(first)
+    for id in (first, other):
+        bob.in_run("evening").memory(id)
+    [reader] = admin.call("story", "readers { firstRun }", id=first)["readers"]
+    assert ids(ask(admin, "knownTo", "id", agent="bob", at=LATER, run=reader["firstRun"])) == [first]
+    assert {each["firstRun"] for each in ada.memory(first, "readers { firstRun }")["readers"]} == {None}
+
+
+def test_a_period_of_the_log_that_ends_before_it_begins_is_refused(admin):
+    with refused("INVALID_INPUT", "earlier than since"):
+        admin.call("events", "nodes { at }", filter={"since": LATER, "until": "2020-01-01T00:00:00Z"})
+
+
+def test_subjects_are_found_by_a_part_and_in_every_space_only_by_an_auditor(admin, ada, bob):
+    ada.converse(["I live in Leeds."], subject="User-137")
+    ada.write("Pays late.", subject="user-2", space="shared")
+
+    def found(agent, **arguments):
+        return names(ask(agent, "subjects", "name", **arguments))
+
+    assert found(ada, containing="r-13") == found(admin, containing="user-1", wholeCrew=True) == ["User-137"]
+    assert found(admin) == ["user-2"]
+    with refused("FORBIDDEN"):
+        found(bob, wholeCrew=True)

@@ -23,6 +23,7 @@ NAMING = {
     **dict.fromkeys(("space", "spaces"), ("space",)),
     **dict.fromkeys(("agent", "authors"), ("agent",)),
     **dict.fromkeys(("subject", "externalId", "source", "sources", "tags", "categories", "idempotencyKey"), ("word",)),
+    "containing": ("word",),
     "name": ("agent", "space", "word"),
 }
 NAMING_NOTHING = {

@@ -18,6 +18,7 @@ KNOWN_TO = Operation[Findings[Finding]](
 SOURCE_IMPACT = Operation[Findings[Finding]](
     "query", "sourceImpact", Findings[Finding], f"source: String!, wholeSite: Boolean, {_ASKING}"
 )
+TRACEABLE = Operation[Findings[Finding]]("query", "traceable", Findings[Finding], f"text: String!, {_ASKING}")
 SUBJECT_READS = Operation[Findings[SubjectRead]](
     "query", "subjectReads", Findings[SubjectRead], f"subject: String!, {_PERIOD}, {_ASKING}"
 )
@@ -52,6 +53,10 @@ class Inquiry(Api):
     ) -> Findings[Finding]:
         """What rests on a source, or on any page of its site, and who read each."""
         return await self._connection.call(SOURCE_IMPACT, source=source, whole_site=whole_site, **asking)
+
+    async def traceable(self, text: str, **asking: Unpack[Asking]) -> Findings[Finding]:
+        """What has all of the words, whatever its status. Only `show_private` searches every space."""
+        return await self._connection.call(TRACEABLE, text=text, **asking)
 
     async def subject_reads(
         self, subject: str, *, since: datetime | None = None, until: datetime | None = None, **asking: Unpack[Asking]

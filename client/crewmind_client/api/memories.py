@@ -37,7 +37,9 @@ MEMORIES = Operation[Page[Memory]](
     "query", "memories", Page[Memory], "filter: MemoryFilter, first: Int, after: String, order: MemoryOrder"
 )
 COUNT = Operation[Counts]("query", "memories", Counts, "filter: MemoryFilter")
-SUBJECTS = Operation[Page[Subject]]("query", "subjects", Page[Subject], "first: Int, after: String")
+SUBJECTS = Operation[Page[Subject]](
+    "query", "subjects", Page[Subject], "containing: String, wholeCrew: Boolean, first: Int, after: String"
+)
 
 
 class Memories(Api):
@@ -125,9 +127,11 @@ class Memories(Api):
         """How many memories match, in all and by space, kind, tier and status."""
         return await self._connection.call(COUNT, filter=filter)
 
-    def subjects(self, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[Subject, None]:
-        """The subjects of the readable memories."""
-        return self._connection.pages(SUBJECTS, first=page_size)
+    def subjects(
+        self, containing: str | None = None, *, whole_crew: bool = False, page_size: int = PAGE_SIZE
+    ) -> AsyncGenerator[Subject, None]:
+        """The subjects of the readable memories, or for an auditor of the whole crew's."""
+        return self._connection.pages(SUBJECTS, containing=containing, whole_crew=whole_crew, first=page_size)
 
     async def download(self, memory: Memory) -> bytes:
         """The file that a memory holds."""

@@ -8,7 +8,16 @@ from crewmind_client.connection import PAGE_SIZE
 from crewmind_client.enums import RetractionPart
 from crewmind_client.errors import InvalidInput
 from crewmind_client.inputs import Reference, References, id_of, ids_of
-from crewmind_client.models import DisclosedMemory, Erasure, Holdings, Memory, Page, Retraction, RetractionDetails
+from crewmind_client.models import (
+    DisclosedLine,
+    DisclosedMemory,
+    Erasure,
+    Holdings,
+    Memory,
+    Page,
+    Retraction,
+    RetractionDetails,
+)
 from crewmind_client.operation import Operation
 
 _WHY = "reason: String!, dryRun: Boolean, idempotencyKey: String"
@@ -17,7 +26,9 @@ _REACH = "withDerived: Boolean, dryRun: Boolean"
 RETRACT = Operation[RetractionDetails](
     "mutation", "retract", RetractionDetails, f"id: ID!, correction: String, occurredAt: DateTime, {_WHY}"
 )
-BY_SOURCE = Operation[RetractionDetails]("mutation", "retractSource", RetractionDetails, f"source: String!, {_WHY}")
+BY_SOURCE = Operation[RetractionDetails](
+    "mutation", "retractSource", RetractionDetails, f"source: String!, wholeSite: Boolean, {_WHY}"
+)
 BY_AGENT = Operation[RetractionDetails](
     "mutation", "retractAgent", RetractionDetails, f"agent: String!, since: DateTime!, until: DateTime, {_WHY}"
 )
@@ -38,6 +49,7 @@ HOLDINGS = Operation[Holdings]("query", "holdings", Holdings, "subject: String!"
 PRIVATE = Operation[Page[DisclosedMemory]](
     "query", "private", Page[DisclosedMemory], "first: Int, after: String", within=HOLDINGS
 )
+PRIVATE_PROFILE = Operation[list[DisclosedLine]]("query", "profile", list[DisclosedLine], within=HOLDINGS)
 ERASE_SUBJECT = Operation[Erasure](
     "mutation", "eraseSubject", Erasure, f"subject: String!, {_REACH}, idempotencyKey: String"
 )
@@ -67,11 +79,22 @@ class Retractions(Api):
         )
 
     async def retract_source(
-        self, source: str, reason: str, *, dry_run: bool = False, idempotency_key: str | None = None
+        self,
+        source: str,
+        reason: str,
+        *,
+        whole_site: bool = False,
+        dry_run: bool = False,
+        idempotency_key: str | None = None,
     ) -> RetractionDetails:
-        """As a curator, quarantines what cites a source, now and from now on."""
+        """As a curator, quarantines what cites a source, or any page of its site, now and from now on."""
         return await self._connection.call(
-            BY_SOURCE, source=source, reason=reason, dry_run=dry_run, idempotency_key=idempotency_key
+            BY_SOURCE,
+            source=source,
+            whole_site=whole_site,
+            reason=reason,
+            dry_run=dry_run,
+            idempotency_key=idempotency_key,
         )
 
     async def retract_agent(
@@ -142,6 +165,10 @@ class Retractions(Api):
     def private_holdings(self, subject: str, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[DisclosedMemory, None]:
         """As an auditor, the memories about a subject that this agent cannot read. Showing each is logged."""
         return self._connection.pages(PRIVATE, subject=subject, first=page_size)
+
+    async def private_profile(self, subject: str) -> list[DisclosedLine]:
+        """As an auditor, a subject's profile from every space. Showing a line that this agent cannot read is logged."""
+        return await self._connection.call(PRIVATE_PROFILE, subject=subject)
 
     async def erase_subject(
         self, subject: str, *, with_derived: bool = False, dry_run: bool = False, idempotency_key: str | None = None

@@ -53,15 +53,30 @@ Until = Annotated[datetime | None, arg("Before this time.")]
 
 @strawberry.type(description="An agent that was given a memory.")
 class Reader:
+    view: strawberry.Private[View]
+    read: strawberry.Private[str]
     agent: Agent = doc("The agent.")
     first_at: datetime = doc("When it first was.")
     last_at: datetime = doc("When it last was.")
     times: int = doc("How often.")
 
     @classmethod
-    async def of(cls, view: View, reader: receipts.Reader) -> "Reader":
-        agent = await Agent.load(view, reader.agent)
-        return cls(agent=agent, first_at=reader.first_at, last_at=reader.last_at, times=reader.times)
+    async def all_of(cls, view: View, memory: str, readers: Sequence[receipts.Reader]) -> list["Reader"]:
+        agents = await asyncio.gather(*(Agent.load(view, each.agent) for each in readers))
+        return [
+            cls(view=view, read=f"{each.agent} {memory}", agent=agent, **each.model_dump(exclude={"agent"}))
+            for agent, each in zip(agents, readers, strict=True)
+        ]
+
+    @resolves("For auditors, while its receipt is kept: the digest of the first read's run, which `knownTo` takes.")
+    async def first_run(self) -> str | None:
+        receipt = await self.view.load(self.view.services[AuditLog].first_receipts, self.read)
+        return receipt.run if receipt else None
+
+    @resolves("Likewise, the first read's session.")
+    async def first_session_id(self) -> strawberry.ID | None:
+        receipt = await self.view.load(self.view.services[AuditLog].first_receipts, self.read)
+        return _id(receipt.session) if receipt else None
 
 
 @strawberry.type(description="A memory in a family. `depth` is negative for an ancestor, and 0 for the memory itself.")
@@ -190,7 +205,7 @@ class AuditedMemory:
 
     @resolves("Who had been given it, before this request.")
     async def readers(self) -> list[Reader]:
-        return list(await asyncio.gather(*(Reader.of(self.view, reader) for reader in self.record.readers)))
+        return await Reader.all_of(self.view, self.record.id, self.record.readers)
 
     @resolves("Where it lives.")
     async def space(self) -> Space | None:
@@ -265,7 +280,7 @@ class Story:
 
     @resolves("Who has been given it.")
     async def readers(self) -> list[Reader]:
-        return [await Reader.of(self.view, reader) for reader in self.record.readers]
+        return await Reader.all_of(self.view, self.record.memory.id, self.record.readers)
 
     @resolves("All of this as a W3C PROV-JSON document.")
     async def prov(self) -> JSON:
@@ -364,4 +379,4 @@ async def family(
 @extends(Memory, "Who has been given it. Null unless the caller may change it or is an auditor.")
 async def readers(root: Memory) -> list[Reader] | None:
     found = await root.view.services[Families].readers_of(root.view.caller, root.record)
-    return None if found is None else [await Reader.of(root.view, reader) for reader in found]
+    return None if found is None else await Reader.all_of(root.view, root.record.id, found)

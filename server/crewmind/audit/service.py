@@ -1,9 +1,11 @@
 """Reading a crew's events and receipts."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
+from crewmind.audit.period import period_of
 from crewmind.auth.caller import Caller
 from crewmind.kit import paging
 from crewmind.kit.errors import NotFound
@@ -12,7 +14,7 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Receipts
-from crewmind_graph import agents, events, receipts
+from crewmind_graph import agents, events, inquiries, receipts
 from crewmind_graph.agents import Agent, Role
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.events import Event
@@ -38,6 +40,7 @@ class AuditLog:
         self, caller: Caller, wanted: EventFilter, newest_first: bool, first: int, after: str | None
     ) -> Page[Event]:
         caller.require(Role.AUDITOR)
+        period_of(wanted.since, wanted.until)
         found = await events.page(
             self.database,
             caller.crew,
@@ -58,6 +61,13 @@ class AuditLog:
         await self.receipts.flush()
         found = await receipts.page(self.database, id, paging.time_cursor(after), limit)
         return paging.cut(found, first, lambda receipt: receipt.at)
+
+    async def first_receipts(self, caller: Caller, reads: Sequence[str]) -> dict[str, Receipt]:
+        """A read is an agent's id and a memory's, with a space between. Only an auditor learns of others' runs."""
+        if not caller.is_auditor:
+            return {}
+        found = await inquiries.first_receipts(self.database, [read.split() for read in reads])
+        return {read: receipt for read, receipt in zip(reads, found, strict=True) if receipt}
 
 
 async def named_agent(runner: Runner, caller: Caller, name: str) -> Agent:

@@ -1,5 +1,6 @@
 """What a crew holds about one subject in every space, which is what erasing that subject starts from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewmind.auth.caller import Caller
@@ -34,7 +35,7 @@ class Holdings:
     receipts: Receipts
 
     async def tally(self, caller: Caller, subject: str) -> Tally:
-        counts = await (await self._listing(caller, subject, with_readable=True)).tallies()
+        counts = await (await self.listing(caller, subject, with_readable=True)).tallies()
         return Tally(
             subject,
             memory_count=sum(each.memories for each in counts),
@@ -44,13 +45,18 @@ class Holdings:
 
     async def disclose(self, caller: Caller, subject: str, first: int, after: str | None) -> Page[Memory]:
         """Those that the caller cannot read for itself. Each is logged."""
-        listing = await self._listing(caller, subject, with_readable=False)
+        listing = await self.listing(caller, subject, with_readable=False)
         page = await listing.page(Order.NEWEST_FIRST, first, after)
-        await log_disclosure(self.writer, caller, page.items, "holdings")
-        self.receipts.record(caller, [memory.id for memory in page.items], Via.AUDIT)
+        await self.log_shown(caller, page.items)
         return page
 
-    async def _listing(self, caller: Caller, subject: str, with_readable: bool) -> Listing:
+    async def log_shown(self, caller: Caller, shown: Sequence[Memory]) -> None:
+        await log_disclosure(
+            self.writer, caller, [each for each in shown if each.space not in caller.spaces], "holdings"
+        )
+        self.receipts.record(caller, [memory.id for memory in shown], Via.AUDIT)
+
+    async def listing(self, caller: Caller, subject: str, with_readable: bool) -> Listing:
         caller.require(Role.AUDITOR)
         checked(Name, subject, "subject")
         everywhere = await spaces.of_crew(self.database, caller.crew)

@@ -73,6 +73,11 @@ class DisclosedMemory:
     kind: Kind = stored("What sort of memory it is.")
     status: Status = stored("Whether it is in force.")
     occurred_at: datetime = stored("When it happened.")
+    speaker: str | None = stored("Who said it.")
+
+    @resolves("The session that it is in.")
+    def session_id(self) -> strawberry.ID | None:
+        return strawberry.ID(self.record.session) if self.record.session else None
 
     @resolves("Its text, or a notice that it is unavailable.")
     async def content(self) -> str:

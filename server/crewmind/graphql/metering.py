@@ -33,7 +33,8 @@ BATCHED = {
         "session",
         "adjacentTurns",
     ),
-    "Promotion": ("proposer", "decidedBy", "memory", "original", "replaces"),
+    "Promotion": ("proposer", "decidedBy", "memory", "original", "replaces", "suspect"),
+    "Reader": ("firstRun", "firstSessionId"),
     "Recheck": ("because",),
     "Relative": ("author",),
     "Retraction": ("agent", "correction"),
@@ -54,6 +55,7 @@ HEAVY = {
         "export": 10_000,
         "evidence": 10_000,
         "verifyAudit": 10_000,
+        "traceable": 2_000,
         **dict.fromkeys(("knownTo", "sourceImpact", "subjectReads", "weakBeliefs", "beliefChanges", "activity"), 2_000),
     },
 }

@@ -1,4 +1,4 @@
-"""What an agent knew at some time, and what rests on a source."""
+"""What an agent knew at some time, what rests on a source, and what has some words."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,9 +14,10 @@ from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.inquiry.asking import Answer, Asking
 from crewmind.kit import paging
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.inputs import Instant, Name, Source, checked
+from crewmind.kit.errors import InvalidInput, LimitExceeded
+from crewmind.kit.inputs import Instant, Name, SearchText, Source, checked
 from crewmind.kit.services import service
+from crewmind.nlp.text.terms import terms
 from crewmind.policy import sites
 from crewmind.policy.sources import source_keys
 from crewmind.store.runs import disguised
@@ -29,6 +30,7 @@ from crewmind_graph.records import NEVER
 
 _PLACE = TypeAdapter[Place](tuple[Instant, str])
 _START = (NEVER, "")
+MOST_TERMS = 500
 
 
 @service
@@ -58,13 +60,24 @@ class Knowledge:
         caller.require(Role.AUDITOR)
         keys, before = list(source_keys(caller.crew, [checked(Source, source, "source")])), how.position(_PLACE, _START)
         if whole_site or sites.is_bare_host(source):
-            if (site := sites.host_of(source)) is None:
-                raise InvalidInput("is not a web address, so it has no site.", field="source")
-            candidates = await inquiries.sources_containing(self.database, caller.crew, site)
-            keys += [key for key, name in candidates.items() if sites.is_on(site, name)]
+            keys += await sites.pages_of(self.database, caller.crew, source)
         coverage = await self.coverages.settle(caller.crew, ALWAYS)
         resting = await lineage.descendant_ids(self.database, await retractions.citing(self.database, keys))
         places = await inquiries.latest_of(self.database, list(resting), before, how.limit)
+        return await self._answer(caller, places, coverage.of_readers(), how)
+
+    async def traceable(self, caller: Caller, text: str, how: Asking) -> Answer[Record]:
+        """A match tells what a memory says, so private text is searched only where it is shown, and logged."""
+        caller.require(Role.AUDITOR)
+        if not (wanted := sorted(set(terms(checked(SearchText, text, "text"))))):
+            raise InvalidInput("has only words that are too common to search for.", field="text")
+        if len(wanted) > MOST_TERMS:
+            raise LimitExceeded(f"has more than {MOST_TERMS} words.", field="text", limit=MOST_TERMS)
+        scope = await self.records.everywhere(caller)
+        if not how.show_private:
+            scope = caller.scope(scope.now)
+        places = await inquiries.holding_terms(self.database, scope, wanted, how.position(_PLACE, _START), how.limit)
+        coverage = await self.coverages.settle(caller.crew, ALWAYS)
         return await self._answer(caller, places, coverage.of_readers(), how)
 
     async def _answer(self, caller: Caller, places: Sequence[Place], coverage: Coverage, how: Asking) -> Answer[Record]:

@@ -11,13 +11,15 @@ from crewmind.audit.records import Record
 from crewmind.audit.schema import AuditedMemory, Event, Receipt, ShowPrivate, Since, Until
 from crewmind.auth.view import Info, View
 from crewmind.crews.schema import Agent
+from crewmind.erasure.schema import DisclosedMemory, Holdings
 from crewmind.inquiry import reads
 from crewmind.inquiry.asking import Answer, Asking
 from crewmind.inquiry.beliefs import Beliefs
 from crewmind.inquiry.knowledge import Knowledge
+from crewmind.inquiry.profiles import WholeProfiles
 from crewmind.inquiry.reads import ReadsAndActs
 from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import After, AgentName, First, PageInfo, arg, doc, resolves, stored
+from crewmind.kit.schema import After, AgentName, First, PageInfo, arg, doc, extends, resolves, stored
 from crewmind_graph import beliefs, erasure, events
 from crewmind_graph.beliefs import Weakness
 from crewmind_graph.memories import Status
@@ -110,6 +112,14 @@ class Activity:
         return cls(at=what.at, event=None, read=Receipt.of(what), memories=memories)
 
 
+@strawberry.type(description="A line of a profile, as an auditor is shown it.")
+class DisclosedLine:
+    text: str = doc("Exactly as it stands in the memory.")
+    category: str = doc("What sort of line it is.")
+    disputed: bool = doc("Whether another line contradicts it.")
+    memory: DisclosedMemory = doc("Where it was said.")
+
+
 @strawberry.type
 class InquiryQueries:
     @resolves("Auditor only. What an agent had written or been given by then, each with the status that it had then.")
@@ -118,7 +128,9 @@ class InquiryQueries:
         info: Info,
         agent: AgentName,
         at: Annotated[datetime, arg("By this time.")],
-        run: Annotated[str | None, arg("Only in this run: the name in `Crewmind-Run`, or a session's id.")] = None,
+        run: Annotated[
+            str | None, arg("Only in this run: its name in `Crewmind-Run` or digest, or a session's id.")
+        ] = None,
         show_private: ShowPrivate = False,
         first: First = 50,
         after: After = None,
@@ -139,6 +151,19 @@ class InquiryQueries:
     ) -> Connection[AuditedMemory]:
         view, how = info.context.view, _asking(show_private, first, after)
         answer = await view.services[Knowledge].source_impact(view.caller, source, whole_site, how)
+        return _connection(answer, AuditedMemory.all_of(view, answer.items))
+
+    @resolves("Auditor only. What has all of some words, whatever its status, latest first.")
+    async def traceable(
+        self,
+        info: Info,
+        text: Annotated[str, arg("The words. Without `showPrivate`, only the caller's own spaces are searched.")],
+        show_private: ShowPrivate = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[AuditedMemory]:
+        view, how = info.context.view, _asking(show_private, first, after)
+        answer = await view.services[Knowledge].traceable(view.caller, text, how)
         return _connection(answer, AuditedMemory.all_of(view, answer.items))
 
     @resolves("Auditor only. Who was given which of a subject's memories in a period, latest first.")
@@ -200,3 +225,19 @@ class InquiryQueries:
         view, how = info.context.view, _asking(show_private, first, after)
         answer = await view.services[ReadsAndActs].of_agent(view.caller, agent, period_of(since, until), how)
         return _connection(answer, [Activity.of(view, act) for act in answer.items])
+
+
+@extends(Holdings, "Its profile, from every space. Showing a line that the caller cannot read is logged.")
+async def profile(root: Holdings) -> list[DisclosedLine]:
+    view = root.view
+    lines = await view.services[WholeProfiles].disclose(view.caller, root.record.subject)
+    view.budget.spend(len(lines))
+    return [
+        DisclosedLine(
+            text=line.text,
+            category=line.category,
+            disputed=line.is_disputed,
+            memory=DisclosedMemory(view=view, record=line.memory),
+        )
+        for line in lines
+    ]

@@ -16,7 +16,8 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.text.entities import entity_key
-from crewmind_graph import entities, lineage, memories
+from crewmind_graph import entities, lineage, memories, spaces
+from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Kind, Memory, Order, Status, Tier
@@ -101,10 +102,16 @@ class MemoryReader:
         steps = [Step(depth, found[id], readable.get(id)) for id, depth in depths.items() if depth and id in found]
         return sorted(steps, key=lambda step: (step.depth, step.relative.created_at))
 
-    async def list_subjects(self, caller: Caller, first: int, after: str | None) -> Page[tuple[str, int]]:
+    async def list_subjects(
+        self, caller: Caller, containing: str | None, whole_crew: bool, first: int, after: str | None
+    ) -> Page[tuple[str, int]]:
         start = "" if after is None else paging.read_cursor(after, _NAME)
         limit = checked(PageSize, first, "first") + 1
-        found = await memories.subjects(self.database, caller.scope(self.clock()), start, limit)
+        part, scope = checked(Name | None, containing, "containing") or "", caller.scope(self.clock())
+        if whole_crew:
+            caller.require(Role.AUDITOR)
+            scope = replace(scope, spaces=tuple(each.id for each in await spaces.of_crew(self.database, caller.crew)))
+        found = await memories.subjects(self.database, scope, part, whole_crew, start, limit)
         return paging.cut(found, first, lambda row: row[0])
 
     async def about_entity(

@@ -393,8 +393,16 @@ class MemoryQueries:
         return deliver(view.narrowed(caller), found, Via.RECALL)
 
     @resolves("The subjects of the readable memories, by name.")
-    async def subjects(self, info: Info, first: First = 50, after: After = None) -> Connection[Subject]:
-        page = await info.context.view.services[MemoryReader].list_subjects(info.context.view.caller, first, after)
+    async def subjects(
+        self,
+        info: Info,
+        containing: Annotated[str | None, arg("Only those with this in their name, in any case.")] = None,
+        whole_crew: Annotated[bool, arg("Auditor only: of every space, counting memories of every status.")] = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Connection[Subject]:
+        view = info.context.view
+        page = await view.services[MemoryReader].list_subjects(view.caller, containing, whole_crew, first, after)
         return connection(page, [Subject(name=name, memory_count=count) for name, count in page.items])
 
 
