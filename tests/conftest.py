@@ -10,7 +10,8 @@ from benchmarks.datasets import DATA
 from crewmind.app.processes import COLLECT_AFTER_OBJECTS
 from crewmind.runtime.settings import Settings
 from tests.api import Agent
-from tests.databases import empty_database, tune_java
+from tests.databases import empty, empty_database, run, tune_java
+from tests.homes import Home
 from tests.servers import Clock, threaded_server
 
 pytest.register_assert_rewrite("tests.compatibility.reading", "tests.invariants.machine")
@@ -33,13 +34,21 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("unit") and "local_neo4j" in item.fixturenames:
             raise pytest.UsageError(f"{item.nodeid} is marked as a unit test, and needs a server.")
-        # In a parallel run a folder stays in one process, where its tests share fixtures and query plans.
-        item.add_marker(pytest.mark.xdist_group(item.path.stem if _has_own_homes(item) else item.path.parent.name))
-    items.sort(key=lambda item: not _has_own_homes(item))  # Or one process would be left to finish them alone.
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    items.sort(key=_turn)
 
 
-def _has_own_homes(item):
-    return item.path.parent.name == "ops" and item.path.stem in ("test_storage", "test_withdrawals")
+def _group(item):
+    """In a parallel run a group stays in one process, where its tests share fixtures and query plans."""
+    if "blank_home" in item.fixturenames:
+        return "blank_home"
+    return item.name if item.get_closest_marker("own_neo4j") else item.path.parent.name
+
+
+def _turn(item):
+    """The longest go first, or one process would be left to finish them alone. A change of index drops all plans."""
+    needs = item.fixturenames
+    return not item.get_closest_marker("own_neo4j"), "blank_home" not in needs, "home_to_reembed" not in needs
 
 
 @pytest.fixture(scope="session")
@@ -51,6 +60,14 @@ def home(tmp_path_factory):
 def local_neo4j(home):
     with empty_database(home / "neo4j") as database:
         yield database
+
+
+@pytest.fixture
+def blank_home(local_neo4j, tmp_path):
+    """A new home with the whole database to itself. Such tests go before any that use the shared server."""
+    assert not run(local_neo4j.address, "MATCH (n) RETURN 1 LIMIT 1"), "The shared server has already been started."
+    yield Home(tmp_path / "home", local_neo4j.address)
+    empty(local_neo4j.address)
 
 
 @pytest.fixture(scope="session")

@@ -64,6 +64,16 @@ def empty_database(folder):
             yield stack.enter_context(new_database(folder))
 
 
+def run(address, cypher):
+    with neo4j.GraphDatabase.driver(address.uri, auth=(address.user, address.password)) as driver:
+        return driver.execute_query(cypher).records
+
+
+def empty(address):
+    """The indexes stay, and with them every query's plan."""
+    run(address, "MATCH (n) DETACH DELETE n")
+
+
 def _is_kept():
     with ExitStack() as stack:
         return (KEPT / "browser").exists() and not _try_lock(stack, "kept.lock")
@@ -78,8 +88,7 @@ def _try_lock(stack, name):
 
 def _emptied():
     address = local.address_of(KEPT)
-    with neo4j.GraphDatabase.driver(address.uri, auth=(address.user, address.password)) as driver:
-        driver.execute_query("MATCH (n) DETACH DELETE n")
+    empty(address)
     return Database(address, KEPT / "password", (KEPT / "browser").read_text())
 
 

@@ -60,6 +60,7 @@ def test_conflict_flags_have_not_got_worse(measured):
     assert (precision >= 85, recall >= 93) == (True, True)
 
 
+@pytest.mark.own_neo4j
 def test_nothing_acknowledged_is_lost_when_the_server_or_neo4j_is_killed(tmp_path):
     report = faults.run(tmp_path, ["api", "both"], seed=1)
     assert report.faults == []

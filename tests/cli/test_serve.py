@@ -32,6 +32,7 @@ def installed(tmp_path):
     return {"command": (sys.executable, target / "bin" / "crewmind", "serve"), "env": {"PYTHONPATH": str(target)}}
 
 
+@pytest.mark.own_neo4j
 def test_a_home_from_its_first_start_through_a_crash_to_a_clean_stop(tmp_path, installed):
     home = tmp_path / "home"
     with Process(home, "--demo", **installed, background_work=False) as first:

@@ -3,14 +3,12 @@
 import json
 from base64 import b64decode
 
-import neo4j
 import pytest
 
 from crewmind_graph.migrations import MIGRATIONS
 from tests.api import contents
 from tests.compatibility.reading import assert_exports, beliefs, history, stored
 from tests.compatibility.samples import FOLDER, saved_with, unpacked
-from tests.databases import new_database
 from tests.exports import export, key_for
 from tests.servers import Process, crewmind
 
@@ -31,31 +29,14 @@ def test_every_version_up_to_the_current_one_has_a_sample(admin):
     assert (formats | exports) - set(map(name_of, BACKUPS + EXPORTS)) == set(), "See samples/make.py."
 
 
-@pytest.fixture(scope="module")
-def spare_database(tmp_path_factory):
-    with new_database(tmp_path_factory.mktemp("spare")) as database:
-        yield database.address
-
-
-@pytest.fixture
-def blank_home(spare_database, tmp_path):
-    """The settings of a new home, on a database with no nodes and none of today's indexes."""
-    with neo4j.GraphDatabase.driver(spare_database.uri, auth=(spare_database.user, spare_database.password)) as driver:
-        driver.execute_query("MATCH (n) DETACH DELETE n")
-        for kind, listing in (("CONSTRAINT", "SHOW CONSTRAINTS"), ("INDEX", "SHOW INDEXES WHERE type <> 'LOOKUP'")):
-            for each in driver.execute_query(listing).records:
-                driver.execute_query(f"DROP {kind} $name", name=each["name"])
-    return {"home": tmp_path / "home", "neo4j_uri": spare_database.uri, "neo4j_password": spare_database.password}
-
-
 @pytest.mark.parametrize("sample", BACKUPS, ids=name_of)
 def test_a_backup_opens_whole_and_its_audit_chain_goes_on(sample, blank_home):
-    restored = crewmind("restore", sample, **blank_home)
-    assert restored.returncode == 0, restored.stderr
-    with Process(**blank_home, background_work=False) as running:
-        assert_whole(running.operator, saved_with(sample))
+    blank_home.restore(sample)
+    with blank_home.serving() as admin:
+        assert_whole(admin, saved_with(sample))
 
 
+@pytest.mark.own_neo4j
 @pytest.mark.parametrize("sample", HOMES, ids=name_of)
 def test_a_home_opens_whole_and_its_audit_chain_goes_on(sample, tmp_path):
     saved = saved_with(sample)
@@ -99,10 +80,8 @@ def assert_valid(bundle, key, head, folder):
 
 def test_the_first_formats_receipts_show_what_was_exposed_and_its_notes_make_a_profile(blank_home):
     """Bob fetched the standup's first version, which Ada has since revised, and went on writing."""
-    restored = crewmind("restore", FOLDER / "format-1-wide.zip", **blank_home)
-    assert restored.returncode == 0, restored.stderr
-    with Process(**blank_home, background_work=False) as running:
-        admin = running.operator
+    blank_home.restore(FOLDER / "format-1-wide.zip")
+    with blank_home.serving() as admin:
         [standup] = (each for each in admin.memories() if each["content"] == "The standup is at ten.")
         admin.retract(standup["id"])
         bob = key_for(admin, "bob")

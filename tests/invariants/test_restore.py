@@ -1,66 +1,27 @@
 """Backs a crew up partway through its random steps, restores that at the end, and holds the result to the model."""
 
-from contextlib import contextmanager
 from copy import copy
 
-import neo4j
 import pytest
 
-from crewmind.runtime.settings import Settings
 from crewmind.store.texts import STAND_IN
-from tests.databases import empty_database
 from tests.invariants.machine import NAMES, Machine
 from tests.invariants.steps import take_small_steps
 from tests.invariants.test_any_order import FIRST_SEED, STEPS
-from tests.servers import Clock, crewmind, threaded_server
 
 STEPS_EACH_SIDE = 20
 STEPS_A_RESTORE = 200
 
 
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    with empty_database(tmp_path_factory.mktemp("restored")) as database:
-        yield database.address
-
-
-class Home:
-    """On a database that no other test is using."""
-
-    def __init__(self, folder, address):
-        self.folder, self.address, self.clock = folder / "home", address, Clock()
-        self._backup = folder / "backup.zip"
-        self.folder.mkdir()
-        self._empty_the_database()
-
-    @contextmanager
-    def serving(self):
-        settings = Settings.model_construct(home=self.folder, background_work=False).model_dump()
-        with threaded_server(Settings(_env_file=None, **settings), self.address, self.clock) as server:
-            yield server.agent((self.folder / "admin.key").read_text().strip())
-
-    def back_up(self, has_lost_texts=False):
-        """Without them it is still written, and says so."""
-        done = self._command("backup")
-        assert done.returncode == 0 or (has_lost_texts and "missing or damaged" in done.stderr), done.stderr
-
-    def restore(self):
-        self._empty_the_database()
-        done = self._command("restore")
-        assert done.returncode == 0, done.stderr
-
-    def _command(self, name):
-        database = {"neo4j_uri": self.address.uri, "neo4j_password": self.address.password}
-        return crewmind(name, self._backup, home=self.folder, **database)
-
-    def _empty_the_database(self):
-        with neo4j.GraphDatabase.driver(self.address.uri, auth=(self.address.user, self.address.password)) as driver:
-            driver.execute_query("MATCH (n) DETACH DELETE n")
+def back_up(home, backup, has_lost_texts=False):
+    """Without them it is still written, and says so."""
+    done = home.command("backup", backup)
+    assert done.returncode == 0 or (has_lost_texts and "missing or damaged" in done.stderr), done.stderr
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + max(1, STEPS // STEPS_A_RESTORE)))
-def test_a_restore_loses_nothing_of_the_backup_and_revives_nothing(seed, address, tmp_path, monkeypatch):
-    home = Home(tmp_path, address)
+def test_a_restore_loses_nothing_of_the_backup_and_revives_nothing(seed, blank_home, tmp_path, monkeypatch):
+    home, backup = blank_home, tmp_path / "backup.zip"
     if seed % 2:
         take_small_steps(monkeypatch, step=2, mark_step=2, finished_at_once=2)
     with home.serving() as operator:
@@ -69,11 +30,11 @@ def test_a_restore_loses_nothing_of_the_backup_and_revives_nothing(seed, address
         machine.begin()
         machine.take_steps(STEPS_EACH_SIDE)
         machine.note("BACKUP")
-        home.back_up(has_lost_texts=any(each.lost for each in machine.model.memories))
+        back_up(home, backup, has_lost_texts=any(each.lost for each in machine.model.memories))
         then = {each: (copy(each), each.taints) for each in machine.model.memories}
         machine.take_steps(STEPS_EACH_SIDE)
         machine.end()
-    home.restore()
+    home.restore(backup)
     with home.serving() as operator, machine.logged():
         machine.move_to(operator.server)
         machine.work("FINISH_TASKS")
@@ -97,16 +58,16 @@ def assert_restored(machine, memory, saved, taints_then):
     assert is_tainted or found["suspect"] or not machine.suspicion.must_be_asked(memory), f"{memory} must be suspect"
 
 
-def test_a_restored_retraction_has_its_suspects_and_its_claim_stays_withdrawn(address, tmp_path):
-    home, claim = Home(tmp_path, address), "Brass hinges cost 4 euros each at Norvik."
+def test_a_restored_retraction_has_its_suspects_and_its_claim_stays_withdrawn(blank_home, tmp_path):
+    home, backup, claim = blank_home, tmp_path / "backup.zip", "Brass hinges cost 4 euros each at Norvik."
     with home.serving() as admin:
         price, bob = admin.write(claim, space="shared"), admin.add_agent("bob").in_run("quote")
         bob.memory(price)
         budget = bob.write("The door budget is 800 euros.")
         admin.call("receipts", "nodes { at }", agent="bob")
-        home.back_up()
+        back_up(home, backup)
         admin.retract(price)
-    home.restore()
+    home.restore(backup)
     with home.serving() as admin:
         bob = bob.on(admin.server)
         assert bob.remember(claim)["status"] == "QUARANTINED"

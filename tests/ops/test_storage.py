@@ -14,7 +14,7 @@ import yaml
 from tests.api import ROOT, contents, ids, refused
 from tests.compatibility.reading import assert_exports
 from tests.compatibility.samples import FOLDER, saved_with
-from tests.databases import new_database
+from tests.databases import new_database, run
 from tests.exports import PICTURE, key_for
 from tests.llm import scripted_endpoint
 from tests.servers import COMMAND, Process, crewmind, environment, eventually, neo4j_of
@@ -51,6 +51,7 @@ def assert_whole(running, sample):
     return ada
 
 
+@pytest.mark.own_neo4j
 def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_key_back(tmp_path):
     home, backup = tmp_path / "home", tmp_path / "backup.zip"
     succeeds("restore", SAMPLE, home=home)
@@ -112,6 +113,7 @@ def test_the_command_for_composes_password_writes_it_once_and_keeps_the_other_se
     assert re.fullmatch(r"CREWMIND_PORT=9000\nNEO4J_PASSWORD=\w{32}\n", file.read_text())
 
 
+@pytest.mark.own_neo4j
 def test_expired_text_leaves_the_disk_while_several_processes_serve_and_no_request_fails(tmp_path):
     home, done = tmp_path / "home", threading.Event()
     with Process(home, workers=2, erased_text_hours=0.001, background_work=False, log_level="info") as running:
@@ -149,37 +151,44 @@ def test_expired_text_leaves_the_disk_while_several_processes_serve_and_no_reque
         assert "No erased or expired text" in succeeds("doctor", "--json", home=home)
 
 
-@pytest.fixture
-def composed(tmp_path):
-    """A Neo4j of its own with docker-compose.yml's settings, and the server's settings from there."""
+def test_neo4j_takes_the_settings_that_compose_gives_it(tmp_path):
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service["ports"])
     given = {name.removeprefix("NEO4J_"): value for name, value in services["neo4j"]["environment"].items()}
     assert given.pop("AUTH").startswith("neo4j/${NEO4J_PASSWORD:?")
     theirs = {name.replace("_", ".").replace("..", "_"): value for name, value in given.items()}
 
-    with new_database(tmp_path / "external", theirs) as neo4j:
-        here = {"neo4j_uri": neo4j.address.uri, "neo4j_password": neo4j.address.password, "host": "127.0.0.1"}
-        assert {f"CREWMIND_{name.upper()}" for name in here} == services["crewmind"]["environment"].keys()
-        yield here | {"home": tmp_path / "home", "background_work": False}
+    ours = {"CREWMIND_NEO4J_URI", "CREWMIND_NEO4J_PASSWORD", "CREWMIND_HOST"}
+    assert services["crewmind"]["environment"].keys() == ours
+    with new_database(tmp_path / "external", theirs) as database:
+        listed = run(database.address, "SHOW SETTINGS YIELD name, isExplicitlySet WHERE isExplicitlySet RETURN name")
+    assert theirs.keys() <= {each["name"] for each in listed}
 
 
-def test_an_external_database_takes_a_backup_and_then_other_models(composed):
-    succeeds("restore", SAMPLE, **composed)
-    assert "not empty" in crewmind("restore", SAMPLE, **composed).stderr
-    with Process(**composed) as running:
+@pytest.fixture
+def home_to_reembed(blank_home):
+    """Its settings."""
+    yield blank_home.settings
+    run(blank_home.address, "DROP INDEX memory_vector IF EXISTS")  # It has the other model's dimensions.
+
+
+def test_an_external_database_takes_a_backup_and_then_other_models(home_to_reembed):
+    external = home_to_reembed
+    succeeds("restore", SAMPLE, **external)
+    assert "not empty" in crewmind("restore", SAMPLE, **external).stderr
+    with Process(**external) as running:
         assert neo4j_of(running.home) == []
         ada = assert_whole(running, SAMPLE)
         ada.remember_all((f"Filler {n}." for n in range(250)), "id")
 
     with scripted_endpoint() as endpoint:
         provider = {"embedding_model": "provider:nomic-embed-text", "provider_url": endpoint.url}
-        assert "run `crewmind reembed`" in crewmind("serve", "--port", "0", **composed, **provider).stderr
+        assert "run `crewmind reembed`" in crewmind("serve", "--port", "0", **external, **provider).stderr
         endpoint.embeddings_left = 230
-        assert crewmind("reembed", **composed, **provider).returncode != 0
-        assert "was interrupted" in crewmind("serve", "--port", "0", **composed).stderr
+        assert crewmind("reembed", **external, **provider).returncode != 0
+        assert "was interrupted" in crewmind("serve", "--port", "0", **external).stderr
         endpoint.embeddings_left = 150  # Enough only if it goes on from where it stopped.
-        succeeds("reembed", **composed, **provider)
-        with Process(**composed, **provider) as running:
+        succeeds("reembed", **external, **provider)
+        with Process(**external, **provider) as running:
             assert contents(ada.on(running.server).recall("Retry twice"))[0] == "Retry twice."
             assert running.operator.verify()["intact"]

@@ -1,19 +1,16 @@
 """A restore into a home that knows better takes back nothing that was withdrawn."""
 
 import re
-import shutil
-from zipfile import ZipFile
 
-import neo4j
 import pytest
 
 from crewmind.ops.withdrawn.access import common_role
-from crewmind_graph.local.server import address_of
 from crewmind_graph.tasks import STEP
 from tests.api import contents, ids, refused
-from tests.exports import EVERY_STATUS, key_for
+from tests.compatibility.samples import FOLDER, saved_with, unpacked
+from tests.exports import EVERY_STATUS
 from tests.ops.test_storage import SAMPLE, succeeds
-from tests.servers import Process, crewmind
+from tests.servers import Process
 
 
 def statuses(agent):
@@ -34,10 +31,9 @@ def age_by_retention(agent, kind):
     agent.configure(retention=[])
 
 
-def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(tmp_path):
-    home, backup = tmp_path / "home", tmp_path / "backup.zip"
-    with Process(home, background_work=False) as running:
-        admin = running.operator
+def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(blank_home, tmp_path):
+    home, backup = blank_home, tmp_path / "backup.zip"
+    with home.serving() as admin:
         ada, bob, *_ = (admin.add_agent(name, "CURATOR") for name in ("ada", "bob", "cyd", "dee"))
         admin.team("team", ada="WRITE", bob="WRITE", cyd="READ", dee="WRITE")
         admin.set_policy("team", minTrust=0.5)
@@ -50,8 +46,8 @@ def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(
         admin.converse(["Kim's turn."], subject="kim")
         admin.start_session(subject="kim")
         ada.remember_all((f"Ada's note {n}." for n in range(STEP + 1)), "id")
-        other = running.server.agent(admin.call("createCrew", "key", name="other")["key"])
-        succeeds("backup", backup, home=home)
+        other = admin.server.agent(admin.call("createCrew", "key", name="other")["key"])
+        succeeds("backup", backup, **home.settings)
 
         age_by_retention(admin, "PROCEDURAL")
         assert "Expired, about Kim." not in statuses(admin)
@@ -70,23 +66,22 @@ def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(
         admin.set_policy("team", minIndependentSources=2, minTrust=0, requireReview=True)
         other.add_agent("successor", "ADMIN").call("updateAgent", "id", agent="admin", disabled=True)
         admin.call("retractAgent", "id", agent="ada", since="2001-01-01T00:00:00Z", reason="Compromised.")
-    pages = sorted(home.glob("objects/withdrawals/*/*"))
+    pages = sorted(home.folder.glob("objects/withdrawals/*/*"))
     assert not re.search(r"\b(zq9|kim|forum)\b", "".join(page.read_text() for page in pages))
-    shutil.rmtree(home / "neo4j")
+    home.lose_database()
 
     (forged := pages[0].with_name("0" * 64)).write_bytes(pages[0].read_bytes())
-    assert "is damaged" in crewmind("restore", backup, "--replace", home=home).stderr
+    assert "is damaged" in home.command("restore", backup, "--replace").stderr
     forged.unlink()
-    output = succeeds("restore", backup, "--replace", home=home)
-    with Process(home, background_work=False) as running:
-        admin = running.operator
+    output = succeeds("restore", backup, "--replace", **home.settings)
+    with home.serving() as admin:
         assert statuses(admin) == {
             **dict.fromkeys(("Root.", "Twice."), "RETRACTED"),
             **dict.fromkeys(("Held.", "Expired child.", "Cites."), "QUARANTINED"),
             **dict.fromkeys(("Freed.", "Undone.", "Expired, and no more."), "ACTIVE"),
         }
         assert admin.call("sessions", "nodes { id }")["nodes"] == []
-        assert list(statuses(ada.on(running.server)).values()) == ["RETRACTED"] * (STEP + 1)
+        assert list(statuses(ada.on(admin.server)).values()) == ["RETRACTED"] * (STEP + 1)
         assert admin.remember("Again.", sources=["https://example.com/forum"])["status"] == "QUARANTINED"
         assert admin.remember("Root.")["status"] == "QUARANTINED"
         assert standing(admin) == (
@@ -102,33 +97,19 @@ def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(
         )
         for shut_out in (bob, other):
             with refused("UNAUTHENTICATED"):
-                shut_out.on(running.server).memories()
-        new_admin = running.server.agent(re.findall(r"cm_\w+", output.replace("\n", ""))[0][:67])
+                shut_out.on(admin.server).memories()
+        new_admin = admin.server.agent(re.findall(r"cm_\w+", output.replace("\n", ""))[0][:67])
         assert (admin.verify()["intact"], new_admin.verify()["intact"]) == (True, True)
 
 
+@pytest.mark.own_neo4j
 def test_what_a_first_format_home_withdrew_survives_though_it_was_never_upgraded(tmp_path):
-    home = tmp_path / "home"
-    succeeds("restore", SAMPLE, home=home)
-    with Process(home, background_work=False) as running:
-        ada = key_for(running.operator, "ada")
-        ada.retract(ada.recall("Retry twice")[0]["id"])
-        running.operator.call("updateAgent", "id", agent="bob", disabled=True)
-        [chart] = ids(ada.memories(kinds=["PERCEPTUAL"]))
-        # As 0.1.0 leaves a home: no ledger, and its own list of erasures.
-        address = address_of(home / "neo4j")
-        with neo4j.GraphDatabase.driver(address.uri, auth=(address.user, address.password)) as driver:
-            driver.execute_query("MATCH (f:Format) SET f.version = 1 WITH f MATCH (b:Bookmark) DELETE b")
-    shutil.rmtree(home / "objects" / "withdrawals")
-    with ZipFile(SAMPLE) as archive:
-        listed = archive.read(next(name for name in archive.namelist() if "erasures/" in name)).decode()
-    (home / "objects" / "erasures" / "later").write_text(
-        re.sub(r'"memories":\[.*?]', f'"memories":["{chart}"]', listed)
-    )
-
+    """0.1.0 restored the sample into it, and then rotated Ada's key, retracted, disabled Bob and erased the chart."""
+    withdrawn = FOLDER / "withdrawn-1.txz"
+    home = unpacked(withdrawn, tmp_path / "home")
     succeeds("restore", SAMPLE, "--replace", home=home)
     with Process(home, background_work=False) as running:
-        ada = ada.on(running.server)
+        ada = running.server.agent(saved_with(withdrawn)["ada"])
         assert statuses(ada)["Retry twice."] == "RETRACTED"
         assert "A chart of latency." not in contents(ada.memories())
         assert {"name": "bob", "disabled": True} in running.operator.call("agents", "name disabled")
