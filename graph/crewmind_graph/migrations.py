@@ -56,7 +56,7 @@ def _first_format(dimensions: int) -> list[str]:
     identified = ("Crew", "Agent", "Key", "Space", "Session", "Memory", "Erased", "Promotion", "Retraction", "Process")
     return [
         *(_unique(label, "id") for label in identified),
-        *(_unique(label, "id") for label in ("Erasure", "Revocation")),
+        _unique("Erasure", "id"),
         _index("Erasure", "inLedger"),
         *(_unique(label, "key") for label in ("Source", "Entity", "Request", "Garbage")),
         _unique("Key", "hash"),
