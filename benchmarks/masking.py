@@ -15,7 +15,16 @@ from crewmind.nlp.text.terms import terms
 from crewmind_client.credentials import mask, masks_in
 
 _IDENTIFIER = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{16,}", re.ASCII)
-NEAR_MISSES = ("eyJ", "://a:", "aws key ", "-----BEGIN PRIVATE KEY----- a: ", "M-", "sk-", "AKIA" + "0" * 16 + " ")
+NEAR_MISSES: tuple[str, ...] = (
+    "eyJ",
+    "://a:",
+    "aws key ",
+    "-----BEGIN PRIVATE KEY----- a: ",
+    "M-",
+    "sk-",
+    "AKIA" + "0" * 16 + " ",
+)
+NEAR_MISSES += ("token=", 'password: "')
 
 
 def strings(value: object) -> Iterator[str]:

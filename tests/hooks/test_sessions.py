@@ -116,6 +116,11 @@ def test_only_the_users_own_prompts_count_as_the_users(machine, shop, ada):
     assert turns(ada) == [("SYSTEM", notice)]
 
 
+def test_a_password_in_a_prompt_is_masked(machine, shop, ada, bob):
+    machine.using(ada).session("claude-code", shop).prompt("Run it with DB_PASSWORD=made0up")
+    assert turns(bob) == [("USER", "Run it with DB_PASSWORD=[masked:secret]")]
+
+
 def test_odd_text_is_stored(machine, shop, ada):
     session = machine.using(ada).session("claude-code", shop, "é" * 300)
     session.prompt("部署 \ud83d a\0b")

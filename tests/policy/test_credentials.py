@@ -69,6 +69,56 @@ def test_one_that_only_its_place_gives_away_is_masked(kind, frame, credential):
 
 
 @pytest.mark.parametrize(
+    "frame",
+    [
+        "Run it with DB_PASSWORD={}",
+        "Run it with DB_PASSWORD={}.",
+        "(with PGPASSWORD={})",
+        "用 DB_PASSWORD={}运行",
+        "export API_KEY='{}' && make",
+        "psql --password={} -h db",
+        "login --token {} --verbose",
+        "db:\n  password: {}\n  port: 5432",
+        "The password: {}, as before",
+        "**Password:** `{}`",
+        "client_secret = {}",
+        'connect(user="app", password="{}")',
+        'const apiKey: string = "{}";',
+        'os.environ["SMTP_PASS"] = "{}"',
+        '"accessToken": "{}", "a": 1',
+        '\\"secret\\": \\"{}\\"',
+        "Server=db;Pwd={};User Id=app",
+        "https://ci.example/run?token={}&page=2",
+    ],
+)
+@pytest.mark.parametrize("value", ["Fake0x9", "f4ke-F@ke!", "0f" * 16, "Fäke0/+=="])
+def test_a_value_that_is_assigned_to_a_secrets_name_is_masked(frame, value):
+    masked = mask(frame.format(value))
+    assert masked == frame.format("[masked:secret]") == mask(masked)
+    assert masks_in(masked) == ["secret"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "value"),
+    [
+        ("DB_PASSWORD={} make", "fakefish"),
+        ("password: {}", "fakefish"),
+        ("host=db password={} port=1", "fakefish"),
+        ('passphrase = "{}"', "fake horse battery"),
+        ("PASSWORD={}", "$2b$Fa&ke,0;x"),
+        ("password={}", "0000"),
+    ],
+)
+def test_so_is_a_plain_word_or_a_phrase_where_it_cannot_be_code(frame, value):
+    assert mask(frame.format(value)) == frame.format("[masked:secret]")
+
+
+def test_a_key_of_json_is_a_name():
+    kept = {"token_type": "Fake0x9", "password": "${PASSWORD}", "tokens": 12345678}
+    assert mask_all([{"db_password": "Fake0x9", **kept}]) == [{"db_password": "[masked:secret]", **kept}]
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "The aws key fix is " + "3f786850e3" * 4,
@@ -77,6 +127,13 @@ def test_one_that_only_its_place_gives_away_is_masked(kind, frame, credential):
         "task-proj-rename-all-the-settings-pages and risk-ant-colonies-in-the-server-room",
         'password = os.environ["DB_PASSWORD"]; api_key = "YOUR_API_KEY"',
         "postgres://user:password@localhost, amqp://app:${PASS}@mq, https://example.org:8080/a@b",
+        "login(password=password, token=self.token2, secret=load_secret(1), api_key=args.key)",
+        "def login(password: str, token: Token2 | None = None, secret: Optional[bytes] = None):",
+        "DB_PASSWORD=$PASSWORD API_TOKEN=${TOKEN} SECRET=$(cat f) TOKEN=<token> PASSWORD=*** API_KEY=your-key-here",
+        "max_tokens=4096000 token_type=bearer1 PASSWORD_FILE=/run/pw1 PWD=/home/app pageToken=Fake0x9 token = 1000",
+        "if password == other1x: eos_token = '</s>'",
+        "Her secret: patience. Reset your password: open Settings. Pass --token to log in.",
+        '{"password": "Password is required", "token": "string"}',
         "Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE",
         "NotificationServiceFactory.create.withDefaultRetryPolicyAndLogging()",
         "It begins with -----BEGIN " + "PRIVATE KEY----- and ends with -----END " + "PRIVATE KEY-----.",

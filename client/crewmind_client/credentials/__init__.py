@@ -6,13 +6,15 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import re2
 
+from crewmind_client.credentials import assignments
 from crewmind_client.credentials.rules import RULES
 
 Value = TypeVar("Value")
 
 _SHORTEST = len("://:p@")
 _MASK = re.compile(r"\[masked:([a-z-]{1,30})]")
-_KINDS = {rule.kind for rule in RULES}
+_ASSIGNED = "secret"
+_KINDS = {_ASSIGNED, *(rule.kind for rule in RULES)}
 
 
 class _Found(NamedTuple):
@@ -30,6 +32,7 @@ def _compiled(pattern: str, captures: bool = True) -> Any:
 
 _EACH = [(rule, _compiled(rule.pattern)) for rule in RULES]
 _ANY = _compiled("|".join(f"(?:{rule.pattern})" for rule in RULES), captures=False)
+_NAME = _compiled(rf"{assignments.NAME}\b", captures=False)
 
 
 def mask(text: str) -> str:
@@ -49,8 +52,16 @@ def mask_all(value: Value) -> Value:
     items = {}
     for place, (key, item) in enumerate(value.items()):
         name = mask_all(key)
-        items[f"{name} {place}" if name != key and (name in items or name in value) else name] = mask_all(item)
+        items[f"{name} {place}" if name != key and (name in items or name in value) else name] = _mask_value(key, item)
     return cast("Value", items)
+
+
+def _mask_value(key: object, item: object) -> object:
+    masked = mask_all(item)
+    if isinstance(key, str) and isinstance(masked, str) and masked == item:
+        is_named = len(key) in _name_ends(key.encode("ascii", "replace"))
+        return f"[masked:{_ASSIGNED}]" if is_named and assignments.is_secret(key, masked) else masked
+    return masked
 
 
 def mask_pieces(text: str, pieces: Sequence[str]) -> list[str]:
@@ -81,12 +92,18 @@ def _find(text: str) -> list[_Found]:
         return []
     data = text.encode("ascii", "replace")  # A byte for each character, so that offsets carry over. No rule needs more.
     joined: list[_Found] = []
-    for found in sorted(_matches(data), key=lambda each: each.start) if _ANY.search(data) else ():
+    known = _matches(data) if _ANY.search(data) else ()
+    named = (_Found(*span, _ASSIGNED) for span in assignments.assigned(text, _name_ends(data)))
+    for found in sorted([*known, *named], key=lambda each: each.start):
         if joined and found.start < joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(found.end, joined[-1].end))
         else:
             joined.append(found)
     return joined
+
+
+def _name_ends(data: bytes) -> Iterator[int]:
+    return (match.end() for match in _NAME.finditer(data))
 
 
 def _matches(data: bytes) -> Iterator[_Found]:

@@ -1,6 +1,6 @@
 """The credential formats that are masked: those of detect-secrets, as Checkov maintains it, and some that it lacks.
 
-Its rules that go by entropy or by a variable's name are left out, since ids, hashes and code would match them.
+Its rules that go by entropy are left out, since ids and hashes would match them. `assignments` goes by names.
 """
 
 import re
