@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, cast
 from pydantic import BaseModel
 
 from crewmind_client.enums import TurnRole
+from crewmind_client.errors import InvalidInput
 from crewmind_client.inputs import NewTurn
 
 Message: TypeAlias = str | NewTurn | Mapping[str, Any] | BaseModel
@@ -23,6 +24,9 @@ _ROLES: dict[str, TurnRole] = {
     "system": "SYSTEM",
     "developer": "SYSTEM",
 }
+_SILENT = ("tool_calls", "function_call", "refusal", "audio")
+"""What a message may have in place of content."""
+_ABOUT = {"role", "type", "id", "name", "status", "tool_call_id", *NewTurn.__annotations__, *_SILENT}
 
 
 def role_of(message: Mapping[str, Any]) -> TurnRole | None:
@@ -42,9 +46,14 @@ def as_turn(message: Message) -> NewTurn | None:
     if isinstance(message, str):
         return {"content": message}
     fields: Mapping[str, Any] = message.model_dump() if isinstance(message, BaseModel) else message
+    if "role" not in fields and str(fields.get("type")) in _ROLES:  # As LangChain has it.
+        fields = {**fields, "role": fields["type"]}
     if "role" not in fields:  # The Responses API has items with only a type, such as tool calls and reasoning.
-        return None if "type" in fields else cast("NewTurn", fields)
+        is_said = "type" not in fields or any(isinstance(fields.get(name), str) for name in ("content", "text"))
+        return cast("NewTurn", fields) if is_said else None
     text = text_of(fields.get("content"))
+    if fields.get("content") is None and not any(map(fields.get, _SILENT)):
+        _refuse_unknown_keys(fields)
     if fields["role"] in PROMPT_ROLES or not text.strip():
         return None
     return {
@@ -54,3 +63,8 @@ def as_turn(message: Message) -> NewTurn | None:
         "occurred_at": fields.get("occurred_at"),
         "idempotency_key": fields.get("idempotency_key"),
     }
+
+
+def _refuse_unknown_keys(fields: Mapping[str, Any]) -> None:
+    if unknown := [repr(name) for name, value in fields.items() if value and name not in _ABOUT]:
+        raise InvalidInput(f"A message has the unknown key {', '.join(unknown)}, and no 'content' with its text.")

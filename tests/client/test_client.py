@@ -245,6 +245,25 @@ def test_observe_takes_messages_as_chat_apis_give_them(connect, ada):
     assert connect(ada).observe(silent) == []
 
 
+@pytest.mark.parametrize(
+    ("message", "key"),
+    [
+        ({"role": "user", "text": "I prefer tea"}, "text"),
+        ({"role": "user", "content": None, "parts": [{"text": "I prefer tea"}]}, "parts"),
+        ({"type": "text", "text": "I prefer tea"}, "text|type"),
+    ],
+)
+def test_a_message_whose_text_is_under_an_unknown_key_is_refused(connect, ada, message, key):
+    with pytest.raises(InvalidInput, match=key):
+        connect(ada).observe(["Hello there.", message])
+    assert ada.memories() == []
+
+
+def test_a_message_may_give_its_role_as_its_type(connect, ada):
+    [seen] = connect(ada).observe([{"type": "human", "content": "I prefer tea."}])
+    assert (seen.memory.role, seen.memory.content) == ("USER", "I prefer tea.")
+
+
 def test_a_named_message_keeps_its_role(connect, ada):
     client = connect(ada).for_subject("dana")
     messages = [
