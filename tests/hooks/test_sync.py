@@ -100,6 +100,17 @@ def test_trailing_spaces_are_no_change_and_a_nul_is_no_obstacle(shop, sync, ada)
     assert contents(ada.memories()) == ["a.md\n\nThe first line of it.\nThe second line of it.\ufffd"]
 
 
+def test_a_heading_with_no_text_and_prose_between_rules_are_stored(shop, sync, ada):
+    rules = "---\n\nDeploys need two approvals.\n\n---\n\nRollbacks need none."
+    put(shop, {"a.md": f"{rules}\n\n# Rules\n\n## Never deploy on Fridays\n\n## Tag first\n"})
+    assert [sync(shop), sync(shop)] == [{"added": 3}, {"unchanged": 3}]
+    assert contents(ada.memories()) == [
+        f"a.md\n\n{rules}",
+        "a.md > Rules > Never deploy on Fridays",
+        "a.md > Rules > Tag first",
+    ]
+
+
 def test_what_an_agent_retracted_stays_out_until_the_document_changes(shop, sync, ada):
     put(shop, {"ports.md": "The port is 80."})
     sync(shop)

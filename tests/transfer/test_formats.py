@@ -96,6 +96,7 @@ def test_a_note_is_whole_and_starts_with_its_headings():
         "Till: Never: floats",
         "Till: Never: local time\n- even in logs",
         "Till > Tests: Run\n\n```sh\n# all\nmake\n```",
+        "Till > Empty",
     ]
     assert column(read_rows((SAMPLES / "MEMORY.md").read_text())) == column(sample("MEMORY.md"))
     assert column(read_rows("# Mine\n\n| text | user_id |\n|---|---|\n| Tea | dana |\n", "a.md"), "subject") == ["dana"]
@@ -194,7 +195,7 @@ def test_half_of_a_character_is_replaced_and_its_neighbours_are_kept(capsys):
         ('{"type": "order", "total": 3}', "holds nothing in a known format"),
         ("[]", "holds nothing in a known format"),
         ("", "neither JSON, Markdown nor a table"),
-        ("# Only a title\n", "Nothing in file can be imported"),
+        ("# Notes\n", "Nothing in file can be imported"),
         ('{"type": "summary", "leafUuid": "a"}', "Nothing in file .* Read as: a Claude Code session. Left out: events"),
         ('[{"uuid": "a", "chat_messages": [{"text": "Hi"}]}]', "Line 1, item 1: chat_messages.0.sender"),
         ('[{"memory": "A"},\n{"memory": "B"', "Line 2 is not JSON"),

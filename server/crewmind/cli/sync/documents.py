@@ -8,14 +8,13 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from crewmind.kit.errors import InvalidInput, LimitExceeded
-from crewmind.transfer.files.markdown import Section, sections
+from crewmind.transfer.files.markdown import TITLE_CHARACTERS, Section, sections
 from crewmind.transfer.files.source import Import, Source
 from crewmind_client.hooks.repository import git, run_git, subject_of
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 TEXT = (".txt", ".text", ".rst", ".adoc")
 MOST_BYTES = 1_000_000
-TITLE_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,11 @@ class Folder:
         file = self.name + document
         for section in _sections(document, source.opening.replace("\0", "\ufffd")):
             title = " > ".join(section.headings)[-TITLE_CHARACTERS:]
-            label = " > ".join(filter(None, [str(self.place / document), title]))
-            text = "\n".join(map(str.rstrip, section.text.split("\n")))
-            yield Part(file, f"{file}#{title}" if title else file, f"{label}\n\n{section.text}", text)
+            label = " > ".join(
+                filter(None, [str(self.place / document), *([title] if section.text else section.headings)])
+            )
+            text = "\n".join(map(str.rstrip, section.text.split("\n"))) or section.headings[-1]
+            yield Part(file, f"{file}#{title}" if title else file, f"{label}\n\n{section.text}".rstrip(), text)
 
     def _unignored(self) -> set[str]:
         if self.repository:

@@ -4,12 +4,13 @@ import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from markdown_it.tree import SyntaxTreeNode
 
 from crewmind.kit.errors import LimitExceeded
 from crewmind.transfer.files.formats.tables import find_header
-from crewmind.transfer.files.markdown import Section, blocks, sections
+from crewmind.transfer.files.markdown import TITLE_CHARACTERS, Section, blocks, front_matter_lines, sections
 from crewmind.transfer.files.rows import Row, row
 from crewmind.transfer.files.source import NotUnderstood, Source
 
@@ -17,12 +18,12 @@ NAME = "Markdown notes"
 
 MAX_BYTES = 2**23
 _CONTEXT_CHARACTERS = 300
-"""Of headings, or of the line that leads to a list, which are repeated in each note."""
+"""Of the line that leads to a list, which is repeated in each note."""
 _JOINED_CHARACTERS = 4_000
-_HEADING_OR_ITEM = re.compile(r"^(#{1,6}|[-*+]) +\S", re.MULTILINE)
+_HEADING_OR_ITEM = re.compile(r"^(#{1,6}|[-*+])[ \u00a0]+\S", re.MULTILINE)
 _PROSE = re.compile(r"^[ \t]*[^\s|#]", re.MULTILINE)
 _MARK = re.compile(r"\s*([-*+]|\d+[.)])[ \t]*")
-_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _BARE_TITLE = re.compile(r"memory|memories|notes|\S+\.md", re.IGNORECASE)
 """It says what the file is, and nothing of what a note is about."""
 
@@ -46,27 +47,35 @@ def read(source: Source) -> Iterator[Row]:
     if source.size > MAX_BYTES:
         raise LimitExceeded(f"The Markdown file has {source.size:,} bytes, and the limit is {MAX_BYTES:,}.")
     found = list(notes_in(source.opening))
-    source.leave_out("Markdown files with no text under their headings", not found)
+    source.leave_out("Markdown files with no text", not found)
+    source.leave_out("front matter", bool(front_matter_lines(source.opening)))
     return (row(f"Line {line}", content=text) for line, text in found)
 
 
 def notes_in(document: str) -> Iterator[tuple[int, str]]:
     """Each note's line and text. Its headings come first in it, since a note often leaves its topic to them."""
-    for section in sections(document):
-        topic = " > ".join(each for each in section.headings if not _BARE_TITLE.fullmatch(each))
-        for line, text in _notes(section):
+    for section, following in pairwise([*sections(document), None]):
+        assert section
+        topic, found = " > ".join(each for each in section.headings if not _BARE_TITLE.fullmatch(each)), _notes(section)
+        if topic and not (found or section.leads_to(following) or _BARE_TITLE.fullmatch(section.headings[-1])):
+            yield section.line, topic
+        for line, text in found:
             joint = ":\n\n" if text.startswith(("|", ">", "```")) else ": "
-            yield section.line + line, f"{topic[-_CONTEXT_CHARACTERS:]}{joint}{text}" if topic else text
+            yield section.line + line, f"{topic[-TITLE_CHARACTERS:]}{joint}{text}" if topic else text
 
 
 def _notes(section: Section) -> list[tuple[int, str]]:
-    lines = ["", *section.text.split("\n")]  # Or a rule at its start would be taken for front matter.
+    lines = section.text.split("\n")
     notes: list[tuple[int, str]] = []
     for block in blocks("\n".join(lines)):
         is_list, is_code = block.type.endswith("_list"), block.type in ("fence", "code_block")
-        parts = [(each.map[0] - 1, _text(each, lines)) for each in (block.children if is_list else [block]) if each.map]
+        parts = [(each.map[0], _text(each, lines)) for each in (block.children if is_list else [block]) if each.map]
         parts = [(line, text) for line, text in parts if text]
-        is_led_to = bool(notes and parts) and (is_code or notes[-1][1].rstrip("*_").endswith(":"))
+        is_led_to = (
+            bool(notes and parts)
+            and block.type != "definition"
+            and (is_code or notes[-1][1].rstrip("*_").endswith(":"))
+        )
         if is_led_to and is_list and len(notes[-1][1]) <= _CONTEXT_CHARACTERS:
             _, lead = notes.pop()
             notes += [(line, f"{lead} {text}") for line, text in parts]
