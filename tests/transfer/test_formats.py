@@ -194,7 +194,7 @@ def test_half_of_a_character_is_replaced_and_its_neighbours_are_kept(capsys):
     [
         ('{"type": "order", "total": 3}', "holds nothing in a known format"),
         ("[]", "holds nothing in a known format"),
-        ("", "neither JSON, Markdown nor a table"),
+        ("Some words", "neither JSON, Markdown nor a table"),
         ("# Notes\n", "Nothing in file can be imported"),
         ('{"type": "summary", "leafUuid": "a"}', "Nothing in file .* Read as: a Claude Code session. Left out: events"),
         ('[{"uuid": "a", "chat_messages": [{"text": "Hi"}]}]', "Line 1, item 1: chat_messages.0.sender"),
@@ -204,3 +204,19 @@ def test_half_of_a_character_is_replaced_and_its_neighbours_are_kept(capsys):
 def test_a_file_that_gives_nothing_or_is_damaged_is_refused(data, message):
     with pytest.raises(InvalidInput, match=message):
         read_rows(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("", "The file is empty"),
+        ("\ufeff \r\n", "The file is empty"),
+        ('// Each memory, text only\n[{"memory": "A"}]', "Line 1 is not JSON: it has a comment"),
+        ('[ /* Mine */\n{"memory": "A"}]', "Line 1 is not JSON: it has a comment"),
+        ('[{"memory": "A"},\n// Mine\n{"memory": "B"}]', "Line 2 is not JSON: it has a comment"),
+        ("Error: rate limit", "Line 1 is not JSON"),
+    ],
+)
+def test_what_is_wrong_with_a_json_file_is_named(data, message):
+    with pytest.raises(InvalidInput, match=message):
+        read_rows(data, "saved.json")

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -37,6 +37,8 @@ _JSON_FORMATS = (chatgpt, claude_ai, claude_code, codex, letta, slack, mcp_memor
 """The first that recognises a record reads the file, so the most general is last."""
 _RECORDS_TRIED = 1_000
 _JSON = re.compile(r'\s*(\{|\[\s*[\]\[{]|"\{\s*(\\n\s*)*\\")')
+_COMMENTED_JSON = re.compile(r"\s*(\[\s*)?/[/*]")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af")
 _OPENING_BYTES = 2**16
 _EXPORT = re.compile(r'\s*\{[^\n{\[]*"type"\s*:\s*"(crewmind|agent|space|session|retraction|stub|memory|promotion)"')
 
@@ -78,13 +80,25 @@ def _reader(source: Source) -> Reader:
     read: Reader
     if notes.are_in(source):
         name, read = notes.NAME, notes.read
-    elif _JSON.match(source.unfenced or source.opening):
+    elif not source.opening.strip():
+        raise NotUnderstood("The file is empty.")
+    elif _is_json(source):
         name, read = _json_reader(source)
     else:
         tables.find_header(source)
         name, read = tables.NAME, tables.read
     source.shared.report.formats[name] += 1
     return read
+
+
+def _is_json(source: Source) -> bool:
+    """Or is meant to be, so that it is the JSON parser that says what is wrong with it."""
+    text = source.unfenced or source.opening
+    if _JSON.match(text) or _COMMENTED_JSON.match(text):
+        return True
+    with suppress(NotUnderstood):
+        return not tables.find_header(source)
+    return source.path.suffix.lower() in _JSON_SUFFIXES
 
 
 def _json_reader(source: Source) -> tuple[str, Reader]:

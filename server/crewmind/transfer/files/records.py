@@ -91,7 +91,9 @@ class _Events:
         except (ijson.JSONError, ValueError, ArithmeticError) as error:
             if isinstance(error, UnicodeError):
                 raise
-            raise InvalidInput(f"Line {self.line} is not JSON: {str(error).splitlines()[0].rstrip('.')}.") from error
+            cause = str(error).splitlines()[0].rstrip(".")
+            cause = "it has a comment, and JSON allows none" if "probable comment" in cause else cause
+            raise InvalidInput(f"Line {self.line} is not JSON: {cause}.") from error
         yield from events
 
     def _mended(self, escape: re.Match[str]) -> str:
