@@ -1,5 +1,6 @@
 """The `crewmind` command. The server's distribution and the client's both install this one, so they cannot clash."""
 
+import io
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -9,6 +10,8 @@ RUN_BY_HOSTS = (["hook"], ["relay"])
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # What its encoding lacks is spelled out, as on standard error.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:2] not in RUN_BY_HOSTS and find_spec("crewmind"):
         import_module("crewmind.cli").main()
     else:

@@ -2,13 +2,15 @@
 
 import json
 import socket
+import subprocess
 import zipfile
 
 import pytest
 
 from crewmind_client import Client
 from tests.api import contents, refused
-from tests.servers import crewmind
+from tests.forking import COMMAND
+from tests.servers import crewmind, environment
 from tests.transfer.reading import SAMPLES
 
 
@@ -124,6 +126,19 @@ def test_a_zip_is_imported_once_and_the_import_says_what_it_read_and_left_out(ru
     assert "9 were there already" in run(ada, "import", file)
     (file := tmp_path / "prompt.json").write_text('[{"role": "system", "content": "Be brief."}]')
     assert "Nothing in prompt.json can be imported" in run(ada, "import", file, status=2)
+
+
+@pytest.mark.parametrize("variables", [{"PYTHONIOENCODING": "cp1252"}, {"LC_ALL": "C", "PYTHONUTF8": "0"}])
+def test_a_terminal_of_any_encoding_is_given_the_rows_and_the_hits(ada, server, tmp_path, variables):
+    def printed(*arguments):
+        given = environment(url=server.url, key=ada.key, home=tmp_path) | variables
+        return subprocess.check_output([COMMAND, *arguments], env=given)
+
+    texts = ["Café 部署 🚀", "A control code: \x9b."]
+    (file := tmp_path / "notes.csv").write_bytes("\n".join(["text", *texts]).encode())
+    assert contents(map(json.loads, printed("import", file, "--dry-run").splitlines())) == texts
+    ada.write(f"Lantern {texts[0]}")
+    assert b"Lantern Caf" in printed("recall", "Lantern")
 
 
 def test_turns_that_a_policy_holds_are_reported(run, admin, ada, tmp_path):

@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 from pydantic.alias_generators import to_snake
 
 from crewmind.cli.output import note, progress, say
+from crewmind.cli.shapes import print_json_line
 from crewmind.kit.errors import InvalidInput
 from crewmind.transfer.files.reading import export_lines, read_rows
 from crewmind.transfer.files.rows import Row
@@ -57,7 +58,7 @@ class Rows:
 
     def show(self) -> None:
         for _, each in self.rows:
-            say(json.dumps(each.memory | ({"session": each.session} if each.session else {}), ensure_ascii=False))
+            print_json_line(each.memory | ({"session": each.session} if each.session else {}))
 
     def store(self, client: Client) -> Counter[str]:
         counts, done = Counter(added=0, present=0, erased=0), 0

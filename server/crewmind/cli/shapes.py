@@ -1,10 +1,12 @@
 """What --json prints. Scripts read it, so it keeps to these fields however the SDK's models grow."""
 
 import json
+import sys
 from datetime import datetime
 
 from pydantic.alias_generators import to_camel
 
+from crewmind.cli.output import inert
 from crewmind_client import models
 
 FIELDS: dict[type, str] = {
@@ -39,6 +41,12 @@ def fields_of(model: object, names: str) -> dict[str, object]:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, default=_plain))
+
+
+def print_json_line(value: object) -> None:
+    """Legible where it can be. JSON's own escapes stand in where the output is not UTF-8, or for control codes."""
+    legible = json.dumps(value, ensure_ascii=False)
+    print(legible if sys.stdout.encoding == "utf-8" and inert(legible) == legible else json.dumps(value), flush=True)
 
 
 def _plain(value: object) -> object:
