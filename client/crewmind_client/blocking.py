@@ -225,6 +225,7 @@ class Client:
     changes = _iterating(AsyncClient.changes)
 
     export = _iterating(AsyncClient.export)
+    presence = _blocking(AsyncClient.presence)
     import_records = _blocking(AsyncClient.import_records)
 
     graphql = _blocking(AsyncClient.graphql)

@@ -33,3 +33,4 @@ WorkerName = Literal[
 
 Action = str
 """Such as MEMORY_WRITTEN. It is left open, so that a newer server's events can still be read."""
+Presence = Literal["NEW", "PRESENT", "ERASED"]

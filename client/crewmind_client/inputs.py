@@ -72,6 +72,7 @@ class TurnFields(TypedDict, total=False):
     sources: Sequence[str] | None
     attachment: NewAttachment | None
     idempotency_key: str | None
+    identity: str | None
 
 
 class MemoryFields(TurnFields, total=False):
@@ -89,6 +90,13 @@ class NewTurn(TypedDict, total=False):
     speaker: str | None
     role: TurnRole | None
     occurred_at: datetime | None
+    idempotency_key: str | None
+    identity: str | None
+
+
+class Sought(TypedDict, total=False):
+    identity: Required[str]
+    subject: str | None
     idempotency_key: str | None
 
 

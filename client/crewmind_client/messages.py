@@ -62,6 +62,7 @@ def as_turn(message: Message) -> NewTurn | None:
         "role": role_of(fields),
         "occurred_at": fields.get("occurred_at"),
         "idempotency_key": fields.get("idempotency_key"),
+        "identity": fields.get("identity"),
     }
 
 

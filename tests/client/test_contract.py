@@ -37,6 +37,7 @@ INPUTS = {
     "PolicyInput": inputs.PolicyChange,
     "RetentionInput": inputs.RetentionRule,
     "SectionLimits": inputs.SectionLimits,
+    "SoughtInput": inputs.Sought,
     "SpaceSettingsInput": inputs.SettingsChange,
     "TurnInput": inputs.NewTurn,
 }

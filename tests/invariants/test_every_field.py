@@ -24,6 +24,7 @@ NAMING = {
     **dict.fromkeys(("agent", "authors"), ("agent",)),
     **dict.fromkeys(("subject", "externalId", "source", "sources", "tags", "categories", "idempotencyKey"), ("word",)),
     "containing": ("word",),
+    "identity": ("word",),
     "name": ("agent", "space", "word"),
 }
 NAMING_NOTHING = {
@@ -116,6 +117,7 @@ def test_no_argument_reaches_what_the_caller_cannot_read_or_scans_a_label(
     admin.set_policy("hidden", requireReview=True)
     session, [memory] = ada.converse([f"The {SECRET} is out of tune."], externalId="Zanzibar", subject="Zanzibar")
     marked = {"tags": ["Zanzibar"], "sources": ["Zanzibar"], "category": "Zanzibar", "idempotencyKey": "Zanzibar"}
+    marked["identity"] = "Zanzibar"
     theirs = {
         "memory": memory,
         "session": session,

@@ -5,7 +5,8 @@ from collections.abc import AsyncGenerator, Sequence
 
 from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE
-from crewmind_client.inputs import listed
+from crewmind_client.enums import Presence
+from crewmind_client.inputs import Sought, listed
 from crewmind_client.models import ImportResult, Model, PageInfo
 from crewmind_client.operation import Operation
 
@@ -21,6 +22,7 @@ EXPORT = Operation[_Lines](
 IMPORT = Operation[ImportResult](
     "mutation", "importRecords", ImportResult, "lines: [String!]!, firstLine: Int, upcoming: [String!]"
 )
+PRESENCE = Operation[list[Presence]]("query", "presence", list[Presence], "of: [SoughtInput!]!, space: String")
 
 
 class Transfer(Api):
@@ -58,3 +60,7 @@ class Transfer(Api):
         """
         lines, upcoming = listed(lines, "lines"), listed(upcoming, "upcoming")
         return await self._connection.call(IMPORT, lines=lines, first_line=first_line, upcoming=upcoming)
+
+    async def presence(self, of: Sequence[Sought], *, space: str = "private") -> list[Presence]:
+        """For each of up to 500 identities, whether it would be new to the space, is there already, or was erased."""
+        return await self._connection.call(PRESENCE, of=listed(of, "of"), space=space)

@@ -1,11 +1,13 @@
 """What a hook does at each moment of a host's session."""
 
 import shlex
+from collections import Counter
 from datetime import UTC, datetime
 
+from crewmind_client import identities
 from crewmind_client.errors import CrewmindError, TimedOut
 from crewmind_client.hooks import repository, spool
-from crewmind_client.hooks.files import digest, drop_old_files
+from crewmind_client.hooks.files import drop_old_files
 from crewmind_client.hooks.hosts import Event, Moment
 from crewmind_client.hooks.server import Server
 from crewmind_client.hooks.sessions import notes_on
@@ -72,8 +74,8 @@ class Hook:
         drop_old_files()
         self._notes.has_profile = False
         if self._event.source in ("resume", "fork"):  # Its turns may have been stored under another session's id.
-            earlier = map(self._digest, turns_in(self._event.transcript))
-            self._notes.turns += [each for each in earlier if each not in self._notes.turns]
+            earlier = Counter(map(self._digest, turns_in(self._event.transcript)))
+            self._notes.turns += (earlier - Counter(self._notes.turns)).elements()
         if not self._destination.subject and (former := repository.take_former_name(self._event.folder, self._subject)):
             self.notice = (
                 f"This repository's memory is now kept as {self._subject}, which its clones share. To go on with "
@@ -120,13 +122,12 @@ class Hook:
             "role": turn.role,
             "speaker": "user" if turn.role == "USER" else self._destination.host,
             "occurredAt": datetime.now(UTC).astimezone().isoformat(),
-            "idempotencyKey": digest(self._subject, len(notes.turns), notes.turns[-1]),
+            "identity": identities.turn(notes.turns[-1], notes.turns.count(notes.turns[-1])),
         }
         return Entry(self._subject, notes.session, observed)
 
     def _digest(self, turn: Turn) -> str:
-        """A transcript and a hook may space the same text differently."""
-        return digest(self._event.session, turn.role, "".join(turn.text.split()))
+        return identities.words(self._event.session, turn.role, turn.text)
 
 
 def _role(event: Event) -> Role:

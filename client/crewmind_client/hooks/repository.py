@@ -48,16 +48,16 @@ def git(folder: Path, *arguments: str) -> str:
 def subject_of(folder: Path) -> str:
     """A clone of a folder on this machine is followed to that folder, and has its name."""
     if (directory := _git_directory(folder)) is None:
-        return _fitted(f"folder:{folder.resolve()}")
+        return fitted(f"folder:{folder.resolve()}")
     followed: list[Path] = []
     while directory not in followed and len(followed) < MOST_HOPS:
         followed.append(directory)
         if chosen := git(directory, "config", "--local", SETTING).strip():
-            return _fitted(chosen)
+            return fitted(chosen)
         if not (remote := _remote(directory)):
             return _own_name(directory)
         if address := network_address(remote):
-            return _fitted(f"repo:{address}")
+            return fitted(f"repo:{address}")
         path = unquote(urlsplit(remote).path) if remote.startswith("file://") else remote
         source = (_top(directory) / Path(path).expanduser()).resolve()
         try:
@@ -65,7 +65,7 @@ def subject_of(folder: Path) -> str:
         except Forbidden:
             directory = None
         if directory is None or directory == followed[-1]:
-            return _fitted(f"repo:{source}")
+            return fitted(f"repo:{source}")
     return _own_name(min(followed[followed.index(directory) :]) if directory in followed else directory)
 
 
@@ -117,13 +117,13 @@ def _own_name(directory: Path) -> str:
         if kept := file.read_text(encoding="utf-8"):
             return kept
     # The inode tells apart two machines' /workspace, and hooks that run at once still make the same name.
-    name = _fitted(f"repo:{_top(directory).name}-{digest(str(directory), directory.stat().st_ino)[:8]}")
+    name = fitted(f"repo:{_top(directory).name}-{digest(str(directory), directory.stat().st_ino)[:8]}")
     with suppress(OSError):
         file.write_text(name, encoding="utf-8")
     return name
 
 
-def _fitted(name: str) -> str:
+def fitted(name: str) -> str:
     """As the server takes a subject, and still distinct."""
     if len(name) <= LONGEST_NAME and name.isprintable() and name == name.strip():
         return name

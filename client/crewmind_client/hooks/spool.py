@@ -1,6 +1,6 @@
 """Delivers what a hook observed, in order and once: now if the server takes it, and otherwise from disk, later.
 
-Each turn has an idempotency key, so it may be sent by several hooks at once, or again after an answer was lost.
+Each turn has an identity, so it may be sent by several hooks at once, or again after an answer was lost.
 """
 
 import json

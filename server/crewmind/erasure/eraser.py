@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from crewmind.auth.keyring import Keyring
+from crewmind.erasure.keeping_out import keep_out
 from crewmind.erasure.ledger import subject_digest
 from crewmind.erasure.reach import Order, Reach, reach_of
 from crewmind.erasure.removal import remove
@@ -31,6 +32,7 @@ class Eraser(TaskWorker):
     async def erase_now(self, commit: Commit, id: str, actor: str, order: Order, reach: Reach) -> list[str]:
         """Returns the sessions that need a new summary."""
         await lineage.flag(commit.tx, list(reach.kept), needsReview=True)
+        await keep_out(commit.tx, self.keyring, reach.gone)
         changed_sessions = await remove(commit, Action.MEMORY_ERASED, actor, reach.gone)
         await self._close(commit, id, order, reach.gone)
         return changed_sessions
@@ -40,6 +42,7 @@ class Eraser(TaskWorker):
 
         async def hide(commit: Commit, ids: list[str]) -> None:
             await sessions.mark_changed(commit.tx, ids)
+            await keep_out(commit.tx, self.keyring, ids)
             await erasure.hide(commit.tx, ids, task.id)
 
         hidden = set(await self.chosen(self.database, order, with_hidden=True))

@@ -37,6 +37,7 @@ class MemoryInput(Input):
     sources: Sources = []
     attachment: AttachmentInput | None = None
     idempotency_key: Name | None = None
+    identity: Name | None = None
 
     @model_validator(mode="after")
     def _attachments_are_perceptual(self) -> Self:

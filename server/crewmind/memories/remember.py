@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import Forbidden, InvalidInput, Item, NotFound, located
+from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, Item, NotFound, located
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.memories.attachments import Attachments, claim_objects, describe
@@ -106,7 +107,7 @@ class MemoryWriter:
     async def _store(self, commit: Commit, batches: Sequence[tuple[Caller, list[_Item]]]) -> list[list[Memory]]:
         """Stores the batches of all the callers that share a commit, with the same few statements."""
         plan = _Plan(commit, self.keyring)
-        await plan.load([item for _, items in batches for item in items])
+        await plan.load([(caller, item) for caller, items in batches for item in items])
         ids = [[plan.add(caller, index, item) for index, item in enumerate(items)] for caller, items in batches]
         stored = await plan.write(self.gate)
         return [[stored[id] for id in batch] for batch in ids]
@@ -126,24 +127,27 @@ class _Plan:
         self._spaces: dict[str, Space] = {}
         self._indexes: dict[str, int] = {}
 
-    async def load(self, items: Sequence[_Item]) -> None:
-        tx = self._commit.tx
-        self._requests = await requests.find(tx, [item.ticket.key for item in items if item.ticket.key])
+    async def load(self, given: Sequence[tuple[Caller, _Item]]) -> None:
+        tx, items = self._commit.tx, [item for _, item in given]
         self._sessions = await sessions.by_ids(tx, list({id for item in items if (id := item.input.session_id)}))
+        keys = [ticket.key for each in given for ticket in self._tickets(*each) if ticket.key]
+        self._requests = await requests.find(tx, keys)
         wanted = {id for item in items for id in item.input.derived_from}
         self._memories = await memories.fetch_unchecked(
             tx, [*wanted, *(each.result for each in self._requests.values())]
         )
 
     def add(self, caller: Caller, index: int, item: _Item) -> str:
+        tickets = self._tickets(caller, item)
         with located(Item("memories", index)):
-            if earlier := item.ticket.replay(self._requests.get(item.ticket.key or "")):
-                return self._readable(caller, earlier, "What this idempotency key made").id
+            for ticket in tickets:
+                if earlier := ticket.replay(self._requests.get(ticket.key or "")):
+                    return self._readable(caller, earlier, ticket.made).id
             entry = self._entry(caller, item)
         self._entries.append(entry)
         self._indexes[entry.memory.id] = index
         self._memories[entry.memory.id] = entry.memory
-        for request in item.ticket.request(entry.memory.id):
+        for request in (each for ticket in tickets for each in ticket.request(entry.memory.id)):
             self._requests[request.key] = request
             self._new_requests.append(request)
         return entry.memory.id
@@ -158,6 +162,13 @@ class _Plan:
         await sessions.save(self._commit.tx, [self._sessions[id] for id in self._changed_sessions])
         await requests.add(self._commit.tx, self._new_requests)
         return self._memories | {memory.id: memory for memory in stored}
+
+    def _tickets(self, caller: Caller, item: _Item) -> list[Ticket]:
+        if identity := item.input.identity:
+            with suppress(CrewmindError):  # A place that is wrong is refused with the entry.
+                space, subject, _ = self._place(caller, item.input, [])
+                return [item.ticket, Ticket.of_identity(self._keyring, space.id, subject, identity)]
+        return [item.ticket]
 
     def _readable(self, caller: Caller, id: str, what: str) -> Memory:
         memory = self._memories.get(id)

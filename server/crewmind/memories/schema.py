@@ -321,6 +321,10 @@ class MemoryInput:
     idempotency_key: str | None = optional(
         "A repeat with the same key and input from the same agent returns the first result; other input is CONFLICT."
     )
+    identity: str | None = optional(
+        "Names one thing said, whoever brings it. If the space and subject have had this identity, nothing is stored: "
+        "the first memory is returned, or NOT_FOUND if it has been erased."
+    )
 
 
 @strawberry.input(

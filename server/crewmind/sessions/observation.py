@@ -27,6 +27,7 @@ class Turn(Input):
     role: TurnRole | None = None
     occurred_at: LocalTime | None = None
     idempotency_key: Name | None = None
+    identity: Name | None = None
 
 
 class Conversation(Input):

@@ -101,6 +101,7 @@ class TurnInput:
     role: TurnRole | None = optional("Whose words they are. By default, what `speaker` implies.")
     occurred_at: datetime | None = optional("When. Now by default.")
     idempotency_key: str | None = optional("As in `MemoryInput`.")
+    identity: str | None = optional("As in `MemoryInput`.")
 
 
 @strawberry.type(description="What the storage policy made of a turn.")

@@ -25,12 +25,21 @@ class Ticket:
         checked(Name, key, "idempotencyKey")
         return cls(keyring.digest("request", caller.id, caller.confined_to, key), keyring.digest("input", key, *input))
 
+    @classmethod
+    def of_identity(cls, keyring: Keyring, space: str, subject: str, identity: str) -> "Ticket":
+        """It holds for every agent that writes there, whatever else their input says."""
+        return cls(keyring.digest("identity", space, subject, identity), requests.IDENTITY)
+
+    @property
+    def made(self) -> str:
+        return f"What this {'identity' if self.fingerprint == requests.IDENTITY else 'idempotency key'} made"
+
     def replay(self, earlier: Request | None) -> str | None:
         """The id of what the first call made, if there was one."""
         if earlier is None:
             return None
         if earlier.fingerprint is None:
-            raise NotFound("What this idempotency key made")
+            raise NotFound(self.made)
         if earlier.fingerprint != self.fingerprint:
             raise Conflict("This idempotencyKey was already used with other input.")
         return earlier.result

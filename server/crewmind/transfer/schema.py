@@ -6,12 +6,22 @@ import strawberry
 
 from crewmind.auth.view import Info
 from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import After, PageInfo, UpcomingTexts, arg, doc, given, resolves
+from crewmind.kit.schema import After, PageInfo, UpcomingTexts, arg, doc, given, optional, resolves
 from crewmind.memories.schema import deliver
 from crewmind.store.receipts import Via
 from crewmind.transfer import exporting, importing
 from crewmind.transfer.exporting import Exporter
 from crewmind.transfer.importing import Importer, Result
+from crewmind.transfer.presence import Presence, Presences, Search
+
+strawberry.enum(Presence, description="Whether something is new, is there already, or has been erased or has expired.")
+
+
+@strawberry.input(description="Something that is about to be written.")
+class SoughtInput:
+    identity: str = doc("As in `MemoryInput`.")
+    subject: str | None = optional("Whom it is about.")
+    idempotency_key: str | None = optional("A key that this agent may have written it with, in place of the identity.")
 
 
 @strawberry.type(description="One page of an export.")
@@ -47,6 +57,19 @@ class TransferQueries:
         exported = await view.services[Exporter].export(view.caller, request)
         deliver(view, exported.memories, Via.EXPORT)
         return ExportPage(lines=list(exported.page.items), page_info=PageInfo.of(exported.page))
+
+    @resolves(
+        "What became of each, in order. What was erased in any space that the caller reads is ERASED, and for the "
+        "private space, what any of those holds is PRESENT."
+    )
+    async def presence(
+        self,
+        info: Info,
+        of: Annotated[list[SoughtInput], arg("Up to 500.")],
+        space: Annotated[str, arg("Where they would go.")] = "private",
+    ) -> list[Presence]:
+        view = info.context.view
+        return await view.services[Presences].find(view.caller, parsed(Search, given(of=of, space=space)))
 
 
 @strawberry.type
