@@ -21,7 +21,7 @@ class Bookmark(Record):
 
 
 class Coverage(Record):
-    """A retraction as it stands, without its reason or subject."""
+    """A retraction as it stands, without a caller's reason or its subject."""
 
     retraction: Retraction
     retracted: set[str]
@@ -48,10 +48,12 @@ async def move_bookmark(runner: Runner, bookmark: Bookmark) -> None:
     )
 
 
-async def coverage(runner: Runner, id: str) -> Coverage | None:
+async def coverage(runner: Runner, id: str, own_reason: str) -> Coverage | None:
+    """It keeps the one reason that is Crewmind's own words."""
+    reason = "CASE WHEN r.reason = $own THEN r.reason END"
     rows = await runner.run(
         f"""MATCH (r:Retraction {{id: $id}})
-            RETURN {project(Retraction, "r", reason="null", subject="''")} AS retraction,
+            RETURN {project(Retraction, "r", reason=reason, subject="''")} AS retraction,
                    [(r)-[:RETRACTED]->(m) | m.id] AS retracted, [(r)-[:QUARANTINED]->(m) | m.id] AS quarantined,
                    COLLECT {{
                        MATCH (r)-[:RETRACTED|QUARANTINED]->(covered)
@@ -62,6 +64,7 @@ async def coverage(runner: Runner, id: str) -> Coverage | None:
                        MATCH (r)-[:ONCE_QUARANTINED]->(m) RETURN m.id AS id
                    }} AS reached""",
         id=id,
+        own=own_reason,
     )
     for row in rows:
         return Coverage.model_validate(row | {"spared": set(row["reached"]) - {*row["retracted"], *row["quarantined"]}})

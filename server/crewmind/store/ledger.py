@@ -16,7 +16,8 @@ from crewmind.kit.errors import CannotStart, Unavailable
 from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
-from crewmind_graph import agents, erasure_records, events, tasks, withdrawals
+from crewmind_client.identities import SECTION_REMOVED
+from crewmind_graph import agents, erasure_records, events, requests, tasks, withdrawals
 from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord
 from crewmind_graph.errors import DatabaseUnavailable
@@ -61,6 +62,8 @@ class Page(BaseModel):
     revocations: list[Revocation] = []
     retractions: list[Coverage] = []
     erased: list[str] = []
+    spent: dict[str, str] = {}
+    """The keyed digests of the erased memories' identities, each with its memory."""
     erasures: list[ErasureRecord] = []
 
     @property
@@ -129,8 +132,11 @@ class Ledger:
         changed = {*_targets(found, _RETRACTIONS), *widened, *bookmark.unmarked}
         unmarked = {task.retraction for task in running if not task.marked} & changed
         # From the graph, since a memory that is tainted already gets no second event.
-        coverages = [await withdrawals.coverage(self.database, id) for id in sorted(changed - unmarked)]
+        coverages = [
+            await withdrawals.coverage(self.database, id, SECTION_REMOVED) for id in sorted(changed - unmarked)
+        ]
         moved = moved.model_copy(update={"unmarked": sorted(unmarked)})
+        erased = [each.memory for each in found if each.action == Action.MEMORY_ERASED and each.memory]
         page = Page(
             crew=moved.crew,
             era=moved.era,
@@ -139,7 +145,8 @@ class Ledger:
             access=[_access_change(each) for each in found if each.action in _ACCESS and each.actor],
             revocations=[await self._revocation(agent) for agent in _targets(found, [Action.KEY_REVOKED])],
             retractions=list(filter(None, coverages)),
-            erased=[each.memory for each in found if each.action == Action.MEMORY_ERASED and each.memory],
+            erased=erased,
+            spent=await requests.made(self.database, erased) if erased else {},
         )
         if not page.is_empty:
             await self._write(page)

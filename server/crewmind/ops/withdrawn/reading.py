@@ -26,6 +26,7 @@ class Withdrawn:
     revocations: dict[str, Revocation] = field(default_factory=dict)
     retractions: dict[str, Coverage] = field(default_factory=dict)
     erased: set[str] = field(default_factory=set)
+    spent: dict[str, str] = field(default_factory=dict)
     subject_erasures: dict[str, ErasureRecord] = field(default_factory=dict)
 
     @classmethod
@@ -41,6 +42,7 @@ class Withdrawn:
             for coverage in page.retractions:
                 all._add_coverage(coverage)
             all.erased.update(page.erased, *(record.memories for record in page.erasures))
+            all.spent |= page.spent
             all.subject_erasures |= {record.id: record for record in page.erasures if record.subject}
         return all
 

@@ -18,7 +18,7 @@ from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Ledger
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import agents, claims, erasure, erasure_records, lineage, retractions, withdrawals
+from crewmind_graph import agents, claims, erasure, erasure_records, lineage, requests, retractions, withdrawals
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord
@@ -75,6 +75,8 @@ class _Replay:
             if not (coverage.retraction.undone_at or (id in known and known[id].undone_at)):
                 await self._retract(coverage, is_new=id not in known)
         await self._erase(listed)
+        for keys in _batches(listed.spent):  # What was both written and erased after the backup stays out too.
+            await requests.spend(self.database, {key: listed.spent[key] for key in keys})
 
     async def _retract(self, listed: Coverage, is_new: bool) -> None:
         retraction, quarantined = listed.retraction, listed.quarantined
