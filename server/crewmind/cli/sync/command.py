@@ -18,7 +18,7 @@ from crewmind_client import Unavailable
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 5
-COUNTED = ("added", "revised", "removed", "restored", "withdrawn", "unchanged")
+COUNTED = ("added", "revised", "removed", "restored", "withdrawn", "erased", "unchanged")
 
 commands = typer.Typer()
 

@@ -2,18 +2,8 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
 
-
-class Stamp(NamedTuple):
-    """What a memory's metadata keeps of the section that it was made from. The server is all of sync's state."""
-
-    file: str
-    place: str
-    """A digest of its file and headings."""
-    text: str
-    """A digest of its text."""
-
+from crewmind_client.identities import Stamp
 
 _LIKENESSES: Sequence[Callable[[Stamp], Hashable]] = (
     lambda stamp: (stamp.place, stamp.text),

@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from crewmind.cli.sync.documents import Folder, Part
-from crewmind.cli.sync.pairing import Stamp, pair
+from crewmind.cli.sync.pairing import pair
+from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError
 from crewmind_client import Client, Conflict, Forbidden, InvalidInput, NotFound, runs
 from crewmind_client.connection import new_key
 from crewmind_client.credentials import mask
 from crewmind_client.hooks.files import digest
-from crewmind_client.inputs import NewMemory
+from crewmind_client.identities import SECTION_REMOVED, Stamp
+from crewmind_client.inputs import NewMemory, Sought
 
 TAG = "synced"
-REMOVED = "Its section was removed from the document."
 BATCH, BATCH_CHARACTERS = 100, 500_000
 
 _STORED = """query($filter: MemoryFilter, $after: String, $withdrawn: Boolean!) {
@@ -36,6 +37,8 @@ class Stored(NamedTuple):
     is_active: bool
     removal: str | None
     """The retraction with which sync took it out, if nothing else holds it out."""
+    echoed: list[str]
+    """Sync's removals of other sections, if it is quarantined only for saying what those did."""
 
 
 @dataclass
@@ -57,13 +60,16 @@ class Sync:
     def run(self) -> Outcome:
         """Removals come last, so that a pass that is cut short has taken nothing out that only moved."""
         parts, unread = self._read()
-        stamps = self._stamps(parts)
+        self._release_echoes()
         active = [each for each in self._stored(["ACTIVE"]) if each.stamp.file not in unread]
         withdrawn = list(self._stored(["RETRACTED", "QUARANTINED"]))
         stored = active + withdrawn
-        pairs = pair(stamps, [each.stamp for each in active], [each.stamp for each in withdrawn])
+        wanted = self._unerased(list(zip(parts, self._stamps(parts), strict=True)), stored)
+        pairs = pair(
+            [stamp for _, stamp in wanted], [each.stamp for each in active], [each.stamp for each in withdrawn]
+        )
         new = []
-        for index, (part, stamp) in enumerate(zip(parts, stamps, strict=True)):
+        for index, (part, stamp) in enumerate(wanted):
             old = stored[pairs[index]] if index in pairs else None
             if old and (old.is_active or old.removal):
                 self._update(old, part, stamp)
@@ -75,9 +81,41 @@ class Sync:
         kept = set(pairs.values())
         for gone in (each for index, each in enumerate(active) if index not in kept):
             with self._for_one(gone.stamp.file):
-                self.client.retract(gone.id, REMOVED)
+                self.client.retract(gone.id, SECTION_REMOVED)
                 self.outcome.sections["removed"] += 1
+        if self.outcome.sections["removed"]:
+            self._release_echoes()
         return self.outcome
+
+    def _unerased(self, read: list[tuple[Part, Stamp]], stored: list[Stored]) -> list[tuple[Part, Stamp]]:
+        """An erased text is followed to another place only if it has left its own. Otherwise that one is a twin."""
+        held = {each.stamp for each in stored}
+        unheld = {stamp for _, stamp in read} - held
+        erased = self._erased([name for stamp in unheld for name in (stamp.here, stamp.anywhere)])
+        in_place = {stamp for stamp in unheld if stamp.here in erased}
+        unmoved, standing = {stamp.text for stamp in in_place}, {stamp.text for stamp in held}
+        out = in_place | {
+            stamp for stamp in unheld if stamp.anywhere in erased and stamp.text not in unmoved | standing
+        }
+        self.outcome.sections["erased"] = sum(stamp in out for _, stamp in read)
+        return [(part, stamp) for part, stamp in read if stamp not in out]
+
+    def _erased(self, names: list[str]) -> set[str]:
+        erased = set[str]()
+        for start in range(0, len(names), limits.BATCH):
+            some = names[start : start + limits.BATCH]
+            found = self.client.presence(
+                [Sought(identity=each, subject=self.subject) for each in some], space=self.space
+            )
+            erased.update(name for name, presence in zip(some, found, strict=True) if presence == "ERASED")
+        return erased
+
+    def _release_echoes(self) -> None:
+        """A removal says that one section is gone, and not that another which says the same is wrong."""
+        for section in list(self._stored(["QUARANTINED"])):
+            with self._for_one(section.stamp.file):
+                for removal in section.echoed:
+                    self.client.release(removal, [section.id])
 
     def _read(self) -> tuple[list[Part], set[str]]:
         """A file that cannot be read keeps the sections that it has."""
@@ -126,7 +164,7 @@ class Sync:
                     part.content,
                     reason="Its document changed.",
                     sources=[part.source],
-                    metadata={"sync": stamp._asdict()},
+                    metadata=stamp.metadata,
                 )
             self.outcome.sections["restored" if old.removal else "unchanged" if old.stamp == stamp else "revised"] += 1
 
@@ -137,7 +175,7 @@ class Sync:
             "subject": self.subject,
             "sources": [part.source],
             "tags": [TAG],
-            "metadata": {"sync": stamp._asdict()},
+            "metadata": stamp.metadata,
             "used_none": True,
         }
 
@@ -168,10 +206,9 @@ def _key(file: str) -> str:
 def _as_stored(node: dict[str, Any]) -> Stored | None:
     if any(each["version"] > node["version"] for each in node.get("versions", ())):
         return None
-    match node["metadata"]:
-        case {"sync": {"file": str(file), "place": str(place), "text": str(text)}}:
-            standing = [each for each in node.get("retractions", ()) if not each["undoneAt"]]
-            is_ours = node["status"] == "RETRACTED" and [each["reason"] for each in standing] == [REMOVED]
-            removal = standing[0]["id"] if is_ours else None
-            return Stored(node["id"], Stamp(file, place, text), node["status"] == "ACTIVE", removal)
-    return None
+    if (stamp := Stamp.within(node["metadata"])) is None:
+        return None
+    standing, status = [each for each in node.get("retractions", ()) if not each["undoneAt"]], node["status"]
+    ours = [each["id"] for each in standing] if all(each["reason"] == SECTION_REMOVED for each in standing) else []
+    removal = ours[0] if status == "RETRACTED" and len(ours) == 1 else None
+    return Stored(node["id"], stamp, status == "ACTIVE", removal, ours if status == "QUARANTINED" else [])
