@@ -103,8 +103,23 @@ MESSAGES = [
     "data", [json.dumps(MESSAGES, indent=2), json.dumps({"messages": MESSAGES}), "\n".join(map(json.dumps, MESSAGES))]
 )
 def test_a_transcript_is_one_session_of_what_was_said(data):
-    assert read(data) == [{"content": "I like tea.", "speaker": "Dana"}, {"content": "Noted.", "speaker": "assistant"}]
+    assert read(data) == [
+        {"content": "I like tea.", "speaker": "Dana", "role": "USER"},
+        {"content": "Noted.", "speaker": "assistant"},
+    ]
     assert len({row.session for row in read_rows(data.encode())} - {None}) == 1
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        '{"role": "assistant", "name": "chef", "content": "A"}',
+        '{"role": "assistant", "actor_id": "chef", "memory": "A"}',
+        "text,speaker,Role\nA,chef,assistant",
+    ],
+)
+def test_a_named_speaker_keeps_its_role(data):
+    assert [(each["speaker"], each["role"]) for each in read(data)] == [("chef", "ASSISTANT")]
 
 
 def test_messages_that_name_their_users_are_kept_apart():

@@ -57,6 +57,9 @@ def import_(
         Path, typer.Argument(exists=True, help="A file, folder or zip. Its kind is told from its content.")
     ],
     subject: Annotated[str | None, typer.Option(help="Whom the rows that name nobody are about.")] = None,
+    general: Annotated[
+        bool, typer.Option("--general", help="Let the conversations that name nobody reach every subject.")
+    ] = False,
     space: Annotated[str | None, typer.Option(help="Where the rows go. The key's private space by default.")] = None,
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2025.")
@@ -70,7 +73,7 @@ def import_(
     """Read an export, a table, notes, or another product's chats or memories. Importing twice adds nothing."""
     from crewmind.cli import importing  # It checks a file by the server's own rules, which are slow to load.
 
-    with importing.read_file(file, subject, space, encoding, day_first) as source:
+    with importing.read_file(file, subject, space, encoding, day_first, general) as source:
         if dry_run:
             return source.show()
         counts = source.store(remote.client)

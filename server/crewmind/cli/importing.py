@@ -11,16 +11,18 @@ from typing import TypeVar, cast
 
 from pydantic.alias_generators import to_snake
 
+from crewmind.cli.known import Known
 from crewmind.cli.output import note, progress, say
 from crewmind.cli.shapes import print_json_line
 from crewmind.kit.errors import InvalidInput
+from crewmind.transfer.files.naming import Names, own_subject
 from crewmind.transfer.files.reading import export_lines, read_rows
 from crewmind.transfer.files.rows import Row
 from crewmind.transfer.files.source import Import
 from crewmind.transfer.files.spool import Spool
 from crewmind.transfer.lines import End, MemoryLine, read_line
-from crewmind_client import Client, CrewmindError, NotFound, Unavailable
-from crewmind_client.inputs import MemoryFilter, NewMemory
+from crewmind_client import Client, CrewmindError, Unavailable
+from crewmind_client.inputs import NewMemory
 
 Item = TypeVar("Item")
 
@@ -61,30 +63,33 @@ class Rows:
             print_json_line(each.memory | ({"session": each.session} if each.session else {}))
 
     def store(self, client: Client) -> Counter[str]:
-        counts, done = Counter(added=0, present=0, erased=0), 0
+        counts, known = Counter(added=0, present=0, erased=0), Known(client, self.rows.space)
         sessions: dict[tuple[str, str | None], str] = {}
-        everything = MemoryFilter(
-            spaces=[self.rows.space], statuses=["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"]
-        )
-        before = client.count(everything).total_count
+        done = 0
         with progress("Importing") as advance:
-            batches = _batches(self._keyed(), lambda each: len(json.dumps(each.memory)))
+            batches = _batches(self.rows, lambda each: len(json.dumps(each[1].memory)))
             for batch, following in _with_following(batches):
-                with _resumable(batch[0].place.replace("Line ", "line ") if done else None):
-                    placed = [self._placed(client, each, sessions) for each in batch]
-                    counts.update(_remember(client, placed, [each.memory["content"] for each in following]))
+                with _resumable(batch[0][1].place.replace("Line ", "line ") if done else None):
+                    if new := self._new(known, batch, counts):
+                        placed = [self._placed(client, each, sessions) for each in new]
+                        counts.update(_remember(client, placed, [each.memory["content"] for _, each in following]))
                 done += len(batch)
                 advance(done, self.rows.length)
-            stored, grown = done - counts["erased"], client.count(everything).total_count - before
-            counts["added"] = min(max(grown, 0), stored)  # Others may write and erase meanwhile.
-            counts["present"] = stored - counts["added"]
             for id in sessions.values():
                 client.end_session(id)
         return counts
 
-    def _keyed(self) -> Iterator[Row]:
-        for key, each in self.rows:
-            yield replace(each, memory=each.memory | {"space": self.rows.space, "idempotencyKey": key})
+    def _new(self, known: Known, batch: list[tuple[Names, Row]], counts: Counter[str]) -> list[Row]:
+        """The others are counted. They start no session, which would name an erased subject again."""
+        new = []
+        for (names, each), presence in zip(batch, known.of(batch), strict=True):
+            if presence == "NEW":
+                new.append(
+                    replace(each, memory=each.memory | {"space": self.rows.space, "identity": names.identities[0]})
+                )
+            else:
+                counts[presence.lower()] += 1
+        return new
 
     def _placed(self, client: Client, row: Row, sessions: dict[tuple[str, str | None], str]) -> Row:
         if row.session is None:
@@ -98,13 +103,18 @@ class Rows:
 
 @contextmanager
 def read_file(
-    path: Path, subject: str | None, space: str | None, encoding: str | None, day_first: bool | None
+    path: Path,
+    subject: str | None,
+    space: str | None,
+    encoding: str | None,
+    day_first: bool | None,
+    general: bool = False,
 ) -> Iterator[Export | Rows]:
     if not (path.is_file() or path.is_dir()):
         raise InvalidInput("The file is checked before it is imported, so it cannot be a pipe. Save it first.")
     if (lines := export_lines(path)) is None:
         with closing(Spool(space or "private")) as spool:
-            _fill(spool, path, subject, Import(encoding, day_first))
+            _fill(spool, path, subject, general, Import(encoding, day_first))
             yield Rows(spool)
     elif subject is not None or space is not None:
         raise InvalidInput("An export keeps its own spaces and subjects, so leave out --space and --subject.")
@@ -112,11 +122,16 @@ def read_file(
         yield _checked_export(path, lines)
 
 
-def _fill(spool: Spool, path: Path, subject: str | None, shared: Import) -> None:
+def _fill(spool: Spool, path: Path, subject: str | None, general: bool, shared: Import) -> None:
     about, report = {} if subject is None else {"subject": subject}, shared.report
     with progress("Reading megabytes", transient=True) as advance:
         for each in read_rows(path, shared, lambda done, total: advance(done // 10**6, total // 10**6)):
-            report.left_out["second copies"] += not spool.add(replace(each, memory=about | each.memory))
+            row = replace(each, memory=about | each.memory)
+            is_nobodys = not (general or "subject" in row.memory or "subject" in row.inferred)
+            if is_nobodys and row.session and (row.is_hosted or spool.space != "private"):
+                row = replace(row, inferred=row.inferred | {"subject": own_subject(row.session)})
+                report.has_nobodys = True
+            report.left_out["second copies"] += not spool.add(row)
     # A table with only a header, or a listing with no results, is understood and empty.
     if not spool.length and (report.left_out.total() or report.unread or not report.formats):
         raise InvalidInput(" ".join([f"Nothing in {path.resolve().name} can be imported.", *report.lines()]))
@@ -150,22 +165,14 @@ def summary(counts: Counter[str]) -> str:
     return " ".join([f"Added {counts['added']:,} memories.", *others])
 
 
-def _remember(client: Client, rows: list[Row], upcoming: list[str]) -> dict[str, int]:
-    """Counts those that had been imported before and erased since, and those that are held."""
-    erased = 0
-    while True:
-        try:
-            stored = client.remember_all(map(_new_memory, rows), upcoming=upcoming)
-        except CrewmindError as error:
-            if error.item is None:
-                raise
-            row = rows.pop(error.item)
-            if not (isinstance(error, NotFound) and "idempotency key" in error.detail):
-                raise type(error)(f"{row.place}: {error.detail}") from error
-            erased += 1
-        else:
-            held = sum(each.held for each in stored)
-            return {"erased": erased, "held": held} if held else {"erased": erased}
+def _remember(client: Client, rows: list[Row], upcoming: list[str]) -> Counter[str]:
+    try:
+        stored = client.remember_all(map(_new_memory, rows), upcoming=upcoming)
+    except CrewmindError as error:
+        if error.item is None:
+            raise
+        raise type(error)(f"{rows[error.item].place}: {error.detail}") from error
+    return +Counter(added=len(stored), held=sum(each.held for each in stored))
 
 
 def _new_memory(row: Row) -> NewMemory:

@@ -1,7 +1,7 @@
 """What every reader makes of a file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +14,7 @@ from crewmind.kit.inputs import Instant, Name, checked, parsed
 from crewmind.memories.inputs import MemoryInput
 from crewmind.transfer.files.source import Source
 from crewmind.transfer.files.times import read_time
+from crewmind_graph.speakers import role_of
 
 _SESSION = Name | None
 _INSTANT = TypeAdapter[datetime](Instant)
@@ -29,6 +30,10 @@ class Row:
     """The file's own id for its conversation."""
     origin: str | None = None
     """The format's own id for it, where an export can hold it twice."""
+    inferred: dict[str, str] = field(default_factory=dict)
+    """More of the memory's fields, for where it has none. They do not identify it."""
+    is_hosted: bool = False
+    """It is a turn of a coding agent's session, which hooks may have observed."""
 
     @property
     def said(self) -> dict[str, Any]:
@@ -54,6 +59,14 @@ def turn(source: Source, place: str, session: str | None, text: str, time: objec
         source.leave_out(f"turns of over {limits.CONTENT_CHARACTERS:,} characters")
     elif content:
         yield row(place, session, content=content, occurred_at=time_at(place, time), **fields)
+
+
+def with_role(said: Row, given: object) -> Row:
+    """A speaker's name may imply no role, or another."""
+    role = role_of(None, given) if isinstance(given, str) else None
+    return (
+        replace(said, inferred={"role": role}) if role and role != role_of(None, said.memory.get("speaker")) else said
+    )
 
 
 def time_at(place: str, value: object) -> datetime | None:

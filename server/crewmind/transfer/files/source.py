@@ -34,6 +34,10 @@ class Import:
     report: Report = field(default_factory=Report)
     names: dict[str, str] = field(default_factory=dict)
     """What an export's ids stand for, where one of its files says so for the others."""
+    subjects: dict[tuple[str, str], str] = field(default_factory=dict)
+    """Of coding agents' sessions, by their working folder and remote."""
+    projects: dict[PurePosixPath, str] = field(default_factory=dict)
+    """The same, by the folder that the sessions are saved in."""
 
 
 @dataclass

@@ -10,7 +10,7 @@ from typing import Any
 
 from crewmind.kit.errors import InvalidInput
 from crewmind.transfer.files.formats.shapes import INSTRUCTIONS, TOOLS, kind_of
-from crewmind.transfer.files.rows import Row, name_of, row, time_at
+from crewmind.transfer.files.rows import Row, name_of, row, time_at, with_role
 from crewmind.transfer.files.source import Source
 
 NAME = "chat transcripts"
@@ -88,7 +88,8 @@ class Chats:
                 subjects.setdefault(str(session), subject)
                 time = time_at(place, message.get("timestamp") or message.get("created_at") or about.get("created_at"))
                 speaker = message.get("name") or role
-                yield row(place, session, content=text, subject=subject, speaker=speaker, occurred_at=time)
+                said = row(place, session, content=text, subject=subject, speaker=speaker, occurred_at=time)
+                yield with_role(said, role)
 
     def _text(self, place: str, message: dict[str, Any]) -> str:
         if _CONTENT.isdisjoint(message):

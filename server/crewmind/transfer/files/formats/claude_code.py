@@ -8,6 +8,7 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
 from crewmind.transfer.files.formats.shapes import ABANDONED, ADDED, EVENTS, Keyword, Part, Shape, shaped, texts
+from crewmind.transfer.files.projects import hosted
 from crewmind.transfer.files.rows import Row, turn
 from crewmind.transfer.files.source import Source
 
@@ -45,6 +46,7 @@ class Entry(Shape):
     uuid: str = ""
     parent_uuid: str = ""
     session_id: str | None = None
+    cwd: str = ""
     timestamp: str = ""
     is_sidechain: bool = False
     is_meta: bool = False
@@ -69,8 +71,9 @@ def recognises(item: dict[str, Any]) -> bool:
 def read(source: Source) -> Iterator[Row]:
     # After a rewind, a later prompt has the same parent as the one that it replaces.
     latest = {each.parent_uuid: each.timestamp for _, each in _entries(source) if each.is_prompt}
-    abandoned = set()
+    abandoned, folder = set(), next((each.cwd for _, each in _entries(source) if each.cwd), "")
     for place, entry in _entries(source):
+        folder = entry.cwd or folder
         is_replaced = entry.is_prompt and entry.timestamp < latest.get(entry.parent_uuid, "")
         if entry.parent_uuid and (is_replaced or entry.parent_uuid in abandoned):
             abandoned.add(entry.uuid)
@@ -81,7 +84,8 @@ def read(source: Source) -> Iterator[Row]:
             speaker = "assistant" if entry.type == "assistant" else "user"
             text = "\n\n".join(filter(None, _said(source, entry)))
             origin = entry.timestamp or None  # A resumed or compacted session repeats entries, at times under new ids.
-            yield from turn(source, place, entry.session_id, text, entry.timestamp, speaker=speaker, origin=origin)
+            for each in turn(source, place, entry.session_id, text, entry.timestamp, speaker=speaker, origin=origin):
+                yield hosted(source, each, folder)
 
 
 def _entries(source: Source) -> Iterator[tuple[str, Entry]]:

@@ -17,6 +17,7 @@ from crewmind.transfer.files.formats.shapes import (
     shaped,
     texts,
 )
+from crewmind.transfer.files.projects import hosted
 from crewmind.transfer.files.rows import Row, turn
 from crewmind.transfer.files.source import Source
 
@@ -37,10 +38,16 @@ class Line(Shape):
     payload: dict[str, Any] = {}
 
 
+class Git(Shape):
+    repository_url: str = ""
+
+
 class Meta(Shape):
     id: str
     timestamp: str | None = None
     source: Any = None
+    cwd: str = ""
+    git: Git = Git()
 
 
 class Message(Shape):
@@ -60,6 +67,10 @@ class _Session:
     events: list[Row] = field(default_factory=list)
     """The same turns again, as they were shown. They count only where the items are missing."""
 
+    def turns(self, source: Source) -> Iterator[Row]:
+        meta = self.meta or Meta(id="")
+        return (hosted(source, each, meta.cwd, meta.git.repository_url) for each in self.items or self.events)
+
 
 def recognises(item: dict[str, Any]) -> bool:
     return _is_bare_meta(item) or (
@@ -76,9 +87,9 @@ def read(source: Source) -> Iterator[Row]:
         if line.type != "session_meta":
             _add(source, session, place, line)
         elif session.meta is None or session.items or session.events:  # A fork's own is followed by its parent's.
-            yield from session.items or session.events
+            yield from session.turns(source)
             session = _Session(shaped(Meta, place, line.payload))
-    yield from session.items or session.events
+    yield from session.turns(source)
 
 
 def _is_bare_meta(item: dict[str, Any]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crewmind.kit.errors import InvalidInput
-from crewmind.transfer.files.rows import Row, name_of, row, time_at
+from crewmind.transfer.files.rows import Row, name_of, row, time_at, with_role
 from crewmind.transfer.files.source import Source
 
 NAME = "mem0's memories"
@@ -58,7 +58,7 @@ def _memory(source: Source, place: str, given: object) -> Iterator[Row]:
     if not (isinstance(categories, list) and isinstance(metadata, dict)):
         raise InvalidInput(f"{place}: categories must be a list, and metadata an object.")
     kept = {name: item[name] for name in _KEPT if item.get(name)}
-    yield row(
+    said = row(
         place,
         origin=str(kept["id"]) if "id" in kept else None,
         content=item["memory"],
@@ -69,3 +69,4 @@ def _memory(source: Source, place: str, given: object) -> Iterator[Row]:
         occurred_at=time_at(place, item.get("created_at")),
         metadata=({"mem0": kept} if kept else {}) | metadata,
     )
+    yield with_role(said, item.get("role"))

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 
 from markdown_it.tree import SyntaxTreeNode
@@ -11,6 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 from crewmind.kit.errors import LimitExceeded
 from crewmind.transfer.files.formats.tables import find_header
 from crewmind.transfer.files.markdown import TITLE_CHARACTERS, Section, blocks, front_matter_lines, sections
+from crewmind.transfer.files.projects import project_of
 from crewmind.transfer.files.rows import Row, row
 from crewmind.transfer.files.source import NotUnderstood, Source
 
@@ -49,7 +51,8 @@ def read(source: Source) -> Iterator[Row]:
     found = list(notes_in(source.opening))
     source.leave_out("Markdown files with no text", not found)
     source.leave_out("front matter", bool(front_matter_lines(source.opening)))
-    return (row(f"Line {line}", content=text) for line, text in found)
+    inferred = {"subject": project} if (project := project_of(source)) else {}
+    return (replace(row(f"Line {line}", content=text), inferred=inferred) for line, text in found)
 
 
 def notes_in(document: str) -> Iterator[tuple[int, str]]:

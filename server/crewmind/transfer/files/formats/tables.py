@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput
-from crewmind.transfer.files.rows import Row, row
+from crewmind.transfer.files.rows import Row, row, with_role
 from crewmind.transfer.files.source import NotUnderstood, Source
 from crewmind.transfer.files.times import day_comes_first, read_time
+from crewmind_graph.speakers import TurnRole
 
 NAME = "a table"
 COLUMNS = {
@@ -93,7 +94,9 @@ def _row(place: str, cells: Mapping[str, str], metadata: Mapping[str, str], day_
     except ValueError as error:
         raise InvalidInput(f"{place}: {error}.") from error
     del fields["session"]
-    return row(place, cells["session"] or None, None, metadata=metadata, **fields)
+    role = next((cell for heading, cell in metadata.items() if _plain(heading) == "role"), "")
+    said = row(place, cells["session"] or None, None, metadata=metadata, **fields)
+    return with_role(said, role) if role.upper() in TurnRole.__members__ else said
 
 
 def _list(cell: str, separator: str) -> list[object]:
