@@ -4,9 +4,8 @@ import shlex
 from collections import Counter
 from datetime import UTC, datetime
 
-from crewmind_client import identities
 from crewmind_client.errors import CrewmindError, TimedOut
-from crewmind_client.hooks import repository, spool
+from crewmind_client.hooks import identities, repository, spool
 from crewmind_client.hooks.files import drop_old_files
 from crewmind_client.hooks.hosts import Event, Moment
 from crewmind_client.hooks.server import Server

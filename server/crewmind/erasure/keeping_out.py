@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from crewmind.auth.keyring import Keyring
 from crewmind.store.idempotency import Ticket
-from crewmind_client import identities
 from crewmind_client.credentials import mask
+from crewmind_client.hooks import identities
 from crewmind_graph import requests
 from crewmind_graph.database import Runner
 from crewmind_graph.requests import Unnamed

@@ -16,7 +16,7 @@ from crewmind.kit.errors import CannotStart, Unavailable
 from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
-from crewmind_client.identities import SECTION_REMOVED
+from crewmind_client.hooks.identities import SECTION_REMOVED
 from crewmind_graph import agents, erasure_records, events, requests, tasks, withdrawals
 from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 
-from crewmind_client.identities import Stamp
+from crewmind_client.hooks.identities import Stamp
 
 _LIKENESSES: Sequence[Callable[[Stamp], Hashable]] = (
     lambda stamp: (stamp.place, stamp.text),

@@ -14,7 +14,7 @@ from crewmind_client import Client, Conflict, Forbidden, InvalidInput, NotFound,
 from crewmind_client.connection import new_key
 from crewmind_client.credentials import mask
 from crewmind_client.hooks.files import digest
-from crewmind_client.identities import SECTION_REMOVED, Stamp
+from crewmind_client.hooks.identities import SECTION_REMOVED, Stamp
 from crewmind_client.inputs import NewMemory, Sought
 
 TAG = "synced"

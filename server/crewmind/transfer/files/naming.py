@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from crewmind.transfer.files.rows import Row
-from crewmind_client import identities
 from crewmind_client.credentials import mask
+from crewmind_client.hooks import identities
 from crewmind_client.hooks.repository import fitted
 from crewmind_client.models import Memory
 from crewmind_graph.speakers import role_of
