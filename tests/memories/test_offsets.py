@@ -34,13 +34,14 @@ def test_yesterday_is_the_writers(ada):
 
 def test_the_offset_goes_wherever_the_time_does(admin, ada, new_crew):
     ada.share(LEASE, occurredAt=EVENING)
+    ada.retract(ada.write("We rent."), correction="We own.", occurredAt=EVENING)
     ada.call("observe", "__typename", turns=[{"content": "I signed the lease for the flat.", "occurredAt": EVENING}])
-    assert ada.memories("occurredAt") == [{"occurredAt": EVENING}] * 3
+    assert ada.memories("occurredAt") == [{"occurredAt": EVENING}] * 4
     assert admin.verify()["problem"] is None
 
     other = new_crew()
     load(other, export(admin, wholeCrew=True))
-    assert key_for(other, "ada").memories("occurredAt") == [{"occurredAt": EVENING}] * 3
+    assert key_for(other, "ada").memories("occurredAt") == [{"occurredAt": EVENING}] * 4
     assert other.verify()["problem"] is None
 
 

@@ -8,7 +8,7 @@ from crewmind.auth.lookup import required
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, Instant, Metadata, Name, Names, Reason, Sources, parsed
+from crewmind.kit.inputs import Content, Input, LocalTime, Metadata, Name, Names, Reason, Sources, parsed
 from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
@@ -42,7 +42,7 @@ class Revision(Input):
     metadata: Metadata = None
     category: Name | None = None
     sources: Sources | None = None
-    occurred_at: Instant | None = None
+    occurred_at: LocalTime | None = None
     idempotency_key: Name | None = None
 
 
