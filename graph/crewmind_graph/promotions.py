@@ -77,7 +77,7 @@ async def save(tx: Runner, promotions: Sequence[Promotion]) -> None:
         """UNWIND $rows AS row MATCH (p:Promotion {id: row.id}) SET p += row, p.name = toLower(row.status)
            WITH p
            CALL (p) { MATCH (m:Memory {id: p.memory}) MERGE (p)-[:RESULTED_IN]->(m) REMOVE p.embedding }
-           CALL (p) { MATCH (a:Agent {id: p.decidedBy}) MERGE (p)-[:DECIDED_BY]->(a) }""",
+           CALL (p) { MATCH (a:Agent {id: p.decidedBy}) WHERE p.status <> 'PENDING' MERGE (p)-[:DECIDED_BY]->(a) }""",
         rows=[each.model_dump(by_alias=True) for each in promotions],
     )
 

@@ -149,6 +149,22 @@ def test_a_suspect_ranks_below_a_sound_memory_and_its_promotion_waits(admin, ada
     assert bob.call("promotion", "status", id=promotion["id"]) == {"status": "ACCEPTED"}
 
 
+@pytest.mark.parametrize(("role", "status"), [("CURATOR", "ACCEPTED"), ("MEMBER", "PENDING")])
+def test_a_suspects_approval_takes_effect_once_it_is_cleared(admin, ada, bob, curator, price, role, status):
+    bob.memory(price)
+    doors = bob.write("The doors arrive on Monday.")
+    admin.set_policy(requireReview=True)
+    id = bob.promote(doors)["id"]
+    ada.retract(price)
+    assert curator.call("approvePromotion", "status", id=id, note="Checked.") == {"status": "PENDING"}
+    assert bob.promote(doors)["status"] == "PENDING"
+    admin.call("updateAgent", "id", agent="curator", role=role)
+    bob.answer(doors, True)
+    approval = {"decidedBy": {"name": "curator"}, "note": "Checked."}
+    expected = {"status": status} | (approval if role == "CURATOR" else dict.fromkeys(approval))
+    assert bob.call("promotion", "status decidedBy { name } note", id=id) == expected
+
+
 def test_a_revision_of_a_suspect_is_suspect(ada, bob, price, chain):
     ada.retract(price)
     new = bob.in_run("tidy").revise(chain[0], "The budget for doors: 800 euros.")["id"]

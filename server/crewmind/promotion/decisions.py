@@ -14,6 +14,7 @@ from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind_graph import agents, lineage, memories, promotions, retractions, spaces
+from crewmind_graph.agents import Role
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Origin, Status
@@ -61,8 +62,13 @@ class Decider:
     async def decide(
         self, commit: Commit, space: Space, lead: Promotion, analysis: Analysis, reviewer: str | None = None
     ) -> Promotion:
-        """A reviewer's approval stands in for whatever the policy lacks, but never for clean lineage."""
+        """A reviewer's approval stands in for whatever the policy lacks, but never for clean lineage.
+
+        The approval of a suspect is kept, and takes effect once that is cleared.
+        """
         actor = reviewer or lead.proposer
+        reviewer = reviewer or await _standing_approval(commit.tx, space, lead)
+        lead = lead.model_copy(update={"decided_by": reviewer, "note": lead.note if reviewer else None})
         group, known, refusal = await _case_for(commit.tx, commit.now, space, lead)
         if refusal:
             return (await reject(commit, actor, [lead], refusal))[0]
@@ -149,7 +155,8 @@ class Decider:
 async def reject(
     commit: Commit, actor: str | None, proposals: Sequence[Promotion], reason: str, **decision: object
 ) -> list[Promotion]:
-    outcome = {"status": PromotionStatus.REJECTED, "reasons": [reason], "decided_at": commit.now, **decision}
+    outcome = {"status": PromotionStatus.REJECTED, "reasons": [reason], "decided_at": commit.now}
+    outcome |= {"decided_by": None, "note": None, **decision}
     rejected = [each.model_copy(update=outcome) for each in proposals]
     await _save(commit, actor, rejected)
     return rejected
@@ -157,6 +164,15 @@ async def reject(
 
 def backing_of(promotion: Promotion) -> Backing:
     return Backing(promotion.proposer, promotion.created_at, [promotion.original])
+
+
+async def _standing_approval(runner: Runner, space: Space, promotion: Promotion) -> str | None:
+    """The curator that approved it while it was suspect, if that still curates the space."""
+    if not (promotion.decided_by and promotion.status is PromotionStatus.PENDING):
+        return None
+    [curator] = await agents.by_ids(runner, space.crew, [promotion.decided_by])
+    is_able = curator.role in (Role.CURATOR, Role.ADMIN) and not curator.disabled
+    return curator.id if is_able and curator.id in await spaces.grants(runner, space.id) else None
 
 
 async def _refusal(runner: Runner, promotion: Promotion, known: dict[str, Memory]) -> str | None:

@@ -92,14 +92,15 @@ class Promotions:
 
         return await self.writer.run(caller, work)
 
-    async def reconsider(self, originals: Sequence[str]) -> None:
+    async def reconsider(self, originals: Sequence[str], within: str | None = None) -> None:
         """Decides the proposals that were waiting for these memories to be cleared."""
         for waiting in await promotions.concerning(self.database, originals):
             if waiting.status is PromotionStatus.PENDING and SUSPECT in waiting.reasons:
                 analysis = await self.analyser.analyse_one(waiting.content or "")
-                await self.writer.maintain(waiting.crew, partial(self._decide_again, waiting.id, analysis))
+                await self.writer.maintain(waiting.crew, partial(self._decide_again, waiting.id, analysis, within))
 
-    async def _decide_again(self, id: str, analysis: Analysis, commit: Commit) -> None:
+    async def _decide_again(self, id: str, analysis: Analysis, within: str | None, commit: Commit) -> None:
+        commit.within = within
         for promotion in (await promotions.by_ids(commit.tx, [id])).values():
             space = await spaces.by_id(commit.tx, promotion.space)
             if promotion.status is PromotionStatus.PENDING and await may_propose(commit.tx, space, [promotion]):
@@ -141,7 +142,8 @@ class Promotions:
             ),
         )
         promotion = await promotions.by_fingerprint(commit.tx, proposed.fingerprint)
-        if promotion and (promotion.memory or promotion.decided_by or original.status is Status.SUPERSEDED):
+        is_settled = promotion and promotion.status is not PromotionStatus.PENDING and promotion.decided_by
+        if promotion and (promotion.memory or is_settled or original.status is Status.SUPERSEDED):
             return promotion
         if original.status is Status.SUPERSEDED:
             raise Conflict("The memory has been revised. Promote its current version.")
