@@ -4,6 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from crewmind_graph.database import Runner
+from crewmind_graph.memories import Memory
+from crewmind_graph.queues import Queue
+
+UNJUDGED = Queue("unjudged", Memory, "unjudgedSince", "n.unjudgedSince IS NOT NULL")
+"""Memories that have been made suspect for their wording, perhaps only because the model had failed."""
+UNSEARCHED = Queue("unsearched", Memory, "unsearchedSince", "n.unsearchedSince IS NOT NULL")
+"""Claims whose restatements are still to be searched for."""
 
 
 async def among(runner: Runner, roots: Sequence[str], limit: int) -> list[str]:
@@ -12,7 +19,8 @@ async def among(runner: Runner, roots: Sequence[str], limit: int) -> list[str]:
         """UNWIND $ids AS id MATCH (m:Memory {id: id}) WITH m ORDER BY m.createdAt DESC LIMIT $limit
            WITH collect(m) AS roots UNWIND roots AS m
            WITH m WHERE NOT EXISTS { (m)<-[:SUPERSEDES]-(later) WHERE later IN roots }
-           MATCH (m)<-[:DERIVED_FROM*0..4 {promoted: true}]-(claim:Memory) RETURN DISTINCT claim.id AS id""",
+           MATCH (m)<-[:DERIVED_FROM*0..4 {promoted: true}]-(claim:Memory)
+           WITH DISTINCT claim RETURN claim.id AS id ORDER BY claim.createdAt DESC""",
         ids=roots,
         limit=limit,
     )
@@ -29,12 +37,28 @@ async def withdraw(tx: Runner, crew: str, ids: Sequence[str], at: datetime) -> N
     )
 
 
-async def latest(runner: Runner, crew: str, limit: int) -> list[str]:
-    """Some may have been released since."""
+async def withdrawn(runner: Runner, crew: str) -> list[str]:
+    """Latest first. Some may have been released since."""
     rows = await runner.run(
         """MATCH (m:Memory {crew: $crew}) USING INDEX SEEK m:Memory(crew, withdrawnAt) WHERE m.withdrawnAt IS NOT NULL
-           RETURN m.id AS id ORDER BY m.crew DESC, m.withdrawnAt DESC LIMIT $limit""",
+           WITH m ORDER BY m.crew DESC, m.withdrawnAt DESC RETURN collect(m.id) AS ids""",
         crew=crew,
-        limit=limit,
     )
-    return [row["id"] for row in rows]
+    return list(rows[0]["ids"])
+
+
+async def withdrawn_at(runner: Runner, ids: Sequence[str]) -> dict[str, datetime]:
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (m:Memory {id: id}) WHERE m.withdrawnAt IS NOT NULL
+           RETURN id, toString(m.withdrawnAt) AS at""",
+        ids=ids,
+    )
+    return {row["id"]: datetime.fromisoformat(row["at"]) for row in rows}
+
+
+async def search_later(tx: Runner, ids: Sequence[str]) -> None:
+    await tx.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) SET m.unsearchedSince = m.createdAt", ids=ids)
+
+
+async def dequeue(runner: Runner, queue: Queue[Memory], ids: Sequence[str]) -> None:
+    await runner.run(f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) REMOVE m.{queue.index}", ids=ids)

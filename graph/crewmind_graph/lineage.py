@@ -27,10 +27,15 @@ class Relative(Record):
     created_at: datetime
     parents: list[str]
     space: str | None
-    """None for a stub."""
+    subject: str | None
+    """Both are None for a stub."""
     contributors: list[tuple[str, str]]
     """The parents whose promotions made it, each with its proposer."""
     imported_id: str | None
+
+    def is_within(self, subject: str | None) -> bool:
+        """Whether a request that is confined to the subject, or to none, may reach it."""
+        return subject is None or self.subject in (None, subject)
 
 
 class Ancestor(Record):
@@ -211,7 +216,12 @@ async def supersede(tx: Runner, old: str, new: str, independent: bool) -> None:
     )
 
 
-async def flag(tx: Runner, ids: Sequence[str], **flags: object) -> None:
+async def flag(tx: Runner, ids: Sequence[str], within: str | None = None, **flags: object) -> None:
+    """With `within`, only those of that subject."""
     await tx.run(
-        f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) SET m += $flags WITH m {REFRESH}", ids=ids, flags=flags
+        f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WHERE $within IS NULL OR m.subject = $within
+            SET m += $flags WITH m {REFRESH}""",
+        ids=ids,
+        within=within,
+        flags=flags,
     )

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from crewmind_graph.database import Runner
-from crewmind_graph.records import NEVER, Record, project
+from crewmind_graph.records import NEVER, LaterFlag, Record, project
 from crewmind_graph.scope import Scope, visible
 from crewmind_graph.suspects import THEN_REFRESH
 from crewmind_graph.tasks import one_step
@@ -28,6 +28,8 @@ class Retraction(Record):
     correction: str | None = None
     against: str | None = None
     """The agent whose work it retracts."""
+    confined: LaterFlag = False
+    """Its request was confined to its subject, so it makes no suspect of a later write about another."""
 
 
 class Change(Record):
@@ -136,6 +138,17 @@ async def stands_against(runner: Runner, agent: str) -> bool:
         agent=agent,
     )
     return bool(rows)
+
+
+async def reaches_outside(runner: Runner, retraction: str, subject: str) -> bool:
+    """Whether it holds a memory that is not the subject's, or makes one suspect."""
+    rows = await runner.run(
+        """RETURN EXISTS { (:Retraction {id: $id})-[:RETRACTED|QUARANTINED]->(m:Memory) WHERE m.subject <> $subject }
+               OR EXISTS { (m)-[:EXPOSED_TO {retraction: $id}]->() WHERE m.subject <> $subject } AS found""",
+        id=retraction,
+        subject=subject,
+    )
+    return bool(rows[0]["found"])
 
 
 async def any_uncovered(runner: Runner, retraction: str, ids: Sequence[str]) -> bool:

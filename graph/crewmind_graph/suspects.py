@@ -43,6 +43,14 @@ class Link(Record):
     answered_at: datetime | None
 
 
+class Edge(NamedTuple):
+    memory: str
+    subject: str
+    cause: str
+    is_firm: bool
+    """The cause is tainted by the edge's retraction, or erased."""
+
+
 class Doubt(NamedTuple):
     is_tainted: bool
     retractions: list[str]
@@ -64,6 +72,8 @@ _ASKED = f"""{_ANSWERABLE} AND (
     OR m.stale AND NOT EXISTS {{
         (m)-[:DERIVED_FROM]->(p) WHERE p.stale AND p.status = 'ACTIVE' AND p.origin IN ['WRITTEN', 'PROMOTED']
     }})"""
+_NOBODY = "\0"
+"""No subject has this name."""
 _OF_RETRACTION = "MATCH (m)-[edge:EXPOSED_TO {retraction: $retraction}]->(cause)"
 
 
@@ -76,6 +86,7 @@ async def add(tx: Runner, exposures: Sequence[Exposure]) -> None:
                 WITH m, cause, row WHERE r.undoneAt IS NULL
                   AND NOT [cause.id, r.id] IN [(m)-[edge:EXPOSED_TO|RECHECKED]->(c) | [c.id, edge.retraction]]
                 CREATE (m)-[:EXPOSED_TO {{retraction: row[2], through: row[3], ask: row[4]}}]->(cause)
+                FOREACH (_ IN CASE row[3] WHEN 'WORDING' THEN [1] END | SET m.unjudgedSince = m.createdAt)
                 {THEN_REFRESH}""",
             rows=list(map(list, exposures)),
         )
@@ -122,6 +133,21 @@ async def doubts(runner: Runner, ids: Collection[str]) -> dict[str, Doubt]:
     return {row["id"]: Doubt(bool(row["taints"]), row["taints"] or row["suspicions"]) for row in rows}
 
 
+async def bounds(runner: Runner, retractions: Collection[str]) -> dict[str, str]:
+    """The subject of each that is confined to one. An erasure or a restore may have left it only on its memories."""
+    if not retractions:
+        return {}
+    rows = await runner.run(
+        """UNWIND $ids AS id MATCH (r:Retraction {id: id}) WHERE r.confined
+           RETURN id, CASE r.subject WHEN '' THEN head(COLLECT {
+               MATCH (r)-[:RETRACTED|QUARANTINED]->(m:Memory) WHERE m.subject <> ''
+               RETURN m.subject ORDER BY m.createdAt LIMIT 1
+           }) ELSE r.subject END AS subject""",
+        ids=list(retractions),
+    )
+    return {row["id"]: row["subject"] or _NOBODY for row in rows}
+
+
 async def exposures_of(runner: Runner, ids: Sequence[str]) -> list[Exposure]:
     rows = await runner.run(
         """UNWIND $ids AS id MATCH (:Memory {id: id})-[edge:EXPOSED_TO]->(cause)
@@ -146,15 +172,15 @@ async def links_of(runner: Runner, id: str, limit: int) -> list[Link]:
     return [Link.model_validate(row["link"]) for row in rows]
 
 
-async def edges_of(runner: Runner, retraction: str) -> list[tuple[str, str, bool]]:
-    """Each suspect and cause, oldest suspect first, and whether that cause is tainted by it or erased."""
+async def edges_of(runner: Runner, retraction: str) -> list[Edge]:
+    """Oldest suspect first."""
     rows = await runner.run(
         f"""{_OF_RETRACTION} WITH m, cause ORDER BY m.createdAt
-            RETURN m.id AS memory, cause.id AS cause,
+            RETURN m.id AS memory, m.subject AS subject, cause.id AS cause,
                    cause:Erased OR $retraction IN [(cause)<-[:RETRACTED|QUARANTINED]-(r) | r.id] AS firm""",
         retraction=retraction,
     )
-    return [(row["memory"], row["cause"], row["firm"]) for row in rows]
+    return [Edge(*row.values()) for row in rows]
 
 
 async def of_retraction(runner: Runner, retraction: str) -> list[str]:
@@ -208,12 +234,14 @@ async def reasons(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str,
     return parse_for_each(ids, rows)
 
 
-async def stale_only_through(runner: Runner, cleared: Sequence[str], limit: int) -> list[str]:
+async def stale_only_through(runner: Runner, cleared: Sequence[str], within: str | None, limit: int) -> list[str]:
     rows = await runner.run(
         """UNWIND $ids AS id MATCH (:Memory {id: id})<-[:DERIVED_FROM]-(m:Memory) WITH DISTINCT m
            WHERE m.stale AND NOT EXISTS { (m)-[:DERIVED_FROM]->(p) WHERE p.stale OR p.supersededAt IS NOT NULL }
+             AND ($within IS NULL OR m.subject = $within)
            RETURN m.id AS id LIMIT $limit""",
         ids=cleared,
+        within=within,
         limit=limit,
     )
     return [row["id"] for row in rows]

@@ -33,6 +33,8 @@ class Task(Record):
     created_at: datetime
     retraction: str = ""
     """The one that it spreads or lifts."""
+    within: str | None = None
+    """The subject that its request was confined to."""
     marked: bool = True
     """Whether it has marked all that it covers, so that readers see its effect."""
     total: int = 0

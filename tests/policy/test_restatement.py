@@ -1,10 +1,9 @@
-"""The rules around the NLI model. They must hold whether it agrees with everything or is missing."""
+"""The rules around the NLI model. They must hold whether it agrees with everything or reads nothing."""
 
 import asyncio
 
 import pytest
 
-from crewmind.kit.errors import Unavailable
 from crewmind.nlp.models.cross_encoders import Inference
 from crewmind.nlp.text.quantities import quantities
 from crewmind.policy.restatement import Verdict, verdicts
@@ -24,9 +23,9 @@ class Credulous:
         return [(Inference(1, 0), Inference(1, 0))] * len(pairs)
 
 
-class Missing:
+class Silent:
     async def both_ways(self, pairs):
-        raise Unavailable("The model cannot be run.")
+        return [(Inference(0, 0), Inference(0, 0))] * len(pairs)
 
 
 def verdict(model, text, claim=CLAIM):
@@ -69,7 +68,7 @@ def test_other_quantities_differ(one, other):
     ],
 )
 def test_a_correction_or_a_question_is_unrelated_whatever_the_model_says(text):
-    assert verdict(Credulous(), text) is verdict(Missing(), text) is Verdict.UNRELATED
+    assert verdict(Credulous(), text) is verdict(Silent(), text) is Verdict.UNRELATED
 
 
 @pytest.mark.parametrize(
@@ -96,11 +95,11 @@ def test_a_cue_in_the_claim_itself_is_no_correction():
 
 def test_without_the_model_a_copy_restates_and_a_rewording_is_unsure():
     texts = ["bo: the warehouse shuts on 9 May", "The warehouse closes on May 9th.", "The warehouse has a new roof."]
-    assert [verdict(Missing(), text) for text in texts] == [Verdict.RESTATES, Verdict.UNSURE, Verdict.UNRELATED]
+    assert [verdict(Silent(), text) for text in texts] == [Verdict.RESTATES, Verdict.UNSURE, Verdict.UNRELATED]
 
 
 def test_part_of_a_claim_is_unsure():
-    assert verdict(Missing(), CLAIM, f"{CLAIM} Stock moves to Leeds.") is Verdict.UNSURE
+    assert verdict(Silent(), CLAIM, f"{CLAIM} Stock moves to Leeds.") is Verdict.UNSURE
 
 
 def test_a_long_claim_that_differs_past_what_the_model_is_asked_is_unsure():

@@ -7,6 +7,7 @@ from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.patterns import Patterns
 from crewmind.lifecycle.tiers import Archiver, Rehydrator
 from crewmind.memories.rereading import Rereader
+from crewmind.retraction.backlog import Backlog
 from crewmind.retraction.release import Releaser, Undoer
 from crewmind.retraction.spreading import Spreader
 from crewmind.runtime.chores import Team
@@ -17,7 +18,7 @@ from crewmind.store.status import StaleMarker
 
 
 def schedule(services: Services) -> Schedule:
-    finishers = (Eraser, Spreader, Releaser, Undoer, StaleMarker, TurnAger, Rereader)
+    finishers = (Eraser, Spreader, Releaser, Undoer, Backlog, StaleMarker, TurnAger, Rereader)
     return {
         Job.FINISH_TASKS: Scheduled(Team(*(services[each] for each in finishers)), 2),
         Job.SWEEP: Scheduled(services[Expiry], 5),

@@ -20,6 +20,8 @@ class Order(BaseModel):
     with_derived: bool
     curated: list[str]
     """The spaces in which another agent's replacement counts as a version."""
+    within: str | None = None
+    """The subject that the request was confined to."""
 
 
 class Reach(NamedTuple):
@@ -36,7 +38,7 @@ async def reach_of(runner: Runner, weigher: Weigher, order: Order, chosen: Colle
         more = {copy.id for copy in copies if not await weigher.survives(runner, order.crew, copy, gone)}
         if not more:
             below = await lineage.descendants(runner, await lineage.descendant_ids(runner, gone) - gone)
-            kept = {id for id, relative in below.items() if relative.space and id not in gone}
+            kept = {id for id, relative in below.items() if relative.space and relative.is_within(order.within)} - gone
             if not (order.with_derived and kept):
                 return Reach(gone, kept)
             more = kept

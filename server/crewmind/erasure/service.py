@@ -106,6 +106,7 @@ class Erasures:
         ticket = Ticket.of(self.keyring, caller, None if dry_run else idempotency_key, "erase", asked)
         if earlier := await ticket.earlier_answer(self.database):
             return await self._completed(caller, _RECEIPT.validate_json(earlier))
+        order = order.model_copy(update={"within": caller.confined_to})
         await _authorise(self.database, caller, order, self.clock())
         chosen = await self.eraser.chosen(self.database, order)
         if not chosen and order.subject and caller.confined_to is None:

@@ -1,8 +1,9 @@
 """Finds memories that say a withdrawn claim again, by someone who knew it and with nothing new to cite."""
 
-from collections import OrderedDict
-from collections.abc import Sequence
-from contextlib import suppress
+import logging
+import time
+from collections import Counter, OrderedDict
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -10,17 +11,26 @@ from crewmind.kit.errors import Unavailable
 from crewmind.kit.services import service
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.text.terms import terms
+from crewmind.policy.claims import normalised
+from crewmind.policy.own_words import speaks_for_themselves
 from crewmind.policy.restatement import Verdict, verdicts
 from crewmind.policy.sources import canonical
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Unprepared
-from crewmind_graph import memories, receipts
+from crewmind_graph import claims, memories, receipts
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Memory
-from crewmind_graph.records import token
+from crewmind_graph.records import NEVER, token
+
+log = logging.getLogger(__name__)
 
 REMEMBERED_VERDICTS = 50_000
 PARENTS_COMPARED = 5
+CLAIMS_COMPARED = 10
+"""For each memory, of those that it could be an echo of."""
+REST_SECONDS = 30
+
+_Compare = Callable[[Sequence[tuple[Memory, Memory]]], Awaitable[list[Verdict]]]
 
 
 class Pair(NamedTuple):
@@ -36,21 +46,17 @@ class Echoes:
     texts: Texts
 
     async def judge(self, runner: Runner, pairs: Sequence[Pair], importer: str | None = None) -> list[Verdict]:
-        """Raises `Unprepared` until the model has been asked, so it may be called under the lock."""
-        given = await receipts.first_given(runner, list({pair.claim.id for pair in pairs})) if pairs else []
-        first_given = {(id, agent): at for id, agent, at in given}
+        """Raises `Unprepared` until the model has been asked, so it may be called under the lock.
 
-        def knew(pair: Pair) -> bool:
-            at = first_given.get((pair.claim.id, pair.memory.author))
-            if pair.claim.author in (pair.memory.author, importer) or (pair.claim.id, importer) in first_given:
-                return True
-            return at is not None and (at <= pair.memory.created_at or importer is not None)
-
-        asked = [n for n, pair in enumerate(pairs) if knew(pair) and _adds_nothing(pair)]
-        found = dict(zip(asked, await self._verdicts([pairs[n][:2] for n in asked]), strict=True))
-        for n in asked:
-            if found[n] is not Verdict.UNRELATED and await self._has_sound_source(runner, pairs[n]):
-                found[n] = Verdict.UNRELATED
+        Give each memory's likeliest claims first. What cannot be judged now is unsure, and so is judged again later.
+        """
+        suspected, compared = await self._suspected(runner, pairs, importer), Counter[str]()
+        asked = []
+        for n in suspected:
+            compared[pairs[n].memory.id] += 1
+            if compared[pairs[n].memory.id] <= CLAIMS_COMPARED:
+                asked.append(n)
+        found = dict(zip(asked, await self._judged(runner, [pairs[n] for n in asked], self._for_now), strict=True))
         return [found.get(n, Verdict.UNRELATED) for n in range(len(pairs))]
 
     async def judge_now(self, runner: Runner, pairs: Sequence[Pair]) -> list[Verdict]:
@@ -61,41 +67,96 @@ class Echoes:
             except Unprepared as unprepared:
                 await unprepared.prepare()
 
-    async def _has_sound_source(self, runner: Runner, pair: Pair) -> bool:
+    async def judge_for_good(self, runner: Runner, pairs: Sequence[Pair]) -> list[Verdict]:
+        """For pairs that have been found unsure. Raises `Unavailable` for as long as they cannot be judged."""
+        return await self._judged(runner, pairs, self._for_good)
+
+    async def _suspected(self, runner: Runner, pairs: Sequence[Pair], importer: str | None) -> list[int]:
+        """The places of the pairs whose memory is an echo if it says the same."""
+        given = await receipts.first_given(runner, list({pair.claim.id for pair in pairs})) if pairs else []
+        first_given = {(id, agent): at for id, agent, at in given}
+        own_words = {n: pair.claim.id for n, pair in enumerate(pairs) if speaks_for_themselves(pair.claim, pair.memory)}
+        withdrawn_at = await claims.withdrawn_at(runner, list(set(own_words.values()))) if own_words else {}
+        said_anew = {n for n, id in own_words.items() if pairs[n].memory.occurred_at > withdrawn_at.get(id, NEVER)}
+
+        def knew(pair: Pair) -> bool:
+            at = first_given.get((pair.claim.id, pair.memory.author))
+            if pair.claim.author in (pair.memory.author, importer) or (pair.claim.id, importer) in first_given:
+                return True
+            return at is not None and (at <= pair.memory.created_at or importer is not None)
+
+        return [n for n, pair in enumerate(pairs) if n not in said_anew and knew(pair) and _adds_nothing(pair)]
+
+    async def _judged(self, runner: Runner, pairs: Sequence[Pair], compare: _Compare) -> list[Verdict]:
+        found = await compare([pair[:2] for pair in pairs])
+        for n, pair in enumerate(pairs):
+            if found[n] is not Verdict.UNRELATED and await self._has_sound_source(runner, pair, compare):
+                found[n] = Verdict.UNRELATED
+        return found
+
+    async def _has_sound_source(self, runner: Runner, pair: Pair, compare: _Compare) -> bool:
         """It takes the claim from a memory that stands, such as another agent's own finding."""
         parents = await memories.fetch_unchecked(runner, pair.parents)
-        wanted = set(terms(await self._text(pair.claim)))
+        wanted = set(terms(await self.texts.if_available(pair.claim) or ""))
         sound = [each for each in parents.values() if not each.is_tainted and each.id != pair.claim.id]
         sound.sort(key=lambda each: -len(wanted.intersection(terms(each.content or ""))))
-        return Verdict.RESTATES in await self._verdicts([(pair.claim, each) for each in sound[:PARENTS_COMPARED]])
+        return Verdict.RESTATES in await compare([(pair.claim, each) for each in sound[:PARENTS_COMPARED]])
 
-    async def _verdicts(self, pairs: Sequence[tuple[Memory, Memory]]) -> list[Verdict]:
-        texts = [(await self._text(claim), await self._text(memory)) for claim, memory in pairs]
-        if unknown := list({pair for pair in texts if token(*pair) not in self._known}):
-            raise Unprepared(partial(self._ask, unknown))
-        return [self._known[token(*pair)] for pair in texts]
+    async def _for_now(self, pairs: Sequence[tuple[Memory, Memory]]) -> list[Verdict]:
+        texts = await _texts(pairs, self.texts.if_available)
+        unknown = {pair for pair in texts if token(*pair) not in self._known}
+        if unasked := [pair for pair in unknown if self._resting.get(token(*pair), 0) < time.monotonic()]:
+            raise Unprepared(partial(self._try_asking, unasked))
+        return [self._known.get(token(*pair)) or _without_model(*pair) for pair in texts]
 
-    async def _ask(self, pairs: Sequence[tuple[str, str]]) -> None:
+    async def _for_good(self, pairs: Sequence[tuple[Memory, Memory]]) -> list[Verdict]:
+        texts = await _texts(pairs, self.texts.unless_lost)
+        found = {pair: self._known[token(*pair)] for pair in texts if token(*pair) in self._known}
+        found |= await self._ask(list(set(texts) - found.keys()))
+        return [found[pair] for pair in texts]
+
+    async def _try_asking(self, pairs: Sequence[tuple[str, str]]) -> None:
+        try:
+            await self._ask(pairs)
+        except Unavailable as error:
+            log.warning("Restatements are judged later: %s", error)
+            now = time.monotonic()
+            for key in [key for key, until in self._resting.items() if until < now]:
+                del self._resting[key]
+            self._resting.update((token(*pair), now + REST_SECONDS) for pair in pairs)
+
+    async def _ask(self, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Verdict]:
         while len(self._known) > REMEMBERED_VERDICTS:
             self._known.popitem(last=False)
         readable = [pair for pair in pairs if all(pair)]
-        found = dict(zip(readable, await verdicts(self.cross_encoders, readable), strict=True))
-        self._known.update((token(*pair), found.get(pair, Verdict.UNSURE)) for pair in pairs)
-
-    async def _text(self, memory: Memory) -> str:
-        with suppress(Unavailable):  # What cannot be read is left to its author.
-            return await self.texts.read(memory)
-        return ""
+        found = dict.fromkeys(pairs, Verdict.UNSURE)  # What cannot be read is left to its author.
+        found.update(zip(readable, await verdicts(self.cross_encoders, readable), strict=True))
+        self._known.update((token(*pair), verdict) for pair, verdict in found.items())
+        return found
 
     @cached_property
     def _known(self) -> OrderedDict[str, Verdict]:
         return OrderedDict()
+
+    @cached_property
+    def _resting(self) -> dict[str, float]:
+        """Until when each pair on which the model has failed goes without it."""
+        return {}
+
+
+async def _texts(
+    pairs: Sequence[tuple[Memory, Memory]], read: Callable[[Memory], Awaitable[str | None]]
+) -> list[tuple[str, str]]:
+    return [(await read(claim) or "", await read(memory) or "") for claim, memory in pairs]
+
+
+def _without_model(claim: str, text: str) -> Verdict:
+    return Verdict.RESTATES if claim and normalised(claim) == normalised(text) else Verdict.UNSURE
 
 
 def _adds_nothing(pair: Pair) -> bool:
     """A summary or a pattern only repeats its sources, and shares their fate."""
     claim, memory, _ = pair
     is_extract = memory.origin.is_automatic and not memory.written_by_model
-    about_another = claim.subject and memory.subject and claim.subject != memory.subject
     cites_more = set(map(canonical, memory.sources)) - set(map(canonical, claim.sources))
-    return not (is_extract or about_another or cites_more)
+    return claim.subject in ("", memory.subject) and not (is_extract or cites_more)

@@ -36,6 +36,7 @@ async def expose(commit: Commit, keyring: Keyring, entries: Sequence[Entry]) -> 
     named = {id for ids in held.values() for id in ids} | {id for entry in entries for id in entry.parents}
     doubts = await suspects.doubts(commit.tx, named)
     tainted = {id for id, doubt in doubts.items() if doubt.is_tainted}
+    bounds = await suspects.bounds(commit.tx, {id for doubt in doubts.values() for id in doubt.retractions})
     activity: dict[str, Activity] = {}
     for entry, occasion in zip(entries, occasions, strict=True):
         memory = entry.memory
@@ -52,7 +53,8 @@ async def expose(commit: Commit, keyring: Keyring, entries: Sequence[Entry]) -> 
             for retraction in doubts[id].retractions:
                 by_retraction[retraction][id] = through
         for retraction, own in by_retraction.items():
-            entry.exposures += chosen_exposures(memory.id, retraction, own, tainted)
+            if bounds.get(retraction, memory.subject) == memory.subject:
+                entry.exposures += chosen_exposures(memory.id, retraction, own, tainted)
         if not memory.origin.is_automatic:
             activity |= {key: Activity(commit.now) for key in occasion.keys if key in held and key not in activity}
             if given and not (key := occasion.written_from[0]).startswith(LAPSES):

@@ -8,11 +8,9 @@ benchmarks/restatement.py measures the result.
 import asyncio
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from enum import StrEnum
 from functools import cache
 
-from crewmind.kit.errors import Unavailable
 from crewmind.nlp.models.cross_encoders import CrossEncoders, Inference, Pair
 from crewmind.nlp.text.entities import entities
 from crewmind.nlp.text.quantities import in_digits, quantities, units_differ
@@ -31,7 +29,7 @@ _SPEAKER = re.compile(r"^\[?[\w.@-]{1,30}(?: [\w.@-]{1,30})?\]?: +(?=\S+ \S+ \S)
 _CLAUSE_END = re.compile(r"[,;:] | [-–—] | (?=\()")
 _CURRENCY = re.compile(r"[$€£¥₹]")
 _UNREAD = Inference(0, 0)
-"""The model is missing, or does not read the language."""
+"""The model does not read the language."""
 _Inferences = Mapping[Pair, tuple[Inference, Inference]]
 
 
@@ -49,7 +47,7 @@ def may_restate(similarity: float, shared_terms: float) -> bool:
 
 
 async def verdicts(cross_encoders: CrossEncoders, pairs: Sequence[tuple[str, str]]) -> list[Verdict]:
-    """A verdict for each claim and text. Without the model, only the claim's own words are sure to restate it."""
+    """A verdict for each claim and text. Raises `Unavailable` if the model fails, since no answer is no verdict."""
 
     def compare() -> tuple[dict[Pair, _Comparison], list[Pair]]:
         split = cache(Sentences)
@@ -57,10 +55,8 @@ async def verdicts(cross_encoders: CrossEncoders, pairs: Sequence[tuple[str, str
         return found, list(dict.fromkeys(question for each in found.values() for question in each.questions()))
 
     compared, asked = await asyncio.to_thread(compare)
-    inferences: _Inferences = {}
-    with suppress(Unavailable):
-        answers = await cross_encoders.both_ways([(in_digits(one), in_digits(other)) for one, other in asked])
-        inferences = dict(zip(asked, answers, strict=True))
+    answers = await cross_encoders.both_ways([(in_digits(one), in_digits(other)) for one, other in asked])
+    inferences = dict(zip(asked, answers, strict=True))
     return await asyncio.to_thread(lambda: [compared[pair].verdict(inferences) for pair in pairs])
 
 

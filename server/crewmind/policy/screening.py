@@ -1,8 +1,9 @@
 """Holds each new memory against the claims that its crew has withdrawn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -10,18 +11,19 @@ from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.corrections import corrects
 from crewmind.policy.echoes import Echoes, Pair
+from crewmind.policy.own_words import speaks_for_themselves
 from crewmind.policy.restatement import Verdict, may_restate
 from crewmind.store.passage_cache import PassageCache
-from crewmind.store.writer import Commit
+from crewmind.store.writer import Commit, Unprepared
 from crewmind_graph import claims, memories, retractions
-from crewmind_graph.insertion import Analysis, Entry
-from crewmind_graph.memories import Status
+from crewmind_graph.database import Database, Runner
+from crewmind_graph.insertion import Entry
+from crewmind_graph.memories import Memory, Status
 from crewmind_graph.search import IndexedPassage
 from crewmind_graph.suspects import Exposure, Through
 
-MOST_CLAIMS = 5_000
-CLAIMS_COMPARED = 10
-"""For each new memory."""
+READ_AT_ONCE = 5_000
+"""More claims than this are read outside the crew's lock."""
 CREWS_KEPT = 50
 
 
@@ -30,7 +32,9 @@ class _Index:
 
     def __init__(self, mark: str | None, passages: Sequence[IndexedPassage]) -> None:
         self.mark = mark
-        self.ids = [each.id for each in passages]
+        self.passages = {each.id: each for each in passages}
+        self._ids = list(self.passages)
+        self._subjects = np.array([each.subject for each in passages], dtype=object)
         self._vectors = np.array([each.vector for each in passages])
         self._sizes = np.array([len(set(each.terms.split())) or 1 for each in passages])
         self._holders: dict[str, list[int]] = defaultdict(list)
@@ -38,21 +42,29 @@ class _Index:
             for term in set(passage.terms.split()):
                 self._holders[term].append(row)
 
-    def nearest(self, analysis: Analysis) -> list[tuple[str, float, float]]:
-        """Each with its cosine to the nearest passage, and the share of its terms that the text holds."""
-        if not self.ids:
+    def near(self, entry: Entry, calibrate: Callable[[float], float]) -> list[str]:
+        """All that it may restate, likeliest first. A claim about one subject is no claim about anything else."""
+        if not self._ids:
             return []
-        cosines = (self._vectors @ np.array([each.vector for each in analysis.passages]).T).max(axis=1)
-        own = {term for each in analysis.passages for term in each.terms.split()}
-        shares = np.zeros(len(self.ids))
+        passages = entry.analysis.passages
+        cosines = (self._vectors @ np.array([each.vector for each in passages]).T).max(axis=1)
+        own = {term for each in passages for term in each.terms.split()}
+        shares = np.zeros(len(self._ids))
         for row, count in Counter(row for term in own for row in self._holders.get(term, ())).items():
             shares[row] = count / self._sizes[row]
-        best = np.argsort(-np.maximum(cosines, shares), kind="stable")[:CLAIMS_COMPARED]
-        return [(self.ids[row], float(cosines[row]), float(shares[row])) for row in best]
+        rows = np.flatnonzero((self._subjects == "") | (self._subjects == entry.memory.subject))
+
+        def is_near(row: int) -> bool:
+            return may_restate(calibrate(float(cosines[row])), float(shares[row]))
+
+        # Either measure is enough, so each one's order is followed for as long as it finds any.
+        near = {row for by in (cosines, shares) for row in takewhile(is_near, rows[np.argsort(-by[rows])])}
+        return [self._ids[row] for row in sorted(near, key=lambda row: (-max(cosines[row], shares[row]), row))]
 
 
 @service
 class Screen:
+    database: Database
     analyser: Analyser
     passage_cache: PassageCache
     echoes: Echoes
@@ -64,8 +76,7 @@ class Screen:
             (entry, id)
             for entry in entries
             if not (entry.is_correction or entry.memory.is_tainted)
-            for id, cosine, share in index.nearest(entry.analysis)
-            if may_restate(calibrate(cosine), share)
+            for id in index.near(entry, calibrate)
         ]
         found = await memories.fetch_unchecked(commit.tx, list({id for _, id in near}))
         # An export's own retractions say for themselves what they cover.
@@ -81,18 +92,28 @@ class Screen:
                 entry.change(status=Status.QUARANTINED)
             elif verdict is Verdict.UNSURE:
                 entry.exposures += [Exposure(entry.memory.id, id, each, Through.WORDING) for each in taints[id]]
-            elif corrects(found[id].content or "", entry.memory.content or ""):
+            elif _owes_nothing_to(found[id], entry.memory):
                 entry.exposures = [each for each in entry.exposures if each.cause != id]
 
     async def _index(self, commit: Commit) -> _Index:
-        index = self._indexes.pop(commit.crew, None)
-        if index is None or index.mark != commit.taint_mark:
-            ids = await claims.latest(commit.tx, commit.crew, MOST_CLAIMS)
-            index = _Index(commit.taint_mark, list((await self.passage_cache.read(commit.tx, ids)).values()))
-        self._indexes[commit.crew] = index
+        index = self._indexes.get(commit.crew) or _Index(None, [])
+        if index.mark != commit.taint_mark:
+            ids = await claims.withdrawn(commit.tx, commit.crew)
+            if sum(id not in index.passages for id in ids) > READ_AT_ONCE:
+                raise Unprepared(partial(self._load, self.database, commit.crew, None, ids))
+            await self._load(commit.tx, commit.crew, commit.taint_mark, ids)
+        self._indexes[commit.crew] = index = self._indexes.pop(commit.crew, index)
+        return index
+
+    async def _load(self, runner: Runner, crew: str, mark: str | None, ids: Sequence[str]) -> None:
+        known = dict(self._indexes[crew].passages) if crew in self._indexes else {}
+        missing = [id for id in ids if id not in known]
+        for start in range(0, len(missing), READ_AT_ONCE):
+            known |= await self.passage_cache.read(runner, missing[start : start + READ_AT_ONCE])
+        self._indexes.pop(crew, None)
+        self._indexes[crew] = _Index(mark, [known[id] for id in ids if id in known])
         if len(self._indexes) > CREWS_KEPT:
             del self._indexes[next(iter(self._indexes))]
-        return index
 
     @cached_property
     def _indexes(self) -> dict[str, _Index]:
@@ -100,3 +121,7 @@ class Screen:
 
     def clear(self) -> None:
         self._indexes.clear()
+
+
+def _owes_nothing_to(claim: Memory, memory: Memory) -> bool:
+    return speaks_for_themselves(claim, memory) or corrects(claim.content or "", memory.content or "")

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Collection, Mapping, Sequence
+from datetime import timedelta
 from functools import cache, partial
 
 from crewmind.auth.keyring import Keyring
@@ -42,8 +42,9 @@ class Exposures:
     promotions: Promotions
 
     async def replay(
-        self, retraction: Retraction, tainted: set[str], unsure: Mapping[str, str], since: datetime
+        self, retraction: Retraction, tainted: set[str], unsure: Mapping[str, str], within: str | None
     ) -> Replay:
+        since = await lineage.earliest(self.database, [*tainted, *unsure])
         is_complete, now = await self.receipts.settle(), self.clock()
         gaps = await receipts.gaps(self.database) + ([] if is_complete else [now])
         disguise = cache(partial(disguised, self.keyring))
@@ -57,19 +58,24 @@ class Exposures:
         for each in await timeline.forgotten_reads(self.database, retraction.crew, since):
             until = min(each.receipts_from or now, max(each.last_at, horizon)) + SILENCE
             reads.append(Read(each.first_at, Occasion(each.agent), [each.memory], until))
-        replay = Replay(retraction.id, tainted, unsure, gaps)
+        replay = Replay(retraction.id, tainted, unsure, gaps, within and disguise(within))
         await asyncio.to_thread(
             replay.run, [*reads, *(each._replace(subject=disguise(each.subject)) for each in writes)]
         )
         return replay
 
     async def mark(
-        self, retraction: Retraction, tainted: set[str], unsure: Mapping[str, str], since: datetime, told: Sequence[str]
+        self,
+        retraction: Retraction,
+        tainted: set[str],
+        unsure: Mapping[str, str],
+        within: str | None,
+        told: Sequence[str],
     ) -> None:
         """Again until nothing is new: a read or a write that raced with one round is in the next."""
         marked, noted = set[str](), set[tuple[str, str]]()
         for _ in range(MOST_ROUNDS):
-            replay = await self.replay(retraction, tainted, unsure, since)
+            replay = await self.replay(retraction, tainted, unsure, within)
             edges = [edge for id, own in replay.exposures.items() if id not in marked for edge in own]
             open_runs = {
                 key: run
@@ -83,25 +89,46 @@ class Exposures:
             marked.update(replay.exposures)
             noted.update((key, id) for key, run in open_runs.items() for id in run.causes)
         if marked:  # A replay knows of no answers, so it also reaches the readers of notes that have been cleared.
-            await self.prune(retraction)
+            await self.prune(retraction, within)
 
     async def find_other_causes(self, retraction: Retraction, tainted: set[str], freed: set[str]) -> None:
         """A suspect keeps edges to only a few of its causes, so it may have others than those that were freed."""
         edges = await suspects.edges_of(self.database, retraction.id)
-        if affected := {memory for memory, cause, _ in edges if cause in freed}:
-            replay = await self.replay(retraction, tainted, {}, await lineage.earliest(self.database, list(tainted)))
-            await self._add_all(retraction, [edge for id in affected for edge in replay.exposures.get(id, ())])
+        if affected := {edge.memory for edge in edges if edge.cause in freed}:
+            await self._add_all(retraction, await self._found_again(retraction, tainted, affected))
+
+    async def clear_wording(self, retraction: Retraction, edges: Sequence[suspects.Exposure]) -> None:
+        """These memories restate nothing after all, but they may have been written after reading their causes."""
+        causes = defaultdict[str, set[str]](set)
+        for edge in edges:
+            causes[edge.memory].add(edge.cause)
+        others = await self._found_again(retraction, {edge.cause for edge in edges}, causes)
+
+        async def work(commit: Commit) -> None:
+            await _remove(retraction.id, causes, commit)
+            await _add(others, commit)
+
+        await self.writer.maintain(retraction.crew, work)
+        await self.prune(retraction)
+        await self.promotions.reconsider(list(causes))
+
+    async def _found_again(
+        self, retraction: Retraction, tainted: set[str], ids: Collection[str]
+    ) -> list[suspects.Exposure]:
+        within = (await suspects.bounds(self.database, [retraction.id])).get(retraction.id)
+        replay = await self.replay(retraction, tainted, {}, within)
+        return [edge for id in ids for edge in replay.exposures.get(id, ())]
 
     async def _add_all(self, retraction: Retraction, edges: Sequence[suspects.Exposure]) -> None:
         for start in range(0, len(edges), MARK_STEP):
             await self.writer.maintain(retraction.crew, partial(_add, edges[start : start + MARK_STEP]), alone=True)
 
-    async def prune(self, retraction: Retraction) -> None:
-        """Clears whatever was suspect only through memories that are sound again."""
+    async def prune(self, retraction: Retraction, within: str | None = None) -> None:
+        """Clears whatever was suspect only through memories that are sound again, in that subject or in all."""
         edges = await suspects.edges_of(self.database, retraction.id)
         still_suspect, loose = set[str](), defaultdict[str, set[str]](set)
-        for memory, cause, is_firm in edges:
-            if not retraction.undone_at and (is_firm or cause in still_suspect):
+        for memory, subject, cause, is_firm in edges:
+            if not retraction.undone_at and (is_firm or cause in still_suspect or within not in (None, subject)):
                 still_suspect.add(memory)
             else:
                 loose[memory].add(cause)
@@ -109,7 +136,7 @@ class Exposures:
         for start in range(0, len(ids), MARK_STEP):
             some = {id: loose[id] for id in ids[start : start + MARK_STEP]}
             await self.writer.maintain(retraction.crew, partial(_remove, retraction.id, some), alone=True)
-        await self.promotions.reconsider([id for id in ids if id not in still_suspect])
+        await self.promotions.reconsider([id for id in ids if id not in still_suspect], within)
 
 
 async def _note_runs(activity: Mapping[str, runs.Activity], commit: Commit) -> None:
@@ -117,7 +144,8 @@ async def _note_runs(activity: Mapping[str, runs.Activity], commit: Commit) -> N
 
 
 async def _add(edges: Sequence[suspects.Exposure], commit: Commit) -> None:
-    await suspects.add(commit.tx, list({edge[:3]: edge for edge in edges}.values()))
+    """Of two edges to one cause, the first is kept."""
+    await suspects.add(commit.tx, list({edge[:3]: edge for edge in reversed(edges)}.values()))
 
 
 async def _remove(retraction: str, causes: Mapping[str, set[str]], commit: Commit) -> None:

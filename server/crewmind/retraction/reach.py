@@ -33,7 +33,6 @@ _AT_ONCE = 400
 """Spaces or authors in one search. Lucene takes 1,024 clauses."""
 _MOST_TERMS = 32
 _FIRST_DEPTH = 50
-_DEEPEST = 3_200
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,10 @@ class Roots(BaseModel):
     against: str | None = None
     ring: Ring | None = None
     """Why the quarantined ones are, if not for citing a source."""
+    unsure: dict[str, str] = {}
+    """Memories that are to be suspect, each with the claim that it may restate."""
+    within: str | None = None
+    """The subject that its request was confined to. It changes no memory of another."""
     told: list[str] = []
     """The runs of the caller, which knows of it."""
     covered: list[str] | None = None
@@ -104,7 +107,7 @@ class Surveyor:
         tainted, retracted = set(roots.ids), set(roots.retracted)
         family = await lineage.descendants(runner, tainted)
         for id, relative in family.items():
-            if id not in tainted and not tainted.isdisjoint(relative.parents):
+            if id not in tainted and not tainted.isdisjoint(relative.parents) and relative.is_within(roots.within):
                 corroborated = len(relative.contributors) > 1
                 if not (corroborated and await self.weigher.survives(runner, retraction.crew, relative, tainted)):
                     tainted.add(id)
@@ -124,14 +127,17 @@ class Surveyor:
             stored = await memories.fetch_unchecked(self.database, near)
             relatives = await lineage.relatives(self.database, list(stored))
             pairs = [Pair(claim, stored[id], relative.parents) for id, relative in relatives.items()]
-            sources = await lineage.ancestors(self.database, [claim.id]) if pairs else {}
+            sources = await self.sources_of(claim.id) if pairs else ()
             for pair, verdict in zip(pairs, await self.echoes.judge_now(self.database, pairs), strict=True):
-                # Retracting a copy does not overrule its original, whose author is asked instead.
                 if verdict is Verdict.RESTATES and pair.memory.id not in sources:
                     found.sure.add(pair.memory.id)
                 elif verdict is not Verdict.UNRELATED:
                     found.unsure[pair.memory.id] = claim.id
         return found
+
+    async def sources_of(self, claim: str) -> Collection[str]:
+        """Retracting a copy does not overrule its original, whose author is asked instead."""
+        return await lineage.ancestors(self.database, [claim])
 
     async def _near(self, crew: str, claim: Memory) -> set[str]:
         """Active memories that are like the claim, by someone who knew it."""
@@ -139,9 +145,9 @@ class Surveyor:
         homes, near = await spaces.once_readable(self.database, knowers), set[str]()
         for own in (await self.passage_cache.read(self.database, [claim.id])).values():
             for start in range(0, len(homes), _AT_ONCE):
-                scope = Scope(tuple(homes[start : start + _AT_ONCE]), claim.subject or None, self.clock())
-                authors = knowers if len(knowers) < _AT_ONCE else None
-                near |= await self._like(own, Selection(scope, Filter(authors=authors), any_standing=True))
+                scope = Scope(tuple(homes[start : start + _AT_ONCE]), None, self.clock())
+                wanted = Filter(subject=claim.subject or None, authors=knowers if len(knowers) < _AT_ONCE else None)
+                near |= await self._like(own, Selection(scope, wanted, any_standing=True))
         return near
 
     async def _like(self, claim: IndexedPassage, selection: Selection) -> set[str]:
@@ -150,11 +156,11 @@ class Surveyor:
         weights = dict.fromkeys(sorted(wanted)[:_MOST_TERMS], 1.0)
         while True:
             found = await search.candidates(self.database, selection, claim.vector, weights, (), depth, exact=False)
-            alike = set()
+            alike = []
             for each in (await self.passage_cache.read(self.database, found.found)).values():
                 similarity = self.analyser.embedder.calibrate(float(each.vector @ claim.vector))
                 if may_restate(similarity, len(wanted.intersection(each.terms.split())) / (len(wanted) or 1)):
-                    alike.add(each.id)
-            if found.exhausted or 2 * len(alike) < len(found.found) or depth >= _DEEPEST:
-                return alike
+                    alike.append(each.id)
+            if found.exhausted or 2 * len(alike) < len(found.found):
+                return set(alike)
             depth *= 4

@@ -122,7 +122,7 @@ class Rechecks:
             return outcome
 
         outcome = await self.writer.run(caller, work, weight=20 * len(answer.ids))
-        await self._follow_up(outcome)
+        await self._follow_up(outcome, caller.confined_to)
         return await required(self.database, caller, self.clock(), outcome.results)
 
     async def quarantine_suspects(self, caller: Caller, id: str, idempotency_key: str | None) -> Reach:
@@ -140,7 +140,7 @@ class Rechecks:
             changed_sessions = await self.spreader.start(commit, task := new_id(), caller.id, retraction, roots)
             return _Outcome([], set(), [task], changed_sessions)
 
-        await self._follow_up(await self.writer.run(caller, work))
+        await self._follow_up(await self.writer.run(caller, work), None)
         return await reach_of(self.database, await retractions.by_id(self.database, id))
 
     async def _correction(self, caller: Caller, answer: Answer) -> tuple[Revision, Analysis] | None:
@@ -164,7 +164,7 @@ class Rechecks:
         outcome.retractions.update(each.retraction for each in await self._close(commit, caller, ids, True))
         for memory in chosen:
             if memory.stale:
-                await _clear_stale_through(commit, memory.id)
+                await _clear_stale_through(commit, memory.id, caller.confined_to)
 
     async def _quarantine(self, commit: Commit, caller: Caller, chosen: Sequence[Memory], outcome: _Outcome) -> None:
         """Under each retraction that made them suspect. One that none did gets a retraction of its own."""
@@ -183,12 +183,14 @@ class Rechecks:
                     created_at=commit.tick(),
                     reason=NO_LONGER_HOLDS,
                     subject=memory.subject,
+                    confined=caller.confined_to is not None,
                 )
                 commit.record(Action.RETRACTION_MADE, caller.id, target=own.id, detail={"roots": 1})
                 await retractions.create(commit.tx, own)
                 under[own.id].add(memory.id)
         for id, failed in under.items():
-            roots = Roots(quarantined=list(failed), ring=Ring.RECHECKED, told=occasion_of(self.keyring, caller).keys)
+            told = occasion_of(self.keyring, caller).keys
+            roots = Roots(quarantined=list(failed), ring=Ring.RECHECKED, within=caller.confined_to, told=told)
             outcome.tasks.append(task := new_id())
             retraction = await retractions.by_id(commit.tx, id)
             outcome.changed_sessions.extend(await self.spreader.start(commit, task, caller.id, retraction, roots))
@@ -202,20 +204,20 @@ class Rechecks:
         await suspects.answer(commit.tx, ids, still_holds, commit.now)
         return exposures
 
-    async def _follow_up(self, outcome: _Outcome) -> None:
+    async def _follow_up(self, outcome: _Outcome, within: str | None) -> None:
         for task in outcome.tasks:
             await self.spreader.finish(task)
         for id in outcome.retractions:
-            await self.exposures.prune(await retractions.by_id(self.database, id))
-        await self.promotions.reconsider(outcome.results)
+            await self.exposures.prune(await retractions.by_id(self.database, id), within)
+        await self.promotions.reconsider(outcome.results, within)
         await self.summaries.refresh_soon(outcome.changed_sessions)
 
 
-async def _clear_stale_through(commit: Commit, id: str) -> None:
+async def _clear_stale_through(commit: Commit, id: str, within: str | None) -> None:
     """Clears what was stale only through the memory. Past one step's worth, their authors are asked instead."""
     cleared = [id]
     for _ in range(STALE_LEVELS):
-        if not (cleared := await suspects.stale_only_through(commit.tx, cleared, STEP)):
+        if not (cleared := await suspects.stale_only_through(commit.tx, cleared, within, STEP)):
             return
         await lineage.flag(commit.tx, cleared, stale=False)
 

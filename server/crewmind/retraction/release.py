@@ -69,14 +69,15 @@ class Releaser(TaskWorker):
         freed = set(released)
         for id, relative in (await lineage.descendants(self.database, released)).items():
             only_through_freed = not freed.isdisjoint(relative.parents) and tainted.isdisjoint(relative.parents)
-            if id in tainted and id not in roots and only_through_freed and await self._passes(relative, reach):
+            may_go = id in tainted and id not in roots and relative.is_within(task.within)
+            if may_go and only_through_freed and await self._passes(relative, reach):
                 tainted.remove(id)
                 freed.add(id)
         await self.in_mark_steps(
             task, freed, lambda commit, ids: retractions.free(commit.tx, task.id, task.retraction, ids)
         )
         await self.exposures.find_other_causes(reach.retraction, tainted, freed)
-        await self.exposures.prune(reach.retraction)
+        await self.exposures.prune(reach.retraction, task.within)
         return freed
 
     async def step(self, commit: Commit, task: Task) -> int:
@@ -139,6 +140,7 @@ class Releases:
                 actor=caller.id,
                 created_at=commit.now,
                 retraction=retraction_id,
+                within=caller.confined_to,
                 marked=False,
             )
             await tasks.add(commit.tx, task, plan=json.dumps(ids))
@@ -193,6 +195,8 @@ async def _lift_some(commit: Commit, actor: str | None, retraction: str) -> tupl
 async def _require_undo(commit: Commit, caller: Caller, reach: Reach) -> None:
     """A member undoes only its own, so an author cannot overrule a curator."""
     caller.require_subject(reach.retraction.subject)
+    if caller.confined_to and await retractions.reaches_outside(commit.tx, reach.retraction.id, caller.confined_to):
+        raise Forbidden("This request is confined to one subject, and the retraction reaches beyond that.")
     if caller.is_admin:
         return
     retracted = (await memories.fetch_unchecked(commit.tx, reach.retracted)).values()

@@ -33,9 +33,18 @@ class Replay:
     """A write's subject must be a digest, as a read's is."""
 
     def __init__(
-        self, retraction: str, tainted: Collection[str], unsure: Mapping[str, str], gaps: Sequence[datetime]
+        self,
+        retraction: str,
+        tainted: Collection[str],
+        unsure: Mapping[str, str],
+        gaps: Sequence[datetime],
+        within: str | None = None,
     ) -> None:
-        """`unsure` has what each memory may restate. At each of the `gaps`, a server process lost its receipts."""
+        """`unsure` has what each memory may restate. At each of the `gaps`, a server process lost its receipts.
+
+        With `within`, only writes about that subject become suspect.
+        """
+        self._within = within
         self._retraction = retraction
         self._tainted = tainted
         self._gaps = gaps
@@ -73,7 +82,7 @@ class Replay:
         if write.id in self._tainted:
             if not write.is_private and len(self._common) < MOST_TAINTED_CAUSES:
                 self._common.append(write.id)
-        elif found := self._exposures(write, given):
+        elif self._within in (None, write.subject) and (found := self._exposures(write, given)):
             self.exposures[write.id] = [*self.exposures.get(write.id, ()), *found]
         # A named run remembers what it wrote itself, and a session what its turns could draw on.
         lasting = [key for key in occasion.written_from if not key.startswith(LAPSES)]

@@ -118,7 +118,8 @@ class Retractions:
             caller.require_change(memory)
             if request.correction:
                 require_revisable(memory)
-            return Roots(retracted=await lineage.with_earlier_versions(runner, [memory.id]), subject=memory.subject)
+            versions = await lineage.with_earlier_versions(runner, [memory.id])
+            return Roots(retracted=versions, subject=memory.subject, within=caller.confined_to)
 
         async def correct(commit: Commit, caller: Caller) -> str | None:
             if not (request.correction and analysis):
@@ -245,6 +246,7 @@ class Retractions:
                 source_digest=roots.source_digest,
                 subject=roots.subject,
                 against=roots.against,
+                confined=roots.within is not None,
             )
             return retraction, roots
 

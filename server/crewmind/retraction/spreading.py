@@ -18,6 +18,7 @@ from crewmind_graph import (
     lineage,
     promotions,
     retractions,
+    suspects,
     tasks,
 )
 from crewmind_graph.promotions import PromotionStatus
@@ -25,7 +26,7 @@ from crewmind_graph.retractions import Retraction, Ring
 from crewmind_graph.tasks import MARK_STEP, STEP, Task, TaskKind
 
 MOST_CLAIMS = 500
-"""Of one retraction's claims, the most that are searched for among what is already stored."""
+"""Of one retraction's claims, the most whose restatements are searched for at once. A worker searches for the rest."""
 
 _Cover = Callable[[Roots], Awaitable[Collection[str]]]
 
@@ -37,7 +38,9 @@ class Spreader(TaskWorker):
     surveyor: Surveyor
     exposures: Exposures
 
-    async def start(self, commit: Commit, id: str, actor: str, retraction: Retraction, roots: Roots) -> list[str]:
+    async def start(
+        self, commit: Commit, id: str, actor: str | None, retraction: Retraction, roots: Roots
+    ) -> list[str]:
         """Covers what derives from the roots, if one commit can. The rest is left to the task `id`.
 
         This holds the crew's lock, so a write that races with it is either in the walk or sees the taint. It returns
@@ -70,9 +73,8 @@ class Spreader(TaskWorker):
             return reaches[-1].covered
 
         await self.receipts.flush()
-        tainted, found = await self._with_restatements(retraction, roots, look)
-        since = await lineage.earliest(self.database, list(tainted))
-        replay = await self.exposures.replay(retraction, tainted, found.unsure, since)
+        tainted, found, _ = await self._with_restatements(retraction, roots, look)
+        replay = await self.exposures.replay(retraction, tainted, found.unsure, roots.within)
         quarantined = dict.fromkeys(id for reach in reaches for id in reach.quarantined if id not in roots.retracted)
         return replace(
             reaches[0],
@@ -86,9 +88,10 @@ class Spreader(TaskWorker):
         if (plan := await tasks.plan_of(self.database, task.id)) is None:
             return ()
         retraction, roots = await retractions.by_id(self.database, task.retraction), Roots.model_validate_json(plan)
-        tainted, found = await self._with_restatements(retraction, roots, partial(self._withhold_all, task, retraction))
-        since = await lineage.earliest(self.database, list(tainted))
-        await self.exposures.mark(retraction, tainted, found.unsure, since, roots.told)
+        cover = partial(self._withhold_all, task, retraction)
+        tainted, found, unsearched = await self._with_restatements(retraction, roots, cover)
+        await self.in_mark_steps(task, unsearched, lambda commit, ids: claims.search_later(commit.tx, ids))
+        await self.exposures.mark(retraction, tainted, found.unsure, roots.within, roots.told)
         return tainted
 
     async def step(self, commit: Commit, task: Task) -> int:
@@ -98,22 +101,28 @@ class Spreader(TaskWorker):
 
     async def _with_restatements(
         self, retraction: Retraction, roots: Roots, cover: _Cover
-    ) -> tuple[set[str], Restatements]:
-        """Covers the roots, and then whatever restates them, whose own readers may have restated it in turn."""
-        tainted, found, searched = set(await cover(roots)), Restatements(set(), {}), set[str]()
-        released = await retractions.released_from(self.database, retraction.id)
+    ) -> tuple[set[str], Restatements, list[str]]:
+        """Covers the roots, and then whatever restates them, whose own readers may have restated it in turn.
+
+        It returns all that it covered, the restatements, and the claims that it has not searched for.
+        """
+        tainted, found = set(await cover(roots)), Restatements(set(), dict(roots.unsure))
+        released, listed = await retractions.released_from(self.database, retraction.id), dict[str, None]()
         await self.receipts.settle()
-        while own := await claims.among(self.database, roots.claims, MOST_CLAIMS - len(searched)):
-            own = [id for id in own if id in tainted and id not in searched][: MOST_CLAIMS - len(searched)]
-            searched.update(own)
-            new = await self.surveyor.restatements(retraction.crew, own, tainted | released)
+        while roots.claims:
+            own = await claims.among(self.database, roots.claims, len(roots.claims))
+            own = [id for id in own if id in tainted and id not in listed]
+            room = max(MOST_CLAIMS - len(listed), 0)
+            listed |= dict.fromkeys(own)
+            new = await self.surveyor.restatements(retraction.crew, own[:room], tainted | released)
             found.sure.update(new.sure)
             found.unsure.update(new.unsure)
             if not new.sure:
                 break
-            roots = Roots(quarantined=list(new.sure), ring=Ring.RESTATED)
+            roots = Roots(quarantined=list(new.sure), ring=Ring.RESTATED, within=roots.within)
             tainted.update(await cover(roots))
-        return tainted, found._replace(unsure={id: claim for id, claim in found.unsure.items() if id not in tainted})
+        unsure = {id: claim for id, claim in found.unsure.items() if id not in tainted}
+        return tainted, found._replace(unsure=unsure), list(listed)[MOST_CLAIMS:]
 
     async def _withhold_all(self, task: Task, retraction: Retraction, roots: Roots) -> Collection[str]:
         """Walks outside the lock, and again until it finds nothing new. A marked memory taints new children."""
@@ -146,7 +155,8 @@ async def _withhold(task: Task, roots: Roots, commit: Commit, ids: Sequence[str]
 
 async def expose_later(retraction: str, retracted: set[str], covered: list[str], commit: Commit) -> None:
     """Leaves a task to find what was exposed to memories that the retraction covers already."""
-    roots = Roots(retracted=list(retracted.intersection(covered)), covered=covered)
+    within = (await suspects.bounds(commit.tx, [retraction])).get(retraction)
+    roots = Roots(retracted=list(retracted.intersection(covered)), covered=covered, within=within)
     task = Task(
         id=new_id(),
         crew=commit.crew,

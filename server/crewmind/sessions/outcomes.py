@@ -33,6 +33,7 @@ class Outcomes:
         async def work(commit: Commit, caller: Caller) -> Memory:
             caller.require_writer()
             [memory] = await required(commit.tx, caller, commit.now, [id])
+            caller.require_subject(memory.subject)
             if not await ticket.earlier(commit.tx):
                 await lifecycle.report_outcome(commit.tx, caller.id, [id], new_id(), outcome is Outcome.SUCCESS)
                 await ticket.keep(commit.tx, id)
@@ -55,7 +56,8 @@ class Outcomes:
         """The outcome also counts, once, for each procedure that the session's turns derive from."""
         followed = await lifecycle.procedures_followed(commit.tx, session.id)
         readable = await memories.fetch(commit.tx, caller.scope(commit.now), followed)
-        await lifecycle.report_outcome(commit.tx, caller.id, list(readable), session.id, outcome is Outcome.SUCCESS)
+        judged = [id for id, procedure in readable.items() if caller.confined_to in (None, procedure.subject)]
+        await lifecycle.report_outcome(commit.tx, caller.id, judged, session.id, outcome is Outcome.SUCCESS)
         may_teach = self.llm and session.ended_at and outcome is Outcome.SUCCESS and session.outcome != outcome
         session = session.model_copy(update={"outcome": outcome, "due": session.due or ("llm" if may_teach else None)})
         await sessions.save(commit.tx, [session])

@@ -29,10 +29,16 @@ async def settle(commit: Commit, actor: str | None, ids: Sequence[str], retracti
 
 async def mark_descendants_stale(commit: Commit, old: Memory, new: Memory) -> None:
     family = await lineage.descendant_ids(commit.tx, [old.id], enough=MARK_STEP)
-    await lineage.flag(commit.tx, list(family - {old.id, new.id}), stale=True)
+    await lineage.flag(commit.tx, list(family - {old.id, new.id}), commit.within, stale=True)
     if len(family) > MARK_STEP:
         task = Task(
-            id=old.id, crew=old.crew, kind=TaskKind.REVISION, actor=new.author, created_at=commit.now, marked=False
+            id=old.id,
+            crew=old.crew,
+            kind=TaskKind.REVISION,
+            actor=new.author,
+            created_at=commit.now,
+            within=commit.within,
+            marked=False,
         )
         await tasks.add(commit.tx, task, plan=new.id)
 
@@ -46,7 +52,7 @@ class StaleMarker(TaskWorker):
     async def mark(self, task: Task) -> Collection[str]:
         new_version = await tasks.plan_of(self.database, task.id)
         stale = await lineage.descendant_ids(self.database, [task.id]) - {task.id, new_version}
-        await self.in_mark_steps(task, stale, lambda commit, ids: lineage.flag(commit.tx, ids, stale=True))
+        await self.in_mark_steps(task, stale, lambda commit, ids: lineage.flag(commit.tx, ids, task.within, stale=True))
         return stale
 
 

@@ -62,6 +62,8 @@ class Commit:
         self._keyring = keyring
         self.events: list[Event] = []
         self.written: list[Indexed] = []
+        self.within: str | None = None
+        """The subject that the work in hand is confined to. Nothing that follows from it may change another's."""
 
     def tick(self) -> datetime:
         """A time later than the crew's last, even if the clock has not moved."""
@@ -136,6 +138,7 @@ class Writer:
         """`work` gets the caller as it stands under the lock."""
 
         async def alone(commit: Commit, jobs: Sequence[tuple[Caller, None]]) -> list[Result]:
+            commit.within = caller.confined_to
             return [await work(commit, jobs[0][0])]
 
         return await self.run_together(caller, alone, None, weight)
@@ -227,7 +230,7 @@ class Writer:
             # Read for each group, since the one before may have changed a role, a grant or a policy.
             head, found = await events.lock(tx, crew, list({job.caller.key_hash for job in together if job.caller}))
             commit = commit or Commit(tx, crew, head, self._clock(), self._keyring)
-            commit.taint_mark = head.taint_mark
+            commit.taint_mark, commit.within = head.taint_mark, None
             access = {each.key_hash: each for each in found}
             items = [
                 (
