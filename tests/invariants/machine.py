@@ -13,6 +13,7 @@ from tests.invariants.model import Crew, Memory, closure, with_earlier_versions
 from tests.invariants.suspicion import Suspicion
 
 NAMES = ["ada", "bob", "cur", "admin"]
+SUBJECTS = ["dana", "kim", "noor"]
 TTL = 3_000
 RETENTION = [{"kind": "SEMANTIC", "days": 0.9 * TTL / 86_400}]
 POLICIES = {
@@ -46,6 +47,7 @@ class Machine:
         self.model = Crew(("cur", "admin"), {"ada": "WRITE", "admin": "WRITE"})
         self.suspicion = Suspicion(self.model.memories)
         self.sessions, self.retractions, self.promoted, self.pending = {}, [], set(), {}
+        self.approved = set()
         self.runs = dict.fromkeys(NAMES, 0)
         self.log, self.taken = [f"Seed {seed}"], []
 
@@ -172,6 +174,29 @@ class Machine:
         assert refusal is None
         return result
 
+    def confinement(self, subject):
+        """What the next request about the subject is confined to, if anything."""
+        return subject if self.chance.random() < 0.6 else None
+
+    @contextmanager
+    def acting(self, name, within):
+        """A confined agent must change nothing outside its subject, even once all that it set off is done."""
+
+        def outside():
+            self.await_workers()
+            self.work("FINISH_TASKS", "SWEEP")
+            selection = "id subject origin status suspect stale needsReview pinned"
+            found = (
+                each for agent in self.agents.values() for each in agent.memories(selection, statuses=EVERY_STATUS)
+            )
+            return {each["id"]: each for each in found if each["subject"] != within and each["origin"] != "SUMMARY"}
+
+        if within:
+            self.note("  confined to", within)
+        before = within and outside()
+        yield self.agents[name].confined(within)
+        assert not within or outside() == before
+
     def new_text(self):
         number = len(self.model.memories)
         return f"{WORDS[number % len(WORDS)].title()} {number}."
@@ -214,8 +239,9 @@ class Machine:
         if found:
             self.suspicion.read((name, run), memory)
 
-    def store(self, name, space, subject=None, parents=(), run="opening", in_session=False, **fields):
-        place, text, agent = name if space == "private" else space, self.new_text(), self.agents[name].in_run(run)
+    def store(self, name, space, subject=None, parents=(), run="opening", in_session=False, text=None, **fields):
+        place, text, within = name if space == "private" else space, text or self.new_text(), self.confinement(subject)
+        agent = self.agents[name].in_run(run).confined(within)
         for each in parents:
             self.give(name, run, each)
         self.note(name, "writes in run", run, text, space, subject, parents, fields, "in a session" * in_session)
@@ -224,8 +250,10 @@ class Machine:
             fields["sessionId"] = agent.start_session(space=space, subject=subject, externalId="talk")
             self.sessions[fields["sessionId"]] = name, place, subject
         else:
-            subject = subject or next((each.subject for each in parents if each.subject), None)
-        hidden = "NOT_FOUND" if not all(self.model.sees(name, each) for each in parents) else None
+            inherited = {each.subject for each in parents} - {None}
+            subject = subject or (inherited.pop() if len(inherited) == 1 else None)
+        is_foreign = within and any(each.subject not in (None, within) for each in parents)
+        hidden = "NOT_FOUND" if is_foreign or not all(self.model.sees(name, each) for each in parents) else None
         gated = "FORBIDDEN" if self.model.is_gated(place) else None
         refusal = hidden or self.model.refusal_to_write(name, place) or gated
         if not (id := self.attempt(refusal, lambda: agent.write(text, **fields))):
@@ -246,8 +274,33 @@ class Machine:
             while used:
                 self.give(name, run, used.pop())
             fields |= {"usedNone": True} if chance.random() < 0.15 else {}
-        space, subject = chance.choice(["private", "shared", "shared", "team"]), chance.choice([None, None, "dana"])
+        space, subject = chance.choice(["private", "shared", "shared", "team"]), chance.choice([None] * 3 + SUBJECTS)
         self.store(name, space, subject, used, run, in_session=chance.random() < 0.25, **fields)
+
+    @step(2)
+    def many_say_the_same(self, name):
+        """The subjects cite a source, so that retracting the general note does not take theirs for echoes."""
+        text = self.new_text()
+        for subject in (None, *SUBJECTS):
+            sources = ["survey"] if subject else []
+            self.store(name, "shared", subject, run=self.run_of(name), text=text, sources=sources).is_twin = True
+        if self.chance.random() < 0.7:
+            self.retract(name, self.chance.choice(self.model.memories[-len(SUBJECTS) :]))
+
+    @step(3)
+    def say_it_again(self, name):
+        """It is an echo for the subject whose claim was retracted, whatever the others have said."""
+        twins = [each for each in self.model.memories if each.is_twin and each.subject and each.retracted_by]
+        if not (twins := [each for each in twins if not (each.gone or each.lost or each.superseded)]):
+            return False
+        claim = self.chance.choice(twins)
+        self.note(claim.author, "says again", claim)
+        for subject, status in ((claim.subject, "QUARANTINED"), ("someone else", "ACTIVE")):
+            with self.acting(claim.author, subject) as agent:
+                again = agent.in_run("again").remember(claim.text, sources=["survey"], usedNone=True)
+                assert again["status"] == status
+                agent.forget(again["id"])
+        return None
 
     @step(4)
     def revise(self, name):
@@ -259,7 +312,9 @@ class Machine:
         self.note(name, "revises in run", run, old, "to", text)
         refusal = self.model.refusal_to_change(name, old) or ("CONFLICT" if old.superseded else None)
         refusal = refusal or ("FORBIDDEN" if self.model.is_gated(old.space) else None)
-        if made := self.attempt(refusal, lambda: self.agents[name].in_run(run).revise(old.id, text)):
+        with self.acting(name, self.confinement(old.subject)) as agent:
+            made = self.attempt(refusal, lambda: agent.in_run(run).revise(old.id, text))
+        if made:
             old.superseded = True
             kept = {each: getattr(old, each) for each in ("is_copy", "is_turn", "has_ttl", "pinned")}
             new = Memory(made["id"], text, name, old.space, old.subject, old.parents, old, **kept)
@@ -283,14 +338,14 @@ class Machine:
                 self.pending[result["id"]] = name, memory, space
                 self.follow_promotions()
 
-    def follow_promotions(self, approved=None):
+    def follow_promotions(self):
         """One that waited is accepted only once its memory is sound, and a policy is met or a curator has approved."""
         for id, (name, memory, space) in list(self.pending.items()):
             found = self.admin.call("promotion", "status memory { id }", id=id)
             if found and found["status"] == "ACCEPTED":
                 self.note("  accepted:", memory)
                 assert not any((memory.taints, memory.gone, self.suspicion.must()[memory]))
-                assert id == approved or not self.model.is_gated(space)
+                assert id in self.approved or not self.model.is_gated(space)
                 copy = Memory(found["memory"]["id"], memory.text, name, space, memory.subject, [memory], is_copy=True)
                 self.model.memories.append(copy)
             if not found or found["status"] != "PENDING":
@@ -302,7 +357,7 @@ class Machine:
     @step(7)
     def promote(self, name):
         memory = self.pick()
-        if memory in self.promoted or memory.superseded or self.repeats_taint(memory):
+        if memory in self.promoted or memory.superseded or memory.is_twin or self.repeats_taint(memory):
             return False
         return self.propose(self.actor(name, memory), memory, self.chance.choice(["shared", "team"]))
 
@@ -319,7 +374,8 @@ class Machine:
         if result := self.attempt(refusal, lambda: self.admin.call("approvePromotion", "status", id=id)):
             # A large retraction rejects a promotion only when its steps reach the memory.
             assert result["status"] == ("REJECTED" if memory.taints else "PENDING" if is_suspect else "ACCEPTED")
-            self.follow_promotions(approved=id)
+            self.approved.add(id)
+            self.follow_promotions()
         return None
 
     @step(2)
@@ -342,10 +398,14 @@ class Machine:
         memory = memory or self.chance.choice(self.model.memories)
         self.note(name := self.actor(name, memory), "retracts", memory)
         refusal = self.model.refusal_to_change(name, memory)
-        if made := self.attempt(refusal, lambda: self.agents[name].retract(memory.id, "id")):
+        with self.acting(name, within := self.confinement(memory.subject)) as agent:
+            made = self.attempt(refusal, lambda: agent.retract(memory.id, "id"))
+        if made:
             self.note("  as", made["id"])
             self.retractions.append(made["id"])
-            self.model.retract(memory, made["id"])
+            self.model.retract(memory, made["id"], within)
+            if within:
+                self.suspicion.confined[made["id"]] = within
             self.suspicion.more_was_withdrawn()
 
     @step(2)
@@ -375,13 +435,16 @@ class Machine:
             self.model.refusal_to_change(name, memory),
             {"retractionId": retraction, "ids": [memory.id]},
         )
-        if self.attempt(refusal, lambda: self.agents[name].call("release", "id", **arguments)):
+        with self.acting(name, within := self.confinement(memory.subject)) as agent:
+            released = self.attempt(refusal, lambda: agent.call("release", "id", **arguments))
+        if released:
             self.work("FINISH_TASKS")
-            self.suspicion.vouched_for(self.model.release(memory, retraction))
+            self.suspicion.before_clearing(within)
+            self.suspicion.vouched_for(self.model.release(memory, retraction, within))
             self.suspicion.taint_was_lifted()
         return None
 
-    def follow_quarantines(self, candidates, must, may):
+    def follow_quarantines(self, candidates, must, may, within=None):
         """Each is quarantined under the retractions that made it suspect, which the model knows only within bounds."""
         roots = []
         for memory in [each for each in self.model.memories if each in candidates and not each.gone]:
@@ -389,7 +452,11 @@ class Machine:
             assert must[memory] <= covering, memory
             for retraction in covering - memory.taints:
                 assert retraction in may[memory], memory
-                self.model.quarantine(memory, retraction)
+                if within:
+                    self.suspicion.tainted_in_confinement(self.model.family([memory], within), retraction)
+                else:
+                    self.suspicion.widened.add(retraction)
+                self.model.quarantine(memory, retraction, within)
                 roots.append((memory, retraction))
         self.suspicion.more_was_withdrawn()
         return roots
@@ -404,12 +471,15 @@ class Machine:
             return False
         self.note(name := self.actor(name, memory), "answers", still_holds, "for", memory)
         refusal = self.model.refusal_to_change(name, memory)
-        if result := self.attempt(refusal, lambda: self.agents[name].answer(memory.id, still_holds)):
+        with self.acting(name, within := self.confinement(memory.subject)) as agent:
+            result = self.attempt(refusal, lambda: agent.answer(memory.id, still_holds))
+        if result:
             assert (result["status"], result["suspect"]) == ("ACTIVE" if still_holds else "QUARANTINED", False)
             if still_holds:
+                self.suspicion.before_clearing(within)
                 self.suspicion.cleared(memory)
             else:
-                for each, retraction in self.follow_quarantines(with_earlier_versions([memory]), must, may):
+                for each, retraction in self.follow_quarantines(with_earlier_versions([memory]), must, may, within):
                     each.failed_under.add(retraction)
         return None
 
@@ -436,12 +506,13 @@ class Machine:
         if self.chance.random() < 0.25:
             self.note("erase dana")
             self.admin.call("eraseSubject", "id", subject="dana")
-            self.model.erase([each for each in self.model.memories if each.subject])
-            self.sessions = {id: session for id, session in self.sessions.items() if not session[2]}
+            self.model.erase([each for each in self.model.memories if each.subject == "dana"])
+            self.sessions = {id: session for id, session in self.sessions.items() if session[2] != "dana"}
             return
         self.note(name := self.actor(name, memory), "forgets", memory)
-        if self.attempt(self.model.refusal_to_change(name, memory), lambda: self.agents[name].forget(memory.id)):
-            self.model.erase([memory])
+        with self.acting(name, self.confinement(memory.subject)) as agent:
+            if self.attempt(self.model.refusal_to_change(name, memory), lambda: agent.forget(memory.id)):
+                self.model.erase([memory])
 
     # Time, tiers and damage
 
@@ -523,7 +594,8 @@ class Machine:
         active = [each for each in model.memories if model.sees(name, each) and each.status == "ACTIVE"]
         hits = agent.recall(memory.text, "id origin content", limit=100)
         hits = {hit["id"] for hit in hits if hit["origin"] != "SUMMARY"}
-        assert {each.id for each in active if not (each in self.promoted or each.is_copy or each.lost)} <= hits
+        alone = [each for each in active if not (each in self.promoted or each.is_copy or each.is_twin)]
+        assert {each.id for each in alone if not each.lost} <= hits
         assert hits <= {each.id for each in active}
         assert self.stranger.memory(memory.id) is None
         assert ids(self.stranger.recall(memory.text)) == []
@@ -549,7 +621,10 @@ class Machine:
         def asked(rechecks):
             for each in rechecks:
                 shown([*each["memory"]["exposedTo"], *each["memory"]["exposed"]])
-                assert all(cause.status != "ACTIVE" for cause in shown(each["because"]))
+                may_stand = self.suspicion.cleared_in_confinement
+                assert all(
+                    cause.status != "ACTIVE" or (may_stand and cause.subject) for cause in shown(each["because"])
+                )
             return shown([each["memory"] for each in rechecks])
 
         active = {known[id] for id in seen if known[id].status == "ACTIVE"}

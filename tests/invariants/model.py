@@ -27,9 +27,15 @@ class Memory:
     quarantined_by: set = field(default_factory=set)
     failed_under: set = field(default_factory=set)
     """The retractions under which it failed a recheck."""
+    is_twin: bool = False
+    """Other subjects say the same."""
 
     def __repr__(self):
         return f"<{self.text} {self.id}>"
+
+    def is_within(self, subject):
+        """A confined request may reach it. What is gone has no subject any more, and passes taint on."""
+        return subject in (None, self.subject) or self.gone
 
     @property
     def gone(self):
@@ -90,28 +96,31 @@ class Crew:
     def children(self, memory):
         return [each for each in self.memories if memory in each.parents]
 
+    def family(self, roots, within):
+        return closure(roots, lambda one: [each for each in self.children(one) if each.is_within(within)])
+
     def versions(self, memory):
         return closure(
             [memory], lambda one: [each for each in self.memories if each.previous is one or one.previous is each]
         )
 
-    def retract(self, memory, retraction):
+    def retract(self, memory, retraction, within):
         retracted = with_earlier_versions([memory])
-        for each in closure(retracted, self.children):
+        for each in self.family(retracted, within):
             (each.retracted_by if each in retracted else each.quarantined_by).add(retraction)
 
-    def quarantine(self, memory, retraction):
-        for each in closure([memory], self.children):
+    def quarantine(self, memory, retraction, within):
+        for each in self.family([memory], within):
             if retraction not in each.retracted_by:
                 each.quarantined_by.add(retraction)
 
-    def release(self, memory, retraction):
+    def release(self, memory, retraction, within):
         """Returns it, and what was tainted only through it."""
         freed = [memory]
         memory.quarantined_by.discard(retraction)
         memory.failed_under.discard(retraction)
         for each in self.memories:
-            is_held = retraction in each.quarantined_by - each.failed_under
+            is_held = retraction in each.quarantined_by - each.failed_under and each.is_within(within)
             through_freed = any(parent in freed for parent in each.parents)
             through_others = any(retraction in parent.taints for parent in each.parents)
             falls_short = each.space == "team" and self.policy == "corroborate" and not each.gone

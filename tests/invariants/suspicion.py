@@ -15,7 +15,7 @@ def _sets():
 
 def _may_restate(memory, other):
     """Where a text is lost the server cannot tell, and asks."""
-    return memory.text == other.text or memory.lost or other.lost
+    return other.subject in (None, memory.subject) and (memory.text == other.text or memory.lost or other.lost)
 
 
 class Suspicion:
@@ -33,6 +33,14 @@ class Suspicion:
         self._direct_only = set()
         """Those that need no longer be suspect through another suspect, since an answer or a lifting came between."""
         self._doubts_when_gone = _sets()
+        self.confined = {}
+        """The subject of each retraction that a confined request made."""
+        self.widened = set()
+        """Those of them that an unconfined answer has since carried further."""
+        self._tainted_in_confinement = _sets()
+        self._left_in_doubt = _sets()
+        """Where a confined request has cleared its cause, a memory of another subject stays as it was."""
+        self.cleared_in_confinement = False
 
     def read(self, run, memory):
         self._known_to_run[run].add(memory)
@@ -58,6 +66,20 @@ class Suspicion:
         self.vouched_for(versions := with_earlier_versions([memory]))
         self._cleared |= versions
 
+    def before_clearing(self, within):
+        if within:
+            self.cleared_in_confinement = True
+            for memory, doubts in self.may().items():
+                if memory.subject != within:
+                    self._left_in_doubt[memory] |= doubts
+
+    def tainted_in_confinement(self, memories, retraction):
+        for each in memories:
+            self._tainted_in_confinement[each].add(retraction)
+
+    def _reaching(self, memory, retractions):
+        return {each for each in retractions if self.confined.get(each, memory.subject) == memory.subject}
+
     def more_was_withdrawn(self):
         self._cleared.clear()
 
@@ -68,14 +90,20 @@ class Suspicion:
         """Its run had been given something that is tainted now. A run's own write may have gone without a trace."""
         causes = [cause for cause in self._given[memory] if not (cause.gone and cause.author == memory.author)]
         pairs = {(cause, retraction) for cause in causes for retraction in cause.taints} - self._answered[memory]
-        return set() if memory.taints or memory.gone else {retraction for _, retraction in pairs}
+        under = {
+            retraction
+            for cause, retraction in pairs
+            if cause.subject == memory.subject or retraction not in self._tainted_in_confinement[cause]
+        }
+        return set() if memory.taints or memory.gone else self._reaching(memory, under)
 
     def must(self):
         found = {}
         for memory in self._memories:
             found[memory] = self.must_be_asked(memory)
             if not (memory.taints or memory.gone or memory in self._direct_only):
-                found[memory].update(*(found[cause] for cause in (*self._given[memory], *memory.parents)))
+                doubts = set().union(*(found[cause] for cause in (*self._given[memory], *memory.parents)))
+                found[memory] |= self._reaching(memory, doubts)
         return found
 
     def may(self):
@@ -84,6 +112,7 @@ class Suspicion:
             causes = [*self._given[memory], *self._hinted[memory], *memory.parents]
             alike = [each for each in self._memories if each is not memory and _may_restate(memory, each)]
             doubts = set().union(*(each.taints for each in causes + alike), *(found[each] for each in causes))
+            doubts = self._reaching(memory, doubts) | (doubts & self.widened) | self._left_in_doubt[memory]
             found[memory] = set() if memory in self._cleared else doubts
             if memory.gone:  # Nobody can answer for it any more, so its readers stay in question.
                 self._doubts_when_gone[memory] |= found[memory]
@@ -92,5 +121,5 @@ class Suspicion:
 
     def undone(self, retraction):
         self.taint_was_lifted()
-        for doubts in self._doubts_when_gone.values():
+        for doubts in (*self._doubts_when_gone.values(), *self._left_in_doubt.values()):
             doubts.discard(retraction)
