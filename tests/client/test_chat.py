@@ -10,6 +10,7 @@ import sys
 import threading
 from contextlib import contextmanager
 
+import httpx
 import pytest
 from openai import BadRequestError
 from playwright.sync_api import expect, sync_playwright
@@ -18,6 +19,7 @@ from crewmind_client import AsyncClient, InvalidInput, Unavailable
 from crewmind_client.chat.assistant import GAVE_UP, MOST_ROUNDS, Assistant
 from crewmind_client.chat.logins import Pacer
 from crewmind_client.chat.mentions import key_words, mentions, struck_out
+from crewmind_client.chat.notices import WRONG_LOGIN, notice_of
 from crewmind_client.chat.provider import llm_from_environment
 from crewmind_client.chat.streaming import ModelFailed
 from crewmind_client.chat.tools import CHANGED
@@ -157,6 +159,36 @@ def test_a_message_that_is_sent_again_is_stored_once_and_forgotten_everywhere(sa
     replying(model, [call("erase_memory", ids=ids(ada.memories(kinds=["SEMANTIC"])))])
     say("Forget that.")
     assert everything(ada) == []
+
+
+@pytest.mark.parametrize(("hangs_on", "advice"), [("Noted.", "no need to send"), ("I love figs.", "Send your message")])
+def test_a_write_that_times_out_and_then_happens_is_not_repeated(server, ada, model, provider, hangs_on, advice):
+    class Late(httpx.AsyncHTTPTransport):
+        """Holds one write back, until it is sent again."""
+
+        held = None
+
+        async def handle_async_request(self, request):
+            if b"remember(" in request.content and hangs_on.encode() in request.content:
+                if self.held is None:
+                    self.held = request
+                    raise httpx.ReadTimeout("Silence.")
+                await (await super().handle_async_request(self.held)).aread()
+            return await super().handle_async_request(request)
+
+    async def converse():
+        http = httpx.AsyncClient(transport=Late())
+        async with AsyncClient(server.url, ada.key, retries=0, http=http) as client, llm_from_environment() as llm:
+            assistant = Assistant(llm, "scripted", client.for_subject("dana"), "thread")
+            with pytest.raises(Unavailable) as failure:
+                await assistant.reply("I love figs.", Screen())
+            await assistant.reply("I love figs.", screen := Screen())
+        return notice_of(failure.value), screen.text
+
+    replying(model, [call("add_memory", content="Dana loves figs.")], "Noted.")
+    notice, text = asyncio.run(converse())
+    assert (advice in notice, server.url in notice, text) == (True, False, "Noted.")
+    assert everything(ada) == ["I love figs.", "Dana loves figs.", "Noted."]
 
 
 def test_forgetting_spares_the_replies_that_neither_answered_nor_used_it(say, ada, model):
@@ -341,7 +373,8 @@ def test_a_preference_is_used_in_the_next_thread_and_erased_on_request(framework
             expect(page.locator(".ai-message")).to_have_count(0, timeout=120_000)
 
         dana = log_in("dana", "lee's password")
-        sees(dana, "Unable to sign in")
+        sees(dana, WRONG_LOGIN)
+        assert "credentialssignin" not in dana.content()
         log_in("dana", "dana's password", dana)
         send(dana, "I love kohlrabi.")
         sees(dana, "add_memory")

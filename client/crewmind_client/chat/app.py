@@ -19,13 +19,16 @@ from openai import AsyncOpenAI, OpenAIError
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from crewmind_client import AsyncClient, CrewmindError, ToolResult
+from crewmind_client import AsyncClient, CrewmindError, ToolResult, Unavailable
 from crewmind_client.chat.assistant import Assistant
 from crewmind_client.chat.logins import Pacer
+from crewmind_client.chat.notices import NO_MEMORY, WRONG_LOGIN, notice_of
 from crewmind_client.chat.streaming import ModelFailed
 from crewmind_client.chat.users import Users
+
+log = logging.getLogger(__name__)
 
 MEMORY_SECONDS = 15
 """For each of two tries."""
@@ -46,7 +49,8 @@ class _Reply:
         async with cl.Step(name=name, type="tool", language="json", show_input="json") as step:
             step.input = arguments
             result = await run()
-            step.output, step.is_error = result.text, result.is_error
+            is_down = result.is_error and json.loads(result.text).get("error") == Unavailable.code
+            step.output, step.is_error = NO_MEMORY if is_down else result.text, result.is_error
         return result
 
 
@@ -65,7 +69,10 @@ def serve(listener: socket.socket, llm: AsyncOpenAI, model: str, users: Users, p
 
     def assistant() -> Assistant:
         session = cl.context.session
-        return Assistant(llm, model, client.for_subject(session.user.identifier), session.thread_id, patience)
+        new = Assistant(llm, model, client.for_subject(session.user.identifier), session.thread_id, patience)
+        kept: Assistant = cl.user_session.get("assistant", new)
+        cl.user_session.set("assistant", kept)
+        return kept
 
     @cl.password_auth_callback
     async def log_in(name: str, password: str) -> cl.User | None:
@@ -86,13 +93,10 @@ def serve(listener: socket.socket, llm: AsyncOpenAI, model: str, users: Users, p
         reply = _Reply()
         try:
             await assistant().reply(message.content, reply)
-        except CrewmindError as error:
-            await cl.ErrorMessage(content=f"Memory failed: {error}").send()
-        except ModelFailed as error:
-            await cl.ErrorMessage(content=f"{error} Send your message again.").send()
-        except OpenAIError as error:  # Its text may quote the prompt or a key, so it is neither shown nor logged.
-            cause = f"{type(error).__name__} {getattr(error, 'status_code', '')}".strip()
-            await cl.ErrorMessage(content=f"The model's endpoint failed: {cause}.").send()
+        except (CrewmindError, ModelFailed, OpenAIError) as error:
+            if isinstance(error, CrewmindError):
+                log.warning("The memory failed: %s", error)
+            await cl.ErrorMessage(content=notice_of(error)).send()
         finally:
             if reply.message.content:
                 await reply.message.send()
@@ -103,6 +107,7 @@ def serve(listener: socket.socket, llm: AsyncOpenAI, model: str, users: Users, p
 
     app.dependency_overrides[get_current_user] = current_user
     app.user_middleware.append(Middleware(BaseHTTPMiddleware, _keep_to_this_host))  # Innermost: before compression.
+    app.add_exception_handler(401, _refuse_in_words)
     _ask_for_a_name()
     logging.getLogger().setLevel(logging.WARNING)
     host, port = listener.getsockname()[:2]
@@ -116,6 +121,12 @@ def _ask_for_a_name() -> None:
     words = json.loads(file.read_bytes())
     words["auth"]["login"]["form"]["email"] = {"label": "Name", "required": "A name is required", "placeholder": " "}
     file.write_text(json.dumps(words))
+
+
+def _refuse_in_words(request: Request, error: Exception) -> Response:
+    """Chainlit's page shows the `detail`, which for a wrong password is a code."""
+    detail = getattr(error, "detail", "")
+    return JSONResponse({"detail": WRONG_LOGIN if detail == "credentialssignin" else detail}, 401)
 
 
 async def _keep_to_this_host(request: Request, inner: Callable[[Request], Awaitable[Response]]) -> Response:

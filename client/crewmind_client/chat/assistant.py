@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from html import escape
 from typing import Any, Protocol
@@ -14,6 +14,7 @@ from openai import AsyncOpenAI, BadRequestError
 from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound, ToolResult, Unavailable
 from crewmind_client.chat.streaming import ModelFailed, ToolCalls, deltas
 from crewmind_client.chat.tools import ASSISTANT, USER, tools_for
+from crewmind_client.connection import new_key
 from crewmind_client.tools.catalogue import Report
 from crewmind_client.tools.rechecks import SUSPECT
 
@@ -42,8 +43,22 @@ class Display(Protocol):
         """Runs a tool call, and shows it."""
 
 
+class ReplyUnconfirmed(Unavailable):
+    """The user has the whole reply, and the memory has not said that it stored it."""
+
+
 @dataclass(frozen=True)
+class _Answer:
+    to: str
+    text: str
+    session: str
+    key: str = field(default_factory=new_key)
+
+
+@dataclass
 class Assistant:
+    """It lasts as long as its thread, since a write that timed out may yet happen, and must be sent with its key."""
+
     llm: AsyncOpenAI
     model: str
     client: AsyncClient
@@ -51,13 +66,39 @@ class Assistant:
     thread: str
     patience: float = PATIENCE_SECONDS
     """For how many seconds the model may be silent."""
+    _unconfirmed_keys: dict[str, str] = field(default_factory=dict, init=False)
+    """Of the user's messages, by their text."""
+    _unconfirmed_answer: _Answer | None = field(default=None, init=False)
 
     async def reply(self, text: str, display: Display) -> None:
-        with self.client.run(f"chat:{self.client.subject}:{self.thread}"):
+        with self.client.run(self._run):
             try:
-                await self._reply(text, display)
+                if (stored := await self._store_answer()) and stored.to == text:
+                    await display.write(stored.text)  # It is being sent again, and has its reply.
+                else:
+                    await self._reply(text, display)
             except TimeoutError as error:
                 raise ModelFailed(f"The model was silent for {self.patience:g} seconds.") from error
+
+    @property
+    def _run(self) -> str:
+        return f"chat:{self.client.subject}:{self.thread}"
+
+    async def _store_answer(self) -> _Answer | None:
+        """Returns the one that was waiting, unless it has been erased."""
+        answer, self._unconfirmed_answer = self._unconfirmed_answer, None
+        if answer is None:
+            return None
+        try:
+            await self.client.remember(
+                answer.text, session_id=answer.session, speaker=ASSISTANT, idempotency_key=answer.key
+            )
+        except NotFound:
+            return None
+        except Unavailable:
+            self._unconfirmed_answer = answer
+            raise
+        return answer
 
     async def _reply(self, text: str, display: Display) -> None:
         session = await self.client.start_session(external_id=self.thread)
@@ -69,7 +110,11 @@ class Assistant:
         if earlier and (earlier[-1].speaker, earlier[-1].content) == (USER, text):
             asked = earlier.pop()  # It had no reply, and is being sent again.
         else:
-            asked = await self.client.remember(text, session_id=session.id, speaker=USER, used_none=True)
+            key = self._unconfirmed_keys.setdefault(text, new_key())
+            asked = await self.client.remember(
+                text, session_id=session.id, speaker=USER, used_none=True, idempotency_key=key
+            )
+        self._unconfirmed_keys.pop(text, None)
         messages = [  # What stays the same comes first, and a context opens with the profile: providers cache that.
             {"role": "system", "content": f"{INSTRUCTIONS}\n\n{recalled.text}".strip()},
             *map(_as_message, earlier),
@@ -85,11 +130,17 @@ class Assistant:
         if not answer.strip():
             raise ModelFailed("The model's reply was empty.")
         if not erased:
-            await self.client.remember(answer, session_id=session.id, speaker=ASSISTANT)
+            self._unconfirmed_answer = _Answer(text, answer, session.id)
+            try:
+                await self._store_answer()
+            except Unavailable as error:
+                raise ReplyUnconfirmed(str(error)) from error
         with suppress(Unavailable):  # The reply is whole, and the server folds in its own time.
             await self._fold(session.id)
 
     async def end(self) -> None:
+        with self.client.run(self._run):
+            await self._store_answer()
         if session := await self.client.find_session(external_id=self.thread):
             await self.client.end_session(session)
 
