@@ -39,6 +39,8 @@ FOLLOWED = (
     *_PROMOTIONS,
     *_REMOVALS,
 )
+_ON_REQUEST = (Action.RECHECK_ANSWERED,)
+"""Followed only by a subscription that names them."""
 _CURSOR = TypeAdapter[tuple[str, int]](tuple[str, Annotated[int, Field(ge=0, lt=2**96)]])
 
 
@@ -67,7 +69,7 @@ class Feed:
     ) -> AsyncIterator[Change]:
         """The key and its access are read again before each delivery."""
         last = self._sequence(caller, after or await self.current_cursor(caller))
-        wanted = [action for action in FOLLOWED if actions is None or action in actions]
+        wanted = FOLLOWED if actions is None else [each for each in (*FOLLOWED, *_ON_REQUEST) if each in actions]
         while True:
             committed = self.writer.next_commit(caller.crew)
             head = await events.head(self.database, caller.crew)

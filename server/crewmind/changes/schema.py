@@ -83,7 +83,7 @@ class Subscription:
         self,
         info: Info,
         after: Annotated[str | None, arg("A change's cursor, or `changeCursor`. From now on by default.")] = None,
-        actions: Annotated[list[Action] | None, arg("Only these.")] = None,
+        actions: Annotated[list[Action] | None, arg("Only these. RECHECK_ANSWERED comes only if named.")] = None,
     ) -> AsyncGenerator[Change, None]:
         services = info.context.view.services
         with services[Throttle].subscription(info.context.view.caller.key_hash):
