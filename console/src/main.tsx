@@ -13,6 +13,7 @@ import { Page } from "./ui/layout";
 import { Empty, Failure } from "./ui/states";
 import { Agents } from "./views/Agents";
 import { Audit } from "./views/Audit";
+import { AuditSearch } from "./views/AuditSearch";
 import { Explorer } from "./views/Explorer";
 import { GraphStart, Lineage, Neighbourhood } from "./views/Graph";
 import { Memories } from "./views/Memories";
@@ -50,6 +51,7 @@ const views = [
   { path: "/review/conflicts", Component: Conflicts },
   { path: "/review/:id", Component: Promotion },
   { path: "/audit", Component: Audit },
+  { path: "/audit/search", Component: AuditSearch },
   { path: "/audit/questions", Component: Questions },
   { path: "/audit/retractions", Component: Retractions },
   { path: "/audit/retractions/:id", Component: Retraction },

@@ -2,17 +2,23 @@
 
 from playwright.sync_api import expect
 
-from tests.api import contents
+from tests.api import contents, refused
 from tests.console.test_actions import ask, change, press
 from tests.servers import eventually
 
 
-def lose_next_reply(page):
-    def lose(route):
-        route.fetch()
-        route.abort()
+def lose_next_reply(page, mutation="", but_first=0):
+    seen = []
 
-    page.route("**/graphql", lose, times=1)
+    def lose(route):
+        if f"mutation {mutation}" in route.request.post_data:
+            seen.append(route)
+            if len(seen) == but_first + 1:
+                route.fetch()
+                return route.abort()
+        return route.fallback()
+
+    page.route("**/graphql", lose)
 
 
 def test_a_write_cannot_be_cancelled_once_sent_and_happens_once_though_its_reply_is_lost(visit, admin):
@@ -51,6 +57,49 @@ def test_a_write_cannot_be_cancelled_once_sent_and_happens_once_though_its_reply
     key = page.get_by_role("dialog", name="The new key of ops").get_by_label("Key").input_value()
     assert admin.server.agent(key).call("viewer", "name") == {"name": "ops"}
     assert [each["name"] for each in admin.call("spaces", "name")] == ["private", "shared", "ops"]
+
+
+def test_an_admin_gets_its_own_new_key_whichever_reply_is_lost(visit, admin):
+    page = visit(admin, "/admin")
+    issued = page.get_by_role("dialog", name="The new key of")
+    for step in range(2):
+        question = ask(page, "New key").filter(has_text="Its other keys")
+        lose_next_reply(page, "Rotate", but_first=step)
+        press(question, "New key")
+        expect(question.locator("[role=alert]")).to_contain_text("cannot be reached")
+        if step:  # The old key may be gone, so the new one is shown at once.
+            press(issued, "Done")
+        press(question, "New key")
+        old, admin = admin, admin.server.agent(issued.get_by_label("Key").input_value())
+        press(issued, "Done")
+        assert len([key for key in admin.call("viewer", "keys { revokedAt }")["keys"] if not key["revokedAt"]]) == 1
+        with refused("UNAUTHENTICATED"):
+            old.call("viewer", "id")
+
+
+def test_a_refusal_is_in_a_persons_words_and_a_long_name_hides_nothing(visit, admin, ada):
+    long = admin.add_agent("m" * 200)
+    theirs = long.write("Lunch is at one.", space="shared")
+    page = visit(admin, "/admin")
+    expect(page.get_by_role("row", name="mmm").get_by_role("button", name="Revoke")).to_be_in_viewport(ratio=1)
+
+    def refusal(label, **fields):
+        dialog = ask(page, label, **fields)
+        press(dialog, label)
+        text = dialog.get_by_role("alert").inner_text()
+        press(dialog, "Cancel")
+        return text
+
+    assert refusal("Add agent", Name="ADA") == "The crew already has an agent named 'ada'."
+    page.goto(f"/memories/{theirs}")
+    assert refusal("Revise") == "The text is the same, so nothing was changed."
+    page.goto("/memories")
+    assert refusal("Remember", Text=" ") == "The text must not be empty."
+    admin.set_policy(requireReview=True)
+    assert "`" not in refusal("Remember", Text="The lift works.", Space="shared")
+    expect(visit(ada, f"/memories/{theirs}").get_by_role("main")).to_contain_text(
+        "author or a curator of its space may"
+    )
 
 
 def test_a_dialog_sends_only_what_was_changed_and_a_retention_asks_first(visit, admin, ada, clock):

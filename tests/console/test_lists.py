@@ -30,6 +30,13 @@ def test_memories_go_by_the_date_shown_and_back_returns_to_the_same_place(visit,
     page.go_back()
     expect(chosen).to_be_in_viewport()
     assert page.evaluate("() => scrollY") == place > 0
+    chosen.click()
+    expect(page.get_by_role("region", name="Content")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("region", name="Content")).to_be_visible()
+    page.go_back()
+    expect(rows).to_have_count(75)
+    expect(chosen).to_be_in_viewport()
 
     page.get_by_label("From").fill("2026-02-25")
     page.get_by_label("To", exact=True).fill("2026-03-02")

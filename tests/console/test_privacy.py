@@ -15,7 +15,7 @@ def test_the_page_the_export_and_the_erasure_have_the_same_memories(visit, admin
     readable = ["Kim pays late.", "Kim pays on time."]
     private = ["I am allergic to walnuts.", "Kim sounded upset."]
     admin.revise(admin.write(readable[0], subject="kim", space="shared"), readable[1])
-    ada.converse(private[:1], subject="kim")
+    ada.write(private[0], subject="kim", speaker="Kim", role="USER", sessionId=ada.start_session(subject="kim"))
     bob.write(private[1], subject="kim")
     bob.write("Lee likes figs.", subject="lee")
 
@@ -23,18 +23,22 @@ def test_the_page_the_export_and_the_erasure_have_the_same_memories(visit, admin
     whole = page.get_by_role("region", name="In the whole crew")
     expect(whole).to_contain_text("4 memories and 1 conversation")
     assert ("walnuts" in page.content(), disclosures(admin)) == (False, 0)
+    profile = page.get_by_role("region", name="Profile")
+    expect(profile).to_contain_text("There is private text")
     press(whole, "Show private text (logged)")
+    expect(profile.locator("mark").filter(has_text=private[0])).to_be_visible()
+    expect(whole.locator(".turns strong")).to_have_text(["Kim"])
     expect(whole.get_by_role("link")).to_have_text(private[::-1])
     for text in readable:
         expect(page.get_by_role("link", name=text)).to_be_visible()
-    assert disclosures(admin) == 2
+    assert disclosures(admin) == 3  # Each in the list, and the turn in the profile too.
     press(whole, "Hide private text")
 
     with page.expect_download() as saved:
         press(page, "Export")
     records = [json.loads(line) for line in saved.value.path().read_text().splitlines()]
     assert [each["content"] for each in records if each["type"] == "memory"] == readable + private
-    assert disclosures(admin) == 4
+    assert disclosures(admin) == 5
 
     for name, refusal in (("kim%20", "the crew has the subject 'kim'"), ("kym", "There is no such subject")):
         page.goto(f"/subjects/about?name={name}")

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.test_actions import ask, change, press
+from tests.console.test_dialogs import lose_next_reply
 
 PRICE = "Brass hinges cost 4 euros each at Norvik."
 NOTES = ["The door budget is 800 euros.", "The van is booked.", "Lunch is at noon.", "Order by Friday."]
@@ -71,13 +72,50 @@ def test_a_suspect_is_marked_and_answered_from_its_page(visit, admin, ada, bob, 
     assert [bob.standing(each) for each in notes[:3]] == ["QUARANTINED", "ACTIVE", "SUSPECT"]
 
 
+def test_an_answer_skips_and_names_what_was_answered_meanwhile(visit, curator, ada, bob, price, notes):
+    page = visit(curator, f"/audit/retractions/{ada.retract(price)['id']}")
+    press(page, "Choose all")
+    bob.answer(notes[0], True)
+    expect(page.get_by_role("note").filter(has_text="Settled since")).to_contain_text(NOTES[0])
+    dialog = ask(page, "They no longer hold")
+    bob.answer(notes[1], True)
+    press(dialog, "They no longer hold")
+    expect(page.get_by_role("dialog", name="Skipped 1 memory").get_by_role("link")).to_have_text([NOTES[1]])
+    assert [bob.standing(each) for each in notes] == ["ACTIVE", "ACTIVE", "QUARANTINED", "QUARANTINED"]
+
+
+def test_a_review_says_what_is_suspect_and_an_undo_what_stays_corrected(visit, admin, curator, ada, bob, price):
+    admin.team("plans", bob="WRITE", curator="WRITE")
+    admin.set_policy("plans", requireReview=True)
+    bob.memory(price)
+    promotion = bob.promote(bob.write(NOTES[1]), space="plans")["id"]
+    retraction = ada.retract(price, correction="Brass hinges cost 14 euros each at Norvik.")["id"]
+    page = visit(curator, f"/review/{promotion}")
+    witnesses = page.get_by_role("region", name="Witnesses")
+    expect(witnesses).to_contain_text("Suspect: does not count")
+    expect(page.get_by_role("region", name="Claim")).to_contain_text("SuspectPending")
+    press(dialog := ask(page, "Approve"), "Approve")
+    expect(dialog).to_contain_text("Its memory is suspect")
+    press(dialog, "Cancel")
+    change(page, "Reject")
+    expect(page.get_by_role("region", name="Claim")).to_contain_text("Rejected")
+    expect(witnesses).to_contain_text(NOTES[1])
+
+    page.goto(f"/audit/retractions/{retraction}")
+    change(page, "Undo")
+    expect(page.get_by_role("note")).to_contain_text("the correction stays")
+    expect(page.get_by_role("region", name="Corrections that stay")).to_contain_text("14 euros")
+
+
 def test_a_release_says_what_else_it_freed(visit, curator, ada, bob, price):
     sound = ada.write("Norvik delivers on Mondays.", space="shared", derivedFrom=[price])
     child = ada.write("Book the dock.", space="shared", derivedFrom=[sound])
     bob.memory(child)
     bob.write("Tell the porter.")
     page = visit(curator, f"/audit/retractions/{ada.retract(price)['id']}")
+    lose_next_reply(page, "Release")
     press(page.get_by_role("listitem").filter(has_text="Norvik delivers"), "Release")
+    press(page.get_by_role("dialog"), "Try again")
     outcome = page.get_by_role("dialog", name="Released")
     expect(outcome).to_contain_text("It also freed 1 memory and cleared 1 suspect")
     expect(outcome.get_by_role("link")).to_have_text(["Book the dock."])

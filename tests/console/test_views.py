@@ -53,7 +53,7 @@ def views_of(demo):
         "/audit/questions?question=weak": "Most read first",
         "/audit/retractions": "The forum post was a year old",
         f"/audit/retractions/{retraction}": "Route European payments",
-        f"/audit/memories/{rumour}": "Rechecked: it no longer holds",
+        f"/audit/memories/{rumour}": "This one was rechecked, and no longer holds",
         f"/audit/memories/{cause}": "Text that this key may not read",
         "/admin": "40%",
         "/admin/spaces": "2 independent sources",

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { send } from "../api/client";
 import { graphql, type ResultOf, STATUSES } from "../api/graphql";
 import { cache, refresh } from "../api/hooks";
+import { sendOnce } from "../api/once";
 import { MOST_NODES, Relatives } from "../graph/drawing";
 import { Linked, Reach } from "../graph/Reach";
 import { useViewer } from "../shell/viewer";
@@ -18,14 +19,14 @@ const Receipt = graphql(
 type Receipt = ResultOf<typeof Receipt>;
 
 const OfMemory = graphql(
-  `mutation Forget($id: ID!, $withDerived: Boolean!, $dryRun: Boolean!) {
-    erasure: forget(ids: [$id], withDerived: $withDerived, dryRun: $dryRun) { ...Receipt }
+  `mutation Forget($id: ID!, $withDerived: Boolean!, $dryRun: Boolean!, $key: String!) {
+    erasure: forget(ids: [$id], withDerived: $withDerived, dryRun: $dryRun, idempotencyKey: $key) { ...Receipt }
   }`,
   [Receipt],
 );
 const OfSubject = graphql(
-  `mutation EraseSubject($subject: String!, $withDerived: Boolean!, $dryRun: Boolean!) {
-    erasure: eraseSubject(subject: $subject, withDerived: $withDerived, dryRun: $dryRun) { ...Receipt }
+  `mutation EraseSubject($subject: String!, $withDerived: Boolean!, $dryRun: Boolean!, $key: String!) {
+    erasure: eraseSubject(subject: $subject, withDerived: $withDerived, dryRun: $dryRun, idempotencyKey: $key) { ...Receipt }
   }`,
   [Receipt],
 );
@@ -48,9 +49,11 @@ export const NO_SUBJECT = "There is no such subject. Its identifier must match e
 export const isUnknown = (held: ResultOf<typeof HoldingsQuery>["holdings"]) =>
   held.memoryCount + held.sessionCount === 0;
 
+type Options = { withDerived: boolean; dryRun: boolean };
+
 interface Props {
   title: string;
-  erase: (options: { withDerived: boolean; dryRun: boolean }) => Promise<{ erasure: Receipt }>;
+  erase: (options: Options) => Promise<{ erasure: Receipt }>;
   /** The memories among which the erased ones are, since a dry run gives only their ids. */
   near: () => Promise<{ candidates: Linked[]; family?: Relatives }>;
   done: () => unknown;
@@ -131,14 +134,19 @@ export function Forget({ id, done }: { id: string; done: () => unknown }) {
     return { candidates: [...relatives, ...(memory?.versions ?? [])], family: memory?.family };
   }
   return (
-    <Erase title="Erase this memory" erase={(options) => send(OfMemory, { id, ...options })} near={near} done={done} />
+    <Erase
+      title="Erase this memory"
+      erase={(options) => sendOnce(OfMemory, (key) => ({ id, key, ...options }))}
+      near={near}
+      done={done}
+    />
   );
 }
 
 export function EraseSubject({ subject, done }: { subject: string; done: () => unknown }) {
   const near = async () => ({ candidates: (await send(NearSubject, { subject, statuses: STATUSES })).memories.nodes });
-  async function erase(options: { withDerived: boolean; dryRun: boolean }) {
-    const result = await send(OfSubject, { subject, ...options });
+  async function erase(options: Options) {
+    const result = await sendOnce(OfSubject, (key) => ({ subject, key, ...options }));
     const findsNothing = options.dryRun && result.erasure.erasedCount === 0;
     if (findsNothing && isUnknown((await send(HoldingsQuery, { subject })).holdings)) throw new Error(NO_SUBJECT);
     return result;

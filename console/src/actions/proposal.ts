@@ -1,6 +1,6 @@
 import { ApiError, send } from "../api/client";
 import { graphql } from "../api/graphql";
-import { sendOnce } from "../api/once";
+import { asAtFirst, sendOnce } from "../api/once";
 
 const Old = graphql(`query Old($id: ID!) { memory(id: $id) { canChange kind subject category space { name type } } }`);
 const Note = graphql(`mutation Note($memory: MemoryInput!) { remember(memories: [$memory]) { id } }`);
@@ -9,9 +9,6 @@ const Propose = graphql(`
     promote(id: $id, space: $space, kind: $kind, replaces: $replaces, publish: [CATEGORY]) { id }
   }
 `);
-
-/** The note behind each proposal that has had no answer yet, so that trying again makes no second one. */
-const notes = new Map<string, string>();
 
 interface Correction<Address> {
   /** The memory to correct. */
@@ -30,22 +27,22 @@ export async function correctOrPropose<Address extends string | undefined>({
   directly,
   withdraw,
 }: Correction<Address>) {
+  // Once the old memory is withdrawn, the direct way would be refused for another reason.
+  const progress = asAtFirst(["correction", id, content], { isRefused: false });
   try {
-    return await directly();
+    if (!progress.isRefused) return await directly();
   } catch (refusal) {
     if (!(content && refusal instanceof ApiError && refusal.code === "FORBIDDEN")) throw refusal;
-    const { memory: old } = await send(Old, { id });
-    if (!old?.canChange || old.space.type === "PRIVATE") throw refusal;
-
-    await withdraw?.();
-    const correction = JSON.stringify([id, content]);
-    const memory = { content, subject: old.subject, category: old.category, usedNone: withdraw ? true : undefined };
-    const write = () => sendOnce(Note, (idempotencyKey) => ({ memory: { ...memory, idempotencyKey } }));
-    const note = notes.get(correction) ?? (await write()).remember[0]?.id ?? "";
-    notes.set(correction, note);
-    const kind = old.kind === "PROCEDURAL" ? old.kind : "SEMANTIC";
-    const { promote } = await send(Propose, { id: note, space: old.space.name, kind, replaces: withdraw ? null : id });
-    notes.delete(correction);
-    return `/review/${promote.id}`;
+    const { memory } = await send(Old, { id });
+    if (!memory?.canChange || memory.space.type === "PRIVATE") throw refusal;
+    progress.isRefused = true;
   }
+  await withdraw?.();
+  const { memory: old } = await send(Old, { id });
+  if (!(old && content)) throw new Error("The memory is gone.");
+  const memory = { content, subject: old.subject, category: old.category, usedNone: withdraw ? true : undefined };
+  const [note] = (await sendOnce(Note, (idempotencyKey) => ({ memory: { ...memory, idempotencyKey } }))).remember;
+  const kind = old.kind === "PROCEDURAL" ? old.kind : "SEMANTIC";
+  const proposal = { id: note?.id ?? "", space: old.space.name, replaces: withdraw ? null : id };
+  return `/review/${(await send(Propose, { ...proposal, kind })).promote.id}`;
 }

@@ -1,11 +1,12 @@
 import { send } from "../api/client";
 import { Brief, graphql } from "../api/graphql";
+import { asAtFirst, sendOnce } from "../api/once";
 import { Outcome } from "../ui/Dialog";
 import { counted, memories } from "../ui/format";
 import { MemoryList } from "../ui/memory";
 
 const Release = graphql(
-  `mutation Release($id: ID!, $memory: ID!) { release(retractionId: $id, ids: [$memory]) { status } }`,
+  `mutation Release($id: ID!, $memory: ID!, $key: String!) { release(retractionId: $id, ids: [$memory], idempotencyKey: $key) { status } }`,
 );
 const Held = graphql(
   `query Held($id: ID!) {
@@ -18,15 +19,14 @@ const MOST_LISTED = 10;
 
 async function held(id: string) {
   const { retraction } = await send(Held, { id });
-  // A retraction is out of a member's sight once it covers nothing that the member can read.
   if (!retraction) return undefined;
   return { ...retraction, ids: new Set([...retraction.quarantined, ...retraction.suspects].map((each) => each.id)) };
 }
 
 /** A release cascades. What else it freed is what the retraction held before it, and no longer does. */
 export async function release(id: string, memory: string) {
-  const before = await held(id);
-  const [released] = (await send(Release, { id, memory })).release;
+  const before = asAtFirst(["held", id, memory], await held(id));
+  const [released] = (await sendOnce(Release, (key) => ({ id, memory, key }))).release;
   const after = await held(id);
   const others = [...(before?.ids ?? [])].filter((each) => each !== memory && !after?.ids.has(each));
   const listed = await Promise.all(others.slice(0, MOST_LISTED).map((id) => send(Freed, { id })));

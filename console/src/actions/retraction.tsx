@@ -9,7 +9,7 @@ import { useViewer } from "../shell/viewer";
 import { Ask } from "../ui/Dialog";
 import { Choice, Field, type Form, TextField } from "../ui/forms";
 import { MemoryList } from "../ui/memory";
-import { Paged } from "../ui/states";
+import { Notice, Paged } from "../ui/states";
 import { Coverage, Covered, type Part, PlannedLists, ReachPage } from "./coverage";
 import { correctOrPropose } from "./proposal";
 
@@ -30,14 +30,14 @@ const ListOfMemory = graphql(
   [ReachPage],
 );
 const OfSource = graphql(
-  `mutation RetractSource($source: String!, $reason: String!, $dryRun: Boolean! = false, $key: String) {
-    retraction: retractSource(source: $source, reason: $reason, dryRun: $dryRun, idempotencyKey: $key) { ...Covered }
+  `mutation RetractSource($source: String!, $wholeSite: Boolean!, $reason: String!, $dryRun: Boolean! = false, $key: String) {
+    retraction: retractSource(source: $source, wholeSite: $wholeSite, reason: $reason, dryRun: $dryRun, idempotencyKey: $key) { ...Covered }
   }`,
   [Covered],
 );
 const ListOfSource = graphql(
-  `mutation ListOfSource($source: String!, $reason: String!, $part: RetractionPart!, $after: String) {
-    retraction: retractSource(source: $source, reason: $reason, dryRun: true) {
+  `mutation ListOfSource($source: String!, $wholeSite: Boolean!, $reason: String!, $part: RetractionPart!, $after: String) {
+    retraction: retractSource(source: $source, wholeSite: $wholeSite, reason: $reason, dryRun: true) {
       reached(part: $part, first: 200, after: $after) { ...ReachPage }
     }
   }`,
@@ -125,14 +125,35 @@ export function Retract({ id, title = "Retract this memory" }: { id: string; tit
   );
 }
 
+const BARE_HOST = /^[\p{L}\p{N}_-]+(\.[\p{L}\p{N}_-]+)+$/u;
+
 export function RetractSource() {
-  const steps = useSteps(OfSource, ListOfSource, (form: Form) => ({
-    source: form.text("source"),
-    reason: form.text("reason"),
-  }));
+  function targetOf(form: Form) {
+    const source = form.text("source").trim();
+    return { source, wholeSite: form.checked("site") || BARE_HOST.test(source), reason: form.text("reason") };
+  }
+  const steps = useSteps(OfSource, ListOfSource, targetOf);
+  const preview = async (form: Form) => (
+    <>
+      <Notice tone="ACCENT">
+        <p>
+          {targetOf(form).wholeSite
+            ? "It takes every page of this site and of its subdomains, now and from now on."
+            : "It takes only what cites exactly this, now and from now on."}
+        </p>
+      </Notice>
+      {await steps.preview(form)}
+    </>
+  );
   return (
-    <Ask label="Retract a source" {...steps}>
-      <Field label="The URL, document or tool call" name="source" required />
+    <Ask label="Retract a source" {...steps} preview={preview}>
+      <Field
+        label="The URL, document or tool call"
+        name="source"
+        placeholder="A citation, or a site such as example.com"
+        required
+      />
+      <Field label="Any page of its site" name="site" type="checkbox" />
       <Field label="Reason" name="reason" required />
     </Ask>
   );

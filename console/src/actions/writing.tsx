@@ -17,7 +17,9 @@ const ReviseOne = graphql(
   }`,
 );
 const CorrectOne = graphql(
-  `mutation Correct($id: ID!, $line: String!, $text: String!) { correctProfile(id: $id, line: $line, text: $text) { id } }`,
+  `mutation Correct($id: ID!, $line: String!, $text: String!, $key: String!) {
+    correctProfile(id: $id, line: $line, text: $text, idempotencyKey: $key) { id }
+  }`,
 );
 const PromoteOne = graphql(`
   mutation Promote($id: ID!, $space: String!, $kind: Kind!, $content: String, $publish: [PublishedPart!], $dropSubject: Boolean!, $key: String!) {
@@ -33,7 +35,9 @@ const ArchiveOne = graphql(`mutation Archive($id: ID!) { archive(ids: [$id]) }`)
 const Report = graphql(
   `mutation Report($id: ID!, $outcome: Outcome!, $key: String!) { reportOutcome(id: $id, outcome: $outcome, idempotencyKey: $key) { id } }`,
 );
-const Dismiss = graphql(`mutation Dismiss($id: ID!, $other: ID!) { dismissConflict(id: $id, other: $other) { id } }`);
+const Dismiss = graphql(
+  `mutation Dismiss($id: ID!, $other: ID!, $key: String!) { dismissConflict(id: $id, other: $other, idempotencyKey: $key) { id } }`,
+);
 
 const LASTING = KINDS.filter((kind) => kind !== "WORKING" && kind !== "PERCEPTUAL");
 const OUTCOMES = ["SUCCESS", "FAILURE"] as const;
@@ -63,10 +67,15 @@ export function Remember() {
   );
 }
 
+function newText(form: Form, name: string): string {
+  if (!form.changed(name)) throw new Error("The text is the same, so nothing was changed.");
+  return form.text(name);
+}
+
 export function Revise({ memory }: { memory: Brief }) {
   const navigate = useNavigate();
   function run(form: Form) {
-    const revision = { id: memory.id, content: form.text("content"), reason: form.optional("reason") };
+    const revision = { id: memory.id, content: newText(form, "content"), reason: form.optional("reason") };
     const directly = async () => `/memories/${(await sendOnce(ReviseOne, (key) => ({ ...revision, key }))).revise.id}`;
     return correctOrPropose({ ...revision, directly });
   }
@@ -81,8 +90,8 @@ export function Revise({ memory }: { memory: Brief }) {
 export function CorrectLine({ memory: { id, content }, line }: { memory: Brief; line: string }) {
   const navigate = useNavigate();
   function run(form: Form) {
-    const text = form.text("text");
-    const directly = () => send(CorrectOne, { id, line, text }).then(() => undefined);
+    const text = newText(form, "text");
+    const directly = () => sendOnce(CorrectOne, (key) => ({ id, line, text, key })).then(() => undefined);
     return correctOrPropose({ id, content: content.replace(line, () => text), directly });
   }
   return (
@@ -153,5 +162,5 @@ export function Archive({ id }: { id: string }) {
 }
 
 export function DismissConflict(pair: { id: string; other: string }) {
-  return <Act label="Both stand" run={() => send(Dismiss, pair)} />;
+  return <Act label="Both stand" run={() => sendOnce(Dismiss, (key) => ({ ...pair, key }))} />;
 }

@@ -3,6 +3,7 @@ import { print } from "graphql";
 import { type ClientOptions, createClient } from "graphql-ws";
 import { BASE } from "./base";
 import { credentials } from "./key";
+import { plainly } from "./wording";
 
 export class ApiError extends Error {
   constructor(
@@ -15,13 +16,19 @@ export class ApiError extends Error {
 
 interface Reply<Result> {
   data: Result;
-  errors?: { message: string; extensions?: { code?: string } }[];
+  errors?: { message: string; extensions?: { code?: string; field?: string } }[];
+}
+
+/** Whether a change that failed so may have been made all the same. */
+export const isInconclusive = (error: unknown) =>
+  error instanceof ApiError && ["UNAVAILABLE", "INTERNAL"].includes(error.code);
+
+function unreachable(): never {
+  throw new ApiError("UNAVAILABLE", "The server cannot be reached.");
 }
 
 async function reach(path: string, request: RequestInit): Promise<Response> {
-  const response = await fetch(BASE + path, request).catch((cause: Error) => {
-    throw new ApiError("UNAVAILABLE", `The server cannot be reached (${cause.message}).`);
-  });
+  const response = await fetch(BASE + path, request).catch(unreachable);
   if (!response.ok) throw new ApiError("UNAVAILABLE", `The server answered with HTTP ${response.status}.`);
   return response;
 }
@@ -36,8 +43,9 @@ export async function send<Result, Variables>(
     headers: { ...credentials(key), "Content-Type": "application/json" },
     body: JSON.stringify({ query: print(document), variables }),
   });
-  const { data, errors }: Reply<Result> = await response.json();
-  if (errors?.[0]) throw new ApiError(errors[0].extensions?.code ?? "INTERNAL", errors[0].message);
+  const { data, errors }: Reply<Result> = await response.json().catch(unreachable);
+  const error = errors?.[0];
+  if (error) throw new ApiError(error.extensions?.code ?? "INTERNAL", plainly(error.message, error.extensions?.field));
   return data;
 }
 

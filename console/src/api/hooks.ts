@@ -1,7 +1,9 @@
 import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import type { TadaDocumentNode } from "gql.tada";
-import { print } from "graphql";
+import { type DocumentNode, getOperationAST, print } from "graphql";
+import { useEffect } from "react";
 import { useLocation } from "react-router";
+import { visitOf } from "../shell/place";
 import { ApiError, send } from "./client";
 import { signOut, storedKey } from "./key";
 
@@ -49,6 +51,8 @@ interface Connection<Node> {
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
+const nameOf = (document: DocumentNode) => getOperationAST(document)?.name?.value;
+
 export function usePages<Result, Variables extends { after?: string | null }, Node>(
   document: TadaDocumentNode<Result, Variables>,
   variables: NoInfer<Variables>,
@@ -64,6 +68,15 @@ export function usePages<Result, Variables extends { after?: string | null }, No
       return page?.hasNextPage ? page.endCursor : null;
     },
   });
+  // A reload empties the cache, so the tab also notes how many pages each visit has shown.
+  const place = JSON.stringify(["pages", visitOf(useLocation()), nameOf(document), variables]);
+  const { hasNextPage, isFetching, isError, fetchNextPage } = query;
+  const shown = query.data?.pages.length ?? 0;
+  useEffect(() => {
+    const before = Number(sessionStorage.getItem(place) ?? 1);
+    if (shown > before) sessionStorage.setItem(place, String(shown));
+    else if (shown < before && hasNextPage && !isFetching && !isError) fetchNextPage();
+  }, [place, shown, hasNextPage, isFetching, isError, fetchNextPage]);
   const nodes = query.data?.pages.flatMap((page) => connection(page)?.nodes ?? []) ?? [];
   return { query, nodes, first: query.data?.pages[0] };
 }

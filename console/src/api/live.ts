@@ -2,12 +2,15 @@ import { print } from "graphql";
 import { useEffect, useState } from "react";
 import { openSocket } from "./client";
 import { type Action, graphql } from "./graphql";
-import { refresh } from "./hooks";
+import { cache, refresh } from "./hooks";
 
 const Changes = graphql(
   `subscription Changes($after: String, $actions: [Action!]) { changes(after: $after, actions: $actions) { cursor } }`,
 );
 const GATHER_MILLISECONDS = 750;
+
+/** A reload must not take a dialog from under its user, nor cancel a page that is on its way. */
+const isBusy = () => document.querySelector("dialog[open]") !== null || cache.isMutating() + cache.isFetching() > 0;
 
 /**
  * Reloads the view when something changes after `cursor`, once for each burst. Returns whether it is connected.
@@ -24,11 +27,10 @@ export function useLive(cursor: string, actions?: Action[]): boolean {
       shouldRetry: () => true,
       on: { connected: () => setConnected(true), closed: () => setConnected(false) },
     });
-    let reloading = Promise.resolve();
-    const reload = async () => {
-      await reloading; // A steady stream of changes must not cancel each reload with the next.
+    const reload = () => {
       timer = undefined;
-      reloading = refresh();
+      if (isBusy()) next();
+      else refresh();
     };
     const next = () => {
       timer ??= window.setTimeout(reload, GATHER_MILLISECONDS);

@@ -1,22 +1,40 @@
+/** A change may take several requests, and any reply may be lost. Trying again must come to the same. */
+
 import type { TadaDocumentNode } from "gql.tada";
 import { print } from "graphql";
-import { send } from "./client";
+import { isInconclusive, send } from "./client";
 
-/** The idempotency key of each write that has had no answer yet, by the write. */
-const unanswered = new Map<string, string>();
+/** What the changes that have had no answer yet began with. */
+const unanswered = new Map<string, unknown>();
+let used = new Set<string>();
+
+/** The value that was given under this name on the current change's first try. */
+export function asAtFirst<Value>(name: unknown[], value: Value): Value {
+  const id = JSON.stringify(name);
+  used.add(id);
+  if (!unanswered.has(id)) unanswered.set(id, value);
+  return unanswered.get(id) as Value;
+}
+
+/** One try of a change. Once that is made or refused, the same again is a new change. */
+export async function attempt<Result>(change: () => Promise<Result>): Promise<Result> {
+  const own = new Set<string>();
+  used = own;
+  try {
+    return await change();
+  } catch (error) {
+    if (isInconclusive(error)) own.clear();
+    throw error;
+  } finally {
+    for (const id of own) unanswered.delete(id);
+  }
+}
 
 // Not randomUUID, which a page served over plain HTTP lacks.
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+export const keyFor = (...write: unknown[]) => asAtFirst(write, crypto.getRandomValues(new Uint32Array(4)).join("-"));
 
-/** Sends a write with an idempotency key. Until it succeeds, the same write has the same key, and so happens once. */
-export async function sendOnce<Result, Variables>(
+/** Sends a write with an idempotency key, which is the same on every try. */
+export const sendOnce = <Result, Variables>(
   document: TadaDocumentNode<Result, Variables>,
   variables: (key: string) => NoInfer<Variables>,
-): Promise<Result> {
-  const write = JSON.stringify([print(document), variables("")]);
-  const key = unanswered.get(write) ?? newKey();
-  unanswered.set(write, key);
-  const result = await send(document, variables(key));
-  unanswered.delete(write);
-  return result;
-}
+) => send(document, variables(keyFor(print(document), variables(""))));

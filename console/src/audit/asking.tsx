@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useAddress } from "../ui/address";
-import { Field, type Form, localTime } from "../ui/forms";
+import { Field, localTime } from "../ui/forms";
 
 /** Not in the address: following a link must not open private text in the auditor's name. Nor does it carry over. */
 export function usePrivate() {
@@ -38,5 +38,3 @@ export function PeriodFields() {
     </>
   );
 }
-
-export const periodIn = (form: Form) => ({ since: form.instant("since"), until: form.instant("until") });

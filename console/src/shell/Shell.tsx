@@ -14,12 +14,13 @@ import {
   Users,
 } from "lucide-react";
 import { useState } from "react";
-import { Link, NavLink, Outlet, ScrollRestoration } from "react-router";
+import { Link, NavLink, Outlet } from "react-router";
 import { useApi } from "../api/hooks";
 import { signOut, storedKey } from "../api/key";
 import { words } from "../ui/format";
 import { Loaded } from "../ui/states";
 import logo from "./logo.svg";
+import { Place } from "./place";
 import { SignIn } from "./SignIn";
 import { toggleTheme, useTheme } from "./theme";
 import { useViewer, ViewerContext, ViewerQuery } from "./viewer";
@@ -58,7 +59,7 @@ function SignedIn() {
               <Outlet />
             </main>
           </div>
-          <ScrollRestoration />
+          <Place />
         </ViewerContext>
       )}
     </Loaded>

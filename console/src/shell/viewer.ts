@@ -11,6 +11,8 @@ export const ViewerQuery = graphql(`
 
 export const ViewerContext = createContext<ResultOf<typeof ViewerQuery> | null>(null);
 
+export const KEEPERS = "Only a memory’s author or a curator of its space";
+
 export const roleWrites = (role: Role) => role !== "READER" && role !== "AUDITOR";
 
 /** Who is signed in. The flags only hide what the server would refuse. */

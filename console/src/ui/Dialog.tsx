@@ -1,6 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useCallback, useEffect, useId, useRef, useState } from "react";
+import { isInconclusive } from "../api/client";
 import { refresh } from "../api/hooks";
+import { attempt } from "../api/once";
 import { type Form, submitted } from "./forms";
 import { Failure } from "./states";
 
@@ -104,7 +106,7 @@ function Question<Result>({
   const [initial, setInitial] = useState<FormData>();
   const opened = useCallback((form: HTMLFormElement | null) => setInitial(new FormData(form ?? undefined)), []);
   const change = useMutation({
-    mutationFn: (form: Form) => run(form),
+    mutationFn: (form: Form) => attempt(() => run(form)),
     onSuccess: async (result) => {
       close();
       await done?.(result);
@@ -122,20 +124,25 @@ function Question<Result>({
   const grave = step === change && (look === "danger" || Boolean(rehearsal.data));
   // Once it is sent, a change cannot be called back, so nothing offers to.
   const sent = change.isPending;
+  function cancel() {
+    close();
+    if (change.error) refresh(); // It may have been made, or refused because the view is out of date.
+  }
   return (
-    <Dialog title={title ?? label} wide={preview && rehearsal.isSuccess} held={sent} close={close}>
+    <Dialog title={title ?? label} wide={preview && rehearsal.isSuccess} held={sent} close={cancel}>
       {/* Any edit withdraws the preview, so that what is confirmed is what was shown. */}
       <form ref={opened} className="stack" onChange={rehearsal.reset} onSubmit={submitted(submit, initial)}>
         {children}
         {rehearsal.data}
         {step.error && <Failure error={step.error} />}
+        <InDoubt error={change.error} />
         <footer className="row">
           {sent && (
             <span className="muted small" role="status">
               Sent. Waiting for the server…
             </span>
           )}
-          <button type="button" disabled={sent} onClick={close}>
+          <button type="button" disabled={sent} onClick={cancel}>
             Cancel
           </button>
           <button type="submit" className={grave ? "primary danger" : "primary"} disabled={sent || step.isPending}>
@@ -147,17 +154,26 @@ function Question<Result>({
   );
 }
 
+function InDoubt({ error }: { error: Error | null }) {
+  return isInconclusive(error) && <p className="muted">It may have gone through. Sending it again is safe.</p>;
+}
+
 /** A button for a change that needs no details. */
 export function Act({ label, run }: { label: string; run: () => Promise<unknown> }) {
-  const change = useMutation({ mutationFn: () => run(), onSuccess: refresh });
+  const change = useMutation({ mutationFn: () => attempt(run), onSuccess: refresh });
+  function close() {
+    change.reset();
+    refresh();
+  }
   return (
     <>
       <button type="button" disabled={change.isPending} onClick={() => change.mutate()}>
         {label}
       </button>
       {change.error && (
-        <Outcome title={label} close={change.reset}>
-          <Failure error={change.error} />
+        <Outcome title={label} close={close}>
+          <Failure error={change.error} retry={isInconclusive(change.error) ? change.mutate : undefined} />
+          <InDoubt error={change.error} />
         </Outcome>
       )}
     </>

@@ -15,7 +15,7 @@ export function useAddress() {
         next.delete(name);
         for (const value of [values].flat()) if (value) next.append(name, value);
       }
-      setSearch(next, { replace, preventScrollReset: true });
+      setSearch(next, { replace, preventScrollReset: true, state: "adjusted" });
     },
   };
 }

@@ -1,4 +1,5 @@
-import { type ComponentProps, type SubmitEvent, useId } from "react";
+import { type ComponentProps, type ReactNode, type SubmitEvent, useId, useState } from "react";
+import { useLocation, useNavigationType } from "react-router";
 import { useAddress } from "./address";
 import { words } from "./format";
 
@@ -99,15 +100,53 @@ export function Choice({ label, values = [], names = [], none, children, ...sele
   );
 }
 
-/** A choice that is kept in the address. */
-export function Filter({ name, none = "Any", ...choice }: ChoiceProps & { name: string }) {
-  const address = useAddress();
+/** A choice in an `AddressForm` that applies at once, together with whatever else is filled in. */
+export function Filter({ name, none = "Any", names, ...choice }: ChoiceProps & { name: string }) {
+  const value = useAddress().get(name) ?? "";
   return (
     <Choice
       {...choice}
+      name={name}
+      names={names && value && !names.includes(value) ? [...names, value] : names}
       none={none}
-      value={address.get(name) ?? ""}
-      onChange={(event) => address.set({ [name]: event.target.value })}
+      value={value}
+      onChange={(event) => {
+        event.stopPropagation();
+        event.target.form?.requestSubmit();
+      }}
     />
+  );
+}
+
+/** A form whose fields go into the address, each under its name. Until they have, it says so. */
+export function AddressForm({ children }: { children: ReactNode }) {
+  const address = useAddress();
+  const { key: visit, state } = useLocation();
+  const [edited, setEdited] = useState<string>();
+  // Back, Forward and links make the fields anew, or what was typed and never applied would stay in them.
+  const [arrival, setArrival] = useState(visit);
+  if ((useNavigationType() === "POP" || !state) && arrival !== visit) {
+    setArrival(visit);
+    setEdited(undefined);
+  }
+  function apply(event: SubmitEvent<HTMLFormElement>) {
+    event.preventDefault();
+    const form = new Form(event.currentTarget);
+    const fields = [...event.currentTarget.querySelectorAll<HTMLInputElement>("[name]")];
+    const values = fields.map(({ name, type }) => [
+      name,
+      type === "datetime-local" ? form.instant(name) : form.text(name).trim(),
+    ]);
+    address.set(Object.fromEntries(values));
+  }
+  return (
+    <form key={arrival} className="card" onSubmit={apply} onChange={() => setEdited(visit)}>
+      {children}
+      {edited === visit && (
+        <p className="muted small" role="status">
+          What you have changed is not applied yet. Press Enter to apply it.
+        </p>
+      )}
+    </form>
   );
 }

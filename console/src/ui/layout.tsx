@@ -36,6 +36,11 @@ export function Card({ title, actions, children }: Titled) {
   );
 }
 
+/** Stands where an action is not offered. */
+export function WhoMay({ children }: { children: ReactNode }) {
+  return <span className="muted small">{children}</span>;
+}
+
 export function Tabs({ links }: { links: Record<string, string> }) {
   return (
     <nav className="tabs" aria-label="Sections">

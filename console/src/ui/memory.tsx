@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { type Brief, graphql, type ResultOf } from "../api/graphql";
-import { subjectAddress } from "./address";
-import { shortened } from "./format";
-import { Badge, Table, Time } from "./layout";
+import { subjectAddress, withQuery } from "./address";
+import { counted, shortened } from "./format";
+import { Badge, Time } from "./layout";
 
 export function Byline({ memory }: { memory: Brief }) {
   return (
@@ -88,6 +88,33 @@ export function MemoryList<Memory extends Brief>({
   );
 }
 
+type Turn = Pick<Brief, "id" | "content" | "status" | "speaker" | "author" | "occurredAt"> &
+  Partial<Pick<Brief, "suspect" | "tier">>;
+
+const voiceOf = (turn?: Turn) => turn?.speaker ?? turn?.author.name;
+
+/** `under` is the address of the pages that they lead to. */
+export function Turns({ of, under }: { of: Turn[]; under: string }) {
+  return (
+    <ol className="turns">
+      {of.map((turn) => (
+        <li key={turn.id} className={voiceOf(turn) === voiceOf(of[0]) ? undefined : "reply"}>
+          <div className="byline">
+            <strong>{voiceOf(turn)}</strong>
+            <Time at={turn.occurredAt} />
+            {turn.status !== "ACTIVE" && <Badge of={turn.status} />}
+            {turn.suspect && <Badge of="SUSPECT" />}
+            {turn.tier === "ARCHIVE" && <Badge of="ARCHIVE">Archived</Badge>}
+          </div>
+          <Link className="quote" dir="auto" to={`${under}/${turn.id}`}>
+            {shortened(turn.content, 700)}
+          </Link>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
 /** Text, never a link: following one would tell another host what the crew has read. */
 export function Sources({ of }: { of: string[] }) {
   return (
@@ -99,21 +126,43 @@ export function Sources({ of }: { of: string[] }) {
   );
 }
 
-export const Reader = graphql(`fragment Reader on Reader { agent { name } lastAt times }`);
+export const Reader = graphql(
+  `fragment Reader on Reader { agent { name } firstAt firstRun firstSessionId lastAt times }`,
+);
+
+/** Leads to all that the agent knew there. */
+function RunLink({ agent, run, sort }: { agent: string; run: string; sort: string }) {
+  return (
+    <Link to={withQuery("/audit/questions", { question: "known", agent, run })}>
+      in {sort} {run.slice(-6)}
+    </Link>
+  );
+}
 
 export function Readers({ of }: { of: ResultOf<typeof Reader>[] }) {
   if (!of.length) return <p className="muted">No agent has been given it.</p>;
   return (
-    <Table columns={["Agent", "Reads", "Last"]}>
-      {of.map(({ agent, times, lastAt }) => (
-        <tr key={agent.name}>
-          <td>{agent.name}</td>
-          <td>{times}</td>
-          <td>
-            <Time at={lastAt} />
-          </td>
-        </tr>
+    <ul className="list">
+      {of.map(({ agent, times, firstAt, firstRun, firstSessionId, lastAt }) => (
+        <li key={agent.name}>
+          <div className="summary">
+            <span>{agent.name}</span>
+            <div className="byline">
+              <span>
+                First on <Time at={firstAt} exact />
+              </span>
+              {firstRun && <RunLink agent={agent.name} run={firstRun} sort="run" />}
+              {firstSessionId && <RunLink agent={agent.name} run={firstSessionId} sort="session" />}
+              {times > 1 && (
+                <span>
+                  last <Time at={lastAt} />
+                </span>
+              )}
+            </div>
+          </div>
+          <span className="figure small">{counted(times, "read")}</span>
+        </li>
       ))}
-    </Table>
+    </ul>
   );
 }

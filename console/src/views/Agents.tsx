@@ -3,7 +3,7 @@ import { send } from "../api/client";
 import { graphql, type ResultOf, ROLES } from "../api/graphql";
 import { useApi } from "../api/hooks";
 import { storeKey } from "../api/key";
-import { sendOnce } from "../api/once";
+import { keyFor, sendOnce } from "../api/once";
 import { useViewer } from "../shell/viewer";
 import { Ask, Outcome } from "../ui/Dialog";
 import { percent, words } from "../ui/format";
@@ -32,7 +32,9 @@ const Rotate = graphql(
     issued: rotateKey(agent: $agent, keepOld: $keepOld, idempotencyKey: $key) { key agent { name } }
   }`,
 );
-const Revoke = graphql(`mutation Revoke($agent: String!, $keyId: ID) { revokeKeys(agent: $agent, keyId: $keyId) }`);
+const Revoke = graphql(
+  `mutation Revoke($agent: String!, $keyId: ID, $key: String!) { revokeKeys(agent: $agent, keyId: $keyId, idempotencyKey: $key) }`,
+);
 
 type Agent = ResultOf<typeof AgentsQuery>["agents"][number];
 type Issued = ResultOf<typeof Create>;
@@ -90,6 +92,18 @@ export function Agents() {
 
 function Row({ agent: { name, role, trust, disabled, keys }, show }: { agent: Agent; show: (result: Issued) => void }) {
   const working = keys?.filter((key) => !key.revokedAt);
+  const viewer = useViewer();
+  /** The key that signed in must work until its successor has arrived, or a lost reply would lock its agent out. */
+  async function rotate(form: Form) {
+    const rotation = { agent: name, keepOld: form.checked("keep"), key: keyFor("rotate", name) };
+    if (name !== viewer.name || rotation.keepOld) return send(Rotate, rotation);
+    const result = await send(Rotate, { ...rotation, keepOld: true });
+    storeKey(result.issued.key);
+    return send(Rotate, rotation).catch((error) => {
+      show(result); // The others may be revoked by now.
+      throw error;
+    });
+  }
   const update = (form: Form) =>
     send(Update, {
       agent: name,
@@ -123,7 +137,7 @@ function Row({ agent: { name, role, trust, disabled, keys }, show }: { agent: Ag
       </td>
       <td>
         <div className="row unbroken">
-          {useViewer().isAdmin && (
+          {viewer.isAdmin && (
             <Ask label="Change" title={`Change ${name}`} run={update}>
               <Choice label="Role" name="role" values={ROLES} defaultValue={role} />
               <Field
@@ -140,12 +154,7 @@ function Row({ agent: { name, role, trust, disabled, keys }, show }: { agent: Ag
             </Ask>
           )}
           {working && (
-            <Ask
-              label="New key"
-              title={`Issue ${name} a new key`}
-              run={(form) => sendOnce(Rotate, (key) => ({ key, agent: name, keepOld: form.checked("keep") }))}
-              done={show}
-            >
+            <Ask label="New key" title={`Issue ${name} a new key`} run={rotate} done={show}>
               <p>Its other keys stop working at once, unless you keep them.</p>
               <Field label="Keep the old keys, for a changeover" name="keep" type="checkbox" />
             </Ask>
@@ -155,7 +164,7 @@ function Row({ agent: { name, role, trust, disabled, keys }, show }: { agent: Ag
               label="Revoke"
               title={`Revoke keys of ${name}`}
               look="danger"
-              run={(form) => send(Revoke, { agent: name, keyId: form.optional("key") })}
+              run={(form) => sendOnce(Revoke, (key) => ({ key, agent: name, keyId: form.optional("key") }))}
             >
               <Choice label="Key" name="key" none="All of them">
                 {working.map((key) => (

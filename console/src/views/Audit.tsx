@@ -5,13 +5,13 @@ import type { ReactNode } from "react";
 import { type Action, graphql } from "../api/graphql";
 import { useApi } from "../api/hooks";
 import { Activity } from "../audit/Activity";
-import { PeriodFields, periodIn, usePeriod } from "../audit/asking";
+import { PeriodFields, usePeriod } from "../audit/asking";
 import { ActionBadge, details, Logged, StoryLink, spaceName, Target, targetOf, timeColumn } from "../audit/cells";
 import { Listing, plain } from "../audit/Listing";
 import { useViewer } from "../shell/viewer";
 import { only, useAddress } from "../ui/address";
 import { counted } from "../ui/format";
-import { Filter, submitted } from "../ui/forms";
+import { AddressForm, Filter } from "../ui/forms";
 import { Page, Tabs } from "../ui/layout";
 import { Empty, Loaded, Notice } from "../ui/states";
 
@@ -37,7 +37,14 @@ export const AUDITORS_ONLY = "Only an auditor or an admin may read the audit log
 export function AuditPage({ actions, children }: { actions?: ReactNode; children: ReactNode }) {
   return (
     <Page title="Audit" lead="Every change and every read, in a chain that shows tampering." actions={actions}>
-      <Tabs links={{ "Event log": "/audit", Questions: "/audit/questions", Retractions: "/audit/retractions" }} />
+      <Tabs
+        links={{
+          "Event log": "/audit",
+          Search: "/audit/search",
+          Questions: "/audit/questions",
+          Retractions: "/audit/retractions",
+        }}
+      />
       {children}
     </Page>
   );
@@ -104,14 +111,14 @@ function Log() {
   const period = usePeriod();
   return (
     <>
-      <form className="card" onSubmit={submitted((form) => address.set(periodIn(form)))}>
+      <AddressForm>
         <div className="filters">
           <Filter label="Agent" name="agent" names={useViewer().agents} />
           <Filter label="Action" name="action" values={actions} />
           <PeriodFields />
           <button type="submit">Set the period</button>
         </div>
-      </form>
+      </AddressForm>
       {agent && !action ? (
         <Activity agent={agent} />
       ) : (

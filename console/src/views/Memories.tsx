@@ -6,10 +6,11 @@ import { useAnswer, usePages } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { only, useAddress } from "../ui/address";
 import { memories } from "../ui/format";
-import { Field, Filter, startOfDay, submitted } from "../ui/forms";
-import { Card, Page } from "../ui/layout";
+import { AddressForm, Field, Filter, startOfDay } from "../ui/forms";
+import { Card, Page, WhoMay } from "../ui/layout";
 import { MemoryList } from "../ui/memory";
-import { Empty, Loaded, Paged } from "../ui/states";
+import { Empty, Failure, Loaded, Paged } from "../ui/states";
+import { UnknownSubject } from "./UnknownSubject";
 
 const Browse = graphql(
   `query Browse($filter: MemoryFilter, $after: String) {
@@ -25,12 +26,10 @@ const Search = graphql(
 );
 type MemoryFilter = VariablesOf<typeof Browse>["filter"];
 
-const TYPED = ["q", "subject", "tag", "from", "to"];
-
 export function Memories() {
   const viewer = useViewer();
   const address = useAddress();
-  const [text, flag] = [address.get("q"), address.get("flag")];
+  const [text, flag, session, subject, from, to] = ["q", "flag", "session", "subject", "from", "to"].map(address.get);
   const filter: MemoryFilter = {
     kinds: only(address.oneOf("kind", KINDS)),
     tiers: only(address.oneOf("tier", TIERS)),
@@ -38,24 +37,23 @@ export function Memories() {
     spaces: only(address.get("space")),
     authors: only(address.get("author")),
     tags: only(address.get("tag")),
-    subject: address.get("subject"),
-    sessionId: address.get("session"),
-    occurredAfter: startOfDay(address.get("from")),
-    occurredBefore: startOfDay(address.get("to"), 1),
+    subject,
+    sessionId: session,
+    occurredAfter: startOfDay(from),
+    occurredBefore: startOfDay(to, 1),
     stale: flag === "STALE" || undefined,
     needsReview: flag === "NEEDS_REVIEW" || undefined,
   };
   const visit = useLocation().key;
   const typed = (name: string) => ({ name, defaultValue: address.get(name) });
   return (
-    <Page title="Memories" lead="All that this key may read, latest first." actions={viewer.writes && <Remember />}>
+    <Page
+      title="Memories"
+      lead="All that this key may read, latest first."
+      actions={viewer.writes ? <Remember /> : <WhoMay>Only a member, a curator or an admin may write.</WhoMay>}
+    >
       <search>
-        <form
-          className="card"
-          onSubmit={submitted((form) =>
-            address.set(Object.fromEntries(TYPED.map((name) => [name, form.text(name).trim()]))),
-          )}
-        >
+        <AddressForm>
           <div className="search">
             <Field key={text} label="Search" type="search" placeholder="By meaning or by words" {...typed("q")} />
             <button type="submit" className="primary">
@@ -69,6 +67,11 @@ export function Memories() {
             <Filter label="Space" name="space" names={viewer.readable} />
             <Filter label="Author" name="author" names={viewer.agents} />
             <Filter label="Flag" name="flag" values={["STALE", "NEEDS_REVIEW"]} />
+            {session && (
+              <Filter label="Session" name="session">
+                <option value={session}>{session.slice(-6)}</option>
+              </Filter>
+            )}
             <Field key={`subject ${address.get("subject")}`} label="Subject" {...typed("subject")} />
             <Field key={`tag ${address.get("tag")}`} label="Tag" {...typed("tag")} />
             <div className="broad">
@@ -78,9 +81,16 @@ export function Memories() {
               <Field key={`to ${address.get("to")}`} label="To" type="date" {...typed("to")} />
             </div>
           </div>
-        </form>
+        </AddressForm>
       </search>
-      {text ? <Found text={text} filter={filter} /> : <Listed key={visit} filter={filter} />}
+      {subject && <UnknownSubject subject={subject} />}
+      {from && to && from > to ? (
+        <Failure error={new Error("“To” is earlier than “From”.")} />
+      ) : text ? (
+        <Found text={text} filter={filter} />
+      ) : (
+        <Listed key={visit} filter={filter} />
+      )}
     </Page>
   );
 }

@@ -9,11 +9,11 @@ import { useApi } from "../api/hooks";
 import { Canvas } from "../graph/Canvas";
 import { familyDrawing, Relatives } from "../graph/drawing";
 import { inLayers } from "../graph/layers";
-import { useViewer } from "../shell/viewer";
+import { KEEPERS, useViewer } from "../shell/viewer";
 import { Attachment, AttachmentCard } from "../ui/Attachment";
 import { useAddress, withQuery } from "../ui/address";
 import { counted, percent, shortened, words } from "../ui/format";
-import { Card, Facts, Page, Time } from "../ui/layout";
+import { Card, Facts, Page, Time, WhoMay } from "../ui/layout";
 import { Byline, MemoryList, Reader, Readers, Sources } from "../ui/memory";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { Proposal, ProposalList } from "./Review";
@@ -75,6 +75,7 @@ function Actions({ memory }: { memory: Whole }) {
           <ReportOutcome id={id} />
         </>
       )}
+      {!canChange && <WhoMay>{KEEPERS} may change it.</WhoMay>}
       {canChange && (
         <>
           {active && <Revise memory={memory} />}

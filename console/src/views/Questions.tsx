@@ -2,12 +2,13 @@ import { Fragment, type ReactNode } from "react";
 import { useLocation } from "react-router";
 import { Activity } from "../audit/Activity";
 import { BeliefChanges, KnownTo, SourceImpact, SubjectReads, WEAKNESSES, WeakBeliefs } from "../audit/answers";
-import { PeriodFields, periodIn, TimeField } from "../audit/asking";
+import { PeriodFields, TimeField } from "../audit/asking";
 import { useViewer } from "../shell/viewer";
 import { only, useAddress } from "../ui/address";
-import { Choice, Field, type Form, submitted } from "../ui/forms";
+import { AddressForm, Choice, Field } from "../ui/forms";
 import { Empty } from "../ui/states";
 import { AUDITORS_ONLY, AuditPage } from "./Audit";
+import { UnknownSubject } from "./UnknownSubject";
 
 interface Question {
   text: string;
@@ -58,7 +59,12 @@ function useQuestions(): Record<string, Question> {
           <PeriodFields />
         </>
       ),
-      answer: subject && <SubjectReads subject={subject} />,
+      answer: subject && (
+        <>
+          <UnknownSubject subject={subject} />
+          <SubjectReads subject={subject} />
+        </>
+      ),
     },
     weak: {
       text: "Which shared beliefs have little behind them?",
@@ -92,14 +98,9 @@ function Inquiry() {
   const questions = useQuestions();
   const name = address.oneOf("question", Object.keys(questions)) ?? "known";
 
-  function ask(form: Form) {
-    const texts = ["agent", "run", "source", "site", "subject", "weakness"].map((each) => [each, form.text(each)]);
-    address.set({ ...Object.fromEntries(texts), ...periodIn(form), at: form.instant("at") });
-  }
-
   return (
     <>
-      <form className="card" onSubmit={submitted(ask)}>
+      <AddressForm>
         <Choice label="Question" value={name} onChange={(event) => address.set({ question: event.target.value })}>
           {Object.entries(questions).map(([value, { text }]) => (
             <option key={value} value={value}>
@@ -115,7 +116,7 @@ function Inquiry() {
             </button>
           </div>
         </div>
-      </form>
+      </AddressForm>
       {/* Asking again mounts it anew, which fetches a fresh answer and hides private text. */}
       <Fragment key={useLocation().key}>{questions[name]?.answer}</Fragment>
     </>

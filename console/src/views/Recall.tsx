@@ -3,10 +3,11 @@ import { useAnswer } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { only, useAddress } from "../ui/address";
 import { counted, memories, percent, shortened, words } from "../ui/format";
-import { Choice, Field, type Form, localTime, submitted } from "../ui/forms";
+import { AddressForm, Choice, Field, localTime } from "../ui/forms";
 import { Badge, Bar, Card, Page } from "../ui/layout";
 import { Byline, MemoryLink } from "../ui/memory";
 import { Empty, Loaded } from "../ui/states";
+import { UnknownSubject } from "./UnknownSubject";
 
 const RecallQuery = graphql(
   `query Recall($query: String!, $limit: Int!, $subject: String, $filter: MemoryFilter, $asOf: DateTime, $effort: Effort!) {
@@ -56,16 +57,9 @@ function useQuestion() {
 export function Recall() {
   const address = useAddress();
   const { shared, asOf, effort, limit, maxTokens } = useQuestion();
-  const ask = (form: Form) => {
-    const fields = ["q", "subject", "space", "kind", "effort", "limit", "tokens"].map((name) => [
-      name,
-      form.text(name),
-    ]);
-    address.set({ ...Object.fromEntries(fields), asOf: form.instant("asOf") });
-  };
   return (
     <Page title="Recall" lead="Ask as this agent would, and see why each hit is there.">
-      <form key={String(address.search)} className="card" onSubmit={submitted(ask)}>
+      <AddressForm key={String(address.search)}>
         <div className="search">
           <Field label="Question" name="q" defaultValue={shared.query} required autoFocus />
           <button type="submit" className="primary">
@@ -89,7 +83,8 @@ export function Recall() {
             <Field label="As of" name="asOf" type="datetime-local" step={1} defaultValue={localTime(asOf)} />
           </div>
         </div>
-      </form>
+      </AddressForm>
+      {shared.subject && <UnknownSubject subject={shared.subject} />}
       {shared.query ? <Answer /> : <Empty>Ask a question to see the hits, their scores and the packed context.</Empty>}
     </Page>
   );

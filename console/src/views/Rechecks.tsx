@@ -1,9 +1,12 @@
 import { useState } from "react";
 import { Answer, AnswerAll } from "../actions/rechecks";
 import { Brief, graphql, type ResultOf } from "../api/graphql";
-import { counted, shortened } from "../ui/format";
-import { Badge, Card } from "../ui/layout";
-import { MemoryLink, Summary } from "../ui/memory";
+import { KEEPERS } from "../shell/viewer";
+import { Outcome } from "../ui/Dialog";
+import { counted, memories, shortened } from "../ui/format";
+import { Badge, Card, WhoMay } from "../ui/layout";
+import { MemoryLink, MemoryList, Summary } from "../ui/memory";
+import { Notice } from "../ui/states";
 
 /** One call answers at most 200. */
 export const Awaiting = graphql(
@@ -14,16 +17,55 @@ export const Awaiting = graphql(
   [Brief],
 );
 
-export function Rechecks({ of: { awaited, rechecks } }: { of: ResultOf<typeof Awaiting> }) {
-  const [ticked, setTicked] = useState<string[]>([]);
-  if (!awaited.length) return null;
-  const answerable = rechecks.filter(({ memory }) => memory.canChange).map(({ memory }) => memory.id);
-  const chosen = answerable.filter((id) => ticked.includes(id));
+type Awaiting = ResultOf<typeof Awaiting>;
+
+export function Rechecks({ of }: { of: Awaiting }) {
+  const [ticked, setTicked] = useState<Brief[]>([]);
+  const [skipped, setSkipped] = useState<Brief[]>([]);
+  const settled = ticked.filter(({ id }) => !of.rechecks.some(({ memory }) => memory.id === id));
+  function answered(skipped: Brief[]) {
+    setTicked([]);
+    setSkipped(skipped);
+  }
+  return (
+    <>
+      {settled.length > 0 && (
+        <Notice>
+          <div className="summary">
+            <strong>Settled since you chose them, and so left out of your answer:</strong>
+            {settled.map((memory) => (
+              <MemoryLink key={memory.id} memory={memory} length={100} bylined />
+            ))}
+          </div>
+        </Notice>
+      )}
+      {of.awaited.length > 0 && <Open of={of} ticked={ticked} setTicked={setTicked} answered={answered} />}
+      {skipped.length > 0 && (
+        <Outcome title={`Skipped ${memories(skipped.length)}`} close={() => setSkipped([])}>
+          <p>These were settled meanwhile, and stay as they are. The others have your answer.</p>
+          <MemoryList of={skipped} />
+        </Outcome>
+      )}
+    </>
+  );
+}
+
+interface OpenProps {
+  of: Awaiting;
+  ticked: Brief[];
+  setTicked: (memories: Brief[]) => void;
+  answered: (skipped: Brief[]) => void;
+}
+
+function Open({ of: { awaited, rechecks }, ticked, setTicked, answered }: OpenProps) {
+  const answerable = rechecks.map(({ memory }) => memory).filter((memory) => memory.canChange);
+  const chosen = answerable.filter(({ id }) => ticked.some((each) => each.id === id));
   const unseen = awaited.reduce((total, each) => total + each.rechecks, 0) - rechecks.length;
-  const tick = (id: string, on: boolean) => setTicked(on ? [...chosen, id] : chosen.filter((each) => each !== id));
+  const tick = (memory: Brief, on: boolean) =>
+    setTicked(on ? [...chosen, memory] : chosen.filter((each) => each !== memory));
   const actions = (
     <>
-      {chosen.length > 0 && <AnswerAll ids={chosen} />}
+      {chosen.length > 0 && <AnswerAll ids={chosen.map(({ id }) => id)} done={answered} />}
       {answerable.length > 1 && (
         <button type="button" onClick={() => setTicked(chosen.length < answerable.length ? answerable : [])}>
           {chosen.length < answerable.length ? "Choose all" : "Choose none"}
@@ -48,8 +90,8 @@ export function Rechecks({ of: { awaited, rechecks } }: { of: ResultOf<typeof Aw
                 <input
                   type="checkbox"
                   aria-label={`Choose: ${shortened(memory.content, 80)}`}
-                  checked={chosen.includes(memory.id)}
-                  onChange={(event) => tick(memory.id, event.target.checked)}
+                  checked={chosen.includes(memory)}
+                  onChange={(event) => tick(memory, event.target.checked)}
                 />
               )}
               <div className="summary">
@@ -65,6 +107,7 @@ export function Rechecks({ of: { awaited, rechecks } }: { of: ResultOf<typeof Aw
           ))}
         </ul>
       )}
+      {answerable.length < rechecks.length && <WhoMay>{KEEPERS} may answer for it.</WhoMay>}
       {unseen > 0 && (
         <p className="muted small">Not shown: {counted(unseen, "recheck")}, hidden from this key or later in line.</p>
       )}

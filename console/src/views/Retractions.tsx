@@ -1,19 +1,21 @@
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import { Coverage, Covered, type Part, ReachPage, ringsOf } from "../actions/coverage";
 import { QuarantineSuspects } from "../actions/rechecks";
 import { type Released, ReleaseOutcome, release } from "../actions/release";
 import { RetractAgent, RetractSource } from "../actions/retraction";
 import { send } from "../api/client";
-import { Brief, graphql } from "../api/graphql";
+import { type Action, Brief, graphql } from "../api/graphql";
 import { useApi, usePages } from "../api/hooks";
+import { DownloadEvidence } from "../audit/Download";
 import { Relatives } from "../graph/drawing";
-import { useViewer } from "../shell/viewer";
+import { KEEPERS, useViewer } from "../shell/viewer";
 import { useAddress } from "../ui/address";
 import { Act, Ask } from "../ui/Dialog";
 import { memories } from "../ui/format";
-import { Badge, Card, Page, Time } from "../ui/layout";
-import { MemoryList, Summary } from "../ui/memory";
+import { Live } from "../ui/Live";
+import { Badge, Card, Page, Time, WhoMay } from "../ui/layout";
+import { MemoryLink, MemoryList, Summary } from "../ui/memory";
 import { Empty, Loaded, Notice, Paged } from "../ui/states";
 import { AuditPage } from "./Audit";
 import { Awaiting, Rechecks } from "./Rechecks";
@@ -29,6 +31,7 @@ const RetractionsQuery = graphql(`
 `);
 const RetractionQuery = graphql(
   `query Retraction($id: ID!) {
+    changeCursor
     retraction(id: $id) {
       ...Covered ...Awaiting reason createdAt undoneAt heldByOthersCount
       agent { name }
@@ -44,8 +47,25 @@ const Reached = graphql(
   }`,
   [ReachPage],
 );
+const Replaced = graphql(
+  `query Replaced($id: ID!, $after: String) {
+    retraction(id: $id) {
+      reached(part: REPLACED, after: $after) { nodes { ...Brief versions { ...Brief } } pageInfo { hasNextPage endCursor } }
+    }
+  }`,
+  [Brief],
+);
 const Undo = graphql(`mutation Undo($id: ID!) { undoRetraction(id: $id) { id } }`);
 
+/** What changes its rings or its rechecks. */
+const FOLLOWED: Action[] = [
+  "RECHECK_ANSWERED",
+  "MEMORY_QUARANTINED",
+  "MEMORY_RELEASED",
+  "MEMORY_RETRACTED",
+  "MEMORY_REVISED",
+  "MEMORY_ERASED",
+];
 const NO_REASON = "Its reason cannot be shown to this key.";
 
 export function Retractions() {
@@ -56,6 +76,7 @@ export function Retractions() {
         <>
           {curates && <RetractSource />}
           {isAdmin && <RetractAgent />}
+          {!isAdmin && <WhoMay>A curator may retract a source, and only an admin an agent’s writes.</WhoMay>}
         </>
       }
     >
@@ -103,12 +124,22 @@ export function Retraction() {
   const query = useApi(RetractionQuery, { id });
   const [released, setReleased] = useState<Released>();
   const shown = query.data?.retraction;
-  const actions = shown && !shown.undoneAt && (viewer.curates || shown.agent.name === viewer.name) && (
+  const actions = query.data && shown && (
     <>
-      {viewer.curates && shown.suspectCount > 0 && <QuarantineSuspects id={id} count={shown.suspectCount} />}
-      <Ask label="Undo" title="Undo this retraction" run={() => send(Undo, { id })}>
-        <p>All that it covers returns to recall, unless another retraction covers it too.</p>
-      </Ask>
+      {!shown.undoneAt && <Live cursor={query.data.changeCursor} actions={FOLLOWED} />}
+      {viewer.audits && <DownloadEvidence retraction={id} />}
+      {!shown.undoneAt && viewer.curates && shown.suspectCount > 0 && (
+        <QuarantineSuspects id={id} count={shown.suspectCount} />
+      )}
+      {!shown.undoneAt &&
+        (viewer.curates || (viewer.writes && shown.agent.name === viewer.name) ? (
+          <Ask label="Undo" title="Undo this retraction" run={() => send(Undo, { id })}>
+            <p>All that it covers returns to recall, unless another retraction covers it too.</p>
+            <p>A correction stays, and what it replaced remains an earlier version.</p>
+          </Ask>
+        ) : (
+          <WhoMay>Only its maker, a curator or an admin may undo it.</WhoMay>
+        ))}
     </>
   );
   const lead = shown && (
@@ -131,17 +162,9 @@ export function Retraction() {
           );
           if (undoneAt)
             return (
-              <>
-                <Notice tone={heldByOthers ? "QUARANTINED" : "GOOD"}>
-                  <p>
-                    It was undone on <Time at={undoneAt} exact />, and covers nothing now.{" "}
-                    {heldByOthers
-                      ? `Another retraction still holds ${memories(heldByOthersCount)} of it. The rest is free again.`
-                      : "All that it covered is free again."}
-                  </p>
-                </Notice>
+              <Undone id={id} at={undoneAt} held={heldByOthersCount}>
                 {heldByOthers}
-              </>
+              </Undone>
             );
           const releaseOne = (memory: string) => release(id, memory).then(setReleased);
           return (
@@ -177,6 +200,50 @@ export function Retraction() {
   );
 }
 
+function Undone({ id, at, held, children }: { id: string; at: string; held: number; children: ReactNode }) {
+  const pages = usePages(Replaced, { id }, (result) => result.retraction?.reached);
+  const stays = [
+    held > 0 && `Another retraction still holds ${memories(held)} of it.`,
+    pages.nodes.length > 0 && "What was corrected is not back in force: the correction stays.",
+  ].filter(Boolean);
+  return (
+    <Loaded query={pages.query}>
+      {() => (
+        <>
+          <Notice tone={stays.length ? "QUARANTINED" : "GOOD"}>
+            <p>
+              It was undone on <Time at={at} exact />, and covers nothing now.{" "}
+              {stays.length ? `${stays.join(" ")} The rest is free again.` : "All that it covered is free again."}
+            </p>
+          </Notice>
+          {pages.nodes.length > 0 && (
+            <Card title="Corrections that stay">
+              <Paged pages={pages} empty="None.">
+                {(nodes) => (
+                  <ul className="list">
+                    {nodes.map((old) => (
+                      <li key={old.id}>
+                        <div className="summary">
+                          <Summary memory={old.versions.at(-1) ?? old} />
+                          <span className="muted small">
+                            In place of <MemoryLink memory={old} length={100} />
+                          </span>
+                        </div>
+                      </li>
+                    ))}
+                  </ul>
+                )}
+              </Paged>
+              <p className="muted small">To bring the earlier words back, open the correction and revise it.</p>
+            </Card>
+          )}
+          {children}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
 function PartList({ id, part, release }: { id: string; part: Part; release?: (memory: string) => Promise<unknown> }) {
   return (
     <Paged
@@ -184,10 +251,13 @@ function PartList({ id, part, release }: { id: string; part: Part; release?: (me
       empty="None that this key may read."
     >
       {(nodes) => (
-        <MemoryList
-          of={nodes}
-          aside={(each) => release && each.canChange && <Act label="Release" run={() => release(each.id)} />}
-        />
+        <>
+          <MemoryList
+            of={nodes}
+            aside={(each) => release && each.canChange && <Act label="Release" run={() => release(each.id)} />}
+          />
+          {release && nodes.some((each) => !each.canChange) && <WhoMay>{KEEPERS} may release it.</WhoMay>}
+        </>
       )}
     </Paged>
   );

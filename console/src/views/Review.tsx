@@ -3,19 +3,20 @@ import { DismissConflict } from "../actions/writing";
 import { send } from "../api/client";
 import { type Action, Brief, graphql, type ResultOf } from "../api/graphql";
 import { useApi, usePages } from "../api/hooks";
-import { useViewer } from "../shell/viewer";
+import { sendOnce } from "../api/once";
+import { KEEPERS, useViewer } from "../shell/viewer";
 import { useAddress } from "../ui/address";
 import { Ask } from "../ui/Dialog";
 import { counted, memories, percent, shortened } from "../ui/format";
 import { Field } from "../ui/forms";
 import { Live } from "../ui/Live";
-import { Badge, Card, Facts, Page, Tabs, Time } from "../ui/layout";
+import { Badge, Card, Facts, Page, Tabs, Time, WhoMay } from "../ui/layout";
 import { MemoryLink, MemoryList, Sources, Summary } from "../ui/memory";
 import { Empty, Loaded, Notice, Paged } from "../ui/states";
 
 export const Proposal = graphql(`
   fragment Proposal on Promotion {
-    id status content createdAt independentSources
+    id status suspect content createdAt independentSources
     memory { id content suspect }
     proposer { name }
     space { name }
@@ -34,19 +35,21 @@ const PromotionQuery = graphql(
     promotion(id: $id) {
       ...Proposal reasons kind subject note decidedAt
       decidedBy { name }
+      memory { conflicts { ...Brief } }
       original { id content suspect }
       replaces { id content suspect }
       space { policy { minIndependentSources } }
-      witnesses { author { name trust } createdAt content sources }
+      witnesses { author { name trust } createdAt content sources suspect }
     }
   }`,
-  [Proposal],
+  [Proposal, Brief],
 );
 // Apart from the rest, since it waits for a model.
 const Objections = graphql(
   `query Objections($id: ID!) { promotion(id: $id) { conflictsChecked conflicts { ...Brief } } }`,
   [Brief],
 );
+const IsSuspect = graphql(`query IsSuspect($id: ID!) { promotion(id: $id) { suspect } }`);
 const OpenConflicts = graphql(
   `query OpenConflicts($first: Int!) {
     conflicts(first: $first) { probability newer { ...Brief canChange } older { ...Brief canChange } }
@@ -54,8 +57,12 @@ const OpenConflicts = graphql(
   }`,
   [Brief],
 );
-const Approve = graphql(`mutation Approve($id: ID!, $note: String) { approvePromotion(id: $id, note: $note) { id } }`);
-const Reject = graphql(`mutation Reject($id: ID!, $note: String) { rejectPromotion(id: $id, note: $note) { id } }`);
+const Approve = graphql(
+  `mutation Approve($id: ID!, $note: String, $key: String!) { approvePromotion(id: $id, note: $note, idempotencyKey: $key) { id } }`,
+);
+const Reject = graphql(
+  `mutation Reject($id: ID!, $note: String, $key: String!) { rejectPromotion(id: $id, note: $note, idempotencyKey: $key) { id } }`,
+);
 
 const SECTIONS = { Pending: "/review", Decided: "/review/decided", Conflicts: "/review/conflicts" };
 const LEAD = "What agents propose for common spaces, and what is contested.";
@@ -68,6 +75,7 @@ const FOLLOWED: Action[] = [
   "MEMORY_QUARANTINED",
   "MEMORY_RELEASED",
   "MEMORY_ERASED",
+  "RECHECK_ANSWERED",
 ];
 const MOST_CONFLICTS = 200;
 
@@ -85,7 +93,7 @@ export function ProposalList({ of }: { of: ResultOf<typeof Proposal>[] }) {
             </Link>
             <div className="byline">
               <Badge of={each.status} />
-              {each.memory?.suspect && <Badge of="SUSPECT" />}
+              {(each.memory?.suspect ?? each.suspect) && <Badge of="SUSPECT" />}
               <span>
                 {each.proposer.name} for {each.space.name}
               </span>
@@ -156,7 +164,8 @@ export function Conflicts() {
                   ))}
                 </ul>
                 <p className="muted small">
-                  To settle a conflict, open the memory that is wrong and revise or retract it.
+                  To settle a conflict, open the memory that is wrong and revise or retract it. {KEEPERS} may do that,
+                  or let both stand.
                   {conflicts.length === MOST_CONFLICTS && ` Only the latest ${MOST_CONFLICTS} are listed.`}
                   {unchecked > 0 && ` ${notChecked(unchecked)}`}
                 </p>
@@ -178,13 +187,23 @@ export function Promotion() {
   const shown = query.data?.promotion;
   const decides = viewer.curates && shown?.status === "PENDING" && shown.proposer.name !== viewer.name;
   const note = <Field label="A word to the proposer (optional)" name="note" />;
+  // Asked afresh, since no change is announced to a curator who cannot read the memory.
+  const caution = async () =>
+    (await send(IsSuspect, { id })).promotion?.suspect && (
+      <Notice tone="SUSPECT">
+        <p>
+          <strong>Its memory is suspect,</strong> so it does not enter until a recheck has cleared that. Press “Approve”
+          again to go ahead.
+        </p>
+      </Notice>
+    );
   const actions = decides && (
     <>
       <Ask
         label="Reject"
         title="Reject it for good"
         look="danger"
-        run={(form) => send(Reject, { id, note: form.optional("note") })}
+        run={(form) => sendOnce(Reject, (key) => ({ id, key, note: form.optional("note") }))}
       >
         {note}
       </Ask>
@@ -192,7 +211,8 @@ export function Promotion() {
         label="Approve"
         title={`Let it into ${shown.space.name}`}
         look="primary"
-        run={(form) => send(Approve, { id, note: form.optional("note") })}
+        run={(form) => sendOnce(Approve, (key) => ({ id, key, note: form.optional("note") }))}
+        caution={caution}
       >
         {note}
       </Ask>
@@ -205,7 +225,8 @@ export function Promotion() {
       actions={
         <>
           {query.data && shown?.status === "PENDING" && <Live cursor={query.data.changeCursor} actions={FOLLOWED} />}
-          {actions}
+          {actions ||
+            (shown?.status === "PENDING" && <WhoMay>Only a curator who did not propose it may decide.</WhoMay>)}
         </>
       }
     >
@@ -219,7 +240,15 @@ export function Promotion() {
                 </Notice>
               ))}
               <div className="columns">
-                <Card title="Claim" actions={<Badge of={promotion.status} />}>
+                <Card
+                  title="Claim"
+                  actions={
+                    <>
+                      {promotion.suspect && <Badge of="SUSPECT" />}
+                      <Badge of={promotion.status} />
+                    </>
+                  }
+                >
                   <p className="text large" dir="auto">
                     {claimOf(promotion)}
                   </p>
@@ -249,7 +278,7 @@ export function Promotion() {
                 <Card title="Witnesses">
                   {promotion.witnesses.length ? (
                     <ul className="list">
-                      {promotion.witnesses.map(({ author, createdAt, content, sources }) => (
+                      {promotion.witnesses.map(({ author, createdAt, content, sources, suspect }) => (
                         <li key={author.name + createdAt}>
                           <div className="summary">
                             {content === null ? (
@@ -261,6 +290,7 @@ export function Promotion() {
                             )}
                             {sources.length > 0 && <Sources of={sources} />}
                             <div className="byline">
+                              {suspect && <Badge of="SUSPECT">Suspect: does not count</Badge>}
                               <span>{author.name}</span>
                               <span>trust {percent(author.trust)}</span>
                               <Time at={createdAt} />
@@ -270,18 +300,14 @@ export function Promotion() {
                       ))}
                     </ul>
                   ) : (
-                    <Empty>
-                      {promotion.status === "PENDING"
-                        ? "It has no witness that this key may see."
-                        : "Witnesses are shown while a promotion is pending."}
-                    </Empty>
+                    <Empty>It has no witness that this key may see.</Empty>
                   )}
                 </Card>
                 <Card title="Conflicts">
-                  {promotion.status === "PENDING" ? (
-                    <Contradicted id={id} />
+                  {promotion.memory ? (
+                    <Contradictions of={promotion.memory.conflicts} none="No conflict with its copy is open." />
                   ) : (
-                    <Empty>Conflicts are checked while a promotion is pending.</Empty>
+                    <Contradicted id={id} />
                   )}
                 </Card>
               </div>
@@ -295,6 +321,10 @@ export function Promotion() {
   );
 }
 
+function Contradictions({ of, none }: { of: Brief[]; none: string }) {
+  return of.length ? <MemoryList of={of} /> : <Empty>{none}</Empty>;
+}
+
 function Contradicted({ id }: { id: string }) {
   const query = useApi(Objections, { id });
   return (
@@ -304,8 +334,7 @@ function Contradicted({ id }: { id: string }) {
         {({ promotion }) => {
           if (!promotion?.conflictsChecked)
             return <Empty>Not checked: it is a question, or too long for the model.</Empty>;
-          const { conflicts } = promotion;
-          return conflicts.length ? <MemoryList of={conflicts} /> : <Empty>Nothing in the space contradicts it.</Empty>;
+          return <Contradictions of={promotion.conflicts} none="Nothing in the space contradicts it." />;
         }}
       </Loaded>
     </>

@@ -1,15 +1,15 @@
 import { Link } from "react-router";
 import { send } from "../api/client";
 import { Brief, graphql } from "../api/graphql";
-import { usePages } from "../api/hooks";
+import { useApi, usePages } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { subjectAddress, useAddress } from "../ui/address";
 import { Ask } from "../ui/Dialog";
-import { shortened } from "../ui/format";
 import { Choice } from "../ui/forms";
-import { Badge, Card, Facts, Page, Table, Time } from "../ui/layout";
-import { MemoryList, Summary } from "../ui/memory";
+import { Badge, Card, Facts, Page, Table, Time, WhoMay } from "../ui/layout";
+import { MemoryList, Summary, Turns } from "../ui/memory";
 import { Empty, Loaded, Paged } from "../ui/states";
+import { ProfileLines, ProfileQuery } from "./Profile";
 
 const Outline = graphql(
   `fragment Outline on Session { id externalId subject startedAt lastWriteAt endedAt outcome space { name } agent { name } }`,
@@ -101,7 +101,6 @@ export function Session() {
     .flatMap((turn) => turn.derivatives)
     .filter((each) => each.session?.id !== id && each.status === "ACTIVE");
   const learned = [...new Map(made.map((each) => [each.id, each])).values()];
-  const voiceOf = (turn?: Brief) => turn?.speaker ?? turn?.author.name;
   const actions = !session.endedAt && viewer.writable.includes(session.space.name) && (
     <Ask label="End session" run={(form) => send(End, { id, outcome: form.oneOf("outcome", OUTCOMES) })}>
       <Choice label="How it went" name="outcome" none="Not known" values={OUTCOMES} />
@@ -111,28 +110,12 @@ export function Session() {
     <Page
       title={nameOf(session)}
       lead={`A session of ${session.agent.name} in ${session.space.name}.`}
-      actions={actions}
+      actions={actions || (!session.endedAt && <WhoMay>Only an agent that writes in its space may end it.</WhoMay>)}
     >
       <div className="split">
         <Card title="Turns" actions={<Link to={`/memories?status=ALL&session=${id}`}>Include retired turns</Link>}>
           <Paged pages={pages} empty="It has no active turns.">
-            {(turns) => (
-              <ol className="turns">
-                {turns.map((turn) => (
-                  <li key={turn.id} className={voiceOf(turn) === voiceOf(turns[0]) ? undefined : "reply"}>
-                    <div className="byline">
-                      <strong>{voiceOf(turn)}</strong>
-                      <Time at={turn.occurredAt} />
-                      {turn.suspect && <Badge of="SUSPECT" />}
-                      {turn.tier === "ARCHIVE" && <Badge of="ARCHIVE">Archived</Badge>}
-                    </div>
-                    <Link className="quote" dir="auto" to={`/memories/${turn.id}`}>
-                      {shortened(turn.content, 700)}
-                    </Link>
-                  </li>
-                ))}
-              </ol>
-            )}
+            {(turns) => <Turns of={turns} under="/memories" />}
           </Paged>
         </Card>
         <div className="stack">
@@ -152,11 +135,29 @@ export function Session() {
               <p className="muted">It is summarised when it ends or grows long.</p>
             )}
           </Card>
-          <Card title="Learned from these turns">
-            {learned.length ? <MemoryList of={learned} /> : <p className="muted">Nothing that this key may read.</p>}
-          </Card>
+          <Learned session={id} subject={session.subject} derived={learned} />
         </div>
       </div>
     </Page>
+  );
+}
+
+/** The lines that a session's turns give to the profile, and the memories that were made of them. */
+function Learned({ session, subject, derived }: { session: string; subject: string | null; derived: Brief[] }) {
+  return (
+    <Card title="Learned from these turns">
+      <Loaded query={useApi(ProfileQuery, { subject })}>
+        {({ profile }) => {
+          const lines = profile.filter((line) => line.memory.session?.id === session);
+          return (
+            <>
+              {lines.length > 0 && <ProfileLines of={lines} />}
+              {derived.length > 0 && <MemoryList of={derived} />}
+              {lines.length + derived.length === 0 && <p className="muted">Nothing current that this key may read.</p>}
+            </>
+          );
+        }}
+      </Loaded>
+    </Card>
   );
 }

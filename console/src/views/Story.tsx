@@ -119,7 +119,7 @@ function Trail({ id }: { id: string }) {
   );
 }
 
-type Step = ResultOf<typeof Audited> & { stillHolds?: boolean | null };
+type Step = ResultOf<typeof Audited> & { verdict?: string };
 
 interface ExposureProps {
   title: string;
@@ -130,7 +130,14 @@ interface ExposureProps {
 }
 
 function Exposure({ title, of, other, id }: ExposureProps) {
-  const steps = new Map(of.map((each) => [each[other].id, { ...each[other], stillHolds: each.stillHolds }]));
+  function verdict(stillHolds: boolean | null) {
+    if (stillHolds === null) return undefined;
+    const holds = stillHolds ? "still holds" : "no longer holds";
+    return other === "cause"
+      ? `The memory of this trail ${holds}: it was rechecked after this one was withdrawn.`
+      : `This one was rechecked, and ${holds}.`;
+  }
+  const steps = new Map(of.map((each) => [each[other].id, { ...each[other], verdict: verdict(each.stillHolds) }]));
   steps.delete(id);
   return steps.size > 0 && <Steps title={title} of={[...steps.values()]} />;
 }
@@ -141,7 +148,7 @@ function Steps({ title, of }: { title: string; of: Step[] }) {
       {!of.length && <p className="muted">Nothing.</p>}
       {of.length > 0 && (
         <ul className="list">
-          {of.map(({ id, content, kind, status, suspect, stillHolds, sources, author, space, createdAt }) => (
+          {of.map(({ id, content, kind, status, suspect, verdict, sources, author, space, createdAt }) => (
             <li key={id}>
               <div className="summary">
                 <Link className="quote" dir="auto" to={`/audit/memories/${id}`}>
@@ -156,15 +163,13 @@ function Steps({ title, of }: { title: string; of: Step[] }) {
                   {kind && <Badge of={kind} />}
                   {status && status !== "ACTIVE" && <Badge of={status} />}
                   {suspect && <Badge of="SUSPECT" />}
-                  {typeof stillHolds === "boolean" && (
-                    <span>Rechecked: {stillHolds ? "it still holds" : "it no longer holds"}</span>
-                  )}
                   <span>
                     {author.name}
                     {space && ` in ${space.name}`}
                   </span>
                   <Time at={createdAt} />
                 </div>
+                {verdict && <p className="small">{verdict}</p>}
               </div>
             </li>
           ))}

@@ -1,3 +1,4 @@
+import { useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { EraseSubject } from "../actions/erasure";
 import { send } from "../api/client";
@@ -8,16 +9,21 @@ import { subjectAddress, useAddress } from "../ui/address";
 import { Act } from "../ui/Dialog";
 import { download } from "../ui/download";
 import { memories } from "../ui/format";
-import { Field, submitted } from "../ui/forms";
-import { Card, Page } from "../ui/layout";
+import { AddressForm, Field } from "../ui/forms";
+import { Card, Page, WhoMay } from "../ui/layout";
 import { Paged } from "../ui/states";
 import { Holdings } from "./Holdings";
 import { Listed } from "./Memories";
-import { Profile } from "./Profile";
+import { Profile, WholeProfile } from "./Profile";
 import { SessionTable } from "./Sessions";
+import { UnknownSubject, useSubject } from "./UnknownSubject";
 
 const SubjectsQuery = graphql(
-  `query Subjects($after: String) { subjects(after: $after) { nodes { name memoryCount } pageInfo { hasNextPage endCursor } } }`,
+  `query Subjects($containing: String, $wholeCrew: Boolean!, $after: String) {
+    subjects(containing: $containing, wholeCrew: $wholeCrew, after: $after) {
+      nodes { name memoryCount } pageInfo { hasNextPage endCursor }
+    }
+  }`,
 );
 const Export = graphql(
   `query Export($subject: String!, $wholeCrew: Boolean!, $after: String) {
@@ -29,19 +35,33 @@ const LEAD = "This subject’s conversations, and what was learned from them.";
 const PARTIAL = "The page and its export have what this key may read. A privacy request needs an admin’s.";
 
 export function Subjects() {
-  const navigate = useNavigate();
+  const containing = useAddress().get("q");
+  const wholeCrew = useViewer().audits;
+  const among = wholeCrew ? "in the crew" : "that this key may read";
   return (
     <Page title="Subjects" lead="The people, customers and projects that memories are about.">
-      <form className="card" onSubmit={submitted((form) => navigate(subjectAddress(form.text("name"))))}>
+      <AddressForm>
         <div className="search">
-          <Field label="Go to a subject" name="name" placeholder="Its exact identifier" required />
-          <button type="submit">Open</button>
+          <Field
+            key={containing}
+            label="Find a subject"
+            name="q"
+            type="search"
+            placeholder="Any part of its identifier"
+            defaultValue={containing}
+          />
+          <button type="submit">Search</button>
         </div>
-      </form>
+      </AddressForm>
       <div className="card">
         <Paged
-          pages={usePages(SubjectsQuery, {}, (result) => result.subjects)}
-          empty="No memory that this key may read has a subject."
+          pages={usePages(SubjectsQuery, { containing, wholeCrew }, (result) => result.subjects)}
+          empty={
+            <>
+              No memory {among} has a subject{containing && ` with “${containing}” in it`}.{" "}
+              {containing && <Link to={subjectAddress(containing)}>Open it as an exact identifier</Link>}
+            </>
+          }
         >
           {(nodes) => (
             <ul className="list">
@@ -71,40 +91,66 @@ async function saveExport(subject: string, wholeCrew: boolean) {
 
 export function Subject() {
   const subject = useAddress().get("name");
+  return subject ? <About key={subject} subject={subject} /> : <Subjects />;
+}
+
+function About({ subject }: { subject: string }) {
   const navigate = useNavigate();
   const { isAdmin, audits } = useViewer();
-  if (!subject) return <Subjects />;
+  const { held, unknown } = useSubject(subject);
+  // Not in the address: following a link must not open private text in the auditor's name.
+  const [shown, setShown] = useState(false);
   const actions = (
     <>
       <Act label="Export" run={() => saveExport(subject, audits)} />
-      {isAdmin && <EraseSubject subject={subject} done={() => navigate("/subjects")} />}
+      {isAdmin ? (
+        <EraseSubject subject={subject} done={() => navigate("/subjects")} />
+      ) : (
+        <WhoMay>Only an admin may erase a subject.</WhoMay>
+      )}
     </>
   );
   return (
     <Page title={subject} lead={audits ? LEAD : `${LEAD} ${PARTIAL}`} actions={actions}>
-      {audits && <Holdings key={subject} subject={subject} />}
-      <Profile subject={subject} />
+      {unknown ? (
+        <UnknownSubject subject={subject} />
+      ) : (
+        <>
+          {held && <Holdings subject={subject} held={held} shown={shown} toggle={() => setShown(!shown)} />}
+          {shown ? (
+            <WholeProfile subject={subject} />
+          ) : (
+            <Profile subject={subject} isPartial={Boolean(held?.privateCount)} />
+          )}
+          <Readable subject={subject} />
+        </>
+      )}
+    </Page>
+  );
+}
+
+const NONE = "Nothing that this key may read.";
+
+function Readable({ subject }: { subject: string }) {
+  return (
+    <>
       <Card title="Conversations">
         <SessionTable subject={subject} />
       </Card>
       <div className="columns">
-        <Listed
-          title="Working"
-          filter={{ subject, kinds: ["WORKING"], tiers: ["HOT"] }}
-          empty="No conversation is under way."
-        />
+        <Listed title="Working" filter={{ subject, kinds: ["WORKING"], tiers: ["HOT"] }} empty={NONE} />
         <Listed
           title="Long term"
           filter={{ subject, kinds: KINDS.filter((kind) => kind !== "WORKING"), tiers: ["HOT"] }}
-          empty="Nothing is kept long term."
+          empty={NONE}
         />
-        <Listed title="Archive" filter={{ subject, tiers: ["ARCHIVE"] }} empty="Nothing is archived." />
+        <Listed title="Archive" filter={{ subject, tiers: ["ARCHIVE"] }} empty={NONE} />
         <Listed
           title="No longer in force"
           filter={{ subject, statuses: STATUSES.filter((status) => status !== "ACTIVE") }}
-          empty="Nothing has been replaced or withdrawn."
+          empty={NONE}
         />
       </div>
-    </Page>
+    </>
   );
 }
