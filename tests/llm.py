@@ -14,7 +14,7 @@ class Endpoint:
     requests: list = field(default_factory=list)
     embeddings_left: float = float("inf")
     reply: object = None
-    """Takes a chat request's body. Returns the assistant's message, or an HTTP status to fail with."""
+    """Takes a chat request's body. Returns the assistant's message, or an HTTP status, perhaps with a message."""
 
 
 def embedding(text, size=64):
@@ -40,8 +40,9 @@ def scripted_endpoint():
                 data = [{"index": n, "embedding": embedding(text)} for n, text in enumerate(body["input"])]
                 return self.answer(200, {"data": data[::-1]})
             reply = endpoint.reply(body)
-            if isinstance(reply, int):
-                return self.answer(reply, {"error": {"message": "Scripted."}})
+            if isinstance(reply, int | tuple):
+                status, message = reply if isinstance(reply, tuple) else (reply, "Scripted.")
+                return self.answer(status, {"error": {"message": message}})
             choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **reply}}
             return self.answer(
                 200, {"id": "1", "object": "chat.completion", "model": body["model"], "choices": [choice]}

@@ -1,12 +1,18 @@
 """What an LLM adds, and that its failures cost nothing."""
 
+import asyncio
 import json
 import time
+from contextlib import closing
 
 import pytest
 
+from crewmind.nlp.models.provider import LanguageModel, ProviderEmbedder
+from crewmind.runtime.settings import Settings
+from crewmind.sessions.reflection import Reflection
 from tests.api import ids
 from tests.llm import scripted_endpoint
+from tests.servers import crewmind
 
 TURNS = ["I am allergic to peanuts.", "Noted. I booked the other restaurant by phoning ahead."]
 ANSWER = {
@@ -139,6 +145,50 @@ def test_sessions_behind_one_that_is_too_large_for_the_provider_go_on(agent, llm
     [run] = agent.call("runWorkers", "changed error", names=["REFLECT"])
     assert (run["changed"], bool(run["error"])) == (1, True)
     assert agent.end_session(behind)["episode"]["content"] == ANSWER["summary"]
+
+
+def test_a_set_up_that_refuses_every_request_is_shown_with_its_reason_and_no_session_is_given_up(
+    agent, llm, home, same_database
+):
+    reason = "response_format value as json_schema is enabled only for api versions 2024-08-01-preview and later"
+    llm.reply = lambda body: (400, f"{reason}. You sent {body['messages'][1]['content']}")
+    agent.end_session(session := agent.converse(TURNS)[0])
+    for _ in range(5):
+        agent.call("runWorkers", "error", names=["REFLECT"])
+    findings = json.loads(crewmind("doctor", "--json", home=home, **same_database).stdout)
+    [shown] = [each["detail"] for each in findings if (each["check"], each["state"]) == ("Worker REFLECT", "broken")]
+    assert (reason in shown, "peanuts" in shown) == (True, False)
+    llm.reply = answering
+    agent.work("REFLECT")
+    assert agent.end_session(session)["episode"]["content"] == ANSWER["summary"]
+
+
+def test_a_session_whose_own_text_is_refused_is_given_up_and_not_quoted(agent, llm):
+    llm.reply = lambda body: (400, "No peanuts.") if "peanuts" in json.dumps(body) else {"content": "Nothing to say."}
+    agent.end_session(agent.converse(TURNS)[0])
+    errors = [agent.call("runWorkers", "error", names=["REFLECT"])[0]["error"] for _ in range(4)]
+    assert (list(map(bool, errors)), "peanuts" in str(errors)) == ([True, True, True, False], False)
+
+
+@pytest.mark.unit
+@pytest.mark.parametrize(("path", "version"), [("/openai/v1/", None), ("/openai/v1", "2024-10-21")])
+def test_azures_v1_api_is_called_as_openais_is(llm, path, version):
+    async def ask():
+        model = LanguageModel(settings, "my-deployment")
+        answer = await model.ask("Reflect.", {}, Reflection)
+        await model.close()
+        return answer
+
+    azure = {"provider_url": llm.url + path, "provider_key": "az", "provider_api_version": version}
+    settings = Settings(_env_file=None, provider="azure", llm_model="my-deployment", **azure)
+    llm.reply, llm.requests = answering, []
+    assert asyncio.run(ask()).summary == ANSWER["summary"]
+    with closing(ProviderEmbedder(settings, "small")) as embedder:
+        embedder.encode(["A text."], query=False)
+    assert {(each["path"], each["headers"]["authorization"], each["body"]["model"]) for each in llm.requests} == {
+        ("/openai/v1/chat/completions", "Bearer az", "my-deployment"),
+        ("/openai/v1/embeddings", "Bearer az", "small"),
+    }
 
 
 def test_azure_is_called_by_deployment_with_its_own_header(ada, llm, agent, start_server):

@@ -86,15 +86,20 @@ class Settings(BaseSettings):
     receipt_days: int = Field(30, gt=0)
     erased_text_hours: float = Field(24, gt=0, le=24 * 365)
 
+    @property
+    def uses_dated_azure(self) -> bool:
+        """Azure's v1 API is OpenAI's own. The one before it has other paths, and a date for a version."""
+        return self.provider == "azure" and not str(self.provider_url).rstrip("/").endswith("/openai/v1")
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.neo4j_uri and not self.neo4j_password:
             raise ValueError("CREWMIND_NEO4J_URI needs CREWMIND_NEO4J_PASSWORD")
         if self.llm_model or self.embedding_model.startswith(PROVIDER_PREFIX):
-            if self.provider == "azure" and not (self.provider_url and self.provider_key and self.provider_api_version):
-                raise ValueError(
-                    "Azure needs CREWMIND_PROVIDER_URL, CREWMIND_PROVIDER_KEY and CREWMIND_PROVIDER_API_VERSION"
-                )
+            if self.provider == "azure" and not (self.provider_url and self.provider_key):
+                raise ValueError("Azure needs CREWMIND_PROVIDER_URL and CREWMIND_PROVIDER_KEY")
+            if self.uses_dated_azure and not self.provider_api_version:
+                raise ValueError("Azure needs CREWMIND_PROVIDER_API_VERSION, or a URL that ends in /openai/v1/")
             if not (self.provider_url or self.provider_key):
                 raise ValueError("a provider's model needs CREWMIND_PROVIDER_KEY or CREWMIND_PROVIDER_URL")
         return self

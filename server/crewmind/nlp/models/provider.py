@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,13 +16,15 @@ from crewmind_client.credentials import mask, mask_all
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
+REASON_CHARACTERS = 300
+
 
 def _options(settings: Settings) -> dict[str, Any]:
     # The key is always given, so that the package never sends its own OPENAI_API_KEY to someone else's endpoint.
     key = settings.provider_key.get_secret_value() if settings.provider_key else "none"
     options = {"api_key": key, "timeout": settings.provider_timeout_seconds, "max_retries": 1}
     url = settings.provider_url and str(settings.provider_url)
-    if settings.provider == "azure":
+    if settings.uses_dated_azure:
         return options | {"azure_endpoint": url, "api_version": settings.provider_api_version}
     return options | {"base_url": url or "https://api.openai.com/v1"}  # Or it would follow OPENAI_BASE_URL.
 
@@ -50,24 +52,46 @@ def _concerns_one_request(error: openai.OpenAIError) -> bool:
 class LanguageModel:
     def __init__(self, settings: Settings, name: str) -> None:
         self.name = name
-        client = openai.AsyncAzureOpenAI if settings.provider == "azure" else openai.AsyncOpenAI
+        client = openai.AsyncAzureOpenAI if settings.uses_dated_azure else openai.AsyncOpenAI
         self._client = client(**_options(settings))
 
     async def ask(self, instructions: str, data: object, shape: type[Answer]) -> Answer:
         """`data` travels as JSON in a message of its own, so no text in it can pass for an instruction's frame."""
         with _translated():
-            completion = await self._client.chat.completions.parse(
-                model=self.name,
-                messages=[
-                    {"role": "system", "content": instructions},
-                    {"role": "user", "content": json.dumps(mask_all(data), ensure_ascii=False)},
-                ],
-                response_format=shape,
-            )
-            answer = completion.choices[0].message.parsed
+            try:
+                answer = await self._complete(instructions, data, shape)
+            except openai.APIStatusError as error:
+                if _concerns_one_request(error):
+                    await self._require_sound_set_up(instructions, shape)
+                raise
         if answer is None:
             raise UnusableAnswer("The model refused to answer.")
         return answer
+
+    async def _require_sound_set_up(self, instructions: str, shape: type[Answer]) -> None:
+        """A request that is refused even with no data is no fault of the data, and its refusal can quote none."""
+        try:
+            with suppress(ValidationError, openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError):
+                await self._complete(instructions, {}, shape)
+        except openai.APIStatusError as error:
+            if not _concerns_one_request(error):
+                raise
+            reason = error.body.get("message", error.message) if isinstance(error.body, dict) else error.message
+            raise Unavailable(
+                f"The model provider refuses every request to {self.name}, so check its settings. "
+                f"It says: {mask(str(reason))[:REASON_CHARACTERS]}"
+            ) from error
+
+    async def _complete(self, instructions: str, data: object, shape: type[Answer]) -> Answer | None:
+        completion = await self._client.chat.completions.parse(
+            model=self.name,
+            messages=[
+                {"role": "system", "content": instructions},
+                {"role": "user", "content": json.dumps(mask_all(data), ensure_ascii=False)},
+            ],
+            response_format=shape,
+        )
+        return completion.choices[0].message.parsed
 
     async def close(self) -> None:
         await self._client.close()
@@ -79,7 +103,7 @@ class ProviderEmbedder(Embedder):
         self.name = settings.embedding_model + (WITH_PREFIXES if self._prefixes else "")
         self.step = settings.provider_batch_size
         self._model = model
-        self._client = (openai.AzureOpenAI if settings.provider == "azure" else openai.OpenAI)(**_options(settings))
+        self._client = (openai.AzureOpenAI if settings.uses_dated_azure else openai.OpenAI)(**_options(settings))
 
     def match_stored(self, name: str) -> None:
         """A database that was embedded without prefixes stays so until `crewmind reembed`: the two must not mix."""
