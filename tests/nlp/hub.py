@@ -6,12 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+COMMIT = "c" * 40
+"""Where every main branch is."""
+
 
 @dataclass
 class Hub:
     url: str = ""
     files: dict = field(default_factory=dict)
     """Contents by repository, revision and file name. Any other request is refused."""
+    refusal: int = 403
     requests: list = field(default_factory=list)
 
 
@@ -25,8 +29,8 @@ def loopback_hub():
             revision, _, filename = rest.partition("/")
             hub.requests.append(self.path)
             content = hub.files.get((repository, revision, filename), b"")
-            self.send_response(200 if content else 403)
-            self.send_header("X-Repo-Commit", revision)
+            self.send_response(200 if content else hub.refusal)
+            self.send_header("X-Repo-Commit", COMMIT if revision == "main" else revision)
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()

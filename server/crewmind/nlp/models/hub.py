@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 
 logging.getLogger("huggingface_hub.utils._http").setLevel(logging.ERROR)  # Four lines for each retry.
 
@@ -33,6 +34,29 @@ def cached_file(name: str, filename: str) -> str | None:
     pin = PINNED.get(name, {"repository": name, "revision": "main"})
     paths = (try_to_load_from_cache(pin["repository"], filename, revision=each) for each in (pin["revision"], "main"))
     return next((path for path in paths if isinstance(path, str)), None)
+
+
+def fetch_if_unknown(repository: str, filename: str) -> bool:
+    """For a file that a model may lack, which the cache also records. Returns whether it was fetched just now."""
+    if try_to_load_from_cache(repository, filename) is not None:
+        return False
+    try:
+        return bool(hf_hub_download(repository, filename))
+    except RemoteEntryNotFoundError:
+        return False
+    except LocalEntryNotFoundError as error:
+        if not (isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404):
+            raise OSError(f"the cache may lack {filename} of {repository}, and the hub cannot be asked") from error
+        _record_absence(repository, filename)
+        return False
+
+
+def _record_absence(repository: str, filename: str) -> None:
+    """The library does so for the hub's own 404, but not for a mirror's."""
+    if isinstance(config := try_to_load_from_cache(repository, "config.json"), str):
+        snapshot = Path(config).parent
+        (absent := snapshot.parents[1] / ".no_exist" / snapshot.name).mkdir(parents=True, exist_ok=True)
+        (absent / filename).touch()
 
 
 def missing_files(name: str) -> list[str]:

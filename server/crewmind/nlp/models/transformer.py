@@ -2,23 +2,44 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from huggingface_hub import try_to_load_from_cache
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from transformers import PreTrainedTokenizerBase
 
 from crewmind.nlp.models.embedder import Embedder, Vectors, known_prefixes
+from crewmind.nlp.models.hub import fetch_if_unknown
 
 Model = TypeVar("Model")
+
+MODULES_SETTINGS = ("sentence_bert_config.json", "config_sentence_transformers.json")
 
 
 def cached_first(load: Callable[..., Model], name: str) -> Model:
     """Asks the hub only if the model is not whole on this machine, which finishes an interrupted download."""
+    model = _load(load, name)
+    return _load(load, name) if _fetch_configuration(model) else model
+
+
+def _load(load: Callable[..., Model], name: str) -> Model:
     try:
         return _whole(load(name, local_files_only=True))
     except Exception:  # What a missing file raises depends on the file.
         return _whole(load(name))
+
+
+def _fetch_configuration(model: object) -> bool:
+    """Whether the cache lacked some. The library takes that for a model with none, and pools or truncates otherwise."""
+    repository = getattr(getattr(model, "tokenizer", None), "name_or_path", None)  # With its owner, if none was named.
+    if not repository or Path(repository).is_dir():
+        return False
+    fetched = [fetch_if_unknown(repository, file) for file in ("tokenizer_config.json", "modules.json")]
+    if isinstance(try_to_load_from_cache(repository, "modules.json"), str):
+        fetched += [fetch_if_unknown(repository, file) for file in MODULES_SETTINGS]
+    return any(fetched)
 
 
 def _whole(model: Model) -> Model:
