@@ -36,12 +36,19 @@ services:
     depends_on:
       neo4j:
         condition: service_healthy
+    env_file:
+      - path: .env # Any setting, except those below.
+        required: false
     environment:
+      CREWMIND_HOME: /data
       CREWMIND_HOST: 0.0.0.0 # Inside the container. The port is published on loopback only.
+      CREWMIND_PORT: ${CREWMIND_PORT:-8765}
       CREWMIND_NEO4J_URI: bolt://neo4j:7687
+      CREWMIND_NEO4J_USER: neo4j
+      CREWMIND_NEO4J_DATABASE: neo4j
       CREWMIND_NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Write NEO4J_PASSWORD to .env, as the top of docker-compose.yml shows}
     ports:
-      - 127.0.0.1:8765:8765
+      - 127.0.0.1:${CREWMIND_PORT:-8765}:${CREWMIND_PORT:-8765}
     volumes:
       - home:/data
       - models:/home/crewmind/.cache

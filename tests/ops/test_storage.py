@@ -151,6 +151,16 @@ def test_expired_text_leaves_the_disk_while_several_processes_serve_and_no_reque
         assert "No erased or expired text" in succeeds("doctor", "--json", home=home)
 
 
+@pytest.mark.unit
+def test_compose_passes_on_every_setting_but_those_that_tie_the_server_to_its_volume_port_and_database():
+    server = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["crewmind"]
+    assert [each["path"] for each in server["env_file"]] == [".env"]
+    fixed = {name.removeprefix("CREWMIND_").lower(): value for name, value in server["environment"].items()}
+    assert fixed.keys() == {"home", "host", "port", "neo4j_uri", "neo4j_user", "neo4j_password", "neo4j_database"}
+    assert f"home:{fixed['home']}" in server["volumes"]
+    assert server["ports"] == [f"127.0.0.1:{fixed['port']}:{fixed['port']}"]
+
+
 def test_neo4j_takes_the_settings_that_compose_gives_it(tmp_path):
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service["ports"])
@@ -158,8 +168,6 @@ def test_neo4j_takes_the_settings_that_compose_gives_it(tmp_path):
     assert given.pop("AUTH").startswith("neo4j/${NEO4J_PASSWORD:?")
     theirs = {name.replace("_", ".").replace("..", "_"): value for name, value in given.items()}
 
-    ours = {"CREWMIND_NEO4J_URI", "CREWMIND_NEO4J_PASSWORD", "CREWMIND_HOST"}
-    assert services["crewmind"]["environment"].keys() == ours
     with new_database(tmp_path / "external", theirs) as database:
         listed = run(database.address, "SHOW SETTINGS YIELD name, isExplicitlySet WHERE isExplicitlySet RETURN name")
     assert theirs.keys() <= {each["name"] for each in listed}
