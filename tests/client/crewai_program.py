@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewai import LLM, Agent, CheckpointConfig, Crew, Task
+from crewai.events.base_events import BaseEvent
 from crewai.events.event_bus import crewai_event_bus
+from crewai.state.runtime import RuntimeState
 
 from crewmind_client import Client
 from crewmind_client.crewai import CrewmindAgent, CrewmindMemory
@@ -84,6 +86,21 @@ with suppress(RuntimeError):
 resumed.agents[0].memory = bob
 resumed.tasks[1].output, resumed.tasks[1].description = None, "RESUMED on the vendor's rate limit."
 resumed.kickoff()
+
+
+class Interrupting(BaseEvent):
+    def model_dump(self, **options):
+        """As if another thread's event came while a checkpoint was being written."""
+        state.event_record.add(BaseEvent(type="late"))
+        return super().model_dump(**options)
+
+
+state = RuntimeState(root=[])
+for event in (Interrupting(type="first"), BaseEvent(type="second")):
+    state.event_record.add(event)
+seen["checkpointed"] = [
+    each["event"]["type"] for each in state.model_dump(mode="json")["event_record"]["nodes"].values()
+]
 
 Client(key=sys.argv[4]).set_policy("shared", min_independent_sources=2)
 ada.remember("The office closes in August.")

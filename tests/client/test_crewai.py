@@ -55,6 +55,7 @@ def test_a_crew_shares_what_is_shared_and_keeps_what_is_private(frameworks, shel
         "repeats": [["Tests run with make check.", 6], ["Tests need a database.", 1]],
         "current": [[["Noor has joined Brightwell.", False], ["Noor works at Halden Print.", True]]] * 2,
         "own town": [[False, False]],
+        "checkpointed": ["first", "second"],
         "key saved": False,
         "forgotten": [0, 15, 1],
     }
