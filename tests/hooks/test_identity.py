@@ -184,7 +184,7 @@ def test_an_erased_section_stays_out_until_its_text_changes(shop, admin, run):
 
 @pytest.mark.parametrize(
     "other",
-    ["Deploys need two approvals.", "Deploys need 2 approvals."],
+    ["Deploys need two approvals.", "Deploys need 2 approvals.", "Deploys need two approvals, or one at night."],
 )
 def test_removing_a_section_leaves_one_that_says_the_same(shop, ada, run, other):
     kept = f"# Deploys\n\n{other}\n"

@@ -79,13 +79,23 @@ class Sync:
                 new.append(self._memory(part, stamp))
         self._add(new)
         kept = set(pairs.values())
-        for gone in (each for index, each in enumerate(active) if index not in kept):
+        self._remove([each for index, each in enumerate(active) if index not in kept])
+        return self.outcome
+
+    def _remove(self, sections: list[Stored]) -> None:
+        for gone in sections:
             with self._for_one(gone.stamp.file):
                 self.client.retract(gone.id, SECTION_REMOVED)
                 self.outcome.sections["removed"] += 1
-        if self.outcome.sections["removed"]:
+        if sections:
             self._release_echoes()
-        return self.outcome
+            self._vouch_for_the_rest({each.id for each in sections})
+
+    def _vouch_for_the_rest(self, removed: set[str]) -> None:
+        """A section that is worded like a removed one is in question. Its document still says it."""
+        asked = self.client.in_run(runs.HOUSEKEEPING).rechecks(first=limits.BATCH)
+        alike = [each for each in asked if each.because and removed.issuperset(cause.id for cause in each.because)]
+        self.client.answer_rechecks([each.id for each in alike if Stamp.within(each.memory.metadata)], True)
 
     def _unerased(self, read: list[tuple[Part, Stamp]], stored: list[Stored]) -> list[tuple[Part, Stamp]]:
         """An erased text is followed to another place only if it has left its own. Otherwise that one is a twin."""
