@@ -5,10 +5,11 @@ import json
 
 import pytest
 
-from tests.api import ids, refused
+from tests.api import contents, ids, refused
 from tests.forking import run_forked
 from tests.hooks.conftest import turns
 from tests.hooks.test_sync import SHOP, put
+from tests.servers import crewmind
 
 SAID = [
     ("USER", "Use PASSWORD=made0up."),
@@ -194,3 +195,24 @@ def test_removing_a_section_leaves_one_that_says_the_same(shop, ada, run, other)
     assert run("sync", shop, agent=ada) == {"removed": 1, "unchanged": 1}
     assert ada.memories("content suspect") == [{"content": f"a.md > Deploys\n\n{other}", "suspect": False}]
     assert run("sync", shop, agent=ada) == {"unchanged": 1}
+
+
+def test_after_a_restore_a_removed_section_can_return_and_an_erased_one_cannot(blank_home, shop, tmp_path):
+    def run(*arguments):
+        return crewmind(*arguments, url=admin.server.url, key=admin.key, home=tmp_path).stdout
+
+    backup = tmp_path / "backup.zip"
+    with blank_home.serving() as admin:
+        put(shop, {"a.md": "Deploys stop on Friday."})
+        run("sync", shop)
+        assert blank_home.command("backup", backup).returncode == 0
+        put(shop, {"a.md": "", "b.md": "The door code is 71.", "c.csv": "text\nThe safe code is 17."})
+        assert run("sync", shop) == "Read 2 files. Sections: 1 added, 1 removed.\n"
+        run("import", shop / "c.csv")
+        admin.forget(*ids(admin.memories()))
+    blank_home.restore(backup)
+    with blank_home.serving() as admin:
+        put(shop, {"a.md": "Deploys stop on Friday."})
+        assert run("sync", shop) == "Read 2 files. Sections: 1 restored, 1 erased.\n"
+        assert run("import", shop / "c.csv") == "Added 0 memories. 1 had been erased, and stay so.\n"
+        assert contents(admin.memories()) == ["a.md\n\nDeploys stop on Friday."]
