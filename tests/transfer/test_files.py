@@ -60,8 +60,8 @@ def test_a_table_reads_the_same_however_it_was_saved(data):
     assert read(data) == EXPECTED
 
 
-def test_an_ambiguous_date_is_read_only_as_told():
-    table = "content,date\nA,01/02/2025\n"
+@pytest.mark.parametrize("table", ["content,date\nA,01/02/2025\n", '\n{"memory": "A", "created_at": "01/02/2025"}'])
+def test_an_ambiguous_date_is_read_only_as_told(table):
     with pytest.raises(InvalidInput, match=r"Line 2: '01/02/2025'.*--day-first"):
         read(table)
     assert read(table, day_first=True)[0]["occurredAt"] == "2025-02-01T00:00:00Z"

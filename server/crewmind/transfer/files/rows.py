@@ -58,7 +58,7 @@ def turn(source: Source, place: str, session: str | None, text: str, time: objec
     if len(content) > limits.CONTENT_CHARACTERS:
         source.leave_out(f"turns of over {limits.CONTENT_CHARACTERS:,} characters")
     elif content:
-        yield row(place, session, content=content, occurred_at=time_at(place, time), **fields)
+        yield row(place, session, content=content, occurred_at=time_at(source, place, time), **fields)
 
 
 def with_role(said: Row, given: object) -> Row:
@@ -69,9 +69,9 @@ def with_role(said: Row, given: object) -> Row:
     )
 
 
-def time_at(place: str, value: object) -> datetime | None:
+def time_at(source: Source, place: str, value: object) -> datetime | None:
     try:
-        return read_time(value)
+        return read_time(value, source.shared.day_first)
     except ValueError as error:
         raise InvalidInput(f"{place}: {error}.") from error
 

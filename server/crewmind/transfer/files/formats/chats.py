@@ -86,7 +86,11 @@ class Chats:
             subject = _first(message, "user", "user_id") or subject
             if (text := self._text(place, message)).strip():
                 subjects.setdefault(str(session), subject)
-                time = time_at(place, message.get("timestamp") or message.get("created_at") or about.get("created_at"))
+                time = time_at(
+                    self._source,
+                    place,
+                    message.get("timestamp") or message.get("created_at") or about.get("created_at"),
+                )
                 speaker = message.get("name") or role
                 said = row(place, session, content=text, subject=subject, speaker=speaker, occurred_at=time)
                 yield with_role(said, role)

@@ -66,7 +66,7 @@ def _memory(source: Source, place: str, given: object) -> Iterator[Row]:
         speaker=item.get("actor_id") or item.get("role"),
         category=categories[0] if categories else None,
         tags=categories,
-        occurred_at=time_at(place, item.get("created_at")),
+        occurred_at=time_at(source, place, item.get("created_at")),
         metadata=({"mem0": kept} if kept else {}) | metadata,
     )
     yield with_role(said, item.get("role"))
