@@ -214,6 +214,9 @@ def test_a_file_that_gives_nothing_or_is_damaged_is_refused(data, message):
         ('// Each memory, text only\n[{"memory": "A"}]', "Line 1 is not JSON: it has a comment"),
         ('[ /* Mine */\n{"memory": "A"}]', "Line 1 is not JSON: it has a comment"),
         ('[{"memory": "A"},\n// Mine\n{"memory": "B"}]', "Line 2 is not JSON: it has a comment"),
+        ('[{"memory": "A"},\n\n]', "Line 3 is not JSON: a comma stands before"),
+        ('{"memory": "A",}', "Line 1 is not JSON: a comma stands before"),
+        ('{"memory": "A", "score": NaN}', "Line 1 is not JSON: it has NaN"),
         ("Error: rate limit", "Line 1 is not JSON"),
     ],
 )

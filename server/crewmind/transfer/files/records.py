@@ -15,6 +15,12 @@ _DEPTH = 500
 _PAGING = {"count", "next", "previous", "total", "page", "page_size"}
 _HALF = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
 """Its group is half of a surrogate pair. The other choices step over what only looks like one."""
+_CAUSES = (
+    ("probable comment", "", "it has a comment, and JSON allows none"),
+    ("unallowed token|invalid object key", r",\s*[\]}]", "a comma stands before a closing bracket"),
+    ("invalid char|malformed number", r"\b(NaN|Infinity)\b", "it has NaN or Infinity, so write null"),
+)
+"""What the parser says, what the line then holds, and what that means."""
 
 
 class Record(NamedTuple):
@@ -79,6 +85,7 @@ class _Events:
     def _parse(self, file: TextIO) -> Iterator[tuple[str, Any]]:
         events = ijson.sendable_list()
         parser = ijson.basic_parse_coro(events, multiple_values=True)
+        before = chunk = ""
         try:
             while chunk := file.readline(_CHUNK):
                 while "\\" in chunk[-12:] and not chunk.endswith("\n") and (rest := file.readline(256)):
@@ -86,14 +93,13 @@ class _Events:
                 parser.send(_HALF.sub(self._mended, chunk).lstrip("\ufeff").encode())
                 yield from events
                 events.clear()
+                before = chunk.rstrip()[-1:] or before
                 self.line += chunk.endswith("\n")
             parser.close()
         except (ijson.JSONError, ValueError, ArithmeticError) as error:
             if isinstance(error, UnicodeError):
                 raise
-            cause = str(error).splitlines()[0].rstrip(".")
-            cause = "it has a comment, and JSON allows none" if "probable comment" in cause else cause
-            raise InvalidInput(f"Line {self.line} is not JSON: {cause}.") from error
+            raise InvalidInput(f"Line {self.line} is not JSON: {_cause(str(error), before + chunk)}.") from error
         yield from events
 
     def _mended(self, escape: re.Match[str]) -> str:
@@ -102,3 +108,8 @@ class _Events:
             return escape[0]
         self._found_half()
         return "\ufffd"
+
+
+def _cause(error: str, line: str) -> str:
+    said = error.splitlines()[0].rstrip(".")
+    return next((cause for sign, holds, cause in _CAUSES if re.search(sign, said) and re.search(holds, line)), said)
