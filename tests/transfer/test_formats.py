@@ -1,6 +1,7 @@
 """Other products' exports: a sample of each, and what real ones hold besides."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -54,6 +55,14 @@ def test_mem0_from_typescript_in_pages_and_with_replaced_memories(capsys):
     assert "More pages" not in capsys.readouterr().err
     assert len(sample("mem0-page.json")) == 3
     assert "3 of 7 memories. More pages exist" in capsys.readouterr().err
+
+
+def test_a_memory_of_mem0s_expires_when_it_would_have_there(capsys):
+    soon = (datetime.now(UTC) + timedelta(days=10, hours=12)).isoformat()
+    items = [{"memory": "Old", "expiration_date": "2020-01-01"}, {"memory": "New", "expiration_date": soon}]
+    [row] = read_rows(json.dumps(items))
+    assert (row.memory["content"], timedelta(seconds=row.memory["ttlSeconds"]).days) == ("New", 10)
+    assert "memories that have expired (1)" in capsys.readouterr().err
 
 
 def test_the_mcp_servers_observations_and_relations_name_their_entities():

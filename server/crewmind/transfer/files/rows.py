@@ -30,7 +30,7 @@ class Row:
     """The file's own id for its conversation."""
     origin: str | None = None
     """The format's own id for it, where an export can hold it twice."""
-    inferred: dict[str, str] = field(default_factory=dict)
+    inferred: dict[str, Any] = field(default_factory=dict)
     """More of the memory's fields, for where it has none. They do not identify it."""
     is_hosted: bool = False
     """It is a turn of a coding agent's session, which hooks may have observed."""
@@ -65,7 +65,9 @@ def with_role(said: Row, given: object) -> Row:
     """A speaker's name may imply no role, or another."""
     role = role_of(None, given) if isinstance(given, str) else None
     return (
-        replace(said, inferred={"role": role}) if role and role != role_of(None, said.memory.get("speaker")) else said
+        replace(said, inferred=said.inferred | {"role": role})
+        if role and role != role_of(None, said.memory.get("speaker"))
+        else said
     )
 
 

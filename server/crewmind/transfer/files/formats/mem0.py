@@ -1,6 +1,8 @@
 """What mem0's `get_all` returns in Python and `getAll` in TypeScript, whole or in pages."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from crewmind.kit.errors import InvalidInput
@@ -54,6 +56,11 @@ def _memory(source: Source, place: str, given: object) -> Iterator[Row]:
     if item.get("replaced_by"):
         source.leave_out("memories that mem0 has replaced with newer ones")
         return
+    expiry = time_at(source, place, item.get("expiration_date"))
+    seconds_left = expiry and int((expiry - datetime.now(UTC)).total_seconds())
+    if seconds_left is not None and seconds_left <= 0:
+        source.leave_out("memories that have expired")
+        return
     categories, metadata = item.get("categories") or [], item.get("metadata") or {}
     if not (isinstance(categories, list) and isinstance(metadata, dict)):
         raise InvalidInput(f"{place}: categories must be a list, and metadata an object.")
@@ -69,4 +76,4 @@ def _memory(source: Source, place: str, given: object) -> Iterator[Row]:
         occurred_at=time_at(source, place, item.get("created_at")),
         metadata=({"mem0": kept} if kept else {}) | metadata,
     )
-    yield with_role(said, item.get("role"))
+    yield with_role(replace(said, inferred={"ttlSeconds": seconds_left} if seconds_left else {}), item.get("role"))
