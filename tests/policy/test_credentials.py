@@ -107,6 +107,8 @@ def test_a_value_that_is_assigned_to_a_secrets_name_is_masked(frame, value):
         ('passphrase = "{}"', "fake horse battery"),
         ("PASSWORD={}", "$2b$Fa&ke,0;x"),
         ("password={}", "0000"),
+        ("The admin password is {}.", "Fake0x9"),
+        ("My password was `{}`, I think", "f4ke!fish"),
     ],
 )
 def test_so_is_a_plain_word_or_a_phrase_where_it_cannot_be_code(frame, value):
@@ -132,6 +134,7 @@ def test_a_key_of_json_is_a_name():
         "DB_PASSWORD=$PASSWORD API_TOKEN=${TOKEN} SECRET=$(cat f) TOKEN=<token> PASSWORD=*** API_KEY=your-key-here",
         "max_tokens=4096000 token_type=bearer1 PASSWORD_FILE=/run/pw1 PWD=/home/app pageToken=Fake0x9 token = 1000",
         "if password == other1x: eos_token = '</s>'",
+        "The password is 12 characters. A password is base64-encoded. The password is required.",
         "Her secret: patience. Reset your password: open Settings. Pass --token to log in.",
         '{"password": "Password is required", "token": "string"}',
         "Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE",

@@ -16,6 +16,9 @@ _SIGN = re.compile(
 _QUOTED = re.compile(r"""\\"([^"\\\n]*)\\"|"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|`([^`\n]*)`""")
 _BARE = re.compile(r"""(?:[^\W\u2e80-\uffef]|[!#-%(-+./:<-@\[\]^{-~-]|[&;,](?![\w -]{1,30}=)(?=[!#-~]))+""")
 """It ends before the next pair of a URL or a connection string, and before Chinese, which follows with no space."""
+_IN_PROSE = re.compile(
+    r""" (?:is|was) (?:now )?["'`]?(?=[^\s-]{0,60}\d)(?=\d{0,60}[A-Za-z])([!#-&(-+./-_a-~]{6,60})(?![\w-])"""
+)
 _LINE_END = re.compile(r"[ \t]*(?:[\r\n#]|\Z)")
 
 _OTHER_TOKENS = re.compile(
@@ -61,6 +64,9 @@ def assigned(text: str, name_ends: Iterable[int]) -> Iterator[tuple[int, int]]:
 
 def _value_after(text: str, name_end: int) -> _Value | None:
     name = _NAME_REVERSED.findall(text[max(0, name_end - _LONG) : name_end][::-1])[0][::-1]
+    if _is_password(name) and (told := _IN_PROSE.match(text, name_end)):
+        word = told[1].rstrip(".:?)")
+        return _Value(told.start(1), told.start(1) + len(word), is_secret(name, word) and not set(word) & set("(["))
     sign = _SIGN.match(text, name_end)
     if not (sign or (name.startswith("--") and text.startswith(" ", name_end))):
         return None
