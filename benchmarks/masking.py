@@ -1,8 +1,10 @@
-"""What masking changes in the public data sets, and how its time grows. It needs no server."""
+"""What masking changes in the public data sets, which made-up passwords it catches, and how its time grows. It needs no server."""
 
 import argparse
 import json
+import random
 import re
+import string
 import time
 import timeit
 from collections import Counter
@@ -25,6 +27,28 @@ NEAR_MISSES: tuple[str, ...] = (
     "AKIA" + "0" * 16 + " ",
 )
 NEAR_MISSES += ("token=", 'password: "')
+FRAMES = (
+    "Run it with DB_PASSWORD={} today",
+    "mysql --password={} -h db",
+    'connect(password="{}")',
+    '{{"apiToken": "{}"}}',
+    "db:\n  password: {}\n",
+    "client_secret = {}",
+    "The password is {}",
+)
+ALPHABETS = {
+    "Hexadecimal": "0123456789abcdef",
+    "Letters and digits": string.ascii_letters + string.digits,
+    "With symbols": string.ascii_letters + string.digits + "!@#$%^&*()-_+=",
+    "Small letters": string.ascii_lowercase,
+}
+
+
+def caught(frame: str, alphabet: str, tries: int = 1_000) -> float:
+    """The percentage of random passwords, of 8 to 24 characters, that are masked whole."""
+    chance = random.Random(0)
+    passwords = ("".join(chance.choices(alphabet, k=chance.randint(8, 24))) for _ in range(tries))
+    return 100 * sum(mask(frame.format(each)) == frame.format("[masked:secret]") for each in passwords) / tries
 
 
 def strings(value: object) -> Iterator[str]:
@@ -55,6 +79,8 @@ def main() -> None:
         share = 100 * seconds(mask, texts) / seconds(terms, texts, repeats=1)
         rows.append((folder.name, len(texts), sum(map(len, texts)), identifiers, len(changed), share, str(dict(kinds))))
     print(table(("Set", "Strings", "Characters", "Long ids", "Changed", "Time, % of stemming", "Kinds"), rows))
+    catches = [(repr(frame), *(caught(frame, each) for each in ALPHABETS.values())) for frame in FRAMES]
+    print(table(("Caught, %", *ALPHABETS), catches))
     growth = [
         (
             each.strip(),

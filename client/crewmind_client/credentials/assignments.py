@@ -27,7 +27,8 @@ _OTHER_TOKENS = re.compile(
     re.IGNORECASE,
 )
 _STANDS_FOR_ONE = re.compile(
-    r"\$(?:[{(]|[A-Za-z_]+\Z|[A-Z_][A-Z\d_]*\Z|env:)|%(?:s\Z|\(|\w+%)|[#@]?\{|<|\[|\(|~?\.{0,2}/(?:[a-z.][\w.-]*/|\w+\Z)"
+    r"\$(?:[{(]|[A-Za-z_]+\Z|[A-Z_][A-Z\d_]*\Z|env:)|%(?:s\Z|\(|\w+%)|[#@]?\{|<|\[|\([a-z ]+[),\s]"
+    r"|~?\.{0,2}/(?:[a-z.][\w.-]*/|\w+\Z)"
     r"|[a-z]+://|[A-Z]+(?:_[A-Z]+)+\Z|.*(?:\.\.\.|…|\*\*\*|\(\)\Z)|[\W_xX]+\Z"
 )
 """A variable, a template, a mask, a path or an address."""
@@ -109,11 +110,12 @@ def _is_code_or_prose(name: str, sign: str, value: str, ends_line: bool) -> bool
     code, has_digit = _CODE.fullmatch(value.rstrip(".:)}")), any(map(str.isdigit, value))
     if not code:
         return not (is_variable_of_a_shell or has_digit or set(value) & set("!@#$%^"))
-    if code["call"] or ("." in value.rstrip(".") and not has_digit and not is_variable_of_a_shell):
-        return True
     if is_variable_of_a_shell:
-        return False
+        return bool(code["call"]) and value[: code.start("call")].islower()
+    if code["call"] or ("." in value.rstrip(".") and not has_digit):
+        return True
     if has_digit:
         return len(value) < _MIXED or bool(_NUMBERED_VARIABLE.fullmatch(value))
     stands_alone = sign == "=" or (":" in sign and ends_line)
-    return not (_is_password(name) and stands_alone and value.rstrip(".").isalpha() and value.islower())
+    is_a_word = value.rstrip(".").isalpha() and (value.islower() or not (value.istitle() or _is_password(value)))
+    return not (_is_password(name) and stands_alone and is_a_word)
