@@ -21,7 +21,7 @@ from crewmind_client.chat.logins import Pacer
 from crewmind_client.chat.mentions import key_words, mentions, struck_out
 from crewmind_client.chat.notices import WRONG_LOGIN, notice_of
 from crewmind_client.chat.provider import llm_from_environment
-from crewmind_client.chat.streaming import ModelFailed
+from crewmind_client.chat.streaming import ModelFailed, ModelUnfit
 from crewmind_client.chat.tools import CHANGED
 from tests.api import ROOT, contents, ids
 from tests.client.model import CUT, Refusal, call, prompt
@@ -88,6 +88,15 @@ def test_a_model_that_takes_tools_only_without_reasoning_is_asked_so(say, model,
     assert "agent> Hello." in printed
     turns = [(each["speaker"], each["role"]) for each in ada.memories("speaker role") if each["speaker"]]
     assert turns == [("user", "USER"), ("assistant", "ASSISTANT"), ("dana", "USER"), ("agent", "ASSISTANT")]
+
+
+def test_a_model_that_takes_tools_neither_with_nor_without_reasoning_is_named_as_unfit(say, model):
+    with_it = Refusal("To use function tools, use /v1/responses or set reasoning_effort to 'none'.")
+    without = Refusal("Unsupported value: 'reasoning_effort' does not support 'none' with this model.")
+    model.script = lambda request: without if "reasoning_effort" in request else with_it
+    with pytest.raises(ModelUnfit, match="scripted takes tools only through the Responses API") as caught:
+        say("Hi.")
+    assert "another model" in notice_of(caught.value)
 
 
 def test_every_prompt_starts_with_the_same_profile_of_the_users_own_words(say, ada, model):
@@ -274,6 +283,16 @@ def test_guesses_at_one_name_are_spaced_out_and_hold_up_no_other():
     assert pacer.wait_for("dana") == 15
     pacer.clear("dana")
     assert pacer.wait_for("dana") == 0
+
+
+def test_azures_v1_api_is_reached_with_its_own_key_and_no_version(say, provider, model):
+    provider.setenv("AZURE_OPENAI_ENDPOINT", f"{model.url}/openai/v1/")
+    with pytest.raises(InvalidInput, match="AZURE_OPENAI_API_KEY"):
+        say("Hello.")
+    provider.setenv("AZURE_OPENAI_API_KEY", "secret")
+    assert say("Hello.").text == "Done."
+    [request] = model.requests
+    assert (request["path"], request["headers"]["authorization"]) == ("/openai/v1/chat/completions", "Bearer secret")
 
 
 def test_azure_is_reached_by_its_own_path_and_header(say, provider, model):

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from openai import AsyncOpenAI, BadRequestError
 
 from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound, ToolResult, Unavailable
-from crewmind_client.chat.streaming import ModelFailed, ToolCalls, deltas
+from crewmind_client.chat.streaming import ModelFailed, ModelUnfit, ToolCalls, deltas
 from crewmind_client.chat.tools import ASSISTANT, USER, tools_for
 from crewmind_client.connection import new_key
 from crewmind_client.tools.catalogue import Report
@@ -189,14 +189,7 @@ class Assistant:
             tool_choice="none" if last else "auto",
             stream=True,
         )
-        try:
-            stream: Any = await asyncio.wait_for(ask(), self.patience)
-        except BadRequestError as error:
-            if "reasoning_effort" not in str(error):
-                raise
-            # On this API, GPT-5.6 takes tools only with reasoning off.
-            stream = await asyncio.wait_for(ask(reasoning_effort="none"), self.patience)
-        async with stream:
+        async with await self._open(ask) as stream:
             async for delta in deltas(stream, self.patience):
                 if piece := delta.content or delta.refusal:
                     await display.write(piece := piece if text else gap + piece)
@@ -204,6 +197,16 @@ class Assistant:
                 for part in delta.tool_calls or ():
                     calls.add(part)
         return text, calls.calls
+
+    async def _open(self, ask: Callable[..., Awaitable[Any]]) -> Any:
+        """On this API GPT-5.6 takes tools only with reasoning off, and some later models cannot turn it off."""
+        for options in ({}, {"reasoning_effort": "none"}):
+            try:
+                return await asyncio.wait_for(ask(**options), self.patience)
+            except BadRequestError as error:
+                if "reasoning_effort" not in str(error):
+                    raise
+        raise ModelUnfit(f"{self.model} takes tools only through the Responses API, which the chat does not use.")
 
     async def _fold(self, id: str) -> None:
         """The server would fold it in its own time. Asking now keeps the very next prompt short."""

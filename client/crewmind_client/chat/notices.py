@@ -4,7 +4,7 @@ from openai import OpenAIError
 
 from crewmind_client import CrewmindError, InvalidInput, LimitExceeded, Unavailable
 from crewmind_client.chat.assistant import ReplyUnconfirmed
-from crewmind_client.chat.streaming import ModelFailed
+from crewmind_client.chat.streaming import ModelFailed, ModelUnfit
 
 NO_MEMORY = "The memory is not answering."
 WRONG_LOGIN = "The name or the password is wrong."
@@ -20,6 +20,8 @@ def notice_of(error: CrewmindError | ModelFailed | OpenAIError) -> str:
             return f"Your message {error.detail.partition(' ')[2]} Change it, and send it again."
         case CrewmindError():
             return "The memory refused this. Sending it again will not help: tell whoever runs this chat."
+        case ModelUnfit():
+            return f"{error} The chat must be started with another model."
         case ModelFailed():
             return f"{error} Send your message again."
     # Its text may quote the prompt or a key, so it is neither shown nor logged.

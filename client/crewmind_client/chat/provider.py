@@ -10,7 +10,12 @@ from crewmind_client import InvalidInput
 def llm_from_environment() -> AsyncOpenAI:
     """It has no timeout of its own: the assistant bounds each wait, retries included."""
     url, key = os.environ.get("OPENAI_BASE_URL"), os.environ.get("OPENAI_API_KEY")
-    if os.environ.get("AZURE_OPENAI_ENDPOINT"):
+    azure = os.environ.get("AZURE_OPENAI_ENDPOINT", "")
+    if azure.rstrip("/").endswith("/openai/v1"):  # Azure's v1 API is OpenAI's own.
+        if not (azure_key := os.environ.get("AZURE_OPENAI_API_KEY")):
+            raise InvalidInput("Azure also needs AZURE_OPENAI_API_KEY.")
+        return AsyncOpenAI(base_url=azure, api_key=azure_key, timeout=None)
+    if azure:
         try:
             return AsyncAzureOpenAI(timeout=None)
         except (OpenAIError, ValueError) as error:

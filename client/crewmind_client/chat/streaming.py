@@ -14,6 +14,10 @@ class ModelFailed(Exception):
     """Its message is fit to show, as it quotes nothing that the endpoint sent."""
 
 
+class ModelUnfit(ModelFailed):
+    """No message would fare better with this model."""
+
+
 async def deltas(stream: AsyncStream[ChatCompletionChunk], patience: float) -> AsyncIterator[ChoiceDelta]:
     """Reads the events itself, since the openai package takes a stream that is cut short for one that has ended."""
     events, has_ended = _events(stream), False
