@@ -1,4 +1,4 @@
-"""What masking changes in the public data sets, which made-up passwords it catches, and how its time grows. It needs no server."""
+"""What masking changes in the public data sets, what it catches, and how its time grows. It needs no server."""
 
 import argparse
 import json
