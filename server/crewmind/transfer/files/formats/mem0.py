@@ -57,7 +57,7 @@ def _memory(source: Source, place: str, given: object) -> Iterator[Row]:
         source.leave_out("memories that mem0 has replaced with newer ones")
         return
     expiry = time_at(source, place, item.get("expiration_date"))
-    seconds_left = expiry and int((expiry - datetime.now(UTC)).total_seconds())
+    seconds_left = int((expiry - datetime.now(UTC)).total_seconds()) if expiry else None
     if seconds_left is not None and seconds_left <= 0:
         source.leave_out("memories that have expired")
         return
