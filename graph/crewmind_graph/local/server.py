@@ -132,7 +132,10 @@ class LocalNeo4j:
                 if self._stopping.is_set():
                     return
                 log.warning("Neo4j exited with status %s; starting it again. See %s.", status, self._log_file)
-                self._launch()
+                try:
+                    self._launch()
+                except OSError as error:  # Such as a full disk. The old process is still dead, so it is tried again.
+                    log.warning("Neo4j could not be started: %s", error)
 
     def _await_exit(self) -> int:
         """After a failed write, as on a full disk, Neo4j lives on and refuses all others. Only its log says so."""
@@ -141,7 +144,7 @@ class LocalNeo4j:
         while True:
             with suppress(subprocess.TimeoutExpired):
                 return self._process.wait(1)
-            with suppress(FileNotFoundError), file.open("rb") as lines:
+            with suppress(OSError), file.open("rb") as lines:
                 lines.seek(min(read, file.stat().st_size))  # It may have been rotated.
                 if _PANIC in lines.read():
                     self._process.kill()

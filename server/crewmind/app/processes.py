@@ -21,6 +21,7 @@ from crewmind.app.startup import open_services
 from crewmind.kit.errors import CannotStart
 from crewmind.nlp.models.loading import Models
 from crewmind.runtime.logs import configure_logs
+from crewmind.runtime.loops import keep_doing
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.telemetry import SHARED_METRICS
 from crewmind_graph.database import Address
@@ -62,14 +63,12 @@ async def siblings(
         process.start()
         return process, ready
 
-    async def keep_running() -> None:
-        while True:
-            await asyncio.sleep(1)
-            for place, (process, _) in enumerate(launched):
-                if not process.is_alive() and not stop.is_set():
-                    log.warning("A server process exited with status %s; starting another.", process.exitcode)
-                    multiprocess.mark_process_dead(process.pid)  # type: ignore[no-untyped-call]
-                    launched[place] = launch()
+    async def replace_the_dead() -> None:
+        for place, (process, _) in enumerate(launched):
+            if not process.is_alive() and not stop.is_set():
+                log.warning("A server process exited with status %s; starting another.", process.exitcode)
+                multiprocess.mark_process_dead(process.pid)  # type: ignore[no-untyped-call]
+                launched[place] = launch()
 
     async def pass_on_stop() -> None:
         await stop.wait()
@@ -83,7 +82,7 @@ async def siblings(
             while not (await asyncio.to_thread(ready.wait, 0.2) or stop.is_set()):
                 if not process.is_alive():
                     raise CannotStart("A server process could not start. Its error is above.")
-        tasks.append(asyncio.create_task(keep_running()))
+        tasks.append(asyncio.create_task(keep_doing("Starting a server process", replace_the_dead, lambda: 1)))
         yield
     finally:
         for task in tasks:

@@ -1,18 +1,15 @@
 """Takes what has been erased out of this process's memory, whichever process erased it."""
 
 import asyncio
-import logging
 
 from crewmind.kit.services import service
 from crewmind.kit.text_caches import clear_text_caches
 from crewmind.policy.screening import Screen
 from crewmind.recall.resident.cache import Residents
+from crewmind.runtime.loops import keep_doing
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import residue
 from crewmind_graph.database import Database
-from crewmind_graph.errors import DatabaseUnavailable
-
-log = logging.getLogger(__name__)
 
 PURGE_SECONDS = 10.0
 
@@ -26,16 +23,16 @@ class Purger:
 
     async def keep_purging(self) -> None:
         purged: dict[str, int] = {}
-        while True:
-            await asyncio.sleep(PURGE_SECONDS)
-            try:
-                removals = await residue.removals(self.database)
-                await self.residents.follow_all()
-            except DatabaseUnavailable as error:
-                log.debug("Purging waits for the database: %s", error)
-                continue
-            if removals != purged:
+
+        async def clear_caches() -> None:
+            nonlocal purged
+            if (removals := await residue.removals(self.database)) != purged:
                 self.passage_cache.clear()
                 self.screen.clear()
                 clear_text_caches()
                 purged = removals
+
+        await asyncio.gather(
+            keep_doing("Purging the caches", clear_caches, lambda: PURGE_SECONDS),
+            keep_doing("Purging the resident indexes", self.residents.follow_all, lambda: PURGE_SECONDS),
+        )

@@ -102,6 +102,7 @@ async def serve(
     )
     server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))
+    serving.add_done_callback(lambda _: stop.set())  # Or the process would live on, and answer nothing.
     try:
         while not (server.started or serving.done()):  # noqa: ASYNC110 (uvicorn offers only the flag)
             await asyncio.sleep(0.01)

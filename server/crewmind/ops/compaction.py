@@ -19,6 +19,7 @@ from crewmind.ops.copying import Copier, copying
 from crewmind.ops.identity import object_store
 from crewmind.ops.stores import Progress, connected, finish_swap, managed, require_room, staging
 from crewmind.runtime.home import Home
+from crewmind.runtime.loops import keep_doing
 from crewmind.runtime.settings import Settings
 from crewmind_graph import erasure_records, leases, migrations, residue, snapshot
 from crewmind_graph.database import Database
@@ -57,8 +58,8 @@ def compacting_in_time(settings: Settings, local: LocalNeo4j) -> Iterator[None]:
 async def _watch(settings: Settings, local: LocalNeo4j) -> None:
     """Begins when half the time is up, which leaves the rest for the copy and for further tries."""
     allowed = timedelta(hours=settings.erased_text_hours)
-    while True:
-        await asyncio.sleep(min(60, max(1, allowed.total_seconds() / 24)))
+
+    async def compact_if_due() -> None:
         try:
             async with connected(local.address) as database:
                 since = await residue.since(database)
@@ -67,6 +68,8 @@ async def _watch(settings: Settings, local: LocalNeo4j) -> None:
         except Exception as error:
             await _report(local, error)
             await asyncio.sleep(allowed.total_seconds() / 48)
+
+    await keep_doing("Compaction", compact_if_due, lambda: min(60, max(1, allowed.total_seconds() / 24)))
 
 
 async def _report(local: LocalNeo4j, error: Exception) -> None:

@@ -205,9 +205,11 @@ class Workers:
         self.telemetry.worker_runs.labels(run.job, "error" if run.error else "ok").inc()
         self.telemetry.worker_changes.labels(run.job).inc(run.changed)
         error = run.error and re.sub(r"memory \w{16}", "a memory", run.error)
-        with suppress(DatabaseUnavailable):  # The run's own error has said so, and the next run reports again.
-            worker = leases.Worker(name=run.job, last_run_at=self.clock(), last_error=error)
+        worker = leases.Worker(name=run.job, last_run_at=self.clock(), last_error=error)
+        try:
             await leases.report(self.database, worker, self.schedule[run.job].every_seconds)
+        except Exception as failure:  # The next run reports again.
+            _logged(run.job, failure)
 
 
 def _logged(job: Job, error: Exception) -> str:

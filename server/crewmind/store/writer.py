@@ -6,6 +6,7 @@ share one. It locks the crew's head, reads each caller's access again, runs the 
 
 import asyncio
 import json
+import logging
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import Context
@@ -18,6 +19,7 @@ from weakref import WeakValueDictionary
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.kit.clock import Clock
+from crewmind.kit.errors import Unavailable
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.actions import Action
 from crewmind_graph import events
@@ -25,6 +27,8 @@ from crewmind_graph.database import Database, Transaction
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.events import Event, Head
 from crewmind_graph.indexed import Indexed
+
+log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -191,16 +195,25 @@ class Writer:
         self._waiting.inc()
 
     async def _serve(self, crew: str) -> None:
-        queue = self._queues[crew]
-        while queue:
-            jobs = [queue.popleft()]
-            room = COMMIT_WEIGHT - jobs[0].weight
-            while queue and (room := room - queue[0].weight) >= 0:
-                jobs.append(queue.popleft())
-            with self._telemetry.stage("commit"):
-                await self._settle(crew, jobs)
-            self._waiting.dec(len(jobs))
-        del self._queues[crew]
+        queue, jobs = self._queues[crew], list[_Job]()
+        try:
+            while queue:
+                jobs = [queue.popleft()]
+                room = COMMIT_WEIGHT - jobs[0].weight
+                while queue and (room := room - queue[0].weight) >= 0:
+                    jobs.append(queue.popleft())
+                with self._telemetry.stage("commit"):
+                    await self._settle(crew, jobs)
+                self._waiting.dec(len(jobs))
+        except BaseException:  # Even a cancellation from inside some work must leave no caller waiting.
+            log.exception("A crew's writes were interrupted.")
+            self._waiting.dec(len(jobs) + len(queue))
+            for job in (*jobs, *queue):
+                if not job.result.done():
+                    job.result.set_exception(Unavailable("The write was interrupted, and may or may not be stored."))
+            raise
+        finally:
+            del self._queues[crew]
 
     async def _settle(self, crew: str, jobs: list[_Job]) -> None:
         try:
@@ -215,7 +228,10 @@ class Writer:
                     job.result.set_exception(error)
             return
         for listener in self.listeners:
-            listener(commit)
+            try:
+                listener(commit)
+            except Exception:  # The commit stands, and its callers must be told so.
+                log.exception("A listener to commits failed.")
         for job, result in zip(jobs, results, strict=True):
             if not job.result.done():
                 job.result.set_result(result)

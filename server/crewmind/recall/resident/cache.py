@@ -69,7 +69,11 @@ class Residents:
 
     def note(self, commit: Commit) -> None:
         if follower := self._followers.get(commit.crew):
-            self._weigh(follower.note(commit))
+            try:
+                self._weigh(follower.note(commit))
+            except Exception:
+                self._drop_crew(commit.crew)  # Its shards may hold half of the commit.
+                raise
 
     async def follow_all(self) -> None:
         """So that what is erased also leaves the shards that nobody asks."""
