@@ -225,7 +225,7 @@ async def reasons(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str,
                 MATCH (own)-[edge:EXPOSED_TO]->(cause) WHERE {_FIRST_IN_LINE} RETURN cause AS m
                 UNION
                 WITH own WHERE own.stale MATCH (own)-[:DERIVED_FROM*1..4]->(m:Superseded)
-                WHERE m.origin <> 'SUMMARY' RETURN DISTINCT m LIMIT 20
+                WHERE m.origin <> 'SUMMARY' AND {visible("m")} RETURN DISTINCT m LIMIT 20
             }}
             WITH id, m WHERE m:Memory AND {visible("m")} RETURN id, {MEMORY} AS memory ORDER BY m.createdAt""",
         **scope.parameters,

@@ -95,11 +95,11 @@ class Alerter:
     async def _explained(self, caller: Caller, memory: Memory) -> tuple[str | None, Memory | None]:
         """Why it was withdrawn and what holds now, each if the caller may read it."""
         covering = await retractions.covering(self.database, memory.id)
-        reasons = [await self.retractions.reason_of(caller, each) for each in covering[-QUOTED:]]
+        reasons = [await self.retractions.reason_of(caller, each) for each in covering]
         corrected = [memory.id, *(each.correction for each in covering if each.correction)]
         versions = await self.memory_reader.related(caller, corrected, lineage.VERSIONS)
         current = (each for id in corrected for each in versions[id] if each.status is Status.ACTIVE)
-        return " ".join(filter(None, reasons)), next(current, None)
+        return " ".join([each for each in reasons if each][-QUOTED:]), next(current, None)
 
     async def _question(self, memory: Memory, causes: Sequence[Memory]) -> Alert:
         because = " ".join(handle(cause.id) for cause in causes[:QUOTED]) or "a memory that you cannot read"

@@ -151,7 +151,7 @@ class Reflector(Worker):
             answer = await llm.ask(INSTRUCTIONS, data, Reflection)
             summary = answer.summary
             offered: list[Fact | Procedure] = [*answer.facts, *(answer.procedures if succeeded else ())]
-            lessons += [each for each in offered[:MOST_LESSONS] if _is_grounded(each, part.keys(), turns)]
+            lessons += [each for each in offered if _is_grounded(each, part.keys(), turns)][:MOST_LESSONS]
         try:
             checked(list[Content], [summary, *(each.content for each in lessons)], "text")
         except (InvalidInput, LimitExceeded) as error:
