@@ -1,17 +1,10 @@
 """Who was given which memories, and whether every process has said so yet."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from crewmind_graph.database import Runner
 from crewmind_graph.records import Record, project, times_as_text
-
-SILENCE_SECONDS = 15
-"""A process that has not been heard from for this long is taken to have died."""
-
-
-UNFLUSHED = timedelta(seconds=5)
-"""How long before a gap a lost read may have been."""
 
 
 class Receipt(Record):
@@ -94,50 +87,3 @@ async def page(runner: Runner, agent: str, before: datetime, limit: int) -> list
         limit=limit,
     )
     return [Receipt.model_validate(row["receipt"]) for row in rows]
-
-
-async def heartbeat(runner: Runner, process: str, flushed: int, now: datetime) -> int:
-    """Says that the process lives and has flushed up to a barrier. Returns the latest barrier asked for.
-
-    Liveness goes by the database's clock, which all processes share.
-    """
-    rows = await runner.run(
-        """MERGE (p:Process {id: $id}) WITH p
-           CALL (p) {
-               WITH p WHERE p.seenAt IS NULL OR p.flushed <> $flushed OR p.seenAt < datetime() - duration('PT2S')
-               SET p.seenAt = datetime(), p.flushed = $flushed, p.servedUntil = $now + duration('PT3S')
-           }
-           MATCH (f:Format {name: 'crewmind'}) RETURN coalesce(f.barrier, 0) AS barrier""",
-        id=process,
-        flushed=flushed,
-        now=now,
-    )
-    return int(rows[0]["barrier"])
-
-
-async def leave(runner: Runner, process: str) -> None:
-    await runner.run("MATCH (p:Process {id: $id}) DELETE p", id=process)
-
-
-async def raise_barrier(runner: Runner) -> int:
-    rows = await runner.run(
-        "MATCH (f:Format {name: 'crewmind'}) SET f.barrier = coalesce(f.barrier, 0) + 1 RETURN f.barrier AS barrier"
-    )
-    return int(rows[0]["barrier"])
-
-
-async def gaps(runner: Runner) -> list[datetime]:
-    """When each process that died with receipts in hand may last have served."""
-    return [until for alive, until in await behind(runner, 2**62, "") if not alive]
-
-
-async def behind(runner: Runner, barrier: int, other_than: str) -> list[tuple[bool, datetime]]:
-    """For each process that has not flushed up to the barrier: whether it lives, and until when it may have served."""
-    rows = await runner.run(
-        """MATCH (p:Process) WHERE p.id IS NOT NULL AND p.id <> $id AND p.flushed < $barrier
-           RETURN p.seenAt > datetime() - duration({seconds: $silence}) AS alive, toString(p.servedUntil) AS until""",
-        id=other_than,
-        barrier=barrier,
-        silence=SILENCE_SECONDS,
-    )
-    return [(row["alive"], datetime.fromisoformat(row["until"])) for row in rows]

@@ -165,13 +165,13 @@ async def by_id(runner: Runner, id: str) -> Retraction:
     return (await _retractions(runner, "MATCH (r:Retraction {id: $id})", id=id))[0]
 
 
-async def retracted_by(runner: Runner, retraction: str, limit: int) -> list[str]:
+async def retracts_readable(runner: Runner, scope: Scope, retraction: str) -> bool:
     rows = await runner.run(
-        "MATCH (:Retraction {id: $id})-[:RETRACTED]->(m:Memory) RETURN m.id AS id LIMIT $limit",
+        f"MATCH (:Retraction {{id: $id}})-[:RETRACTED]->(m:Memory) WITH m WHERE {visible('m')} RETURN true LIMIT 1",
+        **scope.parameters,
         id=retraction,
-        limit=limit,
     )
-    return [row["id"] for row in rows]
+    return bool(rows)
 
 
 _SEEN = f"""(r.agent = $agent AND ($subjects IS NULL OR r.subject = $subjects[1]) OR $all
@@ -361,11 +361,15 @@ async def settle(tx: Runner, ids: Sequence[str], at: datetime) -> list[Change]:
 
 
 async def given_then_tainted(runner: Runner, scope: Scope, agent: str, since: datetime, limit: int) -> list[str]:
-    """Memories that the agent was given while they were clean and that are now tainted, latest first."""
+    """Memories that the agent was given while they were clean and that are now tainted, latest first.
+
+    Where there are too many, those that were themselves retracted are kept.
+    """
     rows = await runner.run(
         f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, taintedAt) WHERE m.taintedAt >= $since AND {visible("m")}
             WITH m WHERE EXISTS {{ (m)<-[given:WAS_GIVEN]-(a) WHERE a.id = $agent AND given.firstAt <= m.taintedAt }}
-            RETURN m.id AS id ORDER BY m.taintedAt DESC, m.createdAt LIMIT $limit""",
+            WITH m ORDER BY m.status = 'RETRACTED' DESC, m.taintedAt DESC, m.createdAt LIMIT $limit
+            RETURN m.id AS id ORDER BY m.taintedAt DESC, m.createdAt""",
         **scope.parameters,
         agent=agent,
         since=since,

@@ -1,11 +1,13 @@
-"""A crew's reads and writes since some time, from which exposure is worked out."""
+"""The reads and writes from which exposure is worked out."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
 from crewmind_graph.database import Runner
 from crewmind_graph.receipts import Receipt
 from crewmind_graph.records import project
+from crewmind_graph.runs import SILENCE
 
 
 class Write(NamedTuple):
@@ -32,51 +34,118 @@ class ForgottenRead(NamedTuple):
     receipts_from: datetime | None
 
 
-async def reads(runner: Runner, crew: str, since: datetime) -> list[Receipt]:
+class Spell(NamedTuple):
+    """An agent's reads, or its writes, of one sort, over too short a time for a run to lapse in."""
+
+    agent: str
+    is_writing: bool
+    names_run: bool
+    in_session: bool
+    subject: str
+    """A digest for reads."""
+    first_at: datetime
+    last_at: datetime
+
+
+_GIVINGS = "UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})<-[g:WAS_GIVEN]-(a)"
+_OF_AUTHOR = "MATCH (m:Memory {author: agent}) USING INDEX SEEK m:Memory(author, createdAt)"
+
+
+async def reads_of(runner: Runner, ids: Collection[str]) -> list[Receipt]:
+    """The receipts that name any of the memories, each with only those."""
     rows = await runner.run(
-        f"""MATCH (:Crew {{id: $crew}})<-[:MEMBER_OF]-(a) MATCH (r:Receipt {{agent: a.id}})
-            USING INDEX SEEK r:Receipt(agent, at) WHERE r.at >= $since RETURN {project(Receipt, "r")} AS receipt""",
-        crew=crew,
-        since=since,
+        f"""{_GIVINGS} WITH a, min(g.firstAt) AS first, max(g.lastAt) AS last
+            MATCH (r:Receipt {{agent: a.id}}) USING INDEX SEEK r:Receipt(agent, at) WHERE first <= r.at <= last
+            WITH r, [id IN r.memories WHERE id IN $ids] AS named WHERE named <> []
+            RETURN {project(Receipt, "r", memories="named")} AS receipt""",
+        ids=list(ids),
     )
     return [Receipt.model_validate(row["receipt"]) for row in rows]
 
 
-async def writes(runner: Runner, crew: str, since: datetime) -> list[Write]:
+async def forgotten_reads_of(runner: Runner, ids: Collection[str]) -> list[ForgottenRead]:
     rows = await runner.run(
-        """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id}) USING INDEX SEEK m:Memory(space, createdAt)
-           WHERE m.createdAt >= $since
-           WITH m {.id, .createdAt, .author, .run, .session, .subject, .origin, .version, .usedNone, .importedId}
-                AS own, s,
-                [(m)-[:DERIVED_FROM]->(parent) | parent.id] AS parents,
-                head([(m)-[:SUPERSEDES {independent: false}]->(old) | old.id]) AS previous
-           RETURN [
-               own.id, toString(own.createdAt), own.author, coalesce(own.run, ''), own.session, own.subject,
-               own.origin <> 'WRITTEN' OR coalesce(own.usedNone, false) OR own.importedId IS NOT NULL
-                   OR (own.version = 1 AND parents <> []),
-               parents, CASE WHEN own.origin = 'WRITTEN' AND NOT coalesce(own.usedNone, false) THEN previous END,
-               s.type = 'PRIVATE'
-           ] AS write""",
-        crew=crew,
-        since=since,
-    )
-    return [Write(id, datetime.fromisoformat(at), *rest) for id, at, *rest in (row["write"] for row in rows)]
-
-
-async def forgotten_reads(runner: Runner, crew: str, since: datetime) -> list[ForgottenRead]:
-    rows = await runner.run(
-        """MATCH (:Crew {id: $crew})<-[:MEMBER_OF]-(a)
-           WITH a, head(COLLECT {
-               MATCH (r:Receipt {agent: a.id}) USING INDEX SEEK r:Receipt(agent, at) WHERE r.at IS NOT NULL
-               RETURN r.at ORDER BY r.agent, r.at LIMIT 1
-           }) AS oldest
-           WHERE oldest IS NULL OR oldest > $since
-           MATCH (a)-[g:WAS_GIVEN]->(m) WHERE g.firstAt >= $since AND (oldest IS NULL OR g.firstAt < oldest)
-           RETURN a.id AS agent, m.id AS memory, [at IN [g.firstAt, g.lastAt, oldest] | toString(at)] AS times""",
-        crew=crew,
-        since=since,
+        f"""{_GIVINGS} WITH a, collect([id, g.firstAt, g.lastAt]) AS givings
+            WITH a, givings, head(COLLECT {{
+                MATCH (r:Receipt {{agent: a.id}}) USING INDEX SEEK r:Receipt(agent, at) WHERE r.at IS NOT NULL
+                RETURN r.at ORDER BY r.agent, r.at LIMIT 1
+            }}) AS oldest
+            UNWIND givings AS given WITH a, given, oldest WHERE oldest IS NULL OR given[1] < oldest
+            RETURN a.id AS agent, given[0] AS memory, [at IN [given[1], given[2], oldest] | toString(at)] AS times""",
+        ids=list(ids),
     )
     return [
         ForgottenRead(row["agent"], row["memory"], *(at and datetime.fromisoformat(at) for at in row["times"]))
         for row in rows
     ]
+
+
+async def spells_of(runner: Runner, agents: Collection[str], since: datetime) -> list[Spell]:
+    rows = await runner.run(
+        f"""UNWIND $agents AS agent
+            CALL (agent) {{
+                MATCH (r:Receipt {{agent: agent}}) USING INDEX SEEK r:Receipt(agent, at) WHERE r.at >= $since
+                RETURN [false, r.run IS NOT NULL, r.session IS NOT NULL, coalesce(r.subject, '')] AS sort, r.at AS at
+                UNION ALL
+                {_OF_AUTHOR} WHERE m.createdAt >= $since
+                RETURN [true, coalesce(m.run, '') <> '', m.session <> '', m.subject] AS sort, m.createdAt AS at
+            }}
+            WITH agent, sort, at.epochSeconds / {SILENCE.seconds // 2} AS period, min(at) AS first, max(at) AS last
+            RETURN [agent] + sort + [toString(first), toString(last)] AS spell""",
+        agents=list(agents),
+        since=since,
+    )
+    spells = (row["spell"] for row in rows)
+    return [Spell._make([*each[:-2], *map(datetime.fromisoformat, each[-2:])]) for each in spells]
+
+
+async def written_since(runner: Runner, crew: str, since: datetime) -> list[str]:
+    rows = await runner.run(
+        """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id}) USING INDEX SEEK m:Memory(space, createdAt)
+           WHERE m.createdAt >= $since RETURN collect(m.id) AS ids""",
+        crew=crew,
+        since=since,
+    )
+    return list(rows[0]["ids"])
+
+
+async def writes_around(runner: Runner, ids: Collection[str]) -> list[Write]:
+    """Those of the memories, of their children and of their next versions."""
+    match = """UNWIND $ids AS id MATCH (own:Memory|Erased {id: id})
+               UNWIND [own] + [(own)<-[:DERIVED_FROM|SUPERSEDES]-(next) | next] AS m WITH DISTINCT m"""
+    return await _writes(runner, match, ids=list(ids))
+
+
+async def writes_in_spells(runner: Runner, spells: Collection[Spell]) -> list[Write]:
+    match = f"""UNWIND $rows AS row WITH row, row[0] AS agent {_OF_AUTHOR}
+                WHERE datetime(row[5]) <= m.createdAt <= datetime(row[6])
+                  AND [coalesce(m.run, '') <> '', m.session <> '', m.subject] = row[2..5]"""
+    rows = [[*each[:-2], each.first_at.isoformat(), each.last_at.isoformat()] for each in spells]
+    return await _writes(runner, match, rows=rows) if rows else []
+
+
+async def writes_in_runs(runner: Runner, runs: Collection[tuple[str, str, str]], since: datetime) -> list[Write]:
+    """Each has its agent, and the digest of a run's name or else a session."""
+    match = f"""UNWIND $runs AS run WITH run[0] AS agent, collect(run[1]) AS names, collect(run[2]) AS sessions
+                {_OF_AUTHOR} WHERE m.createdAt >= $since
+                  AND (m.run <> '' AND m.run IN names OR m.session <> '' AND m.session IN sessions)"""
+    return await _writes(runner, match, runs=list(map(list, runs)), since=since) if runs else []
+
+
+async def _writes(runner: Runner, match: str, **parameters: object) -> list[Write]:
+    rows = await runner.run(
+        f"""{match} MATCH (m)-[:IN_SPACE]->(s) WHERE m:Memory
+            WITH m {{.id, .createdAt, .author, .run, .session, .subject, .origin, .version, .usedNone, .importedId}}
+                 AS own, s,
+                 [(m)-[:DERIVED_FROM]->(parent) | parent.id] AS parents,
+                 head([(m)-[:SUPERSEDES {{independent: false}}]->(old) | old.id]) AS previous
+            RETURN [
+                own.id, toString(own.createdAt), own.author, coalesce(own.run, ''), own.session, own.subject,
+                own.origin <> 'WRITTEN' OR coalesce(own.usedNone, false) OR own.importedId IS NOT NULL
+                    OR (own.version = 1 AND parents <> []),
+                parents, CASE WHEN own.origin = 'WRITTEN' AND NOT coalesce(own.usedNone, false) THEN previous END,
+                s.type = 'PRIVATE'
+            ] AS write""",
+        **parameters,
+    )
+    return [Write(id, datetime.fromisoformat(at), *rest) for id, at, *rest in (row["write"] for row in rows)]

@@ -5,6 +5,7 @@ import pytest
 from crewmind.policy.exposure import MOST_CAUSES
 from crewmind.retraction.replay import Read, Replay
 from crewmind.store.runs import Occasion
+from crewmind_graph.processes import Gap
 from crewmind_graph.timeline import Write
 
 pytestmark = pytest.mark.unit
@@ -30,9 +31,15 @@ def test_a_named_run_remembers_what_it_wrote():
 
 
 @pytest.mark.parametrize(("private", "exposed"), [(False, ["during"]), (True, [])])
-def test_anyone_may_have_read_a_common_memory_from_a_process_that_died(private, exposed):
+def test_a_listed_agent_may_have_read_a_common_memory_from_a_process_that_died(private, exposed):
     events = [write("wrong", 0, "ada", private=private), write("before", 5), write("during", 30), write("after", 90)]
-    assert list(causes(events, gaps=[at(10)])) == exposed
+    assert list(causes(events, gaps=[Gap(["bob"], at(10))])) == exposed
+
+
+def test_a_gap_covers_only_its_agents_and_what_existed_by_then():
+    events = [write("wrong", 0, "ada"), write("during", 30)]
+    assert not causes(events, gaps=[Gap(["cyd"], at(10))])
+    assert not causes(events, gaps=[Gap(["bob"], at(-1))])
 
 
 def test_a_note_with_more_suspect_causes_than_are_kept_is_asked_about_itself():

@@ -8,7 +8,7 @@ from typing import Self
 from crewmind.audit.records import Record
 from crewmind.kit.services import service
 from crewmind.store.receipts import Receipts
-from crewmind_graph import agents, receipt_chains, receipts
+from crewmind_graph import processes, receipt_chains
 from crewmind_graph.database import Database
 from crewmind_graph.inquiries import Period
 
@@ -54,12 +54,10 @@ class Coverages:
 
     async def settle(self, crew: str, period: Period, agent: str | None = None) -> Coverage:
         """Has every process hand in its receipts. Call it before they are read. With no agent, it is for all."""
-        handed_in = await self.receipts.settle()
-        members = [each for each in await agents.of_crew(self.database, crew) if agent in (None, each.id)]
-        since = max(period.since, min(each.created_at for each in members))
-        gaps = await receipts.gaps(self.database)
+        handed_in = await self.receipts.settle(crew)
+        gaps = [gap.until for gap in await processes.gaps(self.database, crew) if not agent or agent in gap.agents]
         # A gap is dated up to three seconds after its process was last heard from.
-        lost = any(since <= gap and gap - receipts.UNFLUSHED < period.until for gap in gaps)
+        lost = any(period.since <= gap and gap - processes.UNFLUSHED < period.until for gap in gaps)
         chains = [each for each in await receipt_chains.of_crew(self.database, crew) if agent in (None, each.agent)]
         aged = [each.aged_until for each in chains if each.aged_until and each.aged_until >= period.since]
         return Coverage(max(aged, default=None), lost or not handed_in)

@@ -18,6 +18,7 @@ from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.promotion.review import may_follow
 from crewmind.store.actions import Action
+from crewmind.store.receipts import Receipts
 from crewmind.store.runs import disguised
 from crewmind.store.writer import Writer
 from crewmind_graph import events, promotions
@@ -59,6 +60,7 @@ class Feed:
     authenticator: Authenticator
     writer: Writer
     keyring: Keyring
+    receipts: Receipts
     memory_reader: MemoryReader
 
     async def current_cursor(self, caller: Caller) -> str:
@@ -81,6 +83,7 @@ class Feed:
                 )
             for event in found:
                 for change in await self._visible(await self.authenticator.refreshed(caller), [event]):
+                    await self.receipts.before_delivering(caller)
                     yield change
             last = max(last, found[-1].seq if found else 0, head.seq if len(found) < STEP else 0)
             if len(found) < STEP:

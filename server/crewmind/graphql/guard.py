@@ -47,7 +47,9 @@ class Guard(SchemaExtension):
         elif context.is_socket:  # A socket's caller is as old as the socket. Only subscriptions read it again.
             raise InvalidInput("Send queries and mutations by POST. A WebSocket carries only subscriptions.")
         else:
-            with context.view.services[Traffic].request(is_read=operation is OperationType.QUERY):
+            with context.view.services[Traffic].request(
+                context.view.caller.crew, is_read=operation is OperationType.QUERY
+            ):
                 yield
 
 

@@ -62,7 +62,7 @@ def api_routes(allowed_origins: list[str]) -> APIRouter:
                     context.view = await _view(request, request.headers, may_presume=_is_small(request))
                     noted["agent"] = context.view.caller.id
                     answer = await _answer(schema, context, request)
-                    await services[Receipts].flush_doubtful()
+                    await services[Receipts].before_answering(context.view.caller)
             except (CrewmindError, GraphError) as error:
                 answer = Answer.refusal(error)
             code = answer.code
@@ -212,11 +212,12 @@ async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) ->
 async def _attachment(request: Request) -> Response:
     try:
         view = await _view(request, request.headers)
-        with view.services[Traffic].request(is_read=True):
+        with view.services[Traffic].request(view.caller.crew, is_read=True):
             memory = deliver_one(
                 view, await view.load(view.services[MemoryReader].by_ids, request.path_params["id"]), Via.FETCH
             )
             info, data = await view.services[Attachments].download(memory.record if memory else None)
+        await view.services[Receipts].before_answering(view.caller)
     except (CrewmindError, GraphError) as error:
         return _refusal(error)
     # Whatever the file is, a browser must save it, and never run it as this site.

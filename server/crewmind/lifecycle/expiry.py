@@ -20,7 +20,7 @@ from crewmind.store.objects import ObjectStore
 from crewmind.store.receipt_chains import ReceiptChains
 from crewmind.store.seal import seal
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import lifecycle, lineage, runs, spaces
+from crewmind_graph import lifecycle, lineage, processes, runs, spaces
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.queues import Queue
@@ -52,6 +52,7 @@ class Expiry(Worker):
         await self.receipt_chains.anchor_all_due()
         await self.receipt_chains.drop_older(oldest)
         await runs.drop_older(self.database, oldest)
+        await processes.drop_harmless(self.database)
         await self.ledger.bring_up_to_date()
         await delete_objects(self.database, self.objects, self.clock())
 

@@ -8,7 +8,7 @@ from crewmind.kit.ids import ProcessId
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser, passages_to_embed
 from crewmind.store.texts import STAND_IN, Texts
-from crewmind_graph import migrations, receipts, vectors
+from crewmind_graph import migrations, processes, vectors
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.search import Query
 
@@ -32,7 +32,7 @@ class Reembedding:
             embedder.dimensions,
         ):
             return False
-        if any(alive for alive, _ in await receipts.behind(database, 2**62, self.process)):
+        if any(each.is_alive for each in await processes.behind(database, "", self.process)):
             raise CannotStart(
                 "Another server is using this database. Stop every one, then run `crewmind reembed` again."
             )

@@ -15,7 +15,7 @@ from crewmind.policy.rules import shortfalls
 from crewmind.policy.witnesses import Statement, Support, support
 from crewmind.store.receipts import Receipts
 from crewmind.store.texts import Texts
-from crewmind_graph import agents, lineage, memories, receipts, search, spaces
+from crewmind_graph import agents, lineage, memories, processes, receipts, search, spaces
 from crewmind_graph.database import Runner
 from crewmind_graph.lineage import Relative
 from crewmind_graph.scope import Scope, Selection
@@ -25,7 +25,7 @@ from crewmind_graph.spaces import Space
 # Calibrated similarities to the claim.
 ON_TOPIC = 0.45
 RESTATES = 0.7
-ECHO_DEPTH = 100
+FIRST_DEPTH = 100
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Weigher:
     async def gather_receipts(self, space: Space) -> None:
         """Call before the commit: echoes are found through receipts, which may still be in a process's memory."""
         if space.is_gated:
-            await self.receipts.settle()
+            await self.receipts.collect(space.crew)
         else:
             await self.receipts.flush()
 
@@ -102,7 +102,7 @@ class Weigher:
             found = support(statements, list(claims))
             uncited = [each for each in found.witnesses if not each.sources and each.id not in examined]
             examined.update(each.id for each in uncited)
-            heard = await self._heard_before(runner, claim, uncited, times)
+            heard = await self._heard_before(runner, crew, claim, uncited, times)
             if not heard:
                 repeats = found.is_hearsay and bool(word_for_word - declared)
                 return replace(found, repeats_tainted=repeats)
@@ -130,24 +130,33 @@ class Weigher:
         return not shortfalls(await spaces.by_id(runner, copy.space), support, reviewed=True)
 
     async def _heard_before(
-        self, runner: Runner, claim: Claim, witnesses: Sequence[Statement], times: Mapping[str, datetime]
+        self, runner: Runner, crew: str, claim: Claim, witnesses: Sequence[Statement], times: Mapping[str, datetime]
     ) -> dict[str, list[str]]:
         """For each witness, the statements of the claim that its author had been given before it wrote."""
         if not witnesses:
             return {}
         readable = await spaces.once_readable(runner, list({each.author for each in witnesses}))
         selection = Selection(Scope(tuple(readable), None, self.clock()), any_standing=True)
-        near = await search.nearest(runner, selection, claim.vector, ECHO_DEPTH)
-        restating = [id for id, cosine in near.items() if self.analyser.embedder.calibrate(cosine) >= RESTATES]
+        restating = await self._restating(runner, selection, claim)
         given = await receipts.first_given(runner, restating)
-        # Where a process died with receipts in hand, the author may have been given any of them.
-        for gap in await receipts.gaps(runner) if restating else ():
-            earlier = [
-                id for id, each in (await lineage.relatives(runner, restating)).items() if each.created_at <= gap
-            ]
-            given += [(id, witness.author, gap - receipts.UNFLUSHED) for id in earlier for witness in witnesses]
         heard = {
             witness.id: [id for id, agent, at in given if agent == witness.author and at <= times[witness.id]]
             for witness in witnesses
         }
+        # Where a process died with its author's receipts in hand, a witness may have been given any of them.
+        for gap in await processes.gaps(runner, crew) if restating else ():
+            if doubted := [each.id for each in witnesses if gap.may_explain(each.author, times[each.id])]:
+                found = await lineage.relatives(runner, restating)
+                for witness in doubted:
+                    heard[witness] += [id for id, each in found.items() if each.created_at <= gap.until]
         return {id: earlier for id, earlier in heard.items() if earlier}
+
+    async def _restating(self, runner: Runner, selection: Selection, claim: Claim) -> list[str]:
+        """All that say the claim. However many they are, the one that was given may be the last."""
+        depth = FIRST_DEPTH
+        while True:
+            near = await search.nearest(runner, selection, claim.vector, depth)
+            found = [id for id, cosine in near.items() if self.analyser.embedder.calibrate(cosine) >= RESTATES]
+            if len(found) < len(near) or 2 * len(found) < depth:
+                return found
+            depth *= 4

@@ -1,6 +1,5 @@
 """Makes suspects of what was exposed to a retraction's taint, and clears those that no longer are."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
@@ -10,21 +9,19 @@ from crewmind.auth.keyring import Keyring
 from crewmind.kit.clock import Clock
 from crewmind.kit.services import service
 from crewmind.promotion.service import Promotions
-from crewmind.retraction.replay import Read, Replay
+from crewmind.retraction.replay import Replay
+from crewmind.retraction.tracing import Trace
 from crewmind.runtime.settings import Settings
-from crewmind.store.receipts import Receipts, Via, occasion_in
-from crewmind.store.runs import Occasion, disguised
+from crewmind.store.receipts import Receipts
+from crewmind.store.runs import disguised
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
     lineage,
-    receipts,
     runs,
     suspects,
-    timeline,
 )
 from crewmind_graph.database import Database
 from crewmind_graph.retractions import Retraction
-from crewmind_graph.runs import SILENCE
 from crewmind_graph.tasks import MARK_STEP
 
 MOST_ROUNDS = 5
@@ -44,25 +41,13 @@ class Exposures:
     async def replay(
         self, retraction: Retraction, tainted: set[str], unsure: Mapping[str, str], within: str | None
     ) -> Replay:
-        since = await lineage.earliest(self.database, [*tainted, *unsure])
-        is_complete, now = await self.receipts.settle(), self.clock()
-        gaps = await receipts.gaps(self.database) + ([] if is_complete else [now])
-        disguise = cache(partial(disguised, self.keyring))
-        writes = await timeline.writes(self.database, retraction.crew, since)
-        reads = [
-            Read(each.at, occasion_in(each), each.memories)
-            for each in await timeline.reads(self.database, retraction.crew, since)
-            if not (each.via == Via.REVIEW and each.at >= retraction.created_at)  # That is how an agent is warned.
-        ]
-        horizon = now - timedelta(days=self.settings.receipt_days)
-        for each in await timeline.forgotten_reads(self.database, retraction.crew, since):
-            until = min(each.receipts_from or now, max(each.last_at, horizon)) + SILENCE
-            reads.append(Read(each.first_at, Occasion(each.agent), [each.memory], until))
-        replay = Replay(retraction.id, tainted, unsure, gaps, within and disguise(within))
-        await asyncio.to_thread(
-            replay.run, [*reads, *(each._replace(subject=disguise(each.subject)) for each in writes)]
-        )
-        return replay
+        doubtful, disguise = [*tainted, *unsure], cache(partial(disguised, self.keyring))
+        since = await lineage.earliest(self.database, doubtful)
+        gaps = [gap for gap in await self.receipts.settled_gaps(retraction.crew) if gap.until >= since]
+        now = self.clock()
+        trace = Trace(self.database, retraction, since, now, now - timedelta(days=self.settings.receipt_days), disguise)
+        start = partial(Replay, retraction.id, tainted, unsure, gaps, within and disguise(within))
+        return await trace.follow(start, doubtful, [agent for gap in gaps for agent in gap.agents])
 
     async def mark(
         self,

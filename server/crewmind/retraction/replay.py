@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from crewmind.policy.exposure import MOST_CAUSES, MOST_TAINTED_CAUSES, chosen_exposures
 from crewmind.store.runs import Occasion
-from crewmind_graph.receipts import UNFLUSHED
+from crewmind_graph.processes import Gap
 from crewmind_graph.runs import LAPSES, SILENCE, Activity
 from crewmind_graph.suspects import Exposure, Through
-from crewmind_graph.timeline import Write
+from crewmind_graph.timeline import Spell, Write
 
 
 class Read(NamedTuple):
@@ -20,6 +20,14 @@ class Read(NamedTuple):
     memories: Sequence[str]
     assumed_until: datetime | None = None
     """Where its run is not known, all that the agent wrote until then counts as in it."""
+
+
+class Presence(NamedTuple):
+    """One end of a spell. It keeps runs from lapsing, so its reads and writes need not be gone through."""
+
+    at: datetime
+    occasion: Occasion
+    spell: Spell
 
 
 @dataclass
@@ -37,10 +45,10 @@ class Replay:
         retraction: str,
         tainted: Collection[str],
         unsure: Mapping[str, str],
-        gaps: Sequence[datetime],
+        gaps: Sequence[Gap],
         within: str | None = None,
     ) -> None:
-        """`unsure` has what each memory may restate. At each of the `gaps`, a server process lost its receipts.
+        """`unsure` has what each memory may restate.
 
         With `within`, only writes about that subject become suspect.
         """
@@ -50,15 +58,20 @@ class Replay:
         self._gaps = gaps
         self._runs: dict[str, _Run] = {}
         self._assumed: dict[str, dict[str, datetime]] = defaultdict(dict)
-        self._common: list[str] = []
+        self._common: list[Write] = []
         self.exposures: dict[str, list[Exposure]] = {}
+        self.spells: set[Spell] = set()
+        self.named: set[tuple[str, str, str]] = set()
+        """The spells, and the named runs and sessions, in which a write may be exposed."""
         for id, claim in unsure.items():
             self.exposures[id] = [Exposure(id, claim, retraction, Through.WORDING, ask=True)]
 
-    def run(self, events: Iterable[Read | Write]) -> None:
+    def run(self, events: Iterable[Read | Presence | Write]) -> None:
         for event in sorted(events, key=lambda each: each.at):
             if isinstance(event, Read):
                 self._read(event)
+            elif isinstance(event, Presence):
+                self._presence(event)
             else:
                 self._write(event)
 
@@ -73,7 +86,13 @@ class Replay:
             self._assumed[read.occasion.agent].update(dict.fromkeys(doubtful, read.assumed_until))
         else:
             self._keep_alive(read.occasion, read.at)
-            self._give(read.occasion.read_into, read.at, doubtful)
+            self._give(read.occasion, read.occasion.read_into, read.at, doubtful)
+
+    def _presence(self, presence: Presence) -> None:
+        at, occasion, spell = presence
+        self._keep_alive(occasion, at)
+        if spell.is_writing and (self._given(occasion, at) or self._assumed_given(occasion.agent, at)):
+            self.spells.add(spell)
 
     def _write(self, write: Write) -> None:
         occasion = Occasion(write.author, write.run, write.session, write.subject)
@@ -81,33 +100,35 @@ class Replay:
         given = self._given(occasion, write.at)
         if write.id in self._tainted:
             if not write.is_private and len(self._common) < MOST_TAINTED_CAUSES:
-                self._common.append(write.id)
+                self._common.append(write)
         elif self._within in (None, write.subject) and (found := self._exposures(write, given)):
             self.exposures[write.id] = [*self.exposures.get(write.id, ()), *found]
         # A named run remembers what it wrote itself, and a session what its turns could draw on.
         lasting = [key for key in occasion.written_from if not key.startswith(LAPSES)]
         is_doubtful = write.id in self._tainted or (write.id in self.exposures and not given)
-        self._give(lasting, write.at, [write.id] if write.run and is_doubtful else given)
+        self._give(occasion, lasting, write.at, [write.id] if write.run and is_doubtful else given)
 
     def _exposures(self, write: Write, given: Sequence[str]) -> list[Exposure]:
         causes = {id: Through.LINEAGE for id in write.parents if id in self.exposures}
         causes |= {each.cause: each.through for each in self.exposures.get(write.previous or "", ())}
         if not write.is_declared:
-            causes = dict.fromkeys([*given, *self._assumed_given(write)], Through.READ) | causes
+            causes = dict.fromkeys([*given, *self._assumed_given(write.author, write.at)], Through.READ) | causes
         return chosen_exposures(write.id, self._retraction, causes, self._tainted)
 
-    def _assumed_given(self, write: Write) -> list[str]:
+    def _assumed_given(self, agent: str, at: datetime) -> list[str]:
         """Where receipts may be missing, exposure is assumed."""
-        assumed = [id for id, until in self._assumed[write.author].items() if write.at <= until]
-        in_gap = any(gap - UNFLUSHED <= write.at <= gap + SILENCE for gap in self._gaps)
-        return assumed + self._common if in_gap else assumed
+        assumed = [id for id, until in self._assumed[agent].items() if at <= until]
+        ends = [gap.until for gap in self._gaps if gap.may_explain(agent, at)]
+        return assumed + [each.id for each in self._common if ends and each.at <= max(ends)]
 
     def _given(self, occasion: Occasion, at: datetime) -> list[str]:
         runs = [run for key in occasion.written_from if (run := self._lasting(key, at))]
         return [id for run in runs for id in (*run.tainted, *run.suspect)]
 
-    def _give(self, keys: Iterable[str], at: datetime, ids: Sequence[str]) -> None:
+    def _give(self, occasion: Occasion, keys: Iterable[str], at: datetime, ids: Sequence[str]) -> None:
         for key in keys if ids else ():
+            if not key.startswith(LAPSES):
+                self.named.add((occasion.agent, occasion.run, occasion.session))
             run = self._runs.setdefault(key, _Run(at))
             for id in ids:
                 held = run.tainted if id in self._tainted else run.suspect

@@ -11,14 +11,13 @@ from pydantic import AfterValidator, model_validator
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import managed_agent, required
-from crewmind.kit import limits, paging
+from crewmind.kit import paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Instant, LocalTime, Name, PageSize, Reason, Source, checked
 from crewmind.kit.paging import Page
 from crewmind.kit.services import service
-from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy import sites
 from crewmind.policy.masking import masked_input
@@ -100,7 +99,6 @@ class Retractions:
     receipts: Receipts
     keyring: Keyring
     analyser: Analyser
-    memory_reader: MemoryReader
     revisions: Revisions
     summaries: Summaries
     spreader: Spreader
@@ -171,9 +169,9 @@ class Retractions:
         return [reader.agent for reader in await receipts.readers(self.database, reach.covered)]
 
     async def exposure_complete(self, reach: Reach) -> bool:
-        return (
-            await self.receipts.settle(reach.earliest) if reach.exposure_complete is None else reach.exposure_complete
-        )
+        if reach.exposure_complete is None:
+            return await self.receipts.settle(reach.retraction.crew, reach.earliest)
+        return reach.exposure_complete
 
     async def restated(self, reach: Reach) -> Sequence[str]:
         return (
@@ -206,8 +204,8 @@ class Retractions:
         own = retraction.agent == caller.id and caller.subject in (None, retraction.subject)
         if public or own:
             return retraction.reason
-        retracted = await retractions.retracted_by(self.database, retraction.id, limits.PAGE)
-        return retraction.reason if await self.memory_reader.by_ids(caller, retracted) else None
+        is_shown = await retractions.retracts_readable(self.database, caller.scope(self.clock()), retraction.id)
+        return retraction.reason if is_shown else None
 
     async def find_retraction(self, caller: Caller, id: str) -> Reach | None:
         scope = caller.scope(self.clock())
@@ -272,7 +270,7 @@ class Retractions:
             await self.ledger.try_listing(caller.crew)
             await self.summaries.refresh_soon(changed_sessions)
             reach = await reach_of(self.database, await retractions.by_id(self.database, id))
-        return replace(reach, exposure_complete=await self.receipts.settle(reach.earliest))
+        return replace(reach, exposure_complete=await self.receipts.settle(caller.crew, reach.earliest))
 
     async def reaches(self, retractions: Collection[Retraction]) -> list[Reach]:
         return [await reach_of(self.database, each) for each in retractions]

@@ -108,7 +108,7 @@ class Spreader(TaskWorker):
         """
         tainted, found = set(await cover(roots)), Restatements(set(), dict(roots.unsure))
         released, listed = await retractions.released_from(self.database, retraction.id), dict[str, None]()
-        await self.receipts.settle()
+        await self.receipts.settle(retraction.crew)
         while roots.claims:
             own = await claims.among(self.database, roots.claims, len(roots.claims))
             own = [id for id in own if id in tainted and id not in listed]

@@ -15,16 +15,17 @@ _this_read: ContextVar[asyncio.Future[None] | None] = ContextVar("this_read", de
 
 class Traffic:
     def __init__(self) -> None:
-        self._reads: set[asyncio.Future[None]] = set()
+        self.reads: dict[asyncio.Future[None], str] = {}
+        """The end of each, and its crew."""
         self._waiting_reads: set[asyncio.Future[None]] = set()
         self._requests = 0
         self._busy_share, self._measured_at = 0.0, 0.0
 
     @contextmanager
-    def request(self, is_read: bool) -> Iterator[None]:
+    def request(self, crew: str, is_read: bool) -> Iterator[None]:
         done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         if is_read:
-            self._reads.add(done)
+            self.reads[done] = crew
         _this_read.set(done if is_read else None)
         self._measure()
         self._requests += 1
@@ -33,14 +34,14 @@ class Traffic:
         finally:
             self._measure()
             self._requests -= 1
-            self._reads.discard(done)
+            self.reads.pop(done, None)
             self._waiting_reads.discard(done)
             done.set_result(None)
 
-    async def reads_finished(self, seconds: float) -> bool:
-        """Waits for the reads that have begun. A read that asks waits neither for itself nor for others that ask."""
-        awaited = set(self._reads)
-        if (own := _this_read.get()) in self._reads and own:
+    async def reads_finished(self, crew: str, seconds: float) -> bool:
+        """Waits for the crew's reads that have begun. One that asks waits neither for itself nor for others that do."""
+        awaited = {read for read, its in self.reads.items() if its == crew}
+        if (own := _this_read.get()) in self.reads and own:
             self._waiting_reads.add(own)
             awaited -= self._waiting_reads
         return not awaited or not (await asyncio.wait(awaited, timeout=seconds))[1]
