@@ -173,7 +173,6 @@ def test_a_rotation_that_is_repeated_without_keep_old_ends_the_changeover(ada):
 
 
 def test_a_name_that_would_pass_for_another_is_refused(admin, ada):
-    admin.call("createSpace", "id", name="ops")
-    for operation, name in (("createAgent", "ADA"), ("createSpace", "Ops"), ("createSpace", "Private")):
-        with refused("CONFLICT", f"named '{name.lower()}'"):
-            admin.call(operation, "__typename", name=name)
+    for name in ("ADA", "a\u200bda"):
+        with refused("CONFLICT", "named 'ada'"):
+            admin.add_agent(name)

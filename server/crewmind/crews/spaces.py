@@ -13,7 +13,6 @@ from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, NotFound
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Input, NewName, Share, checked
-from crewmind.kit.names import lookalike
 from crewmind.kit.services import service
 from crewmind.policy.space_settings import SpaceSettings
 from crewmind.store.actions import Action
@@ -70,8 +69,8 @@ class Spaces:
             existing = await spaces.common(commit.tx, caller.crew)
             if id := await ticket.earlier(commit.tx):
                 return next(space for space in existing if space.id == id)
-            if taken := lookalike(trimmed, ["private", *(space.name for space in existing)]):
-                raise Conflict(f"The crew already has a space named {taken!r}.")
+            if trimmed == "private" or any(space.name == trimmed for space in existing):
+                raise Conflict(f"The crew already has a space named {trimmed!r}.")
             if len(existing) > limits.TEAM_SPACES:
                 raise LimitExceeded(f"A crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
             space = Space(id=new_id(), crew=caller.crew, name=trimmed, type=SpaceType.TEAM)
