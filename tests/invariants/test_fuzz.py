@@ -33,7 +33,7 @@ def test_any_query_is_answered(ada, query):
 
 PAGED = {name: field for name, field in public_schema().query_type.fields.items() if "after" in field.args}
 CONNECTIONS = [name for name, field in PAGED.items() if "pageInfo" in get_named_type(field.type).fields]
-REQUIRED = {"agent": "admin", "at": "9000-01-01T00:00:00Z", "source": "mail:1", "subject": "dana"}
+REQUIRED = {"agent": "admin", "at": "9000-01-01T00:00:00Z", "source": "mail:1", "subject": "dana", "text": "belief"}
 
 
 def turn_page(admin, name, cursor, selection="__typename"):
