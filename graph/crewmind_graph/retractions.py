@@ -167,7 +167,8 @@ async def by_id(runner: Runner, id: str) -> Retraction:
 
 async def retracts_readable(runner: Runner, scope: Scope, retraction: str) -> bool:
     rows = await runner.run(
-        f"MATCH (:Retraction {{id: $id}})-[:RETRACTED]->(m:Memory) WITH m WHERE {visible('m')} RETURN true LIMIT 1",
+        f"""MATCH (:Retraction {{id: $id}})-[:RETRACTED|ONCE_RETRACTED]->(m:Memory)
+            WITH m WHERE {visible("m")} RETURN true LIMIT 1""",
         **scope.parameters,
         id=retraction,
     )

@@ -105,6 +105,7 @@ def test_a_review_says_what_is_suspect_and_an_undo_what_stays_corrected(visit, a
     change(page, "Undo")
     expect(page.get_by_role("note")).to_contain_text("the correction stays")
     expect(page.get_by_role("region", name="Corrections that stay")).to_contain_text("14 euros")
+    expect(page.get_by_role("main")).to_contain_text("It was wrong.")
 
 
 def test_a_release_says_what_else_it_freed(visit, curator, ada, bob, price):
