@@ -92,9 +92,10 @@ def test_crews_with_lookalike_names_never_mix(new_crew):
 
 
 @pytest.mark.parametrize("field", ["space", "subject"])
-def test_lookalike_spaces_and_subjects_never_mix_in_reads_or_deletes(admin, field):
-    for name in LOOKALIKES if field == "space" else ():
-        admin.team(name)
+def test_lookalike_spaces_and_subjects_never_mix_in_reads_or_deletes(admin, graph, field):
+    for name in LOOKALIKES if field == "space" else ():  # Renamed, as only an earlier release allowed some of them.
+        id = admin.call("createSpace", "id", name="new")["id"]
+        graph.run("MATCH (s:Space {id: $id}) SET s.name = $name", id=id, name=name)
     stored = {name: admin.write("The budget is secret.", **{field: name}) for name in LOOKALIKES}
     for name, id in stored.items():
         filter = {"spaces": [name]} if field == "space" else {"subject": name}
