@@ -1,8 +1,9 @@
-"""Memories that appear to contradict or update each other, and the backlog of those not yet checked."""
+"""Memories whose facts appear to contradict or update each other, and the backlog of those not yet checked."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import MEMORY, Memory
@@ -11,44 +12,68 @@ from crewmind_graph.records import project
 from crewmind_graph.scope import Scope, visible
 
 
-class Link(StrEnum):
+class LinkType(StrEnum):
     CONTRADICTS = "CONTRADICTS"
     UPDATES = "UPDATES"
+    MAY_UPDATE = "MAY_UPDATE"
+    """Likely enough to put the later first, and not to mark the earlier."""
     CONSISTENT_WITH = "CONSISTENT_WITH"
     """Someone has said that both stand."""
+
+
+class Link(NamedTuple):
+    """An edge as one of its two memories sees it."""
+
+    type: LinkType
+    own: Sequence[int]
+    theirs: Sequence[int]
+    """The start and end of each fact that it concerns, in turn. With none, it concerns all of the memory."""
+
+    @classmethod
+    def seen_from(cls, type: str, is_newer: bool, newer: list[int] | None, older: list[int] | None) -> "Link":
+        own, theirs = (newer, older) if is_newer else (older, newer)
+        return cls(LinkType(type), own or (), theirs or ())
+
+
+class Edge(NamedTuple):
+    newer: str
+    older: str
+    type: LinkType
+    probability: float
+    newer_facts: list[int]
+    older_facts: list[int]
 
 
 # Newest first, so that a large import does not keep today's facts waiting.
 UNCHECKED = Queue("unchecked", Memory, "uncheckedSince", "n.uncheckedSince IS NOT NULL", newest_first=True)
 
+_JUDGED = "CONTRADICTS|UPDATES|MAY_UPDATE"
 
-async def record(tx: Runner, checked: Sequence[str], pairs: Sequence[tuple[str, str, float]], at: datetime) -> None:
+
+async def record(tx: Runner, checked: Sequence[str], edges: Sequence[Edge], at: datetime) -> None:
+    """Two memories have one edge. A check also drops the memory's edges that name no facts: rules made those."""
     await tx.run(
-        """CALL () { UNWIND $checked AS id MATCH (m:Memory {id: id}) REMOVE m.uncheckedSince }
-           UNWIND $pairs AS pair MATCH (a:Memory {id: pair[0]}), (b:Memory {id: pair[1]})
-           WHERE NOT EXISTS { (a)-[:CONSISTENT_WITH]-(b) }
-           MERGE (a)-[c:CONTRADICTS]->(b) ON CREATE SET c.probability = pair[2], c.at = $at
-           SET a.contested = true""",
+        f"""CALL () {{
+                UNWIND $checked AS id MATCH (m:Memory {{id: id}}) REMOVE m.uncheckedSince
+                WITH m MATCH (m)-[unjudged:{_JUDGED}]-() WHERE unjudged.older IS NULL DELETE unjudged
+            }}
+            UNWIND $edges AS edge MATCH (a:Memory {{id: edge.newer}}), (b:Memory {{id: edge.older}})
+            WHERE NOT EXISTS {{ (a)-[:CONSISTENT_WITH]-(b) }}
+              AND NOT EXISTS {{ (a)-[sure:CONTRADICTS|UPDATES]-(b) WHERE edge.type = 'MAY_UPDATE' }}
+            CALL (a, b) {{ MATCH (a)-[earlier:{_JUDGED}]-(b) DELETE earlier }}
+            CREATE (a)-[new:$(edge.type)]->(b)
+            SET new = {{probability: edge.probability, at: $at, newer: edge.newer_facts, older: edge.older_facts}}
+            WITH a, edge WHERE edge.type = 'CONTRADICTS' SET a.contested = true""",
         checked=checked,
-        pairs=[list(pair) for pair in pairs],
+        edges=[edge._asdict() for edge in edges],
         at=at,
     )
 
 
-async def link_updates(tx: Runner, pairs: Sequence[tuple[str, str]]) -> None:
-    """Each is the update, and what it outdates."""
-    if pairs:
-        await tx.run(
-            """UNWIND $pairs AS pair MATCH (a:Memory {id: pair[0]}), (b:Memory {id: pair[1]})
-               WHERE NOT EXISTS { (a)-[:CONSISTENT_WITH]-(b) } MERGE (a)-[:UPDATES]->(b)""",
-            pairs=[list(pair) for pair in pairs],
-        )
-
-
 async def dismiss(tx: Runner, one: str, other: str) -> bool:
     rows = await tx.run(
-        """MATCH (a:Memory {id: $one})-[c:CONTRADICTS|UPDATES]-(b:Memory {id: $other})
-           DELETE c WITH DISTINCT a, b CREATE (a)-[:CONSISTENT_WITH]->(b) RETURN true""",
+        f"""MATCH (a:Memory {{id: $one}})-[c:{_JUDGED}]-(b:Memory {{id: $other}})
+            DELETE c WITH DISTINCT a, b CREATE (a)-[:CONSISTENT_WITH]->(b) RETURN true""",
         one=one,
         other=other,
     )

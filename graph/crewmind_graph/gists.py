@@ -1,4 +1,4 @@
-"""What a memory's words tell beside its terms: the dates that it speaks of, and whether it belongs in a profile."""
+"""The dates that a memory's words tell of."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crewmind_graph.database import Row, Runner
 from crewmind_graph.memories import Memory
 from crewmind_graph.queues import Queue
-from crewmind_graph.scope import Selection, facet
+from crewmind_graph.scope import facet
 
 Span = tuple[float, float]
 """In epoch seconds."""
@@ -20,12 +20,10 @@ _MOST_FORTNIGHTS = 28
 
 class Gist(NamedTuple):
     tells_of: Sequence[Span] = ()
-    in_profile: bool = False
 
     @property
     def properties(self) -> Row:
-        told = {"tellsOf": [time for span in self.tells_of for time in span]} if self.tells_of else {}
-        return told | ({"inProfile": True} if self.in_profile else {})
+        return {"tellsOf": [time for span in self.tells_of for time in span]} if self.tells_of else {}
 
 
 def date_facets(spans: Iterable[Span]) -> list[str]:
@@ -45,23 +43,3 @@ async def record(tx: Runner, gists: Mapping[str, Gist]) -> None:
             for id, gist in gists.items()
         ],
     )
-
-
-async def profile(runner: Runner, selection: Selection, limit: int) -> list[str]:
-    """The selection's subject's pinned memories, and those that belong in its profile: the latest of each sort."""
-    if selection.is_empty:
-        return []
-    arms = (
-        f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, subject, {mark})
-            WHERE m.subject = $subject AND m.{mark} = true AND {only} AND {selection.recallable("m")}
-            RETURN m ORDER BY m.occurredAt DESC, m.createdAt DESC LIMIT $limit"""
-        for mark, only in (("pinned", "true"), ("inProfile", "m:Procedural"), ("inProfile", "NOT m:Procedural"))
-    )
-    rows = await runner.run(
-        f"""CALL () {{ {" UNION ".join(arms)} }}
-            WITH m ORDER BY m.occurredAt DESC, m.createdAt DESC RETURN m.id AS id""",
-        **selection.parameters,
-        subject=selection.scope.subject or "",
-        limit=limit,
-    )
-    return [row["id"] for row in rows]

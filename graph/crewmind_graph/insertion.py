@@ -68,7 +68,7 @@ _TIMES = (
         for name, field in Memory.model_fields.items()
         if field.annotation in (datetime, datetime | None)
     ),
-    *("retiredAt", "hotSince", "taintedAt", "uncheckedSince", "workingSince", "unminedSince", "withdrawnAt"),
+    *("retiredAt", "hotSince", "taintedAt", "workingSince", "unminedSince", "withdrawnAt"),
 )
 _NODES = f"""
     MATCH (space:Space {{id: row.node.space}}), (author:Agent {{id: row.node.author}})
@@ -189,8 +189,8 @@ def _node(entry: Entry) -> Row:
     }
     if memory.is_tainted:
         node["taintedAt"] = history[-1]
-    if memory.origin is not Origin.SUMMARY and len(entry.analysis.passages) == 1:
-        node["uncheckedSince"] = at
+    if memory.may_give_profile_lines:
+        node["inProfile"] = True
     if memory.kind is Kind.WORKING and not memory.session:
         node["workingSince"] = at
     if memory.kind is Kind.EPISODIC and memory.origin is Origin.WRITTEN:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from crewmind_graph.database import Row, Runner
+from crewmind_graph.facts import FACTS, IN_A_PROFILE, Fact, as_json
 from crewmind_graph.records import NEVER, LaterFlag, LaterText, Record, project
 from crewmind_graph.scope import Scope, Selection, visible
 from crewmind_graph.speakers import TurnRole, role_of
@@ -117,6 +118,12 @@ class Memory(Record):
     """Its uses since it was archived."""
     imported_id: str | None = None
     """Its id where it was first written, if it came here in an export."""
+    facts: tuple[Fact, ...] | None = None
+    """None until it has been read. The node holds them as JSON."""
+    read_by: LaterText = ""
+    """The model that read it, if it is a person's turn."""
+    unchecked_since: datetime | None = None
+    """Set while its facts wait to be compared with others."""
     salt: str = ""
     text_digest: str = ""
 
@@ -126,9 +133,15 @@ class Memory(Record):
         seconds = info.data.get("utc_offset")
         return at.astimezone(timezone(timedelta(seconds=seconds))) if seconds else at
 
+    @field_validator("facts", mode="before")
+    @classmethod
+    def _from_json(cls, facts: object) -> object:
+        return FACTS.validate_json(facts) if isinstance(facts, str) else facts
+
     def properties(self) -> dict[str, Any]:
         apart = {"occurredAt": self.occurred_at.astimezone(UTC), "utcOffset": self.offset_seconds}
-        return super().properties() | (apart if self.offset_seconds else {})
+        facts = {} if self.facts is None else {"facts": as_json(self.facts)}
+        return super().properties() | facts | (apart if self.offset_seconds else {})
 
     @classmethod
     def is_present(cls, row: Mapping[str, Any]) -> bool:
@@ -154,6 +167,10 @@ class Memory(Record):
     def chronology(self) -> tuple[datetime, datetime]:
         """Orders memories by when they occurred, and those of one moment by when they were recorded."""
         return self.occurred_at, self.created_at
+
+    @property
+    def may_give_profile_lines(self) -> bool:
+        return self.facts is None or any(fact.category in IN_A_PROFILE for fact in self.facts)
 
     @property
     def spoken_as(self) -> TurnRole | None:

@@ -166,6 +166,10 @@ _COUNT_READS = """MATCH (m:Memory) WHERE EXISTS { (m)<-[:WAS_GIVEN]-() }
     CALL (m) { MATCH (m)<-[given:WAS_GIVEN]-() WITH sum(given.times) AS reads SET m.reads = reads } IN TRANSACTIONS"""
 
 
+_QUEUE_READINGS = """MATCH (m:Memory) WHERE m.facts IS NULL AND m.uncheckedSince IS NULL
+    CALL (m) { SET m.uncheckedSince = m.createdAt } IN TRANSACTIONS"""
+
+
 class Migration(NamedTuple):
     """Each statement must be safe to repeat, since a start can be interrupted."""
 
@@ -192,7 +196,7 @@ MIGRATIONS = (
             _MARK_CAPTIONS,
         ],
     ),
-    Migration(_third_format, []),
+    Migration(_third_format, [_QUEUE_READINGS]),
 )
 """Migration N leads to format N."""
 

@@ -11,7 +11,7 @@ from neo4j.vector import Vector
 from numpy.typing import NDArray
 
 from crewmind_graph.agents import ACCESS, Access
-from crewmind_graph.conflicts import Link
+from crewmind_graph.conflicts import Link, LinkType
 from crewmind_graph.database import Runner
 from crewmind_graph.gists import Span, date_facets
 from crewmind_graph.memories import MEMORY, Memory, parse
@@ -21,8 +21,7 @@ from crewmind_graph.speakers import TurnRole
 Query = NDArray[np.float32]
 
 DERIVATIONS_PER_SEED = 8
-MOST_DATED = 500
-MOST_LINKS = 8
+MOST_LINKS = 16
 NAMES_SCANNED = 2_000
 """Of those that begin with one word, in search of those that also end with another."""
 
@@ -147,7 +146,7 @@ async def candidates(
     # Lucene scores a range by its boost alone, so what other crews wrote cannot move even the choice of candidates.
     clauses = " ".join(f"[{term} TO {term}]^{weight:.3f}" for term, weight in weights.items()) or "none"
     dates = " ".join(date_facets(periods))
-    dated = f"""COLLECT {{ {_matching("$dated", selection)} WITH p LIMIT {MOST_DATED}
+    dated = f"""COLLECT {{ {_matching("$dated", selection)}
                            RETURN p ORDER BY {cosine("p")} DESC LIMIT $depth }}"""
     rows = await runner.run(
         f"""WITH COLLECT {{ {_nearest(selection, exact)} RETURN p }} AS near, {dated if dates else "[]"} AS dated,
@@ -218,7 +217,8 @@ _SEEK = "MATCH (e:Entity) USING INDEX SEEK e:Entity(space, folded) WHERE e.space
 _THE_ENTITY = f"{_SEEK} AND e.folded = folded"
 _ITS_NAMESAKES = f"""
     WITH split(folded, ' ') AS words WHERE size(words) > 1 AND none(member IN exact WHERE member[1])
-    {_SEEK} AND e.folded STARTS WITH words[0] + ' ' WITH e, words LIMIT {NAMES_SCANNED}
+    {_SEEK} AND e.folded STARTS WITH words[0] + ' ' AND (subjects IS NULL OR e.subject IN subjects)
+    WITH e, words LIMIT {NAMES_SCANNED}
     WITH e WHERE e.folded ENDS WITH ' ' + words[-1] AND e.folded <> folded"""
 """If nothing is about an entity, what is about one with a middle name more or less may be."""
 
@@ -326,9 +326,10 @@ async def hits(
             WITH collect([
                 rank, {MEMORY}, head([(m)-[:WRITTEN_BY]->(author) | author.trust]),
                 COLLECT {{
-                    MATCH (m)-[edge:{"|".join(Link)}]-(other:Memory)
+                    MATCH (m)-[edge:{"|".join(LinkType)}]-(other:Memory)
                     WHERE {selection.active("other")} AND {visible("other")}
-                    RETURN [other.id, type(edge)] ORDER BY other.occurredAt DESC, type(edge) DESC LIMIT {MOST_LINKS}
+                    RETURN [other.id, type(edge), startNode(edge) = m, edge.newer, edge.older]
+                    ORDER BY edge:MAY_UPDATE, other.occurredAt DESC, type(edge) DESC LIMIT {MOST_LINKS}
                 }}
             ]) AS hits
             RETURN hits, head({ACCESS}) AS access""",
@@ -338,7 +339,7 @@ async def hits(
         limit=limit,
     )
     found = [
-        Hit(rank, Memory.from_row(memory), trust, {id: Link(link) for id, link in links})
+        Hit(rank, Memory.from_row(memory), trust, {id: Link.seen_from(*edge) for id, *edge in links})
         for rank, memory, trust, links in rows[0]["hits"]
         if Memory.is_present(memory)
     ]

@@ -18,17 +18,26 @@ _NAMES = {
     TurnRole.TOOL: {"tool", "tools", "function", "observation", "ipython"},
     TurnRole.SYSTEM: {"system", "developer"},
 }
+_MODEL = re.compile(
+    r"(?:\w+/)?(?:claude|(?:chat)?gpt|gemini|copilot|codex|llama|mistral|deepseek|grok|qwen)"
+    r"(?:[ _-]?(?:code|opus|sonnet|haiku|\d.*)|-.*)?",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"(?<=\S) *[(\[].*")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 @lru_cache(maxsize=1_000)
 def role_of(given: TurnRole | None, speaker: str | None) -> TurnRole | None:
-    """The role that was given, or the one that a speaker such as `User`, `AIMessage` or `search_tool` implies."""
+    """The role that was given, or the one that a speaker such as `User`, `gpt-4o` or `search_tool` implies."""
     if given or not speaker:
         return given
+    speaker = _REMARK.sub("", speaker).strip()  # "Jane (Developer)" is Jane.
+    if _MODEL.fullmatch(speaker):
+        return TurnRole.ASSISTANT
     parts = _WORD.findall(speaker)
     first = [] if parts[:1] == ["Ai"] else parts[:1]  # It is also a given name.
-    for word in map(str.lower, (speaker.strip(), *parts[1:][-1:], *first)):
+    for word in map(str.lower, (speaker, *parts[1:][-1:], *first)):
         for role, names in _NAMES.items():
             if word in names:
                 return role
