@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from crewmind.nlp.models.hub import PINNED, model_file
-from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER, MULTILINGUAL_MODEL
+from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 from tests.api import ids
 from tests.nlp.hub import loopback_hub
 from tests.servers import Process
@@ -18,7 +18,6 @@ def hub():
         hub.files = {
             (pin["repository"], pin["revision"], file): Path(model_file(name, file)).read_bytes()
             for name, pin in PINNED.items()
-            if name != MULTILINGUAL_MODEL
             for file in pin["checksums"]
             if file != "onnx/model.onnx"
         }
@@ -39,7 +38,7 @@ def test_a_first_start_fetches_every_model_and_a_later_one_can_wait_for_cross_en
     served, hub.files = hub.files, {}
     with Process(tmp_path / "home", **settings) as offline:
         agent = ada.on(offline.server)
-        old, new = agent.write("The backup succeeded."), agent.write("The backup failed.")
+        old, new = agent.write("The limit is 100 a minute."), agent.write("The limit is 500 a minute.")
         [run] = agent.call("runWorkers", "error", names=["DETECT_CONFLICTS"])
         assert f"{DEFAULT_NLI_MODEL} cannot be run" in run["error"]
         hub.files = served

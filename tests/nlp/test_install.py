@@ -37,9 +37,9 @@ from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS
 
 models = CrossEncoders(*DEFAULT_CROSS_ENCODERS)
-[(inference, _)] = asyncio.run(models.both_ways([("The backup succeeded.", "The backup failed.")]))
+[verdict] = asyncio.run(models.verdicts([("The ferry leaves at six.", "The ferry leaves at nine.")]))
 relevance = asyncio.run(models.relevance("When does the ferry leave?", ["The ferry leaves at dawn.", "Owls hunt."]))
-print([round(each) for each in (*inference, *relevance)])
+print([round(each) for each in (verdict.same, verdict.differs, *relevance)])
 """
     assert subprocess.check_output([sys.executable, "-c", program], env=plain, text=True) == "[0, 1, 1, 0]\n"
 
@@ -47,7 +47,7 @@ print([round(each) for each in (*inference, *relevance)])
 def test_a_model_that_cannot_run_leaves_the_other_one_answering(plain, monkeypatch):
     async def ask():
         with closing(CrossEncoders(OTHER, DEFAULT_RERANKER)) as models:
-            asked = [models.both_ways([("Yes.", "No.")]), *(models.relevance("ferry", ["A ferry."]) for _ in range(4))]
+            asked = [models.verdicts([("Yes.", "No.")]), *(models.relevance("ferry", ["A ferry."]) for _ in range(4))]
             return await asyncio.gather(*asked, return_exceptions=True)
 
     monkeypatch.setenv("PYTHONPATH", plain["PYTHONPATH"])

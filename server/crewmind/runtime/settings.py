@@ -12,7 +12,7 @@ from crewmind.kit.errors import CannotStart
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "paraphrase-multilingual-MiniLM-L12-v2"
-DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-base"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_CROSS_ENCODERS = (DEFAULT_NLI_MODEL, DEFAULT_RERANKER)
 DEFAULT_TOKENIZER = "openai-community/gpt2"

@@ -1,11 +1,9 @@
-"""Cross-encoders, which read two texts together: inference (NLI) and relevance.
+"""Cross-encoders, which read two texts together: the judge, and the reranker.
 
-They run in a process of their own. It starts on first need, at low priority so that requests come first, and ends
-when idle, which gives back their memory.
+They run in a process of their own, which starts on first need, at low priority so that requests come first.
 """
 
 import asyncio
-import ctypes
 import multiprocessing
 import os
 import signal
@@ -18,10 +16,10 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from crewmind.kit.errors import Unavailable
-from crewmind.nlp.models.embedder import Vectors
+from crewmind.nlp.models.embedder import Vectors, give_back_memory
+from crewmind.nlp.models.hub import awaits_download
 from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS, DEFAULT_NLI_MODEL
 
-IDLE_SECONDS = 120
 THREADS = max(1, (os.cpu_count() or 1) // 2)
 FOREIGN_BY = 15
 """How much likelier than English, as a logarithm, another language must be. A few names can make it 7."""
@@ -36,11 +34,17 @@ class CrossEncoder(Protocol):
     def logits(self, pairs: Sequence[Pair]) -> Vectors: ...
 
 
-class Inference(NamedTuple):
-    """Probabilities that the first text entails the second, and that it contradicts it."""
+class Verdict(NamedTuple):
+    """The chance of each way in which a later text can bear on an earlier one. Otherwise both hold."""
 
-    entailment: float
-    contradiction: float
+    same: float = 0
+    """It asserts the earlier, and may say more."""
+    updates: float = 0
+    contradicts: float = 0
+
+    @property
+    def differs(self) -> float:
+        return self.updates + self.contradicts
 
 
 class CrossEncoders:
@@ -48,12 +52,14 @@ class CrossEncoders:
         self._nli_model = nli_model
         self._reranker_model = reranker_model
         self._pool: ProcessPoolExecutor | None = None
-        self._busy = 0
-        self._idle: asyncio.TimerHandle | None = None
 
-    async def both_ways(self, pairs: Sequence[Pair]) -> list[tuple[Inference, Inference]]:
-        found = await self._run(_infer, self._nli_model, [*pairs, *((second, first) for first, second in pairs)])
-        return list(zip(found[: len(pairs)], found[len(pairs) :], strict=True))
+    @property
+    def can_judge_soon(self) -> bool:
+        return not awaits_download(self._nli_model)
+
+    async def verdicts(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        """Each pair is the earlier text and the later."""
+        return await self._run(judge_pairs, self._nli_model, list(pairs))
 
     async def relevance(self, query: str, texts: Sequence[str]) -> list[float]:
         rows = await self._run(_predict, self._reranker_model, [(query, text) for text in texts])
@@ -71,20 +77,13 @@ class CrossEncoders:
         if not pairs:
             return []
         loop = asyncio.get_running_loop()
-        if self._idle:
-            self._idle.cancel()
         self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare)
-        self._busy += 1
         try:
             return await loop.run_in_executor(self._pool, work, model, pairs)
         except Exception as error:  # The hub, ONNX Runtime, torch and tokenizers share no base class.
             if isinstance(error, RuntimeError):  # The process died, or its GPU failed. Else the other model still runs.
                 self.close()
             raise Unavailable(f"The model {model} cannot be run ({type(error).__name__}).") from error
-        finally:
-            self._busy -= 1
-            if not self._busy:
-                self._idle = loop.call_later(IDLE_SECONDS, self.close)
 
 
 def _prepare() -> None:
@@ -112,12 +111,19 @@ def _load(name: str) -> CrossEncoder:
     return TransformerCrossEncoder(name)
 
 
-def _infer(name: str, pairs: list[Pair]) -> list[Inference]:
+def judge_pairs(name: str, pairs: list[Pair]) -> list[Verdict]:
     """The default model reads only English, and is sure of itself in any language, so it is not asked about others."""
     asked = [pair for pair in pairs if name != DEFAULT_NLI_MODEL or not any(map(_is_foreign, pair))]
-    rows = zip(asked, _predict(name, asked) if asked else (), strict=True)
-    found = {pair: Inference(row["entailment"], row["contradiction"]) for pair, row in rows}
-    return [found.get(pair, Inference(0, 0)) for pair in pairs]
+    rows = _predict(name, [(later, earlier) for earlier, later in asked]) if asked else []
+    found = dict(zip(asked, map(_verdict, rows), strict=True))
+    return [found.get(pair, Verdict()) for pair in pairs]
+
+
+def _verdict(row: dict[str, float]) -> Verdict:
+    """Any other NLI model has no label for a change."""
+    if "entailment" in row:
+        return Verdict(same=row["entailment"], contradicts=row["contradiction"])
+    return Verdict(row["same"], row["updates"], row["contradicts"])
 
 
 def _is_foreign(text: str) -> bool:
@@ -132,6 +138,5 @@ def _predict(name: str, pairs: list[Pair]) -> list[dict[str, float]]:
     model = _load(name)
     odds = np.exp(model.logits(pairs).astype(np.float64))
     rows = odds / (odds.sum(axis=1, keepdims=True) if len(model.labels) > 1 else 1 + odds)  # Softmax, or sigmoid.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)  # Or glibc keeps what loading and long pairs have freed.
+    give_back_memory()
     return [dict(zip(map(str.lower, model.labels), row, strict=True)) for row in rows.tolist()]

@@ -1,5 +1,6 @@
 """What every embedding runtime offers."""
 
+import ctypes
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -68,6 +69,12 @@ class Embedder(ABC):
     def calibrate(self, cosine: float) -> float:
         """A similarity that is near 0 for unrelated text and 1 for equal text, whatever the model."""
         return (cosine - self.baseline) / (1 - self.baseline)
+
+
+def give_back_memory() -> None:
+    """Or glibc keeps what loading a model, or a long input, has freed."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def normalised(vectors: Vectors) -> Vectors:

@@ -59,6 +59,11 @@ def _record_absence(repository: str, filename: str) -> None:
         (absent / filename).touch()
 
 
+def awaits_download(name: str) -> bool:
+    """A request that can do without the model then does, and leaves the download to a worker."""
+    return name in PINNED and bool(missing_files(name))
+
+
 def missing_files(name: str) -> list[str]:
     """Of a default model."""
     needed = PINNED[name]["checksums"].keys() - PINNED[name].get("only_for_gpu", ())

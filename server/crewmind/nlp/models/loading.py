@@ -63,9 +63,9 @@ def lacking_runtime(settings: Settings) -> list[str]:
 
 
 def default_models(settings: Settings) -> list[str]:
-    """Those of the settings' models that Crewmind fetches by itself."""
+    """Those of the settings' models that Crewmind fetches by itself, and the one that the reader is built on."""
     names = (settings.embedding_model, settings.tokenizer, settings.nli_model, settings.reranker_model)
-    return [name for name in names if name in PINNED]
+    return [name for name in dict.fromkeys((*names, MULTILINGUAL_MODEL)) if name in PINNED]
 
 
 def begin_loading(settings: Settings) -> Callable[[], Models]:
@@ -82,7 +82,8 @@ def begin_loading(settings: Settings) -> Callable[[], Models]:
 
     def finish() -> Models:
         models = Models.load(settings)
-        if not Home(settings.home).admin_key.exists():  # Only a first start waits, so that no later one needs the hub.
+        # A later start needs no hub. But after an upgrade, profiles cannot be shown without the reader.
+        if not Home(settings.home).admin_key.exists() or missing_files(MULTILINGUAL_MODEL):
             downloads.join()
         return models
 

@@ -1,6 +1,5 @@
 """The default models and the multilingual embedder, on ONNX Runtime: no torch, and several times its speed on a CPU."""
 
-import json
 import mmap
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +9,13 @@ import onnxruntime
 import regex
 from tokenizers import Tokenizer
 
-from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
+from crewmind.nlp.models.adapters import adapted_layers
+from crewmind.nlp.models.embedder import Embedder, Vectors, give_back_memory, normalised
 from crewmind.nlp.models.hub import model_file
-from crewmind.runtime.settings import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from crewmind.runtime.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, MULTILINGUAL_MODEL
 
 WEIGHTS = "model.safetensors"
+JUDGE_LABELS = ["same", "updates", "contradicts", "both_hold"]
 
 _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _PROVIDERS = [_GPU, _CPU] if _GPU in onnxruntime.get_available_providers() else [_CPU]
@@ -25,7 +26,7 @@ class OnnxEmbedder(Embedder):
     step = 8
 
     def __init__(self) -> None:
-        self._tokenizer = _tokenizer(self.name, max_tokens=256)
+        self._tokenizer = load_tokenizer(self.name, max_tokens=256)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Texts run side by side instead, which wastes no core on spinning.
         # int8 operators run only on a CPU. The two sets of weights give vectors with a cosine of 0.99.
@@ -47,7 +48,7 @@ class MultilingualEmbedder(Embedder):
     step = 4
 
     def __init__(self) -> None:
-        self._model = _PackagedGraph(self.name, max_tokens=128, threads=1)
+        self._model = PackagedGraph(self.name, max_tokens=128, threads=1, graph=self.name)
 
     def encode(self, texts: Sequence[str], query: bool) -> Vectors:
         outputs = self._model.run([(text,) for text in texts])
@@ -56,18 +57,19 @@ class MultilingualEmbedder(Embedder):
 
 class OnnxCrossEncoder:
     def __init__(self, name: str, threads: int) -> None:
-        self.labels: list[str] = [*json.loads(Path(model_file(name, "config.json")).read_bytes())["id2label"].values()]
-        self._model = _PackagedGraph(name, max_tokens=512, threads=threads)
+        is_judge = name == DEFAULT_NLI_MODEL
+        self.labels = JUDGE_LABELS if is_judge else ["relevance"]
+        self._model = PackagedGraph(name, max_tokens=512, threads=threads, graph="judge" if is_judge else name)
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
         return np.stack(self._model.run(pairs))
 
 
-class _PackagedGraph:
-    """A graph from this package, which scripts/export_graphs.py made, with its publisher's weights."""
+class PackagedGraph:
+    """A graph from this package, which training/ made, with the weights of the published model `name`."""
 
-    def __init__(self, name: str, max_tokens: int, threads: int) -> None:
-        self._tokenizer = _tokenizer(name, max_tokens)
+    def __init__(self, name: str, max_tokens: int, threads: int, graph: str) -> None:
+        self.tokenizer = load_tokenizer(name, max_tokens)
         with Path(model_file(name, WEIGHTS)).open("rb") as file:
             self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)  # The session reads it in place.
         options = onnxruntime.SessionOptions()
@@ -75,19 +77,30 @@ class _PackagedGraph:
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # They keep what the longest pair took.
         options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
         options.add_external_initializers_from_files_in_memory([WEIGHTS], [self._weights], [len(self._weights)])
-        self._session = onnxruntime.InferenceSession(graph_file(name).read_bytes(), options, _PROVIDERS)
+        if (adapter := graph_file(graph).with_suffix(".npz")).exists():
+            layers = dict(adapted_layers(self._weights, adapter))
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in layers.values()]
+            options.add_external_initializers(list(layers), values)
+        self._session = onnxruntime.InferenceSession(graph_file(graph).read_bytes(), options, _PROVIDERS)
+        give_back_memory()
 
     def run(self, inputs: Sequence[tuple[str] | tuple[str, str]]) -> list[Vectors]:
-        outputs = [_run(self._session, self._tokenizer, *texts) for texts in inputs]
+        outputs = [_run(self._session, self.tokenizer, *texts) for texts in inputs]
         self._weights.madvise(mmap.MADV_DONTNEED)  # Or, row by row, the whole vocabulary would become resident.
         return outputs
+
+    def run_ids(self, ids: Sequence[int]) -> Vectors:
+        given = np.array([ids], dtype=np.int64)
+        output = self._session.run(None, {"input_ids": given, "token_type_ids": np.zeros_like(given)})[0][0]
+        self._weights.madvise(mmap.MADV_DONTNEED)
+        return np.asarray(output)
 
 
 def graph_file(name: str) -> Path:
     return Path(__file__).with_name("graphs") / f"{name.rpartition('/')[2]}.onnx"
 
 
-def _tokenizer(name: str, max_tokens: int) -> Tokenizer:
+def load_tokenizer(name: str, max_tokens: int) -> Tokenizer:
     tokenizer = Tokenizer.from_file(model_file(name, "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(max_tokens)

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from crewmind.nlp.text.attributes import attributes_asked
 from crewmind.nlp.text.dates import without_dates
 from crewmind.nlp.text.entities import entities
 from crewmind.nlp.text.terms import terms
@@ -72,10 +71,10 @@ def focus_of(question: str) -> Focus:
         if _NAMED.intersection(heads) or heads == terms("name"):
             return Focus(traits=Trait.NAMES.value)
         if heads := [term for term in heads if term not in _EMPTY]:
-            return Focus(_with_synonyms(heads, text))
+            return Focus(_with_synonyms(heads))
     if lowered.startswith("why"):
         return Focus(other_terms=3)
-    return Focus(_with_synonyms(content[-1:], text) if len(content) <= _SHORT_QUESTION else frozenset(), traits)
+    return Focus(_with_synonyms(content[-1:]) if len(content) <= _SHORT_QUESTION else frozenset(), traits)
 
 
 def _heads(phrase: str) -> list[str]:
@@ -91,8 +90,5 @@ def _heads(phrase: str) -> list[str]:
     return [part[-1] for part in parts if part]
 
 
-def _with_synonyms(heads: list[str], question: str) -> frozenset[str]:
-    cues = (
-        each.cues for each in attributes_asked(question) if set(heads) & set(terms(each.asked.findall(question)[0]))
-    )
-    return frozenset(heads).union(*(_STANDS_FOR.get(head, ()) for head in heads), *map(terms, cues))
+def _with_synonyms(heads: list[str]) -> frozenset[str]:
+    return frozenset(heads).union(*(_STANDS_FOR.get(head, ()) for head in heads))

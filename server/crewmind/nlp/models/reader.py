@@ -1,0 +1,81 @@
+"""The local reader: a multilingual encoder with an adapter, which training/ makes."""
+
+import threading
+from functools import cache
+
+from crewmind.kit.errors import Unavailable
+from crewmind.nlp.models.hub import awaits_download
+from crewmind.nlp.models.onnx import PackagedGraph
+from crewmind.nlp.models.segments import WINDOW, Segment, segments, windows
+from crewmind.runtime.settings import MULTILINGUAL_MODEL
+from crewmind_graph.facts import IN_A_PROFILE, Category, Fact
+
+NAME = "crewmind-reader-1"
+"""Stored with each reading. A retrained reader gets the next number."""
+
+SURE = 0.8
+ASSERTED = 0.4
+SHORT_ANSWER = 200
+_JOINERS = " \t\n,;:，、；-–—"
+
+_loading = threading.Lock()
+
+
+def read(text: str, question: str = "") -> list[Fact]:
+    """A person's facts, in order. `question` is what the turn before asked."""
+    alone = _facts(text)
+    if not question or len(text) > SHORT_ANSWER:
+        return alone
+    lasting = [fact for fact in alone if fact.category in IN_A_PROFILE]
+    return [
+        fact.model_copy(update={"answers": True})
+        if fact.category in IN_A_PROFILE and not any(each.start <= fact.start < each.end for each in lasting)
+        else fact
+        for fact in _facts(text, question)
+    ]
+
+
+def is_ready() -> bool:
+    return bool(_load.cache_info().currsize) or not awaits_download(MULTILINGUAL_MODEL)
+
+
+def load() -> PackagedGraph:
+    with _loading:
+        return _load()
+
+
+@cache
+def _load() -> PackagedGraph:
+    try:
+        return PackagedGraph(MULTILINGUAL_MODEL, max_tokens=2 * WINDOW, threads=1, graph="reader")
+    except Exception as error:  # The hub, ONNX Runtime and tokenizers share no base class.
+        raise Unavailable(f"The model {MULTILINGUAL_MODEL} cannot be run ({type(error).__name__}).") from error
+
+
+def _facts(text: str, question: str = "") -> list[Fact]:
+    model, facts = load(), list[Fact]()
+    for window in windows(model.tokenizer, text, question):
+        for segment in segments(text, window, model.run_ids([token.id for token in window])):
+            words = segment.span.of(text)
+            if (category := _category(segment)) and any(map(str.isalnum, words)):
+                start = segment.span.end - len(words.lstrip(_JOINERS))
+                fact = Fact(start=start, end=start + len(words.strip(_JOINERS)), category=category)
+                if facts and _is_a_fragment(text, facts[-1], fact):
+                    fact = facts.pop().model_copy(update={"end": fact.end})
+                facts.append(fact)
+    return facts
+
+
+def _is_a_fragment(text: str, before: Fact, fact: Fact) -> bool:
+    """A word or two that follow a fact with only a space between are the rest of it."""
+    runs_on = text[before.end : fact.start] == " " and text[before.end - 1].isalnum()
+    return runs_on and len(fact.of(text).split()) <= 2
+
+
+def _category(segment: Segment) -> Category | None:
+    """That it lasts must be sure, whichever of the lasting sorts it is."""
+    chances = segment.chances
+    for sorts in (IN_A_PROFILE, (Category.FORGET,), (Category.DECISION,)):
+        if sum(chances[each] for each in sorts) >= SURE:
+            return max(sorts, key=chances.__getitem__)
+    return Category.STATEMENT if 1 - chances["none"] >= ASSERTED else None
