@@ -97,12 +97,12 @@ def test_a_model_process_that_dies_is_replaced_and_no_memory_goes_unchecked(ada)
     def model_processes():
         return {each for each in multiprocessing.active_children() if each.name.startswith("SpawnProcess")}
 
-    old = ada.write(OLD)
+    old = ada.write("The upload limit is 10 files a day.")  # The verdict on another test's texts would be known.
     ada.recall("limit", effort="HIGH")
     killed = model_processes()
     for process in killed:
         process.kill()
-    new = ada.write(NEW)
+    new = ada.write("The upload limit is 50 files a day.")
     assert {old, new} == set(ids(ada.recall("limit")))
     ada.call("runWorkers", "error", names=["DETECT_CONFLICTS"])  # This one may be the first to find it dead.
     ada.work("DETECT_CONFLICTS")

@@ -56,11 +56,13 @@ def test_a_role_that_is_given_overrules_the_speakers_name(ada):
     assert (seen["memory"]["role"], profile(ada)) == ("ASSISTANT", [])
 
 
-def test_what_the_first_release_took_for_a_guideline_is_history(ada):
+def test_what_the_first_release_took_for_a_guideline_is_history(ada, graph):
     stored = {"kind": "PROCEDURAL", "category": "instruction", "importance": 0.8, "subject": "kim"}
-    ada.remember_all(
+    turns = ada.remember_all(
         [stored | {"content": "Never been to Rome."}, stored | {"content": "Always force.", "speaker": "tool"}]
     )
+    graph.run("MATCH (m:Memory) WHERE m.id IN $ids REMOVE m.facts", ids=ids(turns))  # As it stored them.
+    ada.work("READ")
     context = ada.context("Rome", "guidelines { id } history { content }", subject="kim")
     assert (context["guidelines"], len(context["history"]), profile(ada)) == ([], 2, [])
 
@@ -93,4 +95,4 @@ def test_a_corrected_line_stays_a_line_in_any_words(ada):
     new = ada.call("correctProfile", "id", id=turn["id"], line="I prefer tea.", text="I prefer coffee.")
     assert profile(ada) == ["I prefer coffee."]
     ada.call("correctProfile", "id", id=new["id"], line="I prefer coffee.", text="Cocoa, please.")
-    assert profile(ada) == ["The bus was late. Cocoa, please."]
+    assert profile(ada) == ["Cocoa, please."]

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from crewmind.conflicts.service import Conflicts
+from crewmind.kit.ids import new_id
+from crewmind.reading.comparison import Comparer
 from crewmind.runtime.workers import Job, Workers
 from tests.api import ids
 from tests.lifecycle.test_under_the_lock import WAITING
@@ -23,7 +24,7 @@ def may_check():
 @pytest.fixture
 def checked(graph, monkeypatch, may_check):
     """What conflict detection has checked, in order. It takes one memory a batch, and no other worker runs."""
-    order, lead, check_all = [], Workers._lead, Conflicts._check_all
+    order, lead, check_all = [], Workers._lead, Comparer._work
 
     async def lead_one(self, job):
         if job is Job.DETECT_CONFLICTS:
@@ -37,14 +38,14 @@ def checked(graph, monkeypatch, may_check):
 
     graph.run("MATCH (m:Memory) WHERE m.uncheckedSince IS NOT NULL REMOVE m.uncheckedSince")  # The other tests'.
     monkeypatch.setattr(Workers, "_lead", lead_one)
-    monkeypatch.setattr(Conflicts, "_check_all", check_and_note)
-    monkeypatch.setattr("crewmind.conflicts.service.BATCH", 1)
+    monkeypatch.setattr(Comparer, "_work", check_and_note)
+    monkeypatch.setattr("crewmind.reading.comparison.BATCH", 1)
     return order
 
 
-def questions(agent, count):
-    """A question is checked without the model."""
-    return ids(agent.remember_all([f"Is crate {n} here?" for n in range(count)], "id"))
+def notes(agent, count):
+    """Each has a subject of its own, and so is checked without the model."""
+    return ids(agent.remember_all([{"content": "The crate is here.", "subject": new_id()} for _ in range(count)], "id"))
 
 
 def backlog(operator):
@@ -67,7 +68,7 @@ def request_in_flight(agent, graph):
 def test_a_worker_gets_through_its_backlog_under_steady_traffic(
     ada, new_crew, operator, graph, start_server, checked, may_check
 ):
-    waiting, busy = questions(ada, 3), new_crew()
+    waiting, busy = notes(ada, 3), new_crew()
     with start_server(background_work=True) as server:
         eventually(lambda: backlog(operator.on(server)) == [3])
         with request_in_flight(busy.on(server), graph):
@@ -78,7 +79,7 @@ def test_a_worker_gets_through_its_backlog_under_steady_traffic(
 
 def test_one_crews_backlog_does_not_hold_up_anothers(new_crew, start_server, checked, may_check):
     """The small one lies between two large ones, whichever way the queue is read."""
-    _, small, _ = (questions(new_crew(), count) for count in (8, 2, 8))
+    _, small, _ = (notes(new_crew(), count) for count in (8, 2, 8))
     may_check.set()
     with start_server(background_work=True):
         eventually(lambda: len(checked) == 18)

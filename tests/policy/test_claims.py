@@ -1,8 +1,10 @@
-"""The checks that keep two different claims apart, before any model is asked."""
+"""What keeps two different claims apart."""
+
+import asyncio
 
 import pytest
 
-from crewmind.policy.claims import LONGEST_JUDGED, figures, figures_differ, normalised, same_particulars, swaps_roles
+from crewmind.policy.claims import LONGEST_JUDGED, figures, figures_differ, normalised, same_claims
 
 pytestmark = pytest.mark.unit
 
@@ -41,12 +43,6 @@ def test_figures_differ_only_when_each_has_one_that_the_other_lacks():
     assert not figures_differ("The limit is 100.", "There is a limit.")
 
 
-def test_swapped_roles_are_noticed():
-    assert swaps_roles("Then Dana paid Lee.", "Then Lee paid Dana.")
-    assert swaps_roles("It went from 100 to 500.", "It has gone from 500 to 100.")
-    assert not swaps_roles("Then Dana paid Lee.", "Then Dana has paid Lee.")
-
-
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [
@@ -57,10 +53,10 @@ def test_swapped_roles_are_noticed():
         ("Then Dana paid Lee.", "Then Lee paid Dana.", False),
     ],
 )
-def test_one_claim_needs_the_same_particulars(one, other, same):
-    assert same_particulars(one, other) is same_particulars(other, one) is same
+def test_one_claim_needs_the_same_particulars(judge, one, other, same):
+    assert asyncio.run(same_claims(judge, one, [other])) == asyncio.run(same_claims(judge, other, [one])) == [same]
 
 
-def test_a_text_that_the_model_would_cut_short_is_not_judged():
-    assert same_particulars("a" * LONGEST_JUDGED, "a")
-    assert not same_particulars("a" * (LONGEST_JUDGED + 1), "a")
+def test_a_text_that_the_model_would_cut_short_is_not_judged(judge):
+    long = "The van is red. " * (LONGEST_JUDGED // 16 + 1)
+    assert asyncio.run(same_claims(judge, long, [f"{long} It is red.", long.upper()])) == [False, True]

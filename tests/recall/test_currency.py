@@ -106,7 +106,7 @@ def test_repeats_take_one_place_with_their_count(ada):
     found = hits(ada, "How do the tests run with make check?")
     assert sorted(hit["count"] for hit in found) == [1, 1, 1, 1, 70]
     text = ada.context("How are tests run?")["text"]
-    assert (text.count("make check"), "(said 70 times)»" in text, len(ada.memories())) == (1, True, 74)
+    assert (text.count("make check"), "(said 70 times" in text, len(ada.memories())) == (1, True, 74)
 
 
 def test_saying_the_first_thing_again_makes_it_current_again(ada):

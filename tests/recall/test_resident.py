@@ -75,6 +75,7 @@ def test_a_resident_recall_is_one_query_even_after_a_write(ada, make_resident, m
     ada.write("The gate code is 4410.")
     make_resident(ada)
     ada.write("The van is parked in bay 12.")
+    ada.work("DETECT_CONFLICTS")  # Or the recall would first do that.
     run, sent = Database.run, []
 
     async def counted(self, cypher, /, **parameters):

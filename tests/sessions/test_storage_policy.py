@@ -2,11 +2,16 @@
 
 import pytest
 
-from crewmind.sessions.storage_policy import decide
+from crewmind.nlp.models import reader
+from crewmind.sessions import storage_policy
 
 pytestmark = pytest.mark.unit
 
 KEEP_ABOVE = 0.3
+
+
+def decide(text, keep_above):
+    return storage_policy.decide(text, reader.read(text), keep_above)
 
 
 @pytest.mark.parametrize(
@@ -18,7 +23,7 @@ KEEP_ABOVE = 0.3
         ("Could you remember that the gate code changed?", "SEMANTIC", "fact", 0.9),
         ("I'm vegetarian, any tips?", "SEMANTIC", "profile", 0.7),
         ("We agreed to ship on Monday.", "SEMANTIC", "decision", 0.7),
-        ("I prefer tea. Remember that.", "SEMANTIC", "preference", 0.9),  # The first cue's kind, the best one's score.
+        ("I prefer tea. Remember that the gate code is 4410.", "SEMANTIC", "preference", 0.9),  # The best one's score.
         ("The courier left parcel 88 behind the depot.", "EPISODIC", None, 0.6),
         ("morgen kommt keine neue lieferung", "EPISODIC", None, 0.4),
     ],

@@ -1,12 +1,13 @@
 """Which worker does each job, and how many seconds it rests when nothing is waiting."""
 
-from crewmind.conflicts.service import Conflicts
 from crewmind.erasure.eraser import Eraser
 from crewmind.kit.services import Services
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.patterns import Patterns
 from crewmind.lifecycle.tiers import Archiver, Rehydrator
 from crewmind.memories.rereading import Rereader
+from crewmind.reading.comparison import Comparer
+from crewmind.reading.readings import Readings
 from crewmind.retraction.backlog import Backlog
 from crewmind.retraction.release import Releaser, Undoer
 from crewmind.retraction.spreading import Spreader
@@ -25,7 +26,8 @@ def schedule(services: Services) -> Schedule:
         Job.CONSOLIDATE: Scheduled(services[Consolidation], 2),
         Job.REFLECT: Scheduled(services[Reflector], 5),
         Job.DETECT_PATTERNS: Scheduled(services[Patterns], 10),
-        Job.DETECT_CONFLICTS: Scheduled(services[Conflicts], 2),
+        Job.READ: Scheduled(services[Readings], 2),
+        Job.DETECT_CONFLICTS: Scheduled(services[Comparer], 2),
         Job.ARCHIVE: Scheduled(services[Archiver], 3600),
         Job.REHYDRATE: Scheduled(services[Rehydrator], 5),
     }

@@ -16,7 +16,7 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.lookahead import Lookahead
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.embedder import Embedder
-from crewmind.nlp.models.language import Llm
+from crewmind.nlp.models.language import Consultant, Llm
 from crewmind.nlp.models.loading import Models
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.ops import identity
@@ -71,7 +71,8 @@ async def open_services(
             Analyser: analyser,
             Lookahead: stack.enter_context(closing(Lookahead(analyser))),
             CrossEncoders: stack.enter_context(closing(CrossEncoders(settings.nli_model, settings.reranker_model))),
-            Llm | None: _llm(settings, stack),
+            Llm | None: (llm := _llm(settings, stack)),
+            Consultant: Consultant(llm),
         }
         services = Services(parts)
         services.provide(Schedule, schedule(services))

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crewmind.context.profile import ProfileLine
+from crewmind.context.profile import ProfileLine, by_need
 from crewmind.context.quoting import may_need_neighbour, section_of
 from crewmind.kit import limits
 from crewmind.kit.inputs import Input, up_to
@@ -88,8 +88,8 @@ class Gatherer:
         texts = await asyncio.gather(*map(self.texts.if_available, current))
         marked = {hit.memory.id: hit for hit in hits}
         session = [_as_turn(each, text, marked.get(each.id), search) for each, text in zip(current, texts, strict=True)]
-        profile, others = _capped(caps, lines, [hit for hit in hits if hit.memory.id not in in_session])
-        guidelines = [hit for hit in others if hit.text and section_of(hit.memory, hit.text) is Section.GUIDELINES]
+        profile, others = _capped(caps, by_need(lines, hits), [hit for hit in hits if hit.memory.id not in in_session])
+        guidelines = [hit for hit in others if hit.text and section_of(hit.memory) is Section.GUIDELINES]
         recalled = [hit for hit in others if hit.text and hit not in guidelines]
         return Gathered(
             profile=profile,
@@ -148,7 +148,7 @@ def _capped(
         taken[limit := section.lower()] += 1
         return bool(taken[limit] <= getattr(caps, limit))
 
-    sections = {line.memory.id: section_of(line.memory, line.memory.content) for line in lines[: caps.profile]}
+    sections = {line.memory.id: section_of(line.memory) for line in lines[: caps.profile]}
     shown = {id for id, section in sections.items() if section.lower() not in caps.model_fields_set or fits(section)}
     profile = [line for line in lines[: caps.profile] if line.memory.id in shown]
-    return profile, [hit for hit in hits if hit.memory.id in shown or fits(section_of(hit.memory, hit.text))]
+    return profile, [hit for hit in hits if hit.memory.id in shown or fits(section_of(hit.memory))]

@@ -68,7 +68,7 @@ def pack_alerts(
 
 
 def pack_profile(lines: Sequence[Quote], budget: int, count: Callable[[str], int]) -> list[Quote]:
-    """As many as fit its share, the most wanted first. Nothing but the budget changes which."""
+    """As many as fit its share, the most wanted first."""
     packer = _Packer([], PROFILE_SHARE * budget, count)
     for line in lines:
         packer.take([line], packer.room)

@@ -1,45 +1,47 @@
 """A subject's profile: its pinned memories, standing instructions, and current facts and preferences."""
 
-import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import permutations
+from dataclasses import replace
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
 from crewmind.kit.inputs import Name, checked
 from crewmind.kit.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
-from crewmind.nlp.text.standing import Category
-from crewmind.nlp.text.statements import statements
-from crewmind.nlp.text.supersession import overrides
-from crewmind.policy.profile_lines import profile_lines
-from crewmind.policy.updates import Said, clashes, is_later, may_update
+from crewmind.nlp.text.own_text import Span
+from crewmind.policy.facts import profile_lines, span_of
+from crewmind.policy.updates import Outcome, clashes
+from crewmind.reading.comparison import Comparer
+from crewmind.reading.readings import Readings, Telling
 from crewmind.recall.hits import Hit, HitReader
 from crewmind.recall.repeats import wording
-from crewmind_graph import gists
+from crewmind_graph import readings
 from crewmind_graph.database import Database
-from crewmind_graph.memories import Kind, Memory, Origin
+from crewmind_graph.facts import IN_A_PROFILE, Category
+from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Selection
 
-MOST_OF_A_SORT = 100
-"""Pinned memories, instructions, and the others: the latest so many of each are read."""
-LONGEST_PINNED = 1_000
-_WANTED = (Category.INSTRUCTION, Category.PROFILE, Category.FACT, Category.PREFERENCE)
+BEARING = 5
+"""So many of a context's best hits bear on its query enough to bring their lines forward."""
 
 
 class ProfileLine(NamedTuple):
-    text: str
-    """Exactly as it stands in the memory."""
-    category: Category
-    memory: Memory
-    is_disputed: bool = False
+    telling: Telling
+    is_disputed: bool
+
+    @property
+    def memory(self) -> Memory:
+        return self.telling.memory
 
 
 @service
 class Profiles:
     database: Database
+    comparer: Comparer
     filters: Filters
     hit_reader: HitReader
+    readings: Readings
 
     async def of_subject(self, caller: Caller, subject: str | None) -> tuple[Caller, list[ProfileLine]]:
         reader = caller.reading_for(checked(Name | None, subject, "subject") or "")
@@ -48,56 +50,49 @@ class Profiles:
 
     async def within(self, selection: Selection) -> list[ProfileLine]:
         """The most wanted first: what is pinned, and then by category, the latest first."""
-        ids = await gists.profile(self.database, selection, MOST_OF_A_SORT)
+        ids = await readings.profile(self.database, selection, selection.scope.subject or "")
         hits = await self.hit_reader.read_unranked(selection, ids, len(ids))
-        linked = await self.hit_reader.linked(selection, hits)
-        return await asyncio.to_thread(_current_lines, hits, linked) if hits else []
+        read = await self.readings.read_if_possible([hit.memory for hit in hits])
+        hits = [replace(hit, memory=memory) for hit, memory in zip(hits, read, strict=True)]
+        if await self.comparer.catch_up([hit.memory for hit in hits]):
+            hits = await self.hit_reader.relinked(selection, hits)
+        told = [(hit.memory, hit.text, profile_lines(hit.memory, hit.text)) for hit in hits if hit.text]
+        tellings = await self.readings.tellings(told)
+        return _current_lines(tellings, [*hits, *await self.hit_reader.linked(selection, hits)])
 
 
-def _current_lines(hits: Sequence[Hit], linked: Sequence[Hit]) -> list[ProfileLine]:
-    """A pinned line stays even if it is outdated, and is then marked as disputed."""
-    latest: dict[tuple[str, str], tuple[ProfileLine, Hit]] = {}
-    for hit in sorted(hits, key=lambda hit: not hit.memory.pinned):
-        for line in _lines_of(hit):
-            latest.setdefault((wording(line.text), (hit.memory.speaker or "").casefold()), (line, hit))
-    lines = [line for line, _ in latest.values()]
-    said = [*(_said(hit, line.text) for line, hit in latest.values()), *(_said(hit, hit.text or "") for hit in linked)]
-    outdated, disputed = _overridden(lines, said), set[int]()
-    places = {id(each): n for n, each in enumerate(said)}
-    for found in clashes(said):
-        if found.is_update:
-            outdated.add(places[id(found.older)])
-        else:
-            disputed |= {places[id(found.older)], places[id(found.newer)]}
-    current = [
-        line._replace(is_disputed=n in disputed or n in outdated)
-        for n, line in enumerate(lines)
-        if line.memory.pinned or n not in outdated
-    ]
-    return sorted(current, key=lambda line: (not line.memory.pinned, _WANTED.index(line.category)))
+def by_need(lines: Sequence[ProfileLine], hits: Sequence[Hit]) -> list[ProfileLine]:
+    """For when not all fit: what is pinned, instructions, what bears on the query, and the rest as they come."""
+    bearing = {hit.memory.id for hit in hits[:BEARING]}
+
+    def is_put_off(line: ProfileLine) -> tuple[bool, bool]:
+        is_binding = line.memory.pinned or line.telling.fact.category is Category.INSTRUCTION
+        return not is_binding, not is_binding and line.memory.id not in bearing
+
+    return sorted(lines, key=is_put_off)
 
 
-def _overridden(lines: Sequence[ProfileLine], said: Sequence[Said]) -> set[int]:
-    orders = [n for n, line in enumerate(lines) if line.category is Category.INSTRUCTION]
-    return {
-        old
-        for new, old in permutations(orders, 2)
-        if is_later(said[new], said[old])
-        and overrides(lines[new].text, lines[old].text)
-        and may_update(said[new], said[old])
-    }
+def _current_lines(tellings: Sequence[Telling], hits: Sequence[Hit]) -> list[ProfileLine]:
+    """Each wording once, as it was last said. A pinned line stays even if it is outdated, and is then disputed."""
+    outdated, disputed = defaultdict[str, list[Span]](list), defaultdict[str, list[Span]](list)
+    for found in clashes([hit.said for hit in hits]):
+        if found.outcome is Outcome.UPDATE:
+            outdated[found.older.memory.id] += found.older_facts or _all_of(found.older.memory)
+        elif found.outcome is Outcome.DISPUTE:
+            disputed[found.older.memory.id] += found.older_facts or _all_of(found.older.memory)
+            disputed[found.newer.memory.id] += found.newer_facts or _all_of(found.newer.memory)
+    latest: dict[tuple[str, str], Telling] = {}
+    for telling in sorted(tellings, key=lambda each: not each.memory.pinned):
+        latest.setdefault((wording(telling.text), (telling.memory.speaker or "").casefold()), telling)
+    lines = []
+    for telling in latest.values():
+        id, span = telling.memory.id, span_of(telling.fact)
+        is_outdated = any(map(span.overlaps, outdated[id]))
+        if telling.memory.pinned or not is_outdated:
+            lines.append(ProfileLine(telling, is_outdated or any(map(span.overlaps, disputed[id]))))
+    return sorted(lines, key=lambda line: (not line.memory.pinned, IN_A_PROFILE.index(line.telling.fact.category)))
 
 
-def _lines_of(hit: Hit) -> list[ProfileLine]:
-    memory, text = hit.memory, (hit.text or "").strip()
-    lines = profile_lines(memory, text)
-    if memory.pinned and text and memory.origin is not Origin.SUMMARY and (len(text) <= LONGEST_PINNED or not lines):
-        category = Category.INSTRUCTION if memory.kind is Kind.PROCEDURAL else Category.FACT
-        return [ProfileLine(text[:LONGEST_PINNED], lines[0].category if lines else category, memory)]
-    return [ProfileLine(line.text, line.category, memory) for line in lines]
-
-
-def _said(hit: Hit, text: str) -> Said:
-    """A link is about a whole memory, so it says nothing of one line among several."""
-    is_most_of_it = 2 * len(text) >= len(hit.text or "")
-    return Said(hit.memory, statements(text, hit.memory.speaker), hit.trust, hit.links if is_most_of_it else {})
+def _all_of(memory: Memory) -> list[Span]:
+    """A link that names no facts says nothing of one line among several."""
+    return [span_of(fact) for fact in memory.facts or ()] if len(memory.facts or ()) == 1 else []

@@ -9,9 +9,8 @@ from crewmind.context.quotes import Quote
 from crewmind.kit.ids import handle
 from crewmind.memories.frame import Section, name
 from crewmind.nlp.text.passages import excerpt, sentences
-from crewmind.nlp.text.standing import Category
-from crewmind.policy.profile_lines import looks_observed, profile_lines
 from crewmind.recall.hits import Hit
+from crewmind_graph.facts import IN_A_PROFILE, Category
 from crewmind_graph.memories import Kind, Memory, Origin
 from crewmind_graph.speakers import is_program
 
@@ -22,10 +21,10 @@ SHORT_ANSWER = 100
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
-def section_of(memory: Memory, text: str | None) -> Section:
-    """A turn is a guideline or a fact only if it is a user's, and says so. An earlier release was less strict."""
-    if text and looks_observed(memory):
-        orders = any(line.category is Category.INSTRUCTION for line in profile_lines(memory, text))
+def section_of(memory: Memory) -> Section:
+    """A turn is a guideline or a fact only if it is a person's, and says so. An earlier release was less strict."""
+    if memory.read_by:
+        orders = any(fact.category is Category.INSTRUCTION for fact in memory.facts or ())
         if is_program(memory.spoken_as) or (memory.kind is Kind.PROCEDURAL and not orders):
             return Section.HISTORY
     if memory.kind is Kind.PROCEDURAL:
@@ -45,12 +44,13 @@ class Quoter:
 
     def profile(self, lines: Sequence[ProfileLine]) -> list[Quote]:
         """Shown oldest first, so that a new line changes only the end."""
-        return [
-            self._quote(
-                line.memory, line.text, Section.PROFILE, _when_said(line.memory), ["disputed"] * line.is_disputed
-            )
-            for line in lines
-        ]
+        quotes = []
+        for line in lines:
+            memory, corrector = line.telling.memory, line.telling.fact.corrected_by
+            marks = ["disputed"] * line.is_disputed + [f"corrected by {name(corrector or '')}"] * bool(corrector)
+            place = (*_when_said(memory)[:-1], line.telling.fact.start)
+            quotes.append(self._quote(memory, line.telling.text, Section.PROFILE, place, marks))
+        return quotes
 
     def session(self, turns: Sequence[Hit]) -> list[Block]:
         return [[self._hit(hit, Section.SESSION, (_position(hit.memory),))] for hit in turns]
@@ -60,7 +60,7 @@ class Quoter:
         quotes: dict[str, Quote] = {}
         blocks: dict[str, list[Quote]] = {}
         for rank, hit in enumerate(hits):
-            id, section = hit.memory.id, section_of(hit.memory, hit.text)
+            id, section = hit.memory.id, section_of(hit.memory)
             others = (each.id for each in (hit.outdated_by, *hit.disputed_by) if each)
             leader = next((quotes[other] for other in others if other in quotes), None)
             place = _when_said(hit.memory) if section is Section.HISTORY else (rank,)
@@ -74,11 +74,10 @@ class Quoter:
     def _hit(self, hit: Hit, section: Section, place: tuple[float, ...]) -> Quote:
         memory, text = hit.memory, hit.text or ""
         marks = [f"said {1 + len(hit.repeats)} times"] * bool(hit.repeats)
-        marks += ["outdated"] * bool(hit.outdated_by) + ["disputed"] * hit.is_in_dispute
-        if memory.kind is Kind.PROCEDURAL and section is Section.GUIDELINES and looks_observed(memory):
-            return self._quote(
-                memory, "\n".join(line.text for line in profile_lines(memory, text)), section, place, marks
-            )
+        marks += ["outdated"] * bool(hit.outdated_by) + ["disputed"] * bool(hit.disputed_by)
+        if memory.kind is Kind.PROCEDURAL and section is Section.GUIDELINES and memory.read_by:
+            lines = (fact.of(text) for fact in memory.facts or () if fact.category in IN_A_PROFILE)
+            return self._quote(memory, "\n".join(lines), section, place, marks)
         is_whole = memory.origin is Origin.SUMMARY or (memory.kind is Kind.PROCEDURAL and len(text) <= WHOLE_PROCEDURE)
         if is_whole or len(text) <= EXCERPT:
             return self._quote(memory, text, section, place, marks)

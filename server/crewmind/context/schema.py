@@ -6,9 +6,11 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
+from crewmind.context import profile
 from crewmind.context import service as context
 from crewmind.context.profile import Profiles
 from crewmind.context.service import Contexts
+from crewmind.facts.schema import Fact
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import ForSubject, arg, doc, given, optional, resolves
 from crewmind.memories.frame import Section
@@ -42,10 +44,16 @@ class Quote:
 
 @strawberry.type(description="One line of a subject's profile.")
 class ProfileLine:
-    text: str = doc("Exactly as it stands in the memory. `correctProfile` changes it.")
+    text: str = doc("As it stands in the memory, after the question that it answers if it needs that.")
     category: str = doc("instruction, profile, fact or preference.")
     disputed: bool = doc("Whether another readable memory disagrees with it.")
     memory: Memory = doc("The turn or note that it came from.")
+    fact: Fact = doc("For `retractFact` and `forgetFact`. It says who corrected the line.")
+
+    @classmethod
+    def of(cls, line: profile.ProfileLine, memory: Memory) -> "ProfileLine":
+        fact = Fact.of(memory, line.telling)
+        return cls(text=line.telling.text, category=fact.category, disputed=line.is_disputed, memory=memory, fact=fact)
 
 
 @strawberry.type(description="Memories packed for a prompt.")
@@ -119,10 +127,7 @@ class ContextQueries:
         view = info.context.view
         caller, lines = await view.services[Profiles].of_subject(view.caller, subject)
         memories = deliver(view.narrowed(caller), [line.memory for line in lines], Via.CONTEXT)
-        return [
-            ProfileLine(text=line.text, category=line.category, disputed=line.is_disputed, memory=memory)
-            for line, memory in zip(lines, memories, strict=True)
-        ]
+        return list(map(ProfileLine.of, lines, memories))
 
     @resolves("The size of a text, by the tokenizer that contexts are counted with.")
     async def token_count(self, info: Info, text: Annotated[str, arg("The text.")]) -> int:

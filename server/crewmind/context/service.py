@@ -93,7 +93,7 @@ class Contexts:
         found = await self.gatherer.gather(search, request.limits, lines, current)
         quoter = Quoter(await self._authors(caller, found.memories), request.with_handles)
         packed, alerted = await asyncio.to_thread(
-            self._pack, quoter, found, alerts, passed_over + found.unavailable, request.max_tokens
+            self._pack, quoter, found, alerts, len(lines), passed_over + found.unavailable, request.max_tokens
         )
         kept = {quote.memory.id for quote in packed.quotes}
         quoted = [memory for alert in alerted for memory in alert.quoted if memory.id not in kept]
@@ -106,7 +106,7 @@ class Contexts:
         return {agent.id: agent.name for agent in (caller.agent, *found)}
 
     def _pack(
-        self, quoter: Quoter, found: Gathered, alerts: Alerts, passed_over: int, budget: int
+        self, quoter: Quoter, found: Gathered, alerts: Alerts, lines: int, passed_over: int, budget: int
     ) -> tuple[Packed, list[Alert]]:
         count = self.tokens.count_recurring
         profile = pack_profile(quoter.profile(found.profile), budget, count)
@@ -117,7 +117,7 @@ class Contexts:
             Section.GUIDELINES: quoter.recalled(found.guidelines, {}),
             Section.FACTS: quoter.recalled(found.recalled, found.neighbours),
         }
-        return pack(profile, notice, offered, passed_over, budget, count), alerted
+        return pack(profile, notice, offered, passed_over + lines - len(profile), budget, count), alerted
 
     async def count_tokens(self, text: str) -> int:
         return await asyncio.to_thread(self.tokens.count, checked(_Counted, text, "text"))
@@ -142,9 +142,8 @@ class Contexts:
 def _sections(packed: Packed, found: Gathered) -> dict[Section, list[Memory]]:
     """Each quoted memory once, under its own sort, wherever the text has it. The session's are in their order."""
     quoted = {quote.memory.id: quote.memory for quote in packed.quotes}
-    texts = {hit.memory.id: hit.text for hit in found.by_relevance}
     current = [quoted.pop(hit.memory.id) for hit in found.session if hit.memory.id in quoted]
     sections = {section: list[Memory]() for section in Section}
     for memory in quoted.values():
-        sections[section_of(memory, memory.content or texts.get(memory.id))].append(memory)
+        sections[section_of(memory)].append(memory)
     return sections | {Section.SESSION: sorted(current, key=lambda each: (each.position is not None, each.position))}

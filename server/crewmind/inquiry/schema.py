@@ -234,8 +234,8 @@ async def profile(root: Holdings) -> list[DisclosedLine]:
     view.budget.spend(len(lines))
     return [
         DisclosedLine(
-            text=line.text,
-            category=line.category,
+            text=line.telling.text,
+            category=line.telling.fact.category,
             disputed=line.is_disputed,
             memory=DisclosedMemory(view=view, record=line.memory),
         )

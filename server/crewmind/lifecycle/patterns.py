@@ -10,19 +10,21 @@ from crewmind.kit.errors import Damaged, NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.models.cross_encoders import CrossEncoders
-from crewmind.nlp.text.passages import sentences
+from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.substance import substance
 from crewmind.policy.claims import LONGEST_JUDGED, normalised, same_claims, wording
+from crewmind.policy.facts import statements
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import ON_TOPIC, Weigher
+from crewmind.reading.neighbours import Neighbours
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import lifecycle, lineage, memories, search, spaces
 from crewmind_graph.database import Database
+from crewmind_graph.facts import Category
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER
@@ -32,7 +34,7 @@ from crewmind_graph.speakers import is_program
 
 NEIGHBOURS = 40
 PARAPHRASE = 0.75
-"""The calibrated similarity above which two memories are worth asking the NLI model about."""
+"""The calibrated similarity above which two memories are worth asking the judge about."""
 
 
 @service
@@ -41,8 +43,9 @@ class Patterns(Worker):
     database: Database
     writer: Writer
     analyser: Analyser
-    cross_encoders: CrossEncoders
+    judge: Judge
     gate: Gate
+    neighbours: Neighbours
     texts: Texts
     weigher: Weigher
 
@@ -60,11 +63,9 @@ class Patterns(Worker):
     async def _evidence(self, found: Sequence[Memory]) -> list[Memory]:
         """Those that can count towards a pattern, each with its text, even if that is archived."""
         kept = []
-        for memory in found:
-            lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
-            if lasting and memory.origin is Origin.WRITTEN and not is_program(memory.spoken_as):
-                with suppress(Unavailable):  # One lost object must not stop all mining.
-                    kept.append(memory.model_copy(update={"content": await self.texts.read(memory)}))
+        for memory in filter(_can_count, found):
+            with suppress(Unavailable):  # One lost object must not stop all mining.
+                kept.append(memory.model_copy(update={"content": await self.texts.read(memory)}))
         return kept
 
     async def _mine(self, space: Space, memory: Memory) -> int:
@@ -73,21 +74,21 @@ class Patterns(Worker):
         claim = await self.weigher.stored_claim(self.database, memory.id)
         scope = Scope((space.id,), memory.subject, self.clock())
         selection = Selection(scope, Filter(kinds=[Kind.EPISODIC], subject=memory.subject))
-        near = await search.nearest(self.database, selection, claim.vector, NEIGHBOURS)
-        found = await memories.fetch(self.database, scope, list(near))
-        similarity = {id: self.analyser.embedder.calibrate(cosine) for id, cosine in near.items()}
-        worth_reading = [each for each in found.values() if each.content or similarity[each.id] >= ON_TOPIC]
-        # "I am vegan" is another fact in another mouth.
-        peers = await self._evidence(
-            [each for each in worth_reading if each.speaker == memory.speaker and each.id != memory.id]
-        )
+
+        def is_a_peer(other: Memory) -> bool:
+            """In another mouth, "I am vegan" is another fact."""
+            return other.speaker == memory.speaker and other.id != memory.id and _can_count(other)
+
+        near = await self.neighbours.memories_near(claim.vector, selection, is_a_peer, NEIGHBOURS)
+        similarity = {each.id: self.analyser.embedder.calibrate(cosine) for each, cosine in near}
+        peers = await self._evidence([each for each, _ in near if each.content or similarity[each.id] >= ON_TOPIC])
         needed = settings_of(space).pattern_episodes
         peer_facts = {peer.id: _facts(peer) for peer in peers}
         recurring = {fact: [peer for peer in peers if key in peer_facts[peer.id]] for key, fact in facts.items()}
         alike = [peer for peer in peers if similarity[peer.id] >= PARAPHRASE]
         if len(facts) == 1 and len(claim.text) <= LONGEST_JUDGED and _episodes([memory, *alike]) >= needed:
             [fact] = facts.values()
-            verdicts = await same_claims(self.cross_encoders, claim.text, [peer.content or "" for peer in alike])
+            verdicts = await same_claims(self.judge, claim.text, [peer.content or "" for peer in alike])
             recurring[fact] += [
                 peer for peer, same in zip(alike, verdicts, strict=True) if same and peer not in recurring[fact]
             ]
@@ -127,10 +128,15 @@ class Patterns(Worker):
     async def _is_known(self, commit: Commit, fact: str, analysis: Analysis, sources: Sequence[Memory]) -> bool:
         """One that was retracted, revised or forgotten must not come back. One that only lost a source may."""
         scope, ids = Scope((sources[0].space,), sources[0].subject, commit.now), [source.id for source in sources]
-        selection = Selection(scope, Filter(kinds=[Kind.SEMANTIC], subject=scope.subject), any_standing=True)
-        near = await search.nearest(commit.tx, selection, analysis.passages[0].vector, 10)
-        equal = await memories.fetch(commit.tx, scope, [id for id, cosine in near.items() if cosine > 0.999])
-        if any(each.status is not Status.QUARANTINED for each in equal.values()):
+        wanted = Filter(kinds=[Kind.SEMANTIC], subject=scope.subject)
+        vector, depth, equal = analysis.passages[0].vector, 0, list[str]()
+        while len(equal) == depth:
+            depth = 4 * depth or 10
+            near = await search.nearest(commit.tx, Selection(scope, wanted, any_standing=True), vector, depth)
+            equal = [id for id, cosine in near.items() if cosine > 0.999]
+        if any(
+            each.status is not Status.QUARANTINED for each in (await memories.fetch(commit.tx, scope, equal)).values()
+        ):
             return True
         children = await lineage.related(commit.tx, scope, ids, lineage.CHILDREN)
         patterns = [child for each in children.values() for child in each if child.origin is Origin.PATTERN]
@@ -140,10 +146,16 @@ class Patterns(Worker):
         return not known.isdisjoint(map(wording, [*said, ""]))  # An archived pattern may say anything.
 
 
+def _can_count(memory: Memory) -> bool:
+    is_lasting = memory.status is Status.ACTIVE and memory.expires_at == NEVER and not memory.held_for
+    return is_lasting and memory.origin is Origin.WRITTEN and not is_program(memory.spoken_as)
+
+
 def _facts(memory: Memory) -> dict[str, str]:
-    """Its sentences that state something, by their normalised text."""
-    text = (memory.content or "").removeprefix(f"{memory.speaker}:")
-    stated = (each for each in sentences(text)[:200] if not each.endswith(("?", "？", ":")) and len(each) <= 400)
+    """By their normalised text."""
+    text = memory.content or ""
+    facts = memory.facts if memory.read_by and memory.facts is not None else statements(text, memory.speaker)
+    stated = (fact.of(text) for fact in facts if fact.category is not Category.FORGET and fact.end - fact.start <= 400)
     return {normalised(each): each for each in stated if len(substance(each)) >= 2 and len(each.encode()) >= 12}
 
 

@@ -14,6 +14,12 @@ from crewmind_graph.memories import Kind
 from crewmind_graph.speakers import TurnRole
 
 
+class FactInput(Input):
+    head: Name
+    relation: Name
+    tail: Name
+
+
 class MemoryInput(Input):
     content: Content
     kind: Kind | None = None
@@ -25,6 +31,7 @@ class MemoryInput(Input):
     category: Name | None = None
     tags: Names = []
     entities: Names = []
+    facts: Annotated[list[FactInput], at_most(limits.STATED_FACTS, "items")] = []
     metadata: Metadata = None
     importance: Share = 0.5
     confidence: Share = 1.0
@@ -38,6 +45,10 @@ class MemoryInput(Input):
     attachment: AttachmentInput | None = None
     idempotency_key: Name | None = None
     identity: Name | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.entities, *(name for fact in self.facts for name in (fact.head, fact.tail))]
 
     @model_validator(mode="after")
     def _attachments_are_perceptual(self) -> Self:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import zip_longest
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
@@ -15,6 +16,8 @@ from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import MemoryInput, require_batch_size, stored_metadata
 from crewmind.nlp.lookahead import Lookahead
 from crewmind.nlp.models.tokens import TokenCounter
+from crewmind.nlp.reader import Reading
+from crewmind.policy.facts import stated_fact
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.masking import masked_input, masks
 from crewmind.policy.sources import source_keys
@@ -25,6 +28,7 @@ from crewmind.store.runs import disguised
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import memories, requests, sessions
 from crewmind_graph.database import Database
+from crewmind_graph.facts import Fact
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Status
 from crewmind_graph.records import NEVER
@@ -42,6 +46,8 @@ class _Item:
     tokens: int
     attachment: str | None
     ticket: Ticket
+    reading: Reading | None
+    """Of a turn that `observe` has had read."""
 
 
 @service
@@ -56,7 +62,11 @@ class MemoryWriter:
     weigher: Weigher
 
     async def remember(
-        self, caller: Caller, inputs: Sequence[MemoryInput], upcoming: Sequence[str] = ()
+        self,
+        caller: Caller,
+        inputs: Sequence[MemoryInput],
+        upcoming: Sequence[str] = (),
+        readings: Sequence[Reading | None] = (),
     ) -> list[Memory]:
         caller.require_writer()
         texts = [each.content for each in inputs]
@@ -73,15 +83,15 @@ class MemoryWriter:
                 if sum(map(len, texts)) > _MASKED_AT_ONCE
                 else _masked(inputs, destinations)
             )
-        analyses = await self.lookahead.analyse(caller.id, [(each.content, each.entities) for each in inputs], upcoming)
+        analyses = await self.lookahead.analyse(caller.id, [(each.content, each.names) for each in inputs], upcoming)
         turns = [each.content for each in inputs if each.session_id]
         tokens = iter(await asyncio.to_thread(list, map(self.tokens.count, turns)) if turns else [])
         if gated := next((space for space in destinations if space and space.is_gated), None):
             await self.weigher.gather_receipts(gated)
         async with self.attachments.uploaded([each.attachment for each in inputs]) as objects:
             items = [
-                _Item(each, analysis, next(tokens) if each.session_id else 0, object, ticket)
-                for each, analysis, object, ticket in zip(inputs, analyses, objects, tickets, strict=True)
+                _Item(each, analysis, next(tokens) if each.session_id else 0, object, ticket, reading)
+                for each, analysis, object, ticket, reading in zip_longest(inputs, analyses, objects, tickets, readings)
             ]
             weight = sum(len(analysis.passages) for analysis in analyses)
             return await self.writer.run_together(caller, self._store, items, weight)
@@ -117,6 +127,10 @@ def _masked(inputs: Sequence[MemoryInput], destinations: Sequence[Space | None])
     return [masked_input(space, each) if space else each for each, space in zip(inputs, destinations, strict=True)]
 
 
+def _stated_facts(input: MemoryInput) -> tuple[Fact, ...] | None:
+    return tuple(dict.fromkeys(stated_fact(input.content, **each.model_dump()) for each in input.facts)) or None
+
+
 class _Plan:
     def __init__(self, commit: Commit, keyring: Keyring) -> None:
         self._keyring = keyring
@@ -140,6 +154,8 @@ class _Plan:
     def add(self, caller: Caller, index: int, item: _Item) -> str:
         tickets = self._tickets(caller, item)
         with located(Item("memories", index)):
+            if same := self._same_turn(item):
+                return self._readable(caller, same.id, item.ticket.made).id
             for ticket in tickets:
                 if earlier := ticket.replay(self._requests.get(ticket.key or "")):
                     return self._readable(caller, earlier, ticket.made).id
@@ -162,6 +178,14 @@ class _Plan:
         await sessions.save(self._commit.tx, [self._sessions[id] for id in self._changed_sessions])
         await requests.add(self._commit.tx, self._new_requests)
         return self._memories | {memory.id: memory for memory in stored}
+
+    def _same_turn(self, item: _Item) -> Memory | None:
+        """What its key made of the same words. Sent again, a turn may be read otherwise, and so given another kind."""
+        request, input = self._requests.get(item.ticket.key or ""), item.input
+        made = self._memories.get(request.result) if request and item.reading else None
+        said = (input.content, input.speaker, input.session_id or "")
+        is_same = made and (made.content, made.speaker, made.session) == said and input.subject in (None, made.subject)
+        return made if is_same else None
 
     def _tickets(self, caller: Caller, item: _Item) -> list[Ticket]:
         if identity := item.input.identity:
@@ -228,6 +252,8 @@ class _Plan:
             used_none=input.used_none,
             expires_at=now + timedelta(seconds=input.ttl_seconds) if input.ttl_seconds else NEVER,
             stale=any(parent.stale or parent.status is Status.SUPERSEDED for parent in parents),
+            facts=item.reading.facts if item.reading else _stated_facts(input),
+            read_by=item.reading.model if item.reading else "",
             attachment=item.attachment,
             attachment_info=input.attachment and describe(input.attachment).model_dump_json(),
         )

@@ -290,6 +290,13 @@ class AttachmentInput:
     features: list[float] | None = optional("A vector from a model of your own, for `recallByFeatures`.")
 
 
+@strawberry.input(description="A relation that a memory's text states.")
+class FactInput:
+    head: str = doc("Whom or what it is about.")
+    relation: str = doc("Such as OWNS, MEMBER_OF or DEPENDS_ON.")
+    tail: str = doc("The relation's other end.")
+
+
 @strawberry.input(description="Something to remember.")
 class MemoryInput:
     content: str = doc("Its text.")
@@ -305,6 +312,7 @@ class MemoryInput:
     category: str | None = optional("A class of your own, such as preference.")
     tags: list[str] | None = optional("Labels to filter by.")
     entities: list[str] | None = optional("Names that it is about, besides those found in its text.")
+    facts: list[FactInput] | None = optional("What it states, taken as given. A user's turn is then not read for more.")
     metadata: JSON | None = optional("Returned as given. It changes nothing else.")
     importance: float | None = optional("From 0 to 1. 0.5 by default.")
     confidence: float | None = optional("How sure the writer is, from 0 to 1. 1 by default.")

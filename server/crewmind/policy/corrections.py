@@ -1,10 +1,12 @@
 """Tells a plain correction of a claim from a note that may build on it."""
 
+import re
+
 from crewmind.nlp.text.quantities import in_digits, quantities
 from crewmind.nlp.text.terms import words
-from crewmind.policy import stance
 
 _MOST_OTHER_WORDS = 2
+_NOT = re.compile(r"\b(?:not|no|never)\b|n['’]t\b", re.IGNORECASE)
 
 
 def corrects(claim: str, text: str) -> bool:
@@ -13,7 +15,7 @@ def corrects(claim: str, text: str) -> bool:
     old, new = quantities(claim), quantities(text)
     if len(ours & theirs) < 2 or len(ours - theirs) > 1 or len(theirs - ours) > _MOST_OTHER_WORDS:
         return False
-    if stance.negates(text, claim) or stance.disowns(text, claim):
+    if len(_NOT.findall(text)) > len(_NOT.findall(claim)):
         return True
     if old == new:
         return len(ours - theirs) == len(theirs - ours) == 1

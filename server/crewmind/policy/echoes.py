@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.services import service
-from crewmind.nlp.models.cross_encoders import CrossEncoders
+from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.claims import normalised
 from crewmind.policy.own_words import speaks_for_themselves
@@ -42,7 +42,7 @@ class Pair(NamedTuple):
 
 @service
 class Echoes:
-    cross_encoders: CrossEncoders
+    model: Judge
     texts: Texts
 
     async def judge(self, runner: Runner, pairs: Sequence[Pair], importer: str | None = None) -> list[Verdict]:
@@ -130,7 +130,7 @@ class Echoes:
             self._known.popitem(last=False)
         readable = [pair for pair in pairs if all(pair)]
         found = dict.fromkeys(pairs, Verdict.UNSURE)  # What cannot be read is left to its author.
-        found.update(zip(readable, await verdicts(self.cross_encoders, readable), strict=True))
+        found.update(zip(readable, await verdicts(self.model, readable), strict=True))
         self._known.update((token(*pair), verdict) for pair, verdict in found.items())
         return found
 
@@ -147,7 +147,12 @@ class Echoes:
 async def _texts(
     pairs: Sequence[tuple[Memory, Memory]], read: Callable[[Memory], Awaitable[str | None]]
 ) -> list[tuple[str, str]]:
-    return [(await read(claim) or "", await read(memory) or "") for claim, memory in pairs]
+    return [(_withdrawn(claim, await read(claim) or ""), await read(memory) or "") for claim, memory in pairs]
+
+
+def _withdrawn(claim: Memory, text: str) -> str:
+    """All of it, unless only some of its facts were retracted."""
+    return "\n".join(fact.of(text) for fact in claim.facts or () if fact.withdrawn).strip() or text
 
 
 def _without_model(claim: str, text: str) -> Verdict:

@@ -9,6 +9,7 @@ from crewmind.kit.errors import Forbidden
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.exposure import expose
+from crewmind.policy.facts import as_released, with_plain_facts
 from crewmind.policy.gists import gist_of
 from crewmind.policy.masking import mask_entry
 from crewmind.policy.rules import shortfalls
@@ -50,6 +51,9 @@ class Gate:
         """
         for entry in entries:
             await mask_entry(self.analyser, spaces[entry.memory.space], entry)
+            given = as_released(entry.memory) if importer else entry.memory
+            entry.memory = with_plain_facts(given, given.content or "")
+            entry.change(unchecked_since=None if entry.memory.facts == () else given.created_at)
             entry.gist = gist_of(entry.memory, entry.memory.content or "")
         if importer is None:
             for entry in entries:

@@ -1,7 +1,6 @@
-"""What is read from a memory's words and kept on its node, so that it can be found by it."""
+"""The dates that a memory tells of, which are kept on its node so that it can be found by them."""
 
 from crewmind.nlp.text.dates import told_periods
-from crewmind.policy.profile_lines import profile_lines
 from crewmind_graph.gists import Gist
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.speakers import is_program
@@ -11,4 +10,4 @@ def gist_of(memory: Memory, text: str) -> Gist:
     """A summary's "yesterday" is not its own, and a long answer's dates are mostly examples and plans."""
     is_timeless = memory.origin is Origin.SUMMARY or (is_program(memory.spoken_as) and len(text) > 1_000)
     told = [] if is_timeless else told_periods(text, memory.occurred_at)
-    return Gist([(start.timestamp(), end.timestamp()) for start, end in told], bool(profile_lines(memory, text)))
+    return Gist([(start.timestamp(), end.timestamp()) for start, end in told])

@@ -12,6 +12,7 @@ from crewmind.kit.inputs import parsed
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.space_settings import settings_of
 from crewmind_client.credentials import mask, mask_all, masks_in
+from crewmind_graph.facts import Fact
 from crewmind_graph.insertion import Entry
 from crewmind_graph.memories import Memory
 from crewmind_graph.spaces import Space, SpaceType
@@ -49,6 +50,8 @@ async def mask_entry(analyser: Analyser, space: Space, entry: Entry) -> None:
     for name in _JSON:
         if (stored := getattr(entry.memory, name)) and (masked := mask_all(data := json.loads(stored))) != data:
             changes[name] = json.dumps(masked, ensure_ascii=False)
+    if facts := entry.memory.facts:  # Their places are in the text as it was.
+        changes["facts"] = None if "content" in changes else tuple(map(_masked_fact, facts))
     if changes:
         entry.change(**changes)
     text, names = entry.memory.content or "", list(entry.analysis.entities.values())
@@ -61,6 +64,11 @@ async def mask_entry(analyser: Analyser, space: Space, entry: Entry) -> None:
 def masks_of(memory: Memory) -> list[str]:
     texts = (memory.content, memory.reason, memory.speaker, memory.category, memory.metadata, memory.attachment_info)
     return masks_in(*texts, *memory.tags, *memory.sources)
+
+
+def _masked_fact(fact: Fact) -> Fact:
+    stated = fact.model_dump(include={"head", "relation", "tail"}, exclude_none=True)
+    return fact.model_copy(update=mask_all(stated))
 
 
 def _changes(model: BaseModel) -> dict[str, Any]:

@@ -1,114 +1,120 @@
-"""When one memory outdates another, and when the two are in dispute. Neither retires anything."""
+"""What the judge's link between two memories comes to: an update, a dispute, or only an order. None is a removal."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+from enum import Enum, auto
 from typing import NamedTuple
 
 from crewmind.nlp.text.dates import told_periods
-from crewmind.nlp.text.statements import SELF, Statement
-from crewmind.nlp.text.supersession import may_supersede, supersedes
-from crewmind_graph.conflicts import Link
-from crewmind_graph.memories import Memory, Origin
-from crewmind_graph.speakers import TurnRole, is_program
+from crewmind.nlp.text.own_text import Span
+from crewmind.policy.facts import spans_in
+from crewmind_graph.conflicts import Link, LinkType
+from crewmind_graph.memories import Memory
+from crewmind_graph.speakers import TurnRole, is_program, role_of
 
+SURE = 0.9
+"""A false mark is worse than a missed one."""
+LIKELY = 0.4
 LONG_BEFORE = timedelta(days=120)
 """News travels slowly, so a change dated a little before the older statement still updates it."""
 SAME_TIME = timedelta(hours=1)
-_ONE_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
 class Said(NamedTuple):
     memory: Memory
-    statements: Sequence[Statement]
-    """Those of its text that are in question."""
     trust: float
-    links: Mapping[str, Link] = {}
+    links: Mapping[str, Link]
+    repeats: Sequence[Memory] = ()
+
+    @property
+    def latest(self) -> Memory:
+        """Saying a thing again makes it current again."""
+        return max((self.memory, *self.repeats), key=lambda each: each.chronology)
+
+
+class Outcome(Enum):
+    UPDATE = auto()
+    DISPUTE = auto()
+    LIKELY_UPDATE = auto()
 
 
 class Clash(NamedTuple):
     newer: Said
     older: Said
-    is_update: bool
-    """Otherwise it is a dispute."""
+    outcome: Outcome
+    newer_facts: Sequence[Span]
+    older_facts: Sequence[Span]
+    """With none, it is about all of the memory."""
+
+
+def among_neighbours(chances: Iterable[float]) -> Iterator[float]:
+    """The judge's chances for a fact's neighbours, nearest first. Each nearer one that still holds lowers the odds."""
+    passed = 0
+    for chance in chances:
+        yield (lowered := chance / (chance + (1 - chance) * (1 + passed)))
+        passed += lowered < SURE
 
 
 def clashes(said: Sequence[Said]) -> Iterator[Clash]:
-    """Among all pairs, in their order."""
-    times = [each.memory.chronology for each in said]
-    may_clash = [any(map(may_supersede, each.statements)) for each in said]
-    for n, m in combinations(range(len(said)), 2):
-        if (may_clash[n if times[n] > times[m] else m] or said[n].links or said[m].links) and (
-            found := clash(said[n], said[m])
-        ):
-            yield found
+    """Each once, in the order of the first of its two."""
+    by_id = {memory.id: each for each in said for memory in (*each.repeats, each.memory)}
+    seen: set[frozenset[str]] = set()
+    for one in said:
+        for id, link in sorted(one.links.items(), key=lambda each: each[1].type is LinkType.MAY_UPDATE):
+            other = by_id.get(id, one)
+            if other is not one and (pair := frozenset((one.memory.id, other.memory.id))) not in seen:
+                seen.add(pair)
+                sides = sorted([(one, link.own), (other, link.theirs)], key=lambda side: side[0].latest.chronology)
+                (older, older_facts), (newer, newer_facts) = sides
+                if outcome := _outcome(newer, older, link.type):
+                    yield Clash(newer, older, outcome, spans_in(newer_facts), spans_in(older_facts))
 
 
-def clash(one: Said, other: Said) -> Clash | None:
-    """By the worker's link if there is one, and else by their words."""
-    link = one.links.get(other.memory.id) or other.links.get(one.memory.id)
-    if link is Link.CONSISTENT_WITH or one.memory.id == other.memory.id or not (link or are_comparable(one, other)):
-        return None
-    older, newer = sorted((one, other), key=lambda each: each.memory.chronology)
-    pairs = [(new, old) for new in newer.statements for old in older.statements if supersedes(new, old)]
-    pairs = [pair for pair in pairs if _is_of_the_same(newer.memory, older.memory, *pair)]
-    if not (link or pairs):
-        return None
-    if any(_since(newer.memory, new) + LONG_BEFORE < _since(older.memory, old) for new, old in pairs):
-        newer, older = older, newer  # "She joined them in 2019", told late.
-    # A denial that tells of no change leaves open which of the two is right.
-    is_new_state = bool(pairs) or link is Link.UPDATES or any(each.holds for each in newer.statements)
-    return Clash(newer, older, is_new_state and may_update(newer, older) and not _are_rival_findings(newer, older))
+def _outcome(newer: Said, older: Said, link: LinkType) -> Outcome | None:
+    """Trust can change, so it is weighed when a link is read."""
+    new, old = newer.latest, older.latest
+    is_comparable = new.subject == old.subject and is_program(new.spoken_as) == is_program(old.spoken_as)
+    may_update = is_comparable and newer.trust >= older.trust and (old.suspect or not new.suspect)
+    match link:
+        case LinkType.UPDATES:
+            return Outcome.UPDATE if may_update else Outcome.DISPUTE
+        case LinkType.CONTRADICTS:
+            return Outcome.UPDATE if may_update and not _are_rival_findings(new, old) else Outcome.DISPUTE
+        case LinkType.MAY_UPDATE if may_update:
+            return Outcome.LIKELY_UPDATE
+    return None
 
 
-def _are_rival_findings(newer: Said, older: Said) -> bool:
-    """Two agents report differently at much the same time, and the later tells of no change."""
-    new, old = newer.memory, older.memory
-    is_close = abs(new.occurred_at - old.occurred_at) < SAME_TIME
-    is_relayed = new.speaker is not None and old.speaker is not None
-    tells_of_change = any(each.changes for each in newer.statements)
-    return new.author != old.author and is_close and not (is_relayed or tells_of_change)
+def _are_rival_findings(new: Memory, old: Memory) -> bool:
+    """Of two that differ with no word of a change: two speakers', or two agents' at much the same time."""
+    if new.speaker and old.speaker:
+        return are_two_voices(new, old)
+    return new.author != old.author and abs(new.occurred_at - old.occurred_at) < SAME_TIME
 
 
-def are_comparable(one: Said, other: Said) -> bool:
-    ours, theirs = one.memory, other.memory
-    return (
-        ours.subject == theirs.subject
-        and Origin.SUMMARY not in (ours.origin, theirs.origin)
-        and is_program(ours.spoken_as) == is_program(theirs.spoken_as)
-    )
+def are_two_voices(one: Memory, other: Memory) -> bool:
+    """Whether "I" is someone else in each."""
+    ours, theirs = _voice(one), _voice(other)
+    return bool(ours and theirs and ours != theirs)
 
 
-def may_update(newer: Said, older: Said) -> bool:
-    new, old = newer.memory, older.memory
-    is_as_sound = newer.trust >= older.trust and (old.suspect or not new.suspect)
-    return are_comparable(newer, older) and _is_one_voice(new, old) and is_as_sound and new.chronology != old.chronology
+def in_voices(earlier: str, later: str, are_two: bool) -> tuple[str, str]:
+    """As the judge was trained to read them."""
+    return (f"A: {earlier}", f"B: {later}") if are_two else (earlier, later)
 
 
-def is_later(one: Said, other: Said) -> bool:
-    return one.memory.chronology > other.memory.chronology
+def is_old_news(earlier: Memory, earlier_text: str, later: Memory, later_text: str) -> bool:
+    """The later tells only of a time long before the earlier was said, as "She joined them in 2011" does."""
+    if not _YEAR.search(later_text) or told_periods(earlier_text, earlier.occurred_at):
+        return False
+    told = told_periods(later_text, later.occurred_at)
+    return bool(told) and all(end + LONG_BEFORE < earlier.occurred_at for _, end in told)
 
 
-def _is_one_voice(one: Memory, other: Memory) -> bool:
-    """A note that names no speaker may record anyone's words."""
-    if one.speaker is None or other.speaker is None:
-        return True
-    return one.speaker.casefold() == other.speaker.casefold() or (
-        bool(one.subject) and one.spoken_as is other.spoken_as is TurnRole.USER
-    )
-
-
-def _is_of_the_same(newer: Memory, older: Memory, new: Statement, old: Statement) -> bool:
-    """Two people may each say "I live in..." and both be right."""
-    if SELF not in new.owner | old.owner or not _ONE_PERSON.search(f"{new.text} {old.text}"):
-        return SELF not in new.owner & old.owner or _is_one_voice(newer, older)
-    if newer.speaker and older.speaker:
-        return _is_one_voice(newer, older)
-    return bool(newer.subject) or newer.author == older.author
-
-
-def _since(memory: Memory, statement: Statement) -> datetime:
-    """When an attribute came to be so: when it was said, unless it tells of an earlier time."""
-    told = told_periods(statement.text, memory.occurred_at) if statement.attribute else []
-    return min([memory.occurred_at, *(end for _, end in told)])
+def _voice(memory: Memory) -> str:
+    """Nobody's in particular for "user", and for a subject's note that names no speaker: it may be anyone's words."""
+    if memory.speaker and role_of(None, memory.speaker) is not TurnRole.USER:
+        return memory.speaker.casefold()
+    return "" if memory.subject or memory.speaker else memory.author

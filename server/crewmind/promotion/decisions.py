@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
+from crewmind.policy.facts import reading_for_a_copy
 from crewmind.policy.gate import Gate
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import retractable_keys, source_keys
@@ -142,6 +143,7 @@ class Decider:
             written_by_model=None if lead.rewritten else original.written_by_model,
             stale=original.stale and not replaces,
             version=replaces.version + 1 if replaces else 1,
+            **reading_for_a_copy(original, lead.content),
             **published,
         )
         parents = {each.original: lineage.promoted_edge(each.proposer, each.stands_in, each.general) for each in group}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.conflicts.service import Conflicts, is_checkable
+from crewmind.conflicts.service import Conflicts
 from crewmind.kit import paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, NotFound
@@ -15,9 +15,11 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
+from crewmind.policy.facts import statements
 from crewmind.policy.masking import masked_for
 from crewmind.policy.weighing import Claim, Weigher
 from crewmind.promotion.decisions import Decider, backing_of, reject
+from crewmind.reading.comparison import MOST_FACTS
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.idempotency import Ticket
 from crewmind.store.receipts import Receipts, Via
@@ -40,7 +42,7 @@ class Witness(NamedTuple):
 
 
 def is_checked_for_conflicts(promotion: Promotion) -> bool:
-    return promotion.content is not None and is_checkable(promotion.content)
+    return 0 < len(statements(promotion.content or "")) <= MOST_FACTS
 
 
 def may_follow(caller: Caller, promotion: Promotion) -> bool:
@@ -179,9 +181,9 @@ class Reviews:
         """What the proposal appears to contradict in its target space."""
         if promotion.content is None:
             return []
-        claim = await self._claim(promotion.content)
-        found = await self.conflicts.contradicted_by(claim, [promotion.space], promotion.subject, promotion.speaker)
-        return [memory for memory, _ in found]
+        return await self.conflicts.contradicted_by(
+            promotion.content, promotion.space, promotion.subject, promotion.speaker
+        )
 
     async def _claim(self, text: str) -> Claim:
         return Claim(text, (await self.analyser.analyse_one(text)).passages[0].vector)

@@ -148,7 +148,7 @@ class Promotion:
             for by, at, text, cited, suspect in found
         ]
 
-    @resolves("What the proposed text appears to contradict in its space. This runs the NLI model.")
+    @resolves("What the proposed text appears to contradict in its space. This runs the judge.")
     async def conflicts(self) -> list[Memory]:
         return deliver(self.view, await self.view.services[Reviews].conflicts_of(self.record), Via.REVIEW)
 

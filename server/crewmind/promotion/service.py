@@ -16,7 +16,7 @@ from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Content, Input, Name
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.models.cross_encoders import CrossEncoders
+from crewmind.nlp.judge import Judge
 from crewmind.policy.claims import normalised, same_claims
 from crewmind.policy.masking import masked_for
 from crewmind.policy.weighing import Weigher
@@ -61,7 +61,7 @@ class Promotions:
     writer: Writer
     keyring: Keyring
     analyser: Analyser
-    cross_encoders: CrossEncoders
+    judge: Judge
     decider: Decider
     texts: Texts
     weigher: Weigher
@@ -174,7 +174,7 @@ class Promotions:
         near = await promotions.pending_near(self.database, space.id, subject, vector, NEAR_COSINE, NEAR_PROPOSALS)
         near = sorted(near, key=lambda each: each.created_at)
         try:
-            verdicts = await same_claims(self.cross_encoders, text, [each.content or "" for each in near])
+            verdicts = await same_claims(self.judge, text, [each.content or "" for each in near])
         except Unavailable as error:
             log.warning("Only proposals with equal text can corroborate each other for now: %s", error)
             return None

@@ -1,22 +1,22 @@
 """Puts what holds now before what it outdates, and the two sides of a dispute together. See docs/ranking.md."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import permutations
 
-from crewmind.kit.text_caches import text_cache
-from crewmind.nlp.text.attributes import attributes_asked
-from crewmind.nlp.text.passages import sentences
-from crewmind.nlp.text.statements import statements
-from crewmind.nlp.text.terms import words
-from crewmind.policy.updates import Clash, Said, clashes
+from crewmind.nlp.text.dates import told_periods
+from crewmind.nlp.text.own_text import Span
+from crewmind.policy.facts import span_of
+from crewmind.policy.updates import Clash, Outcome, clashes
 from crewmind.recall.evidence import Question
 from crewmind.recall.hits import Hit
-from crewmind.recall.rivals import SHORT, likely_updates
-from crewmind_graph.speakers import is_program
 
-MOST_COMPARED = 60
+CLOSE_BEHIND = 0.7
+"""The share of a hit's score that its likely update needs, to come before it."""
+NEARLY_AS_RELEVANT = 1 / 3
+"""The share of the query in a fact, against that in its memory's best, from which the fact is what was asked about."""
 _EARLIER = re.compile(
     r"\b(?:used? to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|prior|at first|in the past"
     r"|(?:old|first|last) (?:job|address|home|employer|one)|(?:did|was|were)\b.*\b(?:before|old|leave|from\W*$)"
@@ -28,41 +28,51 @@ _PAST_TENSE = re.compile(r"\b(?:did(?! (?:i|we|you) (?:say|tell|mention))|was|we
 
 def settled(question: Question, hits: Sequence[Hit], linked: Sequence[Hit], now: datetime) -> list[Hit]:
     """The hits, marked and in their new order. One of the linked memories joins them where it clashes with one."""
-    every = [*hits[:MOST_COMPARED], *linked]
-    asked = set(words(question.text)) | {word for each in attributes_asked(question.text) for word in words(each.cues)}
-    said = [_said(hit, asked) for hit in every]
     marked = {hit.memory.id: hit for hit in (*hits, *linked)}
     before: list[tuple[str, str]] = []
-    for found in clashes(said):
-        _mark(marked, found)
-        before += _order_of(found, question, marked, now)
-    names_the_past = any(end <= now.timestamp() for _, end in question.periods)
-    if not (names_the_past or _EARLIER.search(question.text) or _PAST_TENSE.search(question.text)):
-        before += likely_updates(question.text, asked, hits[:MOST_COMPARED], said)
+    for found in clashes([hit.said for hit in marked.values()]):
+        sides = ((found.older, found.older_facts), (found.newer, found.newer_facts))
+        is_asked = [_is_asked_about(marked[side.memory.id], facts) for side, facts in sides]
+        if found.outcome is Outcome.LIKELY_UPDATE:
+            newer, older = marked[found.newer.memory.id], marked[found.older.memory.id]
+            if is_asked[0] and newer.ranked.score >= CLOSE_BEHIND * older.ranked.score > 0:
+                before += _order_of(found, question, marked, now)
+        elif is_asked[0] or (is_asked[1] and found.outcome is Outcome.DISPUTE):
+            _mark(marked, found)
+            before += _order_of(found, question, marked, now)
+    if not (question.periods or _EARLIER.search(question.text) or _PAST_TENSE.search(question.text)):
+        before += _later_turns_of_a_rota(hits)
     return _reordered([hit.memory.id for hit in hits], before, marked)
 
 
-def _said(hit: Hit, asked: set[str]) -> Said:
-    """The statements of its sentences that bear on the question. Of repeats, the latest dates it."""
-    memory, text = hit.memory, (hit.text or "").removeprefix(f"{hit.memory.speaker}:")
-    if len(text) > SHORT:
-        found = () if is_program(memory.spoken_as) else _worded(hit.passage.removeprefix(f"{memory.speaker}:"))
-        text = "\n".join(sentence for sentence, own in found if not asked.isdisjoint(own))
-    if hit.repeats:
-        latest = max((memory, *hit.repeats), key=lambda each: each.chronology)
-        memory = memory.model_copy(update={"occurred_at": latest.occurred_at, "created_at": latest.created_at})
-    return Said(memory, statements(text, memory.speaker), hit.trust, hit.links)
+def _later_turns_of_a_rota(hits: Sequence[Hit]) -> Iterator[tuple[str, str]]:
+    """Notes in much the same words, each about its own time, as "Ana is on call this week" is. The latest leads."""
+    timed = [(hit, set(hit.candidate.terms.split())) for hit in hits if _is_about_its_own_time(hit)]
+    for (older, ours), (newer, theirs) in permutations(timed, 2):
+        has_lapsed = older.candidate.tells_of[1] <= newer.candidate.occurred_at
+        is_close = newer.ranked.score >= CLOSE_BEHIND * older.ranked.score and newer.trust >= older.trust
+        if has_lapsed and is_close and 2 * len(ours & theirs) >= len(ours | theirs):
+            yield newer.memory.id, older.memory.id
 
 
-@text_cache(2_000)
-def _worded(passage: str) -> tuple[tuple[str, list[str]], ...]:
-    """Its sentences, each with its words."""
-    return tuple((each, words(each)) for each in sentences(passage))
+def _is_about_its_own_time(hit: Hit) -> bool:
+    period = hit.candidate.tells_of
+    return len(period) == 2 and period[0] <= hit.candidate.occurred_at < period[1]
+
+
+def _is_asked_about(hit: Hit, facts: Sequence[Span]) -> bool:
+    """A memory that says several things is not outdated by a change of one that the question has nothing to do with."""
+    text, own = hit.text or "", [span_of(fact) for fact in hit.memory.facts or ()]
+    if not facts or len(own) <= 1:
+        return True
+    if best := max(hit.worth(span.of(text)) for span in own):
+        return max(hit.worth(span.of(text)) for span in facts) >= NEARLY_AS_RELEVANT * best
+    return 2 * len(set(facts)) > len(own)
 
 
 def _mark(hits: dict[str, Hit], found: Clash) -> None:
     newer, older = hits[found.newer.memory.id], hits[found.older.memory.id]
-    if found.is_update:
+    if found.outcome is Outcome.UPDATE:
         latest = max(filter(None, (older.outdated_by, newer.memory)), key=lambda each: each.chronology)
         hits[older.memory.id] = replace(older, outdated_by=latest)
         hits[newer.memory.id] = replace(newer, outdates=[*newer.outdates, older.memory])
@@ -74,20 +84,24 @@ def _mark(hits: dict[str, Hit], found: Clash) -> None:
 def _order_of(found: Clash, question: Question, hits: dict[str, Hit], now: datetime) -> list[tuple[str, str]]:
     """Which must stand before which, if either."""
     newer, older = found.newer.memory, found.older.memory
-    if not found.is_update:
+    if found.outcome is Outcome.DISPUTE:
         return [(older.id, newer.id) if found.older.trust > found.newer.trust else (newer.id, older.id)]
     if past := [(start + end) / 2 for start, end in question.periods if end <= now.timestamp()]:
-        changed = (
-            hits[newer.id].candidate.tells_of[:1] if any(each.attribute for each in found.newer.statements) else ()
-        )
-        wants_older = past[0] < min([newer.occurred_at.timestamp(), *changed])
+        said = " ".join(span.of(hits[newer.id].text or "") for span in found.newer_facts)
+        changed = min([newer.occurred_at, *(start for start, _ in told_periods(said, newer.occurred_at))])
+        wants_older = past[0] < changed.timestamp()
     elif _EARLIER.search(question.text):
         wants_older = True
-    elif _PAST_TENSE.search(question.text):
+    elif _PAST_TENSE.search(question.text) or _is_looked_up(question, hits[older.id], hits[newer.id]):
         return []
     else:
         wants_older = False
     return [(older.id, newer.id) if wants_older else (newer.id, older.id)]
+
+
+def _is_looked_up(question: Question, older: Hit, newer: Hit) -> bool:
+    """The query is only a name or a number, which the older has and the newer has not."""
+    return len(question.text.split()) == 1 and older.worth(older.passage) > newer.worth(newer.passage)
 
 
 def _reordered(order: list[str], before: Sequence[tuple[str, str]], hits: dict[str, Hit]) -> list[Hit]:

@@ -9,7 +9,6 @@ from math import log
 from typing import NamedTuple
 
 from crewmind.nlp.models.function_words import without_function_words
-from crewmind.nlp.text.attributes import attributes_asked
 from crewmind.nlp.text.dates import periods, without_dates
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.terms import identifier_terms, terms
@@ -51,8 +50,6 @@ class Question:
     """The traits that an answer is likely to have."""
     asks_listener: bool
     """It asks what "you", or the assistant or a tool, said or did."""
-    cues: tuple[str, ...]
-    """Terms by which a change of the attribute that it asks for is told, as "joined" for an employer."""
     is_about_a_time: bool
     """It names nothing but its periods, as "What happened in July?" does."""
 
@@ -120,7 +117,6 @@ def read_question(text: str, now: datetime) -> Question:
     names = entities(text)
     kept = _most_telling(text, sequence, names)
     phrases = dict.fromkeys(f"{left} {right}" for left, right in pairwise(sequence) if left in kept and right in kept)
-    cues = terms(" ".join(each.cues for each in attributes_asked(text[:500])))
     return Question(
         text=text,
         terms=tuple(term for term in dict.fromkeys(sequence) if term in kept),
@@ -132,7 +128,6 @@ def read_question(text: str, now: datetime) -> Question:
         identifiers=tuple(term for term in identifier_terms(without_dates(text)) if term in kept),
         wants=wanted_traits(text),
         asks_listener=asks_listener(text),
-        cues=tuple(term for term in dict.fromkeys(cues) if term not in kept),
         is_about_a_time=set(terms(without_dates(text))) <= _ANY_EVENT,
     )
 

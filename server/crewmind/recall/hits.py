@@ -10,15 +10,18 @@ from crewmind.auth.authenticator import KeyCheck
 from crewmind.kit.services import service
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
+from crewmind.policy.updates import Said
 from crewmind.recall.evidence import Candidate
 from crewmind.recall.ranking import Ranked
 from crewmind.store.texts import Texts
 from crewmind_graph import search
-from crewmind_graph.conflicts import Link
+from crewmind_graph.conflicts import Link, LinkType
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Selection
 
+LONGEST_CHAIN = 4
+_SURE = (LinkType.UPDATES, LinkType.CONTRADICTS)
 _NEAREST_PASSAGE = 0.3
 """What being nearest in meaning is worth, as a share of the query's terms."""
 
@@ -41,16 +44,12 @@ class Hit:
     outdates: Sequence[Memory] = ()
 
     @property
-    def conflicted(self) -> bool:
-        return bool(self.disputed_by) or Link.CONTRADICTS in self.links.values()
+    def said(self) -> Said:
+        return Said(self.memory, self.trust, self.links, self.repeats)
 
     @property
-    def is_in_dispute(self) -> bool:
-        """It is conflicted, and not only with what it outdates or is outdated by."""
-        settled = {each.id for each in (*self.outdates, self.outdated_by) if each}
-        return bool(self.disputed_by) or any(
-            link is Link.CONTRADICTS and id not in settled for id, link in self.links.items()
-        )
+    def conflicted(self) -> bool:
+        return bool(self.disputed_by) or any(link.type is LinkType.CONTRADICTS for link in self.links.values())
 
     @cached_property
     def passage(self) -> str:
@@ -108,11 +107,27 @@ class HitReader:
         return [unranked(each.memory, each.text, each.trust, each.links) for each in found]
 
     async def linked(self, selection: Selection, hits: Sequence[Hit]) -> list[Hit]:
-        """What the worker has linked to these, and is not among them."""
-        present = {each.id for hit in hits for each in (hit.memory, *hit.repeats)}
-        wanted = [id for hit in hits for id, link in hit.links.items() if link is not Link.CONSISTENT_WITH]
-        missing = [id for id in dict.fromkeys(wanted) if id not in present]
-        return [hit for hit in await self.read_unranked(selection, missing, len(hits)) if hit.memory.id not in present]
+        """What surely updates or contradicts these and is not among them, and what does so to that in turn."""
+        present, found, last = {each.id for hit in hits for each in (hit.memory, *hit.repeats)}, [], hits
+        for _ in range(LONGEST_CHAIN):
+            sure = (id for hit in last for id, link in hit.links.items() if link.type in _SURE)
+            missing = [id for id in dict.fromkeys(sure) if id not in present]
+            read = await self.read_unranked(selection, missing, len(missing))
+            last = [each for each in read if each.memory.id not in present]
+            present.update(missing, (each.memory.id for each in last))
+            found += last
+        return found
+
+    async def relinked(self, selection: Selection, hits: Sequence[Hit]) -> list[Hit]:
+        """With the facts and links that they have now."""
+        found = await self.read(selection, [hit.memory.id for hit in hits], len(hits))
+        fresh = {each.memory.id: each for each in found}
+        return [
+            replace(hit, memory=now.memory, links={**hit.links, **now.links})
+            if (now := fresh.get(hit.memory.id))
+            else hit
+            for hit in hits
+        ]
 
 
 def unranked(memory: Memory, text: str | None, trust: float = 1, links: Mapping[str, Link] | None = None) -> Hit:

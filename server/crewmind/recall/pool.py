@@ -11,7 +11,6 @@ from crewmind.recall.retriever import Match, Retriever, Wanted
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Hop, Query
 
-CUE_WEIGHT = 0.5
 BRIDGES_AMONG = 5
 
 
@@ -45,9 +44,7 @@ class Probe:
 
     async def gather(self, selection: Selection, depth: int, expand: bool) -> Pool:
         question = self.question
-        wanted = Wanted(
-            self.vector, {**dict.fromkeys(question.cues, CUE_WEIGHT), **self.term_weights}, question.periods
-        )
+        wanted = Wanted(self.vector, self.term_weights, question.periods)
         with self.stage("candidates"):
             matches, exhausted = await self.retriever.candidates(selection, wanted, depth)
             self._add(pool := Pool(exhausted), matches)

@@ -10,6 +10,7 @@ from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
+from crewmind.reading.comparison import Comparer
 from crewmind.recall import evidence, ranking
 from crewmind.recall.currency import settled
 from crewmind.recall.evidence import Question, Statistics
@@ -24,7 +25,6 @@ from crewmind.store.passage_cache import PassageCache
 from crewmind_graph.database import Database
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
-from crewmind_graph.speakers import is_program
 
 DEEPEST = 50_000
 SUSPECT_SHARE = 0.8
@@ -34,10 +34,9 @@ FEWEST_READ = 8
 """Even for one hit, since what outdates it may rank below it."""
 SPARE = 4
 """Offered to the database beyond those that are wanted, since an original and its promoted copy make one hit."""
-MOST_CUED = 6
 MOST_REPEATS = 200
-SETTLED_AT_ONCE = 4_000
-"""Characters that take too little time to be worth a hop to a thread."""
+CAUGHT_UP = 5
+"""So many of the best hits are checked for updates now, if the worker has not yet."""
 
 
 @dataclass(frozen=True)
@@ -86,12 +85,12 @@ class Search:
         return (await self.settle(hits))[:limit] if self.settles else hits
 
     async def settle(self, hits: Sequence[Hit]) -> list[Hit]:
-        linked = await self.searcher.hit_reader.linked(self.selection, hits)
-        now = self.selection.as_of or self.selection.scope.now
+        reader = self.searcher.hit_reader
+        if await self.searcher.comparer.catch_up([hit.said.latest for hit in hits[:CAUGHT_UP]]):
+            hits = await reader.relinked(self.selection, hits)
+        linked = [replace(hit, weights=self.term_shares) for hit in await reader.linked(self.selection, hits)]
         with self.searcher.telemetry.stage("settle"):
-            if sum(len(hit.text or "") for hit in (*hits, *linked)) < SETTLED_AT_ONCE:
-                return settled(self.question, hits, linked, now)
-            return await asyncio.to_thread(settled, self.question, hits, linked, now)
+            return settled(self.question, hits, linked, self.selection.as_of or self.selection.scope.now)
 
     def _rank(self, pool: Pool) -> list[Ranked]:
         """A summary ranks below every turn of its session that was found, so it never takes a source's place."""
@@ -108,10 +107,8 @@ class Search:
         return sorted(ranked, key=lambda each: -each.score)
 
     async def _fetch(self, pool: Pool, ranked: Sequence[Ranked], limit: int) -> list[Hit]:
-        """The best so many that say different things, and those that may tell of a change to what is asked for."""
-        cued = self._cued(pool, ranked[limit:])
-        in_order = list({each.id: each for each in (*cued, *ranked)}.values()) if cued else ranked
-        ranked, wanted = _with_twins(pool, in_order, limit + len(cued))
+        """The best so many that say different things."""
+        ranked, wanted = _with_twins(pool, ranked, limit)
         while True:
             ids = [each.id for each in ranked[: wanted + SPARE]]
             found = await self.searcher.hit_reader.read(self.selection, ids, wanted, self.check)
@@ -120,14 +117,9 @@ class Search:
                 for at, memory, text, trust, links in found
             )
             hits = folded(sorted(map(_discounted, scored), key=lambda hit: -hit.ranked.score))
-            if wanted >= len(ranked) or sum(not hit.memory.suspect for hit in hits) >= limit + len(cued):
+            if wanted >= len(ranked) or sum(not hit.memory.suspect for hit in hits) >= limit:
                 return hits
             wanted *= 2
-
-    def _cued(self, pool: Pool, ranked: Sequence[Ranked]) -> list[Ranked]:
-        cues = self.question.cues
-        own_words = (each for each in ranked if cues and not is_program(pool[each.id].role))
-        return [each for each in own_words if any(cue in pool[each.id].terms for cue in cues)][:MOST_CUED]
 
 
 def _discounted(hit: Hit) -> Hit:
@@ -149,6 +141,7 @@ class Searcher:
     telemetry: Telemetry
     analyser: Analyser
     passage_cache: PassageCache
+    comparer: Comparer
     hit_reader: HitReader
     residents: Residents
 

@@ -182,7 +182,7 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
     weights = [hit.ranked.score**2 + 1e-9 for hit in leading]
     total = sum(weights) or 1.0
     reliability = sum(w * _reliability(hit) for w, hit in zip(weights, leading, strict=True)) / total
-    conflicted = sum(w * hit.is_in_dispute for w, hit in zip(weights, leading, strict=True)) / total
+    conflicted = sum(w * bool(hit.disputed_by) for w, hit in zip(weights, leading, strict=True)) / total
     judged = [(hit.ranked, hit.candidate) for hit in hits]
     reads = search.searcher.analyser.embedder.reads(search.question.text)
     return confidence(

@@ -1,22 +1,34 @@
 """Takes raw conversation turns and stores each as the storage policy decides."""
 
 import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate
 from typing import Annotated
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.kit import limits
+from crewmind.kit.clock import Clock
+from crewmind.kit.errors import Unavailable
 from crewmind.kit.inputs import Content, Input, LocalTime, Name, at_most
 from crewmind.kit.services import service
-from crewmind.memories.inputs import MemoryInput
+from crewmind.memories.inputs import MemoryInput, require_batch_size
 from crewmind.memories.pasted import own_words
 from crewmind.memories.remember import MemoryWriter
+from crewmind.nlp.reader import Reader, Reading
+from crewmind.nlp.text.own_text import last_question
+from crewmind.policy.masking import masked_for
 from crewmind.policy.space_settings import settings_of
+from crewmind.reading.readings import Readings
 from crewmind.sessions.storage_policy import Decision, decide
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory
-from crewmind_graph.speakers import TurnRole, role_of
+from crewmind_graph.readings import Place
+from crewmind_graph.speakers import TurnRole, is_program, role_of
 
+READ_AT_ONCE = 200_000
+"""Characters of one call."""
 ONLY_RECALLED = "[recalled memories]"
 """Stands for a turn that held nothing else."""
 
@@ -39,37 +51,66 @@ class Conversation(Input):
 
 @service
 class Observer:
+    clock: Clock
     database: Database
     memory_writer: MemoryWriter
+    reader: Reader
+    readings: Readings
 
     async def observe(self, caller: Caller, conversation: Conversation) -> list[tuple[Decision, Memory]]:
         """A low score only ranks and archives a turn, unless the space has chosen to let such turns expire."""
         caller.require_writer()
-        if conversation.session_id is None:
-            space = caller.space(conversation.space or "private")
-        else:
-            space = caller.spaces[(await readable_session(self.database, caller, conversation.session_id)).space]
+        require_batch_size((turn.content for turn in conversation.turns), "turns")
+        id = conversation.session_id
+        session = None if id is None else await readable_session(self.database, caller, id)
+        space = caller.spaces[session.space] if session else caller.space(conversation.space or "private")
         settings = settings_of(space)
-        judged = await asyncio.to_thread(lambda: [_judged(turn, settings.keep_above) for turn in conversation.turns])
+        said = await asyncio.to_thread(lambda: [own_words(turn.content) for turn in conversation.turns])
+        texts = await asyncio.to_thread(masked_for, space, said)
+        subject, next_turn = conversation.subject or caller.confined_to or "", session.turns if session else None
+        place = Place(space.id, subject, caller.id, self.clock(), id or "", next_turn)
+        readings = await self._read(conversation.turns, texts, place)
+        decisions = await asyncio.to_thread(
+            lambda: [
+                _decided(*each, settings.keep_above) for each in zip(conversation.turns, said, readings, strict=True)
+            ]
+        )
         inputs = [
             MemoryInput(
-                **turn.model_dump(),
+                **turn.model_dump() | {"content": text or ONLY_RECALLED},
                 **conversation.model_dump(exclude={"turns"}),
                 kind=decision.kind,
                 category=decision.category,
                 importance=decision.score if decision.keep else 0,
                 ttl_seconds=None if decision.keep else settings.passing_seconds or None,
             )
-            for turn, decision in judged
+            for turn, text, decision in zip(conversation.turns, said, decisions, strict=True)
         ]
-        stored = await self.memory_writer.remember(caller, inputs)
-        return [(decision, memory) for (_, decision), memory in zip(judged, stored, strict=True)]
+        stored = await self.memory_writer.remember(caller, inputs, readings=readings)
+        return list(zip(decisions, stored, strict=True))
+
+    async def _read(self, turns: Sequence[Turn], texts: Sequence[str], place: Place) -> list[Reading | None]:
+        """Each person's turn, as it will be stored. What cannot be read now, or is too much, is left to the worker."""
+        readings: list[Reading | None] = []
+        for n, (turn, text, total) in enumerate(zip(turns, texts, accumulate(map(len, texts)), strict=True)):
+            role = role_of(turn.role, turn.speaker)
+            readings.append(None if is_program(role) else Reading(None))
+            if is_program(role) or total - len(text) > READ_AT_ONCE or not self.reader.is_ready:
+                continue
+            if n:
+                is_anothers = (turns[n - 1].speaker, turns[n - 1].role) != (turn.speaker, turn.role)
+                question = last_question(texts[n - 1]) if is_anothers else ""
+            else:
+                question = await self.readings.question_before(place, turn.speaker, role)
+            with suppress(Unavailable):  # The worker reports the fault.
+                readings[n] = await self.reader.read_locally(text, question)
+        return readings
 
 
-def _judged(turn: Turn, keep_above: float) -> tuple[Turn, Decision]:
-    """The turn without any recalled text that was pasted into it, and what is to be done with it."""
-    said, role = own_words(turn.content), role_of(turn.role, turn.speaker)
-    decision = decide(said, keep_above, role) if said else Decision(False, Kind.WORKING, 0, None, [])
+def _decided(turn: Turn, said: str, reading: Reading | None, keep_above: float) -> Decision:
+    """`said` is the turn without any recalled text that was pasted into it."""
+    facts = reading.facts or () if reading else ()
+    decision = decide(said, facts, keep_above) if said else Decision(False, Kind.WORKING, 0, None, [])
     if said != turn.content:
         decision.reasons.append("The recalled memories pasted into it are left out.")
-    return turn.model_copy(update={"content": said or ONLY_RECALLED}), decision
+    return decision

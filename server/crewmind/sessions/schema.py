@@ -35,6 +35,7 @@ from crewmind.sessions.service import Sessions
 from crewmind.store.receipts import Via
 from crewmind_graph import lineage
 from crewmind_graph import sessions as session_records
+from crewmind_graph.facts import Category
 from crewmind_graph.memories import Kind
 from crewmind_graph.speakers import TurnRole
 
@@ -111,6 +112,10 @@ class Observation:
     score: float = doc("How much it seemed worth keeping, from 0 to 1.")
     reasons: list[str] = doc("Why.")
     memory: Memory = doc("The memory.")
+
+    @resolves("Whether its speaker asks that something be forgotten, or not be kept. `forgetFact` does that.")
+    def asks_to_forget(self) -> bool:
+        return any(fact.category is Category.FORGET for fact in self.memory.record.facts or ())
 
 
 @strawberry.type

@@ -244,7 +244,8 @@ class _Page:
         own = {
             "id": self._ids[memory.id],
             "author": self._agent(memory.author),
-            "content": await self._exporter.texts.unless_lost(memory) or STAND_IN,
+            "content": (text := await self._exporter.texts.unless_lost(memory)) or STAND_IN,
+            "facts": memory.facts if text else [],
             "session": session and (session.imported_id or session.id),
             "held": bool(memory.held_for),
             "needs_review": memory.needs_review or memory.suspect,  # Receipts do not travel, but the question does.

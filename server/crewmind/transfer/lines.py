@@ -28,12 +28,14 @@ from crewmind.memories.attachments import AttachmentInput, Features
 from crewmind.policy.space_settings import SpaceSettings
 from crewmind.promotion.decisions import Part
 from crewmind_graph.agents import Role
+from crewmind_graph.facts import Fact
 from crewmind_graph.memories import Kind, Origin, Tier
 from crewmind_graph.promotions import PromotionStatus
 from crewmind_graph.speakers import TurnRole
 
 VERSION = 3
-"""Version 2 added the lines `erased`, `undone` and `release`. In version 3, `occurredAt` has the writer's offset."""
+"""Version 2 added the lines `erased`, `undone` and `release`. In version 3, `occurredAt` has the writer's offset,
+and a memory has its `facts`."""
 
 Id = Annotated[str, Field(pattern=r"^[a-z2-7]{16}$")]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -186,6 +188,8 @@ class MemoryLine(_Placed):
     tags: Names = []
     sources: Sources = []
     entities: list[Text] = []
+    facts: Annotated[list[Fact], at_most(limits.CONTENT_CHARACTERS, "items")] | None = None
+    read_by: Name | None = None
     metadata: Metadata = None
     importance: Share
     confidence: Share

@@ -1,0 +1,1 @@
+"""Reading memories as facts, and comparing each fact with those near it."""
