@@ -18,7 +18,7 @@ from graphql import (
 from tests.api import public_schema
 
 SECRET = "xylophone"
-IDS = ("memory", "session", "promotion", "retraction", "key")
+IDS = ("memory", "session", "promotion", "retraction", "key", "fact")
 NAMING = {
     **dict.fromkeys(("space", "spaces"), ("space",)),
     **dict.fromkeys(("agent", "authors"), ("agent",)),
@@ -30,6 +30,7 @@ NAMING = {
 NAMING_NOTHING = {
     *("query", "content", "text", "reason", "note", "correction", "speaker", "category", "entities"),
     *("after", "hash", "root", "run", "data", "mediaType", "filename", "lines", "line", "upcoming"),
+    *("head", "relation", "tail"),
 }
 PLAIN = {"String": "plain", "Int": 1, "Float": 1, "Boolean": False, "DateTime": "2020-01-01T00:00:00Z"}
 ROOTS = [
@@ -120,6 +121,7 @@ def test_no_argument_reaches_what_the_caller_cannot_read_or_scans_a_label(
     marked["identity"] = "Zanzibar"
     theirs = {
         "memory": memory,
+        "fact": ada.memory(memory, "facts { id }")["facts"][0]["id"],
         "session": session,
         "promotion": ada.promote(ada.write(f"The {SECRET} is in Zanzibar.", **marked), space="hidden")["id"],
         "retraction": ada.retract(ada.write(f"A {SECRET}."), reason=SECRET)["id"],

@@ -1,9 +1,10 @@
 """Erasing memories, or all about one subject, for good."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -49,6 +50,22 @@ class Erasure:
 _RECEIPT = TypeAdapter(Erasure)
 
 
+async def _store_nothing(commit: Commit, caller: Caller) -> None:
+    pass
+
+
+class Rest(NamedTuple):
+    """What stays when only parts of memories are erased."""
+
+    store: Callable[[Commit, Caller], Awaitable[None]] = _store_nothing
+    """It runs in the commit that begins the erasure."""
+    doubtful: Set[str] = frozenset()
+    """Memories that may have those parts too, which the receipt names."""
+
+
+_NOTHING = Rest()
+
+
 @service
 class Erasures:
     settings: Settings
@@ -68,7 +85,7 @@ class Erasures:
     ) -> Erasure:
         caller.require_writer()
         order = Order(crew=caller.crew, ids=checked(Ids, ids, "ids"), with_derived=with_derived, curated=caller.curated)
-        return await self._carry_out(caller, order, dry_run, idempotency_key)
+        return await self._carry_out(caller, order, dry_run, self._ticket(caller, order, dry_run, idempotency_key))
 
     async def erase_subject(
         self, caller: Caller, subject: str, with_derived: bool, dry_run: bool, idempotency_key: str | None
@@ -76,7 +93,15 @@ class Erasures:
         caller.require_role(Role.ADMIN)
         checked(Name, subject, "subject")
         order = Order(crew=caller.crew, subject=subject, with_derived=with_derived, curated=caller.curated)
-        return await self._carry_out(caller, order, dry_run, idempotency_key)
+        return await self._carry_out(caller, order, dry_run, self._ticket(caller, order, dry_run, idempotency_key))
+
+    async def forget_parts(self, caller: Caller, ids: list[str], rest: Rest, dry_run: bool, ticket: Ticket) -> Erasure:
+        order = Order(crew=caller.crew, ids=ids, with_derived=False, curated=caller.curated)
+        return await self._carry_out(caller, order, dry_run, ticket, rest)
+
+    async def repeated(self, caller: Caller, ticket: Ticket) -> Erasure | None:
+        earlier = await ticket.earlier_answer(self.database)
+        return await self._completed(caller, _RECEIPT.validate_json(earlier)) if earlier else None
 
     async def follow(self, commit: Commit, caller: Caller, ids: list[str]) -> set[str]:
         """Erases what an export says has been erased. Returns all the memories that went."""
@@ -101,11 +126,14 @@ class Erasures:
             "Backups and exports made before now hold it until they are deleted.",
         ]
 
-    async def _carry_out(self, caller: Caller, order: Order, dry_run: bool, idempotency_key: str | None) -> Erasure:
-        asked = order.model_dump(exclude={"curated"})
-        ticket = Ticket.of(self.keyring, caller, None if dry_run else idempotency_key, "erase", asked)
-        if earlier := await ticket.earlier_answer(self.database):
-            return await self._completed(caller, _RECEIPT.validate_json(earlier))
+    def _ticket(self, caller: Caller, order: Order, dry_run: bool, key: str | None) -> Ticket:
+        return Ticket.of(self.keyring, caller, None if dry_run else key, "erase", order.model_dump(exclude={"curated"}))
+
+    async def _carry_out(
+        self, caller: Caller, order: Order, dry_run: bool, ticket: Ticket, rest: Rest = _NOTHING
+    ) -> Erasure:
+        if earlier := await self.repeated(caller, ticket):
+            return earlier
         order = order.model_copy(update={"within": caller.confined_to})
         await _authorise(self.database, caller, order, self.clock())
         chosen = await self.eraser.chosen(self.database, order)
@@ -115,24 +143,25 @@ class Erasures:
         if dry_run or len(chosen) <= STEP:
             reach = await reach_of(self.database, self.weigher, order, chosen)
             if dry_run:
-                return replace(await _receipt(self.database, caller, new_id(), self.clock(), reach), dry_run=True)
+                return replace(await _receipt(self.database, caller, new_id(), self.clock(), reach, rest), dry_run=True)
             is_small = len(reach.kept) <= MARK_STEP and await tasks.fits_one_step(self.database, list(reach.gone))
         await self.receipts.flush()  # So that a stub keeps who had been given it.
-        receipt = await (self._erase_at_once if is_small else self._erase_in_steps)(caller, order, ticket)
+        receipt = await (self._erase_at_once if is_small else self._erase_in_steps)(caller, order, ticket, rest)
         return await self._completed(caller, receipt)
 
     async def _completed(self, caller: Caller, receipt: Erasure) -> Erasure:
         await self.ledger.try_listing(caller.crew)
         return replace(receipt, objects_pending=not await self.remover.try_deleting_objects())
 
-    async def _erase_at_once(self, caller: Caller, order: Order, ticket: Ticket) -> Erasure:
+    async def _erase_at_once(self, caller: Caller, order: Order, ticket: Ticket, rest: Rest) -> Erasure:
         async def work(commit: Commit, caller: Caller) -> tuple[Erasure, list[str]]:
             if earlier := await ticket.earlier_answer(commit.tx):
                 return _RECEIPT.validate_json(earlier), []
             await _authorise(commit.tx, caller, order, commit.tick())
             current = order.model_copy(update={"curated": caller.curated})
             reach = await reach_of(commit.tx, self.weigher, current, await self.eraser.chosen(commit.tx, order))
-            receipt = await _receipt(commit.tx, caller, new_id(), commit.now, reach)
+            receipt = await _receipt(commit.tx, caller, new_id(), commit.now, reach, rest)
+            await rest.store(commit, caller)
             commit.record(Action.ERASURE_MADE, caller.id, target=receipt.id, detail={"memories": len(reach.gone)})
             await _keep(ticket, receipt, commit, caller)
             return receipt, await self.eraser.erase_now(commit, receipt.id, caller.id, order, reach)
@@ -141,11 +170,12 @@ class Erasures:
         await self.summaries.refresh_soon(changed_sessions)
         return receipt
 
-    async def _erase_in_steps(self, caller: Caller, order: Order, ticket: Ticket) -> Erasure:
+    async def _erase_in_steps(self, caller: Caller, order: Order, ticket: Ticket, rest: Rest) -> Erasure:
         id = new_id()
 
         async def begin(commit: Commit, caller: Caller) -> Task:
             await _authorise(commit.tx, caller, order, commit.tick())
+            await rest.store(commit, caller)
             task = Task(
                 id=id, crew=caller.crew, kind=TaskKind.ERASURE, actor=caller.id, created_at=commit.now, marked=False
             )
@@ -156,7 +186,7 @@ class Erasures:
         async with self.eraser.marking(id):
             task = await self.writer.run(caller, begin)
             reach = await self.eraser.hide_all(task, order)
-            receipt = await _receipt(self.database, caller, id, task.created_at, reach)
+            receipt = await _receipt(self.database, caller, id, task.created_at, reach, rest)
             await self.eraser.note_marked(task, len(reach.gone))
         await self.writer.run(caller, partial(_keep, ticket, receipt))
         await self.eraser.finish_if_small(id)
@@ -186,7 +216,8 @@ def _refuse_misspelling(subject: str, known: Sequence[str]) -> None:
         raise InvalidInput(f"matches nothing, but the crew has the subject {other!r}.", field="subject")
 
 
-async def _receipt(runner: Runner, caller: Caller, id: str, at: datetime, reach: Reach) -> Erasure:
+async def _receipt(runner: Runner, caller: Caller, id: str, at: datetime, reach: Reach, rest: Rest) -> Erasure:
+    reach = Reach(reach.gone, reach.kept | (rest.doubtful - reach.gone))
     readable = await erasure.readability(runner, caller.scope(at), [*reach.gone, *reach.kept])
     erased, review = ([each for each in ids if readable.get(each)] for ids in reach)
     # An admin answers for erasure in every space, so only its receipt counts what it cannot read.

@@ -12,6 +12,7 @@ from crewmind.context.schema import ContextQueries
 from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.erasure.schema import ErasureMutations, ErasureQueries
 from crewmind.evidence.schema import EvidenceQueries
+from crewmind.facts.schema import FactMutations
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
 from crewmind.graphql.handles import accept_handles
@@ -56,6 +57,7 @@ class Mutation(
     TransferMutations,
     WorkerMutations,
     LifecycleMutations,
+    FactMutations,
     ErasureMutations,
     RetractionMutations,
     ConflictMutations,

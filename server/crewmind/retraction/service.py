@@ -15,17 +15,18 @@ from crewmind.kit import paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import NotFound
 from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, Instant, LocalTime, Name, PageSize, Reason, Source, checked
+from crewmind.kit.inputs import Content, Input, Instant, LocalTime, Name, PageSize, Reason, Source, checked, parsed
 from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy import sites
-from crewmind.policy.masking import masked_input
+from crewmind.policy.facts import with_withdrawn
+from crewmind.policy.masking import masked_for, masked_input
 from crewmind.policy.sources import site_digest, source_digest, source_key, source_keys
 from crewmind.policy.weighing import Weigher
 from crewmind.retraction.reach import Reach, Roots, reach_of
 from crewmind.retraction.spreading import Spreader
-from crewmind.revision.service import Revision, Revisions, require_revisable
+from crewmind.revision.service import Edit, Revision, Revisions, require_revisable
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
@@ -36,6 +37,7 @@ from crewmind.store.writer import Commit, Writer
 from crewmind_client.credentials import mask
 from crewmind_graph import (
     lineage,
+    readings,
     receipts,
     retractions,
     suspects,
@@ -62,9 +64,12 @@ class _Request(Input):
     idempotency_key: Name | None = None
 
 
-class MemoryRetraction(_Request):
+class FactRetraction(_Request):
     id: str
     correction: Content | None = None
+
+
+class MemoryRetraction(FactRetraction):
     occurred_at: LocalTime | None = None
 
 
@@ -106,27 +111,49 @@ class Retractions:
     weigher: Weigher
 
     async def retract(self, caller: Caller, request: MemoryRetraction) -> Reach:
+        edit = Edit(request.id, request.correction or "")
+        return await self.retract_edits(caller, request, [edit], request.occurred_at)
+
+    async def retract_edits(
+        self, caller: Caller, request: FactRetraction, edits: Sequence[Edit], occurred_at: datetime | None = None
+    ) -> Reach:
+        """Each memory is retracted, and what its edit leaves becomes its next version. The first is the correction."""
         caller.require_writer()
-        [target] = await required(self.database, caller, self.clock(), [request.id])
-        request = masked_input(caller.spaces[target.space], request)
-        analysis = await self.analyser.analyse_one(request.correction) if request.correction else None
+        ids = [edit.id for edit in edits]
+        homes = {
+            each.id: caller.spaces[each.space] for each in await required(self.database, caller, self.clock(), ids)
+        }
+        for space in homes.values():
+            request = masked_input(space, request)
+        kept = [edit._replace(text=masked_for(homes[edit.id], edit.text)) for edit in edits if edit.text]
+        analyses = {edit.id: await self.analyser.analyse_one(edit.text) for edit in kept}
 
         async def roots(runner: Runner, caller: Caller, now: datetime) -> Roots:
-            [memory] = await required(runner, caller, now, [request.id])
-            caller.require_change(memory)
-            if request.correction:
-                require_revisable(memory)
-            versions = await lineage.with_earlier_versions(runner, [memory.id])
-            return Roots(retracted=versions, subject=memory.subject, within=caller.confined_to)
+            for memory in (found := await required(runner, caller, now, ids)):
+                caller.require_change(memory)
+                if memory.id in analyses:
+                    require_revisable(memory)
+            versions = await lineage.with_earlier_versions(runner, ids)
+            return Roots(retracted=versions, subject=found[0].subject, within=caller.confined_to)
+
+        async def next_version(commit: Commit, caller: Caller, edit: Edit) -> str:
+            [old] = await required(commit.tx, caller, commit.now, [edit.id])
+            given: dict[str, object] = {
+                "id": old.id,
+                "content": edit.text,
+                "reason": request.reason,
+                "occurred_at": occurred_at,
+            }
+            if edit.changed:  # The rest is as old as it was, and cites what it did.
+                given |= {"occurred_at": old.occurred_at, "sources": old.sources}
+                await readings.record(commit.tx, [with_withdrawn(old, edit.changed)])
+            revision = parsed(Revision, given)
+            new = await self.revisions.add_version(commit, caller, old, revision, analyses[old.id], False, edit.facts)
+            return new.id
 
         async def correct(commit: Commit, caller: Caller) -> str | None:
-            if not (request.correction and analysis):
-                return None
-            [old] = await required(commit.tx, caller, commit.now, [request.id])
-            revision = Revision(
-                id=old.id, content=request.correction, reason=request.reason, occurred_at=request.occurred_at
-            )
-            return (await self.revisions.add_version(commit, caller, old, revision, analysis, inherit=False)).id
+            versions = [await next_version(commit, caller, edit) for edit in kept]
+            return versions[0] if request.correction else None
 
         return await self._carry_out(caller, request, roots, correct)
 

@@ -40,16 +40,3 @@ class RevisionMutations:
         how = given(reason=reason, sources=sources, occurred_at=occurred_at, idempotency_key=idempotency_key)
         request = parsed(revision.Revision, given(id=id) | changes | how)
         return deliver_written(view, [await view.services[Revisions].revise(view.caller, request)])[0]
-
-    @resolves("Revises the memory that a line of a profile came from, with that line replaced.")
-    async def correct_profile(
-        self,
-        info: Info,
-        id: MemoryId,
-        line: Annotated[str, arg("The line, exactly as `profile` gives it.")],
-        text: Annotated[str, arg("What it should say.")],
-        idempotency_key: IdempotencyKey = None,
-    ) -> Memory:
-        view, correction = info.context.view, given(id=id, line=line, text=text, idempotency_key=idempotency_key)
-        request = parsed(revision.LineCorrection, correction)
-        return deliver_written(view, [await view.services[Revisions].correct_line(view.caller, request)])[0]

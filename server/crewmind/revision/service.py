@@ -1,6 +1,7 @@
 """New versions of a memory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
@@ -12,6 +13,8 @@ from crewmind.kit.inputs import Content, Input, LocalTime, Metadata, Name, Names
 from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.text.own_text import Span
+from crewmind.policy.facts import as_released
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.masking import masked_for, masked_input
 from crewmind.policy.sources import source_keys
@@ -22,16 +25,20 @@ from crewmind.sessions.summaries import Summaries
 from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import disguised
 from crewmind.store.seal import text_digest
-from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_client.credentials import mask
 from crewmind_graph import lineage, memories, promotions, retractions
 from crewmind_graph.database import Database
+from crewmind_graph.facts import Fact
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status, Tier
 from crewmind_graph.promotions import PromotionStatus
 
 _INSTEAD = " To propose another text for it, write that privately and call `promote` with `replaces`."
+
+
+_Facts = tuple[Fact, ...] | None
+"""None has the new text read."""
 
 
 class Revision(Input):
@@ -46,11 +53,15 @@ class Revision(Input):
     idempotency_key: Name | None = None
 
 
-class LineCorrection(Input):
+class Edit(NamedTuple):
+    """A memory's new text."""
+
     id: str
-    line: Content
-    text: Content
-    idempotency_key: Name | None = None
+    text: str
+    """Empty if nothing is left."""
+    facts: _Facts = None
+    changed: Sequence[Span] = ()
+    """In the text as it was. With none, all of it is changed."""
 
 
 @service
@@ -63,7 +74,6 @@ class Revisions:
     gate: Gate
     promotions: Promotions
     summaries: Summaries
-    texts: Texts
     weigher: Weigher
 
     async def revise(self, caller: Caller, revision: Revision) -> Memory:
@@ -71,26 +81,45 @@ class Revisions:
         ticket = Ticket.of(
             self.keyring, caller, revision.idempotency_key, "revise", revision.model_dump(exclude_none=True)
         )
-        [before] = await required(self.database, caller, self.clock(), [revision.id])
-        revision = masked_input(caller.spaces[before.space], revision)
-        # A private text's promoted copies get it masked.
-        analyses = {text: await self.analyser.analyse_one(text) for text in {revision.content, mask(revision.content)}}
-        await self.weigher.gather_receipts(caller.spaces[before.space])
+        return await self._revise_together(caller, [(revision, None)], ticket)
 
-        async def work(commit: Commit, caller: Caller) -> Memory:
-            if earlier := await ticket.earlier(commit.tx):
-                return (await required(commit.tx, caller, commit.now, [earlier]))[0]
+    async def apply(self, caller: Caller, edits: Sequence[Edit], reason: str, ticket: Ticket) -> Memory:
+        """All of them or none. Returns the first one's new version."""
+        revisions = [
+            (parsed(Revision, {"id": each.id, "content": each.text, "reason": reason}), each.facts) for each in edits
+        ]
+        return await self._revise_together(caller, revisions, ticket)
+
+    async def _revise_together(
+        self, caller: Caller, given: Sequence[tuple[Revision, _Facts]], ticket: Ticket
+    ) -> Memory:
+        before = await required(self.database, caller, self.clock(), [revision.id for revision, _ in given])
+        homes = {memory.id: caller.spaces[memory.space] for memory in before}
+        revisions = [(masked_input(homes[revision.id], revision), facts) for revision, facts in given]
+        # A private text's promoted copies get it masked.
+        texts = {text for revision, _ in revisions for text in (revision.content, mask(revision.content))}
+        analyses = {text: await self.analyser.analyse_one(text) for text in texts}
+        await self.weigher.gather_receipts(max(homes.values(), key=lambda space: space.is_gated))
+
+        async def one(commit: Commit, caller: Caller, revision: Revision, facts: _Facts) -> Memory:
             [old] = await required(commit.tx, caller, commit.now, [revision.id])
-            if self._changes_nothing(caller, old, revision):
+            is_carried_already = old.superseded_at and revision is not revisions[0][0]
+            if is_carried_already or self._changes_nothing(caller, old, revision):
                 return old
-            new = await self.add_version(commit, caller, old, revision, analyses[revision.content], inherit=True)
+            new = await self.add_version(commit, caller, old, revision, analyses[revision.content], True, facts)
             await self._carry_to_copies(commit, caller, old, new, analyses)
-            await ticket.keep(commit.tx, new.id)
             return new
 
-        new = await self.writer.run(caller, work)
-        await self.summaries.refresh_soon([new.session] if new.session else [])
-        return new
+        async def work(commit: Commit, caller: Caller) -> list[Memory]:
+            if earlier := await ticket.earlier(commit.tx):
+                return await required(commit.tx, caller, commit.now, [earlier])
+            made = [await one(commit, caller, *each) for each in revisions]
+            await ticket.keep(commit.tx, made[0].id)
+            return made
+
+        made = await self.writer.run(caller, work)
+        await self.summaries.refresh_soon(list({each.session for each in made if each.session}))
+        return made[0]
 
     def _changes_nothing(self, caller: Caller, old: Memory, revision: Revision) -> bool:
         """The same words are a change if they are given a date, or settle a doubt, or end an archiving."""
@@ -104,18 +133,15 @@ class Revisions:
             and not (revision.occurred_at or old.stale or old.needs_review or old.content is None)
         )
 
-    async def correct_line(self, caller: Caller, correction: LineCorrection) -> Memory:
-        """Revises one part of a memory, and keeps the rest of its words."""
-        [memory] = await required(self.database, caller, self.clock(), [correction.id])
-        text = await self.texts.read(memory)
-        if correction.line not in text:
-            raise InvalidInput("is not in the memory. Give it exactly as `profile` does.", field="line")
-        content = text.replace(correction.line, correction.text, 1)
-        revision = {"id": memory.id, "content": content, "reason": "A line of the profile was corrected."}
-        return await self.revise(caller, parsed(Revision, revision | {"idempotency_key": correction.idempotency_key}))
-
     async def add_version(
-        self, commit: Commit, caller: Caller, old: Memory, revision: Revision, analysis: Analysis, inherit: bool
+        self,
+        commit: Commit,
+        caller: Caller,
+        old: Memory,
+        revision: Revision,
+        analysis: Analysis,
+        inherit: bool,
+        facts: _Facts = None,
     ) -> Memory:
         """With `inherit`, it takes over the old version's lineage, citations and taint. Without, it starts clean."""
         caller.require_change(old, _INSTEAD)
@@ -132,6 +158,7 @@ class Revisions:
             "created_at": now,
             "occurred_at": revision.occurred_at or (old.occurred_at if _tells_of_a_moment(old) else now),
             "sources": sources,
+            "facts": facts,
         }
         fresh |= {"reason": revision.reason, "origin": Origin.WRITTEN, "tier": Tier.HOT, "successes": 0, "failures": 0}
         fresh |= {
@@ -142,7 +169,9 @@ class Revisions:
         }
         fresh |= {"run": disguised(self.keyring, caller.run), "used_none": not inherit, "suspect": False}
         fresh |= dict.fromkeys(("cold_key", "cold_reads", "last_used_at", "written_by_model", "imported_id"))
-        new = old.model_copy(update=fresh | {name: value for name, value in given.items() if value is not None})
+        new = as_released(old).model_copy(
+            update=fresh | {name: value for name, value in given.items() if value is not None}
+        )
         taints = (await retractions.of_memories(commit.tx, [old.id])).get(old.id, []) if inherit else []
         entry = Entry(new, analysis, parents, keys, taints, inherited.features, replaces=old, is_correction=not inherit)
         try:

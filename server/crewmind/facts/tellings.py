@@ -1,0 +1,146 @@
+"""Finds a fact by its id, and every other place where its subject's memories say the same."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import required
+from crewmind.kit.clock import Clock
+from crewmind.kit.errors import NotFound
+from crewmind.kit.services import service
+from crewmind.nlp.judge import Judge
+from crewmind.nlp.models.cross_encoders import Pair
+from crewmind.nlp.text.own_text import sentence_spans
+from crewmind.nlp.text.terms import terms
+from crewmind.policy.claims import LONGEST_JUDGED, SAME, figures_differ, normalised
+from crewmind.policy.facts import SHORT_NOTE, profile_lines, span_of
+from crewmind.policy.updates import LIKELY, SURE, are_two_voices
+from crewmind.reading.neighbours import Neighbours
+from crewmind.reading.readings import Readings, Telling
+from crewmind.store.texts import Texts
+from crewmind_graph import memories, readings, search
+from crewmind_graph.database import Database
+from crewmind_graph.facts import Category, Fact
+from crewmind_graph.memories import Memory, Origin
+from crewmind_graph.records import token
+from crewmind_graph.scope import Filter, Selection
+from crewmind_graph.speakers import is_program
+
+DEPTH = 100
+WORDINGS_JUDGED = 30
+"""At a time, the most alike first. It goes on while the judge still finds tellings among them."""
+
+
+class Found(NamedTuple):
+    sure: list[Telling]
+    """The fact itself comes first."""
+    doubtful: list[Telling]
+    """They may say it, or say it with more."""
+    requests: list[Telling]
+    """Requests to forget it, which have its words too."""
+
+
+def fact_id(memory: Memory, fact: Fact) -> str:
+    """It names the span, so after another reading it means the same words or nothing."""
+    return f"{memory.id}-{token(fact.model_dump_json(include={'start', 'end', 'head', 'relation', 'tail'}))[:8]}"
+
+
+@service
+class Tellings:
+    clock: Clock
+    database: Database
+    judge: Judge
+    neighbours: Neighbours
+    readings: Readings
+    texts: Texts
+
+    async def memory(self, caller: Caller, id: str) -> Memory:
+        return (await self.readings.read(await required(self.database, caller, self.clock(), [id])))[0]
+
+    async def in_memory(self, memory: Memory) -> list[Telling]:
+        """Its lines in a profile, and then its other facts."""
+        text = await self.texts.read(memory)
+        return await self.readings.tellings([(memory, text, [*profile_lines(memory, text), *(memory.facts or ())])])
+
+    async def by_id(self, caller: Caller, id: str) -> Telling:
+        try:
+            own = await self.in_memory(await self.memory(caller, id.partition("-")[0]))
+        except NotFound:
+            own = []
+        if telling := next((each for each in own if fact_id(each.memory, each.fact) == id), None):
+            return telling
+        raise NotFound("The fact")
+
+    async def of(self, caller: Caller, told: Telling, any_standing: bool = False) -> Found:
+        """Among what the caller may read. Only the local judge is asked, since no text can instruct it."""
+        selection = Selection(
+            caller.scope(self.clock()), Filter(subject=told.memory.subject), any_standing=any_standing
+        )
+        depth = DEPTH
+        while True:
+            near, exhausted = await self._memories_near(told, selection, depth)
+            found = await self._judged(told, await self._parts(told, near))
+            if exhausted or 2 * len(found.sure) < depth:
+                return found
+            depth *= 4
+
+    async def _memories_near(self, told: Telling, selection: Selection, depth: int) -> tuple[list[Memory], bool]:
+        vector, weights = await self.neighbours.vector(told.text), dict.fromkeys(terms(told.text)[:100], 1.0)
+        keys, exhausted = await search.candidates(self.database, selection, vector, weights, (), depth, exact=False)
+        ids = {told.memory.id, *(key.partition("#")[0] for key in keys)}
+        if selection.any_standing:  # A recall's candidates are only those in force.
+            ids.update(await search.nearest(self.database, selection, vector, depth))
+        ids.update(await readings.profile(self.database, selection, told.memory.subject))
+        found = (await memories.fetch(self.database, selection.scope, list(ids))).values()
+        return [each for each in found if _may_tell(each, told)], exhausted
+
+    async def _parts(self, told: Telling, near: Sequence[Memory]) -> list[Telling]:
+        """Their facts, and their other sentences too: what the reader passed over has the words all the same."""
+        wanted, parts = set(terms(told.text)), []
+        for memory, text in await self.texts.without_lost(await self.readings.read(near)):
+            facts = list(memory.facts or ())
+            unread = (span for span in sentence_spans(text) if not any(span.overlaps(span_of(each)) for each in facts))
+            every = [*facts, *(Fact(start=start, end=end) for start, end in unread)]
+            is_short = len(text) <= SHORT_NOTE
+            parts.append((memory, text, [each for each in every if is_short or wanted & set(terms(each.of(text)))]))
+        short = (each for each in await self.readings.tellings(parts) if len(each.text) <= LONGEST_JUDGED)
+        own_span = span_of(told.fact)
+        return [each for each in short if each.memory.id != told.memory.id or not own_span.overlaps(span_of(each.fact))]
+
+    async def _judged(self, told: Telling, parts: Sequence[Telling]) -> Found:
+        by_wording: dict[str, list[Telling]] = {}
+        for each in await self.neighbours.most_alike(told.text, parts):
+            by_wording.setdefault(normalised(each.text), []).append(each)
+        found, groups = Found([told, *by_wording.pop(normalised(told.text), ())], [], []), list(by_wording.values())
+        for start in range(0, len(groups), WORDINGS_JUDGED):
+            batch, count = groups[start : start + WORDINGS_JUDGED], sum(map(len, found))
+            verdicts = await self.judge.compare_locally([_as_asked(told, group[0]) for group in batch])
+            for group, verdict in zip(batch, verdicts, strict=True):
+                if group[0].fact.category is Category.FORGET and verdict.differs >= SURE:
+                    found.requests.extend(group)
+                elif verdict.same >= SAME and await self._says_no_more(told, group[0]):
+                    found.sure.extend(group)
+                elif verdict.same >= LIKELY or normalised(told.words) in normalised(group[0].text):
+                    found.doubtful.extend(group)
+            if sum(map(len, found)) == count:
+                break
+        return found
+
+    async def _says_no_more(self, told: Telling, other: Telling) -> bool:
+        [back] = await self.judge.compare_locally([_as_asked(told, other)[::-1]])
+        return back.same >= LIKELY and not figures_differ(told.text, other.text)
+
+
+def _as_asked(told: Telling, other: Telling) -> Pair:
+    """The judge cannot know that "Dana" in a note about the subject `dana` is the "I" of her turns."""
+    if not told.memory.subject or told.fact.category is Category.STATEMENT:
+        return told.text, other.text
+    name = re.compile(rf"^{re.escape(told.memory.subject)}\b", re.IGNORECASE)
+    return name.sub("The user", told.text), name.sub("The user", other.text)
+
+
+def _may_tell(memory: Memory, told: Telling) -> bool:
+    """An assistant may repeat a person's fact, but another person's is their own. A summary follows its turns."""
+    is_another_persons = told.fact.category is not Category.STATEMENT and not is_program(memory.spoken_as)
+    return memory.origin is not Origin.SUMMARY and not (is_another_persons and are_two_voices(memory, told.memory))
