@@ -136,6 +136,7 @@ class Client:
     report_outcome = _blocking(AsyncClient.report_outcome)
     archive = _blocking(AsyncClient.archive)
     memory = _blocking(AsyncClient.memory)
+    facts = _blocking(AsyncClient.facts)
     memories = _iterating(AsyncClient.memories)
     count = _blocking(AsyncClient.count)
     subjects = _iterating(AsyncClient.subjects)
@@ -169,6 +170,7 @@ class Client:
     dismiss_conflict = _blocking(AsyncClient.dismiss_conflict)
 
     retract = _blocking(AsyncClient.retract)
+    retract_fact = _blocking(AsyncClient.retract_fact)
     retract_source = _blocking(AsyncClient.retract_source)
     retract_agent = _blocking(AsyncClient.retract_agent)
     release = _blocking(AsyncClient.release)
@@ -178,6 +180,7 @@ class Client:
     reached = _iterating(AsyncClient.reached)
     retractions = _iterating(AsyncClient.retractions)
     forget = _blocking(AsyncClient.forget)
+    forget_fact = _blocking(AsyncClient.forget_fact)
     holdings = _blocking(AsyncClient.holdings)
     private_profile = _blocking(AsyncClient.private_profile)
     private_holdings = _iterating(AsyncClient.private_holdings)

@@ -28,7 +28,15 @@ Tier = Literal["HOT", "ARCHIVE"]
 TurnRole = Literal["USER", "ASSISTANT", "TOOL", "SYSTEM"]
 Weakness = Literal["NO_SOURCE", "ONE_SOURCE", "LOW_TRUST"]
 WorkerName = Literal[
-    "FINISH_TASKS", "SWEEP", "CONSOLIDATE", "REFLECT", "DETECT_PATTERNS", "DETECT_CONFLICTS", "ARCHIVE", "REHYDRATE"
+    "FINISH_TASKS",
+    "SWEEP",
+    "CONSOLIDATE",
+    "REFLECT",
+    "DETECT_PATTERNS",
+    "READ",
+    "DETECT_CONFLICTS",
+    "ARCHIVE",
+    "REHYDRATE",
 ]
 
 Action = str

@@ -53,6 +53,12 @@ class NewAttachment(TypedDict, total=False):
     features: Sequence[float] | None
 
 
+class NewFact(TypedDict):
+    head: str
+    relation: str
+    tail: str
+
+
 class TurnFields(TypedDict, total=False):
     kind: Kind | None
     speaker: str | None
@@ -60,6 +66,7 @@ class TurnFields(TypedDict, total=False):
     category: str | None
     tags: Sequence[str] | None
     entities: Sequence[str] | None
+    facts: Sequence[NewFact] | None
     metadata: Any
     importance: float | None
     confidence: float | None

@@ -149,6 +149,30 @@ class Wording(Identified):
     metadata: Any
 
 
+class Entity(Model):
+    name: str
+
+
+class Fact(Identified):
+    """One thing that a memory says."""
+
+    text: str
+    question: str | None
+    category: str
+    memory: Identified
+    head: Entity | None
+    relation: str | None
+    tail: Entity | None
+    valid_from: datetime
+    corrected_by: str | None
+    read_by: str | None
+
+
+class FactDetails(Fact):
+    valid_until: datetime | None
+    outdated_by: Fact | None
+
+
 class Withdrawal(Model):
     """A retraction, where only why it was made matters."""
 
@@ -218,6 +242,7 @@ class Observation(Model):
     kind: Open[Kind]
     score: float
     reasons: list[str]
+    asks_to_forget: bool
     memory: Memory
 
 
@@ -291,6 +316,7 @@ class ProfileLine(Model):
     category: str
     disputed: bool
     memory: Memory
+    fact: Fact
 
 
 class Quote(Model):
@@ -467,6 +493,7 @@ class Provenance(Memory):
     session: Session | None
     imported_id: str | None
     entities: list[str]
+    facts: list[Fact]
     versions: list[Memory]
     derived_from: list[Memory]
     derivatives: list[Memory]

@@ -18,11 +18,9 @@ from playwright.sync_api import expect, sync_playwright
 from crewmind_client import AsyncClient, InvalidInput, Unavailable
 from crewmind_client.chat.assistant import GAVE_UP, MOST_ROUNDS, Assistant
 from crewmind_client.chat.logins import Pacer
-from crewmind_client.chat.mentions import key_words, mentions, struck_out
 from crewmind_client.chat.notices import WRONG_LOGIN, notice_of
 from crewmind_client.chat.provider import llm_from_environment
 from crewmind_client.chat.streaming import ModelFailed, ModelUnfit
-from crewmind_client.chat.tools import CHANGED
 from tests.api import ROOT, contents, ids
 from tests.client.model import CUT, Refusal, call, prompt
 from tests.console.chromium import find_chromium
@@ -144,19 +142,19 @@ def test_forgetting_reaches_the_turn_that_changed_it_even_if_the_model_then_fail
         if last["role"] == "tool":
             return 400 if "erased" in last["content"] else "I have your town."
         return {
-            "I live in Rome.": [call("add_memory", content="Dana lives in Rome.")],
-            "I moved to Oslo.": [call("update_memory", id="".join(facts), content="Dana lives in Oslo.")],
+            "I live in Rome.": [call("add_memory", content="The user lives in Rome.")],
+            "I live in Oslo now.": [call("update_memory", id="".join(facts), content="The user lives in Oslo.")],
             "Forget Oslo.": [call("erase_memory", ids=facts)],
         }.get(last["content"], "Hi.")
 
     model.script = script
     with pytest.raises(BadRequestError):
-        say("Hello.", "I live in Rome.", "I moved to Oslo.", "Forget Oslo.")
-    assert contents(ada.memories(statuses=["ACTIVE", "SUPERSEDED"])) == ["Hello.", "Hi."]
+        say("Hello.", "I live in Rome.", "I live in Oslo now.", "Forget Oslo.")
+    assert contents(ada.memories(statuses=["ACTIVE", "SUPERSEDED"])) == ["Hello.", "Hi.", *["I have your town."] * 2]
 
 
 def test_a_message_that_is_sent_again_is_stored_once_and_forgotten_everywhere(say, ada, model):
-    told, fact = "I love kohlrabi.", "Dana loves kohlrabi."
+    told, fact = "I love kohlrabi.", "The user loves kohlrabi."
     for thread in ("lost", "thread"):
         replying(model, *[[call("add_memory", content=fact)]] * (thread == "thread"), ["Noted", CUT])
         with pytest.raises(ModelFailed, match="broke off"):
@@ -167,7 +165,7 @@ def test_a_message_that_is_sent_again_is_stored_once_and_forgotten_everywhere(sa
     assert everything(ada) == [told, told, fact, "Noted."]
     replying(model, [call("erase_memory", ids=ids(ada.memories(kinds=["SEMANTIC"])))])
     say("Forget that.")
-    assert everything(ada) == []
+    assert everything(ada) == ["Noted."]
 
 
 @pytest.mark.parametrize(("hangs_on", "advice"), [("Noted.", "no need to send"), ("I love figs.", "Send your message")])
@@ -200,11 +198,9 @@ def test_a_write_that_times_out_and_then_happens_is_not_repeated(server, ada, mo
     assert everything(ada) == ["I love figs.", "Dana loves figs.", "Noted."]
 
 
-def test_forgetting_spares_the_replies_that_neither_answered_nor_used_it(say, ada, model):
-    unrelated = ["I would love to, Ms Reyes: it is 384,400 km away.", "You are welcome."]
-    replying(
-        model, [call("add_memory", content="Dana Reyes loves kohlrabi.")], "Noted.", *unrelated, "Roast kohlrabis."
-    )
+def test_forgetting_takes_a_later_echo_and_spares_the_other_replies(say, ada, model):
+    unrelated = ["Noted.", "I would love to, Ms Reyes: it is 384,400 km away.", "You are welcome."]
+    replying(model, [call("add_memory", content="The user loves kohlrabi.")], *unrelated, "You love kohlrabi.")
     asked = ["Tell me about the moon.", "Thanks.", "What is for dinner?"]
     say("I love kohlrabi.", *asked)
     replying(model, [call("erase_memory", ids=ids(ada.memories(kinds=["SEMANTIC"])))])
@@ -213,13 +209,13 @@ def test_forgetting_spares_the_replies_that_neither_answered_nor_used_it(say, ad
 
 
 def test_what_is_changed_or_deleted_leaves_every_prompt_and_the_rest_of_its_turn_stays(say, ada, model):
-    facts = [call("add_memory", content=f"Dana {each}.") for each in ("drinks tea", "lives in Rome")]
-    replying(model, facts, "Tea it is. Enjoy Rome!")
+    facts = [call("add_memory", content=f"The user {each}.") for each in ("drinks tea", "lives in Rome")]
+    replying(model, facts, "You drink tea. You live in Rome.")
     say("I drink tea. I live in Rome. My cat is Miso.")
     drink, town = ids(ada.memories(kinds=["SEMANTIC"]))
     for new in ("cocoa", "coffee"):
-        replying(model, [call("update_memory", id=drink, content=f"Dana drinks {new}.")])
-        say(f"Make that {new}.")
+        replying(model, [call("update_memory", id=drink, content=f"The user drinks {new}.")])
+        say(f"I drink {new} now.")
         drink = json.loads(model.requests[-1]["messages"][-1]["content"])["id"]
     replying(model, [call("delete_memory", id=town, reason="A mistake.")])
     say("That town was wrong.")
@@ -229,6 +225,100 @@ def test_what_is_changed_or_deleted_leaves_every_prompt_and_the_rest_of_its_turn
         lines = [line for line in (*system.splitlines(), *turns) if "(retracted " not in line]  # That one warns of it.
         words = set(re.findall(r"\w+", " ".join(lines)))
         assert words & {"tea", "cocoa", "coffee", "rome", "miso"} == {"coffee", "miso"}, "\n".join(lines)
+
+
+def notes(agent):
+    return ids(agent.memories(kinds=["SEMANTIC"]))
+
+
+def later_prompts(say, model):
+    for thread in ("thread", "another"):
+        say("What do you know about me?", thread=thread)
+    return "\n".join(each["content"] for request in model.requests[-2:] for each in request["messages"])
+
+
+@pytest.mark.parametrize("who", ["The user", "Sam"])
+@pytest.mark.parametrize("names_the_turn", [False, True])
+def test_forgetting_takes_one_fact_of_a_turn_wherever_it_was_said(say, ada, model, graph, who, names_the_turn):
+    told = [call("add_memory", content=f"{who} {each}.") for each in ("is allergic to peanuts", "prefers oolong")]
+    replying(model, told, "Noted. You prefer oolong.")
+    say("I'm Sam. I am allergic to peanuts, and I prefer oolong.")
+    replying(model, [call("erase_memory", ids=[notes(ada)[1], *ids(ada.memories())[:names_the_turn]])])
+    say("Forget that I prefer oolong.", thread="new")
+    assert sorted(everything(ada)) == sorted(
+        ["I'm Sam. I am allergic to peanuts, and", f"{who} is allergic to peanuts.", "Noted."]
+    )
+    assert not graph.holds("oolong")
+
+
+@pytest.mark.parametrize(("name", "more"), [("erase_memory", {}), ("delete_memory", {"reason": "Wrong."})])
+def test_a_model_that_names_a_turn_of_several_facts_is_asked_which(say, ada, model, name, more):
+    say("I live in Leeds. I am allergic to peanuts.")
+    turn = ids(ada.memories())[0]
+    named = more | ({"id": turn} if more else {"ids": [turn]})
+    replying(model, [call(name, **named)], [call(name, **named, fact="I live in Leeds")])
+    say("Drop the first thing.")
+    assert '"I live in Leeds."' in json.loads(model.requests[-2]["messages"][-1]["content"])["message"]
+    assert [each for each in contents(ada.memories()) if each.startswith("I ")] == ["I am allergic to peanuts."]
+
+
+def test_two_facts_of_one_turn_are_forgotten_in_one_call(say, ada, model):
+    replying(model, [call("add_memory", content=f"The user {each}.") for each in ("prefers tea", "lives in Rome")])
+    say("I prefer tea. I live in Rome. I am allergic to peanuts.")
+    replying(model, [call("erase_memory", ids=notes(ada))])
+    say("Forget that I prefer tea. Forget that I live in Rome.")
+    assert sorted(everything(ada)) == ["I am allergic to peanuts.", "Ok."]
+
+
+def test_forgetting_spares_texts_that_only_share_its_words(say, ada, model):
+    replies = ["In a Finder window, press Cmd+Shift+Period.", "Your flight is on 3 May"]
+    replying(model, [call("add_memory", content="The user prefers window seats on flights.")], "Noted.", *replies)
+    asked = ["How do I show hidden files?", "When do I fly?"]
+    say("I prefer window seats on flights.", *asked)
+    replying(model, [call("erase_memory", ids=notes(ada))])
+    say("Forget that I prefer window seats on flights.")
+    assert sorted(everything(ada)) == sorted([*asked, *replies, "Noted."])
+
+
+def test_forgetting_takes_the_value_that_it_was_changed_from(say, ada, model):
+    replying(model, [call("add_memory", content="The user prefers Go.")], "You prefer Go.")
+    say("I prefer Go.")
+    replying(model, [call("update_memory", id=notes(ada)[0], content="The user prefers C#.")], "You prefer C#.")
+    say("I prefer C# now.")
+    replying(model, [call("erase_memory", ids=notes(ada))])
+    say("Forget that I prefer C#.")
+    assert re.findall(r"\bGo\b|C#|Forget", later_prompts(say, model)) == []
+
+
+def test_forgetting_takes_an_earlier_value_that_no_tool_changed(say, ada, model):
+    say("I live in Hull.", "I have moved to Dundee.")
+    replying(model, [call("erase_memory", ids=ids(ada.memories())[2:3])])
+    say("Forget that I have moved to Dundee.")
+    assert re.findall("Hull|Dundee", later_prompts(say, model)) == []
+
+
+def test_a_change_is_whole_though_the_server_fails_after_one_mutation(server, say, ada, model):
+    replying(model, [call("add_memory", content="The user prefers Go.")], "You prefer Go.")
+    say("I prefer Go.")
+
+    class Failing(httpx.AsyncHTTPTransport):
+        is_down = False
+
+        async def handle_async_request(self, request):
+            if self.is_down:
+                raise httpx.ConnectError("Refused.")
+            self.is_down = len(model.requests) > 2 and b'"mutation' in request.content
+            return await super().handle_async_request(request)
+
+    async def converse():
+        http = httpx.AsyncClient(transport=Failing())
+        async with AsyncClient(server.url, ada.key, retries=0, http=http) as client, llm_from_environment() as llm:
+            await Assistant(llm, "scripted", client.for_subject("dana"), "thread").reply("Make that C#.", Screen())
+
+    replying(model, [call("update_memory", id=notes(ada)[0], content="The user prefers C#.")])
+    with pytest.raises(Unavailable):
+        asyncio.run(converse())
+    assert sorted(contents(ada.memories())) == ["Make that C#.", *["The user prefers C#."] * 3]
 
 
 def test_the_model_cannot_publish_what_a_user_says(say, bob, model):
@@ -262,15 +352,6 @@ def test_a_model_or_a_memory_that_says_nothing_is_given_up_on(say, ada, model):
 
     with socket.create_server(("127.0.0.1", 0)) as deaf, pytest.raises(Unavailable, match="did not answer"):
         asyncio.run(ask(f"http://127.0.0.1:{deaf.getsockname()[1]}"))
-
-
-@pytest.mark.unit
-def test_a_fact_is_known_by_its_own_words_in_any_script():
-    assert key_words("Dana's daughter is called Mia.", "dana") == {"daughter", "mia"}
-    assert key_words("Miso is her cat.", "dana", ["My cat is Miso."]) == {"miso", "cat"}
-    assert mentions("上海今天下雨。", key_words("她住在上海。", "dana"))
-    assert struck_out("Hi. I drink tea!\nBye.", {"tea"}, CHANGED) == f"Hi. {CHANGED}\nBye."
-    assert struck_out("Yes.", {"tea"}, CHANGED) == CHANGED
 
 
 @pytest.mark.unit
@@ -357,7 +438,7 @@ def test_a_preference_is_used_in_the_next_thread_and_erased_on_request(framework
             if last["role"] != "tool":
                 return [call("search_memory", query="kohlrabi")]
             found = json.loads(last["content"]).get("memories", ())
-            held = [each["id"] for each in found if each["content"].startswith("Dana loves")]
+            held = [each["id"] for each in found if "kohlrabi" in each["content"]]
             return [call("erase_memory", ids=held)] if held else "It is forgotten."
         return "Roast kohlrabi." if "kohlrabi" in prompt(request) else "Plain toast."
 

@@ -32,6 +32,7 @@ OPERATIONS = [each for module in MODULES for each in vars(module).values() if is
 INPUTS = {
     "AttachmentInput": inputs.NewAttachment,
     "EventFilter": inputs.EventFilter,
+    "FactInput": inputs.NewFact,
     "MemoryFilter": inputs.MemoryFilter,
     "MemoryInput": inputs.NewMemory,
     "PolicyInput": inputs.PolicyChange,

@@ -76,6 +76,24 @@ def test_a_profile_is_read_and_corrected_and_is_not_stored_again_when_pasted(con
     assert dana.correct_profile(line, line.text, "I prefer coffee.").content == "The bus was late. I prefer coffee."
 
 
+def test_one_fact_is_retracted_or_forgotten_and_the_rest_of_its_turn_stays(connect, ada):
+    kim = connect(ada).for_subject("kim")
+    [seen] = kim.observe([{"role": "user", "content": "I live in Leeds. I prefer tea. I am allergic to peanuts."}])
+    town, *_ = facts = kim.facts(seen)
+    assert (len(facts), town.text, town.outdated_by, seen.asks_to_forget) == (3, "I live in Leeds.", None, False)
+    assert kim.retract_fact(town, "A mistake.", correction="I live in Hull.").retracted_count == 1
+    lines = {line.text: line for line in kim.profile("kim")}
+    assert lines["I live in Hull."].fact.corrected_by == "ada"
+    assert kim.forget_fact(lines["I prefer tea."], dry_run=True).id is None
+    kim.forget_fact(lines["I prefer tea."])
+    assert contents(ada.memories()) == ["I live in Hull. I am allergic to peanuts."]
+
+
+def test_an_observation_says_that_its_speaker_asks_to_forget(connect, ada):
+    [seen] = connect(ada).observe([{"role": "user", "content": "Please forget that I live in Leeds."}], subject="kim")
+    assert seen.asks_to_forget
+
+
 def test_the_command_shows_marks_and_the_profile(client, server, ada):
     client.remember("Allergic to sesame.", subject="dana", pinned=True)
 

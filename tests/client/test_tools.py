@@ -78,6 +78,35 @@ def test_only_the_host_turns_erasure_on(connect, ada):
     assert ada.memory(id) is None
 
 
+def test_a_model_states_a_memorys_facts(connect, ada):
+    client, owns = connect(ada), {"head": "Noor", "relation": "OWNS", "tail": "billing"}
+    tools = Tools(client)
+    jsonschema.validate({"content": "Noor owns billing.", "facts": [owns]}, tools.anthropic()[0]["input_schema"])
+    [fact] = client.facts(run(tools, "add_memory", content="Noor owns billing.", facts=[owns])["id"])
+    assert (fact.head.name, fact.relation, fact.tail.name) == tuple(owns.values())
+    assert (
+        "facts.0.tail" in failure(tools, "add_memory", {"content": "A.", "facts": [owns | {"tail": None}]})["message"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "middle"),
+    [
+        ("delete_memory", {"reason": "Wrong."}, " "),
+        ("erase_memory", {}, " "),
+        ("update_memory", {"content": "The gate is green."}, " The gate is green. "),
+    ],
+)
+def test_a_model_changes_one_fact_and_leaves_the_rest(connect, ada, name, arguments, middle):
+    tools, text = Tools(connect(ada), erasure=True), "Noor owns billing.{}Deploys stop on Friday."
+    id = ada.write(text.format(" The depot closes on 3 June. "))
+    arguments = arguments | ({"ids": [id]} if name == "erase_memory" else {"id": id})
+    for part in ("The depot closes", ""):
+        assert '"The depot closes on 3 June."' in failure(tools, name, arguments | {"fact": part})["message"]
+    run(tools, name, **arguments, fact="the depot closes on 3 June")
+    assert contents(ada.memories()) == [text.format(middle)]
+
+
 def test_context_and_token_counts_follow_the_bound_session(connect, ada):
     ada.configure(foldAfterTokens=500)
     session, _ = ada.converse(["We are planning the Lisbon trip."])

@@ -40,6 +40,16 @@ export class Crewmind {
     return (await this.#call(api.ReviseDocument, keyed({ ...options, id, content }))).revise;
   }
 
+  /** What a memory says, one thing at a time. Undefined if there is no such memory. */
+  async facts(id: string) {
+    return (await this.#call(api.FactsDocument, { id })).memory?.facts;
+  }
+
+  /** What holds for a subject whatever the task, each line with its `fact`. */
+  async profile(options: api.ProfileQueryVariables = {}) {
+    return (await this.#call(api.ProfileDocument, options)).profile;
+  }
+
   async recall(query: string, options: Omit<api.RecallQueryVariables, "query"> = {}) {
     return (await this.#call(api.RecallDocument, { ...options, query })).recall;
   }
@@ -57,6 +67,16 @@ export class Crewmind {
   /** Withdraws a wrong memory, and what was built on it. */
   async retract(id: string, reason: string, options: Omit<api.RetractMutationVariables, "id" | "reason"> = {}) {
     return (await this.#call(api.RetractDocument, keyed({ ...options, id, reason }))).retract;
+  }
+
+  /** Withdraws one fact wherever it is surely told, and keeps the rest of each text. */
+  async retractFact(id: string, reason: string, options: Omit<api.RetractFactMutationVariables, "id" | "reason"> = {}) {
+    return (await this.#call(api.RetractFactDocument, keyed({ ...options, id, reason }))).retractFact;
+  }
+
+  /** Erases one fact for good wherever it is surely told. The rest of each text stays, with a new id. */
+  async forgetFact(id: string, options: Omit<api.ForgetFactMutationVariables, "id"> = {}) {
+    return (await this.#call(api.ForgetFactDocument, keyed({ ...options, id }))).forgetFact;
   }
 
   /** The agent's own memories that are in question. */

@@ -4,6 +4,8 @@ export type { Options } from "./connection.js";
 export { CrewmindError, type ErrorCode } from "./errors.js";
 export type {
   Action,
+  FactFragment as Fact,
+  FactInput,
   Kind,
   MemoryFilter,
   MemoryFragment as Memory,

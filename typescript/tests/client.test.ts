@@ -77,3 +77,23 @@ test("the change feed survives a dropped socket with no gap or repeat, and ends 
   stop.abort();
   assert.equal((await waiting).done, true);
 });
+
+test("facts are stated and read, and one is retracted or forgotten without the rest", async () => {
+  const kim = (await newAgent()).forSubject("kim");
+  const stated = await kim.remember("Noor owns billing.", {
+    facts: [{ head: "Noor", relation: "OWNS", tail: "billing" }],
+  });
+  const [fact] = (await kim.facts(stated.id)) ?? [];
+  assert.deepEqual([fact?.head?.name, fact?.relation, fact?.tail?.name], ["Noor", "OWNS", "billing"]);
+
+  const [seen] = await kim.observe([{ content: "I live in Leeds. I prefer tea. I am allergic to peanuts." }]);
+  assert.equal(seen?.asksToForget, false);
+  const profile = () => kim.profile({ subject: "kim" });
+  const idOf = async (word: string) => (await profile()).find((line) => line.text.includes(word))?.fact.id ?? "";
+  await kim.retractFact(await idOf("Leeds"), "A mistake.");
+  await kim.forgetFact(await idOf("tea"));
+  assert.deepEqual(
+    (await profile()).map((line) => line.text),
+    ["I am allergic to peanuts."],
+  );
+});

@@ -9,7 +9,7 @@ from crewmind_client.connection import PAGE_SIZE, new_key
 from crewmind_client.enums import MemoryOrder, Outcome
 from crewmind_client.errors import NotFound
 from crewmind_client.inputs import MemoryFields, MemoryFilter, NewMemory, Reference, References, id_of, ids_of, listed
-from crewmind_client.models import Counts, Memory, Page, Subject
+from crewmind_client.models import Counts, FactDetails, Memory, Page, Subject
 from crewmind_client.operation import Operation
 
 REMEMBER = Operation[list[Memory]](
@@ -33,6 +33,7 @@ REPORT_OUTCOME = Operation[Memory](
 )
 ARCHIVE = Operation[int]("mutation", "archive", int, "ids: [ID!]!", once=True)
 MEMORY = Operation[Memory | None]("query", "memory", Memory | None, "id: ID!")
+FACTS = Operation[list[FactDetails]]("query", "facts", list[FactDetails], within=MEMORY)
 MEMORIES = Operation[Page[Memory]](
     "query", "memories", Page[Memory], "filter: MemoryFilter, first: Int, after: String, order: MemoryOrder"
 )
@@ -116,6 +117,10 @@ class Memories(Api):
     async def memory(self, memory: Reference) -> Memory | None:
         """The memory as it stands now. None if it does not exist or this agent may not read it."""
         return await self._connection.call(MEMORY, id=id_of(memory))
+
+    async def facts(self, memory: Reference) -> list[FactDetails]:
+        """What a memory says, one thing at a time, each with the later fact that outdates it."""
+        return await self._connection.call(FACTS, id=id_of(memory))
 
     def memories(
         self, filter: MemoryFilter | None = None, *, order: MemoryOrder = "OLDEST_FIRST", page_size: int = PAGE_SIZE

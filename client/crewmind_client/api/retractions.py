@@ -12,9 +12,11 @@ from crewmind_client.models import (
     DisclosedLine,
     DisclosedMemory,
     Erasure,
+    Fact,
     Holdings,
     Memory,
     Page,
+    ProfileLine,
     Retraction,
     RetractionDetails,
 )
@@ -25,6 +27,9 @@ _REACH = "withDerived: Boolean, dryRun: Boolean"
 
 RETRACT = Operation[RetractionDetails](
     "mutation", "retract", RetractionDetails, f"id: ID!, correction: String, occurredAt: DateTime, {_WHY}"
+)
+RETRACT_FACT = Operation[RetractionDetails](
+    "mutation", "retractFact", RetractionDetails, f"id: ID!, correction: String, {_WHY}"
 )
 BY_SOURCE = Operation[RetractionDetails](
     "mutation", "retractSource", RetractionDetails, f"source: String!, wholeSite: Boolean, {_WHY}"
@@ -45,6 +50,7 @@ REACHED = Operation[Page[Memory]](
 )
 RETRACTIONS = Operation[Page[Retraction]]("query", "retractions", Page[Retraction], "first: Int, after: String")
 FORGET = Operation[Erasure]("mutation", "forget", Erasure, f"ids: [ID!]!, {_REACH}, idempotencyKey: String")
+FORGET_FACT = Operation[Erasure]("mutation", "forgetFact", Erasure, "id: ID!, dryRun: Boolean, idempotencyKey: String")
 HOLDINGS = Operation[Holdings]("query", "holdings", Holdings, "subject: String!")
 PRIVATE = Operation[Page[DisclosedMemory]](
     "query", "private", Page[DisclosedMemory], "first: Int, after: String", within=HOLDINGS
@@ -59,6 +65,10 @@ def _id(retraction: str | Retraction) -> str:
     if (id := retraction if isinstance(retraction, str) else retraction.id) is None:
         raise InvalidInput("That retraction was a dry run, so it was never made.")
     return id
+
+
+def _fact_id(fact: str | Fact | ProfileLine) -> str:
+    return id_of(fact.fact if isinstance(fact, ProfileLine) else fact)
 
 
 class Retractions(Api):
@@ -77,6 +87,19 @@ class Retractions(Api):
         return await self._connection.call(
             RETRACT, id=id_of(memory), correction=correction, occurred_at=occurred_at, **why
         )
+
+    async def retract_fact(
+        self,
+        fact: str | Fact | ProfileLine,
+        reason: str,
+        *,
+        correction: str | None = None,
+        dry_run: bool = False,
+        idempotency_key: str | None = None,
+    ) -> RetractionDetails:
+        """Retracts one fact wherever it is surely told. The rest of each text stays, as a new version."""
+        why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
+        return await self._connection.call(RETRACT_FACT, id=_fact_id(fact), correction=correction, **why)
 
     async def retract_source(
         self,
@@ -156,6 +179,14 @@ class Retractions(Api):
         """Erases memories for good, with their versions, copies and summaries."""
         return await self._connection.call(
             FORGET, ids=ids_of(memories), with_derived=with_derived, dry_run=dry_run, idempotency_key=idempotency_key
+        )
+
+    async def forget_fact(
+        self, fact: str | Fact | ProfileLine, *, dry_run: bool = False, idempotency_key: str | None = None
+    ) -> Erasure:
+        """Erases one fact for good wherever it is surely told. The rest of each text stays, with a new id."""
+        return await self._connection.call(
+            FORGET_FACT, id=_fact_id(fact), dry_run=dry_run, idempotency_key=idempotency_key
         )
 
     async def holdings(self, subject: str) -> Holdings:

@@ -13,14 +13,15 @@ from openai import AsyncOpenAI, BadRequestError
 
 from crewmind_client import AsyncClient, AsyncTools, Memory, NotFound, ToolResult, Unavailable
 from crewmind_client.chat.streaming import ModelFailed, ModelUnfit, ToolCalls, deltas
-from crewmind_client.chat.tools import ASSISTANT, USER, tools_for
+from crewmind_client.chat.tools import ASSISTANT, QUERY_CHARACTERS, USER, tools_for
 from crewmind_client.connection import new_key
 from crewmind_client.tools.catalogue import Report
 from crewmind_client.tools.rechecks import SUSPECT
 
 INSTRUCTIONS = """You are a helpful assistant with a long-term memory of this user.
-When they tell you a lasting preference or fact, call add_memory. When one changes, call update_memory.
-When they ask you to forget something, call erase_memory with the id of every memory that holds it.
+When they tell you a lasting preference or fact, call add_memory: one fact a call, in which they are "the user".
+When one changes, call update_memory.
+When they ask you to forget something, call erase_memory for every memory that holds it.
 search_memory gives the ids that those two need.
 Use what you recall without being asked, and call search_memory when you need more.
 When you are asked to recheck a note or a reply of yours, call answer_recheck."""
@@ -31,7 +32,6 @@ MOST_CALLS = 20
 MOST_TURNS = 200
 RECALLED_TOKENS = 2000
 TRANSCRIPT_TOKENS = 100_000
-QUERY_CHARACTERS = 4000
 GAVE_UP = "I stopped, because that took more memory operations than one reply is allowed."
 
 

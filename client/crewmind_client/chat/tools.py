@@ -1,27 +1,22 @@
-"""The memory tools as the chat offers them. A fact is also in the turns that told it and the replies that repeat it."""
+"""The memory tools as the chat offers them. They act on facts, so the server reaches every turn that tells one."""
 
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, get_args
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from crewmind_client import AsyncClient, AsyncTools, Conflict, Forbidden, Memory, NotFound
-from crewmind_client.chat.mentions import key_words, mentions, struck_out
-from crewmind_client.connection import new_key
-from crewmind_client.enums import Status
+from crewmind_client import AsyncClient, AsyncTools, Fact, InvalidInput, Memory, NotFound
+from crewmind_client.models import Erasure, FactDetails, Provenance
 from crewmind_client.tools import catalogue
 from crewmind_client.tools.arguments import Add, Delete, Erase, Update
-from crewmind_client.tools.catalogue import Binding, Report
+from crewmind_client.tools.catalogue import Binding, Report, Tool
+from crewmind_client.tools.facts import facts_listed, quoted_fact
 from crewmind_client.tools.rechecks import handle
 
 USER, ASSISTANT = "user", "assistant"
-TOLD_IN = "told_in"
-"""A fact's metadata names the turn that told it. As lineage, that would be taken for all that the model had used."""
-CHANGED = "[Left out: this has changed since]."
-WITHDRAWN = "[Left out: this was withdrawn]."
-
-_DELETE = next(tool for tool in catalogue.TOOLS if tool.name == "delete_memory")
+QUERY_CHARACTERS = 4000
 
 
 def tools_for(client: AsyncClient, session: str, asked: Memory) -> AsyncTools:
@@ -30,122 +25,92 @@ def tools_for(client: AsyncClient, session: str, asked: Memory) -> AsyncTools:
     del tools.catalogue["promote_memory"]
     own: dict[str, Any] = {
         "add_memory": _add,
-        "update_memory": _update,
-        "delete_memory": _delete,
-        "erase_memory": _erase,
+        "update_memory": partial(_on_one_fact, tools.catalogue["update_memory"]),
+        "delete_memory": partial(_on_one_fact, tools.catalogue["delete_memory"]),
+        "erase_memory": partial(_erase, asked),
     }
     for name, run in own.items():
         tools.catalogue[name] = replace(tools.catalogue[name], run=run)
     return tools
 
 
-@dataclass(frozen=True)
-class _Telling:
-    """A memory, and where it was said."""
-
-    versions: Sequence[Memory]
-    turns: Sequence[Memory]
-    """The user's turns that told or changed it, each in its latest version."""
-    answers: Sequence[Memory]
-    """The replies to those turns."""
-    words: set[str]
-
-    @property
-    def is_turn(self) -> bool:
-        return self.versions[-1].speaker is not None
-
-
 async def _add(host: Binding, given: Add, key: str | None) -> Report:
     """Its key comes from the turn and not the call, so a message that is sent again adds nothing twice."""
     key = hashlib.sha256(f"{host.derived_from}{given.model_dump_json()}".encode()).hexdigest()
-    return await catalogue.add(replace(host, derived_from=(), metadata={TOLD_IN: host.derived_from}), given, key)
+    return await catalogue.add(replace(host, derived_from=()), given, key)  # Or it would pass for all that was used.
 
 
-async def _update(host: Binding, given: Update, key: str | None) -> Report:
-    old = await _telling(host.client._aside(), given.id)
-    told_in = {TOLD_IN: host.derived_from}
-    new = await host.client.revise(
-        given.id,
-        given.content,
-        reason=given.reason,
-        occurred_at=given.occurred_at,
-        metadata=told_in,
-        idempotency_key=key,
-    )
-    outdated = old.words - key_words(given.content, host.client.subject or "")
-    await _strike_out(host, replace(old, words=outdated or old.words), CHANGED)
-    return {"id": handle(new.id), "replaces": given.id}
+async def _on_one_fact(tool: Tool, host: Binding, given: Update | Delete, key: str | None) -> Report:
+    memory = await host.client._aside().provenance(given.id)
+    if given.fact is None and _says_several(memory):
+        raise InvalidInput(_which([memory]))
+    only = memory.facts[0].text if memory.facts else None
+    return await tool.run(host, given.model_copy(update={"fact": given.fact or only}), key)
 
 
-async def _delete(host: Binding, given: Delete, key: str | None) -> Report:
-    old = await _telling(host.client._aside(), given.id)
-    report = await _DELETE.run(host, given, key)
-    await _strike_out(host, old, WITHDRAWN)
-    return report
-
-
-async def _erase(host: Binding, given: Erase, key: str | None) -> Report:
+async def _erase(asked: Memory, host: Binding, given: Erase, key: str | None) -> Report:
     client = host.client._aside()
-    chosen = [await _telling(client, id) for id in given.ids]
-    # A turn may tell of other things too, so its words count only where the model has named no fact.
-    words = {word for each in [each for each in chosen if not each.is_turn] or chosen for word in each.words}
-    told = [memory for each in chosen for memory in (*each.versions, *each.turns)]
-    going = {*given.ids, *(turn.id for each in chosen for turn in (*each.turns, *each.answers))}
-    told_ids, wordings = {memory.id for memory in told}, {memory.content for memory in told}
-    since = min((memory.created_at for memory in told), default=None)
-    for memory in await _all_about(client, get_args(Status)):
-        is_later_reply = memory.speaker == ASSISTANT and since is not None and memory.created_at > since
-        is_copy = memory.content in wordings or not told_ids.isdisjoint(_told_in(memory))
-        if (is_later_reply or is_copy) and mentions(memory.content, words):
-            going.add(memory.id)
-    return await catalogue.ERASE.run(host, Erase(ids=list(going)), key)
+    named = [await client.provenance(id) for id in given.ids]
+    if given.fact is None:
+        facts = [memory.facts[0] for memory in named if memory.facts and not _says_several(memory)]
+        whole, unclear = [each for each in named if not each.facts], list(filter(_says_several, named))
+    else:
+        facts, whole, unclear = [await quoted_fact(client, given.ids[0], given.fact)], [], []
+    facts += await _in_the_users_words(client, asked, named)
+    facts += await _replaced_by(client, facts)
+    receipts = [await client.forget(whole)] if whole else []
+    receipts += [receipt for fact in facts if (receipt := await _forget(client, fact))]
+    erased = {id for receipt in receipts for id in receipt.erased_ids}
+    unclear = [memory for memory in unclear if memory.id not in erased]
+    if unclear and not receipts:
+        raise InvalidInput(_which(unclear))
+    return catalogue.erasure_report(receipts) | ({"not_erased": _which(unclear)} if unclear else {})
 
 
-async def _telling(client: AsyncClient, id: str) -> _Telling:
-    story = await client.provenance(id)
-    versions = story.versions or [story]
-    ids = {turn for version in versions for turn in _told_in(version)}
-    if story.speaker == USER:
-        ids.add(story.id)
-    elif story.speaker is None and story.origin != "SUMMARY":
-        ids |= {parent.id for parent in story.derived_from if parent.speaker == USER}
-    turns, answers = [], list[Memory]()
-    for turn_id in ids:
-        with suppress(NotFound):  # It went with another fact that it told.
-            turn = await client.provenance(turn_id)
-            turns.append(turn.versions[-1] if turn.versions else turn)
-            replies = [each for each in turn.adjacent_turns if each.speaker == ASSISTANT]
-            answers += [each for each in replies if each.occurred_at > turn.occurred_at]
-    told_as = [turn.content for turn in turns]
-    words = {word for version in versions for word in key_words(version.content, client.subject or "", told_as)}
-    return _Telling(versions, turns, answers, words)
+async def _in_the_users_words(client: AsyncClient, asked: Memory, named: Sequence[Provenance]) -> list[Fact]:
+    """A model's note may be too far from its turn for the judge, which does see what the request takes back there."""
+    noted_at = [version.created_at for memory in named for version in memory.versions if version.speaker is None]
+    found: list[Fact] = []
+    for fact in await _facts_near(client, asked.content):
+        if fact.outdated_by and fact.outdated_by.memory.id == asked.id:
+            turn = await client.provenance(fact.memory)
+            later = (each.occurred_at for each in turn.adjacent_turns if each.occurred_at > turn.occurred_at)
+            answered_at = min(later, default=asked.occurred_at)
+            was_noted = turn.speaker == USER and any(turn.occurred_at <= at <= answered_at for at in noted_at)
+            if was_noted or turn.id in {memory.id for memory in named}:
+                found.append(fact)
+    return found
 
 
-async def _strike_out(host: Binding, old: _Telling, notice: str) -> None:
-    """Takes a fact out of prompts, with new versions of the turns that say it. Their old ones stay as history."""
-    since = min(memory.created_at for memory in (*old.versions, *old.turns))
-    spared = {*host.derived_from, *(version.id for version in old.versions)}
-    turns = []
-    for turn in old.turns:
-        was_struck_out = (CHANGED in turn.content or WITHDRAWN in turn.content) and not mentions(
-            turn.content, old.words
-        )
-        if turn.status == "ACTIVE" and turn.id not in spared and not was_struck_out:
-            turns.append(turn)
-    for memory in await _all_about(host.client._aside(), ["ACTIVE"]):
-        if memory.speaker == ASSISTANT and memory.created_at > since and mentions(memory.content, old.words):
-            turns.append(memory)
-    for turn in turns:  # In order, so that no turn is taken to rest on the reply that followed it.
-        editor = host.client.in_run(new_key())  # It has read nothing, so what it writes is not suspect.
-        with suppress(Conflict, Forbidden, NotFound):  # Another thread has changed it meanwhile.
-            await editor.revise(turn, struck_out(turn.content, old.words, notice))
+async def _replaced_by(client: AsyncClient, facts: Sequence[Fact]) -> list[Fact]:
+    """An earlier value would hold again once its update was gone."""
+    ids = {fact.id for fact in facts}
+    near = [each for fact in facts for each in await _facts_near(client, fact.text)]
+    return [each for each in near if each.outdated_by and each.outdated_by.id in ids]
 
 
-async def _all_about(client: AsyncClient, statuses: Sequence[Status]) -> list[Memory]:
-    """What the chat may change of this user's."""
-    found = client.memories({"subject": client.subject, "statuses": statuses})
-    return [memory async for memory in found if memory.can_change]
+async def _forget(client: AsyncClient, fact: Fact) -> Erasure | None:
+    with suppress(NotFound):  # It went with another, or another has left its memory, whose rest has a new id.
+        return await client.forget_fact(fact)
+    for each in await _facts_near(client, fact.text):
+        if (each.text, each.valid_from) == (fact.text, fact.valid_from):
+            return await client.forget_fact(each)
+    return None
 
 
-def _told_in(memory: Memory) -> list[str]:
-    return list(memory.metadata.get(TOLD_IN, ())) if isinstance(memory.metadata, dict) else []
+async def _facts_near(client: AsyncClient, text: str) -> list[FactDetails]:
+    """A recall also has the judge compare what it finds."""
+    hits = await client.recall(text[:QUERY_CHARACTERS], effort="LOW")
+    own = [hit for hit in hits if hit.memory.can_change and hit.memory.subject == client.subject]
+    return [fact for hit in own for fact in await client.facts(hit)]
+
+
+def _says_several(memory: Provenance) -> bool:
+    return len({fact.text for fact in memory.facts}) > 1
+
+
+def _which(memories: Sequence[Provenance]) -> str:
+    return " ".join(
+        f"{handle(each.id)} says several things, so quote the one that is meant in fact. {facts_listed(each)}"
+        for each in memories
+    )

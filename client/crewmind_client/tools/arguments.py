@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 from pydantic.alias_generators import to_snake
@@ -23,6 +23,10 @@ def _instant(value: object, days_after: int = 0) -> datetime:
 Start = Annotated[datetime, BeforeValidator(_instant), WithJsonSchema({"type": "string"})]
 End = Annotated[datetime, BeforeValidator(lambda value: _instant(value, 1)), WithJsonSchema({"type": "string"})]
 MemoryId = Annotated[str, Field(description="The memory's id, from search_memory or another tool's result.")]
+
+QuotedFact = Annotated[
+    str | None, Field(description="To leave the rest of the memory alone: the one fact that is meant, quoted from it.")
+]
 
 
 NOT_TO_PASS_OVER = ("subject", "user", "user_id", "agent", "space", "private", "dry_run")
@@ -64,12 +68,19 @@ def _as_declared(value: object, annotation: object) -> object:
     return value
 
 
+class Relation(Arguments):
+    head: str = Field(description="Whom or what it is about.")
+    relation: str = Field(description="Such as OWNS, MEMBER_OF or DEPENDS_ON.")
+    tail: str = Field(description="The relation's other end.")
+
+
 class Add(Arguments):
     content: str = Field(description="One self-contained statement that will make sense later, on its own.")
     kind: Literal["SEMANTIC", "EPISODIC", "PROCEDURAL"] = Field(
         "SEMANTIC", description="SEMANTIC for a fact (the default), EPISODIC for an event, PROCEDURAL for a how-to."
     )
     category: str | None = Field(None, description="One lower-case word to search by, such as preference or decision.")
+    facts: list[Relation] = Field([], description="The relations between named things that it states, if any.")
     sources: list[str] = Field([], description="The URLs, documents or tool calls that it came from.")
     derived_from: list[str] = Field([], description="The ids of the memories that it relies on, and no others.")
     used_none: bool = Field(False, description="True if it relies on no memory that you have been shown.")
@@ -88,7 +99,8 @@ class Search(Arguments):
 
 class Update(Arguments):
     id: MemoryId
-    content: str = Field(description="The whole new text.")
+    content: str = Field(description="The whole new text, or with `fact` the words to put in that fact's place.")
+    fact: QuotedFact = None
     reason: str | None = Field(None, description="Why it changed.")
     occurred_at: Start | None = Field(None, description="When it changed, in ISO 8601. Now by default.")
 
@@ -96,6 +108,7 @@ class Update(Arguments):
 class Delete(Arguments):
     id: MemoryId
     reason: str = Field(description="Why it is wrong or unwanted.")
+    fact: QuotedFact = None
 
 
 class Answer(Arguments):
@@ -134,6 +147,13 @@ class CountTokens(Arguments):
 
 class Erase(Arguments):
     ids: list[str] = Field(description="The ids of all the memories that hold what must be forgotten.")
+    fact: QuotedFact = None
+
+    @model_validator(mode="after")
+    def _quotes_one_memory(self) -> Self:
+        if self.fact is not None and len(self.ids) != 1:
+            raise ValueError("with fact, ids takes only the memory that it is quoted from")
+        return self
 
 
 def json_schema(arguments: type[Arguments], strict: bool) -> dict[str, Any]:
@@ -143,6 +163,8 @@ def json_schema(arguments: type[Arguments], strict: bool) -> dict[str, Any]:
     for name, each in full["properties"].items():
         shape = each.get("anyOf", [each])[0]
         shape = {keyword: shape[keyword] for keyword in ("type", "enum", "items") if keyword in shape}
+        if "$ref" in shape.get("items", ()):
+            shape["items"] = json_schema(get_args(arguments.model_fields[name].annotation)[0], strict)
         if strict and name not in required:
             shape = {"anyOf": [shape, {"type": "null"}]}
         properties[name] = shape | {"description": each["description"]}

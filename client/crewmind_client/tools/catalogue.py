@@ -7,8 +7,9 @@ from typing import Any, Literal
 from crewmind_client.client import AsyncClient
 from crewmind_client.enums import Kind
 from crewmind_client.errors import Forbidden, InvalidInput, NotFound
-from crewmind_client.models import Change, Hit, LineageStep, Memory, ProfileLine, Promotion, Space
+from crewmind_client.models import Change, Erasure, Hit, LineageStep, Memory, ProfileLine, Promotion, Space
 from crewmind_client.tools import arguments
+from crewmind_client.tools.facts import quoted_fact
 from crewmind_client.tools.rechecks import SUSPECT, handle
 
 Report = dict[str, Any]
@@ -30,8 +31,6 @@ class Binding:
     space: str
     session_id: str | None
     derived_from: Sequence[str]
-    metadata: Any = None
-    """For each memory that is added."""
     erasure: bool = False
 
 
@@ -91,10 +90,10 @@ async def add(host: Binding, given: arguments.Add, key: str | None) -> Report:
         space=space.name,
         kind=given.kind,
         category=given.category,
+        facts=[{"head": each.head, "relation": each.relation, "tail": each.tail} for each in given.facts] or None,
         sources=given.sources,
         derived_from=[given.derived_from, host.derived_from],
         used_none=True if given.used_none and not (given.derived_from or host.derived_from) else None,
-        metadata=host.metadata,
         occurred_at=given.occurred_at,
         importance=given.importance,
         idempotency_key=key,
@@ -147,10 +146,14 @@ def _found(hit: Hit, is_update: bool) -> Report:
 
 
 async def _update(host: Binding, given: arguments.Update, key: str | None) -> Report:
+    fact = None if given.fact is None else await quoted_fact(host.client, given.id, given.fact)
     try:
-        new = await host.client.revise(
-            given.id, given.content, reason=given.reason, occurred_at=given.occurred_at, idempotency_key=key
-        )
+        if fact:
+            new = await host.client.correct_profile(given.id, fact.text, given.content, idempotency_key=key)
+        else:
+            new = await host.client.revise(
+                given.id, given.content, reason=given.reason, occurred_at=given.occurred_at, idempotency_key=key
+            )
     except Forbidden:
         old = await host.client.memory(given.id)
         if old is None or old.subject != (host.client.subject or old.subject):
@@ -158,7 +161,8 @@ async def _update(host: Binding, given: arguments.Update, key: str | None) -> Re
         space = await _space(host.client, old.space.name)
         if space.type == "PRIVATE" or space.permission != "WRITE":
             raise
-        return await _propose_replacement(host, old, given, key)
+        whole = old.content.replace(fact.text, given.content) if fact else given.content
+        return await _propose_replacement(host, old, given.model_copy(update={"content": whole}), key)
     report: Report = {"id": handle(new.id), "replaces": given.id, "version": new.version, "status": new.status}
     return report | {"space": new.space.name} | _marks(new)
 
@@ -188,7 +192,11 @@ async def _propose_replacement(host: Binding, old: Memory, given: arguments.Upda
 
 
 async def _delete(host: Binding, given: arguments.Delete, key: str | None) -> Report:
-    made = await host.client.retract(given.id, given.reason, idempotency_key=key)
+    if given.fact is None:
+        made = await host.client.retract(given.id, given.reason, idempotency_key=key)
+    else:
+        fact = await quoted_fact(host.client, given.id, given.fact)
+        made = await host.client.retract_fact(fact, given.reason, idempotency_key=key)
     return {
         "retraction_id": made.id,
         "retracted": made.retracted_count,
@@ -317,8 +325,15 @@ async def _count(host: Binding, given: arguments.CountTokens, key: str | None) -
 
 
 async def _erase(host: Binding, given: arguments.Erase, key: str | None) -> Report:
-    receipt = await host.client.forget(given.ids)
-    return {"erased": receipt.erased_count, "derived_and_kept": [_shown(each) for each in receipt.for_review]}
+    if given.fact is None:
+        return erasure_report([await host.client.forget(given.ids)])
+    return erasure_report([await host.client.forget_fact(await quoted_fact(host.client, given.ids[0], given.fact))])
+
+
+def erasure_report(receipts: Sequence[Erasure]) -> Report:
+    erased = {id for receipt in receipts for id in receipt.erased_ids}
+    kept = {each.id: _shown(each) for receipt in receipts for each in receipt.for_review if each.id not in erased}
+    return {"erased": sum(receipt.erased_count for receipt in receipts), "derived_and_kept": list(kept.values())}
 
 
 ANSWER = Tool(
@@ -359,7 +374,8 @@ TOOLS = (
     ),
     Tool(
         "delete_memory",
-        "Retract a memory that is wrong. It and all that was derived from it leave searches. This can be undone.",
+        "Retract a memory that is wrong, or one fact of it wherever that is told. It and all that was derived from it "
+        "leave searches. This can be undone.",
         arguments.Delete,
         _delete,
         "destroys",
@@ -414,7 +430,8 @@ TOOLS = (
 
 ERASE = Tool(
     "erase_memory",
-    "Erase memories for good, with their versions and copies. This cannot be undone: use it only when asked to forget.",
+    "Erase memories for good, with their versions and copies, or one fact wherever it is surely told. What may still "
+    "hold it is listed in `derived_and_kept`. This cannot be undone: use it only when asked to forget.",
     arguments.Erase,
     _erase,
     "destroys",
