@@ -4,7 +4,11 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.api import contents
+from tests.console.test_actions import press
+from tests.console.test_dialogs import lose_next_reply
 from tests.console.test_safety import MARKUP
+from tests.talk import profile, say
 
 PROFILE = "/subjects/about?name=kim"
 ORDER = "Always answer in French."
@@ -15,7 +19,7 @@ def lines(page):
 
 
 def test_a_line_is_shown_in_its_turn_and_can_be_corrected_and_retracted(visit, ada):
-    turn = f"The parcel came. {ORDER} The label said {MARKUP}"
+    turn, corrected = f"The parcel came. {ORDER}", f"Always answer in Dutch, and sign with {MARKUP}"
     said = {"content": turn, "speaker": "user", "occurredAt": "2024-03-05T12:00:00Z"}
     _, [id] = ada.converse([said], subject="kim")
     page = visit(ada, PROFILE, timezone_id="UTC")
@@ -28,10 +32,11 @@ def test_a_line_is_shown_in_its_turn_and_can_be_corrected_and_retracted(visit, a
 
     line.get_by_role("button", name="Correct").click()
     dialog = page.get_by_role("dialog")
-    dialog.get_by_label("What it should say").fill("Always answer in Dutch.")
+    dialog.get_by_label("What it should say").fill(corrected)
     dialog.get_by_role("button", name="Correct").click()
-    expect(line.locator("mark")).to_have_text("Always answer in Dutch.")
-    expect(line.get_by_role("blockquote")).to_have_text(turn.replace("French", "Dutch"))
+    expect(line.locator("mark")).to_have_text(corrected)
+    expect(line.get_by_role("blockquote")).to_have_text(turn.replace(ORDER, corrected))
+    expect(line).to_contain_text("Corrected by ada")
 
     line.get_by_role("button", name="Retract").click()
     dialog.get_by_label("Reason").fill("Someone else said it.")
@@ -39,6 +44,56 @@ def test_a_line_is_shown_in_its_turn_and_can_be_corrected_and_retracted(visit, a
     dialog.get_by_role("button", name="Retract").click()
     page.wait_for_url("**/audit/retractions/*")
     assert ada.call("profile", "text", subject="kim") == []
+
+
+def confirm_twice(page, label, mutation):
+    dialog = page.get_by_role("dialog")
+    lose_next_reply(page, mutation)
+    press(dialog, label)
+    expect(dialog.get_by_role("alert")).to_contain_text("cannot be reached")
+    press(dialog, label)
+
+
+def test_one_line_of_a_turn_is_retracted_once_though_it_is_sent_twice(visit, ada):
+    say(ada, "My name is Kim Ode. I live in Leeds. I'm allergic to peanuts.")
+    page = visit(ada, PROFILE)
+    dialog = page.get_by_role("dialog")
+    press(lines(page).filter(has=page.locator("mark", has_text="Leeds")), "Retract")
+    dialog.get_by_label("Reason").fill("Someone else said it.")
+    press(dialog, "Show its reach")
+    expect(dialog).to_contain_text("This would retract 1 memory")
+    confirm_twice(page, "Retract", "RetractFact")
+    page.wait_for_url("**/audit/retractions/*")
+    assert profile(ada) == ["I'm allergic to peanuts.", "My name is Kim Ode."]
+    assert len(ada.call("retractions", "nodes { id }")["nodes"]) == 1
+
+
+def test_forgetting_a_line_shows_what_goes_and_what_is_doubtful_and_is_safe_to_send_twice(visit, ada):
+    say(ada, "I live in Leeds. I am allergic to peanuts.")
+    fuller = "I am allergic to peanuts and to penicillin."
+    ada.write(fuller, subject="kim")
+    page = visit(ada, PROFILE)
+    dialog = page.get_by_role("dialog")
+    press(lines(page).filter(has=page.locator("mark", has_text="peanuts")), "Forget")
+    press(dialog, "Show its reach")
+    expect(dialog.get_by_role("region", name="Taken from")).to_contain_text("I live in Leeds.")
+    expect(dialog.get_by_role("region", name="Doubtful, and staying")).to_contain_text(fuller)
+    assert len(profile(ada)) == 2
+    confirm_twice(page, "Forget", "ForgetFact")
+    press(page.get_by_role("dialog", name="Erased"), "Done")
+    expect(page.get_by_role("region", name="Profile").get_by_role("blockquote")).to_have_text(["I live in Leeds."])
+    assert sorted(contents(ada.memories())) == [fuller, "I live in Leeds."]
+
+
+def test_a_line_shows_its_question_and_its_memory_lists_its_facts(visit, ada):
+    session = ada.start_session(subject="kim")
+    say(ada, ("assistant", "Do you have any allergies?"), "Yes, sesame.", sessionId=session)
+    page = visit(ada, PROFILE)
+    expect(lines(page)).to_contain_text("In answer to “Do you have any allergies?”")
+    owns = {"head": "Noor", "relation": "OWNS", "tail": "billing"}
+    page.goto(f"/memories/{ada.write('Noor owns billing. Deploys stop on Friday.', facts=[owns])}")
+    facts = page.get_by_role("region", name="Facts").get_by_role("listitem")
+    expect(facts).to_contain_text(["Noor OWNS billing", "Deploys stop on Friday."])
 
 
 def test_a_reader_sees_disputed_lines_and_cannot_change_them(visit, admin, ada, bob, reader):

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { send } from "../api/client";
-import { graphql, type ResultOf, STATUSES } from "../api/graphql";
+import { Brief, graphql, type ResultOf, STATUSES } from "../api/graphql";
 import { cache, refresh } from "../api/hooks";
 import { sendOnce } from "../api/once";
 import { MOST_NODES, Relatives } from "../graph/drawing";
@@ -9,7 +9,8 @@ import { useViewer } from "../shell/viewer";
 import { Ask, Outcome } from "../ui/Dialog";
 import { memories } from "../ui/format";
 import { Field, type Form } from "../ui/forms";
-import { Facts } from "../ui/layout";
+import { Card, Facts } from "../ui/layout";
+import { Highlighted, MemoryList } from "../ui/memory";
 import { Notice } from "../ui/states";
 
 const Receipt = graphql(
@@ -30,6 +31,13 @@ const OfSubject = graphql(
   }`,
   [Receipt],
 );
+const OfFact = graphql(
+  `mutation ForgetFact($id: ID!, $dryRun: Boolean! = false, $key: String) {
+    erasure: forgetFact(id: $id, dryRun: $dryRun, idempotencyKey: $key) { ...Receipt forReview { ...Brief } }
+  }`,
+  [Receipt, Brief],
+);
+const Telling = graphql(`query Telling($id: ID!) { memory(id: $id) { ...Brief } }`, [Brief]);
 const NearMemory = graphql(
   `query NearMemory($id: ID!, $limit: Int!) { memory(id: $id) { versions { ...Linked } family(limit: $limit) { ...Relatives } } }`,
   [Linked, Relatives],
@@ -63,11 +71,6 @@ function Erase({ title, erase, near, done }: Props) {
   const { isAdmin } = useViewer();
   const [receipt, setReceipt] = useState<Receipt>();
   const run = (form: Form, dryRun = false) => erase({ withDerived: form.checked("derived"), dryRun });
-  async function leave() {
-    await done();
-    cache.removeQueries({ type: "inactive" }); // What was erased must not show again from the cache.
-    await refresh();
-  }
   async function preview(form: Form) {
     const [{ erasure }, { candidates, family }] = await Promise.all([run(form, true), near()]);
     const ids = new Set(erasure.erasedIds);
@@ -101,27 +104,83 @@ function Erase({ title, erase, near, done }: Props) {
         <p>Versions, promoted copies and summaries go too. This cannot be undone.</p>
         {isAdmin && <Field label="Also erase what agents wrote from it" name="derived" type="checkbox" />}
       </Ask>
-      {receipt && (
-        <Outcome title="Erased" close={leave}>
-          <Facts
-            of={{
-              Receipt: <code>{receipt.id}</code>,
-              Erased: memories(receipt.erasedCount),
-              "Kept for review": memories(receipt.reviewCount),
-            }}
-          />
-          {receipt.stillOnDisk.map((place) => (
-            <p key={place} className="muted">
-              {place}
-            </p>
-          ))}
-          {receipt.objectsPending && (
-            <Notice>
-              <p>The object store was out of reach. Its part goes with the next sweep.</p>
-            </Notice>
-          )}
-        </Outcome>
+      {receipt && <Erased receipt={receipt} done={done} />}
+    </>
+  );
+}
+
+function Erased({ receipt, done }: { receipt: Receipt; done: () => unknown }) {
+  async function leave() {
+    await done();
+    cache.removeQueries({ type: "inactive" }); // What was erased must not show again from the cache.
+    await refresh();
+  }
+  return (
+    <Outcome title="Erased" close={leave}>
+      <Facts
+        of={{
+          Receipt: <code>{receipt.id}</code>,
+          Erased: memories(receipt.erasedCount),
+          "Kept for review": memories(receipt.reviewCount),
+        }}
+      />
+      {receipt.stillOnDisk.map((place) => (
+        <p key={place} className="muted">
+          {place}
+        </p>
+      ))}
+      {receipt.objectsPending && (
+        <Notice>
+          <p>The object store was out of reach. Its part goes with the next sweep.</p>
+        </Notice>
       )}
+    </Outcome>
+  );
+}
+
+const MOST_LISTED = 20;
+
+export function ForgetFact({ fact: { id, text } }: { fact: { id: string; text: string } }) {
+  const [receipt, setReceipt] = useState<Receipt>();
+  async function preview() {
+    const { erasure } = await send(OfFact, { id, dryRun: true });
+    const found = await Promise.all(erasure.erasedIds.slice(0, MOST_LISTED).map((id) => send(Telling, { id })));
+    const taken = found.flatMap((each) => each.memory ?? []);
+    return (
+      <>
+        <Notice tone="ERASED">
+          <p>
+            <strong>This would erase it from {memories(erasure.erasedCount)} for good.</strong>
+            {erasure.erasedCount > taken.length && ` The list leaves out ${erasure.erasedCount - taken.length}.`}
+            {erasure.reviewCount > 0 && ` ${memories(erasure.reviewCount)} that may tell it too would stay.`}
+          </p>
+        </Notice>
+        <Card title="Taken from">
+          <MemoryList of={taken} />
+        </Card>
+        {erasure.forReview.length > 0 && (
+          <Card title="Doubtful, and staying">
+            <MemoryList of={erasure.forReview} />
+          </Card>
+        )}
+      </>
+    );
+  }
+  return (
+    <>
+      <Ask
+        label="Forget"
+        title="Forget this fact"
+        look="danger"
+        run={() => sendOnce(OfFact, (key) => ({ id, key }))}
+        preview={preview}
+        done={({ erasure }) => setReceipt(erasure)}
+        leaves
+      >
+        <Highlighted part={text} within={text} />
+        <p>The rest of each text stays, without its earlier versions. This cannot be undone.</p>
+      </Ask>
+      {receipt && <Erased receipt={receipt} done={() => setReceipt(undefined)} />}
     </>
   );
 }

@@ -8,7 +8,7 @@ import { MOST_NODES, Relatives } from "../graph/drawing";
 import { useViewer } from "../shell/viewer";
 import { Ask } from "../ui/Dialog";
 import { Choice, Field, type Form, TextField } from "../ui/forms";
-import { MemoryList } from "../ui/memory";
+import { Highlighted, MemoryList } from "../ui/memory";
 import { Notice, Paged } from "../ui/states";
 import { Coverage, Covered, type Part, PlannedLists, ReachPage } from "./coverage";
 import { correctOrPropose } from "./proposal";
@@ -26,6 +26,18 @@ const OfMemory = graphql(
 const ListOfMemory = graphql(
   `mutation ListOfMemory($id: ID!, $reason: String!, $part: RetractionPart!, $after: String) {
     retraction: retract(id: $id, reason: $reason, dryRun: true) { reached(part: $part, first: 200, after: $after) { ...ReachPage } }
+  }`,
+  [ReachPage],
+);
+const OfFact = graphql(
+  `mutation RetractFact($id: ID!, $reason: String!, $dryRun: Boolean! = false, $key: String) {
+    retraction: retractFact(id: $id, reason: $reason, dryRun: $dryRun, idempotencyKey: $key) { ...Covered }
+  }`,
+  [Covered],
+);
+const ListOfFact = graphql(
+  `mutation ListOfFact($id: ID!, $reason: String!, $part: RetractionPart!, $after: String) {
+    retraction: retractFact(id: $id, reason: $reason, dryRun: true) { reached(part: $part, first: 200, after: $after) { ...ReachPage } }
   }`,
   [ReachPage],
 );
@@ -109,7 +121,7 @@ function useSteps<Target>(
   };
 }
 
-export function Retract({ id, title = "Retract this memory" }: { id: string; title?: string }) {
+export function Retract({ id }: { id: string }) {
   const targetOf = (form: Form) => ({ id, reason: form.text("reason") });
   const steps = useSteps(OfMemory, ListOfMemory, targetOf, id);
   function run(form: Form) {
@@ -118,9 +130,20 @@ export function Retract({ id, title = "Retract this memory" }: { id: string; tit
     return correctOrPropose({ id, content: correction, directly, withdraw: () => steps.run(form) });
   }
   return (
-    <Ask label="Retract" title={title} {...steps} run={run}>
+    <Ask label="Retract" title="Retract this memory" {...steps} run={run}>
       <Field label="Reason" name="reason" required />
       <TextField label="A correction to take its place (optional)" name="correction" rows={1} />
+    </Ask>
+  );
+}
+
+export function RetractFact({ fact: { id, text } }: { fact: { id: string; text: string } }) {
+  const steps = useSteps(OfFact, ListOfFact, (form: Form) => ({ id, reason: form.text("reason") }));
+  return (
+    <Ask label="Retract" title="Retract this fact" {...steps}>
+      <Highlighted part={text} within={text} />
+      <p>Each memory that surely tells it is retracted, and the rest of its text stays as a new version.</p>
+      <Field label="Reason" name="reason" required />
     </Ask>
   );
 }

@@ -97,7 +97,9 @@ export function CorrectLine({ memory: { id, content }, line }: { memory: Brief; 
   return (
     <Ask label="Correct" title="Correct this line" run={run} done={(address) => address && navigate(address)}>
       <TextField label="What it should say" name="text" defaultValue={line} required />
-      <p className="muted small">Its memory gets a new version, in which only this line differs.</p>
+      <p className="muted small">
+        Each memory that surely tells it gets a new version, in which only this line differs.
+      </p>
     </Ask>
   );
 }

@@ -60,6 +60,24 @@ export function Highlighted({ part, within }: { part: string; within: string }) 
   );
 }
 
+/** For a byline. */
+export function FactNotes({ of }: { of: { question: string | null; correctedBy: string | null } }) {
+  return (
+    <>
+      {of.question && (
+        <span>
+          In answer to “<bdi>{of.question}</bdi>”
+        </span>
+      )}
+      {of.correctedBy && (
+        <span>
+          Corrected by <bdi>{of.correctedBy}</bdi>
+        </span>
+      )}
+    </>
+  );
+}
+
 export function Summary({ memory, length }: { memory: Brief; length?: number }) {
   return (
     <div className="summary">

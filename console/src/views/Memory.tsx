@@ -13,8 +13,8 @@ import { KEEPERS, useViewer } from "../shell/viewer";
 import { Attachment, AttachmentCard } from "../ui/Attachment";
 import { useAddress, withQuery } from "../ui/address";
 import { counted, percent, shortened, words } from "../ui/format";
-import { Card, Facts, Page, Time, WhoMay } from "../ui/layout";
-import { Byline, MemoryList, Reader, Readers, Sources } from "../ui/memory";
+import { Badge, Card, Facts, Page, Time, WhoMay } from "../ui/layout";
+import { Byline, FactNotes, MemoryList, Reader, Readers, Sources } from "../ui/memory";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { Proposal, ProposalList } from "./Review";
 
@@ -24,6 +24,7 @@ const MemoryQuery = graphql(
       ...Brief origin writtenByModel held category tags metadata sources entities createdAt expiresAt lastUsedAt
       importance currentImportance pinned confidence standing stale needsReview canChange version
       session { id externalId }
+      facts { id text category question correctedBy head { name } relation tail { name } }
       attachment { ...Attachment }
       versions { ...Brief version reason }
       derivedFrom { ...Brief }
@@ -127,6 +128,7 @@ function Details({ memory }: { memory: Whole }) {
             </p>
             <Byline memory={memory} />
           </section>
+          {memory.facts.length > 0 && <FactList of={memory.facts} />}
           {memory.attachment && <AttachmentCard of={memory.attachment} />}
           {memory.conflicts.length > 0 && (
             <Card title="Contradicted by">
@@ -216,6 +218,33 @@ function Details({ memory }: { memory: Whole }) {
         </div>
       </div>
     </>
+  );
+}
+
+function FactList({ of }: { of: Whole["facts"] }) {
+  return (
+    <Card title="Facts">
+      <ul className="list">
+        {of.map((fact) => (
+          <li key={fact.id}>
+            <div className="summary">
+              <span className="text" dir="auto">
+                {fact.text}
+              </span>
+              <div className="byline">
+                <Badge of="ACCENT">{words(fact.category)}</Badge>
+                {fact.relation && (
+                  <span>
+                    <bdi>{fact.head?.name}</bdi> <code>{fact.relation}</code> <bdi>{fact.tail?.name}</bdi>
+                  </span>
+                )}
+                <FactNotes of={fact} />
+              </div>
+            </div>
+          </li>
+        ))}
+      </ul>
+    </Card>
   );
 }
 

@@ -1,19 +1,21 @@
 import { Link } from "react-router";
-import { Retract } from "../actions/retraction";
+import { ForgetFact } from "../actions/erasure";
+import { RetractFact } from "../actions/retraction";
 import { CorrectLine } from "../actions/writing";
 import { Brief, graphql, type ResultOf } from "../api/graphql";
 import { useApi } from "../api/hooks";
 import { KEEPERS, useViewer } from "../shell/viewer";
 import { words } from "../ui/format";
 import { Badge, Card, Time, WhoMay } from "../ui/layout";
-import { Highlighted } from "../ui/memory";
+import { FactNotes, Highlighted } from "../ui/memory";
 import { Empty, Loaded } from "../ui/states";
 import { Disclosed } from "./Holdings";
 
 export const ProfileQuery = graphql(
   `query Profile($subject: String) {
     profile(subject: $subject) {
-      text category disputed memory { ...Brief pinned version writtenByModel canChange session { id } }
+      category disputed fact { id text question correctedBy }
+      memory { ...Brief pinned version writtenByModel canChange session { id } }
     }
   }`,
   [Brief],
@@ -81,10 +83,12 @@ export function ProfileLines({ of }: { of: Line[] }) {
     <>
       <ul className="list profile">
         {of.map((line) => (
-          <Line key={line.memory.id + line.text} {...line} />
+          <Line key={line.fact.id} {...line} />
         ))}
       </ul>
-      {of.some((line) => !line.memory.canChange) && <WhoMay>{KEEPERS} may correct or retract its lines.</WhoMay>}
+      {of.some((line) => !line.memory.canChange) && (
+        <WhoMay>{KEEPERS} may correct, retract or forget its lines.</WhoMay>
+      )}
     </>
   );
 }
@@ -114,26 +118,28 @@ function Origin({ of }: { of: Brief | ResultOf<typeof Disclosed> }) {
   );
 }
 
-function Line({ text, category, disputed, memory }: Line) {
+function Line({ fact, category, disputed, memory }: Line) {
   const { writes } = useViewer();
   return (
     <li>
       <div className="summary">
-        <Highlighted part={text} within={memory.content} />
+        <Highlighted part={fact.text} within={memory.content} />
         <div className="byline">
           <Sort category={category} disputed={disputed} />
           {memory.pinned && <Badge of="PINNED" />}
           {memory.suspect && <Badge of="SUSPECT" />}
           {memory.writtenByModel && <Badge of="PENDING">Written by the model {memory.writtenByModel}</Badge>}
           {memory.version > 1 && <Badge of="REVISED" />}
+          <FactNotes of={fact} />
           <Origin of={memory} />
           <Link to={`/memories/${memory.id}`}>{memory.speaker ? "Open the turn" : "Open the note"}</Link>
         </div>
       </div>
       {writes && memory.canChange && (
         <div className="row">
-          <CorrectLine memory={memory} line={text} />
-          <Retract id={memory.id} title="Retract the whole memory that this line is in" />
+          <CorrectLine memory={memory} line={fact.text} />
+          <RetractFact fact={fact} />
+          <ForgetFact fact={fact} />
         </div>
       )}
     </li>
