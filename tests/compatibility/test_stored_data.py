@@ -61,7 +61,16 @@ def assert_answers_as_then(admin, saved):
     assert stored(admin) == saved["stored"]
     if "beliefs" in saved:  # The first format had none.
         admin.work("FINISH_TASKS")
-        assert beliefs(admin) == saved["beliefs"]
+        assert beliefs(admin) == with_corrections_alone(saved["beliefs"])
+        admin.work("READ", "DETECT_CONFLICTS")
+        assert beliefs(admin) == with_corrections_alone(saved["beliefs"])
+
+
+def with_corrections_alone(saved):
+    """Format 2 showed all of a corrected turn as the line, where only the correction is one."""
+    return json.loads(
+        json.dumps(saved).replace('"text": "The bus was late. Cocoa, please."', '"text": "Cocoa, please."')
+    )
 
 
 @pytest.mark.unit
@@ -94,7 +103,7 @@ def test_the_first_formats_receipts_show_what_was_exposed_and_its_notes_make_a_p
         [note] = ada.memories(subject="zoë")
         ada.call("mark", "id", id=note["id"], pinned=False)
         assert ada.call("profile", "text", subject="zoë") == []
-        admin.work("FINISH_TASKS")
+        admin.work("READ")
         assert ada.call("profile", "text", subject="zoë") == [{"text": note["content"]}]
 
 
