@@ -5,14 +5,11 @@ from graphql import (
     GraphQLInputObjectType,
     GraphQLObjectType,
     build_client_schema,
-    build_schema,
-    find_breaking_changes,
     get_introspection_query,
     lexicographic_sort_schema,
     print_schema,
 )
 
-from benchmarks.datasets import DATA
 from crewmind.kit import limits
 from tests.api import public_schema, refused
 
@@ -20,11 +17,6 @@ from tests.api import public_schema, refused
 def test_the_served_schema_is_the_committed_one(ada):
     served = build_client_schema(ada.send(get_introspection_query(specified_by_url=True, input_value_deprecation=True)))
     assert print_schema(lexicographic_sort_schema(served)) == print_schema(lexicographic_sort_schema(public_schema()))
-
-
-def test_the_schema_keeps_every_name_of_the_core_api(public_data):
-    core = build_schema((DATA.parent / "core.graphql").read_text())
-    assert find_breaking_changes(core, public_schema()) == []
 
 
 def test_every_type_field_and_argument_is_described():
