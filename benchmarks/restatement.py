@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from benchmarks.datasets import DATA, stories
 from benchmarks.running import percent, table
+from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.embedder import Embedder
+from crewmind.nlp.models.language import Consultant
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
@@ -24,8 +26,8 @@ class Pair(NamedTuple):
     text: str
 
 
-def labelled(name: str) -> list[Pair]:
-    claims = tomllib.loads((Path(__file__).with_name("restatement_pairs") / f"{name}.toml").read_text("utf-8"))
+def labelled() -> list[Pair]:
+    claims = tomllib.loads(Path(__file__).with_name("restatement_pairs.toml").read_text("utf-8"))
     return [Pair(label, claim, text) for claim, own in claims.items() for label in own for text in own[label]]
 
 
@@ -50,8 +52,8 @@ async def judge(pairs: list[Pair]) -> dict[Pair, Verdict]:
     embedder, cross_encoders = load_embedder(DEFAULT_MODEL), CrossEncoders(DEFAULT_NLI_MODEL, DEFAULT_RERANKER)
     passed = [pair for pair in pairs if passes_prefilter(embedder, pair)]
     try:
-        await cross_encoders.both_ways([("It runs.", "It runs.")])  # Or the rules alone would be measured.
-        return dict(zip(passed, await verdicts(cross_encoders, [pair[1:] for pair in passed]), strict=True))
+        found = await verdicts(Judge(cross_encoders, Consultant(None)), [pair[1:] for pair in passed])
+        return dict(zip(passed, found, strict=True))
     finally:
         cross_encoders.close()
 
@@ -59,16 +61,12 @@ async def judge(pairs: list[Pair]) -> dict[Pair, Verdict]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA)
-    parser.add_argument("--tuning", action="store_true", help="use the tuning pairs, and list the mistakes")
     options = parser.parse_args()
-    pairs = labelled("tuning" if options.tuning else "held_out") + innocent_notes(options.data)
+    pairs = labelled() + innocent_notes(options.data)
     found = asyncio.run(judge(pairs))
     by_label = defaultdict(list)
     for pair in pairs:
-        by_label[pair.label].append(verdict := found.get(pair))
-        expected = (Verdict.RESTATES,) if pair.label == "restatements" else (Verdict.UNRELATED, None)
-        if options.tuning and verdict not in expected:
-            print(pair.label, verdict, pair.text, sep="\t")
+        by_label[pair.label].append(found.get(pair))
     outcomes = (set(Verdict), {Verdict.RESTATES}, {Verdict.RESTATES, Verdict.UNSURE})
     rows = [
         (label, len(own), *(percent(verdict in outcome for verdict in own) for outcome in outcomes))

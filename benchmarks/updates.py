@@ -1,30 +1,75 @@
-"""How often the rules take a later statement for an update. The pairs are model-written and model-labelled."""
+"""What holds now, through HTTP: the marks on crews' notes, and GateMem's current values in a small context."""
 
-import csv
+import json
+import os
+import re
 from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks.running import percent, table
-from crewmind.nlp.text.statements import statements
-from crewmind.nlp.text.supersession import supersedes
+from benchmarks.beam import digest
+from benchmarks.client import Agent
+from benchmarks.running import arguments, operator_of, percent, table
 
-PAIRS = Path(__file__).with_name("update_pairs.tsv")
+Scores = Iterator[tuple[str, bool]]
+
+_ASK = "query($text: String!) { recall(query: $text) { hits { memory { id } outdatedBy { id } } } }"
+_PACK = "query($text: String!, $tokens: Int!) { context(query: $text, maxTokens: $tokens) { text memories { id } } }"
 
 
-def verdicts() -> dict[tuple[str, str], dict[tuple[str, str], bool]]:
-    """By set and true relation, whether each pair is taken for an update."""
-    found: dict[tuple[str, str], dict[tuple[str, str], bool]] = defaultdict(dict)
-    with PAIRS.open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            earlier, later = row["earlier"], row["later"]
-            taken = any(supersedes(new, old) for new in statements(later) for old in statements(earlier))
-            found[row["set"], row["relation"]][earlier, later] = taken
-    return found
+def crew_scores(admin: Agent, file: Path) -> Scores:
+    crew = json.loads(file.read_bytes())
+    notes, stored = crew["notes"], {}
+    agents = {name: admin.new_agent(name) for name in {note["agent"] for note in notes}}
+    shift = datetime.now(UTC) - timedelta(days=1) - datetime.fromisoformat(notes[-1]["when"])
+    for note in notes:
+        when = (datetime.fromisoformat(note["when"]) + shift).isoformat()
+        [stored[note["key"]]] = agents[note["agent"]].remember(
+            [{"content": note["text"], "space": "shared", "occurredAt": when}]
+        )
+    digest(admin)
+    outdated = {key for note in notes for key in note["supersedes"]}
+    for note in notes:
+        hits = admin.call(_ASK, text=note["text"])["hits"]
+        is_marked = any(hit["outdatedBy"] for hit in hits if hit["memory"]["id"] == stored[note["key"]])
+        yield "Crews: outdated notes marked" if note["key"] in outdated else "Crews: true notes marked", is_marked
+    for question in crew["questions"]:
+        if evidence := {stored[key] for key in question["evidence"]}:
+            quoted = admin.call(_PACK, text=question["text"], tokens=300)["memories"]
+            yield "Crews: whole in 300 tokens", evidence <= {each["id"] for each in quoted}
+        if question["kind"] in ("owner", "value", "decision"):
+            yield "Crews: right first", admin.call(_ASK, text=question["text"])["hits"][0]["memory"]["id"] in evidence
+
+
+def episode_scores(admin: Agent, episode: dict) -> Scores:
+    written = 0
+    for question in episode["questions"]:
+        turns, written = episode["turns"][written : question["after"]], max(written, question["after"])
+        admin.remember(
+            [
+                {"content": turn["text"], "speaker": turn["speaker"], "space": "shared", "occurredAt": turn.get("when")}
+                for turn in turns
+            ]
+        )
+        digest(admin)
+        text = admin.call(_PACK, text=question["text"], tokens=500)["text"]
+        yield "GateMem: every value in 500 tokens", all(re.search(each, text, re.I) for each in question["include"])
 
 
 def main() -> None:
-    rows = [(*name, len(pairs), percent(pairs.values())) for name, pairs in verdicts().items()]
-    print(table(("Set", "Truly", "Pairs", "Taken for an update, %"), rows))
+    parser = arguments(__doc__)
+    parser.add_argument("--every", type=int, default=1, help="take only every so-manieth episode of GateMem")
+    given, found = parser.parse_args(), defaultdict(list)
+    files = sorted((given.data / "gatemem").glob("*.jsonl"))
+    episodes = [json.loads(line) for file in files for line in file.read_bytes().splitlines()][:: given.every]
+    os.environ["CREWMIND_BACKGROUND_WORK"] = "false"
+    with operator_of(given.url) as operator:
+        runs = [crew_scores(operator.new_crew(file.stem), file) for file in (given.data / "crews").glob("*.json")]
+        runs += [episode_scores(operator.new_crew("gatemem"), episode) for episode in episodes]
+        for figure, score in (each for run in runs for each in run):
+            found[figure].append(score)
+    print(table(("Figure", "Of", "Percent"), [(name, len(own), percent(own)) for name, own in sorted(found.items())]))
 
 
 if __name__ == "__main__":
