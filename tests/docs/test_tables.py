@@ -24,6 +24,7 @@ LIMITS = [
     "| A reason | {REASON_CHARACTERS} characters",
     "values in a filter | {LIST_ITEMS} |",
     "| `derivedFrom` | {PARENTS} |",
+    "stated `facts` | {STATED_FACTS} |",
     "or `release` | {IDS} |",
     "`answerRechecks` | {ANSWERS} |",
     "| A recall's query | {SEARCH_CHARACTERS} characters",
