@@ -68,9 +68,10 @@ def assert_answers_as_then(admin, saved):
 
 def with_corrections_alone(saved):
     """Format 2 showed all of a corrected turn as the line, where only the correction is one."""
-    return json.loads(
-        json.dumps(saved).replace('"text": "The bus was late. Cocoa, please."', '"text": "Cocoa, please."')
-    )
+    answers = json.loads(json.dumps(saved).replace('"text": "The bus was late. Cocoa,', '"text": "Cocoa,'))
+    for own in answers.values():
+        own["profile"].sort(key=lambda line: line["text"])
+    return answers
 
 
 @pytest.mark.unit
