@@ -62,8 +62,9 @@ def assert_answers_as_then(admin, saved):
     if "beliefs" in saved:  # The first format had none.
         admin.work("FINISH_TASKS")
         assert beliefs(admin) == with_corrections_alone(saved["beliefs"])
-        admin.work("READ", "DETECT_CONFLICTS")
-        assert beliefs(admin) == with_corrections_alone(saved["beliefs"])
+        if "history" in saved:  # An export has no conflicts, so there the worker rightly finds them anew.
+            admin.work("READ", "DETECT_CONFLICTS")
+            assert beliefs(admin) == with_corrections_alone(saved["beliefs"])
 
 
 def with_corrections_alone(saved):
