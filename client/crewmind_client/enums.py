@@ -1,12 +1,6 @@
 """The API's enumerations, as plain strings."""
 
-from typing import Annotated, Literal, TypeVar
-
-from pydantic import GetPydanticSchema
-
-Known = TypeVar("Known")
-Open = Annotated[Known, GetPydanticSchema(lambda _, schema_of: schema_of(str))]
-"""In an answer. A newer server may send a value that is not listed here, and it is read as it is."""
+from typing import Literal
 
 Advice = Literal["ANSWER", "VERIFY", "SEARCH_MORE"]
 ContextSection = Literal["PROFILE", "GUIDELINES", "FACTS", "HISTORY", "SESSION"]

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, Generic, TypeVar, overload
+from typing import Annotated, Any, Generic, TypeVar, overload
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic.alias_generators import to_camel
 
 from crewmind_client import enums
-from crewmind_client.enums import Kind, Open, Permission, PromotionStatus, Status, Tier
+from crewmind_client.enums import Kind, Permission, PromotionStatus, Status, Tier
 
 Node = TypeVar("Node")
+Known = TypeVar("Known")
+Open = Annotated[Known, GetPydanticSchema(lambda _, schema_of: schema_of(str))]
+"""An enumeration in an answer. A newer server may send a value that is not listed, and it is read as it is."""
 
 
 class Model(BaseModel):

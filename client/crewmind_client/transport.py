@@ -1,9 +1,10 @@
 """The only code that differs between the two clients: how to wait for the network.
 
 The client is written once, as coroutines. Over `Blocking` they never suspend, so `finish` runs them with no event loop.
+asyncio and websockets are imported on first use, since most programs need neither.
 """
 
-import asyncio
+import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -11,9 +12,6 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, cast
 
 import httpx
-from websockets.asyncio import client as awaiting_socket
-from websockets.sync import client as blocking_socket
-from websockets.typing import Subprotocol
 
 from crewmind_client.errors import InvalidInput
 from crewmind_client.loopback import is_local
@@ -22,10 +20,12 @@ Result = TypeVar("Result")
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
 
-def http_client(url: str, kind: type[Http], direct: Callable[[], Any]) -> Http:
+def http_client(url: str, kind: type[Http], direct: Callable[..., Any]) -> Http:
     """Given a transport, httpx leaves the environment's proxies alone. Otherwise it sets up all of them at once."""
     if is_local(url):
-        return kind(transport=direct())
+        # Reading the authorities' certificates takes longer than a request, and plain HTTP needs none.
+        trusted = httpx.URL(url).scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return kind(transport=direct(verify=trusted))
     try:
         return kind()
     except (ImportError, ValueError) as error:
@@ -34,7 +34,7 @@ def http_client(url: str, kind: type[Http], direct: Callable[[], Any]) -> Http:
 
 def _socket_options(url: str) -> dict[str, Any]:
     direct = {"proxy": None} if is_local(url) else {}
-    return {"subprotocols": [Subprotocol("graphql-transport-ws")], "max_size": 2**26, **direct}
+    return {"subprotocols": ["graphql-transport-ws"], "max_size": 2**26, **direct}
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,15 @@ class Awaiting:
         return await self.http.send(request)
 
     async def sleep(self, seconds: float) -> None:
+        import asyncio
+
         await asyncio.sleep(seconds)
 
     @asynccontextmanager
     async def socket(self, url: str) -> AsyncIterator[Socket]:
-        async with awaiting_socket.connect(url, **_socket_options(url)) as socket:
+        from websockets.asyncio.client import connect
+
+        async with connect(url, **_socket_options(url)) as socket:
             yield Socket(socket.send, socket.recv)
 
     async def close(self) -> None:
@@ -81,7 +85,9 @@ class Blocking:
 
     @asynccontextmanager
     async def socket(self, url: str) -> AsyncIterator[Socket]:
-        with blocking_socket.connect(url, **_socket_options(url)) as socket:
+        from websockets.sync.client import connect
+
+        with connect(url, **_socket_options(url)) as socket:
 
             async def send(message: str) -> None:
                 socket.send(message)

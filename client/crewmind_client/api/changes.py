@@ -4,8 +4,6 @@ import json
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import Any
 
-from websockets.exceptions import WebSocketException
-
 from crewmind_client.api import Api
 from crewmind_client.enums import Action
 from crewmind_client.errors import Unavailable, raised_by
@@ -36,6 +34,8 @@ class Changes(Api):
         self, *, after: str | None = None, actions: Sequence[Action] | None = None
     ) -> AsyncGenerator[Change, None]:
         """Each change that this agent may see, once and in order, from a cursor or from when iteration begins."""
+        from websockets.exceptions import WebSocketException  # See transport.py.
+
         connection, failures = self._connection, 0
         cursor = after or await self.change_cursor()
         while True:
