@@ -7,13 +7,22 @@ import tempfile
 from pathlib import Path
 from subprocess import CompletedProcess
 
+from crewmind.cli.commands import MODULES
+
 COMMAND = Path(sys.executable).with_name("crewmind")
 STREAMS = ("stdin", "stdout", "stderr")
+PRELOADED = [
+    *(f"crewmind.cli.{module}" for module in (*MODULES, "importing", "upkeep", "doctor")),
+    "crewmind_client.blocking",
+    "httpcore",
+    "rich.table",
+    __name__,
+]
 
 
 def run_forked(arguments, environment, input):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["crewmind.cli.commands"])
+    context.set_forkserver_preload(PRELOADED)
     with tempfile.TemporaryDirectory() as folder:
         stdin, stdout, stderr = files = [Path(folder, name) for name in STREAMS]
         stdin.write_text(input or "")

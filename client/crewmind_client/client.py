@@ -17,8 +17,9 @@ from crewmind_client.api.promotions import Promotions
 from crewmind_client.api.rechecks import Rechecks
 from crewmind_client.api.retractions import Retractions
 from crewmind_client.api.transfer import Transfer
-from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS, Connection, agent_key, new_key, server_url
+from crewmind_client.connection import RETRIES, TIMEOUT_SECONDS, Connection, new_key, server_url
 from crewmind_client.errors import Forbidden, NotFound
+from crewmind_client.keys import agent_key
 from crewmind_client.session import AsyncOpenSession, SessionClient
 from crewmind_client.transport import Awaiting, Transport, http_client
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import httpx
 
 from crewmind_client import runs, subject_header
-from crewmind_client.errors import InvalidInput, NotFound, TimedOut, Unauthenticated, Unavailable, raised_by
+from crewmind_client.errors import InvalidInput, NotFound, TimedOut, Unavailable, raised_by
 from crewmind_client.models import Context, FeatureHit, Memory, Observation, Page, Recall
 from crewmind_client.operation import Operation, as_json, as_variables
 from crewmind_client.transport import Transport
@@ -180,13 +180,3 @@ def server_url(given: str | None) -> str:
     if parsed.scheme not in ("http", "https") or not parsed.host:
         raise InvalidInput(f"The server's address must begin with http:// or https://, as {DEFAULT_URL} does.")
     return url
-
-
-def agent_key(given: str | None) -> str:
-    """An empty key is an error, not a reason to act as whichever agent the environment names."""
-    key = (os.environ.get("CREWMIND_KEY", "") if given is None else given).strip()
-    if not key:
-        raise Unauthenticated("Give an agent's key, or set CREWMIND_KEY. `crewmind agent create NAME` prints one.")
-    if not (key.isascii() and key.isprintable()):
-        raise Unauthenticated("The key holds characters that no key has.")
-    return key

@@ -145,7 +145,7 @@ def test_the_style_sheet_covers_every_label(graph, demo):
 
 def browser_command(home, addresses, monkeypatch):
     """What the command printed, and the address that it handed to the web browser."""
-    Home(home).addresses.write_text(addresses.model_dump_json())
+    Home(home).addresses.write_text(addresses.as_json())
     monkeypatch.setenv("BROWSER", "echo opened %s")
     result = crewmind("browser", "--home", home)
     assert result.returncode == 0, result.stderr

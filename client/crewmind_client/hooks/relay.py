@@ -1,10 +1,11 @@
-"""Passes MCP between a host's stdio and the server's /mcp, confined to the repository that the host works in.
+"""Passes MCP between a host's stdio and the server's /mcp.
 
-The host's settings then need no key and name no repository, and the client's install needs no MCP SDK.
+It needs no MCP SDK, which takes longer to import than some hosts wait for a list of tools.
 """
 
 import json
 import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -19,6 +20,21 @@ PARSE_ERROR, INTERNAL_ERROR = -32700, -32603
 
 
 def relay(server: Server, folder: Path) -> None:
+    """Confined to the repository that the host works in, so its settings need no key and name no repository."""
+    destination = server.destination
+
+    def headers_for(_: dict[str, Any]) -> dict[str, str]:
+        subject = destination.subject or subject_of(folder)
+        return confined(subject, only_open_session(destination, subject))
+
+    pass_on(server, {"space": destination.space}, headers_for)
+
+
+def pass_on(
+    server: Server, options: Mapping[str, str | list[str]], headers_for: Callable[[dict[str, Any]], dict[str, str]]
+) -> None:
+    """Until the host closes standard input. `options` go in the endpoint's URL."""
+    path = f"/mcp?{urlencode(options, doseq=True)}"
     agreed: dict[str, str] = {}
     for line in filter(bytes.strip, sys.stdin.buffer):
         try:
@@ -29,7 +45,7 @@ def relay(server: Server, folder: Path) -> None:
         if not (isinstance(message, dict) and "method" in message and "id" in message):
             continue  # The server keeps no session, so a notification has nothing to act on.
         try:
-            answer = _forward(server, folder, message, agreed)
+            answer = _forward(server, path, message, agreed | headers_for(message))
         except CrewmindError as error:
             answer = _error(INTERNAL_ERROR, str(error))
         if message["method"] == "initialize" and "result" in answer:
@@ -37,16 +53,13 @@ def relay(server: Server, folder: Path) -> None:
         _write(answer | {"id": message["id"]})
 
 
-def _forward(server: Server, folder: Path, message: dict[str, Any], agreed: dict[str, str]) -> dict[str, Any]:
-    destination = server.destination
-    subject = destination.subject or subject_of(folder)
-    headers = {"Accept": "application/json, text/event-stream", **agreed, **_routing(message)}
-    headers |= confined(subject, only_open_session(destination, subject))
-    body = server.post(f"/mcp?{urlencode({'space': destination.space})}", json.dumps(message).encode(), headers)
+def _forward(server: Server, path: str, message: dict[str, Any], given: dict[str, str]) -> dict[str, Any]:
+    headers = {"Accept": "application/json, text/event-stream", **given, **_routing(message)}
+    body = server.post(path, json.dumps(message).encode(), headers)
     try:
         return dict(json.loads(body))
     except (ValueError, TypeError) as error:
-        raise Unavailable(f"{destination.address()} answered, and not as Crewmind.") from error
+        raise Unavailable(f"{server.destination.address()} answered, and not as Crewmind.") from error
 
 
 def _routing(message: dict[str, Any]) -> dict[str, str]:

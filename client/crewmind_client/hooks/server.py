@@ -26,7 +26,7 @@ class Server:
         self.seconds = seconds
         self._deadline = time.monotonic() + seconds
 
-    def call(self, document: str, subject: str, run: str, /, **variables: object) -> Any:
+    def call(self, document: str, subject: str | None, run: str | None, /, **variables: object) -> Any:
         """The value of the document's one field."""
         body = json.dumps({"query": document, "variables": variables}).encode()
         answer = self._post_in_time(body, confined(subject, run))
@@ -88,9 +88,9 @@ class Server:
         return TimedOut(f"The server at {self.destination.address()} did not answer in time.")
 
 
-def confined(subject: str, run: str | None) -> dict[str, str]:
+def confined(subject: str | None, run: str | None) -> dict[str, str]:
     named = {runs.HEADER: runs.header_value(run)} if run else {}
-    return {subject_header.NAME: subject_header.encoded(subject), **named}
+    return named if subject is None else {subject_header.NAME: subject_header.encoded(subject), **named}
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:

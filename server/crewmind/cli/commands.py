@@ -1,31 +1,70 @@
-"""Puts the commands together, and turns their errors into exit codes."""
+"""Finds the command that was asked for, and turns its errors into exit codes."""
 
 import sys
+from importlib import import_module
 
 import typer
 
 import crewmind_client
-from crewmind.cli import admin, audit, browser, connect, data, evidence, inquiry, memories, server
 from crewmind.cli.output import EXIT_CODES, fail
-from crewmind.cli.sync import command as sync
 from crewmind.kit.errors import CrewmindError
 from crewmind_graph.errors import GraphError
 
+MODULES = {
+    "server": {
+        "serve": "Run the server.",
+        "reembed": "Embed every memory again.",
+        "backup": "Save the graph, the cold store and the keys.",
+        "restore": "Put a backup in place.",
+        "compact": "Rewrite the store, so that erased text is in no file.",
+        "doctor": "Check a home, and say what needs doing.",
+    },
+    "memories": {"remember": "Store a memory.", "recall": "Search memories.", "profile": "Show a subject's profile."},
+    "status": {"status": "Show who the key is, and how the server is doing."},
+    "data": {"export": "Write memories as JSON Lines.", "import": "Read an export, a table, notes or chats."},
+    "browser": {"browser": "Open Neo4j Browser."},
+    "mcp": {"mcp": "Serve the memory tools over MCP on stdio."},
+    "connect": {
+        "connect": "Set up a coding agent or another MCP host.",
+        "hook": "Give a coding agent memory. Its hooks run this.",
+        "relay": "Serve a coding agent the tools, confined to its repository.",
+    },
+    "sync.command": {"sync": "Keep a folder's documents in step with memory."},
+    "audit": {"audit": "Print one memory's story.", "verify": "Check the crew's audit chain."},
+    "inquiry": {"ask": "Ask an auditor's questions."},
+    "evidence": {"evidence": "Export signed evidence, and check it."},
+    "admin": {
+        "crew": "Manage crews.",
+        "agent": "Manage the agents of the key's crew.",
+        "key": "Manage agents' keys.",
+        "space": "Manage team spaces and policies.",
+    },
+}
+"""Each module's commands, with their lines in --help. Only the module of the one that is run is imported."""
+
 
 def run() -> None:
-    app = typer.Typer(
-        help="A shared memory server for crews of AI agents.",
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-    )
-    for module in (server, memories, data, browser, connect, sync, audit, inquiry, evidence, admin):
-        app.add_typer(module.commands)
     try:
-        app()
+        _app(next((word for word in sys.argv[1:] if not word.startswith("-")), ""))()
     except (CrewmindError, crewmind_client.CrewmindError) as error:
         fail(str(error))
         sys.exit(EXIT_CODES.get(error.code, 1))
     except (GraphError, OSError) as error:
         fail(str(error))
         sys.exit(1)
+
+
+def _app(wanted: str) -> typer.Typer:
+    app = typer.Typer(
+        help="A shared memory server for crews of AI agents.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for module, summaries in MODULES.items():
+        if wanted in summaries:
+            app.add_typer(import_module(f"crewmind.cli.{module}").commands)
+        else:
+            for name, summary in summaries.items():
+                app.command(name, help=summary)(lambda: None)
+    return app

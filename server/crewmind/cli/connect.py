@@ -1,18 +1,17 @@
 """Commands that connect coding agents and other MCP hosts."""
 
-import asyncio
 import json
 import shlex
-from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
 import typer
 
+from crewmind.cli.mcp import ErasureOption, SpaceOption, SubjectOption
 from crewmind.cli.output import say
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import print_json
-from crewmind_client import AsyncClient, AsyncTools, Client, InvalidInput, subject_header
+from crewmind_client import Client, InvalidInput, subject_header
 from crewmind_client.connection import server_url
 from crewmind_client.hooks import commands as hook_commands
 from crewmind_client.hooks.connecting import enrol, host_for, program, set_up
@@ -23,10 +22,6 @@ commands = typer.Typer()
 
 PASSED_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 """For the commands that the client defines, and parses itself."""
-
-SpaceOption = Annotated[str, typer.Option(help="Where the host's writes go unless a call says otherwise.")]
-SubjectOption = Annotated[str | None, typer.Option(help="Confine the host to one subject.")]
-ErasureOption = Annotated[bool, typer.Option("--erasure", help="Also offer the tool that erases for good.")]
 
 
 @commands.command()
@@ -72,29 +67,6 @@ def connect(
     for title, settings in _hosts(http, stdio).items():
         say(f"\n# {title}\n{settings}")
     return None
-
-
-@commands.command()
-@with_remote
-def mcp(
-    remote: Remote,
-    space: SpaceOption = "private",
-    other_space: Annotated[
-        list[str] | None, typer.Option(help="A space that a call may name instead. Any by default; none for a subject.")
-    ] = None,
-    subject: SubjectOption = None,
-    erasure: ErasureOption = False,
-) -> None:
-    """Serve the memory tools over MCP on stdio, attached to the running server."""
-    from crewmind.mcp.protocol import serve_stdio  # The SDK is slow to import, and other commands do not need it.
-
-    async def serve() -> None:
-        async with AsyncClient(remote.server_url, remote.agent_key) as client:
-            await client.viewer()
-            tools = partial(AsyncTools, subject=subject, space=space, other_spaces=other_space, erasure=erasure)
-            await serve_stdio(client, tools)
-
-    asyncio.run(serve())
 
 
 @commands.command(help=hook_commands.HOOK_HELP, add_help_option=False, context_settings=PASSED_ON)

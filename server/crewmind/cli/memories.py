@@ -1,18 +1,27 @@
-"""Commands that write, recall and count memories."""
+"""Commands that write and recall memories. Each sends one document, and --json prints its answer."""
 
 import sys
 from collections.abc import Mapping
-from typing import Annotated
+from json import dumps
+from typing import Annotated, Any
 
 import typer
 
 from crewmind.cli.output import print_table, say, shortened
 from crewmind.cli.remote import JsonOption, Remote, with_remote
-from crewmind.cli.shapes import fields_of, print_json
-from crewmind_client import Hit
 from crewmind_client.enums import Kind
 
 commands = typer.Typer()
+
+MEMORY = "{ id content kind status suspect subject category tags sources occurredAt author { name } space { name } }"
+REMEMBER = f"mutation($memory: MemoryInput!) {{ remember(memories: [$memory]) {MEMORY} }}"
+RECALL = f"""query($query: String!, $limit: Int!, $subject: String, $spaces: [String!]) {{
+  recall(query: $query, limit: $limit, subject: $subject, filter: {{spaces: $spaces}}) {{
+    hits {{ score conflicted passage count outdatedBy {{ id content }} disputedBy {{ id content }} memory {MEMORY} }}
+    confidence {{ total advice }}
+  }}
+}}"""
+PROFILE = f"query($subject: String) {{ profile(subject: $subject) {{ text category disputed memory {MEMORY} }} }}"
 
 
 @commands.command()
@@ -31,19 +40,10 @@ def remember(
 ) -> None:
     """Store a memory, and print its id."""
     content = sys.stdin.read().strip("\ufeff\r\n") if text == "-" else text
-    stored = remote.client.remember(
-        content,
-        space=space,
-        subject=subject,
-        kind=kind,
-        category=category,
-        tags=tag,
-        sources=source,
-        derived_from=derived_from,
-    )
-    if json:
-        return print_json(stored)
-    return say(stored.id)
+    memory = {"content": content, "space": space, "subject": subject, "kind": kind, "category": category}
+    lists = {"tags": tag or [], "sources": source or [], "derivedFrom": derived_from or []}
+    [stored] = remote.ask(REMEMBER, memory=memory | lists)
+    say(dumps(stored, indent=2) if json else stored["id"])
 
 
 @commands.command()
@@ -57,24 +57,25 @@ def recall(
     json: JsonOption = False,
 ) -> None:
     """Search the memories that the key can read."""
-    found = remote.client.recall(query, limit=limit, subject=subject, filter={"spaces": space or None})
+    found = remote.ask(RECALL, query=query, limit=limit, subject=subject, spaces=space or None)
     if json:
-        return print_json(found)
-    if not found:
+        return say(dumps(found, indent=2))
+    if not found["hits"]:
         return say("There is nothing to recall.")
-    rows = [(f"{hit.score:.2f}", hit.memory.id, hit.memory.author, hit.memory.space, _marked(hit)) for hit in found]
-    print_table(None, ("Score", "Id", "Author", "Space", "Memory"), rows)
-    return say(f"Confidence {found.confidence.total:.2f}")
+    print_table(None, ("Score", "Id", "Author", "Space", "Memory"), map(_hit_row, found["hits"]))
+    return say(f"Confidence {found['confidence']['total']:.2f}")
 
 
-def _marked(hit: Hit) -> str:
+def _hit_row(hit: Mapping[str, Any]) -> tuple[str, ...]:
+    memory = hit["memory"]
     marks = {
-        "suspect": hit.memory.suspect,
-        "outdated": hit.outdated_by,
-        "disputed": hit.disputed_by,
-        f"said {hit.count} times": hit.count > 1,
+        "suspect": memory["suspect"],
+        "outdated": hit["outdatedBy"],
+        "disputed": hit["disputedBy"],
+        f"said {hit['count']} times": hit["count"] > 1,
     }
-    return _with_marks(hit.passage, marks)
+    text = _with_marks(hit["passage"], marks)
+    return f"{hit['score']:.2f}", memory["id"], memory["author"]["name"], memory["space"]["name"], text
 
 
 def _with_marks(text: str, marks: Mapping[str, object]) -> str:
@@ -90,32 +91,17 @@ def profile(
     json: JsonOption = False,
 ) -> None:
     """Show what is pinned, standing instructions, and current facts and preferences."""
-    lines = remote.client.profile(subject)
+    lines = remote.ask(PROFILE, subject=subject)
     if json:
-        return print_json(lines)
+        return say(dumps(lines, indent=2))
     if not lines:
         return say("The profile is empty.")
     rows = [
         (
-            line.memory.id,
-            line.category,
-            _with_marks(line.text, {"suspect": line.memory.suspect, "disputed": line.disputed}),
+            line["memory"]["id"],
+            line["category"],
+            _with_marks(line["text"], {"suspect": line["memory"]["suspect"], "disputed": line["disputed"]}),
         )
         for line in lines
     ]
     return print_table(None, ("Id", "Category", "Line"), rows)
-
-
-@commands.command()
-@with_remote
-def status(remote: Remote, json: JsonOption = False) -> None:
-    """Show who the key is, what it can read, and how the workers are doing."""
-    viewer, counts, workers = remote.client.viewer(), remote.client.count().counts, remote.client.workers()
-    if json:
-        who = fields_of(viewer, "name role crew")
-        return print_json({"url": remote.server_url, "viewer": who, "memories": counts, "workers": workers})
-    say(f"{remote.server_url}, as {viewer.name} ({viewer.role}) of the crew {viewer.crew.name}\n")
-    rows = sorted((each.space.name, each.kind, each.tier, f"{each.count:,}") for each in counts)
-    print_table("Active memories", ("Space", "Kind", "Tier", "Count"), rows)
-    runs = [(each.name, each.last_run_at or "never", each.last_error) for each in workers]
-    return print_table("\nWorkers", ("Name", "Last run (UTC)", "Error"), runs)

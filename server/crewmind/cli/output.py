@@ -1,4 +1,7 @@
-"""Printing. What users wrote stays text: it is never read as markup or as a terminal's control codes."""
+"""Printing. What users wrote stays text: it is never read as markup or as a terminal's control codes.
+
+Rich is imported where it is used, so that a command that prints a line does not wait for it.
+"""
 
 import re
 import sys
@@ -6,13 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-from rich.table import Table
-from rich.text import Text
-
-from crewmind_client.models import Named
+from typing import Protocol, runtime_checkable
 
 EXIT_CODES = {
     "INVALID_INPUT": 2,
@@ -27,6 +24,12 @@ EXIT_CODES = {
 
 _NOTE_SECONDS = 5
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@runtime_checkable
+class _Named(Protocol):
+    id: str
+    name: str
 
 
 def inert(value: object) -> str:
@@ -50,6 +53,9 @@ def note(message: str) -> None:
 @contextmanager
 def progress(what: str, transient: bool = False) -> Iterator[Callable[[int, int | None], None]]:
     """Yields a function that takes how many are done, and the total if it is known. A log gets a line now and then."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
     console, noted_at = Console(stderr=True), time.monotonic()
     is_hidden = transient and not console.is_terminal
@@ -67,21 +73,25 @@ def progress(what: str, transient: bool = False) -> Iterator[Callable[[int, int 
 
 
 def fail(message: str) -> None:
-    Console(stderr=True).print(Text(f"Error: {inert(message)}"), soft_wrap=True)
+    note(f"Error: {message}")
 
 
 def print_table(title: str | None, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(title=title, title_justify="left", box=None, pad_edge=False)
     for column in columns:
         table.add_column(column, overflow="fold", no_wrap=column == "Id")
     for row in rows:
-        table.add_row(*map(_cell, row))
+        table.add_row(*(Text(_cell(value)) for value in row))
     console = Console()
     console.width = console.width if console.is_terminal else 200
     console.print(table)
 
 
-def _cell(value: object) -> Text:
+def _cell(value: object) -> str:
     if isinstance(value, datetime):
-        return Text(value.isoformat(timespec="seconds").removesuffix("+00:00"))
-    return Text(inert(value.name if isinstance(value, Named) else value))
+        return value.isoformat(timespec="seconds").removesuffix("+00:00")
+    return inert(value.name if isinstance(value, _Named) else value)

@@ -1,18 +1,24 @@
 """How commands reach a running server."""
 
 import inspect
+import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from crewmind.runtime.home import Addresses, Home, read_secret
-from crewmind.runtime.settings import load_settings
-from crewmind_client import Client, InvalidInput, Unauthenticated, Unavailable
+from crewmind.runtime.home import Addresses, Home, default_folder, read_secret
+from crewmind_client import InvalidInput, Unauthenticated, Unavailable
+from crewmind_client.hooks.destination import Destination
+from crewmind_client.hooks.server import Server
+from crewmind_client.keys import agent_key
+
+if TYPE_CHECKING:
+    from crewmind_client import Client
 
 TIMEOUT_SECONDS = 600
 """A large import or audit takes minutes, and writes wait while a backup is made."""
@@ -39,7 +45,14 @@ class Remote:
 
     @cached_property
     def server_home(self) -> Home:
-        return Home(load_settings(home=self.home).home)
+        """The settings are slow to import, so they are read only where a file of them could name the home."""
+        named = self.home or os.environ.get("CREWMIND_HOME")
+        files = (".env", os.environ.get("CREWMIND_CONFIG") or default_folder() / "config.yaml")
+        if named or not any(Path(file).exists() for file in files):
+            return Home(Path(named or default_folder()).expanduser().resolve())
+        from crewmind.runtime.settings import load_settings
+
+        return Home(load_settings().home)
 
     @cached_property
     def server_url(self) -> str:
@@ -55,7 +68,19 @@ class Remote:
         return read_secret(self.server_home.admin_key) if key is None else key.strip()
 
     @cached_property
-    def client(self) -> Client:
+    def server(self) -> Server:
+        """For the commands that are run all day, since the SDK takes longer to import than they take in all."""
+        url = self.server_url
+        return Server(Destination("cli", agent_key(self.agent_key), url, home=""), TIMEOUT_SECONDS)
+
+    def ask(self, document: str, **variables: object) -> Any:
+        """The value of the document's one field."""
+        return self.server.call(document, None, None, **variables)
+
+    @cached_property
+    def client(self) -> "Client":
+        from crewmind_client import Client
+
         try:
             return Client(self.server_url, self.agent_key, timeout=TIMEOUT_SECONDS, retries=0)
         except InvalidInput as error:
@@ -88,4 +113,4 @@ def with_remote(command: Callable[..., None]) -> Callable[..., None]:
 def addresses_of(home: Home) -> Addresses:
     if not home.addresses.exists():
         raise Unavailable(f"No server is running on the home {home.folder}. Start one with `crewmind serve`.")
-    return Addresses.model_validate_json(home.addresses.read_bytes())
+    return Addresses(**json.loads(home.addresses.read_bytes()))

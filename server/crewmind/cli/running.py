@@ -45,7 +45,7 @@ def run_server(settings: Settings, demo: bool) -> None:
         with opened(settings) as parts, _listen(settings) as listener:
             host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-            browser = parts.local and parts.local.browser_url
+            browser = parts.local.browser_url if parts.local else None
             addresses = Addresses(
                 url=url,
                 neo4j_uri=parts.address.uri,
@@ -56,7 +56,7 @@ def run_server(settings: Settings, demo: bool) -> None:
 
             async def started() -> None:
                 tune_collector()
-                write_private(home.addresses, addresses.model_dump_json())
+                write_private(home.addresses, addresses.as_json())
                 instructions = await asyncio.to_thread(demo_instructions, home, url) if demo else None
                 say(_banner(home, addresses) + (f"\n{instructions}" if instructions else ""))
 

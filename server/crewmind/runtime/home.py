@@ -1,19 +1,18 @@
 """The folder that holds one server's data and keys."""
 
+import json
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-
-from filelock import FileLock, Timeout
-from pydantic import BaseModel
 
 from crewmind.kit.errors import CannotStart, HomeInUse
 from crewmind_graph.local.files import write_private
 
 
-class Addresses(BaseModel):
+@dataclass(frozen=True)
+class Addresses:
     """Where a running server can be reached."""
 
     url: str
@@ -21,6 +20,9 @@ class Addresses(BaseModel):
     neo4j_user: str
     neo4j_database: str
     browser_url: str | None = None
+
+    def as_json(self) -> str:
+        return json.dumps(asdict(self))
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Home:
     @contextmanager
     def held(self) -> Iterator[None]:
         """The operating system drops this lock with the process, so a killed server leaves none behind."""
+        from filelock import FileLock, Timeout  # It imports asyncio, which commands that only find a home can spare.
+
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = FileLock(self.folder / "server.lock").acquire(blocking=False)
@@ -78,6 +82,10 @@ class Home:
                 yield
             finally:
                 self.addresses.unlink(missing_ok=True)
+
+
+def default_folder() -> Path:
+    return Path.home() / ".crewmind"
 
 
 def read_secret(path: Path) -> str:

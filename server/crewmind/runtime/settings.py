@@ -9,6 +9,7 @@ from pydantic import AfterValidator, AnyHttpUrl, Field, SecretStr, ValidationErr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from crewmind.kit.errors import CannotStart
+from crewmind.runtime.home import default_folder
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "paraphrase-multilingual-MiniLM-L12-v2"
@@ -40,7 +41,7 @@ class Settings(BaseSettings):
         frozen=True,
     )
 
-    home: Path = Field(default_factory=lambda: Path.home() / ".crewmind")
+    home: Path = Field(default_factory=default_folder)
     cache: Path = Field(default_factory=_cache)
     config: Path | None = None
     host: str = "127.0.0.1"
