@@ -84,14 +84,11 @@ class Agent:
         return list(lines)
 
     def remember(self, memories: Sequence[dict[str, Any]]) -> list[str]:
-        """In batches, each of which announces the next, as `crewmind import` sends them."""
-        query = """mutation($batch: [MemoryInput!]!, $next: [String!]) {
-            remember(memories: $batch, upcoming: $next) { id }
-        }"""
+        """In batches, as `crewmind import` sends them."""
+        query = "mutation($batch: [MemoryInput!]!) { remember(memories: $batch) { id } }"
         stored = []
-        for end in range(BATCH, len(memories) + BATCH, BATCH):
-            upcoming = [each["content"] for each in memories[end : end + BATCH]]
-            stored += self.call(query, batch=memories[end - BATCH : end], next=upcoming)
+        for start in range(0, len(memories), BATCH):
+            stored += self.call(query, batch=memories[start : start + BATCH])
         return [memory["id"] for memory in stored]
 
     def load(self, turns: Sequence[Turn]) -> tuple[dict[str, str], list[str]]:

@@ -9,6 +9,9 @@ from tests.compatibility.samples import FOLDER, RELEASES
 
 pytestmark = pytest.mark.unit
 
+ANNOUNCED = {"0.2.0": [f"Argument Mutation.{name}(upcoming:) was removed." for name in ("importRecords", "remember")]}
+"""The breaks that have their upgrade step in the changelog."""
+
 SMALL = """
     enum Order { OLDEST, NEWEST }
     input Filter { archived: Boolean = false, tags: [String!] }
@@ -19,7 +22,7 @@ SMALL = """
 @pytest.mark.parametrize("release", RELEASES)
 def test_nothing_that_was_released_has_been_broken(release):
     released = build_schema((FOLDER / f"schema-{release}.graphql").read_text())
-    assert breaking_changes(released, public_schema()) == []
+    assert sorted(breaking_changes(released, public_schema())) == ANNOUNCED.get(release, [])
 
 
 @pytest.mark.parametrize(

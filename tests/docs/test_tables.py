@@ -15,7 +15,7 @@ pytestmark = pytest.mark.unit
 LIMITS = [
     "| A request's body | {BODY_BYTES}, with {JSON_SEPARATORS} commas",
     "| A memory's content | {CONTENT_CHARACTERS} characters",
-    "import lines or `upcoming` texts | {BATCH}, with {BATCH_CHARACTERS} characters",
+    "turns or import lines | {BATCH}, with {BATCH_CHARACTERS} characters",
     "| Metadata | {METADATA_BYTES}, nested {METADATA_DEPTH} deep",
     "| Variables | {JSON_VALUES} values, nested {JSON_DEPTH} deep, with {IDS} in any one list",
     "| An attachment | {ATTACHMENT_BYTES}, with {FEATURES} features",

@@ -29,7 +29,7 @@ NAMING = {
 }
 NAMING_NOTHING = {
     *("query", "content", "text", "reason", "note", "correction", "speaker", "category", "entities"),
-    *("after", "hash", "root", "run", "data", "mediaType", "filename", "lines", "line", "upcoming"),
+    *("after", "hash", "root", "run", "data", "mediaType", "filename", "lines", "line"),
     *("head", "relation", "tail"),
 }
 PLAIN = {"String": "plain", "Int": 1, "Float": 1, "Boolean": False, "DateTime": "2020-01-01T00:00:00Z"}

@@ -12,9 +12,7 @@ from crewmind_client.inputs import MemoryFields, MemoryFilter, NewMemory, Refere
 from crewmind_client.models import Counts, FactDetails, Memory, Page, Subject
 from crewmind_client.operation import Operation
 
-REMEMBER = Operation[list[Memory]](
-    "mutation", "remember", list[Memory], "memories: [MemoryInput!]!, upcoming: [String!]"
-)
+REMEMBER = Operation[list[Memory]]("mutation", "remember", list[Memory], "memories: [MemoryInput!]!")
 REVISE = Operation[Memory](
     "mutation",
     "revise",
@@ -52,17 +50,14 @@ class Memories(Api):
         """
         return (await self.remember_all([{"content": content, **fields}]))[0]
 
-    async def remember_all(self, memories: Iterable[str | NewMemory], *, upcoming: Iterable[str] = ()) -> list[Memory]:
-        """Stores up to 500 memories: all of them or none.
-
-        `upcoming` takes the texts of your next batch, which the server then embeds while it commits this one.
-        """
+    async def remember_all(self, memories: Iterable[str | NewMemory]) -> list[Memory]:
+        """Stores up to 500 memories: all of them or none."""
         inputs = []
         for each in listed(memories, "memories"):
             given: NewMemory = {"content": each} if isinstance(each, str) else each
             parents = ids_of(given.get("derived_from") or [])
             inputs.append({**given, "derived_from": parents, "idempotency_key": new_key(given.get("idempotency_key"))})
-        return await self._connection.call(REMEMBER, memories=inputs, upcoming=listed(upcoming, "upcoming"))
+        return await self._connection.call(REMEMBER, memories=inputs)
 
     async def revise(
         self,

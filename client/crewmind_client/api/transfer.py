@@ -19,9 +19,7 @@ class _Lines(Model):
 EXPORT = Operation[_Lines](
     "query", "export", _Lines, "subject: String, space: String, wholeCrew: Boolean, first: Int, after: String"
 )
-IMPORT = Operation[ImportResult](
-    "mutation", "importRecords", ImportResult, "lines: [String!]!, firstLine: Int, upcoming: [String!]"
-)
+IMPORT = Operation[ImportResult]("mutation", "importRecords", ImportResult, "lines: [String!]!, firstLine: Int")
 PRESENCE = Operation[list[Presence]]("query", "presence", list[Presence], "of: [SoughtInput!]!, space: String")
 
 
@@ -51,15 +49,9 @@ class Transfer(Api):
                 return
             after = page.page_info.end_cursor
 
-    async def import_records(
-        self, lines: Sequence[str], *, first_line: int = 1, upcoming: Sequence[str] = ()
-    ) -> ImportResult:
-        """As an admin, stores up to 500 lines of an export: all or none. Sending a line again adds nothing.
-
-        `upcoming` takes the contents of the next lines, as for `remember_all`.
-        """
-        lines, upcoming = listed(lines, "lines"), listed(upcoming, "upcoming")
-        return await self._connection.call(IMPORT, lines=lines, first_line=first_line, upcoming=upcoming)
+    async def import_records(self, lines: Sequence[str], *, first_line: int = 1) -> ImportResult:
+        """As an admin, stores up to 500 lines of an export: all or none. Sending a line again adds nothing."""
+        return await self._connection.call(IMPORT, lines=listed(lines, "lines"), first_line=first_line)
 
     async def presence(self, of: Sequence[Sought], *, space: str = "private") -> list[Presence]:
         """For each of up to 500 identities, whether it would be new to the space, is there already, or was erased."""

@@ -13,7 +13,6 @@ from crewmind.kit.errors import CannotStart
 from crewmind.kit.ids import ProcessId, new_id
 from crewmind.kit.services import Services
 from crewmind.nlp.analyser import Analyser
-from crewmind.nlp.lookahead import Lookahead
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.embedder import Embedder
 from crewmind.nlp.models.language import Consultant, Llm
@@ -51,7 +50,6 @@ async def open_services(
         residents = Residents(database, telemetry, models.embedder.dimensions, budget)
         writer.listeners.append(residents.note)
         stack.push_async_callback(residents.close)
-        analyser = stack.enter_context(closing(Analyser(models.embedder)))
         parts = {
             Settings: settings,
             Clock: clock,
@@ -68,8 +66,7 @@ async def open_services(
             PassageCache: PassageCache(models.embedder.dimensions),
             Residents: residents,
             TokenCounter: models.tokens,
-            Analyser: analyser,
-            Lookahead: stack.enter_context(closing(Lookahead(analyser))),
+            Analyser: stack.enter_context(closing(Analyser(models.embedder))),
             CrossEncoders: stack.enter_context(closing(CrossEncoders(settings.nli_model, settings.reranker_model))),
             Llm | None: (llm := _llm(settings, stack)),
             Consultant: Consultant(llm),

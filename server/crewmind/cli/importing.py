@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -20,7 +19,7 @@ from crewmind.transfer.files.reading import export_lines, read_rows
 from crewmind.transfer.files.rows import Row
 from crewmind.transfer.files.source import Import
 from crewmind.transfer.files.spool import Spool
-from crewmind.transfer.lines import End, MemoryLine, read_line
+from crewmind.transfer.lines import End, read_line
 from crewmind_client import Client, CrewmindError, Unavailable
 from crewmind_client.inputs import NewMemory
 
@@ -45,10 +44,9 @@ class Export:
     def store(self, client: Client) -> Counter[str]:
         counts, done = Counter(added=0, present=0, erased=0), 0
         with progress("Importing") as advance:
-            for batch, following in _with_following(_batches(export_lines(self.path) or (), len)):
-                upcoming = _contents(following, first_line=done + len(batch) + 1)
+            for batch in _batches(export_lines(self.path) or (), len):
                 with _resumable(f"line {done + 1}" if done else None):
-                    counts.update(client.import_records(batch, first_line=done + 1, upcoming=upcoming).model_dump())
+                    counts.update(client.import_records(batch, first_line=done + 1).model_dump())
                 done += len(batch)
                 advance(done, self.length)
         return counts
@@ -67,12 +65,11 @@ class Rows:
         sessions: dict[tuple[str, str | None], str] = {}
         done = 0
         with progress("Importing") as advance:
-            batches = _batches(self.rows, lambda each: len(json.dumps(each[1].memory)))
-            for batch, following in _with_following(batches):
+            for batch in _batches(self.rows, lambda each: len(json.dumps(each[1].memory))):
                 with _resumable(batch[0][1].place.replace("Line ", "line ") if done else None):
                     if new := self._new(known, batch, counts):
                         placed = [self._placed(client, each, sessions) for each in new]
-                        counts.update(_remember(client, placed, [each.memory["content"] for _, each in following]))
+                        counts.update(_remember(client, placed))
                 done += len(batch)
                 advance(done, self.rows.length)
             for id in sessions.values():
@@ -149,11 +146,6 @@ def _checked_export(path: Path, lines: Iterator[str]) -> Export:
     return Export(path, length)
 
 
-def _contents(lines: list[str], first_line: int) -> list[str]:
-    read = (read_line(line, number) for number, line in enumerate(lines, first_line) if line.strip())
-    return [each.content for each in read if isinstance(each, MemoryLine) and each.content]
-
-
 def summary(counts: Counter[str]) -> str:
     remarks = {
         "present": "were there already.",
@@ -165,9 +157,9 @@ def summary(counts: Counter[str]) -> str:
     return " ".join([f"Added {counts['added']:,} memories.", *others])
 
 
-def _remember(client: Client, rows: list[Row], upcoming: list[str]) -> Counter[str]:
+def _remember(client: Client, rows: list[Row]) -> Counter[str]:
     try:
-        stored = client.remember_all(map(_new_memory, rows), upcoming=upcoming)
+        stored = client.remember_all(map(_new_memory, rows))
     except CrewmindError as error:
         if error.item is None:
             raise
@@ -190,10 +182,6 @@ def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[lis
         characters += size(item)
     if batch:
         yield batch
-
-
-def _with_following(batches: Iterable[list[Item]]) -> Iterator[tuple[list[Item], list[Item]]]:
-    return pairwise(chain(batches, [[]]))
 
 
 @contextmanager

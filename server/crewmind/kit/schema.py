@@ -80,10 +80,6 @@ ChangedAt = Annotated[
     datetime | None,
     arg("When the new text came to hold. Now by default, but a turn, episode or percept keeps its time."),
 ]
-UpcomingTexts = Annotated[
-    list[str] | None,
-    arg("The contents of the batch that you will send next. They are embedded while this one commits, and not stored."),
-]
 DryRun = Annotated[bool, arg("Report what would happen, and change nothing.")]
 IdempotencyKey = Annotated[
     str | None, arg("A repeat with the same key and input returns the first result; other input is CONFLICT.")

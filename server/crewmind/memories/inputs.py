@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from crewmind.kit import limits
 from crewmind.kit.errors import LimitExceeded
@@ -67,18 +67,8 @@ def require_batch_size(texts: Iterable[str], field: str) -> None:
         )
 
 
-def _worth_embedding(texts: list[str]) -> list[str]:
-    require_batch_size(texts, "The upcoming texts")
-    return [text for text in texts if text.strip()]
-
-
-Upcoming = Annotated[list[str], at_most(limits.BATCH, "items"), AfterValidator(_worth_embedding)]
-"""The texts of the next batch. What else is wrong with one is for that batch to refuse."""
-
-
 class Batch(Input):
     memories: Annotated[list[MemoryInput], at_most(limits.BATCH, "items")]
-    upcoming: Upcoming = []
 
 
 def stored_metadata(metadata: object) -> str | None:

@@ -14,7 +14,7 @@ from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import MemoryInput, require_batch_size, stored_metadata
-from crewmind.nlp.lookahead import Lookahead
+from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.nlp.reader import Reading
 from crewmind.policy.facts import stated_fact
@@ -55,18 +55,14 @@ class MemoryWriter:
     database: Database
     writer: Writer
     keyring: Keyring
-    lookahead: Lookahead
+    analyser: Analyser
     tokens: TokenCounter
     attachments: Attachments
     gate: Gate
     weigher: Weigher
 
     async def remember(
-        self,
-        caller: Caller,
-        inputs: Sequence[MemoryInput],
-        upcoming: Sequence[str] = (),
-        readings: Sequence[Reading | None] = (),
+        self, caller: Caller, inputs: Sequence[MemoryInput], readings: Sequence[Reading | None] = ()
     ) -> list[Memory]:
         caller.require_writer()
         texts = [each.content for each in inputs]
@@ -83,7 +79,7 @@ class MemoryWriter:
                 if sum(map(len, texts)) > _MASKED_AT_ONCE
                 else _masked(inputs, destinations)
             )
-        analyses = await self.lookahead.analyse(caller.id, [(each.content, each.names) for each in inputs], upcoming)
+        analyses = await self.analyser.analyse([(each.content, each.names) for each in inputs])
         turns = [each.content for each in inputs if each.session_id]
         tokens = iter(await asyncio.to_thread(list, map(self.tokens.count, turns)) if turns else [])
         if gated := next((space for space in destinations if space and space.is_gated), None):

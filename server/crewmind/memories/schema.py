@@ -21,7 +21,6 @@ from crewmind.kit.schema import (
     ForSubject,
     MemoryId,
     PageInfo,
-    UpcomingTexts,
     arg,
     connection,
     doc,
@@ -421,11 +420,9 @@ class MemoryQueries:
 @strawberry.type
 class MemoryMutations:
     @resolves("All of the batch is stored or none of it. Results are in input order.")
-    async def remember(
-        self, info: Info, memories: Annotated[list[MemoryInput], arg("What to store.")], upcoming: UpcomingTexts = None
-    ) -> list[Memory]:
-        view, batch = info.context.view, parsed(Batch, given(memories=memories, upcoming=upcoming))
-        stored = await view.services[MemoryWriter].remember(view.caller, batch.memories, batch.upcoming)
+    async def remember(self, info: Info, memories: Annotated[list[MemoryInput], arg("What to store.")]) -> list[Memory]:
+        view, batch = info.context.view, parsed(Batch, given(memories=memories))
+        stored = await view.services[MemoryWriter].remember(view.caller, batch.memories)
         return deliver_written(view, stored)
 
     @resolves("Changes what is not part of a memory's content. What is left out stays as it is.")

@@ -2,11 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from crewmind.kit.digests import digest
 from crewmind.nlp.models.embedder import Embedder, Vectors
 from crewmind.nlp.text.entities import entities, entity_key
 from crewmind.nlp.text.passages import passages
@@ -32,15 +31,13 @@ class Analyser:
     async def analyse_one(self, text: str, named: Sequence[str] = ()) -> Analysis:
         return (await self.analyse([(text, named)]))[0]
 
-    async def analyse(
-        self, texts: Sequence[tuple[str, Sequence[str]]], embedded: Mapping[str, Vectors] | None = None
-    ) -> list[Analysis]:
-        """Each text comes with the entities that its writer names. `embedded` has vectors by passages' digests."""
+    async def analyse(self, texts: Sequence[tuple[str, Sequence[str]]]) -> list[Analysis]:
+        """Each text comes with the entities that its writer names."""
         loop = asyncio.get_running_loop()
-        if len(texts) == 1 and len(texts[0][0]) < 2_000 and not embedded:  # The common case takes one hop to a thread.
+        if len(texts) == 1 and len(texts[0][0]) < 2_000:  # The common case takes one hop to a thread.
             return [await loop.run_in_executor(self._writing, self._whole, *texts[0])]
         read = await loop.run_in_executor(self._writing, lambda: [_read(*each) for each in texts])
-        vectors = iter(await self._embed_missing([each for pieces, _, _ in read for each in pieces], embedded or {}))
+        vectors = iter(await self.embed([each for pieces, _, _ in read for each in pieces]))
         return [
             Analysis([Passage(" ".join(found), next(vectors)) for found in worded], *rest) for _, worded, rest in read
         ]
@@ -62,14 +59,6 @@ class Analyser:
         self._reading.shutdown(cancel_futures=True)
         self._writing.shutdown(cancel_futures=True)
         self.embedder.close()
-
-    async def _embed_missing(self, texts: Sequence[str], embedded: Mapping[str, Vectors]) -> list[Vectors]:
-        if not embedded:
-            return await self.embed(texts)
-        keys = list(map(digest, texts))
-        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in embedded}
-        vectors = {**embedded, **dict(zip(missing, await self.embed(list(missing.values())), strict=True))}
-        return [vectors[key] for key in keys]
 
     def _whole(self, text: str, named: Sequence[str]) -> Analysis:
         pieces, worded, rest = _read(text, named)

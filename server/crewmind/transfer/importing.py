@@ -20,8 +20,8 @@ from crewmind.kit.inputs import Input, at_most
 from crewmind.kit.services import service
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
-from crewmind.memories.inputs import Upcoming, require_batch_size, stored_metadata
-from crewmind.nlp.lookahead import Lookahead
+from crewmind.memories.inputs import require_batch_size, stored_metadata
+from crewmind.nlp.analyser import Analyser
 from crewmind.policy.gate import Gate
 from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import retractable_keys, source_key, source_keys
@@ -56,7 +56,6 @@ class Result(StrEnum):
 class Batch(Input):
     lines: Annotated[list[str], at_most(limits.BATCH, "items")]
     first_line: int = Field(1, ge=1)
-    upcoming: Upcoming = []
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class _Item:
 class Importer:
     writer: Writer
     keyring: Keyring
-    lookahead: Lookahead
+    analyser: Analyser
     attachments: Attachments
     gate: Gate
     promotions: Promotions
@@ -93,7 +92,7 @@ class Importer:
             if isinstance(line, MemoryLine | PromotionLine) and line.content
         }
         require_batch_size([text for text, _ in texts.values()], "The lines' contents")
-        analysed = await self.lookahead.analyse(caller.id, list(texts.values()), batch.upcoming)
+        analysed = await self.analyser.analyse(list(texts.values()))
         analyses = dict(zip(texts, analysed, strict=True))
         async with self.attachments.uploaded(
             [line.attachment if isinstance(line, MemoryLine) else None for line in read]

@@ -6,7 +6,7 @@ import strawberry
 
 from crewmind.auth.view import Info
 from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import After, PageInfo, UpcomingTexts, arg, doc, given, optional, resolves
+from crewmind.kit.schema import After, PageInfo, arg, doc, given, optional, resolves
 from crewmind.memories.schema import deliver
 from crewmind.store.receipts import Via
 from crewmind.transfer import exporting, importing
@@ -80,8 +80,7 @@ class TransferMutations:
         info: Info,
         lines: Annotated[list[str], arg("Up to 500 lines.")],
         first_line: Annotated[int, arg("The number that errors give the first of them.")] = 1,
-        upcoming: UpcomingTexts = None,
     ) -> ImportResult:
-        batch = parsed(importing.Batch, given(lines=lines, first_line=first_line, upcoming=upcoming))
+        batch = parsed(importing.Batch, given(lines=lines, first_line=first_line))
         counts = await info.context.view.services[Importer].import_lines(info.context.view.caller, batch)
         return ImportResult(**{result.value: counts[result] for result in Result})
