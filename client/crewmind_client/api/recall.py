@@ -26,7 +26,8 @@ CONTEXT = Operation[Context](
     "query",
     "context",
     Context,
-    f"query: String!, {_SCOPE}, sessionId: ID, maxTokens: Int, limits: SectionLimits, withHandles: Boolean",
+    f"query: String!, {_SCOPE}, sessionId: ID, maxTokens: Int, limits: SectionLimits, withHandles: Boolean, "
+    "skipRunSince: DateTime",
 )
 PROFILE = Operation[list[ProfileLine]]("query", "profile", list[ProfileLine], "subject: String")
 CORRECT_PROFILE = Operation[Memory](
@@ -80,11 +81,12 @@ class Recalling(Api):
         filter: MemoryFilter | None = None,
         limits: SectionLimits | None = None,
         with_handles: bool = False,
+        skip_run_since: datetime | None = None,
     ) -> Context:
         """The profile, guidelines, facts, history and the current session, as text for a prompt."""
         shape = {"max_tokens": max_tokens, "limits": limits, "with_handles": with_handles}
         scope = {"subject": subject, "session_id": session_id, "filter": filter}
-        return await self._connection.call(CONTEXT, query=query, **shape, **scope)
+        return await self._connection.call(CONTEXT, query=query, skip_run_since=skip_run_since, **shape, **scope)
 
     async def profile(self, subject: str | None = None) -> list[ProfileLine]:
         """What is pinned, standing instructions, and current facts and preferences: the most wanted first."""

@@ -1,6 +1,7 @@
 """Contexts in GraphQL."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Annotated
 
 import strawberry
@@ -90,9 +91,12 @@ class ContextQueries:
         filter: Filter = None,
         limits: Annotated[SectionLimits | None, arg("The most memories in each section.")] = None,
         with_handles: Annotated[bool, arg("Give each memory's handle in `text`, at about eight tokens each.")] = False,
+        skip_run_since: Annotated[
+            datetime | None, arg("Recall nothing that this run has written from then on, as its prompt still holds it.")
+        ] = None,
     ) -> Context:
         view, scope = info.context.view, given(subject=subject, session_id=session_id, filter=filter)
-        shape = given(max_tokens=max_tokens, limits=limits, with_handles=with_handles)
+        shape = given(max_tokens=max_tokens, limits=limits, with_handles=with_handles, skip_run_since=skip_run_since)
         request = parsed(context.ContextRequest, given(query=query) | shape | scope)
         built = await view.services[Contexts].build_context(view.caller, request)
         view, packed = view.narrowed(built.caller), built.packed

@@ -19,7 +19,7 @@ from crewmind.context.quoting import Quoter, section_of
 from crewmind.kit import limits
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput
-from crewmind.kit.inputs import Input, Name, SearchText, at_most, checked, up_to
+from crewmind.kit.inputs import Input, Instant, Name, SearchText, at_most, checked, up_to
 from crewmind.kit.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.memories.frame import Section
@@ -45,6 +45,7 @@ class ContextRequest(Input):
     filter: MemoryFilter = MemoryFilter()
     limits: SectionLimits = SectionLimits()
     with_handles: bool = False
+    skip_run_since: Instant | None = None
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ class Contexts:
             self.alerter.alerts_for(caller),
             self._current(caller, session, request.limits.session),
         )
+        search = replace(search, own_run=search.own_run._replace(held_since=request.skip_run_since))
         found = await self.gatherer.gather(search, request.limits, lines, current)
         quoter = Quoter(await self._authors(caller, found.memories), request.with_handles)
         packed, alerted = await asyncio.to_thread(

@@ -8,10 +8,12 @@ from itertools import chain, islice
 
 from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.reading.comparison import Comparer
 from crewmind.recall import evidence, ranking
+from crewmind.recall.asking import OwnRun
 from crewmind.recall.currency import settled
 from crewmind.recall.evidence import Question, Statistics
 from crewmind.recall.hits import Hit, HitReader
@@ -22,6 +24,7 @@ from crewmind.recall.resident.cache import Lease, Residents
 from crewmind.recall.retriever import GraphRetriever, Retriever
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
+from crewmind.store.runs import disguised
 from crewmind_graph.database import Database
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
@@ -47,6 +50,7 @@ class Search:
     probe: Probe
     lease: Lease | None
     selection: Selection
+    own_run: OwnRun
     expand: bool = True
     check: KeyCheck | None = None
     """For a caller that is only presumed."""
@@ -112,11 +116,11 @@ class Search:
         while True:
             ids = [each.id for each in ranked[: wanted + SPARE]]
             found = await self.searcher.hit_reader.read(self.selection, ids, wanted, self.check)
-            scored = (
+            scored = [
                 Hit(memory, text, trust, links, ranked[at], pool[ids[at]], self.term_shares)
                 for at, memory, text, trust, links in found
-            )
-            hits = folded(sorted(map(_discounted, scored), key=lambda hit: -hit.ranked.score))
+            ]
+            hits = folded(sorted(map(_discounted, self.own_run.news(scored, pool)), key=lambda hit: -hit.ranked.score))
             if wanted >= len(ranked) or sum(not hit.memory.suspect for hit in hits) >= limit:
                 return hits
             wanted *= 2
@@ -138,6 +142,7 @@ def _with_twins(pool: Pool, ranked: Sequence[Ranked], wanted: int) -> tuple[list
 @service
 class Searcher:
     database: Database
+    keyring: Keyring
     telemetry: Telemetry
     analyser: Analyser
     passage_cache: PassageCache
@@ -169,7 +174,8 @@ class Searcher:
         else:
             statistics, vector = await asyncio.gather(counting, self._embed(text))
         probe = Probe(retriever, question, statistics, vector, self.analyser.embedder.calibrate, self.telemetry.stage)
-        return Search(self, probe, lease, selection, expand, check)
+        own_run = OwnRun(disguised(self.keyring, caller.run if caller else None))
+        return Search(self, probe, lease, selection, own_run, expand, check)
 
     async def _count(self, retriever: Retriever, selection: Selection, question: Question) -> Statistics:
         with self.telemetry.stage("count"):

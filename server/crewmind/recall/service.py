@@ -20,6 +20,7 @@ from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.space_settings import settings_of
 from crewmind.recall import ranking
+from crewmind.recall.asking import answering
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.hits import Hit
 from crewmind.recall.pool import Pool
@@ -178,6 +179,7 @@ class Recalls:
 
 def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
     """Writers and conflicts count by how much of the leading hits' score they carry."""
+    hits = answering(hits)
     leading = hits[:JUDGED_HITS]
     weights = [hit.ranked.score**2 + 1e-9 for hit in leading]
     total = sum(weights) or 1.0
