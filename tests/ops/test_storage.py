@@ -21,6 +21,7 @@ from tests.servers import COMMAND, Process, crewmind, environment, eventually, n
 
 SAMPLE = FOLDER / "format-1.zip"
 ERASED = "Ottilie's passport number is qz7741vv"
+VECTORS = "MATCH (m:Memory) RETURN m.embedding ORDER BY m.id"
 
 
 def succeeds(*arguments, **settings):
@@ -180,8 +181,8 @@ def home_to_reembed(blank_home):
     run(blank_home.address, "DROP INDEX memory_vector IF EXISTS")  # It has the other model's dimensions.
 
 
-def test_an_external_database_takes_a_backup_and_then_other_models(home_to_reembed):
-    external = home_to_reembed
+def test_an_external_database_takes_a_backup_and_then_other_models(home_to_reembed, blank_home):
+    external, address = home_to_reembed, blank_home.address
     succeeds("restore", SAMPLE, **external)
     assert "not empty" in crewmind("restore", SAMPLE, **external).stderr
     with Process(**external) as running:
@@ -197,6 +198,11 @@ def test_an_external_database_takes_a_backup_and_then_other_models(home_to_reemb
         assert "was interrupted" in crewmind("serve", "--port", "0", **external).stderr
         endpoint.embeddings_left = 150  # Enough only if it goes on from where it stopped.
         succeeds("reembed", **external, **provider)
+        sound = run(address, VECTORS)
+        run(address, "MATCH (m:Memory) CALL db.create.setNodeVectorProperty(m, 'embedding', [x IN m.embedding | 1.0])")
+        endpoint.embeddings_left = 1000
+        succeeds("reembed", **external, **provider)
+        assert run(address, VECTORS) == sound
         with Process(**external, **provider) as running:
             assert contents(ada.on(running.server).recall("Retry twice"))[0] == "Retry twice."
             assert running.operator.verify()["intact"]

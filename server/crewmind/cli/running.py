@@ -73,18 +73,18 @@ def run_server(settings: Settings, demo: bool) -> None:
 
 
 def run_reembedding(settings: Settings) -> None:
-    async def main(parts: Opened) -> bool:
+    async def main(parts: Opened) -> None:
         async with open_services(settings, parts.address, parts.models, reembedding=True) as services:
             with progress("Embedding") as advance:
-                return await services[Reembedding].reembed(advance)
+                await services[Reembedding].reembed(advance)
 
     try:
         with held(settings), opened(settings) as parts:
-            changed = asyncio.run(main(parts))
+            asyncio.run(main(parts))
     except KeyboardInterrupt:
         raise CannotStart("Interrupted. Run the same command again to go on from here.") from None
     name = settings.embedding_model
-    say(f"The memories {'are now' if changed else 'were already'} embedded with {name}.")
+    say(f"The memories are now embedded with {name}.")
     say(f"Serve them with CREWMIND_EMBEDDING_MODEL={name}.")
 
 

@@ -35,7 +35,7 @@ def reembed(
     home: HomeOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Embed every memory again with another model, while the server is stopped. Run it again to resume."""
+    """Embed every memory again, with another model or the same, while the server is stopped. Run it again to resume."""
     settings = load_settings(home=home, embedding_model=model, config=config)
     from crewmind.cli.running import run_reembedding
 

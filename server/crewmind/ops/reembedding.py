@@ -1,4 +1,4 @@
-"""Changes the embedding model of a database, in steps that an interruption does not lose."""
+"""Embeds all of a database again, in steps that an interruption does not lose."""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,16 +22,11 @@ class Reembedding:
     process: ProcessId
     texts: Texts
 
-    async def reembed(self, progress: Callable[[int, int], None]) -> bool:
-        """`progress` gets the memories done and their total. False if the database has this model already."""
+    async def reembed(self, progress: Callable[[int, int], None]) -> None:
+        """`progress` gets the memories done and their total. The same model will do, to mend its vectors."""
         database, embedder = self.database, self.analyser.embedder
         format = await migrations.read_format(database)
         assert format
-        if not format.reembedding_to and (format.embedding_model, format.dimensions) == (
-            embedder.name,
-            embedder.dimensions,
-        ):
-            return False
         if any(each.is_alive for each in await processes.behind(database, "", self.process)):
             raise CannotStart(
                 "Another server is using this database. Stop every one, then run `crewmind reembed` again."
@@ -62,7 +57,6 @@ class Reembedding:
             reembeddingTo=None,
             reembeddedUpTo=None,
         )
-        return True
 
 
 async def _store(new: dict[str, list[Query]], last: str, tx: Transaction) -> None:
