@@ -19,10 +19,10 @@ class Home:
         return database | {"home": self.folder, "background_work": False}
 
     @contextmanager
-    def serving(self):
+    def serving(self, **settings):
         """Gives the operator."""
-        settings = Settings.model_construct(home=self.folder, background_work=False).model_dump()
-        with threaded_server(Settings(_env_file=None, **settings), self.address, self.clock) as server:
+        defaults = Settings.model_construct(home=self.folder, background_work=False).model_dump()
+        with threaded_server(Settings(_env_file=None, **defaults | settings), self.address, self.clock) as server:
             yield server.agent((self.folder / "admin.key").read_text().strip())
 
     def command(self, *arguments):

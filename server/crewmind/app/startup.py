@@ -89,20 +89,24 @@ async def _join(
     """Checks that this process agrees with the database on all that it must, and migrates that."""
     if await snapshot.is_incomplete(database):
         raise CannotStart("A restore into this database was interrupted. Run `crewmind restore` again.")
-    stored = await migrations.read_format(database)
-    is_first = stored is None
-    if stored and not reembedding:
+    objects = identity.object_store(settings)
+    owner = await objects.owner()  # Before the format, since another server's first start writes it after.
+    if (stored := await migrations.read_format(database)) is None:
+        identity.require_unowned(settings, owner, "If that database is gone, restore its backup, or empty the store.")
+    elif not reembedding:
         embedder.match_stored(stored.embedding_model)
-    keyring, objects = Keyring(identity.audit_key(settings, is_first)), identity.object_store(settings)
+    keyring = Keyring(identity.audit_key(settings, is_first=stored is None))
     ours = Format(
         version=0,
         embedding_model=embedder.name,
         dimensions=embedder.dimensions,
         audit_key=keyring.fingerprint,
-        object_store=await identity.store_identity(objects, is_first),
+        object_store=owner or new_id(),
     )
     recorded = await migrations.claim_format(database, ours)
-    identity.require_same(recorded, keyring, ours.object_store)
+    if not owner and recorded.version == 0:
+        await objects.give_to(recorded.object_store)
+    identity.require_same(recorded, keyring, await objects.owner())
     if not reembedding:
         _require_model(recorded, ours)
     await migrations.migrate(database, recorded)

@@ -88,7 +88,7 @@ async def _of_database(settings: Settings, address: Address) -> AsyncIterator[Fi
         advice = "" if same else " The settings differ, or a change was interrupted: run `crewmind reembed`."
         yield Finding("Embedding model", "ok" if same else "broken", f"{format.embedding_model}.{advice}")
         objects, keyring = identity.object_store(settings), Keyring(identity.audit_key(settings))
-        identity.require_same(format, keyring, await identity.store_identity(objects))
+        identity.require_same(format, keyring, await objects.owner())
         yield Finding("Audit key", "ok", "It is the database's.")
         held = await snapshot.held_objects(database)
         bad = sum([await read_sound(objects, keyring, key, *proof) is None for key, proof in held.items()])

@@ -12,7 +12,7 @@ from crewmind.policy.claims import wording
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit
-from crewmind_graph import erasure, garbage, lifecycle, memories, sessions
+from crewmind_graph import erasure, garbage, lifecycle, memories, migrations, sessions
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Origin
 
@@ -53,8 +53,10 @@ async def remove(commit: Commit, action: Action, actor: str | None, ids: Collect
 
 async def delete_objects(runner: Runner, objects: ObjectStore, now: datetime) -> None:
     """Deletes the objects that no memory holds any more."""
-    failure = None
-    for key in await garbage.due(runner, now):
+    failure, due = None, await garbage.due(runner, now)
+    if due and (format := await migrations.read_format(runner)) and format.object_store != await objects.owner():
+        raise Unavailable("The object store is no longer this database's, so nothing is deleted from it.")
+    for key in due:
         try:
             await objects.delete(key)
         except Unavailable as error:  # It stays listed, and holds up no other.

@@ -43,7 +43,7 @@ async def back_up(settings: Settings, database: Database, path: Path, progress: 
     if (format := await migrations.read_format(database)) is None:
         raise CannotStart("The database is empty, so there is nothing to back up.")
     audit_key = identity.audit_key(settings)
-    identity.require_same(format, Keyring(audit_key), await identity.store_identity(objects))
+    identity.require_same(format, Keyring(audit_key), await objects.owner())
     await ledger.Ledger(database, objects, Keyring(audit_key)).bring_up_to_date()
     missing = []
     with replaced(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:

@@ -1,15 +1,11 @@
 """The audit key and the object store, which are kept outside the database and must be the ones that it records."""
 
-import secrets
-
 from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import CannotStart
 from crewmind.runtime.home import Home, read_or_create
 from crewmind.runtime.settings import Settings
 from crewmind.store.objects import ObjectStore
 from crewmind_graph.migrations import Format
-
-STORE_MARKER = "crewmind-store"
 
 
 def audit_key(settings: Settings, is_first: bool = False) -> str:
@@ -31,11 +27,12 @@ def object_store(settings: Settings) -> ObjectStore:
         raise CannotStart(f"CREWMIND_OBJECT_STORE cannot be opened: {error}") from error
 
 
-async def store_identity(objects: ObjectStore, is_first: bool = False) -> str:
-    marker = await objects.read_if_present(STORE_MARKER, "Its marker")
-    if marker is None and is_first:
-        await objects.write(STORE_MARKER, marker := secrets.token_hex(8).encode(), "Its marker")
-    return (marker or b"").decode(errors="replace")
+def require_unowned(settings: Settings, owner: str, advice: str) -> None:
+    """Two databases on one store would delete each other's objects. The home's own folder goes with the home."""
+    if owner and settings.object_store:
+        raise CannotStart(
+            f"The object store belongs to another database. Set CREWMIND_OBJECT_STORE to one of its own. {advice}"
+        )
 
 
 def require_same(recorded: Format, keyring: Keyring, store: str) -> None:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from crewmind.auth.keyring import Keyring, key_hash
 from crewmind.kit.errors import CannotStart, InvalidInput
+from crewmind.kit.ids import new_id
 from crewmind.ops import identity
 from crewmind.ops.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
 from crewmind.ops.stores import Progress, connected, external_address, fill, managed, require_room, staging
@@ -44,6 +45,13 @@ class Restored(NamedTuple):
     """Why the database that was replaced could not be asked for its last withdrawals."""
 
 
+class _Old(NamedTuple):
+    """The database that is replaced."""
+
+    owns_store: bool
+    error: str | None = None
+
+
 async def restore(settings: Settings, path: Path, replace: bool, progress: Progress) -> Restored:
     """The caller holds the home."""
     home, objects, address = Home(settings.home), identity.object_store(settings), external_address(settings)
@@ -56,8 +64,10 @@ async def restore(settings: Settings, path: Path, replace: bool, progress: Progr
         keyring, holds_data = Keyring(audit_key), not address and (home.neo4j / "data").exists()
         if holds_data and not replace:
             raise CannotStart(f"The home {home.folder} holds data. Restore into another, or discard it with --replace.")
+        if not replace:
+            identity.require_unowned(settings, await objects.owner(), "If that one is gone for good, use --replace.")
         require_room(home, 0 if address else 4 * archive.getinfo(GRAPH).file_size)
-        error = await _consult_old_database(settings, keyring, objects) if holds_data else None
+        old = await _consult_old_database(settings, keyring, objects) if holds_data else _Old(owns_store=False)
         with staging(home), ExitStack() as stack:
             if address is None:
                 new = stack.enter_context(managed(settings, fresh=True))
@@ -68,26 +78,28 @@ async def restore(settings: Settings, path: Path, replace: bool, progress: Progr
                 await _restore_ledger(archive, objects)
                 replayed = await replay(Ledger(database, objects, keyring), manifest.made_at)
                 await _restore_objects(database, archive, objects, replace)
+                await _take_store(database, objects, is_ours=old.owns_store or not settings.object_store)
                 await _stage_keys(database, archive, home)
                 await snapshot.finish(database)
-    return Restored(manifest, replayed, error)
+    return Restored(manifest, replayed, old.error)
 
 
-async def _consult_old_database(settings: Settings, keyring: Keyring, objects: ObjectStore) -> str | None:
-    """Lists what the database that is to be replaced has withdrawn and not listed. Returns why it could not."""
+async def _consult_old_database(settings: Settings, keyring: Keyring, objects: ObjectStore) -> _Old:
+    """Lists what the database that is to be replaced has withdrawn and not listed."""
     try:
         with managed(settings) as old:
             old.wait_until_ready()
             async with connected(old.address) as database:
                 format = await migrations.read_format(database)
+                owns_store = format is not None and format.object_store == await objects.owner()
                 if format and format.audit_key == keyring.fingerprint:
-                    if format.object_store != await identity.store_identity(objects):  # Its ledger is lost.
+                    if not owns_store:  # Its ledger is lost.
                         for bookmark in await withdrawals.bookmarks(database):
                             await withdrawals.move_bookmark(database, bookmark.model_copy(update={"seq": 0}))
                     await Ledger(database, objects, keyring).bring_up_to_date()
     except (CannotStart, GraphError) as error:  # Which may well be the reason for the restore.
-        return str(error)
-    return None
+        return _Old(owns_store=True, error=str(error))
+    return _Old(owns_store)
 
 
 async def _put_in(database: Database, archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
@@ -145,4 +157,10 @@ async def _restore_objects(database: Database, archive: ZipFile, objects: Object
             await objects.write(key, archive.read(name), "An object")
     present = [key for folder in ("cold", "attachments") if replace for key in await objects.keys(folder)]
     await garbage.add(database, [key for key in present if key not in held], datetime.now(UTC))
-    await migrations.update_format(database, objectStore=await identity.store_identity(objects, is_first=True))
+
+
+async def _take_store(database: Database, objects: ObjectStore, is_ours: bool) -> None:
+    """Under a new id if it was another database's, which can then neither start on it nor delete from it."""
+    if not (is_ours and (owner := await objects.owner())):
+        await objects.give_to(owner := new_id())
+    await migrations.update_format(database, objectStore=owner)

@@ -17,11 +17,19 @@ from crewmind.kit.errors import Unavailable
 Result = TypeVar("Result")
 
 _PARTIAL = ".partial"
+_MARKER = "crewmind-store"
 
 
 class ObjectStore:
     def __init__(self, url: str, options: Mapping[str, Any]) -> None:
         self._files, self._root = fsspec.url_to_fs(url, **options)
+
+    async def owner(self) -> str:
+        """The id that the one database which uses it has recorded. Empty if none does."""
+        return (await self.read_if_present(_MARKER, "Its marker") or b"").decode(errors="replace")
+
+    async def give_to(self, owner: str) -> None:
+        await self.write(_MARKER, owner.encode(), "Its marker")
 
     async def read(self, key: str, what: str) -> bytes:
         if (data := await self.read_if_present(key, what)) is None:
