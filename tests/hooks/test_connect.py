@@ -44,7 +44,7 @@ def holds(whole, part):
 
 def put(machine, files):
     for name, text in files.items():
-        (machine.home / name).parent.mkdir(exist_ok=True)
+        (machine.home / name).parent.mkdir(parents=True, exist_ok=True)
         (machine.home / name).write_text(text)
 
 
@@ -110,6 +110,25 @@ def test_what_a_tool_reads_belongs_to_the_open_session(machine, shop, admin):
     assert [each["change"] for each in news["memories"]] == ["added"]
     session.reply("I changed the firewall rule to suit.")
     assert admin.retract(claim, "suspectCount")["suspectCount"] == 1
+
+
+def test_with_two_open_sessions_a_tools_read_belongs_to_the_one_that_codex_names(machine, shop, admin):
+    machine.using(admin).crewmind("connect", "codex", "--write")
+    sessions = [machine.session("codex", shop, id) for id in ("reader", "other")]
+    for each in sessions:
+        each.start()
+    claim = admin.write("The staging database listens on port 6543.", space="shared")
+    call = {"name": "search_memory", "arguments": {"query": "staging"}, "_meta": {"sessionId": "reader"}}
+    line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
+    assert "6543" in machine.crewmind("relay", "codex", cwd=shop, input=line).stdout
+    for each in sessions:
+        each.reply(f"The {each.id} changed the firewall.")
+    admin.retract(claim)
+    assert [each["content"] for each in admin.memories("content suspect") if each["suspect"]] == [
+        "The reader changed the firewall."
+    ]
+    machine.using(capture="off").session("codex", shop, "reader").prompt("Go on.")
+    assert "capture off" in machine.crewmind("relay", "codex", cwd=shop, input=line).stdout
 
 
 def test_a_file_that_cannot_be_read_changes_nothing(machine, admin):

@@ -1,5 +1,6 @@
 """With a server that is down, hangs or loses its answers, the host goes on and each turn arrives once."""
 
+import os
 import socket
 import stat
 import threading
@@ -47,6 +48,8 @@ def test_what_was_said_meanwhile_arrives_in_order_once_and_waits_without_secrets
     private = [machine.home / ".crewmind-hooks", *(machine.home / ".crewmind-hooks").rglob("*")]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in private} == {0}
 
+    for path in machine.spooled():
+        os.utime(path, (0, 0))  # However long the server was away.
     sessions = [machine.using(ada).session("claude-code", shop, f"later-{n}") for n in range(3)]
     with ThreadPoolExecutor() as pool:
         contexts = list(pool.map(lambda each: each.start(), sessions))

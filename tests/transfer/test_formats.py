@@ -185,6 +185,14 @@ def test_codex_keeps_only_what_was_typed_and_not_rolled_back():
     ]
 
 
+def test_a_summary_of_codexs_is_no_reply():
+    def item(text, **fields):
+        return {"type": "response_item", "payload": {"type": "message", "role": "assistant", "content": text}, **fields}
+
+    compacted = {"type": "compacted", "payload": {"message": "Here is the summary:\nSo far"}}
+    assert said(item("Done"), item("So far"), compacted, item("Then", metadata={"compaction_output": True})) == ["Done"]
+
+
 def test_letta_unpacks_json_in_strings():
     packed = json.dumps({"type": "user_message", "message": "Hello", "time": "now"})
     agent = {"core_memory": [], "messages": [{"role": "user", "content": packed}]}

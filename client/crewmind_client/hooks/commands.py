@@ -1,4 +1,4 @@
-"""The commands that the client's install has too: `hook`, `relay` and `connect --write`."""
+"""The commands that the client's install has too: `hook`, `relay`, `connect --write`, `disconnect` and `status`."""
 
 import argparse
 import json
@@ -8,11 +8,12 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from crewmind_client.errors import CrewmindError
+from crewmind_client.errors import CrewmindError, Unauthenticated
 from crewmind_client.hooks.destination import Destination, as_commands_find, saved
 from crewmind_client.hooks.files import age, keep
-from crewmind_client.hooks.handling import Hook
-from crewmind_client.hooks.hosts import HOSTS, Moment, answer, read_event
+from crewmind_client.hooks.handling import Hook, is_captured
+from crewmind_client.hooks.hosts import HOSTS, host_named
+from crewmind_client.hooks.hosts.host import Moment
 from crewmind_client.hooks.relay import relay
 from crewmind_client.hooks.server import Server
 from crewmind_client.hooks.spool import Spool
@@ -23,6 +24,7 @@ TOOL_SECONDS = 60.0
 
 HOOK_HELP = "Give a coding agent memory. Its hooks run this, with their JSON on standard input."
 RELAY_HELP = "Serve a coding agent the memory tools over MCP on stdio, confined to its repository."
+DISCONNECT_HELP = "Take out of a coding agent's settings what `connect --write` put there."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -69,6 +71,12 @@ def _parser() -> argparse.ArgumentParser:
     connect.add_argument("--host", choices=HOSTS, help="By default the name.")
     connect.add_argument("--json", action="store_true", help="Print JSON.")
     connect.set_defaults(command=_connect)
+
+    disconnect = commands.add_parser("disconnect", help=DISCONNECT_HELP, description=DISCONNECT_HELP)
+    disconnect.add_argument("host", choices=HOSTS)
+    disconnect.set_defaults(command=_disconnect)
+
+    commands.add_parser("status", help="Show what is captured here, and who can read it.").set_defaults(command=_status)
     return parser
 
 
@@ -90,24 +98,27 @@ def _hook(options: argparse.Namespace) -> None:
 
 
 def _answer_host(options: argparse.Namespace) -> None:
-    if (event := read_event(options.host, sys.stdin.buffer.read())) is None:
+    host = host_named(options.host)
+    if (event := host.read_event(sys.stdin.buffer.read())) is None:
         return
-    destination = _destination(options, options.host)
+    captures, destination = is_captured(host, event), _destination(options, options.host)
+    if not destination.is_connected:
+        return
     seconds = options.timeout / 2 if event.moment is Moment.END else options.timeout  # The host is waiting to exit.
-    hook = Hook(Server(destination, seconds), event)
+    hook = Hook(host, Server(destination, seconds), event)
     try:
-        hook.run()
+        hook.run(captures)
     except OSError as error:  # A full disk is no reason to go without the context.
         hook.failure = None
         print(f"crewmind: {error}", file=sys.stderr)
     warnings = [hook.notice] if hook.notice else []
     if hook.failure:
-        warnings.append(f"{hook.failure} What is said here is kept, and delivered later.")
+        warnings.append(f"{hook.failure}{' What is said here is kept, and delivered later.' * captures}")
         print(f"crewmind: {warnings[-1]}", file=sys.stderr)
     warning = f"Crewmind: {' '.join(warnings)}" if warnings and event.moment is Moment.START else ""
-    if output := answer(options.host, event, hook.context, warning):
+    if output := host.answer(event, hook.context, warning):
         print(json.dumps(output), flush=True)
-    if hook.ran_out_of_time and Spool(destination).waiting():
+    if captures and hook.ran_out_of_time and Spool(destination).waiting():
         _deliver_in_background(destination)
 
 
@@ -135,9 +146,10 @@ def _deliver(destination: Destination) -> None:
 
 
 def _relay(options: argparse.Namespace) -> None:
-    destination = _destination(options, options.host)
-    project = os.environ.get("CLAUDE_PROJECT_DIR") if options.host == "claude-code" else None
-    relay(Server(destination, TOOL_SECONDS), options.folder or Path(project or "."))
+    host, destination = host_named(options.host), _destination(options, options.host)
+    if not destination.is_connected:
+        raise Unauthenticated(f"{host.name} is disconnected. Run `crewmind connect {host.name} --write`.")
+    relay(host, Server(destination, TOOL_SECONDS), options.folder or host.project_folder())
 
 
 def _connect(options: argparse.Namespace) -> None:
@@ -145,3 +157,15 @@ def _connect(options: argparse.Namespace) -> None:
 
     given = _destination(options, host_for(options.name, options.host), use_saved=False)
     print(set_up(options.name, given, options.json))
+
+
+def _disconnect(options: argparse.Namespace) -> None:
+    from crewmind_client.hooks.connecting import take_down
+
+    print(take_down(options.host))
+
+
+def _status(options: argparse.Namespace) -> None:
+    from crewmind_client.hooks.status import captures, described
+
+    print(described(captures(Path())))

@@ -9,14 +9,9 @@ from crewmind_client.blocking import Client
 from crewmind_client.errors import Forbidden, InvalidInput, NotFound, Unauthenticated
 from crewmind_client.hooks import host_files
 from crewmind_client.hooks.destination import Destination, saved, saved_file
-from crewmind_client.hooks.hosts import HOSTS
+from crewmind_client.hooks.hosts import HOSTS, host_named
+from crewmind_client.hooks.spool import Spool
 from crewmind_client.models import Agent, Space
-
-NEXT_STEPS = {
-    "claude-code": "Start a new Claude Code session.",
-    "codex": "Start Codex, and trust the new hooks under /hooks.",
-    "cursor": "Open a new chat in Cursor.",
-}
 
 
 def program() -> str:
@@ -43,7 +38,8 @@ def set_up(name: str, given: Destination, as_json: bool) -> str:
 
     Returns what to tell the user.
     """
-    texts, before = host_files.merged(given.host, program()), saved(given.host)
+    host = host_named(given.host)
+    texts, before = host_files.merged(host, program()), saved(given.host)
     with Client(given.address(), given.key) as client:
         agent, key = client.viewer(), given.key
         space = _checked_space(client, given.space, given.subject)
@@ -58,16 +54,37 @@ def set_up(name: str, given: Destination, as_json: bool) -> str:
     now.save()
     for path, text in texts.items():
         host_files.write(path, text)
+    obstacle = host_files.obstacle(host)
     if as_json:
-        return json.dumps({"agent": agent.name, "host": given.host, "written": list(map(str, texts))}, indent=2)
+        done = {"agent": agent.name, "host": given.host, "written": list(map(str, texts)), "obstacle": obstacle}
+        return json.dumps(done, indent=2)
     return "\n".join(
         [
             f"Connected {given.host} as the agent {agent.name}, which writes to the {given.space} space.",
             f"Its key is in {saved_file(given.host)}",
             *(f"Updated {path}" for path in texts),
-            NEXT_STEPS[given.host] if texts else "Its settings were up to date.",
+            *([] if texts else ["Its settings were up to date."]),
+            *([obstacle] if obstacle else [host.next_step] if texts else []),
         ]
     )
+
+
+def take_down(host: str) -> str:
+    """It needs no server, and changes nothing there. The key is kept only while turns wait to be sent with it."""
+    texts, before = host_files.removed(host_named(host)), saved(host)
+    for path, text in texts.items():
+        host_files.write(path, text)
+    if not (texts or (before and before.key)):
+        return f"{host} was not connected."
+    lines = [f"Disconnected {host}. What it has stored stays.", *(f"Updated {path}" for path in texts)]
+    if before:
+        waiting = len((spool := Spool(before)).waiting())
+        before._replace(key=before.key if waiting else "", is_connected=False).save()
+        if waiting:
+            lines.append(f"Not yet sent: {waiting}. Run `crewmind hook {host} --deliver`, or delete {spool.folder}")
+        else:
+            shutil.rmtree(before.folder, ignore_errors=True)
+    return "\n".join(lines)
 
 
 def _member(admin: Client, name: str, before: Destination | None) -> tuple[Agent, str]:
@@ -75,7 +92,7 @@ def _member(admin: Client, name: str, before: Destination | None) -> tuple[Agent
     known = next((agent for agent in admin.agents() if agent.name == name and agent.role == "MEMBER"), None)
     if known and known.disabled:
         raise Forbidden(f"The agent {name} is disabled. Enable it, or choose another name.")
-    if known and before and before.agent == known.id and _works(admin.as_agent(before.key)):
+    if known and before and before.key and before.agent == known.id and _works(admin.as_agent(before.key)):
         return known, before.key
     issued = admin.rotate_key(name, keep_old=True) if known else admin.create_agent(name)
     return issued.agent, issued.key

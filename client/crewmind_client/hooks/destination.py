@@ -20,6 +20,8 @@ class Destination(NamedTuple):
     """In place of each repository's own."""
     agent: str | None = None
     """The id of the key's agent, where `connect` has saved it."""
+    is_connected: bool = True
+    """After `disconnect`, sessions that are still open go on running their hooks."""
 
     @property
     def folder(self) -> Path:

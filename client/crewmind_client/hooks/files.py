@@ -5,10 +5,7 @@ import json
 import os
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
-
-KEPT_SECONDS = 30 * 24 * 3600
 
 
 def state_folder() -> Path:
@@ -47,11 +44,3 @@ def age(path: Path) -> float:
         return time.time() - path.stat().st_mtime
     except FileNotFoundError:
         return float("inf")
-
-
-def drop_old_files() -> None:
-    """Turns that no server has taken, and the notes on sessions that nobody has resumed."""
-    for path in state_folder().glob("*/*/*/*"):
-        if age(path) > KEPT_SECONDS:
-            with suppress(OSError):
-                path.unlink()

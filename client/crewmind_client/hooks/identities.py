@@ -21,6 +21,11 @@ def turn(words: str, number: int) -> str:
     return digest("turn", words, number)
 
 
+def pieces(turn: str, count: int) -> list[str]:
+    """Of one thing said that is stored as several turns. The last has its identity, which then stands for all."""
+    return [turn if number == count else digest("piece", turn, number) for number in range(1, count + 1)]
+
+
 class Stamp(NamedTuple):
     """What a memory's metadata keeps of the section that it was made from. The server is all of sync's state."""
 

@@ -10,22 +10,28 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from crewmind_client.errors import CrewmindError, Unavailable
+from crewmind_client.errors import CrewmindError, Forbidden, Unavailable
+from crewmind_client.hooks import capture
+from crewmind_client.hooks.hosts.host import Host
 from crewmind_client.hooks.repository import subject_of
 from crewmind_client.hooks.server import Server, confined
-from crewmind_client.hooks.sessions import only_open_session
+from crewmind_client.hooks.sessions import calling_session
 
 VERSION_IN_META = "io.modelcontextprotocol/protocolVersion"
 PARSE_ERROR, INTERNAL_ERROR = -32700, -32603
 
 
-def relay(server: Server, folder: Path) -> None:
+def relay(host: Host, server: Server, folder: Path) -> None:
     """Confined to the repository that the host works in, so its settings need no key and name no repository."""
     destination = server.destination
 
-    def headers_for(_: dict[str, Any]) -> dict[str, str]:
-        subject = destination.subject or subject_of(folder)
-        return confined(subject, only_open_session(destination, subject))
+    def headers_for(message: dict[str, Any]) -> dict[str, str]:
+        subject, parameters = destination.subject or subject_of(folder), message.get("params")
+        meta = parameters.get("_meta") if isinstance(parameters, dict) else None
+        session = calling_session(destination, subject, host.calling_session(meta or {}))
+        if message["method"] == "tools/call" and (capture.turned_off(folder) or capture.is_marked_off(session or "")):
+            raise Forbidden("The user has turned capture off here, so nothing is sent to Crewmind.")
+        return confined(subject, session)
 
     pass_on(server, {"space": destination.space}, headers_for)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -92,6 +93,20 @@ def take_former_name(folder: Path, subject: str) -> str | None:
         return None
     file.replace(file.with_suffix(".former"))
     return former
+
+
+def notice_of_renaming(folder: Path, subject: str) -> str:
+    if not (former := take_former_name(folder, subject)):
+        return ""
+    return (
+        f"This repository's memory is now kept as {subject}, which its clones share. To go on with "
+        f"what was kept before, run this in each: git config {SETTING} {shlex.quote(former)}"
+    )
+
+
+def top_of(folder: Path) -> Path:
+    """Of its worktree, if it is in one."""
+    return Path(git(folder, "rev-parse", "--show-toplevel") or folder)
 
 
 def _git_directory(folder: Path) -> Path | None:

@@ -17,6 +17,7 @@ from crewmind_client.errors import Conflict, CrewmindError, InvalidInput, NotFou
 from crewmind_client.hooks.destination import Destination
 from crewmind_client.hooks.files import keep
 from crewmind_client.hooks.server import Server
+from crewmind_client.hooks.turns import masked
 
 START = "mutation($space: String!, $id: String) { startSession(space: $space, externalId: $id) { id } }"
 FIND = "query($space: String!, $id: String) { session(space: $space, externalId: $id) { id } }"
@@ -70,12 +71,6 @@ class Spool:
         while new := [path for path in self.waiting() if path not in given]:
             given.update(new)
             yield from new
-
-
-def masked(text: str) -> str:
-    from crewmind_client.credentials import mask  # It takes longer to import than all the rest of a hook.
-
-    return mask(text)
 
 
 def session_id(server: Server, subject: str, session: str, document: str = FIND) -> str | None:

@@ -1,62 +1,103 @@
-"""The prompts and replies at the end of a Claude Code or Codex transcript, for what no hook was told."""
+"""What the readers of hosts' transcripts share, and which of the things that they read are kept."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-Role = Literal["USER", "ASSISTANT", "SYSTEM"]
+from crewmind_client.hooks.capture import public
+from crewmind_client.hooks.parts import ADDED, MISSHAPEN, NOT_CAPTURED, PRIVATE, SPOKEN, kind_of
+
+Role = Literal["USER", "ASSISTANT", "TOOL"]
+Records = Callable[[], Iterable[tuple[str, dict[str, Any]]]]
+"""Gives a transcript's records from the start, each with its place."""
+LeaveOut = Callable[[str], None]
 
 TAIL_BYTES = 4 * 2**20
-_NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
-_HOSTS_OWN = ("<", "[Request interrupted")
-"""How a command's output, a reminder or a notice begins. They are filed as the user's."""
 
 
-class Turn(NamedTuple):
+class Said(NamedTuple):
     role: Role
     text: str
+    """Empty for a prompt that the host wrote, and for a tool's call."""
+    files: tuple[str, ...] = ()
+    """Those that it changed."""
+    place: str = ""
+    session: str = ""
+    time: str = ""
+    origin: str = ""
+    """The same in each copy of it, where a host makes copies."""
+    folder: str = ""
+    remote: str = ""
 
 
-def turns_in(transcript: Path | None) -> list[Turn]:
-    """Of the assistant's messages after a prompt only the last is taken, as the others narrate its tool calls."""
-    turns: list[Turn] = []
-    for record in _records(transcript) if transcript and transcript.is_file() else ():
-        if (turn := _turn(record)) is None or not turn.text:
+def why_unanswered(prompt: str, before: str, has_begun: bool) -> str:
+    """Why the replies to a prompt are left out, if they are. `before` is the same for the prompt before it."""
+    if not prompt:  # The host's own goes on with what the user began.
+        return before if has_begun else before or ADDED
+    return PRIVATE if public(prompt) != prompt else ""
+
+
+def kept(
+    read: Iterable[Said], leave_out: LeaveOut, is_off: Callable[[Said], bool], unanswered: str = ""
+) -> Iterator[Said]:
+    """Without what is private or was not to be captured. A turn's last message names all the files that it changed."""
+    last, files, has_begun = None, dict[str, None](), False
+    for said in read:
+        if said.role == "USER":
+            yield from [last._replace(files=tuple(files))] if last else ()
+            last, files, unanswered = None, {}, why_unanswered(said.text, unanswered, has_begun)
+            has_begun = has_begun or bool(said.text)
+        files.update(dict.fromkeys(said.files))
+        if not said.text:
             continue
-        if turns and turn.role == turns[-1].role == "ASSISTANT":
-            turns.pop()
-        turns.append(turn)
-    return turns
+        if is_off(said):
+            unanswered = NOT_CAPTURED
+            leave_out(unanswered)
+        elif said.role == "USER":
+            yield said
+        elif unanswered:
+            leave_out(unanswered)
+        else:
+            yield from [last] if last else ()
+            last = said._replace(files=())
+    yield from [last._replace(files=tuple(files))] if last else ()
 
 
-def _records(transcript: Path) -> Iterator[Any]:
-    with transcript.open("rb") as file:
-        file.seek(max(0, transcript.stat().st_size - TAIL_BYTES))
-        for line in file:
-            try:
-                yield json.loads(line)
-            except ValueError:  # The first line may be cut, and the last half written.
-                continue
+def tail(transcript: Path | None) -> tuple[Records, bool]:
+    """Its last records, and whether there are any before them."""
+    records, start = [], 0
+    if transcript and transcript.is_file():
+        with transcript.open("rb") as file:
+            start = file.seek(max(0, transcript.stat().st_size - TAIL_BYTES))
+            for line in file:
+                with suppress(ValueError):  # The first line may be cut, and the last half written.
+                    records.append(json.loads(line))
+    return lambda: (("", each) for each in records if isinstance(each, dict)), start > 0
 
 
-def _turn(record: Any) -> Turn | None:
-    match record:
-        case {"type": "event_msg", "payload": {"type": "user_message", "message": str(text)}}:
-            return Turn("USER", text.strip())
-        case {"type": "event_msg", "payload": {"type": "agent_message", "message": str(text)}}:
-            return Turn("ASSISTANT", text.strip())
-        case dict() if any(record.get(flag) for flag in _NOT_SAID):
-            return None
-        case {"type": "assistant", "message": {"content": content}}:
-            return Turn("ASSISTANT", "\n".join(_texts(content)))
-        case {"type": "user", "message": {"content": content}}:
-            return Turn("USER", "\n".join(text for text in _texts(content) if not text.startswith(_HOSTS_OWN)))
-    return None
+def text_at(record: object, *keys: str) -> str:
+    """A field within fields. Empty if it is missing, or is neither a text nor a number."""
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return str(record) if record and isinstance(record, str | int | float) else ""
 
 
-def _texts(content: Any) -> Iterator[str]:
-    for block in content if isinstance(content, list) else [content]:
-        match block:
-            case str(text) | {"type": "text", "text": str(text)}:
-                yield text.strip()
+def keyword(record: object, key: str) -> str:
+    return text_at(record, key).strip().lower()
+
+
+def texts(content: object, leave_out: LeaveOut) -> list[str]:
+    """The parts of a message that were said. The others are counted as left out."""
+    said = []
+    for part in content if isinstance(content, list) else [content or ""]:
+        if isinstance(part, str):
+            said.append(part)
+        elif (kind := keyword(part, "type") or "text") not in SPOKEN:
+            leave_out(kind_of(kind))
+        elif text := text_at(part, "text"):
+            said.append(text)
+        elif not (isinstance(part, dict) and "text" in part):
+            leave_out(MISSHAPEN)
+    return said

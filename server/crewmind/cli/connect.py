@@ -69,6 +69,11 @@ def connect(
     return None
 
 
+@commands.command(help=hook_commands.DISCONNECT_HELP, add_help_option=False, context_settings=PASSED_ON)
+def disconnect(context: typer.Context) -> None:
+    raise typer.Exit(hook_commands.run(["disconnect", *context.args]))
+
+
 @commands.command(help=hook_commands.HOOK_HELP, add_help_option=False, context_settings=PASSED_ON)
 def hook(context: typer.Context) -> None:
     raise typer.Exit(hook_commands.run(["hook", *context.args]))

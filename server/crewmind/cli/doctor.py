@@ -23,6 +23,8 @@ from crewmind.ops.stores import connected
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import WITH_PREFIXES, Settings
 from crewmind_client import Unavailable
+from crewmind_client.hooks import host_files, status
+from crewmind_client.hooks.hosts import host_named
 from crewmind_graph import leases, migrations, residue, snapshot, vectors
 from crewmind_graph.database import Address, Database
 from crewmind_graph.errors import GraphError
@@ -38,7 +40,7 @@ class Finding(NamedTuple):
 
 
 def run_doctor(settings: Settings, as_json: bool) -> None:
-    findings = [*_of_home(Home(settings.home)), _of_models(settings)]
+    findings = [*_of_home(Home(settings.home)), _of_models(settings), *_of_hosts()]
 
     async def main(address: Address) -> None:
         async for finding in _of_database(settings, address):
@@ -100,6 +102,12 @@ async def _of_database(settings: Settings, address: Address) -> AsyncIterator[Fi
                 yield Finding(f"Worker {worker.name}", "broken", worker.last_error)
         for name in await leases.stuck(database, 60 * STUCK_MINUTES):
             yield Finding(f"Worker {name}", "broken", f"It has finished no round for over {STUCK_MINUTES} minutes.")
+
+
+def _of_hosts() -> Iterator[Finding]:
+    for each in status.connected():
+        obstacle = host_files.obstacle(host_named(each.host))
+        yield Finding(f"Host {each.host}", "broken" if obstacle else "ok", obstacle or f"It writes to {each.space}.")
 
 
 def _of_models(settings: Settings) -> Finding:

@@ -1,10 +1,13 @@
 """The command that shows how things stand."""
 
+from pathlib import Path
+
 import typer
 
 from crewmind.cli.output import print_table, say
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import fields_of, print_json
+from crewmind_client.hooks.status import captures, described
 
 commands = typer.Typer()
 
@@ -12,11 +15,15 @@ commands = typer.Typer()
 @commands.command()
 @with_remote
 def status(remote: Remote, json: JsonOption = False) -> None:
-    """Show who the key is, what it can read, and how the workers are doing."""
+    """Show what is captured here and who can read it, who the key is, and how the workers are doing."""
+    here = captures(Path())
+    if not json:  # First, since it is known with no server.
+        say(f"{described(here)}\n")
     viewer, counts, workers = remote.client.viewer(), remote.client.count().counts, remote.client.workers()
     if json:
         who = fields_of(viewer, "name role crew")
-        return print_json({"url": remote.server_url, "viewer": who, "memories": counts, "workers": workers})
+        server = {"url": remote.server_url, "viewer": who, "memories": counts, "workers": workers}
+        return print_json(server | {"captures": [each._asdict() for each in here]})
     say(f"{remote.server_url}, as {viewer.name} ({viewer.role}) of the crew {viewer.crew.name}\n")
     rows = sorted((each.space.name, each.kind, each.tier, f"{each.count:,}") for each in counts)
     print_table("Active memories", ("Space", "Kind", "Tier", "Count"), rows)

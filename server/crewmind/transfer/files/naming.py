@@ -28,6 +28,11 @@ class Names(NamedTuple):
     likeness: str | None = None
     """What `likenesses` gives, if its session holds it with no identity."""
 
+    def of_pieces(self, count: int) -> Iterator["Names"]:
+        """Each has identities of its own, and goes by those of the whole too."""
+        for own in zip(*(identities.pieces(each, count) for each in self.identities), strict=True):
+            yield self._replace(identities=list(dict.fromkeys([*own, *self.identities])))
+
 
 def names_of(row: Row, space: str, count: Count) -> Names:
     said, given = row.said, row.memory.get("subject")

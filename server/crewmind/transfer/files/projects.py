@@ -1,35 +1,72 @@
-"""Which repository a coding agent's session belongs to: the one that a hook in its folder would name."""
+"""A coding agent's session as its hooks would have kept it: the same turns, under the same repository."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
-from crewmind.transfer.files.rows import Row
-from crewmind.transfer.files.source import Source
-from crewmind_client.hooks.repository import fitted, network_address, subject_of
-
-
-def hosted(source: Source, turn: Row, folder: str, remote: str = "") -> Row:
-    """The session's own record of its remote serves where its folder is not on this machine."""
-    if not folder:
-        return replace(turn, is_hosted=True)
-    subjects = source.shared.subjects
-    if (folder, remote) not in subjects:
-        subjects[folder, remote] = _subject(folder, remote)
-    source.shared.projects.setdefault(source.path.parent, subjects[folder, remote])
-    return replace(turn, is_hosted=True, inferred={"subject": subjects[folder, remote]})
+from crewmind.kit.errors import InvalidInput
+from crewmind.transfer.files.rows import Row, row, time_at
+from crewmind.transfer.files.source import Project, Source
+from crewmind_client.hooks import capture
+from crewmind_client.hooks.hosts.host import Host
+from crewmind_client.hooks.repository import fitted, network_address, subject_of, top_of
+from crewmind_client.hooks.transcripts import Said, kept
+from crewmind_client.hooks.turns import PASTED, turns_of
 
 
-def project_of(source: Source) -> str | None:
+def hosted_rows(source: Source, host: Host) -> Iterator[Row]:
+    def is_off(said: Said) -> bool:
+        is_marked = capture.is_marked_off(said.session) or said.origin in source.shared.uncaptured
+        return _project(source, said).is_off or is_marked
+
+    for said in kept(host.read(lambda: _records(source), source.leave_out), source.leave_out, is_off):
+        project, speaker = _project(source, said), said.role.lower()
+        if turns := list(turns_of(said, project.top)):
+            time, session = time_at(source, said.place, said.time or None), said.session or source.path.stem
+            checked = row(said.place, session, said.origin or None, content=speaker, occurred_at=time, speaker=speaker)
+            yield replace(
+                checked,
+                memory=checked.memory | {"content": capture.public(said.text).replace("\0", "").strip()},
+                inferred={"subject": project.subject} if project.subject else {},
+                pieces=[
+                    {"content": each.content} | ({"role": "TOOL", "speaker": PASTED} if each.role == "TOOL" else {})
+                    for each in turns
+                ],
+            )
+
+
+def project_of(source: Source) -> Project:
     """Claude Code keeps a project's notes in `memory`, beside its sessions, in a folder named for its path."""
-    project = next((each.parent for each in source.path.parents if each.name == "memory"), None)
-    if project in source.shared.projects:
-        return source.shared.projects[project]
-    return fitted(f"project:{project.name}") if project and project.name.startswith("-") else None
+    folder = next((each.parent for each in source.path.parents if each.name == "memory"), PurePosixPath("/"))
+    named = fitted(f"project:{folder.name}") if folder.name.startswith("-") else None
+    return source.shared.saved_in.get(folder) or Project(named)
 
 
-def _subject(folder: str, remote: str) -> str:
-    if (path := Path(folder)).is_absolute() and os.path.isdir(path):  # noqa: PTH112 (it never raises)
-        return subject_of(path)
+def _records(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
+    for place, value, _ in source.records():
+        if not isinstance(value, dict):
+            raise InvalidInput(f"{place}: It is not as the format has it. Each line should be an object.")
+        yield place, value
+
+
+def _project(source: Source, said: Said) -> Project:
+    if not said.folder:
+        return Project()
+    projects, key = source.shared.projects, (said.folder, said.remote)
+    if key not in projects:
+        projects[key] = _looked_up(*key)
+    source.shared.saved_in.setdefault(source.path.parent, projects[key])
+    return projects[key]
+
+
+def _looked_up(folder: str, remote: str) -> Project:
+    """The session's own record of its remote serves where its folder is not on this machine."""
+    path = Path(folder)
+    standing = [each for each in (path, *path.parents) if path.is_absolute() and os.path.isdir(each)]  # noqa: PTH112 (it never raises)
+    is_off = bool(standing) and capture.is_off_in(standing[0])
+    if path in standing:
+        return Project(subject_of(path), top_of(path), is_off)
     address = network_address(remote)
-    return fitted(f"repo:{address}" if address else f"folder:{folder}")
+    return Project(fitted(f"repo:{address}" if address else f"folder:{folder}"), path, is_off)

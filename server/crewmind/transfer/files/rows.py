@@ -32,8 +32,12 @@ class Row:
     """The format's own id for it, where an export can hold it twice."""
     inferred: dict[str, Any] = field(default_factory=dict)
     """More of the memory's fields, for where it has none. They do not identify it."""
-    is_hosted: bool = False
-    """It is a turn of a coding agent's session, which hooks may have observed."""
+    pieces: list[dict[str, Any]] = field(default_factory=list)
+    """For a turn of a coding agent's session: the fields of each memory that a hook makes of it."""
+
+    @property
+    def is_hosted(self) -> bool:
+        return bool(self.pieces)
 
     @property
     def said(self) -> dict[str, Any]:

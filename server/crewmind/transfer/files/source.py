@@ -8,13 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO, Self, TextIO
+from typing import IO, NamedTuple, Self, TextIO
 
 import charset_normalizer
 
 from crewmind.kit.errors import InvalidInput
 from crewmind.transfer.files.records import Record, read_records
 from crewmind.transfer.files.report import Report
+from crewmind_client.hooks.capture import origins_marked_off
 
 _SAMPLE_BYTES = 2**23
 _FENCED = re.compile(r"\s*```\w*(.*)```\s*", re.DOTALL)
@@ -23,6 +24,15 @@ _UNKNOWN = "The file is not text in a known encoding. Save it as UTF-8, or name 
 
 class NotUnderstood(InvalidInput):
     """The file is in no known format, as opposed to a known one with a fault."""
+
+
+class Project(NamedTuple):
+    """Where a coding agent worked."""
+
+    subject: str | None = None
+    top: Path = Path("/nowhere")
+    is_off: bool = False
+    """Nothing is to be captured there."""
 
 
 @dataclass
@@ -34,10 +44,14 @@ class Import:
     report: Report = field(default_factory=Report)
     names: dict[str, str] = field(default_factory=dict)
     """What an export's ids stand for, where one of its files says so for the others."""
-    subjects: dict[tuple[str, str], str] = field(default_factory=dict)
+    projects: dict[tuple[str, str], Project] = field(default_factory=dict)
     """Of coding agents' sessions, by their working folder and remote."""
-    projects: dict[PurePosixPath, str] = field(default_factory=dict)
+    saved_in: dict[PurePosixPath, Project] = field(default_factory=dict)
     """The same, by the folder that the sessions are saved in."""
+
+    @cached_property
+    def uncaptured(self) -> set[str]:
+        return origins_marked_off()
 
 
 @dataclass

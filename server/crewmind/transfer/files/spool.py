@@ -27,9 +27,9 @@ class Spool:
         if origin:
             run("INSERT INTO copies VALUES (?, ?, ?)", [origin, row.session, json.dumps(names.identities)])
         if not seen:
-            stored = json.dumps([row.place, row.inferred | row.memory, row.session])
+            stored = json.dumps([row.place, row.inferred | row.memory, row.session, row.pieces])
             run("INSERT INTO rows VALUES (?, ?, ?)", [origin, json.dumps(names), stored])
-            self.length += 1
+            self.length += len(row.pieces) or 1
         return not seen
 
     def __iter__(self) -> Iterator[tuple[Names, Row]]:
@@ -38,7 +38,9 @@ class Spool:
             names = Names(*json.loads(named))
             for (copied,) in run("SELECT identities FROM copies WHERE origin = ?", [origin]):
                 names.identities.extend([each for each in json.loads(copied) if each not in names.identities])
-            yield names, Row(*json.loads(stored))
+            place, memory, session, pieces = json.loads(stored)
+            for named, piece in zip(names.of_pieces(len(pieces) or 1), pieces or [{}], strict=True):
+                yield named, Row(place, memory | piece, session)
 
     def close(self) -> None:
         self._database.close()

@@ -4,18 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from crewmind.transfer.files.formats.shapes import (
-    ABANDONED,
-    INSTRUCTIONS,
-    MEDIA,
-    THINKING,
-    TOOLS,
-    Shape,
-    branch,
-    shaped,
-)
+from crewmind.transfer.files.formats.shapes import Shape, branch, shaped
 from crewmind.transfer.files.rows import Row, turn
 from crewmind.transfer.files.source import Source
+from crewmind_client.hooks.parts import ABANDONED, INSTRUCTIONS, MEDIA, THINKING, TOOLS
 
 NAME = "ChatGPT's conversations"
 

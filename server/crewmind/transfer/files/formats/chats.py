@@ -9,9 +9,9 @@ from itertools import groupby
 from typing import Any
 
 from crewmind.kit.errors import InvalidInput
-from crewmind.transfer.files.formats.shapes import INSTRUCTIONS, TOOLS, kind_of
 from crewmind.transfer.files.rows import Row, name_of, row, time_at, with_role
 from crewmind.transfer.files.source import Source
+from crewmind_client.hooks.parts import INSTRUCTIONS, TOOLS, kind_of
 
 NAME = "chat transcripts"
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from crewmind.transfer.files.formats.notes import notes_in
-from crewmind.transfer.files.formats.shapes import ABANDONED, MEDIA, Keyword, Part, Shape, branch, shaped, texts
+from crewmind.transfer.files.formats.shapes import Keyword, Part, Shape, branch, shaped, texts
 from crewmind.transfer.files.rows import Row, row, turn
 from crewmind.transfer.files.source import Source
+from crewmind_client.hooks.parts import ABANDONED, MEDIA
 
 NAME = "Claude.ai's export"
 

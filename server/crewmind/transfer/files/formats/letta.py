@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from crewmind.transfer.files.formats.shapes import EVENTS, INSTRUCTIONS, THINKING, TOOLS, Part, Shape, shaped, texts
+from crewmind.transfer.files.formats.shapes import Part, Shape, shaped, texts
 from crewmind.transfer.files.rows import Row, row, turn
 from crewmind.transfer.files.source import Source
+from crewmind_client.hooks.parts import EVENTS, INSTRUCTIONS, THINKING, TOOLS
 
 NAME = "a Letta agent file"
 

@@ -15,6 +15,7 @@ from crewmind.transfer.files.markdown import TITLE_CHARACTERS, Section, blocks, 
 from crewmind.transfer.files.projects import project_of
 from crewmind.transfer.files.rows import Row, row
 from crewmind.transfer.files.source import NotUnderstood, Source
+from crewmind_client.hooks.parts import NOT_CAPTURED
 
 NAME = "Markdown notes"
 
@@ -48,10 +49,13 @@ def are_in(source: Source) -> bool:
 def read(source: Source) -> Iterator[Row]:
     if source.size > MAX_BYTES:
         raise LimitExceeded(f"The Markdown file has {source.size:,} bytes, and the limit is {MAX_BYTES:,}.")
+    if (project := project_of(source)).is_off:
+        source.leave_out(NOT_CAPTURED)
+        return iter(())
     found = list(notes_in(source.opening))
     source.leave_out("Markdown files with no text", not found)
     source.leave_out("front matter", bool(front_matter_lines(source.opening)))
-    inferred = {"subject": project} if (project := project_of(source)) else {}
+    inferred = {"subject": project.subject} if project.subject else {}
     return (replace(row(f"Line {line}", content=text), inferred=inferred) for line, text in found)
 
 

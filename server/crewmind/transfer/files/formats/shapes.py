@@ -7,17 +7,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, 
 
 from crewmind.kit.errors import InvalidInput
 from crewmind.transfer.files.source import Source
-
-INSTRUCTIONS = "instructions to the model"
-THINKING = "thinking"
-TOOLS = "tool calls and results"
-MEDIA = "pictures and attachments"
-ABANDONED = "messages on abandoned branches"
-ADDED = "text that the program added"
-EVENTS = "events and bookkeeping"
-
-_KINDS = {"thinking": THINKING, "reasoning": THINKING, "tool": TOOLS, "image": MEDIA, "audio": MEDIA, "file": MEDIA}
-
+from crewmind_client.hooks.parts import SPOKEN, kind_of
 
 Keyword = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 
@@ -56,15 +46,11 @@ def texts(source: Source, content: str | list[Part]) -> list[str]:
         return [content]
     said = []
     for part in content:
-        if part.type in ("text", "input_text", "output_text", "voice_note"):
+        if part.type in SPOKEN:
             said.append(part.text)
         else:
             source.leave_out(kind_of(part.type))
     return said
-
-
-def kind_of(type: str) -> str:
-    return next((kind for word, kind in _KINDS.items() if word in type), EVENTS)
 
 
 def branch(parents: Mapping[str, str | None], leaf: str | None) -> list[str]:

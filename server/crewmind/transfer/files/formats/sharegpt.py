@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import AliasChoices, Field
 
 from crewmind.transfer.files.formats.chats import Chats
-from crewmind.transfer.files.formats.shapes import INSTRUCTIONS, TOOLS, Shape, shaped
+from crewmind.transfer.files.formats.shapes import Shape, shaped
 from crewmind.transfer.files.rows import Row
 from crewmind.transfer.files.source import Source
+from crewmind_client.hooks.parts import INSTRUCTIONS, TOOLS
 
 NAME = "ShareGPT's conversations"
 

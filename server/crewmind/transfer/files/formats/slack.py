@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from crewmind.transfer.files.formats.shapes import EVENTS, MEDIA, Shape, shaped
+from crewmind.transfer.files.formats.shapes import Shape, shaped
 from crewmind.transfer.files.rows import Row, turn
 from crewmind.transfer.files.source import Source
+from crewmind_client.hooks.parts import EVENTS, MEDIA
 
 NAME = "Slack's export"
 
