@@ -9,6 +9,7 @@ import pytest
 from tests.api import contents, ids
 from tests.forking import run_forked
 from tests.servers import eventually
+from tests.transfer.reading import DOCUMENTS
 
 SHOP = "repo:git.example/acme/shop"
 DEPLOYS = (
@@ -162,3 +163,11 @@ def test_watch_follows_changes(machine, shop, ada):
             holds()
         finally:
             watching.send_signal(signal.SIGTERM)
+
+
+def test_a_pdf_cites_its_pages_and_keeps_them_while_it_is_locked(shop, sync, ada):
+    put(shop, {"a.pdf": (DOCUMENTS / "handbook.pdf").read_bytes()})
+    assert (sync(shop), cited(ada)) == ({"added": 2}, [f"{SHOP}/a.pdf#Page 1", f"{SHOP}/a.pdf#Page 3"])
+    put(shop, {"a.pdf": (DOCUMENTS / "locked.pdf").read_bytes(), "b.html": "<h1>Ports</h1><p>Use 8080.</p>"})
+    problem = "a.pdf: It is locked with a password. Save a copy that has none."
+    assert (sync(shop, status=1), cited(ada)[2:]) == ({"added": 1, "problems": [problem]}, [f"{SHOP}/b.html#Ports"])

@@ -7,6 +7,7 @@ from crewmind.cli.importing import read_file
 
 SAMPLES = Path(__file__).with_name("samples")
 """Each has the shape of a real format, and invented content."""
+DOCUMENTS = SAMPLES.with_name("documents")
 
 
 def rows_at(path, encoding=None, day_first=None):

@@ -47,7 +47,7 @@ def test_pages_in_one_folder_add_up_and_what_is_not_read_is_said(tmp_path, capsy
     def page(*ids):
         return {"count": 3, "results": [{"id": id, "memory": f"Fact {id}"} for id in ids]}
 
-    files = {"1.json": page("a", "b"), "2.json": page("b", "c"), "auth.json": {"token": "t"}, "chat.html": "<p>"}
+    files = {"1.json": page("a", "b"), "2.json": page("b", "c"), "auth.json": {"token": "t"}, "chat.png": "PNG"}
     rows = rows_at(folder(tmp_path / "saved", files | {"file-0123456789abcdefgh-upload.md": "Not mine."}))
     assert [row.memory["content"] for row in rows] == ["Fact a", "Fact b", "Fact c"]
     assert capsys.readouterr().err.splitlines() == [

@@ -130,7 +130,7 @@ def _fill(spool: Spool, path: Path, subject: str | None, general: bool, shared: 
                 report.has_nobodys = True
             report.left_out["second copies"] += not spool.add(row)
     # A table with only a header, or a listing with no results, is understood and empty.
-    if not spool.length and (report.left_out.total() or report.unread or not report.formats):
+    if not spool.length and (report.left_out.total() or report.unread or report.unreadable or not report.formats):
         raise InvalidInput(" ".join([f"Nothing in {path.resolve().name} can be imported.", *report.lines()]))
     for line in report.lines():
         note(line)

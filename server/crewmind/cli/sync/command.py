@@ -14,6 +14,7 @@ from crewmind.cli.shapes import print_json
 from crewmind.cli.sync.documents import Folder
 from crewmind.cli.sync.updating import Outcome, Sync
 from crewmind.kit.errors import InvalidInput
+from crewmind.transfer.files.documents import NO_EXTRA
 from crewmind_client import Unavailable
 
 POLL_SECONDS = 0.5
@@ -27,7 +28,7 @@ commands = typer.Typer()
 @with_remote
 def sync(
     remote: Remote,
-    folder: Annotated[Path, typer.Argument(help="Its Markdown and text files are read, unless git ignores them.")],
+    folder: Annotated[Path, typer.Argument(help="Its documents are read, unless git ignores them.")],
     watch: Annotated[bool, typer.Option("--watch", help="Go on, and sync again after each change.")] = False,
     space: Annotated[str, typer.Option(help="Where the sections go.")] = "shared",
     subject: Annotated[str | None, typer.Option(help="By default the folder's repository, if it is in one.")] = None,
@@ -72,6 +73,8 @@ def _state(folder: Folder) -> dict[str, tuple[int, int]]:
 
 def _report(outcome: Outcome, as_json: bool) -> None:
     counts = {name: outcome.sections[name] for name in COUNTED}
+    if outcome.without_extra:
+        note(f"Files not read: {outcome.without_extra:,}. {NO_EXTRA}")
     if as_json:
         return print_json({"files": outcome.files, **counts, "problems": outcome.problems})
     for problem in outcome.problems:

@@ -4,11 +4,13 @@ import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from crewmind.kit.errors import InvalidInput, LimitExceeded
-from crewmind.transfer.files.markdown import TITLE_CHARACTERS, Section, sections
+from crewmind.transfer.files import documents
+from crewmind.transfer.files.markdown import Section, sections
 from crewmind.transfer.files.source import Import, Source
 from crewmind_client.hooks.repository import git, run_git, subject_of
 
@@ -48,23 +50,17 @@ class Folder:
 
     def documents(self) -> list[str]:
         """Relative to it. A link is left out, since it may lead out of the folder."""
-        named = (name for name in self._unignored() if name.lower().endswith(MARKDOWN + TEXT))
+        listed = (name for name in self._unignored() if not PurePosixPath(name).name.startswith(documents.LOCK))
+        named = (name for name in listed if name.lower().endswith(MARKDOWN + TEXT + documents.SUFFIXES))
         return sorted(name for name in named if (file := self.path / name).is_file() and file.resolve() == file)
 
     def parts(self, document: str, encoding: str | None) -> Iterator[Part]:
         if not document.isprintable():
             raise InvalidInput("Its name holds a control character, or is not UTF-8.")
-        source = Source.on_disk(self.path / document, PurePosixPath(document), Import(encoding))
-        if source.size > MOST_BYTES:
-            raise LimitExceeded(f"It has {source.size:,} bytes, and the limit is {MOST_BYTES:,}.")
-        file = self.name + document
-        for section in _sections(document, source.opening.replace("\0", "\ufffd")):
-            title = " > ".join(section.headings)[-TITLE_CHARACTERS:]
-            label = " > ".join(
-                filter(None, [str(self.place / document), *([title] if section.text else section.headings)])
-            )
+        file, path = self.name + document, self.path / document
+        for section in _sections(path, encoding, path.stat().st_ctime_ns):
             text = "\n".join(map(str.rstrip, section.text.split("\n"))) or section.headings[-1]
-            yield Part(file, f"{file}#{title}" if title else file, f"{label}\n\n{section.text}".rstrip(), text)
+            yield Part(file, section.cited(file), section.under(str(self.place / document)), text)
 
     def _unignored(self) -> set[str]:
         if self.repository:
@@ -81,9 +77,20 @@ class Folder:
         return set(os.fsdecode(done.stdout).split("\0"))
 
 
-def _sections(name: str, text: str) -> list[Section]:
+def needs_extra(document: str) -> bool:
+    return document.lower().endswith(documents.SUFFIXES) and not documents.has_extra()
+
+
+@lru_cache(maxsize=1_000)  # A long PDF takes a minute, and --watch reads all files after each change.
+def _sections(path: Path, encoding: str | None, changed_at: int) -> list[Section]:
     """Plain text often underlines its headings as Markdown does, but a line that begins with # may be any remark."""
+    source, name = Source.on_disk(path, PurePosixPath(path.name), Import(encoding)), path.name.lower()
+    if name.endswith(documents.SUFFIXES):
+        return documents.sections_of(source)
+    if source.size > MOST_BYTES:
+        raise LimitExceeded(f"It has {source.size:,} bytes, and the limit is {MOST_BYTES:,}.")
+    text = source.opening.replace("\0", "\ufffd")
     plain = "\n".join(text.removeprefix("\ufeff").splitlines()).strip()
-    if name.lower().endswith(TEXT) and any(line.lstrip().startswith("#") for line in plain.split("\n")):
+    if name.endswith(TEXT) and any(line.lstrip().startswith("#") for line in plain.split("\n")):
         return [Section((), 1, plain)]
     return list(sections(text))

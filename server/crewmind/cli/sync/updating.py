@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from crewmind.cli.sync.documents import Folder, Part
+from crewmind.cli.sync.documents import Folder, Part, needs_extra
 from crewmind.cli.sync.pairing import pair
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError
@@ -46,6 +46,8 @@ class Outcome:
     files: int = 0
     sections: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
+    without_extra: int = 0
+    """Documents that were passed over, which is no fault: most repositories hold some HTML."""
 
 
 @dataclass
@@ -132,6 +134,10 @@ class Sync:
         parts: list[Part] = []
         unread = set()
         for document in self.folder.documents():
+            if needs_extra(document):
+                self.outcome.without_extra += 1
+                unread.add(_key(self.folder.name + document))
+                continue
             try:
                 parts += list(self.folder.parts(document, self.encoding))
                 self.outcome.files += 1

@@ -11,10 +11,12 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from crewmind.transfer.files.documents import LOCK, SUFFIXES
 from crewmind.transfer.files.source import Import, Source
 
-_READ = {".json", ".jsonl", ".ndjson", ".af", ".md", ".markdown", ".mdc", ".csv", ".tsv"}
+_READ = {".json", ".jsonl", ".ndjson", ".af", ".md", ".markdown", ".mdc", ".csv", ".tsv", *SUFFIXES}
 _NEVER_READ = {".git", ".venv", ".trash", "node_modules", "__MACOSX"}
+OTHER_FILES = "pictures, uploads and other kinds of file"
 _UPLOAD = re.compile(r"file[-_][A-Za-z0-9]{16,}")
 """How ChatGPT's export names what the user uploaded."""
 
@@ -27,15 +29,15 @@ def is_archive(path: Path) -> bool:
 
 
 def members(path: Path, shared: Import, opened: ExitStack) -> list[Source]:
-    """Those worth reading, outermost first, since an export's lists of names are at its top."""
+    """Those worth reading, outermost first, since an export's lists of names are at its top. Documents are last."""
     found = _in_folder(path, shared) if path.is_dir() else _in_zip(path, PurePosixPath(), shared, opened)
     wanted = []
     for each in (inner for outer in found for inner in _unzipped(outer, opened)):
-        if each.path.suffix.lower() in _READ and not _UPLOAD.match(each.path.name):
+        if each.path.suffix.lower() in _READ and not (_UPLOAD.match(each.path.name) or each.path.name.startswith(LOCK)):
             wanted.append(each)
         else:
-            each.leave_out("pictures, uploads and other kinds of file")
-    return sorted(wanted, key=lambda each: (len(each.path.parts), each.path))
+            each.leave_out(OTHER_FILES)
+    return sorted(wanted, key=lambda each: (each.path.suffix.lower() in SUFFIXES, len(each.path.parts), each.path))
 
 
 def _in_folder(top: Path, shared: Import) -> Iterator[Source]:

@@ -29,6 +29,18 @@ class Section:
     text: str
     """The Markdown between its heading and the next of any level, as it was written."""
 
+    @property
+    def title(self) -> str:
+        return " > ".join(self.headings)[-TITLE_CHARACTERS:]
+
+    def cited(self, file: str) -> str:
+        return f"{file}#{self.title}" if self.title else file
+
+    def under(self, file: str) -> str:
+        """Its text as a memory, which begins with its file and headings."""
+        label = " > ".join(filter(None, [file, *([self.title] if self.text else self.headings)]))
+        return f"{label}\n\n{self.text}".rstrip()
+
     def leads_to(self, following: "Section | None") -> bool:
         """Whether the next section is under its headings, and repeats them."""
         below = following.headings if following else ()

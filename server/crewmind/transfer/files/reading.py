@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -13,13 +13,15 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from crewmind.kit.errors import CrewmindError, InvalidInput
-from crewmind.transfer.files.archives import is_archive, members
+from crewmind.transfer.files.archives import OTHER_FILES, is_archive, members
+from crewmind.transfer.files.documents import SUFFIXES, Unreadable, is_document
 from crewmind.transfer.files.formats import (
     chatgpt,
     chats,
     claude_ai,
     claude_code,
     codex,
+    documents,
     letta,
     mcp_memory,
     mem0,
@@ -35,6 +37,8 @@ Reader = Callable[[Source], Iterator[Row]]
 
 _JSON_FORMATS = (chatgpt, claude_ai, claude_code, codex, letta, slack, mcp_memory, mem0, sharegpt, chats)
 """The first that recognises a record reads the file, so the most general is last."""
+_WITH_UPLOADS = (chatgpt.read, claude_code.read, slack.read)
+"""The documents that lie with these are what was uploaded or fetched, or the same chats again."""
 _RECORDS_TRIED = 1_000
 _JSON = re.compile(r'\s*(\{|\[\s*[\]\[{]|"\{\s*(\\n\s*)*\\")')
 _COMMENTED_JSON = re.compile(r"\s*(\[\s*)?/[/*]")
@@ -46,13 +50,15 @@ _EXPORT = re.compile(r'\s*\{[^\n{\[]*"type"\s*:\s*"(crewmind|agent|space|session
 def read_rows(path: Path, shared: Import, advance: Callable[[int, int], None]) -> Iterator[Row]:
     """The rows of a file, folder or zip. `advance` is told how many bytes are read, and of how many."""
     try:
-        if is_archive(path):
+        source = Source.on_disk(path, PurePosixPath(path.name), shared)
+        if path.is_dir() or (is_archive(path) and not is_document(source)):
             yield from _read_archive(path, shared, advance)
             return
-        source = Source.on_disk(path, PurePosixPath(path.name), shared)
         for each in _reader(source)(source):
             advance(source.position, source.size)
             yield each
+    except Unreadable as error:
+        raise InvalidInput(f"{path.name} cannot be read. {error}") from error
     except (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
         raise InvalidInput(f"{path.name} cannot be read: {error}.") from error
 
@@ -60,25 +66,35 @@ def read_rows(path: Path, shared: Import, advance: Callable[[int, int], None]) -
 def _read_archive(path: Path, shared: Import, advance: Callable[[int, int], None]) -> Iterator[Row]:
     with ExitStack() as opened:
         waiting = deque(members(path, shared, opened))
-        done, total = 0, sum(each.size for each in waiting)
+        done, total, exports = 0, sum(each.size for each in waiting), set[PurePosixPath]()
         while waiting:
             source = waiting.popleft()  # And so let go of, with its text, once it is read.
+            if source.path.suffix.lower() in SUFFIXES and exports.intersection(source.path.parents):
+                source.leave_out(OTHER_FILES)
+                continue
             try:
-                for each in _reader(source)(source):
+                if (read := _reader(source)) in _WITH_UPLOADS:
+                    exports.add(source.path.parent)
+                for each in read(source):
                     advance(done + source.position, total)
                     yield replace(each, place=f"{source.path}: {each.place}")
             except NotUnderstood:
                 shared.report.unread.append(str(source.path))
+            except Unreadable as error:
+                shared.report.formats -= Counter([documents.NAME])
+                shared.report.unreadable[str(error)].append(str(source.path))
             except CrewmindError as error:
                 raise type(error)(f"{source.path}: {error}") from error
             done += source.size
 
 
 def _reader(source: Source) -> Reader:
-    if _EXPORT.match(source.opening):
-        raise NotUnderstood("One of Crewmind's own exports is imported alone, as it was written.")
     read: Reader
-    if notes.are_in(source):
+    if is_document(source):
+        name, read = documents.NAME, documents.read
+    elif _EXPORT.match(source.opening):
+        raise NotUnderstood("One of Crewmind's own exports is imported alone, as it was written.")
+    elif notes.are_in(source):
         name, read = notes.NAME, notes.read
     elif not source.opening.strip():
         raise NotUnderstood("The file is empty.")
