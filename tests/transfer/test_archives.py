@@ -43,6 +43,20 @@ def test_slacks_export_reads_the_same_as_a_folder_a_zip_and_a_zip_in_a_zip(tmp_p
     assert (plain.memory["speaker"], plain.memory["tags"]) == ("Ilse Varga", ["general"])
 
 
+def test_slacks_direct_messages_and_private_channels_reach_no_common_space(tmp_path):
+    lists = {
+        "channels.json": [{"id": "C1", "name": "general", "is_general": True}],
+        "groups.json": [{"id": "G1", "name": "salaries", "is_archived": False}],
+        "dms.json": [{"id": "D1", "created": 1, "members": ["U1", "U2"]}],
+    }
+    names = ["D0123456789", "D1", "general", "mpdm-a--b-1", "salaries"]
+    days = {f"{name}/2025-03-10.json": [{"type": "message", "ts": "1741597320.1", "text": name}] for name in names}
+    export = folder(tmp_path, lists | days)
+    with read_file(export, None, "shared", None, None) as file:
+        assert [row.memory["content"] for _, row in file.rows] == ["general"]
+    assert [row.memory["content"] for row in rows_at(export)] == names
+
+
 def test_pages_in_one_folder_add_up_and_what_is_not_read_is_said(tmp_path, capsys):
     def page(*ids):
         return {"count": 3, "results": [{"id": id, "memory": f"Fact {id}"} for id in ids]}

@@ -111,7 +111,7 @@ def read_file(
         raise InvalidInput("The file is checked before it is imported, so it cannot be a pipe. Save it first.")
     if (lines := export_lines(path)) is None:
         with closing(Spool(space or "private")) as spool:
-            _fill(spool, path, subject, general, Import(encoding, day_first))
+            _fill(spool, path, subject, general, Import(encoding, day_first, is_for_others=spool.space != "private"))
             yield Rows(spool)
     elif subject is not None or space is not None:
         raise InvalidInput("An export keeps its own spaces and subjects, so leave out --space and --subject.")

@@ -41,9 +41,13 @@ class Import:
 
     encoding: str | None = None
     day_first: bool | None = None
+    is_for_others: bool = False
+    """Whether its rows go to a common space."""
     report: Report = field(default_factory=Report)
     names: dict[str, str] = field(default_factory=dict)
     """What an export's ids stand for, where one of its files says so for the others."""
+    closed: set[str] = field(default_factory=set)
+    """Likewise, the ids and names of the conversations that only their members could read."""
     projects: dict[tuple[str, str], Project] = field(default_factory=dict)
     """Of coding agents' sessions, by their working folder and remote."""
     saved_in: dict[PurePosixPath, Project] = field(default_factory=dict)

@@ -15,6 +15,9 @@ _SAID = ("", "bot_message", "thread_broadcast", "reply_broadcast", "file_share",
 """The other subtypes are notices, such as that somebody joined."""
 _MARKUP = re.compile(r"<((?:[@#!]|[a-z]+:)[^<>|]+)(?:\|([^<>]*))?>")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_CLOSED_LISTS, _CLOSED_MARKS = ("groups", "dms", "mpims"), ("is_private", "is_im", "is_mpim")
+_DIRECT = re.compile(r"D[A-Z0-9]{8,}|mpdm-.*")
+"""The folder of a direct message, for where its list is missing."""
 
 
 class Profile(Shape):
@@ -66,10 +69,13 @@ def read(source: Source) -> Iterator[Row]:
         if _is_listed(value):
             listed = shaped(Listed, place, value)
             names[listed.id] = listed.profile.best or listed.best
+            if source.path.stem in _CLOSED_LISTS or any(map(value.get, _CLOSED_MARKS)):
+                source.shared.closed.update(filter(None, (listed.id, listed.name)))
             source.leave_out("entries in the lists of members and channels")
         elif (message := shaped(Message, place, value)).user_profile.best:
             names.setdefault(message.user, message.user_profile.best)
     channel = source.path.parent.name if _DAY.fullmatch(source.path.stem) else ""
+    is_closed = channel in source.shared.closed or bool(_DIRECT.fullmatch(channel))
     day = None
     for place, value in _values(source):
         if _is_listed(value):
@@ -77,6 +83,9 @@ def read(source: Source) -> Iterator[Row]:
         message = shaped(Message, place, value)
         if message.subtype not in _SAID:
             source.leave_out(EVENTS)
+            continue
+        if is_closed and source.shared.is_for_others:
+            source.leave_out("direct messages and private channels, which go only to a private space")
             continue
         day = day or f"slack-day-{message.ts}"
         source.leave_out(MEDIA, len(message.files))
@@ -115,7 +124,11 @@ def _texts_in(block: object) -> Iterator[str]:
 
 def _is_listed(value: object) -> bool:
     marks = ("profile", "is_general", "is_archived", "purpose")
-    return isinstance(value, dict) and {"id", "name"} <= value.keys() and any(each in value for each in marks)
+    if not isinstance(value, dict):
+        return False
+    return {"id", "created", "members"} <= value.keys() or (
+        {"id", "name"} <= value.keys() and any(each in value for each in marks)
+    )
 
 
 def _legible(text: str, names: Mapping[str, str]) -> str:
