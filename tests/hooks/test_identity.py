@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from crewmind_client.hooks.files import digest
 from tests.api import contents, ids, refused
 from tests.forking import run_forked
 from tests.hooks.conftest import turns
@@ -120,6 +121,25 @@ def test_a_forks_copy_of_a_turn_is_that_turn(machine, shop, ada, run):
     for id in ("a-fork", "session-1"):
         transcript(machine.home / "all" / f"{id}.jsonl", "claude-code", shop, SAID[2:], id)
     assert run("import", machine.home / "all", "--space", "shared") == {"present": 1, "erased": 1}
+
+
+def test_a_fork_that_comes_without_its_parent_adds_only_its_own_turns(machine, shop, admin, run):
+    later = [("USER", "Go on."), ("ASSISTANT", "Gone on.")]
+    run("import", transcript(machine.home / "a.jsonl", "claude-code", shop, SAID + later), "--space", "shared")
+    admin.forget(holding(admin, "door"))
+    fork = transcript(machine.home / "b.jsonl", "claude-code", shop, [*SAID, ("USER", "Stop."), later[1]], "fork")
+    assert run("import", fork, "--space", "shared") == {"added": 2, "present": 3, "erased": 1}
+
+
+def test_a_hooks_turn_that_was_erased_before_there_were_identities_stays_out(machine, shop, admin, run):
+    machine.using(admin).crewmind("connect", "codex", "--write")
+    key = json.loads((machine.home / ".crewmind-hooks" / "codex" / "connection.json").read_text())["key"]
+    hook = admin.server.agent(key).confined(SHOP)
+    for place, (role, text) in enumerate(SAID[:3], 1):
+        used = digest(SHOP, place, digest("session-1", role, "".join(text.split())))
+        admin.forget(hook.write(text, space="shared", idempotencyKey=used))  # In no session, so it is given no name.
+    file = transcript(machine.home / "t.jsonl", "codex", shop)
+    assert run("import", file, "--space", "shared") == {"added": 1, "erased": 3}
 
 
 def test_turns_that_were_observed_with_no_identity_are_known_by_their_words(machine, shop, ada, admin, run):

@@ -10,6 +10,7 @@ from typing import TypeVar, cast
 
 from pydantic.alias_generators import to_snake
 
+from crewmind.cli.forks import find_parents
 from crewmind.cli.known import Known
 from crewmind.cli.output import note, progress, say
 from crewmind.cli.shapes import print_json_line
@@ -63,6 +64,7 @@ class Rows:
     def store(self, client: Client) -> Counter[str]:
         counts, known = Counter(added=0, present=0, erased=0), Known(client, self.rows.space)
         sessions: dict[tuple[str, str | None], str] = {}
+        find_parents(client, self.rows)
         done = 0
         with progress("Importing") as advance:
             for batch in _batches(self.rows, lambda each: len(json.dumps(each[1].memory))):

@@ -1,16 +1,22 @@
 """Asks the server which of the things that a command has read it holds already, or has erased."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
 
 from crewmind.kit import limits
 from crewmind.transfer.files.naming import Names, likenesses
 from crewmind.transfer.files.rows import Row
-from crewmind_client import Client, InvalidInput, runs
+from crewmind_client import Client, InvalidInput, Unauthenticated, Unavailable, runs
 from crewmind_client.enums import Presence
+from crewmind_client.hooks.destination import saved
+from crewmind_client.hooks.server import Server
 from crewmind_client.inputs import MemoryFilter, Sought
+
+SECONDS = 120
+_PRESENCE = "query($of: [SoughtInput!]!, $space: String!) { presence(of: $of, space: $space) }"
 
 
 @dataclass
@@ -23,12 +29,13 @@ class Known:
     def of(self, rows: Sequence[tuple[Names, Row]]) -> Iterator[Presence]:
         sought = [_sought(names) for names, _ in rows]
         answers = self._ask([each for own in sought for each in own])
+        under_keys = set(_erased_under_hooks_keys([names for names, _ in rows]))
         for (names, row), own in zip(rows, sought, strict=True):
             found = list(islice(answers, len(own)))
             if "PRESENT" in found or (found[0] != "ERASED" and self._session_holds(names, row)):
                 yield "PRESENT"
             else:
-                yield "ERASED" if "ERASED" in found else "NEW"
+                yield "ERASED" if "ERASED" in found or names.identities[0] in under_keys else "NEW"
 
     def _ask(self, sought: Sequence[Sought]) -> Iterator[Presence]:
         for start in range(0, len(sought), limits.BATCH):
@@ -56,6 +63,18 @@ class Known:
             every = MemoryFilter(session_id=session.id, statuses=["ACTIVE", "SUPERSEDED", "RETRACTED", "QUARANTINED"])
             turns = (each for each in reader.memories(every) if (each.origin, each.version) == ("WRITTEN", 1))
             yield from likenesses(id, turns)
+
+
+def _erased_under_hooks_keys(named: Sequence[Names]) -> Iterator[str]:
+    """Only the agent that used a key can ask after it, and only as it was confined. So each host asks for itself."""
+    for (host, subject), own in groupby(named, lambda each: (each.host, each.subjects[0])):
+        if host and (hooks := saved(host)) and hooks.key:
+            sought = [{"identity": each.identities[0], "idempotencyKey": key} for each in own for key in each.hook_keys]
+            with suppress(Unavailable, Unauthenticated):  # It was connected to another server.
+                for start in range(0, len(sought), limits.BATCH):
+                    some = sought[start : start + limits.BATCH]
+                    found = Server(hooks, SECONDS).call(_PRESENCE, subject, None, of=some, space=hooks.space)
+                    yield from (each["identity"] for each, its in zip(some, found, strict=True) if its == "ERASED")
 
 
 def _sought(names: Names) -> list[Sought]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from crewmind_client.hooks.hosts.host import Host
 from crewmind_client.hooks.parts import ABANDONED, ADDED, EVENTS, INSTRUCTIONS, SUBAGENTS, TOOLS, kind_of
-from crewmind_client.hooks.transcripts import LeaveOut, Records, Role, Said, text_at, texts
+from crewmind_client.hooks.transcripts import LeaveOut, Records, Role, Said, keyword, text_at, texts
 
 _ADDED = r"(?s)\s*(# AGENTS\.md instructions.*</INSTRUCTIONS>|<(skill|[a-z]+[_ ][a-z_]+)\b.*</\2>|</?image\b[^>]*>)\s*"
 """It sends its own context as the user's, each piece whole in a tag such as environment_context."""
@@ -79,10 +79,10 @@ class _Rollout:
         if isinstance(source, dict) and "subagent" in source:
             return self._leave_out(SUBAGENTS) if text_at(line, "payload", "type") == "message" else None
         match line.get("type"), line["payload"]:
-            case "response_item", {"type": "message", "role": str(role)} as item if role in _ROLES:
+            case "response_item", {"type": "message", "role": _} as item if keyword(item, "role") in _ROLES:
                 if text_at(line, "metadata", "compaction_output"):
                     return self._leave_out(ADDED)
-                return self._message(place, line, role, item.get("content"))
+                return self._message(place, line, keyword(item, "role"), item.get("content"))
             case "response_item", {"type": "message"}:
                 return self._leave_out(INSTRUCTIONS)
             case "response_item", {"type": str(kind)}:

@@ -3,13 +3,15 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from crewmind.transfer.files.rows import Row
 from crewmind_client.credentials import mask
 from crewmind_client.hooks import identities
+from crewmind_client.hooks.files import digest as hook_digest
 from crewmind_client.hooks.repository import fitted
 from crewmind_client.models import Memory
 from crewmind_graph.speakers import role_of
@@ -27,6 +29,9 @@ class Names(NamedTuple):
     """The idempotency key that it had before there were identities."""
     likeness: str | None = None
     """What `likenesses` gives, if its session holds it with no identity."""
+    host: str = ""
+    hook_keys: Sequence[str] = ()
+    """The idempotency keys that the host's hook may have given it, before there were identities."""
 
     def of_pieces(self, count: int) -> Iterator["Names"]:
         """Each has identities of its own, and goes by those of the whole too."""
@@ -49,7 +54,19 @@ def names_of(row: Row, space: str, count: Count) -> Names:
     unnumbered = identities.turn(identities.words(row.session, role, masked), identities.ANY_TIME)
     others = [] if given else [None, own_subject(row.session)]
     likeness = identities.turn(kept, count(f"{given} {kept} masked"))
-    return Names([own, unnumbered], list(dict.fromkeys(subjects + others)), key, likeness)
+    hook_keys = [hook_digest(subjects[0], place, written) for place in row.hook_places]
+    return Names([own, unnumbered], list(dict.fromkeys(subjects + others)), key, likeness, row.host, hook_keys)
+
+
+def names_in(session: str, rows: Iterable[Row], space: str) -> Iterator[tuple[Names, Row]]:
+    """The rows as they would be in another session."""
+    times = Counter[str]()
+
+    def count(said: str) -> int:
+        times[said] += 1
+        return times[said]
+
+    return ((names_of(row, space, count), row) for row in (replace(each, session=session) for each in rows))
 
 
 def own_subject(session: str) -> str:

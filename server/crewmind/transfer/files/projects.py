@@ -1,6 +1,7 @@
 """A coding agent's session as its hooks would have kept it: the same turns, under the same repository."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -15,14 +16,24 @@ from crewmind_client.hooks.repository import fitted, network_address, subject_of
 from crewmind_client.hooks.transcripts import Said, kept
 from crewmind_client.hooks.turns import PASTED, turns_of
 
+MOST_UNCERTAIN = 50
+
 
 def hosted_rows(source: Source, host: Host) -> Iterator[Row]:
     def is_off(said: Said) -> bool:
         is_marked = capture.is_marked_off(said.session) or said.origin in source.shared.uncaptured
         return _project(source, said).is_off or is_marked
 
-    for said in kept(host.read(lambda: _records(source), source.leave_out), source.leave_out, is_off):
-        project, speaker = _project(source, said), said.role.lower()
+    def counted(read: Iterator[Said]) -> Iterator[Said]:
+        for said in read:
+            uncertain[said.session] += 2 * (said.role == "USER" and not said.text)
+            yield said
+
+    # Hooks count prompts and final replies. They may have counted a prompt of the host's own too, and its reply.
+    places, uncertain, last_role = Counter[str](), Counter[str](), "USER"
+    for said in kept(counted(host.read(lambda: _records(source), source.leave_out)), source.leave_out, is_off):
+        places[said.session] += "USER" in (said.role, last_role)
+        project, speaker, place, last_role = _project(source, said), said.role.lower(), places[said.session], said.role
         if turns := list(turns_of(said, project.top)):
             time, session = time_at(source, said.place, said.time or None), said.session or source.path.stem
             checked = row(said.place, session, said.origin or None, content=speaker, occurred_at=time, speaker=speaker)
@@ -30,6 +41,8 @@ def hosted_rows(source: Source, host: Host) -> Iterator[Row]:
                 checked,
                 memory=checked.memory | {"content": capture.public(said.text).replace("\0", "").strip()},
                 inferred={"subject": project.subject} if project.subject else {},
+                host=host.name,
+                hook_places=range(place, place + min(uncertain[said.session], MOST_UNCERTAIN) + 1),
                 pieces=[
                     {"content": each.content} | ({"role": "TOOL", "speaker": PASTED} if each.role == "TOOL" else {})
                     for each in turns

@@ -34,6 +34,9 @@ class Row:
     """More of the memory's fields, for where it has none. They do not identify it."""
     pieces: list[dict[str, Any]] = field(default_factory=list)
     """For a turn of a coding agent's session: the fields of each memory that a hook makes of it."""
+    host: str = ""
+    hook_places: range = range(0)
+    """Which of its session's turns the host's hooks may have counted it as."""
 
     @property
     def is_hosted(self) -> bool:

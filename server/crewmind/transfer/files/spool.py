@@ -13,7 +13,8 @@ class Spool:
         self.space = space
         self.length = 0
         self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE rows (origin UNIQUE, names, row)")
+        self._database.execute("CREATE TABLE rows (origin UNIQUE, names, row, copyable)")
+        self._database.execute("CREATE INDEX by_session ON rows (copyable) WHERE copyable NOT NULL")
         self._database.execute("CREATE TABLE copies (origin, session, identities, PRIMARY KEY (origin, session))")
         self._database.execute("CREATE TABLE said (digest PRIMARY KEY, times) WITHOUT ROWID")
 
@@ -24,13 +25,28 @@ class Spool:
         if row.session in seen:
             return False
         names = names_of(row, self.space, self._count)
-        if origin:
-            run("INSERT INTO copies VALUES (?, ?, ?)", [origin, row.session, json.dumps(names.identities)])
+        self.add_copy(origin, row.session, names)
         if not seen:
             stored = json.dumps([row.place, row.inferred | row.memory, row.session, row.pieces])
-            run("INSERT INTO rows VALUES (?, ?, ?)", [origin, json.dumps(names), stored])
+            copyable = row.session if origin and row.is_hosted else None
+            run("INSERT INTO rows VALUES (?, ?, ?, ?)", [origin, json.dumps(names), stored, copyable])
             self.length += len(row.pieces) or 1
         return not seen
+
+    def add_copy(self, origin: str | None, session: str | None, names: Names) -> None:
+        if origin:
+            self._database.execute(
+                "INSERT INTO copies VALUES (?, ?, ?)", [origin, session, json.dumps(names.identities)]
+            )
+
+    def copyable_sessions(self) -> set[str]:
+        """Those of a host whose forks copy turns."""
+        return {each for (each,) in self._database.execute("SELECT copyable FROM rows WHERE copyable NOT NULL")}
+
+    def rows_of(self, session: str) -> list[Row]:
+        found = self._database.execute("SELECT origin, row FROM rows WHERE copyable = ? ORDER BY rowid", [session])
+        read = ((origin, *json.loads(stored)) for origin, stored in found)
+        return [Row(place, memory, session, origin, pieces=pieces) for origin, place, memory, _, pieces in read]
 
     def __iter__(self) -> Iterator[tuple[Names, Row]]:
         run = self._database.execute
