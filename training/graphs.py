@@ -91,14 +91,20 @@ def export(model, name, file):
 
 
 def _save_adapters(model, prefix, file):
-    adapter = {}
+    adapter = {name: each.detach().numpy() for name, each in model.named_parameters(recurse=False)}
     for name, layer in list(model.named_modules()):
         if isinstance(layer, Adapted):
-            for part in ("up", "down"):
-                adapter[f"{name.removeprefix(prefix)}.{part}"] = getattr(layer, part).detach().half().numpy()
+            adapter |= packed(name.removeprefix(prefix), layer.up.detach().numpy(), layer.down.detach().numpy())
             model.set_submodule(name, Rounded(layer))
     if adapter:
         np.savez(file, **adapter)
+
+
+def packed(name, up, down):
+    """In eight bits, with a scale for each of its ranks."""
+    ups, downs = np.abs(up).max(axis=0) / 127, np.abs(down).max(axis=1) / 127
+    rounded = {"up": np.rint(up / ups).astype(np.int8), "down": np.rint(down / downs[:, None]).astype(np.int8)}
+    return {f"{name}.{part}": values for part, values in (rounded | {"scale": ups * downs}).items()}
 
 
 def _leave_weights_out(graph, weights, places, prefix):

@@ -26,7 +26,7 @@ def adapted_layers(weights: mmap, adapter: Path) -> Iterator[tuple[str, NDArray[
     places = places_in(weights)
     with np.load(adapter) as trained:
         for layer in (name.removesuffix(".up") for name in trained if name.endswith(".up")):
-            change = trained[f"{layer}.up"].astype(np.float32) @ trained[f"{layer}.down"].astype(np.float32)
+            change = (trained[f"{layer}.up"] * trained[f"{layer}.scale"]) @ trained[f"{layer}.down"].astype(np.float32)
             published = np.frombuffer(weights[places[f"{layer}.weight"]], np.float32).reshape(change.shape)
             weights.madvise(MADV_DONTNEED)
             yield from zip((f"{layer}.rounded", f"{layer}.scales"), in_eight_bits(published + change), strict=True)
