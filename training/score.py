@@ -1,6 +1,6 @@
-"""Scores the shipped reader and judge on the exam, at the server's thresholds, with no server.
+"""Scores the shipped reader, judge and tagger on the exam, at the server's thresholds, with no server.
 
-.venv/bin/python -m training.score [reader] [judge]
+.venv/bin/python -m training.score [reader] [judge] [tagger]
 """
 
 import sys
@@ -8,22 +8,23 @@ import time
 from collections import defaultdict
 from statistics import median
 
-from crewmind.nlp.models import reader
+from crewmind.nlp.models import reader, tagger
 from crewmind.nlp.models.cross_encoders import judge_pairs
-from crewmind.nlp.models.onnx import OnnxEmbedder
+from crewmind.nlp.models.onnx import OnnxEmbedder, adapted
 from crewmind.policy.facts import as_one_if_short, statements
 from crewmind.policy.updates import SURE, among_neighbours
 from crewmind.reading.comparison import NEIGHBOURS
 from crewmind.reading.neighbours import by_likeness
 from crewmind.runtime.settings import DEFAULT_NLI_MODEL
 from crewmind_graph.facts import IN_A_PROFILE
+from crewmind_graph.relations import RELATIONS
 from training import examples
 from training.examples import EXAM
 
 
 def score_reader():
     gives_a_line, seconds = defaultdict(list), []
-    reader.load()
+    adapted("reader")
     for group, text in examples.rows(EXAM, "messages.tsv"):
         began = time.thread_time()
         gives_a_line[group].append(any(fact.category in IN_A_PROFILE for fact in reader.read(text)))
@@ -46,6 +47,27 @@ def score_judge():
         _report(f"{group}, marked", found)
 
 
+def score_tagger(given=None):
+    """A name must have its exact words. Endings and aliases count among the relations."""
+    right = defaultdict(list)
+    for each in given or examples.tagged(EXAM, "names.tsv"):
+        found, names = tagger.tag(each.text), [span.of(each.text) for span, _ in each.names]
+        relations = {_triple(names[head], name, names[tail], ends) for head, name, tail, ends in each.relations}
+        for what, ours, labelled in (
+            ("names", set(found.names), set(names)),
+            ("typed names", set(found.names.items()), {(span.of(each.text), type) for span, type in each.names}),
+            ("relations", {_triple(f.head, f.relation, f.tail, f.ends) for f in found.relations}, relations),
+        ):
+            right[f"{what}: precision"] += [one in labelled for one in ours]
+            right[f"{what}: recall"] += [one in ours for one in labelled]
+    for figure, found in right.items():
+        _report(figure, found)
+
+
+def _triple(head, relation, tail, ends):
+    return relation, ends, frozenset((head, tail)) if RELATIONS[relation].is_symmetric else (head, tail)
+
+
 def chances_outdated(notes, embedder):
     """As the worker finds them when the notes come one by one."""
     chances, told = [0.0] * len(notes), []
@@ -65,5 +87,6 @@ def _report(name, found):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("reader", "judge"):
-        {"reader": score_reader, "judge": score_judge}[name]()
+    parts = {"reader": score_reader, "judge": score_judge, "tagger": score_tagger}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -5,6 +5,8 @@ from enum import StrEnum
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter
 from pydantic.alias_generators import to_camel
 
+from crewmind_graph.relations import DISTINCT_FROM, RELATED_TO, RELATIONS, SAME_AS, End, EntityType
+
 
 class Category(StrEnum):
     INSTRUCTION = "instruction"
@@ -39,12 +41,30 @@ class Fact(BaseModel):
     head: str | None = None
     relation: str | None = None
     tail: str | None = None
-    """These three are there only if its writer stated them."""
+    ends: bool = False
+    """It says that the relation no longer holds."""
+    is_read: bool = False
+    """A model found the relation."""
 
     @property
     def is_given(self) -> bool:
         """A writer stated it or someone corrected it, so no reading may replace it."""
-        return bool(self.corrected_by or self.relation)
+        return bool(self.corrected_by or (self.relation and not self.is_read))
+
+    @property
+    def edge_type(self) -> str:
+        named = "_".join((self.relation or "").upper().split())
+        return named if named in RELATIONS or named == DISTINCT_FROM else RELATED_TO
+
+    @property
+    def joins_or_parts(self) -> bool:
+        return self.edge_type in (SAME_AS, DISTINCT_FROM)
+
+    def usual_type(self, end: End) -> EntityType | None:
+        """Of what stands at that end, where the relation allows only some."""
+        relation = RELATIONS.get(self.edge_type)
+        allowed = (relation.heads if end is End.HEAD else relation.tails) if relation else ()
+        return allowed[0] if 0 < len(allowed) < len(EntityType) else None
 
     def of(self, text: str) -> str:
         return text[self.start : self.end]

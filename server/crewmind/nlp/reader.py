@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from crewmind.kit.services import service
 from crewmind.nlp.models import reader as local
 from crewmind.nlp.models.language import Consultant
+from crewmind.nlp.models.onnx import can_read_soon
 from crewmind.nlp.text.own_text import own_sentences
 from crewmind_graph.facts import Category, Fact
 
@@ -46,7 +47,7 @@ class Reader:
 
     @property
     def is_ready(self) -> bool:
-        return local.is_ready()
+        return can_read_soon()
 
     async def read_locally(self, text: str, question: str = "") -> Reading:
         return Reading(tuple(await asyncio.to_thread(local.read, text, question)))

@@ -1,7 +1,9 @@
 """The default models and the multilingual embedder, on ONNX Runtime: no torch, and several times its speed on a CPU."""
 
 import mmap
+import threading
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,10 @@ import onnxruntime
 import regex
 from tokenizers import Tokenizer
 
+from crewmind.kit.errors import Unavailable
 from crewmind.nlp.models.adapters import adapted_layers
 from crewmind.nlp.models.embedder import Embedder, Vectors, give_back_memory, normalised
-from crewmind.nlp.models.hub import model_file
+from crewmind.nlp.models.hub import awaits_download, model_file
 from crewmind.runtime.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, MULTILINGUAL_MODEL
 
 WEIGHTS = "model.safetensors"
@@ -19,6 +22,8 @@ JUDGE_LABELS = ["same", "updates", "contradicts", "both_hold"]
 
 _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _PROVIDERS = [_GPU, _CPU] if _GPU in onnxruntime.get_available_providers() else [_CPU]
+_loading = threading.Lock()
+_adapted: dict[str, "PackagedGraph"] = {}
 
 
 class OnnxEmbedder(Embedder):
@@ -96,10 +101,27 @@ class PackagedGraph:
         return np.asarray(output)
 
 
+def adapted(graph: str) -> PackagedGraph:
+    """The multilingual encoder as the reader or as the tagger. Each is loaded once."""
+    with _loading:
+        try:
+            if graph not in _adapted:
+                _adapted[graph] = PackagedGraph(MULTILINGUAL_MODEL, max_tokens=256, threads=1, graph=graph)
+        except Exception as error:  # The hub, ONNX Runtime and tokenizers share no base class.
+            raise Unavailable(f"The model {MULTILINGUAL_MODEL} cannot be run ({type(error).__name__}).") from error
+        return _adapted[graph]
+
+
+def can_read_soon() -> bool:
+    """No download stands before `adapted`."""
+    return bool(_adapted) or not awaits_download(MULTILINGUAL_MODEL)
+
+
 def graph_file(name: str) -> Path:
     return Path(__file__).with_name("graphs") / f"{name.rpartition('/')[2]}.onnx"
 
 
+@cache
 def load_tokenizer(name: str, max_tokens: int) -> Tokenizer:
     tokenizer = Tokenizer.from_file(model_file(name, "tokenizer.json"))
     tokenizer.no_padding()

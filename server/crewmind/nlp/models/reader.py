@@ -1,13 +1,7 @@
 """The local reader: a multilingual encoder with an adapter, which training/ makes."""
 
-import threading
-from functools import cache
-
-from crewmind.kit.errors import Unavailable
-from crewmind.nlp.models.hub import awaits_download
-from crewmind.nlp.models.onnx import PackagedGraph
-from crewmind.nlp.models.segments import WINDOW, Segment, segments, windows
-from crewmind.runtime.settings import MULTILINGUAL_MODEL
+from crewmind.nlp.models.onnx import adapted
+from crewmind.nlp.models.segments import Segment, segments, windows
 from crewmind_graph.facts import IN_A_PROFILE, Category, Fact
 
 NAME = "crewmind-reader-1"
@@ -17,8 +11,6 @@ SURE = 0.8
 ASSERTED = 0.4
 SHORT_ANSWER = 200
 _JOINERS = " \t\n,;:，、；-–—"
-
-_loading = threading.Lock()
 
 
 def read(text: str, question: str = "") -> list[Fact]:
@@ -35,25 +27,8 @@ def read(text: str, question: str = "") -> list[Fact]:
     ]
 
 
-def is_ready() -> bool:
-    return bool(_load.cache_info().currsize) or not awaits_download(MULTILINGUAL_MODEL)
-
-
-def load() -> PackagedGraph:
-    with _loading:
-        return _load()
-
-
-@cache
-def _load() -> PackagedGraph:
-    try:
-        return PackagedGraph(MULTILINGUAL_MODEL, max_tokens=2 * WINDOW, threads=1, graph="reader")
-    except Exception as error:  # The hub, ONNX Runtime and tokenizers share no base class.
-        raise Unavailable(f"The model {MULTILINGUAL_MODEL} cannot be run ({type(error).__name__}).") from error
-
-
 def _facts(text: str, question: str = "") -> list[Fact]:
-    model, facts = load(), list[Fact]()
+    model, facts = adapted("reader"), list[Fact]()
     for window in windows(model.tokenizer, text, question):
         for segment in segments(text, window, model.run_ids([token.id for token in window])):
             words = segment.span.of(text)

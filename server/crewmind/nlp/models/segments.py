@@ -22,8 +22,9 @@ _OPENING = 32
 _MOST_TOKENS = 2_400
 _START, _END = 0, 2
 """The ids of <s> and </s>. The latter also stands for a line break, which the tokenizer would drop."""
-_INSEPARABLE = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]{{2}}|\w['’]|['’]\w|\S[.!?。！？]")
-"""Two characters of one word, or the end of a sentence and its mark."""
+_ONE_WORD = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]{{2}}")
+_INSEPARABLE = regex.compile(r"\w['’]|['’]\w|\S[.!?。！？]")
+"""A word and its apostrophe, or the end of a sentence and its mark."""
 
 
 class Token(NamedTuple):
@@ -70,6 +71,10 @@ def segments(text: str, window: Sequence[Token], logits: Vectors) -> Iterator[Se
         yield Segment(Span(spans[own[0]].start, spans[own[-1]].end), chances)
 
 
+def is_within_a_word(text: str, at: int) -> bool:
+    return bool(_ONE_WORD.match(text, at - 1))
+
+
 def _tokens(tokenizer: Tokenizer, text: str) -> Iterator[Token]:
     end = 0
     for sentence in own_sentences(text):
@@ -87,6 +92,6 @@ def _tokens(tokenizer: Tokenizer, text: str) -> Iterator[Token]:
 
 
 def _least_for_a_cut(text: str, at: int) -> float:
-    if _INSEPARABLE.match(text, at - 1):
+    if is_within_a_word(text, at) or _INSEPARABLE.match(text, at - 1):
         return np.inf
     return _CUT_BETWEEN_WORDS if text[max(at - 2, 0) : at + 1].replace(" ", "").isalnum() else _CUT_AT_A_MARK

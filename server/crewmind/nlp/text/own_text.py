@@ -46,6 +46,16 @@ def own_sentences(text: str) -> list[Span]:
     return list(dict.fromkeys([*_within(spans, HEAD), *reversed(_within(spans[::-1], TAIL))]))
 
 
+def words_with(text: str, *names: str) -> Span:
+    """The first sentence that has them all, and else all of the text."""
+    having = (span for span in own_sentences(text) if all(n.casefold() in span.of(text).casefold() for n in names))
+    return next(having, whole(text))
+
+
+def whole(text: str) -> Span:
+    return Span(len(text) - len(text.lstrip()), len(text.rstrip()))
+
+
 def is_question(sentence: str) -> bool:
     return bool(_QUESTION_END.search(sentence[-20:]))
 
