@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from crewmind_graph import tagging
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import MEMORY, Memory
 from crewmind_graph.queues import Queue
@@ -68,11 +69,14 @@ async def record(tx: Runner, checked: Sequence[str], edges: Sequence[Edge], at: 
         edges=[edge._asdict() for edge in edges],
         at=at,
     )
+    if updated := [edge.older for edge in edges if edge.type is not LinkType.MAY_UPDATE]:
+        await tagging.note_updated(tx, updated)
 
 
 async def dismiss(tx: Runner, one: str, other: str) -> bool:
     rows = await tx.run(
         f"""MATCH (a:Memory {{id: $one}})-[c:{_JUDGED}]-(b:Memory {{id: $other}})
+            {tagging.redraw("a")}
             DELETE c WITH DISTINCT a, b CREATE (a)-[:CONSISTENT_WITH]->(b) RETURN true""",
         one=one,
         other=other,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from crewmind_graph import garbage, requests, residue
+from crewmind_graph import garbage, requests, residue, tagging
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import stitch
 from crewmind_graph.memories import LABELS
@@ -129,12 +129,7 @@ async def erase(tx: Runner, ids: Sequence[str], at: datetime, *, expired: bool) 
     )
     await tx.run("UNWIND $ids AS id MATCH (:Memory {id: id})<-[:PART_OF]-(p) DETACH DELETE p", ids=ids)
     await _drop_quotations(tx, ids, expired)
-    await tx.run(
-        """UNWIND $ids AS id MATCH (:Memory {id: id})-[edge:MENTIONS]->(entity) DELETE edge
-           WITH collect(DISTINCT entity) AS entities UNWIND entities AS entity
-           WITH entity WHERE NOT EXISTS { (entity)<--() } DELETE entity""",
-        ids=ids,
-    )
+    await tagging.clear(tx, ids)
     await _leave_stubs(tx, ids, keep_citations=expired)
     await _drop_sources(tx, list({key for row in rows for key in row["sources"]}))
     await stitch(tx, list({(row["session"], row["position"]) for row in rows if row["position"] is not None}))

@@ -128,7 +128,7 @@ async def read(runner: Runner, ids: Sequence[str], dimensions: int) -> list[Inde
                 }},
                 [{OWNER_FIELDS}],
                 [(m)-[edge:DERIVED_FROM]->(parent) WHERE edge.standsIn IS NULL | parent.id],
-                [(m)-[edge:MENTIONS]->(entity) | [entity.folded, edge.first]]
+                [(m)-[edge:MENTIONS]->(entity:Keyphrase) | [entity.folded, edge.first]]
             ]) AS memories""",
         ids=ids,
     )

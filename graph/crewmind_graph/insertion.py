@@ -1,6 +1,6 @@
 """Writing memories, with their index entries and edges."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -29,8 +29,10 @@ class Analysis(NamedTuple):
 
     passages: Sequence[Passage]
     entities: Mapping[str, str]
-    """Names as written, by their folded form, in order of mention."""
+    """Its keyphrases as written, by their folded form, in order of mention."""
     traits: int
+    named: Collection[str] = ()
+    """Of those, the folded forms that its writer gave."""
 
 
 @dataclass
@@ -68,7 +70,7 @@ _TIMES = (
         for name, field in Memory.model_fields.items()
         if field.annotation in (datetime, datetime | None)
     ),
-    *("retiredAt", "hotSince", "taintedAt", "workingSince", "unminedSince", "withdrawnAt"),
+    *("retiredAt", "hotSince", "taintedAt", "workingSince", "unminedSince", "withdrawnAt", "undrawnSince"),
 )
 _NODES = f"""
     MATCH (space:Space {{id: row.node.space}}), (author:Agent {{id: row.node.author}})
@@ -85,9 +87,9 @@ _SOURCES = """
     MATCH (m:Memory {id: row.memory})
     MERGE (s:Source {key: row.key}) SET s.name = row.name, s.crew = m.crew CREATE (m)-[:CITES]->(s)"""
 _ENTITIES = """
-    MERGE (e:Entity {key: row.node.key}) ON CREATE SET e = row.node
+    MERGE (e:Keyphrase {key: row.node.key}) ON CREATE SET e = row.node
     WITH e, row UNWIND row.mentions AS mention
-    MATCH (m:Memory {id: mention[0]}) CREATE (m)-[:MENTIONS {first: mention[1]}]->(e)"""
+    MATCH (m:Memory {id: mention[0]}) CREATE (m)-[:MENTIONS {first: mention[1], named: mention[2]}]->(e)"""
 _SESSIONS = """
     MATCH (m:Memory {id: row.memory}), (s:Session {id: row.session}) CREATE (m)-[:IN_SESSION]->(s)
     FOREACH (_ IN CASE WHEN row.summarises THEN [1] END | CREATE (m)-[:SUMMARISES]->(s))"""
@@ -128,7 +130,8 @@ async def insert(tx: Runner, entries: Sequence[Entry]) -> None:
             # A node for each space and subject, so that a name joins nothing across them.
             key = token(memory.space, memory.subject, folded)
             entity = {"key": key, "space": memory.space, "subject": memory.subject, "folded": folded, "name": name}
-            entities.setdefault(key, {"node": entity, "mentions": []})["mentions"].append([memory.id, index == 0])
+            mention = [memory.id, index == 0, folded in entry.analysis.named or None]
+            entities.setdefault(key, {"node": entity, "mentions": []})["mentions"].append(mention)
         if memory.session:
             summarises = memory.origin is Origin.SUMMARY
             rows[_SESSIONS].append({"memory": memory.id, "session": memory.session, "summarises": summarises})
@@ -189,6 +192,8 @@ def _node(entry: Entry) -> Row:
     }
     if memory.is_tainted:
         node["taintedAt"] = history[-1]
+    if memory.facts != () or entry.analysis.named:
+        node["undrawnSince"] = at
     if memory.may_give_profile_lines:
         node["inProfile"] = True
     if memory.kind is Kind.WORKING and not memory.session:

@@ -122,6 +122,11 @@ class Memory(Record):
     """None until it has been read. The node holds them as JSON."""
     read_by: LaterText = ""
     """The model that read it, if it is a person's turn."""
+    relations: tuple[Fact, ...] | None = None
+    """Those that its writer stated, or else those that were read. None until its names have been read."""
+    is_event: LaterFlag = False
+    tagged_by: LaterText = ""
+    """The model that read its names."""
     unchecked_since: datetime | None = None
     """Set while its facts wait to be compared with others."""
     salt: str = ""
@@ -133,7 +138,7 @@ class Memory(Record):
         seconds = info.data.get("utc_offset")
         return at.astimezone(timezone(timedelta(seconds=seconds))) if seconds else at
 
-    @field_validator("facts", mode="before")
+    @field_validator("facts", "relations", mode="before")
     @classmethod
     def _from_json(cls, facts: object) -> object:
         return FACTS.validate_json(facts) if isinstance(facts, str) else facts

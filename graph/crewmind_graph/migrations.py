@@ -135,6 +135,12 @@ def _third_format(dimensions: int) -> list[str]:
         _index("Memory", "author", "createdAt"),
         _index("Memory", "unjudgedSince"),
         _index("Memory", "unsearchedSince"),
+        _index("Memory", "undrawnSince"),
+        _unique("Keyphrase", "key"),
+        _index("Keyphrase", "space", "folded"),
+        _index("Entity", "space", "subject", "folded"),
+        _index("Entity", "space", "subject", "last"),
+        "CREATE INDEX mentions_role IF NOT EXISTS FOR ()-[e:MENTIONS]-() ON (e.entity, e.role, e.at)",
     ]
 
 
@@ -166,8 +172,12 @@ _COUNT_READS = """MATCH (m:Memory) WHERE EXISTS { (m)<-[:WAS_GIVEN]-() }
     CALL (m) { MATCH (m)<-[given:WAS_GIVEN]-() WITH sum(given.times) AS reads SET m.reads = reads } IN TRANSACTIONS"""
 
 
-_QUEUE_READINGS = """MATCH (m:Memory) WHERE m.facts IS NULL AND m.uncheckedSince IS NULL
-    CALL (m) { SET m.uncheckedSince = m.createdAt } IN TRANSACTIONS"""
+_QUEUE_READINGS = """MATCH (m:Memory) WHERE m.facts IS NULL CALL (m) {
+    SET m.uncheckedSince = coalesce(m.uncheckedSince, m.createdAt), m.undrawnSince = m.createdAt
+} IN TRANSACTIONS"""
+# What formats 1 and 2 called entities were found by their shape.
+_NAME_KEYPHRASES = """MATCH (e:Entity) WHERE EXISTS { (e)<-[edge:MENTIONS]-() WHERE edge.first IS NOT NULL }
+    CALL (e) { SET e:Keyphrase REMOVE e:Entity } IN TRANSACTIONS"""
 
 
 class Migration(NamedTuple):
@@ -196,7 +206,7 @@ MIGRATIONS = (
             _MARK_CAPTIONS,
         ],
     ),
-    Migration(_third_format, [_QUEUE_READINGS]),
+    Migration(_third_format, [_NAME_KEYPHRASES, _QUEUE_READINGS]),
 )
 """Migration N leads to format N."""
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
 
+from crewmind_graph import tagging
 from crewmind_graph.database import Runner
 from crewmind_graph.records import NEVER, LaterFlag, Record, project
 from crewmind_graph.scope import Scope, visible
@@ -350,6 +351,7 @@ async def settle(tx: Runner, ids: Sequence[str], at: datetime) -> list[Change]:
             CALL (m, recorded, isActive) {{
                 WITH * WHERE (recorded = 'ACTIVE') <> isActive
                 SET m.uncheckedSince = CASE WHEN isActive AND m.origin <> 'SUMMARY' THEN $at END
+                {tagging.redraw("m")}
                 WITH m, isActive UNWIND [m] + [(m)<-[:PART_OF]-(passage) | passage] AS p
                 SET p.retiredAt = CASE WHEN isActive THEN $never ELSE m.history[-1] END
             }}

@@ -213,7 +213,7 @@ async def nearest(runner: Runner, selection: Selection, query: Query, depth: int
     return {row["id"]: row["cosine"] for row in rows}
 
 
-_SEEK = "MATCH (e:Entity) USING INDEX SEEK e:Entity(space, folded) WHERE e.space IN $spaceIn"
+_SEEK = "MATCH (e:Keyphrase) USING INDEX SEEK e:Keyphrase(space, folded) WHERE e.space IN $spaceIn"
 _THE_ENTITY = f"{_SEEK} AND e.folded = folded"
 _ITS_NAMESAKES = f"""
     WITH split(folded, ' ') AS words WHERE size(words) > 1 AND none(member IN exact WHERE member[1])
@@ -265,7 +265,7 @@ async def expand(
                 CALL () {{
                     UNWIND $followed AS folded RETURN folded, null AS seed, $subjects AS subjects
                     UNION ALL
-                    UNWIND $entitySeeds AS id MATCH (seed:Memory {{id: id}})-[:MENTIONS]->(e)
+                    UNWIND $entitySeeds AS id MATCH (seed:Memory {{id: id}})-[:MENTIONS]->(e:Keyphrase)
                     WHERE NOT e.folded IN $entities
                     RETURN e.folded AS folded, seed.id AS seed, coalesce($subjects, ['', seed.subject]) AS subjects
                 }}

@@ -114,7 +114,7 @@ def test_a_users_turn_that_is_only_remembered_is_read_by_the_first_that_needs_it
     for agent in (ada, bob):
         agent.write("hiya, i keep bees. what flowers do they like?", role="USER", subject="kim")
     assert profile(ada) == ["i keep bees."]
-    assert (ada.work("READ"), bob.work("READ")) == ({"READ": 0}, {"READ": 1})
+    assert (ada.work("READ"), bob.work("READ")) == ({"READ": 1}, {"READ": 2})  # Both still wait for the tagger.
     assert profile(bob) == ["i keep bees."]
 
 

@@ -8,6 +8,7 @@ from crewmind.lifecycle.tiers import Archiver, Rehydrator
 from crewmind.memories.rereading import Rereader
 from crewmind.reading.comparison import Comparer
 from crewmind.reading.readings import Readings
+from crewmind.reading.tagging import Tagging
 from crewmind.retraction.backlog import Backlog
 from crewmind.retraction.release import Releaser, Undoer
 from crewmind.retraction.spreading import Spreader
@@ -26,7 +27,7 @@ def schedule(services: Services) -> Schedule:
         Job.CONSOLIDATE: Scheduled(services[Consolidation], 2),
         Job.REFLECT: Scheduled(services[Reflector], 5),
         Job.DETECT_PATTERNS: Scheduled(services[Patterns], 10),
-        Job.READ: Scheduled(services[Readings], 2),
+        Job.READ: Scheduled(Team(services[Readings], services[Tagging]), 2),
         Job.DETECT_CONFLICTS: Scheduled(services[Comparer], 2),
         Job.ARCHIVE: Scheduled(services[Archiver], 3600),
         Job.REHYDRATE: Scheduled(services[Rehydrator], 5),

@@ -1,15 +1,14 @@
 """What the API shows of a memory's facts."""
 
-from collections.abc import Sequence
-
 from crewmind.auth.caller import Caller
 from crewmind.kit.clock import Clock
 from crewmind.kit.services import service
-from crewmind.policy.facts import span_of
-from crewmind.policy.updates import Outcome, Said, clashes
+from crewmind.policy.facts import shown_facts, span_of
+from crewmind.policy.updates import Clash, first_update
+from crewmind.reading.history import updates_of
 from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.tagging import Tagging
 from crewmind.store.texts import Texts
-from crewmind_graph import search
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Selection
@@ -20,30 +19,20 @@ class FactReader:
     clock: Clock
     database: Database
     readings: Readings
+    tagging: Tagging
     texts: Texts
 
     async def facts_of(self, memory: Memory) -> list[Telling]:
-        [memory] = await self.readings.read_if_possible([memory])
+        [memory] = await self.tagging.tag_if_possible([memory])
         text = await self.texts.if_available(memory)
-        return await self.readings.tellings([(memory, text, memory.facts or ())]) if text else []
+        return await self.readings.tellings([(memory, text, shown_facts(memory))]) if text else []
 
-    async def outdated_by(self, caller: Caller, told: Telling) -> Telling | None:
-        """The latest readable fact in force that updates it."""
-        selection = Selection(caller.scope(self.clock()))
-        own = await self._said(selection, [told.memory.id])
-        others = await self._said(selection, [id for each in own for id in each.links])
-        updates = [
-            found
-            for found in clashes([*own, *others])
-            if found.outcome is Outcome.UPDATE and found.older.memory.id == told.memory.id
-            if any(map(span_of(told.fact).overlaps, found.older_facts))
-        ]
-        for found in sorted(updates, key=lambda each: each.newer.memory.chronology, reverse=True):
-            for later in await self.facts_of(found.newer.memory):
-                if any(map(span_of(later.fact).overlaps, found.newer_facts)):
-                    return later
-        return None
+    async def update_of(self, caller: Caller, told: Telling) -> Clash | None:
+        updates = await updates_of(self.database, Selection(caller.scope(self.clock())), [told.memory.id])
+        return first_update(told.memory, told.fact, updates.get(told.memory.id, ()))
 
-    async def _said(self, selection: Selection, ids: Sequence[str]) -> list[Said]:
-        found = (await search.hits(self.database, selection, ids, len(ids)))[0] if ids else []
-        return [Said(each.memory, each.trust, each.links) for each in found]
+    async def newer_fact(self, told: Telling, update: Clash) -> Telling | None:
+        """Of those that the update names, one with the same relation if there is one."""
+        own = await self.facts_of(update.newer.memory)
+        named = [each for each in own if any(map(span_of(each.fact).overlaps, update.newer_facts))]
+        return max(named, key=lambda each: each.fact.relation == told.fact.relation, default=None)

@@ -1,79 +1,124 @@
-"""Facts in GraphQL."""
+"""Facts and entities in GraphQL."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated
 
 import strawberry
 
-from crewmind.auth.view import Info
+from crewmind.auth.view import Info, View
 from crewmind.erasure.schema import Erasure
+from crewmind.facts.entities import Dated, Entities
 from crewmind.facts.lookup import FactReader
 from crewmind.facts.service import Facts, LineCorrection
-from crewmind.facts.tellings import fact_id
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import DryRun, IdempotencyKey, MemoryId, arg, doc, extends, given, resolves
-from crewmind.memories.schema import Memory, deliver, deliver_written
+from crewmind.kit.inputs import Instant, Name, checked, parsed
+from crewmind.kit.schema import DryRun, First, ForSubject, IdempotencyKey, MemoryId, arg, doc, extends, given, resolves
+from crewmind.memories.schema import Filter, Memory, deliver, deliver_written, filter_of
+from crewmind.policy import names
+from crewmind.policy.facts import fact_id
+from crewmind.policy.updates import Clash
 from crewmind.reading.readings import Telling
 from crewmind.retraction.schema import Reason, Retraction
 from crewmind.retraction.service import FactRetraction
-from crewmind.store.receipts import Via
+from crewmind.store.receipts import Receipts, Via
 
 FactId = Annotated[strawberry.ID, arg("The fact's id.")]
 
 
-@strawberry.type(description="Someone or something that a fact is about.")
+@strawberry.type(description="Someone or something that memories name. It shows only what readable ones in force say.")
 class Entity:
-    name: str = doc("As the fact's writer gave it.")
+    view: strawberry.Private[View]
+    subject: strawberry.Private[str]
+    name: str = doc("In a fact, as it is written there. From `entity`, the fullest of its names.")
+
+    @cached_property
+    def _known(self) -> Awaitable[names.Entity | None]:
+        return asyncio.ensure_future(self.view.load(self.view.services[Entities].resolve, self.name, self.subject))
+
+    async def known(self) -> names.Entity:
+        return await self._known or names.Entity(frozenset())
+
+    @resolves("PERSON, ORG, PLACE or THING.")
+    async def type(self) -> str | None:
+        return (await self.known()).type
+
+    @resolves("Its other names: those that a memory joins to it, and short forms that fit no other.")
+    async def aliases(self) -> list[str]:
+        known = await self.known()
+        self.view.services[Receipts].record(self.view.caller, known.joined_by, Via.TRAVERSAL)
+        return [each for each in known.names if names.name_key(each) != names.name_key(self.name)]
+
+    @resolves("Those that hold now, or at that time: relations, then other states, then events, the latest first.")
+    async def facts(
+        self, at: Annotated[datetime | None, arg("When they held. Now by default.")] = None, first: First = 50
+    ) -> list["Fact"]:
+        at, entities = checked(Instant | None, at, "at"), self.view.services[Entities]
+        return self._shown(await entities.holding(self.view.caller, self.subject, await self.known(), at, first))
+
+    @resolves("Those that held once, and have been updated since.")
+    async def former_facts(self, first: First = 50) -> list["Fact"]:
+        entities = self.view.services[Entities]
+        return self._shown(await entities.ended(self.view.caller, self.subject, await self.known(), first))
+
+    def _shown(self, found: Sequence[Dated]) -> list["Fact"]:
+        memories = deliver(self.view, [each.telling.memory for each in found], Via.RECALL)
+        return [Fact.of(memory, each.telling, each) for memory, each in zip(memories, found, strict=True)]
 
 
 @strawberry.type(description="One thing that a memory says.")
 class Fact:
     telling: strawberry.Private[Telling]
+    dated: strawberry.Private[Dated | None]
     id: strawberry.ID = doc("Its id.")
     text: str = doc("Exactly as it stands in the memory.")
     question: str | None = doc("What the turn before asked, if the text means something only as its answer.")
     category: str = doc("instruction, preference, profile, fact, decision, statement, or forget for such a request.")
     memory: Memory = doc("The turn or note that says it.")
-    head: Entity | None = doc("Whom or what it is about, if its writer stated that.")
-    relation: str | None = doc("Such as OWNS, if its writer stated that.")
-    tail: Entity | None = doc("The relation's other end, if its writer stated that.")
+    head: Entity | None = doc("The first end of its relation.")
+    relation: str | None = doc("Such as OWNS, MEMBER_OF, REPORTS_TO, DEPENDS_ON, PART_OF, LOCATED_IN or SAME_AS.")
+    tail: Entity | None = doc("The relation's other end.")
     valid_from: datetime = doc("When it was said.")
     corrected_by: str | None = doc("The name of the agent that corrected it to these words, if one did.")
     read_by: str | None = doc("The model that found it. Null where its writer or the sentence's end marked it out.")
 
     @classmethod
-    def of(cls, memory: Memory, telling: Telling) -> "Fact":
+    def of(cls, memory: Memory, telling: Telling, dated: Dated | None = None) -> "Fact":
         fact, record = telling.fact, telling.memory
+        entity = partial(Entity, view=memory.view, subject=record.subject)
         return cls(
             telling=telling,
+            dated=dated,
             id=strawberry.ID(fact_id(record, fact)),
             text=telling.words,
             question=telling.question or None,
             category=fact.category,
             memory=memory,
-            head=Entity(name=fact.head) if fact.head else None,
+            head=entity(name=fact.head) if fact.head else None,
             relation=fact.relation,
-            tail=Entity(name=fact.tail) if fact.tail else None,
+            tail=entity(name=fact.tail) if fact.tail else None,
             valid_from=record.occurred_at,
             corrected_by=fact.corrected_by,
-            read_by=None if fact.is_given else record.read_by or None,
+            read_by=record.tagged_by if fact.is_read else None if fact.is_given else record.read_by or None,
         )
 
     @cached_property
-    def _update(self) -> Awaitable[Telling | None]:
+    def _read_update(self) -> Awaitable[Clash | None]:
         view = self.memory.view
-        return asyncio.ensure_future(view.services[FactReader].outdated_by(view.caller, self.telling))
+        return asyncio.ensure_future(view.services[FactReader].update_of(view.caller, self.telling))
+
+    async def update(self) -> Clash | None:
+        return self.dated.update if self.dated else await self._read_update
 
     @resolves("When the fact that outdates it was said.")
     async def valid_until(self) -> datetime | None:
-        return later.memory.occurred_at if (later := await self._update) else None
+        return update.newer.memory.occurred_at if (update := await self.update()) else None
 
-    @resolves("The latest readable fact that updates it.")
+    @resolves("The first readable fact that updated it.")
     async def outdated_by(self) -> "Fact | None":
-        later = await self._update
+        update = await self.update()
+        later = await self.memory.view.services[FactReader].newer_fact(self.telling, update) if update else None
         return Fact.of(deliver(self.memory.view, [later.memory], Via.TRAVERSAL)[0], later) if later else None
 
 
@@ -82,6 +127,44 @@ async def facts(root: Memory) -> list[Fact]:
     found = await root.view.services[FactReader].facts_of(root.record)
     root.view.budget.spend(len(found))
     return [Fact.of(root, each) for each in found]
+
+
+@extends(Memory, "The names and codes that it mentions. For a long document, its runs of capitals and its identifiers.")
+async def entities(root: Memory) -> list[str]:
+    return await root.view.load(root.view.services[Entities].names_in, root.record.id) or []
+
+
+@strawberry.type
+class EntityQueries:
+    @resolves("A person, organisation, place or thing. Null if no readable memory in force names it.")
+    async def entity(
+        self,
+        info: Info,
+        name: Annotated[str, arg("Any of its names, in any case.")],
+        subject: Annotated[
+            str | None, arg("Also read that subject's memories. By default only those with none.")
+        ] = None,
+    ) -> Entity | None:
+        view = info.context.view
+        view = view.narrowed(await view.services[Entities].reader_for(view.caller, subject))
+        asked = Entity(view=view, subject="", name=checked(Name, name, "name"))
+        if not (known := await asked.known()).names:
+            return None
+        asked.name = known.names[0]
+        return asked
+
+    @resolves("The memories that mention a name or identifier, or one of its aliases: those about it first.")
+    async def about_entity(
+        self,
+        info: Info,
+        name: Annotated[str, arg("In any case, with or without accents.")],
+        subject: ForSubject = None,
+        filter: Filter = None,
+        limit: Annotated[int, arg("The most to return.")] = 20,
+    ) -> list[Memory]:
+        view = info.context.view
+        caller, found = await view.services[Entities].mentioning(view.caller, name, subject, filter_of(filter), limit)
+        return deliver(view.narrowed(caller), found, Via.RECALL)
 
 
 @strawberry.type

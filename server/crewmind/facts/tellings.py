@@ -14,16 +14,16 @@ from crewmind.nlp.models.cross_encoders import Pair
 from crewmind.nlp.text.own_text import sentence_spans
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.claims import LONGEST_JUDGED, SAME, figures_differ, normalised
-from crewmind.policy.facts import SHORT_NOTE, profile_lines, span_of
+from crewmind.policy.facts import SHORT_NOTE, fact_id, profile_lines, shown_facts, span_of
 from crewmind.policy.updates import LIKELY, SURE, are_two_voices
 from crewmind.reading.neighbours import Neighbours
 from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.tagging import Tagging
 from crewmind.store.texts import Texts
 from crewmind_graph import memories, readings, search
 from crewmind_graph.database import Database
 from crewmind_graph.facts import Category, Fact
 from crewmind_graph.memories import Memory, Origin
-from crewmind_graph.records import token
 from crewmind_graph.scope import Filter, Selection
 from crewmind_graph.speakers import is_program
 
@@ -41,11 +41,6 @@ class Found(NamedTuple):
     """Requests to forget it, which have its words too."""
 
 
-def fact_id(memory: Memory, fact: Fact) -> str:
-    """It names the span, so after another reading it means the same words or nothing."""
-    return f"{memory.id}-{token(fact.model_dump_json(include={'start', 'end', 'head', 'relation', 'tail'}))[:8]}"
-
-
 @service
 class Tellings:
     clock: Clock
@@ -53,15 +48,16 @@ class Tellings:
     judge: Judge
     neighbours: Neighbours
     readings: Readings
+    tagging: Tagging
     texts: Texts
 
     async def memory(self, caller: Caller, id: str) -> Memory:
-        return (await self.readings.read(await required(self.database, caller, self.clock(), [id])))[0]
+        return (await self.tagging.tag(await required(self.database, caller, self.clock(), [id])))[0]
 
     async def in_memory(self, memory: Memory) -> list[Telling]:
         """Its lines in a profile, and then its other facts."""
         text = await self.texts.read(memory)
-        return await self.readings.tellings([(memory, text, [*profile_lines(memory, text), *(memory.facts or ())])])
+        return await self.readings.tellings([(memory, text, [*profile_lines(memory, text), *shown_facts(memory)])])
 
     async def by_id(self, caller: Caller, id: str) -> Telling:
         try:

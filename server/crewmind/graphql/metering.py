@@ -16,6 +16,7 @@ BATCHED = {
     "AuditedMemory": ("author", "space", "readers"),
     "Change": ("agent",),
     "DisclosedMemory": ("content", "author", "space"),
+    "Entity": ("type", "aliases"),
     "Event": ("agent", "targetAgent", "space"),
     "Hop": ("origin",),
     "LineageStep": ("author",),

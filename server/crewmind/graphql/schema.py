@@ -12,7 +12,7 @@ from crewmind.context.schema import ContextQueries
 from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.erasure.schema import ErasureMutations, ErasureQueries
 from crewmind.evidence.schema import EvidenceQueries
-from crewmind.facts.schema import FactMutations
+from crewmind.facts.schema import EntityQueries, FactMutations
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
 from crewmind.graphql.handles import accept_handles
@@ -43,6 +43,7 @@ class Query(
     RetractionQueries,
     ConflictQueries,
     PromotionQueries,
+    EntityQueries,
     ContextQueries,
     RecallQueries,
     SessionQueries,

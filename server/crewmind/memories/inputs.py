@@ -18,6 +18,7 @@ class FactInput(Input):
     head: Name
     relation: Name
     tail: Name
+    ended: bool = False
 
 
 class MemoryInput(Input):

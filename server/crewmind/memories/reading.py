@@ -11,12 +11,11 @@ from pydantic import TypeAdapter
 from crewmind.auth.caller import Caller
 from crewmind.kit import paging
 from crewmind.kit.clock import Clock
-from crewmind.kit.inputs import HitCount, Instant, Name, PageSize, checked
+from crewmind.kit.inputs import Instant, Name, PageSize, checked
 from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
-from crewmind.nlp.text.entities import entity_key
-from crewmind_graph import entities, lineage, memories, spaces
+from crewmind_graph import lineage, memories, spaces
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
@@ -91,9 +90,6 @@ class MemoryReader:
     async def related(self, caller: Caller, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:
         return await lineage.related(self.database, caller.scope(self.clock()), ids, pattern)
 
-    async def entity_names(self, caller: Caller, readable: Sequence[str]) -> dict[str, list[str]]:
-        return await entities.names(self.database, readable)
-
     async def ancestry(self, caller: Caller, memory: Memory) -> list[Step]:
         """All ancestors, nearest first."""
         found = await lineage.ancestors(self.database, [memory.id])
@@ -113,15 +109,6 @@ class MemoryReader:
             scope = replace(scope, spaces=tuple(each.id for each in await spaces.of_crew(self.database, caller.crew)))
         found = await memories.subjects(self.database, scope, part, whole_crew, start, limit)
         return paging.cut(found, first, lambda row: row[0])
-
-    async def about_entity(
-        self, caller: Caller, name: str, subject: str | None, wanted: MemoryFilter, limit: int
-    ) -> tuple[Caller, list[Memory]]:
-        folded = entity_key(checked(Name, name, "name"))
-        caller, selection = await self.filters.select(
-            caller.reading_for(checked(Name | None, subject, "subject")), wanted
-        )
-        return caller, await entities.mentioning(self.database, selection, folded, checked(HitCount, limit, "limit"))
 
 
 def depths_from(start: str, edges: Mapping[str, Sequence[str]]) -> dict[str, int]:

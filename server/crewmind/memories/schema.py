@@ -18,7 +18,6 @@ from crewmind.kit.schema import (
     After,
     Connection,
     First,
-    ForSubject,
     MemoryId,
     PageInfo,
     arg,
@@ -187,10 +186,6 @@ class Memory:
     def metadata(self) -> JSON | None:
         return None if self.record.metadata is None else JSON(json.loads(self.record.metadata))
 
-    @resolves("The names and identifiers that it mentions.")
-    async def entities(self) -> list[str]:
-        return await self.view.load(self.view.services[MemoryReader].entity_names, self.record.id) or []
-
     @resolves("Its file, if it has one.")
     def attachment(self) -> Attachment | None:
         info = attachments.info_of(self.record)
@@ -292,8 +287,9 @@ class AttachmentInput:
 @strawberry.input(description="A relation that a memory's text states.")
 class FactInput:
     head: str = doc("Whom or what it is about.")
-    relation: str = doc("Such as OWNS, MEMBER_OF or DEPENDS_ON.")
+    relation: str = doc("Such as OWNS, MEMBER_OF or DEPENDS_ON. SAME_AS joins two names, and DISTINCT_FROM parts them.")
     tail: str = doc("The relation's other end.")
+    ended: bool | None = optional("True to say that it no longer holds.")
 
 
 @strawberry.input(description="Something to remember.")
@@ -363,7 +359,7 @@ class Subject:
     memory_count: int = doc("How many active memories about it the caller can read.")
 
 
-def _filter(filter: MemoryFilter | None) -> filters.MemoryFilter:
+def filter_of(filter: MemoryFilter | None) -> filters.MemoryFilter:
     return parsed(filters.MemoryFilter, plain(filter) or {}, "filter")
 
 
@@ -384,24 +380,9 @@ class MemoryQueries:
         order: Annotated[Order, arg("How to sort them.")] = Order.OLDEST_FIRST,
     ) -> MemoryConnection:
         view = info.context.view
-        listing = await view.services[MemoryReader].listing(view.caller, _filter(filter))
+        listing = await view.services[MemoryReader].listing(view.caller, filter_of(filter))
         page = await listing.page(order, first, after)
         return MemoryConnection(view=view.narrowed(listing.caller), listing=listing, page=page)
-
-    @resolves("What is known about a name or identifier: the memories that mention it, those about it first.")
-    async def about_entity(
-        self,
-        info: Info,
-        name: Annotated[str, arg("In any case, with or without accents.")],
-        subject: ForSubject = None,
-        filter: Filter = None,
-        limit: Annotated[int, arg("The most to return.")] = 20,
-    ) -> list[Memory]:
-        view = info.context.view
-        caller, found = await view.services[MemoryReader].about_entity(
-            view.caller, name, subject, _filter(filter), limit
-        )
-        return deliver(view.narrowed(caller), found, Via.RECALL)
 
     @resolves("The subjects of the readable memories, by name.")
     async def subjects(

@@ -72,10 +72,14 @@ def passages_to_embed(text: str) -> list[str]:
     return mask_pieces(text, passages(text))
 
 
-def _read(text: str, named: Sequence[str]) -> tuple[list[str], list[list[str]], tuple[dict[str, str], int]]:
+def _read(text: str, named: Sequence[str]) -> tuple[list[str], list[list[str]], tuple[dict[str, str], int, set[str]]]:
     """The passages to embed are masked wherever they go, since the embedder may be a provider's."""
     pieces = passages(text)
     names: dict[str, str] = {}
     for name in (*named, *entities(text)):
         names.setdefault(entity_key(name), name)
-    return mask_pieces(text, pieces), [terms(piece) for piece in pieces], (names, traits(text))
+    return (
+        mask_pieces(text, pieces),
+        [terms(piece) for piece in pieces],
+        (names, traits(text), set(map(entity_key, named))),
+    )

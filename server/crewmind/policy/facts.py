@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from crewmind.nlp.text.own_text import Span, is_question, own_sentences
+from crewmind.nlp.text.own_text import Span, is_question, own_sentences, whole, words_with
 from crewmind_graph.facts import IN_A_PROFILE, Category, Fact
 from crewmind_graph.memories import Kind, Memory, Origin
+from crewmind_graph.records import token
 from crewmind_graph.speakers import TurnRole, is_program
 
 LONGEST_NOTE = 2_000
@@ -66,12 +67,29 @@ def reading_for_a_copy(original: Memory, text: str | None) -> dict[str, Any]:
     return {"facts": tuple(public), "read_by": original.read_by}
 
 
-def stated_fact(text: str, head: str, relation: str, tail: str) -> Fact:
-    """Its words are the first sentence that names both, and else all of the text."""
-    names = head.casefold(), tail.casefold()
-    naming = (span for span in own_sentences(text) if all(name in span.of(text).casefold() for name in names))
-    start, end = next(naming, _whole(text))
-    return Fact(start=start, end=end, head=head, relation=relation, tail=tail)
+def stated_fact(text: str, head: str, relation: str, tail: str, ended: bool) -> Fact:
+    start, end = words_with(text, head, tail)
+    return Fact(start=start, end=end, head=head, relation=relation, tail=tail, ends=ended)
+
+
+def shown_facts(memory: Memory) -> list[Fact]:
+    """A plain statement gives way to the relations that it asserts. An ending is only a statement."""
+    held = [fact for fact in memory.relations or () if fact.is_read and not fact.ends]
+    own = [
+        fact.model_copy(update=dict.fromkeys(("head", "relation", "tail"))) if fact.ends else fact
+        for fact in memory.facts or ()
+    ]
+
+    def gives_way(fact: Fact) -> bool:
+        is_plain = fact.category is Category.STATEMENT and not fact.is_given
+        return is_plain and any(span_of(each).overlaps(span_of(fact)) for each in held)
+
+    return sorted(dict.fromkeys([*(fact for fact in own if not gives_way(fact)), *held]), key=span_of)
+
+
+def fact_id(memory: Memory, fact: Fact) -> str:
+    """It names the span, so after another reading it means the same words or nothing."""
+    return f"{memory.id}-{token(fact.model_dump_json(include={'start', 'end', 'head', 'relation', 'tail'}))[:8]}"
 
 
 def statements(text: str, speaker: str | None = None) -> list[Fact]:
@@ -97,7 +115,7 @@ def profile_lines(memory: Memory, text: str) -> list[Fact]:
     lines = [fact for fact in memory.facts or () if fact.category in IN_A_PROFILE]
     if not (memory.pinned and text) or memory.origin is Origin.SUMMARY or (lines and len(text) > LONGEST_PINNED):
         return lines
-    start, end = _whole(text[:LONGEST_PINNED])
+    start, end = whole(text[:LONGEST_PINNED])
     category = Category.INSTRUCTION if memory.kind is Kind.PROCEDURAL else Category.FACT
     line = lines[0] if lines else Fact(start=start, end=end, category=category)
     corrector = next((fact.corrected_by for fact in memory.facts or () if fact.corrected_by), None)
@@ -119,7 +137,7 @@ def _plain_facts(memory: Memory, text: str) -> list[Fact] | None:
         return statements(text, memory.speaker) if len(text) <= SHORT_NOTE else []
     category = None if memory.read_by else _classed(memory)
     if category and len(text) <= LONGEST_CLASSED:
-        start, end = _whole(text)
+        start, end = whole(text)
         return [Fact(start=start, end=end, category=category)]
     if category or memory.read_by or memory.spoken_as is TurnRole.USER:
         return None
@@ -136,7 +154,3 @@ def _classed(memory: Memory) -> Category | None:
 
 def _states_something(sentence: str) -> bool:
     return len(sentence.encode()) >= 8 and not (is_question(sentence) or sentence.endswith(":") or sentence[0] == "#")
-
-
-def _whole(text: str) -> Span:
-    return Span(len(text) - len(text.lstrip()), len(text.rstrip()))

@@ -58,7 +58,7 @@ async def mask_entry(analyser: Analyser, space: Space, entry: Entry) -> None:
     if text != given or mask_all(names) != names:
         # A name that was in the text and no longer is, was part of a credential.
         kept = [mask(name) for name in names if name in text or name not in given]
-        entry.analysis = await analyser.analyse_one(text, kept)
+        entry.analysis = (await analyser.analyse_one(text, kept))._replace(named=entry.analysis.named)
 
 
 def masks_of(memory: Memory) -> list[str]:

@@ -8,14 +8,19 @@ from typing import NamedTuple
 
 from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.own_text import Span
-from crewmind.policy.facts import spans_in
+from crewmind.policy.facts import span_of, spans_in
+from crewmind.policy.names import key_at
 from crewmind_graph.conflicts import Link, LinkType
+from crewmind_graph.facts import Fact
 from crewmind_graph.memories import Memory
+from crewmind_graph.relations import SAME_AS, End
 from crewmind_graph.speakers import TurnRole, is_program, role_of
 
 SURE = 0.9
 """A false mark is worse than a missed one."""
 LIKELY = 0.4
+RIVALS_ODDS, UNRELATED_ODDS, ALIAS_ODDS = 6, 0.4, 0.03
+"""What the graph makes of the judge's odds. Rivals give one place two holders."""
 LONG_BEFORE = timedelta(days=120)
 """News travels slowly, so a change dated a little before the older statement still updates it."""
 SAME_TIME = timedelta(hours=1)
@@ -53,8 +58,20 @@ def among_neighbours(chances: Iterable[float]) -> Iterator[float]:
     """The judge's chances for a fact's neighbours, nearest first. Each nearer one that still holds lowers the odds."""
     passed = 0
     for chance in chances:
-        yield (lowered := chance / (chance + (1 - chance) * (1 + passed)))
+        yield (lowered := with_odds(chance, 1 / (1 + passed)))
         passed += lowered < SURE
+
+
+def with_odds(chance: float, odds: float) -> float:
+    return odds * chance / (odds * chance + 1 - chance)
+
+
+def odds_by_relations(earlier: Memory, span: Span, later: Memory) -> float:
+    """A relation is seldom ended by a note with none of its sort, and a nickname hardly ever."""
+    ours = {fact.edge_type for fact in earlier.relations or () if span.overlaps(span_of(fact)) and not fact.ends}
+    if not ours or ours & {fact.edge_type for fact in later.relations or ()}:
+        return 1
+    return ALIAS_ODDS if ours == {SAME_AS} else UNRELATED_ODDS
 
 
 def clashes(said: Sequence[Said]) -> Iterator[Clash]:
@@ -70,6 +87,30 @@ def clashes(said: Sequence[Said]) -> Iterator[Clash]:
                 (older, older_facts), (newer, newer_facts) = sides
                 if outcome := _outcome(newer, older, link.type):
                     yield Clash(newer, older, outcome, spans_in(newer_facts), spans_in(older_facts))
+
+
+def first_update(memory: Memory, fact: Fact, updates: Iterable[Clash]) -> Clash | None:
+    """The earliest of the memory's updates that ends this fact of it."""
+    span = span_of(fact)
+    beside = [each for each in memory.relations or () if span.overlaps(span_of(each))]
+
+    def ends_it(update: Clash) -> bool:
+        """Of the relations in one sentence, those that the newer memory has most to do with."""
+        later = update.newer.memory.relations or ()
+        is_nearest = not fact.relation or all(_bearing(later, fact) >= _bearing(later, each) for each in beside)
+        return is_nearest and any(map(span.overlaps, update.older_facts))
+
+    return min(filter(ends_it, updates), key=lambda each: each.newer.memory.chronology, default=None)
+
+
+def _bearing(later: Sequence[Fact], fact: Fact) -> int:
+    """How far the later relations speak against it. It is negative if they assert it again."""
+    alike = [
+        (sum(key_at(each, end) == key_at(fact, end) for end in End), each.ends)
+        for each in later
+        if each.edge_type == fact.edge_type
+    ]
+    return -1 if (2, False) in alike else max((1 + shared for shared, _ in alike), default=0)
 
 
 def _outcome(newer: Said, older: Said, link: LinkType) -> Outcome | None:

@@ -4,7 +4,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from crewmind.kit.clock import Clock
@@ -14,18 +14,33 @@ from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair, Verdict
 from crewmind.policy.claims import LONGEST_JUDGED, normalised
 from crewmind.policy.facts import compared_facts, span_of
-from crewmind.policy.updates import LIKELY, SURE, among_neighbours, are_two_voices, in_voices, is_old_news
+from crewmind.policy.names import Naming, key_at, name_key
+from crewmind.policy.updates import (
+    LIKELY,
+    RIVALS_ODDS,
+    SURE,
+    among_neighbours,
+    are_two_voices,
+    in_voices,
+    is_old_news,
+    odds_by_relations,
+    with_odds,
+)
+from crewmind.reading.directory import Directory
 from crewmind.reading.neighbours import Neighbours
 from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.rivals import Rival, Rivals
+from crewmind.reading.tagging import Tagging
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer
-from crewmind_graph import conflicts, spaces
+from crewmind_graph import conflicts, entities, spaces
 from crewmind_graph.conflicts import Edge, LinkType
 from crewmind_graph.database import Database
 from crewmind_graph.facts import IN_A_PROFILE, Category
 from crewmind_graph.memories import Memory, Status
 from crewmind_graph.records import token
+from crewmind_graph.relations import End
 from crewmind_graph.scope import Scope, Selection
 from crewmind_graph.speakers import is_program
 
@@ -40,6 +55,7 @@ ALLOWANCE, REGAINED_A_SECOND = 40, 0.5
 MOST_FOR_A_REQUEST = 20
 MOST_ALLOWANCES = 10_000
 
+_Pair = tuple[Telling, Telling]
 _Compare = Callable[[Sequence[Pair]], Awaitable[list[Verdict]]]
 
 
@@ -56,9 +72,12 @@ class Comparer(Worker):
     clock: Clock
     database: Database
     writer: Writer
+    directory: Directory
     judge: Judge
     neighbours: Neighbours
     readings: Readings
+    rivals: Rivals
+    tagging: Tagging
     texts: Texts
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
@@ -71,7 +90,7 @@ class Comparer(Worker):
         if not (due and self.judge.cross_encoders.can_judge_soon and self.readings.reader.is_ready):
             return False
         try:
-            edges = await self._edges(await self.readings.read(due), self.judge.compare_locally)
+            edges = await self._edges(await self.tagging.tag(due), self.judge.compare_locally)
         except Unavailable as error:
             log.warning("Updates are marked once the worker can run: %s", error)
             return False
@@ -79,7 +98,7 @@ class Comparer(Worker):
         return bool(edges)
 
     async def _work(self, batch: Sequence[Memory]) -> int:
-        read = await self.readings.read_by_llm(await self.readings.read(batch))
+        read = await self.readings.read_by_llm(await self.tagging.tag(batch))
         edges = await self._edges(read, self.judge.compare)
         await self._record(batch, edges, is_final=True)
         return sum(edge.type is not LinkType.MAY_UPDATE for edge in edges)
@@ -91,22 +110,43 @@ class Comparer(Worker):
         )
 
     async def _edges(self, batch: Sequence[Memory], compare: _Compare) -> list[Edge]:
+        """Each is compared with what its author may read."""
         judged, now = [], self.clock()
-        in_force = [each for each in batch if each.status is Status.ACTIVE and each.expires_at > now]
+        in_force = [each for each in batch if each.status is Status.ACTIVE and each.expires_at > now and each.facts]
+        names = await entities.names_in(self.database, [each.id for each in in_force])
+        readable = {id: await spaces.of_agent(self.database, id) for id in {each.author for each in in_force}}
         for memory, text in await self.texts.without_lost(each for each in in_force if not each.held_for):
-            for pairs in await self._pairs(memory, text):
-                judged += await self._judged(pairs, compare)
+            selection = Selection(Scope(tuple(space.id for space in readable[memory.author]), memory.subject, now))
+            own = names.get(memory.id, [])
+            related = (key_at(fact, end) for fact in memory.relations or () for end in End)
+            known = await self.directory.resolve(selection, {*map(name_key, own), *related})
+            naming = Naming(own, known)
+            for pairs in await self._pairs(memory, text, selection, naming):
+                judged += await self._judged(pairs, compare, naming)
+            judged += await self._judged_rivals(await self.rivals.of(memory, text, selection, known), compare, naming)
         return list(_edges_of(judged))
 
-    async def _judged(self, pairs: Sequence[tuple[Telling, Telling]], compare: _Compare) -> list[_Judged]:
-        verdicts, judged = await compare([_as_asked(*pair) for pair in pairs]), []
-        chances = among_neighbours(verdict.differs for verdict in verdicts)
+    async def _judged(self, pairs: Sequence[_Pair], compare: _Compare, naming: Naming) -> list[_Judged]:
+        verdicts, judged = await compare([_as_asked(*pair, naming) for pair in pairs]), []
+        odds = (odds_by_relations(earlier.memory, span_of(earlier.fact), later.memory) for earlier, later in pairs)
+        chances = among_neighbours(map(with_odds, (verdict.differs for verdict in verdicts), odds))
         for (earlier, later), verdict, chance in zip(pairs, verdicts, chances, strict=True):
-            parts = await self._changed_parts(earlier, later) if chance >= SURE else [earlier]
+            parts = await self._changed_parts(earlier, later, naming) if chance >= SURE else [earlier]
             judged += [_Judged(part, later, chance, verdict.updates > verdict.contradicts) for part in parts]
         return judged
 
-    async def _changed_parts(self, earlier: Telling, later: Telling) -> list[Telling]:
+    async def _judged_rivals(self, rivals: Sequence[Rival], compare: _Compare, naming: Naming) -> list[_Judged]:
+        rivals = [each for each in rivals if _are_comparable(each.earlier.memory, each.later.memory)]
+        doubtful = [each for each in rivals if not each.is_certain and _may_clash(each.earlier, each.later)]
+        verdicts = await compare([_as_asked(each.earlier, each.later, naming) for each in doubtful])
+        return [_Judged(each.earlier, each.later, 1.0, True) for each in rivals if each.is_certain] + [
+            _Judged(
+                each.earlier, each.later, with_odds(verdict.differs, RIVALS_ODDS), verdict.updates > verdict.contradicts
+            )
+            for each, verdict in zip(doubtful, verdicts, strict=True)
+        ]
+
+    async def _changed_parts(self, earlier: Telling, later: Telling, naming: Naming) -> list[Telling]:
         """Of a note that was compared whole, the sentences that no longer hold, if the judge can tell."""
         start, whole = earlier.fact.start, span_of(earlier.fact)
         parts = [
@@ -114,25 +154,25 @@ class Comparer(Worker):
             for fact in earlier.memory.facts or ()
             if whole.overlaps(span_of(fact)) and span_of(fact) != whole and fact.start >= start
         ]
-        verdicts = await self.judge.compare_locally([_as_asked(part, later) for part in parts])
+        verdicts = await self.judge.compare_locally([_as_asked(part, later, naming) for part in parts])
         return [part for part, verdict in zip(parts, verdicts, strict=True) if verdict.differs >= LIKELY] or [earlier]
 
-    async def _pairs(self, memory: Memory, text: str) -> list[list[tuple[Telling, Telling]]]:
-        """Each of its facts with the nearest that its author may read, the earlier of the two first."""
+    async def _pairs(self, memory: Memory, text: str, selection: Selection, naming: Naming) -> list[list[_Pair]]:
+        """Each of its facts with the nearest that it may clash with, the earlier of the two first."""
+
+        def may_have(other: Memory) -> bool:
+            is_repeat = other.id == memory.id or normalised(other.content or "") == normalised(text)
+            return _are_comparable(memory, other) and not is_repeat
+
+        def is_wanted(own: Telling, other: Telling) -> bool:
+            return _may_clash(*_in_order(own, other))
+
         facts = sorted(compared_facts(memory, text), key=lambda fact: fact.category is Category.STATEMENT)[:MOST_FACTS]
-        readable = tuple(space.id for space in await spaces.of_agent(self.database, memory.author)) if facts else ()
-        selection, pairs = Selection(Scope(readable, memory.subject, self.clock())), []
+        pairs = []
         for own in await self.readings.tellings([(memory, text, facts)]):
-
-            def is_wanted(other: Memory, words: str = normalised(own.text)) -> bool:
-                is_repeat = other.id == memory.id or normalised(other.content or "") == words
-                return is_program(other.spoken_as) == is_program(memory.spoken_as) and not is_repeat
-
-            near = await self.neighbours.nearest(own.text, selection, is_wanted, NEIGHBOURS)
-            in_order = (
-                (own, other) if own.memory.chronology < other.memory.chronology else (other, own) for other in near
-            )
-            pairs.append([pair for pair in in_order if _may_clash(*pair)])
+            wanted = partial(is_wanted, own)
+            near = await self.neighbours.nearest(own.text, selection, may_have, NEIGHBOURS, wanted, naming)
+            pairs.append([_in_order(own, other) for other in near])
         return pairs
 
     def _is_allowed(self, memory: Memory) -> bool:
@@ -149,6 +189,14 @@ class Comparer(Worker):
         return {}
 
 
+def _in_order(one: Telling, other: Telling) -> _Pair:
+    return (one, other) if one.memory.chronology < other.memory.chronology else (other, one)
+
+
+def _are_comparable(one: Memory, other: Memory) -> bool:
+    return is_program(one.spoken_as) == is_program(other.spoken_as)
+
+
 def _may_clash(earlier: Telling, later: Telling) -> bool:
     """Two people may each say "I live in..." and both be right."""
     is_personal = earlier.fact.category in IN_A_PROFILE or later.fact.category in IN_A_PROFILE
@@ -161,8 +209,9 @@ def _may_clash(earlier: Telling, later: Telling) -> bool:
     )
 
 
-def _as_asked(earlier: Telling, later: Telling) -> Pair:
-    return in_voices(earlier.text, later.text, are_two_voices(earlier.memory, later.memory))
+def _as_asked(earlier: Telling, later: Telling, naming: Naming) -> Pair:
+    are_two = are_two_voices(earlier.memory, later.memory)
+    return in_voices(naming.unified(earlier.text), naming.unified(later.text), are_two)
 
 
 def _edges_of(judged: Sequence[_Judged]) -> Iterator[Edge]:

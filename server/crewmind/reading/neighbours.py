@@ -9,6 +9,7 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.embedder import Embedder, Vectors
 from crewmind.nlp.text.terms import terms, words
 from crewmind.policy.facts import compared_facts
+from crewmind.policy.names import NO_ALIASES, Naming
 from crewmind.reading.readings import Readings, Telling
 from crewmind.store.texts import Texts
 from crewmind_client.credentials import mask
@@ -36,22 +37,36 @@ class Neighbours:
     texts: Texts
 
     async def nearest(
-        self, text: str, selection: Selection, is_wanted: Callable[[Memory], bool], limit: int
+        self,
+        text: str,
+        selection: Selection,
+        may_have: Callable[[Memory], bool],
+        limit: int,
+        is_wanted: Callable[[Telling], bool] = bool,
+        naming: Naming = NO_ALIASES,
     ) -> list[Telling]:
-        near = await self.memories_near(
-            await self.vector(text), selection, lambda each: each.facts != () and is_wanted(each), MEMORIES_OPENED
-        )
-        found = await self.readings.read([memory for memory, _ in near])
-        told = [(memory, own, compared_facts(memory, own)) for memory, own in await self.texts.without_lost(found)]
+        """Under each of the names that its entities have."""
+
+        def may_tell(memory: Memory) -> bool:
+            return memory.facts != () and may_have(memory)
+
+        near: dict[str, Memory] = {}
+        for variant in naming.variants(text):
+            found = await self.memories_near(await self.vector(variant), selection, may_tell, MEMORIES_OPENED)
+            near |= {memory.id: memory for memory, _ in found}
+        read = await self.texts.without_lost(await self.readings.read(list(near.values())))
+        told = await self.readings.tellings([(memory, own, compared_facts(memory, own)) for memory, own in read])
         by_wording: dict[frozenset[str], list[Telling]] = {}
-        for telling in await self.most_alike(text, await self.readings.tellings(told)):
+        for telling in await self.most_alike(text, list(filter(is_wanted, told)), naming.unified):
             by_wording.setdefault(frozenset(filter(str.isalpha, words(telling.text))), []).append(telling)
         return [telling for own in by_wording.values() for telling in own[:OF_ONE_WORDING]][:limit]
 
-    async def most_alike(self, text: str, tellings: Sequence[Telling]) -> list[Telling]:
+    async def most_alike(
+        self, text: str, tellings: Sequence[Telling], reworded: Callable[[str], str] = str
+    ) -> list[Telling]:
         in_time = sorted(tellings, key=lambda each: each.memory.chronology)
-        places = await asyncio.to_thread(by_likeness, self.analyser.embedder, text, [each.text for each in in_time])
-        return [in_time[at] for at in places]
+        texts = [reworded(each.text) for each in in_time]
+        return [in_time[at] for at in await asyncio.to_thread(by_likeness, self.analyser.embedder, text, texts)]
 
     async def vector(self, text: str) -> Vectors:
         return await asyncio.to_thread(_vector, self.analyser.embedder, text)

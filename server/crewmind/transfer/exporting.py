@@ -32,7 +32,7 @@ from crewmind.store.writer import Writer
 from crewmind.transfer import lines
 from crewmind.transfer.ids import masked
 from crewmind.transfer.lines import Line
-from crewmind_graph import agents, entities, events, lineage, memories, sessions, spaces, transfer
+from crewmind_graph import agents, events, keyphrases, lineage, memories, sessions, spaces, transfer
 from crewmind_graph.agents import Agent, Role
 from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
@@ -214,7 +214,7 @@ class _Page:
 
     async def add_memories(self, listed: Sequence[Memory]) -> None:
         database, ids = self._exporter.database, [memory.id for memory in listed]
-        ties, names = await transfer.ties(database, ids), await entities.names(database, ids)
+        ties, names = await transfer.ties(database, ids), await keyphrases.of_memories(database, ids)
         homes = await sessions.by_ids(database, sorted({memory.session for memory in listed} - {""}))
         await self.add_sessions(sorted(homes.values(), key=lambda session: session.started_at))
         listed = [memory for memory in listed if memory.id in ties]  # The others have just been erased.
@@ -225,7 +225,7 @@ class _Page:
         items: list[Memory | lines.StubLine] = [*listed, *stubs]
         for item in sorted(items, key=lambda each: each.created_at):
             if isinstance(item, Memory):
-                await self._memory(item, ties[item.id], names[item.id], homes.get(item.session))
+                await self._memory(item, ties[item.id], [each.name for each in names[item.id]], homes.get(item.session))
             else:
                 self._lines[item.id] = item
 

@@ -14,6 +14,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 _TOKEN = regex.compile(rf"{_LETTER}++(?:(?:://|::|[\-_./@&'’]){_LETTER}++)*+(?:(?:\+\+|\#)(?!\w))?", regex.V1)
 _IDENTIFIER = regex.compile(r"[_@]|://|::|^\p{Ll}+\p{Lu}|\p{L}[\-./]?\d|\d\p{L}|\p{L}{2}\.\p{Ll}{2}")
 _QUANTITY = regex.compile(r"[\d.]+-?\p{L}{1,4}|\d+(?:-\p{Ll}+)+|\p{Ll}+-\d+s")
+_CODE = regex.compile(r"\p{L}{2,}-\d{3,}")
 _CLITIC = regex.compile(r"(?:['’](?:s|m|d|re|ve|ll)|n['’]t)$", regex.IGNORECASE)
 _INFLECTED = regex.compile(r"\p{Lu}\p{Ll}{2,}(?:ing|[^l]ly|ally|[^er]ed)")
 _SENTENCE_BREAK = regex.compile(r"[.!?:\n]")
@@ -57,6 +58,11 @@ def entities(text: str) -> list[str]:
 def entity_key(name: str) -> str:
     """The form under which spellings of one name meet."""
     return _KEY_NOISE.sub("", " ".join(fold(name).split()))
+
+
+def is_code(name: str) -> bool:
+    """Such as ORD-4821: its shape alone makes it a name."""
+    return bool(_CODE.fullmatch(name))
 
 
 def _mentions(text: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The file of the MCP reference memory server, or what its `read_graph` returns."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -51,9 +52,11 @@ def read(source: Source) -> Iterator[Row]:
         for relation in graph.relations:
             start, end = _legible(relation.start), _legible(relation.end)
             content = f"{start} {relation.kind.replace('_', ' ')} {end}"
-            yield row(
+            said = row(
                 place, content=content, entities=[start, end], metadata={"mcp": relation.model_dump(by_alias=True)}
             )
+            stated = row(place, content=content, facts=[{"head": start, "relation": relation.kind, "tail": end}])
+            yield replace(said, inferred={"facts": stated.memory["facts"]})
 
 
 def _legible(name: str) -> str:

@@ -1,0 +1,125 @@
+"""Has each memory's names and relations read once, and keeps the edges between entities in step with the memories."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import Any
+
+from crewmind.kit.errors import Unavailable
+from crewmind.kit.services import service
+from crewmind.nlp.models.tagger import Tags
+from crewmind.nlp.tagger import Tagger
+from crewmind.nlp.text.entities import entities, entity_key, is_code
+from crewmind.policy.facts import fact_id
+from crewmind.policy.names import key_at, name_key
+from crewmind.policy.updates import first_update
+from crewmind.reading.history import updates_of
+from crewmind.reading.readings import Readings
+from crewmind.runtime.chores import Chore, Worker
+from crewmind.store.texts import Texts
+from crewmind.store.writer import Commit, Writer
+from crewmind_graph import keyphrases, tagging
+from crewmind_graph.database import Database
+from crewmind_graph.keyphrases import Keyphrase
+from crewmind_graph.memories import Memory, Status
+from crewmind_graph.relations import EVENT, STATE, End, EntityType, role
+from crewmind_graph.scope import Scope, Selection
+from crewmind_graph.tagging import Drawn, Named
+
+MOST_NAMES = 100
+
+
+@service
+class Tagging(Worker):
+    database: Database
+    writer: Writer
+    readings: Readings
+    tagger: Tagger
+    texts: Texts
+
+    async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
+        return [Chore(tagging.UNDRAWN, self._work, batch=5 if self.tagger.consultant.name else 50, gives_way=True)]
+
+    async def tag(self, batch: Sequence[Memory], by_llm: bool = False) -> list[Memory]:
+        """Each of one crew's memories, with its facts and relations. Where the LLM fails, the local reading stays."""
+        batch = await self.readings.read(batch)
+        llm = self.tagger.consultant.name if by_llm else ""
+        due = [each for each in batch if each.relations is None or (llm and each.tagged_by != llm)]
+        if not due:
+            return batch
+        texts = [await self.texts.unless_lost(each) or "" if each.facts else "" for each in due]
+        phrases = await keyphrases.of_memories(self.database, [each.id for each in due])
+        tagged = []
+        for memory, text, local in zip(due, texts, await self.tagger.tag_locally(texts), strict=True):
+            tags = (llm and await self.tagger.tag_by_llm(text)) or local
+            stated = tuple(fact for fact in memory.facts or () if fact.relation)
+            own = {"relations": stated or tags.relations, "is_event": tags.is_event, "tagged_by": tags.model}
+            memory = memory.model_copy(update=own)
+            tagged.append((memory, _names(memory, tags, list(_given(text, phrases.get(memory.id, ()))))))
+        again = [each.id for each in due if each.relations is not None]
+        await self.writer.maintain(due[0].crew, lambda commit: tagging.record(commit.tx, tagged, again))
+        by_id = {memory.id: memory for memory, _ in tagged}
+        return [by_id.get(memory.id, memory) for memory in batch]
+
+    async def tag_if_possible(self, batch: Sequence[Memory]) -> Sequence[Memory]:
+        """For an answer, which goes on with what has been read. The worker reports the fault."""
+        with suppress(Unavailable):
+            if any(memory.relations is None for memory in batch) and self.readings.reader.is_ready:
+                return await self.tag(batch)
+        return batch
+
+    async def catch_up(self, scope: Scope, among: int) -> bool:
+        """Reads the latest writes if the worker has not, so that a caller sees its own. True if there were any."""
+        waiting = await tagging.latest_untagged(self.database, scope, among)
+        return bool(await self.tag_if_possible(waiting))
+
+    async def _work(self, batch: Sequence[Memory]) -> int:
+        await self.tag(batch, by_llm=True)
+        await self.writer.maintain(batch[0].crew, lambda commit: _draw(commit, [each.id for each in batch]))
+        return len(batch)
+
+
+async def _draw(commit: Commit, ids: Sequence[str]) -> None:
+    """An edge ends by what its own space says, since another may not be readable beside it."""
+    waiting, edges = await tagging.UNDRAWN.still_waiting(commit.tx, ids), []
+    related = (each for each in waiting if each.relations and each.status is Status.ACTIVE and not each.held_for)
+    for (space, subject), group in groupby(sorted(related, key=_place), _place):
+        own = list(group)
+        updates = await updates_of(commit.tx, Selection(Scope((space,), subject, commit.now)), [m.id for m in own])
+        for memory, fact in ((each, fact) for each in own for fact in each.relations or () if not fact.ends):
+            update = first_update(memory, fact, updates.get(memory.id, ()))
+            said = {"fact": fact_id(memory, fact), "name": fact.relation, "validFrom": memory.occurred_at}
+            until = {"validUntil": update.newer.memory.occurred_at if update else None}
+            edges.append(Drawn(memory, key_at(fact, End.HEAD), fact.edge_type, key_at(fact, End.TAIL), said | until))
+    await tagging.draw(commit.tx, [each.id for each in waiting], edges)
+
+
+def _place(memory: Memory) -> tuple[str, str]:
+    return memory.space, memory.subject
+
+
+def _given(text: str, phrases: Sequence[Keyphrase]) -> Iterator[tuple[str, EntityType | None]]:
+    """Codes such as ORD-4821, and its writer's names. An import or an upgrade knows those by their not being found."""
+    found = set(map(entity_key, entities(text)))
+    for name, is_named in phrases:
+        if is_named or (text and entity_key(name) not in found):
+            yield name, None
+        elif text and is_code(name):
+            yield name, EntityType.THING
+
+
+def _names(memory: Memory, tags: Tags, given: Sequence[tuple[str, EntityType | None]]) -> list[Named]:
+    related = [(getattr(fact, end), fact, end) for fact in memory.relations or () for end in End]
+    types = {name_key(name): fact.usual_type(end) for name, fact, end in related}
+    types |= {name_key(name): type for name, type in (*given, *tags.names.items()) if type}
+    within_names = [name for name, type in given if type and any(name in other for other in tags.names)]
+    names: dict[str, str] = {}
+    for name in (*[*tags.names][:MOST_NAMES], *(name for name, _ in given), *(name for name, _, _ in related)):
+        if name in tags.names or name not in within_names:
+            names.setdefault(name_key(name), name)
+
+    def roles(key: str) -> list[str]:
+        own = {role(fact.edge_type, end) for name, fact, end in related if name_key(name) == key}
+        return sorted(own) or [EVENT if memory.is_event else STATE]
+
+    return [Named(key, name, types.get(key), roles(key)) for key, name in names.items() if key]
