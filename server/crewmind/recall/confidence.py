@@ -9,8 +9,10 @@ from typing import NamedTuple
 from crewmind.nlp.text.focus import focus_of
 from crewmind.nlp.text.terms import terms
 from crewmind.recall.evidence import MAX_SIZE, Candidate, Question, Statistics, term_weight
+from crewmind.recall.leads import NO_LEADS, Leads, Topic
 from crewmind.recall.matching import days_away
 from crewmind.recall.ranking import Ranked
+from crewmind.recall.topics import names
 from crewmind.recall.weights import weights
 from crewmind_graph.speakers import is_program
 
@@ -20,6 +22,8 @@ ANSWER_FROM = 0.7
 SEARCH_BELOW = 0.4
 ONLY_THE_TOPIC = 0.6
 """The highest chance for hits that lack what was asked for. They may still have it in other words."""
+UNKNOWN_TOPIC, STATED_RELATION = 0.3, 0.9
+"""The most for a question about what no memory names, and the least where the first hit has the relation asked for."""
 
 _LEADING = 3
 _PARAPHRASE = 0.75
@@ -77,21 +81,38 @@ def confidence(
     reliability: float,
     conflicted: float,
     embedder_reads: bool = True,
+    leads: Leads = NO_LEADS,
 ) -> Confidence:
     """`reliability` is the writers' confidence times their trust; `conflicted` is the share of hits in a conflict."""
     if not hits:
         return Confidence(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, Advice.SEARCH_MORE)
-    seen = clues(question, statistics, [candidate for _, candidate in hits])
+    candidates = [candidate for _, candidate in hits]
+    judged = _about_the_topics(candidates)
+    seen = clues(question, statistics, judged)
     if not embedder_reads:  # To a model that cannot read a script, all texts in it are alike.
         seen = seen._replace(relevance=min(seen.relevance, seen.coverage))
     fitted = weights("confidence")
     found = 1 / (1 + exp(-fitted["bias"] - sum(fitted[name] * value for name, value in seen._asdict().items())))
-    if not holds_focus(question, [candidate for _, candidate in hits]):
+    if any(not topic.is_known and not any(_names(each, topic) for each in candidates) for topic in leads.topics):
+        found = min(found, UNKNOWN_TOPIC)
+    elif (best := candidates[0].bearing) and best.answer == 1:
+        found = max(found, STATED_RELATION)
+    elif not holds_focus(question, judged):
         found = min(found, ONLY_THE_TOPIC)
     total = found * reliability * (1 - conflicted / 2)  # One side of a conflict is right.
     # Searching again cannot make a writer more trustworthy, so only a poor match advises it.
     advice = Advice.SEARCH_MORE if found < SEARCH_BELOW else Advice.ANSWER if total >= ANSWER_FROM else Advice.VERIFY
     return Confidence(total, seen.relevance, seen.coverage, seen.time, reliability, 1 - conflicted, advice)
+
+
+def _about_the_topics(hits: Sequence[Candidate]) -> Sequence[Candidate]:
+    """A note that names none of the question's entities is about something else. A turn may say "it"."""
+    is_named = any(each.bearing for each in hits)
+    return [each for each in hits if each.bearing or each.session or not is_named]
+
+
+def _names(hit: Candidate, topic: Topic) -> bool:
+    return names(hit._replace(terms=" ".join([hit.terms, *terms(hit.speaker or "")])), topic)
 
 
 def clues(question: Question, statistics: Statistics, hits: Sequence[Candidate]) -> Clues:
@@ -104,12 +125,12 @@ def clues(question: Question, statistics: Statistics, hits: Sequence[Candidate])
         return sum(weight for term, weight in idf.items() if term in text) / sum(idf.values()) if idf else 0.0
 
     # The capital of the query's first word says nothing.
-    names = [terms(name) for name in question.names if " " in name or not question.text.lstrip().startswith(name)]
+    named = [terms(name) for name in question.names if " " in name or not question.text.lstrip().startswith(name)]
     return Clues(
         relevance=min(max(max(hit.similarity for hit in hits) / _PARAPHRASE, 0.0), 1.0),
         best_coverage=max(map(covered, texts[:_LEADING])),
         coverage=covered(everything),
-        names=_share([all(term in everything for term in name if term in idf) for name in names]),
+        names=_share([all(term in everything for term in name if term in idf) for name in named]),
         identifiers=_share([term in everything for term in question.identifiers]),
         time=exp(-float(days_away(question, hits).min()) / _NEAR_DAYS) if question.periods else 1.0,
         smallness=1 - log(min(max(statistics.size, 1), MAX_SIZE)) / log(MAX_SIZE),

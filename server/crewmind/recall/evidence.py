@@ -60,6 +60,21 @@ class Question:
         return _spans(self.text, self.asked_at.astimezone(timezone(timedelta(seconds=utc_offset))))
 
 
+class Bearing(NamedTuple):
+    """What the graph of entities says of one candidate. Each is between 0 and 1."""
+
+    named: float = 0
+    """The share of the question's entities that it names."""
+    aspect: float = 0
+    """If it names any, its similarity to the question without their names."""
+    answer: float = 0
+    """It states the relation that is asked for."""
+    listed: float = 0
+    """It is one of their events, and all are asked for."""
+    changed: float = 0
+    """It is recent among what names them, and what changed is asked for."""
+
+
 class Candidate(NamedTuple):
     """One memory that might be a hit."""
 
@@ -86,6 +101,7 @@ class Candidate(NamedTuple):
     subject: str = ""
     utc_offset: int = 0
     """Its writer's, in seconds."""
+    bearing: Bearing | None = None
 
 
 class Statistics(NamedTuple):
@@ -110,6 +126,8 @@ class Links(NamedTuple):
     derivations: Sequence[tuple[str, str]]
     """DERIVED_FROM edges that touch a seed, as (child, parent)."""
     mentions: Sequence[Mention]
+    hops: float = 1
+    """How far a shared keyphrase counts. The graph may have shown that the question is not one of several hops."""
 
 
 def read_question(text: str, now: datetime) -> Question:
@@ -142,12 +160,17 @@ def focus(question: Question, statistics: Statistics) -> str:
     An embedder gives a name great weight, so "What does Dana paint?" lies nearest to "Thanks, Dana!", while Dana's own
     turns say "I". Keywords and the speaker still see the name. A query with no `names` needs no statistics.
     """
-    common = max(_FEWEST_COMMON, min(_COMMON_SHARE * statistics.size, MAX_FREQUENCY))
     text = question.text
     for name in question.names:
-        if min((statistics.frequencies.get(term, 0) for term in terms(name)), default=0) >= common:
+        if are_all_over([name], statistics):
             text = re.sub(rf"(?<![\w-]){re.escape(name)}(['’]s)?(?![\w-])", lambda it: "my" if it[1] else "I", text)
     return text if terms(text) else question.text
+
+
+def are_all_over(names: Sequence[str], statistics: Statistics) -> bool:
+    """As those of the speakers in a long conversation are."""
+    common = max(_FEWEST_COMMON, min(_COMMON_SHARE * statistics.size, MAX_FREQUENCY))
+    return all(statistics.frequencies.get(term, 0) >= common for name in names for term in terms(name) or [""])
 
 
 def term_weight(frequency: int, size: int) -> float:

@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from crewmind.recall import ranking
+from crewmind.recall import ranking, topics
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics, term_weight
+from crewmind.recall.leads import NO_LEADS, Leads, Lookout
 from crewmind.recall.retriever import Match, Retriever, Wanted
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Hop, Query
@@ -36,6 +37,7 @@ class Probe:
     vector: Query
     calibrate: Callable[[float], float]
     stage: Callable[[str], AbstractContextManager[object]] = nullcontext
+    lookout: Lookout = field(default_factory=Lookout)
 
     @cached_property
     def term_weights(self) -> Mapping[str, float]:
@@ -48,6 +50,10 @@ class Probe:
         with self.stage("candidates"):
             matches, exhausted = await self.retriever.candidates(selection, wanted, depth)
             self._add(pool := Pool(exhausted), matches)
+        speakers = {each.speaker for each in pool.candidates.values() if each.speaker}
+        leads = await self.lookout.leads(speakers) if pool.candidates else NO_LEADS
+        if leads.mentions:
+            await self._follow_leads(selection, pool, leads)
         if expand and pool.candidates:
             with self.stage("seeds"):
                 seeds = ranking.seeds(question, list(pool.candidates.values()), self.statistics)
@@ -56,7 +62,24 @@ class Probe:
                 await self._expand(selection, pool, first)
                 if bridges := self._bridges(pool, followed=set(first.entity_seeds)):
                     await self._expand(selection, pool, Hop((), bridges, question.entities, is_first=False))
+            if leads.mentions and leads.aspect is not None:
+                await self._weigh_leads(pool, leads, leads.aspect)
         return pool
+
+    async def _follow_leads(self, selection: Selection, pool: Pool, leads: Leads) -> None:
+        kinds = selection.filter.kinds
+        led = (each.memory for each in leads.mentions if kinds is None or each.kind in kinds)
+        new = [id for id in dict.fromkeys(led) if id not in pool.candidates]
+        self._add(pool, await self.retriever.matches(new, self.vector))
+        pool.candidates = {id: topics.in_asked_words(each, leads) for id, each in pool.candidates.items()}
+
+    async def _weigh_leads(self, pool: Pool, leads: Leads, aspect: Query) -> None:
+        assert pool.links
+        named = topics.shares_named(pool.candidates.values(), leads)
+        near = {each.passage.id: self.calibrate(each.cosine) for each in await self.retriever.matches([*named], aspect)}
+        for id, bearing in topics.bearings(pool.candidates, leads, named, near).items():
+            pool.candidates[id] = pool.candidates[id]._replace(bearing=bearing)
+        pool.links = pool.links._replace(hops=topics.share_for_hops(leads))
 
     async def _expand(self, selection: Selection, pool: Pool, hop: Hop) -> None:
         matches, found = await self.retriever.expand(selection, self.vector, hop, pool.candidates)

@@ -48,6 +48,9 @@ class Retriever(Protocol):
     async def adjacent(self, selection: Selection, ids: Sequence[str]) -> Mapping[str, Sequence[str]]:
         """The turns just before and after each."""
 
+    async def matches(self, keys: Sequence[str], vector: Query) -> list[Match]:
+        """The first passage of each of these memories, which a selection has just given."""
+
 
 @dataclass(frozen=True)
 class GraphRetriever:
@@ -65,7 +68,7 @@ class GraphRetriever:
 
     async def candidates(self, selection: Selection, wanted: Wanted, depth: int) -> tuple[list[Match], bool]:
         found = await search.candidates(self.database, selection, *wanted, depth, self.exact)
-        return await self._matches(found.found, wanted.vector), found.exhausted
+        return await self.matches(found.found, wanted.vector), found.exhausted
 
     async def expand(
         self, selection: Selection, vector: Query, hop: Hop, known: Collection[str]
@@ -78,13 +81,13 @@ class GraphRetriever:
             max_mentions=evidence.MAX_MENTIONS,
             few_mentions=evidence.FEW_MENTIONS,
         )
-        matches = await self._matches([id for id in expansion.found if id not in known], vector)
+        matches = await self.matches([id for id in expansion.found if id not in known], vector)
         return matches, Links(expansion.derivations, list(map(Mention._make, expansion.mentions)))
 
     async def adjacent(self, selection: Selection, ids: Sequence[str]) -> Mapping[str, Sequence[str]]:
         return await search.adjacent(self.database, selection, ids)
 
-    async def _matches(self, keys: Sequence[str], vector: Query) -> list[Match]:
+    async def matches(self, keys: Sequence[str], vector: Query) -> list[Match]:
         if not (found := await self.passage_cache.read(self.database, keys)):
             return []
         passages = [as_candidate(passage, int(key.partition("#")[2] or 1) - 1) for key, passage in found.items()]

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 
 from crewmind.auth.authenticator import KeyCheck
@@ -17,6 +17,7 @@ from crewmind.recall.asking import OwnRun
 from crewmind.recall.currency import settled
 from crewmind.recall.evidence import Question, Statistics
 from crewmind.recall.hits import Hit, HitReader
+from crewmind.recall.leads import Guide, Lookout
 from crewmind.recall.pool import Pool, Probe
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded
@@ -147,6 +148,7 @@ class Searcher:
     analyser: Analyser
     passage_cache: PassageCache
     comparer: Comparer
+    guide: Guide
     hit_reader: HitReader
     residents: Residents
 
@@ -167,13 +169,17 @@ class Searcher:
             question = evidence.read_question(text, now)
         else:
             question = await asyncio.to_thread(evidence.read_question, text, now)
+        look = partial(self.guide.leads, selection, text) if expand and caller else None
         counting = self._count(retriever, selection, question)
         if question.names:  # What to embed depends on how common they are.
             statistics = await counting
+            lookout = Lookout(look, question.names if evidence.are_all_over(question.names, statistics) else ())
             vector = await self._embed(evidence.focus(question, statistics))
         else:
+            lookout = Lookout(look)
             statistics, vector = await asyncio.gather(counting, self._embed(text))
-        probe = Probe(retriever, question, statistics, vector, self.analyser.embedder.calibrate, self.telemetry.stage)
+        calibrate = self.analyser.embedder.calibrate
+        probe = Probe(retriever, question, statistics, vector, calibrate, self.telemetry.stage, lookout)
         own_run = OwnRun(disguised(self.keyring, caller.run if caller else None))
         return Search(self, probe, lease, selection, own_run, expand, check)
 

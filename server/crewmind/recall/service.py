@@ -188,7 +188,13 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
     judged = [(hit.ranked, hit.candidate) for hit in hits]
     reads = search.searcher.analyser.embedder.reads(search.question.text)
     return confidence(
-        search.question, search.probe.statistics, judged, min(reliability, 1.0), min(conflicted, 1.0), reads
+        search.question,
+        search.probe.statistics,
+        judged,
+        min(reliability, 1.0),
+        min(conflicted, 1.0),
+        reads,
+        search.probe.lookout.found,
     )
 
 

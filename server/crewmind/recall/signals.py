@@ -7,7 +7,7 @@ import numpy as np
 
 from crewmind.nlp.text.traits import Trait
 from crewmind.recall.bridges import Edges, by_openings, over_bridges
-from crewmind.recall.evidence import Candidate, Links, Question, Statistics
+from crewmind.recall.evidence import Bearing, Candidate, Links, Question, Statistics
 from crewmind.recall.matching import Column, Match, days_away, relative
 from crewmind.recall.spreading import (
     Places,
@@ -45,6 +45,11 @@ EVIDENCE = (
     Signal("derivation", "derivation", "DERIVED_FROM"),
     Signal("named_topic", "entities"),
     Signal("named_entity", "entities"),
+    Signal("about_entity", "entities"),
+    Signal("entity_aspect", "entities"),
+    Signal("relation", "relations"),
+    Signal("listed_event", "entities"),
+    Signal("recent_change", "date"),
     Signal("linked_topic", "entities", "MENTIONS"),
     Signal("linked_entity", "entities", "MENTIONS"),
     Signal("linked_early", "entities", "MENTIONS"),
@@ -82,6 +87,8 @@ _BRIEF = 400
 _BRIEF_FOR_A_USER = 40
 _FROM_BEFORE = ("previous_turn", "two_turns_away", "reply", "carried_terms")
 _FROM_CONTEXT = (*(signal.name for signal in SIGNALS if signal.edge in ("NEXT", "IN_SESSION")), "linked_entity")
+_OVER_KEYPHRASES = (*(signal.name for signal in SIGNALS if signal.edge == "MENTIONS"), "named_topic", "topic")
+_LEAST_BEST_ASPECT = 0.3
 
 _ONLY_A_TIME = 4
 """How many times more the date counts for a question that names nothing else."""
@@ -146,6 +153,10 @@ def measure(
             # Turns lift each other, and a note has no neighbour to lift it.
             columns["standalone"] = np.array([not candidate.session for candidate in candidates]) * strength
         columns |= {name: spread.values for name, spread in spreads.items()}
+        if any(each.bearing for each in candidates):
+            columns |= _by_bearings(candidates)
+            for name in columns.keys() & _OVER_KEYPHRASES:
+                columns[name] = columns[name] * links.hops
         brevity = _BRIEF / np.maximum(lengths, _BRIEF)
         leaning = np.where(by_user, _BRIEF_FOR_A_USER / np.maximum(lengths, _BRIEF_FOR_A_USER), brevity)
         for name in columns.keys() & _FROM_CONTEXT:
@@ -154,3 +165,15 @@ def measure(
             spreads["long_reply"], columns["long_reply"] = before, before.values * by_program * (1 - brevity)
         sources = {name: spread.sources for name, spread in spreads.items() if spread.sources is not None}
     return Readings(np.array([columns.get(signal.name, nothing) for signal in SIGNALS]), sources)
+
+
+def _by_bearings(candidates: Sequence[Candidate]) -> dict[str, Column]:
+    named, aspect, answer, listed, changed = np.array([each.bearing or Bearing() for each in candidates]).T
+    aspect = relative(aspect, _LEAST_BEST_ASPECT)
+    return {
+        "about_entity": named,
+        "entity_aspect": named * aspect,
+        "relation": answer,
+        "listed_event": listed * (1 + aspect) / 2,
+        "recent_change": changed * aspect,
+    }

@@ -68,6 +68,10 @@ class ResidentRetriever:
         view = self._view(selection)
         return {id: view.next_to([id]) for id in ids if view.admits(id)}
 
+    async def matches(self, keys: Sequence[str], vector: Query) -> list[Match]:
+        held = {id: (shard, shard.members[id].rows[0]) for id in keys for shard in self.shards if id in shard.members}
+        return _matches(list(held.values()), vector)
+
     def _searched(self, selection: Selection) -> list[Shard]:
         return [] if selection.is_empty else [shard for shard in self.shards if shard.members]
 

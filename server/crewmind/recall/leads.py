@@ -1,0 +1,172 @@
+"""What the graph of entities has for a question: the memories that name what it names, and those that answer it."""
+
+import asyncio
+import re
+from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from crewmind.kit.errors import Unavailable
+from crewmind.kit.services import service
+from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.models import tagger
+from crewmind.nlp.models.onnx import can_read_soon
+from crewmind.nlp.models.tagger import Asked, Wanted
+from crewmind.nlp.models.tags import Mood
+from crewmind.nlp.text.terms import terms
+from crewmind.policy.names import Entity, key_at, name_key
+from crewmind.reading.directory import Directory
+from crewmind.reading.tagging import Tagging
+from crewmind.runtime.telemetry import Telemetry
+from crewmind_graph import entities
+from crewmind_graph.database import Database
+from crewmind_graph.entities import Mention
+from crewmind_graph.relations import EVENT, RELATIONS, ROLES, SAME_AS, End, role
+from crewmind_graph.scope import Selection
+from crewmind_graph.search import Query
+
+CAUGHT_UP = 20
+MOST_NAMES = 4
+IN_EACH_ROLE = 30
+FURTHER = 0.7
+"""What a relation counts at the second step."""
+UPDATED = 0.6
+"""And where its memory has been updated, which then takes its place."""
+
+
+class Topic(NamedTuple):
+    """An entity that the question names."""
+
+    asked_as: str
+    spellings: Sequence[Sequence[str]]
+    """The terms of each of its names, with the question's first."""
+    keys: frozenset[str]
+    is_known: bool
+
+
+@dataclass(frozen=True)
+class Leads:
+    mood: Mood = Mood.NEITHER
+    topics: Sequence[Topic] = ()
+    mentions: Sequence[Mention] = ()
+    """Of the topics, and of what is one step from them in the direction that is asked."""
+    answers: Mapping[str, float] = field(default_factory=dict)
+    """By memory, how directly it states a relation that is asked for."""
+    aliasing: frozenset[str] = frozenset()
+    """The memories that only say what else a topic is called."""
+    aspect: Query | None = None
+    """The vector of the question without the topics' names."""
+
+    @property
+    def events(self) -> set[str]:
+        return {each.memory for each in self.mentions if each.role == EVENT}
+
+    def but_for(self, speakers: Set[str]) -> "Leads":
+        """A speaker's name is on every turn of theirs, and says nothing of what they are about."""
+        topics = [each for each in self.topics if each.is_known and each.keys.isdisjoint(speakers)]
+        kept = [m for m in self.mentions if m.memory in self.answers or any(m.key in each.keys for each in topics)]
+        return replace(self, topics=topics, mentions=kept)
+
+    def without_names(self, text: str) -> str:
+        for topic in (each for each in self.topics if each.is_known):
+            text = re.sub(rf"{re.escape(topic.asked_as)}(['’]s)?", lambda it: "its" if it[1] else "it", text)
+        return text
+
+
+NO_LEADS = Leads()
+
+
+class Lookout:
+    """Reads one question once, and not at all if it names only those who speak in a long conversation."""
+
+    def __init__(
+        self, look: Callable[[], Coroutine[None, None, Leads]] | None = None, waits_for: Sequence[str] = ()
+    ) -> None:
+        """`waits_for` are the question's names, if they are common enough to be speakers'."""
+        self._look, self._names = look, set(map(name_key, waits_for))
+        self._task = asyncio.create_task(look()) if look and not waits_for else None
+        self.found = NO_LEADS
+
+    async def leads(self, speakers: Collection[str]) -> Leads:
+        keys = {form for each in map(name_key, speakers) for form in (each, each.partition(" ")[0])}
+        if self._look and not (self._task or self._names <= keys):
+            self._task = asyncio.create_task(self._look())
+        if self._task:
+            self.found = await self._task
+        return self.found.but_for(keys)
+
+
+@service
+class Guide:
+    database: Database
+    telemetry: Telemetry
+    analyser: Analyser
+    directory: Directory
+    tagging: Tagging
+
+    async def leads(self, selection: Selection, text: str) -> Leads:
+        """None while the tagger cannot be run. The worker reports that."""
+        with suppress(Unavailable), self.telemetry.stage("entities"):
+            if can_read_soon():
+                leads = await self._leads(
+                    selection, await self.analyser.for_query(lambda _: tagger.read_question(text))
+                )
+                if not leads.mentions:
+                    return leads
+                unnamed = leads.without_names(text)
+                vectors = await self.analyser.for_query(lambda embedder: embedder.encode([unnamed], query=True))
+                return replace(leads, aspect=vectors[0])
+        return NO_LEADS
+
+    async def _leads(self, selection: Selection, asked: Asked) -> Leads:
+        names = {name_key(name): name for name in asked.names[:MOST_NAMES] if terms(name)}
+        if not names:
+            return Leads(asked.mood)
+        await self.tagging.catch_up(selection.scope, CAUGHT_UP)
+        known = await self.directory.resolve(selection, names)
+        keys = {key for entity in known.values() for key in entity.keys}
+        mentions = await entities.mentions(self.database, selection, keys, ROLES, IN_EACH_ROLE)
+        answers: dict[str, float] = {}
+        for wanted in asked.wanted:
+            if entity := known.get(name_key(wanted.name)):
+                for mention, worth in await self._answers(selection, wanted, entity, mentions):
+                    mentions.append(mention)
+                    answers[mention.memory] = max(answers.get(mention.memory, 0), worth)
+        aliasing = {each.memory for each in mentions if each.role.startswith(SAME_AS)}
+        aliasing -= {each.memory for each in mentions if not each.role.startswith(SAME_AS)}
+        topics = [_topic(name, known[key]) for key, name in names.items()]
+        return Leads(asked.mood, topics, mentions, answers, frozenset(aliasing))
+
+    async def _answers(
+        self, selection: Selection, wanted: Wanted, entity: Entity, mentions: Sequence[Mention]
+    ) -> list[tuple[Mention, float]]:
+        roles = _roles(wanted)
+        first = [each for each in mentions if each.key in entity.keys and each.role in roles]
+        answers = [(each, 1.0) for each in first]
+        if RELATIONS[wanted.relation].is_transitive:
+            reached = {
+                key_at(fact, end.other)
+                for each in first
+                for fact in each.relations
+                for end in End
+                if role(fact.edge_type, end) in roles and key_at(fact, end) in entity.keys
+                if not (fact.ends or each.is_updated)
+            }
+            further = (await self.directory.resolve(selection, reached)).values()
+            keys = {key for each in further for key in each.keys} - entity.keys
+            second = await entities.mentions(self.database, selection, keys, roles, IN_EACH_ROLE)
+            answers += [(each, FURTHER) for each in second]
+        return [(each, worth * (UPDATED if each.is_updated else 1)) for each, worth in answers]
+
+
+def _roles(wanted: Wanted) -> list[str]:
+    """One depends on one's suppliers."""
+    own = role(wanted.relation, wanted.end)
+    converse = {"DEPENDS_ON": "SUPPLIES", "SUPPLIES": "DEPENDS_ON"}.get(wanted.relation)
+    return [own, role(converse, wanted.end.other)] if converse else [own]
+
+
+def _topic(name: str, entity: Entity) -> Topic:
+    spellings = filter(None, (tuple(terms(each)) for each in (name, *entity.names)))
+    return Topic(name, list(dict.fromkeys(spellings)), entity.keys, bool(entity.names))
