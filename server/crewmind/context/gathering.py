@@ -1,6 +1,7 @@
 """Finds what a context may quote, within each section's limit."""
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +28,9 @@ IMPORTANCE_SHARE = 0.1
 SURE_FACTS = 2
 """So many facts are offered early, however much history outranks them."""
 EARLY = 8
+CHARACTERS_A_TOKEN, TOKENS_A_LABEL = 4.5, 2
+MOST_NOTES = 1_000
+WORTH_A_SEARCH = 1.25
 
 _FACTS, _HISTORY = [Kind.SEMANTIC, Kind.PERCEPTUAL], [Kind.EPISODIC, Kind.WORKING]
 
@@ -72,7 +76,7 @@ class Gatherer:
     texts: Texts
 
     async def gather(
-        self, search: Search, caps: SectionLimits, lines: Sequence[ProfileLine], current: Sequence[Memory]
+        self, search: Search, caps: SectionLimits, lines: Sequence[ProfileLine], current: Sequence[Memory], budget: int
     ) -> Gathered:
         search, spare = replace(search, settles=False), len(current)
         both = [*(_FACTS if caps.facts else ()), *(_HISTORY if caps.history else ())]
@@ -81,6 +85,9 @@ class Gatherer:
             _find(search.only(_FACTS), caps.facts if caps.history else 0, spare),
             _find(search.only(both), caps.facts + caps.history, spare),
         )
+        if (roomier := _for_short_notes(caps, mixed, budget)) != caps:
+            caps, wanted = roomier, max(roomier.facts, roomier.history)
+            mixed = await _find(search.only(both), wanted, spare) if wanted > WORTH_A_SEARCH * len(mixed) else mixed
         ranked = _with_facts(_by_worth(mixed, search.selection.scope.now), facts)
         in_session, found = {memory.id for memory in current}, folded([*ranked, *procedures], by_text_alone=True)
         past = [hit for hit in found if caps.history and hit.memory.id not in in_session]
@@ -116,6 +123,18 @@ class Gatherer:
 
 async def _find(search: Search, limit: int, spare: int) -> list[Hit]:
     return (await search.run(limit + spare))[1] if limit else []
+
+
+def _for_short_notes(caps: SectionLimits, found: Sequence[Hit], budget: int) -> SectionLimits:
+    """The budget is the limit: one that the caller did not give grows until the notes would fill it."""
+    own = Counter(section_of(hit.memory).lower() for hit in found)
+    full = [
+        name for name in ("facts", "history") if name not in caps.model_fields_set and own[name] >= getattr(caps, name)
+    ]
+    tokens = sum(len(hit.text or "") / CHARACTERS_A_TOKEN + TOKENS_A_LABEL for hit in found)
+    fitting = min(math.ceil(budget * len(found) / tokens), MOST_NOTES) if full else 0
+    raised = {name: fitting for name in full if fitting > getattr(caps, name)}
+    return SectionLimits.model_construct(caps.model_fields_set, **(vars(caps) | raised)) if raised else caps
 
 
 def _with_text(hit: Hit) -> Memory:

@@ -25,8 +25,8 @@ from crewmind_graph import memories as records
 @strawberry.input(description="The most memories in each section of a context.")
 class SectionLimits:
     guidelines: int | None = optional("5 by default.")
-    facts: int | None = optional("20 by default.")
-    history: int | None = optional("30 by default.")
+    facts: int | None = optional("By default 20, or as many short ones as fit.")
+    history: int | None = optional("By default 30, or as many short ones as fit.")
     session: int | None = optional("30 by default.")
     profile: int | None = optional(
         "Lines. 100 by default. A limit above, if given, also counts the profile's memories."

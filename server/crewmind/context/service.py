@@ -92,7 +92,7 @@ class Contexts:
             self._current(caller, session, request.limits.session),
         )
         search = replace(search, own_run=search.own_run._replace(held_since=request.skip_run_since))
-        found = await self.gatherer.gather(search, request.limits, lines, current)
+        found = await self.gatherer.gather(search, request.limits, lines, current, request.max_tokens)
         quoter = Quoter(await self._authors(caller, found.memories), request.with_handles)
         packed, alerted = await asyncio.to_thread(
             self._pack, quoter, found, alerts, len(lines), passed_over + found.unavailable, request.max_tokens
