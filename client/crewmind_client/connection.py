@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import httpx
 
-from crewmind_client import runs, subject_header
+from crewmind_client import run_header, runs, subject_header
 from crewmind_client.errors import InvalidInput, NotFound, TimedOut, Unavailable, raised_by
 from crewmind_client.models import Context, FeatureHit, Memory, Observation, Page, Recall
 from crewmind_client.operation import Operation, as_json, as_variables
@@ -57,7 +57,7 @@ class Connection:
     @property
     def headers(self) -> dict[str, str]:
         confined = {} if self.subject is None else {subject_header.NAME: subject_header.encoded(self.subject)}
-        named = {runs.HEADER: runs.header_value(run)} if (run := self.current_run) else {}
+        named = {runs.HEADER: run_header.header_value(run)} if (run := self.current_run) else {}
         return {"Authorization": f"Bearer {self.key}", **confined, **named}
 
     async def call(self, operation: Operation[Result], **arguments: object) -> Result:

@@ -1,6 +1,5 @@
 """Which run a call belongs to. A run is what one prompt can remember: a task, a thread or a conversation."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar, Token
@@ -9,13 +8,11 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Generic, TypeVar
 
-from crewmind_client import subject_header
 from crewmind_client.errors import InvalidInput
+from crewmind_client.run_header import HEADER as HEADER
 
 Bound = TypeVar("Bound")
 
-HEADER = "Crewmind-Run"
-MOST_CHARACTERS = 256
 HOUSEKEEPING = "crewmind:housekeeping"
 """For reads that no model is shown. Nothing is written in it."""
 REMEMBERED_TRAILS = 1000
@@ -28,13 +25,6 @@ def checked(name: str) -> str:
     if not isinstance(name, str) or not name.strip():
         raise InvalidInput("A run's name must be a text, and not empty.")
     return name
-
-
-def header_value(name: str) -> str:
-    """The server only compares names, so a digest serves for one that it would refuse."""
-    if len(name) > MOST_CHARACTERS or not name.isprintable():
-        return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
-    return subject_header.encoded(name)
 
 
 def current(key: str) -> str | None:

@@ -1,5 +1,6 @@
 """With a server that is down, hangs or loses its answers, the host goes on and each turn arrives once."""
 
+import json
 import os
 import socket
 import stat
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from crewmind_client.hooks import posting
 from tests.hooks.conftest import turns
 from tests.servers import eventually
 
@@ -115,3 +117,11 @@ def test_a_damaged_entry_holds_up_no_other(machine, shop, ada, nobody):
     machine.spooled()[0].write_text("{")
     session.on(machine.using(ada)).reply("Two.")
     assert turns(ada) == [("ASSISTANT", "Two.")]
+
+
+def test_the_quick_way_to_this_machine_gets_what_the_general_way_does(ada, nobody):
+    for send in (posting._to_this_machine, posting._to_anywhere):
+        request = b'{"query": "{ viewer { name } }"}', {"Content-Type": "application/json", **ada.headers}, 60
+        assert json.loads(send(f"{ada.server.url}/graphql", *request))["data"] == {"viewer": {"name": "ada"}}
+        with pytest.raises(OSError, match="refused"):
+            send(nobody, *request)

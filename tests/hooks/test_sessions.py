@@ -211,3 +211,4 @@ def test_it_finds_the_server_on_a_home_and_imports_nothing_slow(machine, shop, a
     assert turns(admin) == [("USER", RULE)]
     assert "crewmind_client" in imported
     assert imported & {"crewmind", "httpx", "pydantic", "typer", "asyncio", "detect_secrets"} == set()
+    assert imported & {"argparse", "dataclasses", "http", "ssl", "tempfile"} == set()

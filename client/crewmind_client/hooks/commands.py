@@ -1,25 +1,18 @@
 """The commands that the client's install has too: `hook`, `relay`, `connect --write`, `disconnect` and `status`."""
 
 import argparse
-import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 from typing import NoReturn
 
 from crewmind_client.errors import CrewmindError, Unauthenticated
-from crewmind_client.hooks.destination import Destination, as_commands_find, saved
-from crewmind_client.hooks.files import age, keep
-from crewmind_client.hooks.handling import Hook, is_captured
-from crewmind_client.hooks.hosts import HOSTS, host_named
-from crewmind_client.hooks.hosts.host import Moment
+from crewmind_client.hooks import HOSTS
+from crewmind_client.hooks.destination import Choices
+from crewmind_client.hooks.hosts import host_named
 from crewmind_client.hooks.relay import relay
+from crewmind_client.hooks.running import deliver, run_hook
 from crewmind_client.hooks.server import Server
-from crewmind_client.hooks.spool import Spool
 
-HOOK_SECONDS = 4.0
-BACKGROUND_SECONDS = 120.0
 TOOL_SECONDS = 60.0
 
 HOOK_HELP = "Give a coding agent memory. Its hooks run this, with their JSON on standard input."
@@ -55,8 +48,7 @@ def _parser() -> argparse.ArgumentParser:
 
     hook = commands.add_parser("hook", parents=[shared], help=HOOK_HELP, description=HOOK_HELP)
     hook.add_argument("host", choices=HOSTS)
-    seconds = os.environ.get("CREWMIND_HOOK_TIMEOUT") or HOOK_SECONDS
-    hook.add_argument("--timeout", type=float, default=seconds, help="The most seconds to wait for the server.")
+    hook.add_argument("--timeout", type=float, help="The most seconds to wait for the server.")
     hook.add_argument("--deliver", action="store_true", help="Only send what waits on disk.")
     hook.set_defaults(command=_hook)
 
@@ -80,73 +72,19 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _destination(options: argparse.Namespace, host: str, use_saved: bool = True) -> Destination:
-    """A saved key goes only to the server that it was saved with, whatever the environment says."""
-    is_named = options.home or options.url or options.key is not None
-    found = saved(host) if use_saved and not is_named else None
-    found = found or as_commands_find(host, options.home, options.url, options.key)
-    return found._replace(space=options.space or found.space, subject=options.subject or found.subject)
+def _choices(options: argparse.Namespace) -> Choices:
+    return Choices(*(getattr(options, name) for name in Choices._fields))
 
 
 def _hook(options: argparse.Namespace) -> None:
     if options.deliver:
-        return _deliver(_destination(options, options.host))
-    try:
-        return _answer_host(options)
-    except Exception as error:  # Whatever is wrong with memory, the host goes on.
-        return print(f"crewmind: {error or type(error).__name__}", file=sys.stderr)
-
-
-def _answer_host(options: argparse.Namespace) -> None:
-    host = host_named(options.host)
-    if (event := host.read_event(sys.stdin.buffer.read())) is None:
-        return
-    captures, destination = is_captured(host, event), _destination(options, options.host)
-    if not destination.is_connected:
-        return
-    seconds = options.timeout / 2 if event.moment is Moment.END else options.timeout  # The host is waiting to exit.
-    hook = Hook(host, Server(destination, seconds), event)
-    try:
-        hook.run(captures)
-    except OSError as error:  # A full disk is no reason to go without the context.
-        hook.failure = None
-        print(f"crewmind: {error}", file=sys.stderr)
-    warnings = [hook.notice] if hook.notice else []
-    if hook.failure:
-        warnings.append(f"{hook.failure}{' What is said here is kept, and delivered later.' * captures}")
-        print(f"crewmind: {warnings[-1]}", file=sys.stderr)
-    warning = f"Crewmind: {' '.join(warnings)}" if warnings and event.moment is Moment.START else ""
-    if output := host.answer(event, hook.context, warning):
-        print(json.dumps(output), flush=True)
-    if captures and hook.ran_out_of_time and Spool(destination).waiting():
-        _deliver_in_background(destination)
-
-
-def _deliver_in_background(destination: Destination) -> None:
-    """For a long backlog, or a turn that takes longer to store than a hook may wait. One such process is enough."""
-    if age(marker := destination.folder / "delivering") < BACKGROUND_SECONDS:
-        return
-    keep(marker, os.getpid())
-    # -P, or it would import from the repository that the host works in.
-    command = [sys.executable, "-P", "-m", "crewmind_client.command", *sys.argv[1:], "--deliver"]
-    nowhere = subprocess.DEVNULL
-    subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
-
-
-def _deliver(destination: Destination) -> None:
-    spool = Spool(destination)
-    count = len(spool.waiting())
-    try:
-        while not spool.deliver(Server(destination, BACKGROUND_SECONDS), BACKGROUND_SECONDS / 4):
-            pass
-    finally:
-        (destination.folder / "delivering").unlink(missing_ok=True)
-    left = len(spool.waiting())
-    print(f"Delivered {max(0, count - left)}. Still waiting: {left}.")
+        deliver(_choices(options).destination(options.host))
+    else:
+        run_hook(options.host, _choices(options), options.timeout)
 
 
 def _relay(options: argparse.Namespace) -> None:
-    host, destination = host_named(options.host), _destination(options, options.host)
+    host, destination = host_named(options.host), _choices(options).destination(options.host)
     if not destination.is_connected:
         raise Unauthenticated(f"{host.name} is disconnected. Run `crewmind connect {host.name} --write`.")
     relay(host, Server(destination, TOOL_SECONDS), options.folder or host.project_folder())
@@ -155,7 +93,7 @@ def _relay(options: argparse.Namespace) -> None:
 def _connect(options: argparse.Namespace) -> None:
     from crewmind_client.hooks.connecting import host_for, set_up  # It imports the whole client.
 
-    given = _destination(options, host_for(options.name, options.host), use_saved=False)
+    given = _choices(options).destination(host_for(options.name, options.host), use_saved=False)
     print(set_up(options.name, given, options.json))
 
 

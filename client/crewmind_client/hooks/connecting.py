@@ -7,9 +7,9 @@ from pathlib import Path
 
 from crewmind_client.blocking import Client
 from crewmind_client.errors import Forbidden, InvalidInput, NotFound, Unauthenticated
-from crewmind_client.hooks import host_files
+from crewmind_client.hooks import HOSTS, host_files
 from crewmind_client.hooks.destination import Destination, saved, saved_file
-from crewmind_client.hooks.hosts import HOSTS, host_named
+from crewmind_client.hooks.hosts import host_named
 from crewmind_client.hooks.spool import Spool
 from crewmind_client.models import Agent, Space
 

@@ -42,6 +42,23 @@ class Destination(NamedTuple):
         keep(saved_file(self.host), self._asdict())
 
 
+class Choices(NamedTuple):
+    """A command's options."""
+
+    home: str | None = None
+    url: str | None = None
+    key: str | None = None
+    space: str | None = None
+    subject: str | None = None
+
+    def destination(self, host: str, use_saved: bool = True) -> Destination:
+        """A saved key goes only to the server that it was saved with, whatever the environment says."""
+        is_named = self.home or self.url or self.key is not None
+        found = saved(host) if use_saved and not is_named else None
+        found = found or as_commands_find(host, self.home, self.url, self.key)
+        return found._replace(space=self.space or found.space, subject=self.subject or found.subject)
+
+
 def saved_file(host: str) -> Path:
     return state_folder() / host / "connection.json"
 

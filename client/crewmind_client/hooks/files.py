@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tempfile
 import time
 from pathlib import Path
 
@@ -28,14 +27,15 @@ def keep(path: Path, value: object) -> None:
 
 
 def replace(path: Path, text: str, mode: int = 0o600) -> None:
-    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
+    partial = path.with_name(f".partial-{os.urandom(8).hex()}")  # tempfile takes a tenth of a hook's time to import.
+    descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(text.encode())
-        Path(partial).chmod(mode)
-        Path(partial).replace(path)
+        partial.chmod(mode)
+        partial.replace(path)
     finally:
-        Path(partial).unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
 
 
 def age(path: Path) -> float:

@@ -2,18 +2,16 @@
 
 import json
 import time
-import urllib.request
 from collections.abc import Mapping
 from contextlib import suppress
-from http.client import HTTPException
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
-from crewmind_client import runs, subject_header
+from crewmind_client import run_header, subject_header
 from crewmind_client.errors import CrewmindError, TimedOut, Unavailable, raised_by
+from crewmind_client.hooks import posting
 from crewmind_client.hooks.destination import Destination
-from crewmind_client.loopback import is_local
 
 SIGN_OF_LIFE = json.dumps({"query": "{ viewer { name } }"}).encode()
 
@@ -44,12 +42,10 @@ class Server:
         url = self.destination.address()
         common = {"Authorization": f"Bearer {self.destination.key}", "Content-Type": "application/json"}
         try:
-            request = urllib.request.Request(url + path, body, {**common, **headers})
-            with _opener(url).open(request, timeout=self.seconds) as response:
-                return bytes(response.read())
+            return posting.post(url + path, body, {**common, **headers}, self.seconds)
         except TimeoutError as error:
             raise self._timed_out() from error
-        except (OSError, HTTPException, ValueError) as error:
+        except (OSError, ValueError) as error:
             raise Unavailable(f"No Crewmind server answers at {url}: {error}") from error
 
     def _post_in_time(self, body: bytes, headers: Mapping[str, str]) -> bytes:
@@ -89,25 +85,5 @@ class Server:
 
 
 def confined(subject: str | None, run: str | None) -> dict[str, str]:
-    named = {runs.HEADER: runs.header_value(run)} if run else {}
+    named = {run_header.HEADER: run_header.header_value(run)} if run else {}
     return named if subject is None else {subject_header.NAME: subject_header.encoded(subject), **named}
-
-
-def _opener(url: str) -> urllib.request.OpenerDirector:
-    """It follows no redirect, which would take the key elsewhere."""
-    opener = urllib.request.OpenerDirector()
-    if not url.startswith(("http://", "https://")):
-        raise ValueError("the address must begin with http:// or https://")
-    opener.add_handler(urllib.request.HTTPHandler())
-    opener.add_handler(urllib.request.UnknownHandler())
-    if url.startswith("https://"):
-        import ssl
-
-        import certifi
-
-        trusted = ssl.create_default_context()
-        trusted.load_verify_locations(certifi.where())  # Python on macOS has no authorities of its own.
-        opener.add_handler(urllib.request.HTTPSHandler(context=trusted))
-    if not is_local(url):
-        opener.add_handler(urllib.request.ProxyHandler())
-    return opener

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crewmind_client import runs
+from crewmind_client import run_header
 from crewmind_client.errors import Conflict, CrewmindError, InvalidInput, NotFound
 from crewmind_client.hooks.destination import Destination
 from crewmind_client.hooks.files import keep
@@ -75,7 +75,7 @@ class Spool:
 
 def session_id(server: Server, subject: str, session: str, document: str = FIND) -> str | None:
     """The server's id for a host's session."""
-    found = server.call(document, subject, session, space=server.destination.space, id=runs.header_value(session))
+    found = server.call(document, subject, session, space=server.destination.space, id=run_header.header_value(session))
     return str(found["id"]) if found else None
 
 

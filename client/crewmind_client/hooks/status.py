@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crewmind_client.errors import CrewmindError
-from crewmind_client.hooks import capture
+from crewmind_client.hooks import HOSTS, capture
 from crewmind_client.hooks.destination import Destination, saved
 from crewmind_client.hooks.host_files import obstacle
-from crewmind_client.hooks.hosts import HOSTS, host_named
+from crewmind_client.hooks.hosts import host_named
 from crewmind_client.hooks.repository import subject_of
 from crewmind_client.hooks.server import Server
 from crewmind_client.hooks.spool import Spool

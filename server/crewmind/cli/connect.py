@@ -13,10 +13,10 @@ from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import print_json
 from crewmind_client import Client, InvalidInput, subject_header
 from crewmind_client.connection import server_url
+from crewmind_client.hooks import HOSTS
 from crewmind_client.hooks import commands as hook_commands
 from crewmind_client.hooks.connecting import enrol, host_for, program, set_up
 from crewmind_client.hooks.destination import Destination
-from crewmind_client.hooks.hosts import HOSTS
 
 commands = typer.Typer()
 

@@ -4,8 +4,6 @@ from importlib import import_module
 
 from crewmind_client.hooks.hosts.host import Host
 
-HOSTS = ("claude-code", "codex", "gemini-cli", "opencode", "cursor")
-
 
 def host_named(name: str) -> Host:
     host: Host = import_module(f"{__name__}.{name.replace('-', '_')}").HOST
