@@ -1,12 +1,16 @@
 """Short ways to describe the schema, and to turn its arguments into plain data."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated, Any, Generic, TypeVar, cast
 
 import strawberry
+from strawberry.annotation import StrawberryAnnotation
 from strawberry.types import get_object_definition
+from strawberry.types.field import StrawberryField
 
 from crewmind.kit.paging import Page
 
@@ -31,8 +35,24 @@ def read_field(owner: Any, name: str) -> Any:
     return None if value == "" else value
 
 
+class _Resolved(StrawberryField):
+    """A resolver that takes only its object is called directly: with no `Info`, arguments or chain of extensions."""
+
+    @cached_property
+    def _direct(self) -> Callable[[object], object] | None:
+        function: Any = self.base_resolver and self.base_resolver.wrapped_func
+        return function if list(inspect.signature(function).parameters) in (["self"], ["root"]) else None
+
+    @property
+    def is_basic_field(self) -> bool:
+        return self._direct is not None
+
+    def get_result(self, source: Any, info: strawberry.Info | None, args: list[Any], kwargs: Any) -> Any:
+        return self._direct(source) if self._direct else super().get_result(source, info, args, kwargs)
+
+
 def resolves(description: str, graphql_type: type | None = None) -> Callable[[Resolver], Resolver]:
-    field = strawberry.field(description=description, graphql_type=graphql_type)
+    field = _Resolved(description=description, type_annotation=StrawberryAnnotation.from_annotation(graphql_type))
     return cast("Callable[[Resolver], Resolver]", field)
 
 
@@ -40,7 +60,7 @@ def extends(owner: type, description: str) -> Callable[[Callable[..., object]], 
     """GraphQL's `extend type`: a feature adds a field to another's type, which then need not import it."""
 
     def add(resolver: Callable[..., object]) -> None:
-        field = strawberry.field(resolver, description=description)
+        field = _Resolved(description=description)(resolver)
         field.origin = owner
         get_object_definition(owner, strict=True).fields.append(field)
 

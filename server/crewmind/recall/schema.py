@@ -1,6 +1,7 @@
 """Recall in GraphQL."""
 
 import asyncio
+from collections.abc import Awaitable
 from datetime import datetime
 from typing import Annotated
 
@@ -23,6 +24,9 @@ strawberry.enum(
     description="LOW searches hot memories alone. NORMAL adds the archive's index, and on low confidence widens the "
     "search and reads cold text. HIGH goes on to a cross-encoder.",
 )
+
+CUT_AT_ONCE = 2_000
+"""A text of up to so many characters is cut into passages in less time than it takes to reach a thread."""
 
 Query = Annotated[str, arg("Plain text. No character in it is syntax.")]
 Limit = Annotated[int, arg("The most hits to return.")]
@@ -53,9 +57,12 @@ class Hit:
     score: float = doc("Higher is better. Comparable within one recall.")
     conflicted: bool = doc("Whether a readable memory appears to contradict it.")
 
-    @resolves("The passage that matched best: all of a short memory, and a few paragraphs of a long one.")
-    async def passage(self) -> str:
-        return await asyncio.to_thread(lambda: self.found.passage or STAND_IN)
+    @resolves("The passage that matched best: all of a short memory, and a few paragraphs of a long one.", str)
+    def passage(self) -> str | Awaitable[str]:
+        def best() -> str:
+            return self.found.passage or STAND_IN
+
+        return best() if len(self.found.text or "") <= CUT_AT_ONCE else asyncio.to_thread(best)
 
     @resolves("How many of the memories that were found say this. They take one place.")
     def count(self) -> int:
