@@ -1,0 +1,1 @@
+"""Times each feature through each interface, on a small store and on one ten times larger, against floors."""
