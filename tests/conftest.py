@@ -12,7 +12,7 @@ from crewmind.runtime.settings import Settings
 from tests.api import Agent
 from tests.databases import empty, empty_database, run, tune_java
 from tests.homes import Home
-from tests.servers import Clock, threaded_server
+from tests.servers import CROSS_ENCODERS, Clock, threaded_server
 
 pytest.register_assert_rewrite("tests.compatibility.reading", "tests.invariants.machine")
 
@@ -20,6 +20,10 @@ pytest.register_assert_rewrite("tests.compatibility.reading", "tests.invariants.
 def pytest_configure():
     tune_java()
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
+
+
+def pytest_unconfigure():
+    CROSS_ENCODERS.close()
 
 
 def pytest_ignore_collect(collection_path, config):

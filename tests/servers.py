@@ -18,9 +18,14 @@ import uvloop
 
 from crewmind.app import web
 from crewmind.app.startup import open_services
+from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.loading import Models
+from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS
 from tests.api import Server
 from tests.forking import COMMAND, run_forked
+
+CROSS_ENCODERS = CrossEncoders(*DEFAULT_CROSS_ENCODERS)
+"""Their process takes seconds to start, so all the servers in this one share it."""
 
 
 class Clock:
@@ -44,7 +49,7 @@ def eventually(check, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.1)
+        time.sleep(0.03)
     return result
 
 
@@ -53,7 +58,7 @@ def http_client():
 
 
 @contextmanager
-def threaded_server(settings, address, clock):
+def threaded_server(settings, address, clock, shared=CROSS_ENCODERS):
     ready, state = threading.Event(), {}
 
     async def main(listener):
@@ -61,7 +66,8 @@ def threaded_server(settings, address, clock):
             ready.set()
 
         state.update(loop=asyncio.get_running_loop(), stop=asyncio.Event())
-        async with open_services(settings, address, models, clock) as services:
+        has_defaults = (settings.nli_model, settings.reranker_model) == DEFAULT_CROSS_ENCODERS
+        async with open_services(settings, address, models, clock, shared if has_defaults else None) as services:
             await web.serve(services, listener, started, state["stop"])
 
     def run(listener):
@@ -105,7 +111,7 @@ def server_in_a_process(settings, address, clock):
 
 
 def _serve_until_closed(settings, address, clock, connection):
-    with threaded_server(settings, address, clock) as server:
+    with threaded_server(settings, address, clock, shared=None) as server:
         connection.send(server.url)
         connection.poll(timeout=None)
 

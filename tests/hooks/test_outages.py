@@ -31,7 +31,7 @@ def proxy(agent, before=lambda body: None, answers=lambda body: True):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.handle_error = lambda *request: None  # A hook that has given up has closed its connection.
-        threading.Thread(target=server.serve_forever).start()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:

@@ -37,8 +37,14 @@ from crewmind_graph.migrations import Format
 
 @asynccontextmanager
 async def open_services(
-    settings: Settings, address: Address, models: Models, clock: Clock | None = None, reembedding: bool = False
+    settings: Settings,
+    address: Address,
+    models: Models,
+    clock: Clock | None = None,
+    cross_encoders: CrossEncoders | None = None,
+    reembedding: bool = False,
 ) -> AsyncIterator[Services]:
+    """`cross_encoders` that are given stay open, so that several servers can share their process."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(connected(address))
         keyring, objects = await _join(settings, database, models.embedder, reembedding)
@@ -50,6 +56,7 @@ async def open_services(
         residents = Residents(database, telemetry, models.embedder.dimensions, budget)
         writer.listeners.append(residents.note)
         stack.push_async_callback(residents.close)
+        own_encoders = stack.enter_context(closing(CrossEncoders(settings.nli_model, settings.reranker_model)))
         parts = {
             Settings: settings,
             Clock: clock,
@@ -67,7 +74,7 @@ async def open_services(
             Residents: residents,
             TokenCounter: models.tokens,
             Analyser: stack.enter_context(closing(Analyser(models.embedder))),
-            CrossEncoders: stack.enter_context(closing(CrossEncoders(settings.nli_model, settings.reranker_model))),
+            CrossEncoders: cross_encoders or own_encoders,
             Llm | None: (llm := _llm(settings, stack)),
             Consultant: Consultant(llm),
         }
