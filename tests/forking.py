@@ -12,12 +12,11 @@ from crewmind.cli.commands import MODULES
 COMMAND = Path(sys.executable).with_name("crewmind")
 STREAMS = ("stdin", "stdout", "stderr")
 PRELOADED = [
-    *(f"crewmind.cli.{module}" for module in (*MODULES, "importing", "upkeep", "doctor")),
-    "crewmind_client.blocking",
-    "httpcore",
-    "rich.table",
+    *(f"crewmind.cli.{module}" for module in MODULES),
+    *("fastapi", "fsspec", "httpcore", "mcp", "neo4j", "rich.table", "strawberry", "uvicorn"),
     __name__,
 ]
+"""Nothing that imports huggingface_hub, which would keep this process's environment and not the command's."""
 
 
 def run_forked(arguments, environment, input):
