@@ -36,7 +36,7 @@ def test_the_everyday_commands_import_nothing_slow(ada, running_home):
     for command, text in expected.items():
         printed, modules = started(COMMAND, *command.split(), input=LIST_TOOLS, home=running_home, key=ada.key)
         assert text in printed
-        assert "typer" in modules
+        assert ("typer" in modules) == (command != "mcp")
         assert not modules & {*SLOW, "crewmind_client.models"}, command
 
 
@@ -52,6 +52,6 @@ def test_the_client_imports_only_what_a_request_needs():
 
 
 @pytest.mark.unit
-@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("module", sorted(MODULES.keys() - {"mcp"}))
 def test_every_command_is_listed(module):
     assert set(get_group(import_module(f"crewmind.cli.{module}").commands).commands) == set(MODULES[module])

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from crewmind.cli.output import say
-from crewmind.cli.remote import HomeOption, addresses_of
+from crewmind.cli.reaching import addresses_of
+from crewmind.cli.remote import HomeOption
 from crewmind.runtime.home import Home
 from crewmind.runtime.settings import load_settings
 from crewmind_graph.browser import opening, usual_page

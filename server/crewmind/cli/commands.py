@@ -3,8 +3,6 @@
 import sys
 from importlib import import_module
 
-import typer
-
 import crewmind_client
 from crewmind.cli.output import EXIT_CODES, fail
 from crewmind.kit.errors import CrewmindError
@@ -46,7 +44,11 @@ MODULES = {
 
 def run() -> None:
     try:
-        _app(next((word for word in sys.argv[1:] if not word.startswith("-")), ""))()
+        wanted = next((word for word in sys.argv[1:] if not word.startswith("-")), "")
+        if wanted == "mcp":
+            import_module("crewmind.cli.mcp").run(sys.argv[2:])
+        else:
+            _run_with_typer(wanted)
     except (CrewmindError, crewmind_client.CrewmindError) as error:
         fail(str(error))
         sys.exit(EXIT_CODES.get(error.code, 1))
@@ -55,7 +57,9 @@ def run() -> None:
         sys.exit(1)
 
 
-def _app(wanted: str) -> typer.Typer:
+def _run_with_typer(wanted: str) -> None:
+    import typer
+
     app = typer.Typer(
         help="A shared memory server for crews of AI agents.",
         no_args_is_help=True,
@@ -68,4 +72,4 @@ def _app(wanted: str) -> typer.Typer:
         else:
             for name, summary in summaries.items():
                 app.command(name, help=summary)(lambda: None)
-    return app
+    app()

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import typer
 
-from crewmind.cli.mcp import ErasureOption, SpaceOption, SubjectOption
+from crewmind.cli.mcp import ERASURE_HELP, SPACE_HELP, SUBJECT_HELP
 from crewmind.cli.output import say
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import print_json
@@ -29,9 +29,9 @@ PASSED_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 def connect(
     remote: Remote,
     name: Annotated[str, typer.Argument(help="The new agent's name.")],
-    space: SpaceOption = "shared",
-    subject: SubjectOption = None,
-    erasure: ErasureOption = False,
+    space: Annotated[str, typer.Option(help=SPACE_HELP)] = "shared",
+    subject: Annotated[str | None, typer.Option(help=SUBJECT_HELP)] = None,
+    erasure: Annotated[bool, typer.Option("--erasure", help=ERASURE_HELP)] = False,
     write: Annotated[bool, typer.Option("--write", help="Merge hooks and tools into the host's settings.")] = False,
     host: Annotated[str | None, typer.Option(help=f"For --write: {', '.join(HOSTS)}. By default the name.")] = None,
     json: JsonOption = False,

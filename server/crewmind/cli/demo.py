@@ -9,7 +9,7 @@ import json
 import shlex
 from datetime import UTC, datetime, timedelta
 
-from crewmind.cli.remote import TIMEOUT_SECONDS
+from crewmind.cli.reaching import TIMEOUT_SECONDS
 from crewmind.runtime.home import Home, read_secret
 from crewmind_client import Client, Memory, Unauthenticated
 from crewmind_client.inputs import NewAttachment

@@ -11,7 +11,7 @@ import typer
 
 from crewmind.auth.keyring import Keyring
 from crewmind.cli.output import print_table
-from crewmind.cli.remote import addresses_of
+from crewmind.cli.reaching import addresses_of
 from crewmind.cli.shapes import print_json
 from crewmind.cli.upkeep import database_of
 from crewmind.kit.errors import CrewmindError
