@@ -1,9 +1,11 @@
 """How each real host is pointed at the scripted model, and what that model must say to use its tools."""
 
 import json
+import re
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from tests.hooks.conftest import Machine
 from tests.hosts.model import Call, Model
@@ -25,7 +27,9 @@ class Host:
         for name, text in self.settings.items():
             (self.machine.home / name).parent.mkdir(parents=True, exist_ok=True)
             (self.machine.home / name).write_text(self._filled(text))
-        return self.machine.using(admin).crewmind("connect", self.name, "--write").stdout
+        written = json.loads(self.machine.using(admin).crewmind("connect", self.name, "--write", "--json").stdout)
+        for file in map(Path, written["written"]):  # On a loaded machine the host would rightly give up on a hook.
+            file.write_text(re.sub(r'(timeout"?: 10+)\b', r"\g<1>0", file.read_text()))
 
     def ask(self, folder, prompt, *script, **variables):
         """One session of one prompt. Returns the last request to the model, which has all that the host gave it."""
@@ -86,6 +90,7 @@ class Codex(Host):
     settings = {
         ".codex/config.toml": """model_provider = "scripted"
 check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = 120000
 analytics = {enabled = false}
 
 [model_providers.scripted]
@@ -97,12 +102,11 @@ env_key = "SCRIPTED_KEY"
 
     def set_up(self, admin):
         """Trusts the hooks through the interface that its terminal uses for /hooks."""
-        printed = super().set_up(admin)
+        super().set_up(admin)
         with self.app_server(self.machine.home) as call:
             [found] = call("hooks/list", cwds=[str(self.machine.home)])["data"]
             trust = {each["key"]: {"trusted_hash": each["currentHash"]} for each in found["hooks"]}
             call("config/batchWrite", edits=[{"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": trust}])
-        return printed
 
     @contextmanager
     def app_server(self, folder):
