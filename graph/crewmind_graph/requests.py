@@ -18,6 +18,8 @@ class Request(Record):
     result: str
     answer: str | None = None
     """What the first call answered, where the result cannot be read again."""
+    identity: str | None = None
+    """As it was given, for exports. Erasure removes it."""
 
 
 async def find(tx: Runner, keys: Sequence[str]) -> dict[str, Request]:
@@ -37,7 +39,9 @@ async def add(tx: Runner, requests: Sequence[Request]) -> None:
 
 
 async def forget(tx: Runner, results: Sequence[str]) -> None:
-    await tx.run("UNWIND $results AS result MATCH (r:Request {result: result}) REMOVE r.fingerprint", results=results)
+    await tx.run(
+        "UNWIND $results AS result MATCH (r:Request {result: result}) REMOVE r.fingerprint, r.identity", results=results
+    )
 
 
 async def standing(runner: Runner, scope: Scope, used: Iterable[Request]) -> set[str]:

@@ -24,6 +24,7 @@ class Ties(Record):
     """Those that resulted in it, and those that propose it and have no result."""
     history: list[datetime]
     features: list[float] | None
+    identity: str | None
 
 
 class Stub(Record):
@@ -53,6 +54,7 @@ async def ties(runner: Runner, ids: Sequence[str]) -> dict[str, Ties]:
             WITH r WHERE NOT r.id IN [(m)<-[:RETRACTED|QUARANTINED]-(holder) | holder.id] RETURN {retraction}
         }}""",
         promotions=f"[(m)<-[:PROPOSES|RESULTED_IN]-(p) WHERE coalesce(p.memory, m.id) = m.id | {promotion}]",
+        identity="head(COLLECT { MATCH (r:Request {result: m.id}) WHERE r.identity IS NOT NULL RETURN r.identity })",
         history="[turn IN m.history | toString(turn)]",
     )
     rows = await runner.run(f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) RETURN {projection} AS ties", ids=ids)

@@ -41,6 +41,16 @@ def test_a_crew_moves_whole_and_exports_the_same_again(admin, ada, bob, new_crew
     assert contents(moved.recall("Is PayFlow down?", asOf=before))[0] == "PayFlow is down."
 
 
+def test_an_identity_travels_unless_it_could_tell_what_was_masked_or_erased(admin, new_crew, graph):
+    for text, identity in (("One.", "plain"), ("Use PASSWORD=made0up.", "of-a-password"), ("Two.", "of-the-erased")):
+        last = admin.write(text, space="shared", subject="kim", identity=identity)
+    admin.forget(last)
+    load(target := new_crew(), export(admin))
+    sought = [{"identity": "plain", "subject": "kim"}]
+    assert target.call("presence", of=sought, space="shared") == ["PRESENT"]
+    assert (graph.holds("of-a-password"), graph.holds("of-the-erased")) == (False, False)
+
+
 def test_an_export_holds_nothing_that_its_key_cannot_read(admin, ada, bob, auditor, new_crew):
     note = ada.write("The vault code is 7391.", tags=["hush"], sources=["https://example.com/hush"])
     copy = ada.promote(note, content="The vault has a code.")["memory"]["id"]

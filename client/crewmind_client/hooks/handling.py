@@ -12,7 +12,7 @@ from crewmind_client.hooks.server import Server
 from crewmind_client.hooks.sessions import drop_old_notes, notes_on
 from crewmind_client.hooks.spool import Entry, Spool
 from crewmind_client.hooks.transcripts import Said
-from crewmind_client.hooks.turns import PASTED, storable, turns_of
+from crewmind_client.hooks.turns import PASTED, identifying, storable, turns_of
 
 START_TOKENS, PROMPT_TOKENS = 1500, 800
 PROMPT_LIMITS = {"profile": 0, "guidelines": 3, "facts": 4, "history": 8}
@@ -152,7 +152,7 @@ class Hook:
         return [Entry(self._subject, notes.session, each) for each in observed]
 
     def _digest(self, said: Said) -> str:
-        return identities.words(self._event.session, said.role, capture.public(said.text))
+        return identities.words(self._event.session, said.role, identifying(said.text))
 
 
 def _transcribed(host: Host, event: Event) -> list[Said]:

@@ -34,6 +34,12 @@ def turns_of(said: Said, top: Path) -> Iterator[Turn]:
         yield from _whole(said.role, f"{storable(_changed(said.files, top))}{text}")
 
 
+def identifying(text: str) -> str:
+    """What an identity is made from. Of a text in pieces, one piece's must not give away another's password."""
+    text = public(text)
+    return masked(storable(text)) if _PASTE.search(text) or len(text) > CONTENT_CHARACTERS else text
+
+
 def without_pastes(prompt: str) -> str:
     return _PASTE.sub("", prompt)
 

@@ -19,6 +19,7 @@ from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.nlp.reader import Reading
 from crewmind.policy.facts import stated_fact
 from crewmind.policy.gate import Gate, PolicyRefusal
+from crewmind.policy.identities import telling_nothing
 from crewmind.policy.masking import masked_input, masks
 from crewmind.policy.sources import source_keys
 from crewmind.policy.space_settings import settings_of
@@ -172,7 +173,7 @@ class _Plan:
             item = Item("memories", self._indexes[refusal.memory.id])
             raise Forbidden(f"{refusal} Write it to your private space and call `promote`.", item=item) from refusal
         await sessions.save(self._commit.tx, [self._sessions[id] for id in self._changed_sessions])
-        await requests.add(self._commit.tx, self._new_requests)
+        await requests.add(self._commit.tx, telling_nothing(self._new_requests, stored))
         return self._memories | {memory.id: memory for memory in stored}
 
     def _same_turn(self, item: _Item) -> Memory | None:

@@ -17,6 +17,7 @@ class Ticket:
 
     key: str | None
     fingerprint: str
+    identity: str | None = None
 
     @classmethod
     def of(cls, keyring: Keyring, caller: Caller, key: str | None, *input: object) -> "Ticket":
@@ -28,7 +29,7 @@ class Ticket:
     @classmethod
     def of_identity(cls, keyring: Keyring, space: str, subject: str, identity: str) -> "Ticket":
         """It holds for every agent that writes there, whatever else their input says."""
-        return cls(keyring.digest("identity", space, subject, identity), requests.IDENTITY)
+        return cls(keyring.digest("identity", space, subject, identity), requests.IDENTITY, identity)
 
     @property
     def made(self) -> str:
@@ -45,7 +46,11 @@ class Ticket:
         return earlier.result
 
     def request(self, result: str, answer: str | None = None) -> list[Request]:
-        return [Request(key=self.key, fingerprint=self.fingerprint, result=result, answer=answer)] if self.key else []
+        if not self.key:
+            return []
+        return [
+            Request(key=self.key, fingerprint=self.fingerprint, result=result, answer=answer, identity=self.identity)
+        ]
 
     async def earlier(self, tx: Runner) -> str | None:
         return self.replay(await self._find(tx))

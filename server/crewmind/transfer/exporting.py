@@ -259,6 +259,7 @@ class _Page:
             "retracted_by": [await self._retraction(each) for each in _in_order(ties.retracted_by)],
             "quarantined_by": [await self._retraction(each) for each in _in_order(ties.quarantined_by)],
             "history": ties.history,
+            "identity": ties.identity,
         }
         self._add(lines.MemoryLine, memory, own | await self._place(memory.space))
         for retraction in _in_order(ties.lifted):

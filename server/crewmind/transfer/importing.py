@@ -23,11 +23,13 @@ from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import require_batch_size, stored_metadata
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.gate import Gate
+from crewmind.policy.identities import telling_nothing
 from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import retractable_keys, source_key, source_keys
 from crewmind.promotion.service import Promotions
 from crewmind.retraction.release import Undoer
 from crewmind.store.actions import Action
+from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
@@ -37,11 +39,22 @@ from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionL
 from crewmind.transfer.roster import Roster
 from crewmind.transfer.withdrawals import note_erased, take_late_taints, take_releases, take_undoing
 from crewmind_client.credentials import mask_all
-from crewmind_graph import erasure, lineage, memories, promotions, retractions, sessions, transfer, withdrawals
+from crewmind_graph import (
+    erasure,
+    lineage,
+    memories,
+    promotions,
+    requests,
+    retractions,
+    sessions,
+    transfer,
+    withdrawals,
+)
 from crewmind_graph.agents import Role
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Memory, Status, Tier
 from crewmind_graph.promotions import Promotion, PromotionStatus
+from crewmind_graph.requests import Request
 from crewmind_graph.retractions import Retraction
 from crewmind_graph.sessions import Session
 
@@ -132,6 +145,7 @@ class _Import:
     _releases: list[tuple[str, str]] = field(default_factory=list)
     _promotions: list[tuple[Promotion, Analysis | None]] = field(default_factory=list)
     _changed_sessions: set[str] = field(default_factory=set)
+    _identities: dict[str, Request] = field(default_factory=dict)
 
     async def run(self, items: Sequence[_Item]) -> "_Import":
         await self._erase([item.line.id for item in items if isinstance(item.line, lines.ErasedLine)])
@@ -280,6 +294,9 @@ class _Import:
             old = self._memories[self._earlier(line.supersedes.id, "Memory")]
             self._follow(entry, old, line.supersedes.independent)
         self._entries.append(entry)
+        if line.identity:
+            [used] = Ticket.of_identity(self.importer.keyring, memory.space, memory.subject, line.identity).request(id)
+            self._identities.setdefault(used.key, used)
         self._known[id], self._times[id], self._memories[id] = "Memory", memory.created_at, entry.memory
         self.cold += [entry.memory] * (line.tier is Tier.ARCHIVE)
         self.results[Result.ADDED] += 1
@@ -348,7 +365,13 @@ class _Import:
         await claim_objects(tx, [key for each in self._entries if (key := each.memory.attachment)])
         await transfer.add_stubs(tx, self._stubs)
         await transfer.set_aside(tx, self._replaced_stubs)
-        await self.importer.gate.admit(self.commit, self._entries, self._roster.spaces, importer=self.caller.id)
+        stored = await self.importer.gate.admit(
+            self.commit, self._entries, self._roster.spaces, importer=self.caller.id
+        )
+        taken = await requests.find(tx, list(self._identities))
+        await requests.add(
+            tx, telling_nothing([each for each in self._identities.values() if each.key not in taken], stored)
+        )
         await transfer.link(
             tx,
             stub_parents=[pair for pair in self._stub_parents if pair[0] not in self._replaced_stubs],

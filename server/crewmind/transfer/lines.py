@@ -190,6 +190,7 @@ class MemoryLine(_Placed):
     entities: list[Text] = []
     facts: Annotated[list[Fact], at_most(limits.CONTENT_CHARACTERS, "items")] | None = None
     read_by: Name | None = None
+    identity: Name | None = None
     metadata: Metadata = None
     importance: Share
     confidence: Share

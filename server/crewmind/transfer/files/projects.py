@@ -14,7 +14,7 @@ from crewmind_client.hooks import capture
 from crewmind_client.hooks.hosts.host import Host
 from crewmind_client.hooks.repository import fitted, network_address, subject_of, top_of
 from crewmind_client.hooks.transcripts import Said, kept
-from crewmind_client.hooks.turns import PASTED, turns_of
+from crewmind_client.hooks.turns import PASTED, identifying, turns_of
 
 MOST_UNCERTAIN = 50
 
@@ -39,7 +39,7 @@ def hosted_rows(source: Source, host: Host) -> Iterator[Row]:
             checked = row(said.place, session, said.origin or None, content=speaker, occurred_at=time, speaker=speaker)
             yield replace(
                 checked,
-                memory=checked.memory | {"content": capture.public(said.text).replace("\0", "").strip()},
+                memory=checked.memory | {"content": identifying(said.text).replace("\0", "").strip()},
                 inferred={"subject": project.subject} if project.subject else {},
                 host=host.name,
                 hook_places=range(place, place + min(uncertain[said.session], MOST_UNCERTAIN) + 1),
