@@ -34,9 +34,13 @@ def masked_for(space: Space, value: Value) -> Value:
 
 
 def masked_input(space: Space, given: Model) -> Model:
-    """Checked again if it changes, since a mask can be longer than what it hides."""
+    """Checked again if it changes, since a mask can be longer than what it hides.
+
+    Sources are left to the gate: one may have been retracted as it is given, before its credential was known for one.
+    """
     changes = _changes(given) if masks(space) else {}
-    return parsed(type(given), dict(given) | changes) if changes else given
+    masked = parsed(type(given), dict(given) | changes) if changes else given
+    return masked.model_copy(update={"sources": dict(given)["sources"]}) if "sources" in changes else masked
 
 
 def masked_record(space: Space, record: Model) -> Model:
