@@ -35,8 +35,8 @@ class Said(NamedTuple):
 
     @property
     def latest(self) -> Memory:
-        """Saying a thing again makes it current again."""
-        return max((self.memory, *self.repeats), key=lambda each: each.chronology)
+        """Saying a thing again makes it current again. A suspect does not speak for the others that say it."""
+        return max((self.memory, *self.repeats), key=lambda each: (not each.suspect, each.chronology))
 
 
 class Outcome(Enum):
