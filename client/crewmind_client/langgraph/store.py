@@ -50,10 +50,17 @@ class CrewmindStore(BaseStore):
     supports_ttl = True
 
     def __init__(
-        self, client: Client, *, space: str = "private", fields: Sequence[str] = (), ttl: TTLConfig | None = None
+        self,
+        client: Client,
+        *,
+        space: str = "private",
+        fields: Sequence[str] = (),
+        ttl: TTLConfig | None = None,
+        asks_rechecks: bool = True,
     ) -> None:
         self._client, self._space, self._fields = client, space, listed(fields, "fields")
-        self.ttl_config = ttl
+        self.ttl_config, self.asks_rechecks = ttl, asks_rechecks
+        self.last_asked: int | None = None
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads see what was there before the batch, and the last put of a key wins."""
