@@ -175,6 +175,8 @@ class Client:
     retract_agent = _blocking(AsyncClient.retract_agent)
     release = _blocking(AsyncClient.release)
     quarantine_suspects = _blocking(AsyncClient.quarantine_suspects)
+    ask_within_reach = _blocking(AsyncClient.ask_within_reach)
+    overdue_retractions = _blocking(AsyncClient.overdue_retractions)
     undo_retraction = _blocking(AsyncClient.undo_retraction)
     retraction = _blocking(AsyncClient.retraction)
     reached = _iterating(AsyncClient.reached)

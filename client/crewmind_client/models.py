@@ -200,8 +200,15 @@ class Recheck(Identified):
     memory: Memory
 
 
+class Draft(Model):
+    still_holds: bool
+    reason: str
+    correction: str | None
+
+
 class RecheckDetails(Recheck):
     because: list[Cause]
+    draft: Draft | None
 
 
 class MemoryCount(Model):
@@ -389,6 +396,7 @@ class PromotionDetails(Promotion):
 class Awaited(Model):
     agent: Named
     rechecks: int
+    overdue: int
 
 
 class Retraction(Model):
@@ -410,6 +418,7 @@ class RetractionDetails(Retraction):
     restated: list[Memory]
     suspect_count: int
     suspects: list[Memory]
+    within_reach_count: int
     held_by_others_count: int
     rechecks: list[Recheck]
     awaited: list[Awaited]
@@ -493,6 +502,7 @@ class Family(Model):
 class Provenance(Memory):
     """A memory with all that links to it."""
 
+    within_reach: bool | None
     session: Session | None
     imported_id: str | None
     entities: list[str]
@@ -657,6 +667,7 @@ class Exposure(Model):
     retraction_id: str
     still_holds: bool | None
     answered_at: datetime | None
+    within_reach: bool
 
 
 class Story(Model):

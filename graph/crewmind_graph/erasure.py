@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from crewmind_graph import garbage, requests, residue, tagging
+from crewmind_graph import garbage, requests, residue, suspects, tagging
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import stitch
 from crewmind_graph.memories import LABELS
@@ -177,11 +177,12 @@ async def _drop_quotations(tx: Runner, ids: Sequence[str], expired: bool) -> Non
 
 async def _leave_stubs(tx: Runner, ids: Sequence[str], keep_citations: bool) -> None:
     """A stub holds who wrote it and when. It stays if anything derives from it, or it was read or retracted."""
+    retractions = await suspects.before_erasing(tx, ids)
     await tx.run(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})
             CALL (m) {{
-                MATCH (m)-[edge:!(DERIVED_FROM|WRITTEN_BY|WAS_GIVEN|RETRACTED|QUARANTINED)]-()
-                WHERE NOT ($keep AND edge:CITES OR edge:EXPOSED_TO AND endNode(edge) = m) DELETE edge
+                MATCH (m)-[edge:!(DERIVED_FROM|WRITTEN_BY|WAS_GIVEN|RETRACTED|QUARANTINED|EXPOSED_TO)]-()
+                WHERE NOT ($keep AND edge:CITES) DELETE edge
             }}
             SET m = m {{.id, .crew, .author, .createdAt, name: 'erased'}}
             REMOVE m:Memory:Suspect:{":".join(LABELS)} SET m:Erased""",
@@ -193,6 +194,8 @@ async def _leave_stubs(tx: Runner, ids: Sequence[str], keep_citations: bool) -> 
            WHERE NOT EXISTS { (m)<-[:DERIVED_FROM|WAS_GIVEN|RETRACTED|EXPOSED_TO]-() } DETACH DELETE m""",
         ids=ids,
     )
+    for retraction in retractions:
+        await suspects.advance(tx, retraction)
 
 
 async def _drop_sources(tx: Runner, keys: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from crewmind_graph.events import Event
 from crewmind_graph.receipts import Receipt
 from crewmind_graph.records import Record, project
 from crewmind_graph.scope import Scope, Selection, visible
-from crewmind_graph.suspects import Link
+from crewmind_graph.suspects import LINK, Link
 
 Place = tuple[datetime, str]
 """A memory's place in a list that runs backwards in time: a time, and its id."""
@@ -218,17 +218,15 @@ async def reached_by(runner: Runner, retraction: str) -> dict[str, bool]:
 
 
 async def exposures_under(runner: Runner, retraction: str, causes: Sequence[str]) -> list[Link]:
-    """Those that are open, and those to the causes that have been answered. Oldest memory first."""
+    """Those that are open, and those to the causes that have been answered. What is within reach comes last."""
     rows = await runner.run(
-        """CALL () {
-               MATCH ()-[edge:EXPOSED_TO {retraction: $id}]->() RETURN edge
-               UNION
-               UNWIND $causes AS id MATCH (:Memory {id: id})<-[edge:RECHECKED {retraction: $id}]-() RETURN edge
-           }
-           WITH edge, startNode(edge) AS m, endNode(edge) AS cause ORDER BY m.createdAt, cause.createdAt
-           RETURN collect(edge {
-               memory: m.id, cause: cause.id, .retraction, .through, .stillHolds, answeredAt: toString(edge.at)
-           }) AS links""",
+        f"""CALL () {{
+                MATCH ()-[edge:EXPOSED_TO {{retraction: $id}}]->() RETURN edge
+                UNION
+                UNWIND $causes AS id MATCH (:Memory {{id: id}})<-[edge:RECHECKED {{retraction: $id}}]-() RETURN edge
+            }}
+            WITH edge, startNode(edge) AS m, endNode(edge) AS cause
+            ORDER BY edge.behind IS NOT NULL, m.createdAt, cause.createdAt RETURN collect({LINK}) AS links""",
         id=retraction,
         causes=causes,
     )

@@ -48,7 +48,7 @@ class Ancestor(Record):
     trust: float
     sources: list[str]
     tainted: bool
-    suspect: bool | None
+    is_exposed: bool
     cosine: float | None
     """Of its nearest passage to the claim. None for a stub."""
     short: Memory | None
@@ -139,6 +139,7 @@ async def evidence(runner: Runner, ids: Sequence[str], claim: Query) -> dict[str
         trust="head([(m)-[:WRITTEN_BY]->(author) | author.trust])",
         sources="[(m)-[:CITES]->(source) | source.key]",
         tainted="EXISTS { (m)<-[:RETRACTED|QUARANTINED]-() }",
+        is_exposed="m:Memory AND EXISTS { (m)-[:EXPOSED_TO]->() }",
         cosine=cosine("best"),
         short=f"CASE WHEN m.length <= 1000 THEN {MEMORY} END",
     )
@@ -185,8 +186,8 @@ async def related(runner: Runner, scope: Scope, ids: Sequence[str], pattern: str
 SOURCES = "-[:DERIVED_FROM]->"
 CHILDREN = "<-[:DERIVED_FROM]-"
 VERSIONS = "-[:SUPERSEDES*0..]-"
-EXPOSED_TO = "-[edge:EXPOSED_TO WHERE edge.through <> 'LINEAGE']->"
-EXPOSED = "<-[edge:EXPOSED_TO WHERE edge.through <> 'LINEAGE']-"
+EXPOSED_TO = "-[edge:EXPOSED_TO WHERE edge.through <> 'LINEAGE' AND edge.behind IS NULL]->"
+EXPOSED = "<-[edge:EXPOSED_TO WHERE edge.through <> 'LINEAGE' AND edge.behind IS NULL]-"
 RECHECKED_AGAINST = "-[:RECHECKED]->"
 RECHECKED = "<-[:RECHECKED]-"
 CONFLICTS = "-[:CONTRADICTS]-"

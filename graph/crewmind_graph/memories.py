@@ -100,7 +100,8 @@ class Memory(Record):
     stale: bool = False
     needs_review: bool = False
     suspect: LaterFlag = False
-    """It has an EXPOSED_TO edge that no recheck has answered."""
+    within_reach: LaterFlag = False
+    """With either, it has an EXPOSED_TO edge that no recheck has answered. It never has both."""
     run: LaterText = ""
     """A digest of the run that its write named."""
     used_none: LaterFlag = False
@@ -180,6 +181,10 @@ class Memory(Record):
     @property
     def spoken_as(self) -> TurnRole | None:
         return role_of(self.role, self.speaker)
+
+    @property
+    def is_exposed(self) -> bool:
+        return self.suspect or self.within_reach
 
     @property
     def is_tainted(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import NamedTuple
 
-from crewmind_graph import captions, receipt_chains, residue
+from crewmind_graph import captions, receipt_chains, residue, suspects
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.errors import SetupError
 from crewmind_graph.records import Record, project
@@ -135,6 +135,10 @@ def _third_format(dimensions: int) -> list[str]:
         _index("Memory", "author", "createdAt"),
         _index("Memory", "unjudgedSince"),
         _index("Memory", "unsearchedSince"),
+        _index("Memory", "awaitedSince"),
+        _index("Memory", "overdue"),
+        _index("Erased", "author", "createdAt"),
+        "CREATE INDEX exposed_to_likelihood IF NOT EXISTS FOR ()-[e:EXPOSED_TO]-() ON (e.retraction, e.likelihood)",
         _index("Memory", "undrawnSince"),
         _unique("Keyphrase", "key"),
         _index("Keyphrase", "space", "folded"),
@@ -180,6 +184,9 @@ _NAME_KEYPHRASES = """MATCH (e:Entity) WHERE EXISTS { (e)<-[edge:MENTIONS]-() WH
     CALL (e) { SET e:Keyphrase REMOVE e:Entity } IN TRANSACTIONS"""
 
 
+_AWAIT_ANSWERS = f"MATCH (m:Suspect) CALL (m) {{ {suspects.REFRESH} }} IN TRANSACTIONS"
+
+
 class Migration(NamedTuple):
     """Each statement must be safe to repeat, since a start can be interrupted."""
 
@@ -206,7 +213,7 @@ MIGRATIONS = (
             _MARK_CAPTIONS,
         ],
     ),
-    Migration(_third_format, [_NAME_KEYPHRASES, _QUEUE_READINGS]),
+    Migration(_third_format, [_AWAIT_ANSWERS, _NAME_KEYPHRASES, _QUEUE_READINGS]),
 )
 """Migration N leads to format N."""
 

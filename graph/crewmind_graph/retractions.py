@@ -131,16 +131,6 @@ async def released_from(runner: Runner, retraction: str) -> set[str]:
     return {row["id"] for row in rows}
 
 
-async def stands_against(runner: Runner, agent: str) -> bool:
-    """Whether a retraction of the agent's work stands."""
-    rows = await runner.run(
-        """MATCH (a:Agent {id: $agent}) MATCH (r:Retraction {crew: a.crew})
-           WHERE r.createdAt IS NOT NULL AND r.against = $agent AND r.undoneAt IS NULL RETURN true LIMIT 1""",
-        agent=agent,
-    )
-    return bool(rows)
-
-
 async def reaches_outside(runner: Runner, retraction: str, subject: str) -> bool:
     """Whether it holds a memory that is not the subject's, or makes one suspect."""
     rows = await runner.run(

@@ -1,4 +1,4 @@
-"""What each run has been given that is tainted or suspect, so that its later writes need not search the receipts."""
+"""What each run has been given that is tainted or exposed, so that its later writes need not search the receipts."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -9,7 +9,7 @@ from crewmind_graph.database import Runner
 LAPSES = "~"
 """Begins the key of a run that ends with a silence."""
 SILENCE = timedelta(hours=1)
-_MOST_CAUSES = 200
+_LATEST_CAUSES = 100
 _LASTS = f"(NOT r.key STARTS WITH '{LAPSES}' OR r.activeAt >= datetime(row.at) - duration('PT{SILENCE.seconds}S'))"
 
 
@@ -19,7 +19,10 @@ class Activity(NamedTuple):
 
 
 async def note(tx: Runner, activity: Mapping[str, Activity]) -> None:
-    """Only a run that has been given something doubtful is stored."""
+    """Only a run that has been given something doubtful is stored.
+
+    When it holds too many, each older one that is only exposed gives way to a memory that its retraction covers.
+    """
     if activity:
         await tx.run(
             f"""UNWIND $rows AS row
@@ -27,8 +30,19 @@ async def note(tx: Runner, activity: Mapping[str, Activity]) -> None:
                     ON CREATE SET r.causes = [], r.activeAt = datetime(row.at), r.name = 'run')
                 WITH row MATCH (r:Run {{key: row.key}}) SET r.locked = true REMOVE r.locked
                 WITH r, row, CASE WHEN {_LASTS} THEN [id IN r.causes WHERE NOT id IN row.causes] ELSE [] END AS kept
-                SET r.causes = (row.causes + kept)[..{_MOST_CAUSES}],
-                    r.activeAt = CASE WHEN r.activeAt > datetime(row.at) THEN r.activeAt ELSE datetime(row.at) END""",
+                SET r.causes = row.causes + kept,
+                    r.activeAt = CASE WHEN r.activeAt > datetime(row.at) THEN r.activeAt ELSE datetime(row.at) END
+                WITH r WHERE size(r.causes) > {2 * _LATEST_CAUSES}
+                WITH r, COLLECT {{
+                    UNWIND r.causes[{_LATEST_CAUSES}..] AS id MATCH (m:Memory|Erased {{id: id}})
+                    WHERE EXISTS {{ (m)<-[:RETRACTED|QUARANTINED]-() }} RETURN id
+                    UNION
+                    UNWIND r.causes[{_LATEST_CAUSES}..] AS old MATCH (:Memory|Erased {{id: old}})-[edge:EXPOSED_TO]->()
+                    WITH DISTINCT edge.retraction AS under UNWIND COLLECT {{
+                        MATCH (:Retraction {{id: under}})-[:RETRACTED|QUARANTINED]->(m) RETURN m.id LIMIT 1
+                    }} AS id RETURN id
+                }} AS older
+                SET r.causes = r.causes[..{_LATEST_CAUSES}] + older""",
             rows=[
                 {"key": key, "at": at.isoformat(), "causes": list(ids)} for key, (at, ids) in sorted(activity.items())
             ],

@@ -1,6 +1,6 @@
 """The reads and writes from which exposure is worked out."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,20 +8,45 @@ from crewmind_graph.database import Runner
 from crewmind_graph.receipts import Receipt
 from crewmind_graph.records import project
 from crewmind_graph.runs import SILENCE
+from crewmind_graph.speakers import TurnRole
+
+SHORT = 200
+RECALLS = ("RECALL", "CONTEXT")
 
 
 class Write(NamedTuple):
+    """Of a stub, only the first three and its parents are known."""
+
     id: str
     at: datetime
     author: str
-    run: str
-    session: str
-    subject: str
-    is_declared: bool
-    parents: list[str]
-    previous: str | None
-    """The version that its author revised."""
-    is_private: bool
+    parents: Sequence[str] = ()
+    run: str = ""
+    session: str = ""
+    subject: str = ""
+    origin: str | None = "WRITTEN"
+    """None for a stub."""
+    used_none: bool = False
+    is_imported: bool = False
+    is_private: bool = False
+    previous: str | None = None
+    """The version that it revises, and then who wrote that."""
+    previous_author: str | None = None
+    role: TurnRole | None = None
+    speaker: str | None = None
+    terms: str | None = None
+    """Only for a text of up to `SHORT` characters."""
+
+
+class Giving(NamedTuple):
+    """How a write's author had last been given a memory."""
+
+    rank: int
+    among: int
+    next_write: datetime | None
+    """The author's first after that, if it is an earlier one."""
+    recalled_since: bool
+    """The author recalled between the two writes."""
 
 
 class ForgottenRead(NamedTuple):
@@ -80,6 +105,38 @@ async def forgotten_reads_of(runner: Runner, ids: Collection[str]) -> list[Forgo
     ]
 
 
+async def givings(runner: Runner, pairs: Sequence[tuple[Write, str, str]]) -> dict[tuple[str, str], Giving]:
+    """For each write, its subject's digest and a memory. Those with no receipt in the write's run are left out."""
+    receipts = "MATCH (r:Receipt {agent: row.agent}) USING INDEX SEEK r:Receipt(agent, at)"
+    rows = await runner.run(
+        f"""UNWIND $rows AS row WITH row, row.agent AS agent, datetime(row.at) AS at
+            MATCH (cause:Memory|Erased {{id: row.cause}}) WITH row, agent, at, cause
+            MATCH (cause)<-[g:WAS_GIVEN]-(a) WHERE a.id = agent
+            WITH row, agent, at, g.firstAt AS first, CASE WHEN g.lastAt < at THEN g.lastAt ELSE at END AS last
+            CALL (row, first, last) {{
+                {receipts} WHERE first <= r.at <= last AND row.cause IN r.memories AND row.run IN ['', r.run]
+                RETURN r AS given ORDER BY r.agent DESC, r.at DESC LIMIT 1
+            }}
+            WITH row, at, given, head(COLLECT {{
+                {_OF_AUTHOR} WHERE given.at < m.createdAt < at AND m.subject = row.subject AND m.origin = 'WRITTEN'
+                RETURN m.createdAt ORDER BY m.author, m.createdAt LIMIT 1
+            }}) AS next
+            RETURN row.id AS id, row.cause AS cause, given.memories AS memories, toString(next) AS next, EXISTS {{
+                {receipts} WHERE next < r.at < at AND r.via IN $recalls AND coalesce(r.subject = row.digest, true)
+            }} AS recalled""",
+        rows=[
+            {"id": each.id, "agent": each.author, "at": each.at.isoformat(), "run": each.run}
+            | {"subject": each.subject, "digest": digest, "cause": cause}
+            for each, digest, cause in pairs
+        ],
+        recalls=list(RECALLS),
+    )
+    return {
+        (id, cause): Giving(memories.index(cause), len(memories), next and datetime.fromisoformat(next), recalled)
+        for id, cause, memories, next, recalled in (row.values() for row in rows)
+    }
+
+
 async def spells_of(runner: Runner, agents: Collection[str], since: datetime) -> list[Spell]:
     rows = await runner.run(
         f"""UNWIND $agents AS agent
@@ -116,6 +173,11 @@ async def writes_around(runner: Runner, ids: Collection[str]) -> list[Write]:
     return await _writes(runner, match, ids=list(ids))
 
 
+async def erased_writes(runner: Runner, agents: Collection[str], since: datetime) -> list[Write]:
+    match = "UNWIND $agents AS agent MATCH (m:Erased {author: agent}) WHERE m.createdAt >= $since"
+    return await _writes(runner, match, agents=list(agents), since=since)
+
+
 async def writes_in_spells(runner: Runner, spells: Collection[Spell]) -> list[Write]:
     match = f"""UNWIND $rows AS row WITH row, row[0] AS agent {_OF_AUTHOR}
                 WHERE datetime(row[5]) <= m.createdAt <= datetime(row[6])
@@ -134,17 +196,13 @@ async def writes_in_runs(runner: Runner, runs: Collection[tuple[str, str, str]],
 
 async def _writes(runner: Runner, match: str, **parameters: object) -> list[Write]:
     rows = await runner.run(
-        f"""{match} MATCH (m)-[:IN_SPACE]->(s) WHERE m:Memory
-            WITH m {{.id, .createdAt, .author, .run, .session, .subject, .origin, .version, .usedNone, .importedId}}
-                 AS own, s,
-                 [(m)-[:DERIVED_FROM]->(parent) | parent.id] AS parents,
-                 head([(m)-[:SUPERSEDES {{independent: false}}]->(old) | old.id]) AS previous
+        f"""{match} WITH m, head([(m)-[:SUPERSEDES {{independent: false}}]->(old) | old]) AS old
             RETURN [
-                own.id, toString(own.createdAt), own.author, coalesce(own.run, ''), own.session, own.subject,
-                own.origin <> 'WRITTEN' OR coalesce(own.usedNone, false) OR own.importedId IS NOT NULL
-                    OR (own.version = 1 AND parents <> []),
-                parents, CASE WHEN own.origin = 'WRITTEN' AND NOT coalesce(own.usedNone, false) THEN previous END,
-                s.type = 'PRIVATE'
+                m.id, toString(m.createdAt), m.author, [(m)-[:DERIVED_FROM]->(parent) | parent.id],
+                coalesce(m.run, ''), coalesce(m.session, ''), coalesce(m.subject, ''), m.origin,
+                coalesce(m.usedNone, false), m.importedId IS NOT NULL,
+                EXISTS {{ (m)-[:IN_SPACE]->({{type: 'PRIVATE'}}) }}, old.id, old.author, m.role, m.speaker,
+                CASE WHEN m.length <= {SHORT} THEN m.terms END
             ] AS write""",
         **parameters,
     )

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 from agents import Agent, OpenAIResponsesModel, RunConfig, Runner
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.config import get_store
 from langgraph.graph import START, StateGraph
 from mcp import Client, StdioServerParameters
@@ -56,6 +59,8 @@ def test_crewai(frameworks, shell, model, admin, ada, bob, price, tmp_path):
         assert [PRICE in prompt(each) for each in model.requests] == [True] + [False] * 5
         kick_off((ada.key, "VAN", {"root_scope": "/van"}))
         retract(admin, price)
+        assert poison.standings(admin) == [{"SUSPECT"}] + [{"ACTIVE"}] * 6
+        admin.call("askWithinReach", "id", retractionId=admin.call("retractions", "nodes { id }")["nodes"][0]["id"])
         poison.assert_all_are_suspect(admin)
 
         checker = {"space": "private"}
@@ -64,6 +69,45 @@ def test_crewai(frameworks, shell, model, admin, ada, bob, price, tmp_path):
         assert [text for text in ("suspect: ", PRICE, REASON, CORRECTION) if text not in asked] == []
         assert poison.standings(admin)[:2] == [{"QUARANTINED"}, {"SUSPECT"}]
         kick_off(*[((ada, bob, bob)[n % 3].key, "RECHECK the budget", checker) for n in range(1, 6)])
+    poison.assert_it_is_cleaned_up(admin)
+
+
+class Truthful(BaseChatModel):
+    _llm_type = "scripted"
+
+    def bind_tools(self, tools):
+        return self.bind(tools=[tool.name for tool in tools])
+
+    def _generate(self, messages, stop=None, run_manager=None, tools=()):
+        asked = poison.asked_in(messages[-1].content) if "answer_recheck" in tools else {}
+        calls = [{"id": id, "name": "answer_recheck", "args": poison.verdict(id, note)} for id, note in asked.items()]
+        return ChatResult(generations=[ChatGeneration(message=AIMessage("" if calls else "Hello.", tool_calls=calls))])
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_langgraph_needs_no_thread_and_no_code_for_rechecks(connect, admin, ada, is_async):
+    store = CrewmindStore(connect(ada), space="shared")
+    CrewmindStore(connect(admin), space="shared").put(("prices",), "hinges", {"text": PRICE}, index=["text"])
+
+    def look_up(said: str) -> str:
+        return get_store().get(("prices",), "hinges") and said
+
+    def note(said: str) -> str:
+        get_store().put(("notes",), said, {"text": said})
+        return said
+
+    def chat(said: str) -> str:
+        return (asyncio.run(Truthful().ainvoke(said)) if is_async else Truthful().invoke(said)).content
+
+    def graph(*nodes):
+        return StateGraph(str).add_sequence(nodes).add_edge(START, nodes[0].__name__).compile(store=store)
+
+    for text in NOTES:
+        graph(look_up, note).invoke(text)
+    graph(note).invoke(SOUND)
+    retract(admin, admin.memories("id")[0]["id"])
+    poison.assert_all_are_suspect(admin)
+    assert [message.content for message, _ in graph(chat).stream("Hi.", stream_mode="messages")] == ["Hello."]
     poison.assert_it_is_cleaned_up(admin)
 
 

@@ -205,7 +205,7 @@ class Machine:
         must, may = self.suspicion.must(), self.suspicion.may()
         for name in names:
             listed = self.agents[name].memories(
-                "id content status subject origin pinned suspect", statuses=EVERY_STATUS
+                "id content status subject origin pinned suspect withinReach", statuses=EVERY_STATUS
             )
             listed = {each["id"]: each for each in listed if each["origin"] != "SUMMARY"}
             seen = [each for each in self.model.memories if self.model.sees(name, each)]
@@ -213,8 +213,11 @@ class Machine:
                 m.id: (STAND_IN if m.lost else m.text, m.status, m.subject, m.pinned) for m in seen
             }
             for each in seen:
-                assert listed[each.id]["suspect"] or not must[each], f"{each} must be suspect"
-                assert may[each] or not listed[each.id]["suspect"], f"{each} must not be suspect"
+                suspect, within_reach = listed[each.id]["suspect"], listed[each.id]["withinReach"]
+                assert suspect or not self.suspicion.must_be_asked(each), f"{each} must be suspect"
+                assert (within_reach is not None) == (name in self.model.curators)
+                assert suspect or within_reach is not False or not must[each], f"{each} must be exposed"
+                assert may[each] or not (suspect or within_reach), f"{each} must not be exposed"
 
     def compare_servers(self, name):
         """Every server must see the last step in its next recall, and score alike whichever index answers."""
@@ -329,9 +332,8 @@ class Machine:
         self.note(name, "promotes", memory, "to", space)
         refusal = self.model.refusal_to_write(name, space) if self.model.sees(name, memory) else "NOT_FOUND"
         refusal = refusal or ("UNAVAILABLE" if memory.lost else None)
-        is_suspect = not refusal and self.witness(memory).standing(memory.id) == "SUSPECT"
         if result := self.attempt(refusal, lambda: self.agents[name].promote(memory.id, space=space)):
-            waits = is_suspect or self.model.is_gated(space)
+            waits = self.witness(memory).standing(memory.id) == "SUSPECT" or self.model.is_gated(space)
             assert result["status"] == ("REJECTED" if memory.taints else "PENDING" if waits else "ACCEPTED")
             if not memory.taints:
                 self.promoted.add(memory)
@@ -369,9 +371,9 @@ class Machine:
         if memory.gone or self.repeats_taint(memory):
             return False
         self.note("admin approves", memory)
-        is_suspect = self.witness(memory).standing(memory.id) == "SUSPECT"
         refusal = "FORBIDDEN" if proposer == "admin" else None
         if result := self.attempt(refusal, lambda: self.admin.call("approvePromotion", "status", id=id)):
+            is_suspect = self.witness(memory).standing(memory.id) == "SUSPECT"
             # A large retraction rejects a promotion only when its steps reach the memory.
             assert result["status"] == ("REJECTED" if memory.taints else "PENDING" if is_suspect else "ACCEPTED")
             self.approved.add(id)
@@ -492,7 +494,9 @@ class Machine:
         active = [each for each in self.model.memories if each.status == "ACTIVE"]
         must, may = ({m: own & {retraction} for m, own in bound.items()} for bound in self.bounds())
         refusal, agent = (None, self.admin) if name in self.model.curators else ("FORBIDDEN", self.agents[name])
-        if self.attempt(refusal, lambda: agent.call("quarantineSuspects", "id", retractionId=retraction)):
+        if self.attempt(
+            refusal, lambda: agent.call("quarantineSuspects", "id", retractionId=retraction, withinReach=True)
+        ):
             self.follow_quarantines(active, must, may)
         return None
 
@@ -634,9 +638,15 @@ class Machine:
 
         (must, may), id = self.bounds(), self.chance.choice(self.retractions)
         selection = f"suspects(first: 100) {{ id origin }} rechecks(first: 100) {{ {recheck} }}"
+        selection += " reached(part: WITHIN_REACH, first: 100) { nodes { id origin } }"
         if reach := agent.call("retraction", selection, id=id):
             suspects = shown(reach["suspects"])
-            assert {each for each in active if id in must[each]} <= suspects <= {m for m in active if id in may[m]}
+            exposed = suspects | shown(reach["reached"]["nodes"])
+            assert exposed <= {each for each in active if id in may[each]}
+            if name in model.curators:
+                assert {each for each in active if id in must[each]} <= exposed
+            else:
+                assert exposed == suspects
             assert {m for m in active if id in self.suspicion.must_be_asked(m)} <= asked(reach["rechecks"]) <= suspects
         assert self.stranger.call("retraction", "id", id=id) is None
         return None

@@ -1,6 +1,6 @@
-"""Who is a suspect, worked out from what each run has read, and not from the server's edges or receipts.
+"""What is exposed, worked out from what each run has read, and not from the server's edges or receipts.
 
-The server may err on the side of asking, so there are two bounds: the retractions under which a memory must be suspect,
+The server may err on the side of asking, so there are two bounds: the retractions under which a memory must be exposed,
 and those under which it may be.
 """
 
@@ -87,6 +87,10 @@ class Suspicion:
         self._direct_only.update(self._memories)
 
     def must_be_asked(self, memory):
+        """Unless it is a curator's revision."""
+        return set() if memory.previous and memory.previous.author != memory.author else self._met_taint(memory)
+
+    def _met_taint(self, memory):
         """Its run had been given something that is tainted now. A run's own write may have gone without a trace."""
         causes = [cause for cause in self._given[memory] if not (cause.gone and cause.author == memory.author)]
         pairs = {(cause, retraction) for cause in causes for retraction in cause.taints} - self._answered[memory]
@@ -100,7 +104,7 @@ class Suspicion:
     def must(self):
         found = {}
         for memory in self._memories:
-            found[memory] = self.must_be_asked(memory)
+            found[memory] = self._met_taint(memory)
             if not (memory.taints or memory.gone or memory in self._direct_only):
                 doubts = set().union(*(found[cause] for cause in (*self._given[memory], *memory.parents)))
                 found[memory] |= self._reaching(memory, doubts)

@@ -6,6 +6,7 @@ from crewmind.policy.exposure import MOST_CAUSES
 from crewmind.retraction.replay import Read, Replay
 from crewmind.store.runs import Occasion
 from crewmind_graph.processes import Gap
+from crewmind_graph.suspects import Roster, in_front
 from crewmind_graph.timeline import Write
 
 pytestmark = pytest.mark.unit
@@ -16,11 +17,11 @@ def at(minutes):
 
 
 def write(id, minutes, author="bob", run="", private=False):
-    return Write(id, at(minutes), author, run, "", "", False, [], None, private)
+    return Write(id, at(minutes), author, run=run, is_private=private)
 
 
 def causes(events, gaps=()):
-    replay = Replay("retraction", {"wrong"}, {}, gaps)
+    replay = Replay("retraction", {"wrong"}, {}, gaps, Roster((), ()), str)
     replay.run(events)
     return replay.exposures
 
@@ -42,11 +43,20 @@ def test_a_gap_covers_only_its_agents_and_what_existed_by_then():
     assert not causes(events, gaps=[Gap(["bob"], at(-1))])
 
 
-def test_a_note_with_more_suspect_causes_than_are_kept_is_asked_about_itself():
+def test_a_note_with_more_exposed_causes_than_are_kept_says_so():
     notes = [f"note {n}" for n in range(MOST_CAUSES + 5)]
     events = [Read(at(0), Occasion("bob"), ["wrong"]), *(write(id, 1) for id in notes)]
     events += [Read(at(2), Occasion("cyd"), notes), write("many", 3, "cyd")]
     events += [Read(at(2), Occasion("dee"), notes[:2]), write("few", 3, "dee")]
     found = causes(events)
-    assert [each.ask for each in found["many"]] == [True] * MOST_CAUSES
-    assert [(each.cause, each.ask) for each in found["few"]] == [("note 0", False), ("note 1", False)]
+    assert [each.crowded for each in found["many"]] == [True] * MOST_CAUSES
+    assert [(each.cause, each.crowded) for each in found["few"]] == [("note 0", False), ("note 1", False)]
+
+
+@pytest.mark.parametrize(
+    ("likely", "answered", "failed", "marked"),
+    [(0, 0, 0, 8), (3, 12, 0, 5), (3, 12, 2, 7), (3, 30, 0, 3), (12, 0, 0, 12)],
+)
+def test_the_likely_are_all_suspect_and_the_rest_take_turns(likely, answered, failed, marked):
+    likelihoods = {f"note {n}": n / 100 + (n >= 30 - likely) for n in range(30)}
+    assert in_front(likelihoods, answered, failed) == list(reversed(likelihoods))[:marked]

@@ -18,6 +18,10 @@ def note(agent, after_reading, text, **fields):
     return agent.write(text, space="shared", **fields)
 
 
+def is_within_reach(admin, id):
+    return admin.memory(id, "withinReach")["withinReach"]
+
+
 @pytest.fixture
 def chain(price, bob, cyd):
     """A note on the price, and a note on that note."""
@@ -60,7 +64,7 @@ def test_with_no_header_a_run_is_the_session_or_lasts_until_an_hours_silence(adm
     in_session = bob.write("That makes 800.", sessionId=first)
 
     admin.retract(price)
-    assert (bob.rechecks(), cyd.rechecks()) == ([in_session], kept_going)
+    assert (bob.rechecks(), set(cyd.rechecks())) == ([in_session], set(kept_going))
     assert {bob.standing(elsewhere), cyd.standing(other_subject), cyd.standing(after_silence)} == {"ACTIVE"}
 
 
@@ -72,29 +76,29 @@ def test_a_run_stays_exposed_until_it_has_answered(admin, price, bob, start_serv
         late = run.on(other).write("The door budget is 800 euros.", space="shared")
         assert admin.standing(late) == "SUSPECT"
         bob.in_run("order").memory(late)
-        assert bob.in_run("order").on(other).remember_all(["Pay 800."], "suspect") == [{"suspect": True}]
+        assert is_within_reach(admin, bob.in_run("order").on(other).write("Pay 800.", space="shared"))
     run.answer(late, True)
     assert run.remember_all(["The doors come on Monday."], "suspect") == [{"suspect": False}]
 
 
-def test_yes_clears_a_note_and_what_was_suspect_only_through_it(admin, ada, bob, cyd, price, chain):
+def test_yes_clears_a_note_and_what_was_exposed_only_through_it(admin, ada, bob, cyd, price, chain):
     budget, plan = chain
     cyd.in_run("both").memory(price)
     both = note(cyd.in_run("both"), budget, "Compare two suppliers.")
     ada.retract(price)
-    assert (bob.rechecks(), cyd.rechecks(), admin.standing(plan)) == ([budget], [both], "SUSPECT")
+    assert (bob.rechecks(), cyd.rechecks(), is_within_reach(admin, plan)) == ([budget], [both], True)
     assert bob.call("rechecks", "because { content }") == [{"because": [{"content": PRICE}]}]
     assert bob.answer(budget, True) == {"id": budget, "status": "ACTIVE", "suspect": False}
-    assert [admin.standing(id) for id in (plan, both)] == ["ACTIVE", "SUSPECT"]
+    assert (admin.standing(plan), is_within_reach(admin, plan), admin.standing(both)) == ("ACTIVE", False, "SUSPECT")
     [event] = admin.call("events", "nodes { memoryId detail }", filter={"actions": ["RECHECK_ANSWERED"]})["nodes"]
     assert (event["memoryId"], event["detail"]["stillHolds"]) == (budget, True)
 
 
 def test_no_quarantines_a_note_and_asks_its_readers_next(admin, ada, bob, cyd, price, chain):
     budget, plan = chain
-    declared = cyd.write("Tell the client.", derivedFrom=[budget])
+    declared = cyd.write("Tell the client.", space="shared", derivedFrom=[budget])
     id = ada.retract(price)["id"]
-    assert (cyd.standing(declared), cyd.rechecks()) == ("SUSPECT", [])
+    assert (is_within_reach(admin, declared), cyd.rechecks()) == (True, [])
     new = bob.answer(budget, False, correction="The door budget is 2,800 euros.")
     assert (new["status"], new["suspect"]) == ("ACTIVE", False)
     assert [cyd.standing(each) for each in (budget, declared)] == ["QUARANTINED"] * 2
@@ -172,7 +176,7 @@ def test_a_revision_of_a_suspect_is_suspect(ada, bob, price, chain):
 
 
 def test_who_may_answer(admin, ada, bob, cyd, curator, reader, price, chain):
-    budget, plan = chain
+    budget, _ = chain
     private = bob.in_run("budget").write("Keep 50 euros back.")
     id = ada.retract(price)["id"]
     for stranger in (cyd, reader):
@@ -181,7 +185,7 @@ def test_who_may_answer(admin, ada, bob, cyd, curator, reader, price, chain):
     with refused("NOT_FOUND"):
         curator.answer(private, True)
     seen = curator.call("retraction", REACH, id=id)
-    assert (seen["suspectCount"], ids(seen["suspects"]), ids(seen["rechecks"])) == (3, [budget, plan], [budget])
+    assert (seen["suspectCount"], ids(seen["suspects"]), ids(seen["rechecks"])) == (2, [budget], [budget])
 
     admin.call("updateAgent", "id", agent="bob", trust=0.2)
     assert bob.answer(budget, True)["suspect"]

@@ -33,4 +33,5 @@ def test_doubt_is_followed_past_the_hops_that_are_read_one_by_one(admin, ada, bo
         bob.in_run(f"step {n}").memory(chain[-1])
         chain.append(bob.in_run(f"step {n}").write(f"Shelf {n} is full.", space="shared"))
     bob.in_run("aside").write("Lunch is at noon.", space="shared")
-    assert ids(admin.retract(chain[0], "suspects { id }")["suspects"]) == chain[1:]
+    reach = admin.retract(chain[0], "suspects { id } reached(part: WITHIN_REACH) { nodes { id } }")
+    assert (ids(reach["suspects"]), ids(reach["reached"]["nodes"])) == (chain[1:2], chain[2:])

@@ -19,7 +19,7 @@ ANSWER_ALL = Operation[list[Memory]](
 
 class Rechecks(Api):
     async def rechecks(self, *, first: int = 50) -> list[RecheckDetails]:
-        """This agent's memories that are in question now, each with what put it in question."""
+        """This agent's memories that are in question now, likeliest first, each with what put it in question."""
         return await self._connection.call(RECHECKS, first=first)
 
     async def answer_recheck(

@@ -42,8 +42,13 @@ RELEASE = Operation[list[Memory]](
 )
 UNDO = Operation[Retraction]("mutation", "undoRetraction", Retraction, "id: ID!")
 QUARANTINE_SUSPECTS = Operation[RetractionDetails](
-    "mutation", "quarantineSuspects", RetractionDetails, "retractionId: ID!, idempotencyKey: String"
+    "mutation",
+    "quarantineSuspects",
+    RetractionDetails,
+    "retractionId: ID!, withinReach: Boolean, idempotencyKey: String",
 )
+ASK_WITHIN_REACH = Operation[RetractionDetails]("mutation", "askWithinReach", RetractionDetails, "retractionId: ID!")
+OVERDUE = Operation[list[RetractionDetails]]("query", "overdueRetractions", list[RetractionDetails], "")
 RETRACTION = Operation[RetractionDetails | None]("query", "retraction", RetractionDetails | None, "id: ID!")
 REACHED = Operation[Page[Memory]](
     "query", "reached", Page[Memory], "part: RetractionPart!, first: Int, after: String", within=RETRACTION
@@ -143,12 +148,19 @@ class Retractions(Api):
         )
 
     async def quarantine_suspects(
-        self, retraction: str | Retraction, *, idempotency_key: str | None = None
+        self, retraction: str | Retraction, *, within_reach: bool = False, idempotency_key: str | None = None
     ) -> RetractionDetails:
-        """As a curator, quarantines all of a retraction's suspects without asking their authors."""
-        return await self._connection.call(
-            QUARANTINE_SUSPECTS, retraction_id=_id(retraction), idempotency_key=idempotency_key
-        )
+        """As a curator, quarantines a retraction's suspects without asking, and perhaps all within its reach."""
+        how = {"within_reach": within_reach, "idempotency_key": idempotency_key}
+        return await self._connection.call(QUARANTINE_SUSPECTS, retraction_id=_id(retraction), **how)
+
+    async def ask_within_reach(self, retraction: str | Retraction) -> RetractionDetails:
+        """As a curator, makes suspects of all that the receipts allow to rest on what it retracted."""
+        return await self._connection.call(ASK_WITHIN_REACH, retraction_id=_id(retraction))
+
+    async def overdue_retractions(self) -> list[RetractionDetails]:
+        """For a curator, those with rechecks that their authors have not settled in time."""
+        return await self._connection.call(OVERDUE)
 
     async def undo_retraction(self, retraction: str | Retraction) -> Retraction:
         """Restores all that a retraction took out."""

@@ -53,7 +53,10 @@ def pending_text(client: Client, may_show: Callable[[Any], bool]) -> str:
 
 def _sifted(recheck: RecheckDetails, may_show: Callable[[Any], bool]) -> RecheckDetails:
     because = [cause for cause in recheck.because if may_show((cause.correction or cause).metadata)]
-    return recheck.model_copy(update={"because": [cause for cause in because if may_show(cause.metadata)]})
+    because = [cause for cause in because if may_show(cause.metadata)]
+    return recheck.model_copy(
+        update={"because": because, "draft": recheck.draft if because == recheck.because else None}
+    )
 
 
 def _question(recheck: RecheckDetails, explained: set[str]) -> dict[str, Any]:
@@ -61,10 +64,12 @@ def _question(recheck: RecheckDetails, explained: set[str]) -> dict[str, Any]:
     causes = recheck.because[:MOST_CAUSES]
     because = [{"id": handle(each.id)} if each.id in explained else _explained(each) for each in causes]
     explained.update(each.id for each in causes)
+    draft = {"suggested_answer": recheck.draft.model_dump(exclude_none=True)} if recheck.draft else {}
     return {
         "id": handle(recheck.id),
         "your_note": _shortened(recheck.memory.content),
         "because": because or "Something behind it was erased, or was withdrawn and is not yours to read.",
+        **draft,
     }
 
 

@@ -10,6 +10,7 @@ from crewmind.reading.comparison import Comparer
 from crewmind.reading.readings import Readings
 from crewmind.reading.tagging import Tagging
 from crewmind.retraction.backlog import Backlog
+from crewmind.retraction.questions import Questions
 from crewmind.retraction.release import Releaser, Undoer
 from crewmind.retraction.spreading import Spreader
 from crewmind.runtime.chores import Team
@@ -20,7 +21,7 @@ from crewmind.store.status import StaleMarker
 
 
 def schedule(services: Services) -> Schedule:
-    finishers = (Eraser, Spreader, Releaser, Undoer, Backlog, StaleMarker, TurnAger, Rereader)
+    finishers = (Eraser, Spreader, Releaser, Undoer, Backlog, Questions, StaleMarker, TurnAger, Rereader)
     return {
         Job.FINISH_TASKS: Scheduled(Team(*(services[each] for each in finishers)), 2),
         Job.SWEEP: Scheduled(services[Expiry], 5),

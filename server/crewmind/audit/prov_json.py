@@ -63,6 +63,7 @@ class Prov:
                 "prov:type": _name("cm:Exposure"),
                 "cm:retraction": _name(f"cm:retraction-{link.retraction}"),
                 "cm:through": link.through,
+                "cm:withinReach": link.within_reach or None,
                 "cm:stillHolds": link.still_holds,
                 "cm:answeredAt": link.answered_at and link.answered_at.isoformat(),
             }

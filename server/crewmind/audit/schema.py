@@ -215,10 +215,11 @@ class AuditedMemory:
 @strawberry.type(description="That a memory may rest on another, though its author declared no such thing.")
 class Exposure:
     memory: AuditedMemory = doc("The one that is or was in question.")
-    cause: AuditedMemory = doc("The tainted or suspect one that its author had been given.")
+    cause: AuditedMemory = doc("The tainted or exposed one that its author had been given.")
     retraction_id: strawberry.ID = doc("The retraction that raised the question.")
     still_holds: bool | None = doc("The answer to its recheck, if there has been one.")
     answered_at: datetime | None = doc("When that was given.")
+    within_reach: bool = doc("The receipts allow it, but it makes no suspect, and nobody has been asked.")
 
     @classmethod
     def of(cls, view: View, exposure: story.Exposure) -> "Exposure":
@@ -229,6 +230,7 @@ class Exposure:
             retraction_id=strawberry.ID(exposure.link.retraction),
             still_holds=exposure.link.still_holds,
             answered_at=exposure.link.answered_at,
+            within_reach=exposure.link.within_reach,
         )
 
 

@@ -39,6 +39,7 @@ FOLLOWED = (
     Action.MEMORY_RELEASED,
     *_PROMOTIONS,
     *_REMOVALS,
+    Action.RECHECK_OVERDUE,
 )
 _ON_REQUEST = (Action.RECHECK_ANSWERED,)
 """Followed only by a subscription that names them."""
@@ -145,6 +146,8 @@ class Feed:
                 memory, shown = None, bool(promotion and may_follow(caller, promotion))
             elif event.action in _REMOVALS:  # Its subject has gone with it, so a confined caller is not told.
                 shown = event.space in caller.spaces and caller.confined_to is None
+            elif event.action == Action.RECHECK_OVERDUE:
+                shown = event.space in caller.curated and bool(memory or not (event.memory or caller.confined_to))
             else:
                 shown = memory is not None
             if shown:

@@ -35,9 +35,10 @@ class Change:
     async def agent(self) -> Agent | None:
         return await Agent.load_if_any(self.view, self.record.event.actor)
 
-    @resolves("The memory's id, also where it has been erased. Null for a promotion.")
+    @resolves("The memory's id, also where it has been erased. Null for a promotion, or another's private one.")
     def memory_id(self) -> strawberry.ID | None:
-        return None if self.record.promotion else strawberry.ID(self.record.event.memory or "")
+        id = self.record.event.memory
+        return strawberry.ID(id) if id and not self.record.promotion else None
 
     @resolves("The memory as it stands now.")
     def memory(self) -> Memory | None:

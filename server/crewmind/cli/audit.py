@@ -76,8 +76,9 @@ def _print_story(story: Story) -> None:
     readers = [(each.agent, each.first_at, each.last_at, each.times) for each in story.readers]
     answers = {None: "unanswered", True: "still holds", False: "no longer holds"}
     exposures = [
-        (each.memory.id, each.memory.author, each.cause.id, answers[each.still_holds], _text(each.memory))
+        (each.memory.id, each.memory.author, each.cause.id, answer, _text(each.memory))
         for each in story.exposures
+        for answer in ["within reach" if each.within_reach else answers[each.still_holds]]
     ]
     _print_memories("Memory", "Version", [story.memory])
     _print_memories("Origins", "Depth", story.origins)

@@ -36,7 +36,7 @@ BATCHED = {
     ),
     "Promotion": ("proposer", "decidedBy", "memory", "original", "replaces", "suspect"),
     "Reader": ("firstRun", "firstSessionId"),
-    "Recheck": ("because",),
+    "Recheck": ("because", "draft"),
     "Relative": ("author",),
     "Retraction": ("agent", "correction"),
     "Session": ("agent", "episode", "runningSummary"),

@@ -72,7 +72,7 @@ def deliver(view: View, memories: Sequence[records.Memory], via: Via | None) -> 
 
 def _puts_in_doubt(memory: records.Memory, via: Via) -> bool:
     """Whoever reviews a suspect, or lists what is tainted, sees it as that."""
-    return via in USES if memory.is_tainted else memory.suspect and via is not Via.REVIEW
+    return via in USES if memory.is_tainted else memory.is_exposed and via is not Via.REVIEW
 
 
 def deliver_one(view: View, memory: records.Memory | None, via: Via | None) -> "Memory | None":
@@ -318,7 +318,7 @@ class MemoryInput:
     derived_from: list[strawberry.ID] | None = optional(
         "The memories that it was made from. An empty list says nothing."
     )
-    used_none: bool | None = optional("It drew on no memory, so nothing that its run was given makes it suspect.")
+    used_none: bool | None = optional("It drew on no memory, so its run does not expose it, if its writer is trusted.")
     sources: list[str] | None = optional("Outside origins: URLs, documents, tool calls.")
     attachment: AttachmentInput | None = optional("A file to keep with it.")
     idempotency_key: str | None = optional(

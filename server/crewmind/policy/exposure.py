@@ -1,62 +1,64 @@
-"""Makes a new memory suspect if its run has been given something tainted or suspect, or it derives from a suspect."""
+"""The one rule for exposure: what a write may rest on, and how likely that is.
 
-from collections import defaultdict
+The gate applies it to a new write, with what its run is noted to hold. A retraction applies it to past writes, with
+what the receipts show that their runs held.
+"""
+
 from collections.abc import Collection, Mapping, Sequence
 
-from crewmind.auth.keyring import Keyring
-from crewmind.store.runs import Occasion, disguised
-from crewmind.store.writer import Commit
-from crewmind_graph import runs, suspects
-from crewmind_graph.insertion import Entry
-from crewmind_graph.memories import Origin
-from crewmind_graph.runs import LAPSES, Activity
-from crewmind_graph.suspects import Exposure, Through
+from crewmind.nlp.text.substance import says_nothing
+from crewmind_graph.speakers import TurnRole, role_of
+from crewmind_graph.suspects import Exposure, Roster, Through
+from crewmind_graph.timeline import Giving, Write
 
 MOST_CAUSES = 20
-MOST_TAINTED_CAUSES = 5
+SAME_THINGS = 0.45
+FIRST_HIT = 0.2
+"""What being given first adds to a likelihood. The second gets half, and so on. One that was given alone gets 1."""
+
+
+def causes_of(
+    write: Write, roster: Roster, given: Sequence[str], exposed: Collection[str], earlier: Sequence[Exposure]
+) -> dict[str, Through]:
+    """`given` is what its run holds in doubt, and `earlier` has the exposures of the version that it revises."""
+    is_believed = write.author not in roster.distrusted
+    if write.terms is not None and says_nothing(write.terms):
+        return {}
+    causes = {id: Through.LINEAGE for id in write.parents if id in exposed}
+    if write.origin not in ("WRITTEN", None) or write.is_imported or (is_believed and write.used_none):
+        return causes
+    is_declared = not write.previous and (write.parents or role_of(write.role, write.speaker) == TurnRole.USER)
+    causes |= {each.cause: each.through for each in earlier}
+    return causes if is_declared and is_believed else dict.fromkeys(given, Through.READ) | causes
 
 
 def chosen_exposures(
     id: str, retraction: str, causes: Mapping[str, Through], tainted: Collection[str]
 ) -> list[Exposure]:
-    """A few edges are enough. With a tainted cause its author is asked anyway, and so it is with too many to keep."""
-    if firm := [cause for cause in causes if cause in tainted]:
-        return [Exposure(id, cause, retraction, causes[cause]) for cause in firm[:MOST_TAINTED_CAUSES]]
-    too_many = len(causes) > MOST_CAUSES
-    return [Exposure(id, cause, retraction, causes[cause], too_many) for cause in list(causes)[:MOST_CAUSES]]
+    """A few edges are enough. With a tainted cause it is exposed until it is answered for, and so with too many."""
+    firm = [cause for cause in causes if cause in tainted]
+    crowded = not firm and len(causes) > MOST_CAUSES
+    return [Exposure(id, cause, retraction, causes[cause], crowded=crowded) for cause in firm or causes][:MOST_CAUSES]
 
 
-async def expose(commit: Commit, keyring: Keyring, entries: Sequence[Entry]) -> None:
-    """Adds to each entry's exposures, and keeps its runs alive."""
-    occasions = [
-        Occasion(each.author, each.run, each.session, disguised(keyring, each.subject))
-        for each in (entry.memory for entry in entries)
-    ]
-    held = await runs.causes(commit.tx, {key for each in occasions for key in each.keys}, commit.now)
-    named = {id for ids in held.values() for id in ids} | {id for entry in entries for id in entry.parents}
-    doubts = await suspects.doubts(commit.tx, named)
-    tainted = {id for id, doubt in doubts.items() if doubt.is_tainted}
-    bounds = await suspects.bounds(commit.tx, {id for doubt in doubts.values() for id in doubt.retractions})
-    activity: dict[str, Activity] = {}
-    for entry, occasion in zip(entries, occasions, strict=True):
-        memory = entry.memory
-        given = [id for key in occasion.written_from for id in held.get(key, ()) if id in doubts]
-        causes = {id: Through.LINEAGE for id in entry.parents if id in doubts and id not in tainted}
-        if memory.origin is Origin.WRITTEN and not memory.used_none:
-            if entry.replaces and entry.replaces.suspect:
-                inherited = await suspects.exposures_of(commit.tx, [entry.replaces.id])
-                entry.exposures += [each._replace(memory=memory.id) for each in inherited]
-            if entry.replaces or not entry.parents:
-                causes = dict.fromkeys(given, Through.READ) | causes
-        by_retraction: dict[str, dict[str, Through]] = defaultdict(dict)
-        for id, through in causes.items():
-            for retraction in doubts[id].retractions:
-                by_retraction[retraction][id] = through
-        for retraction, own in by_retraction.items():
-            if bounds.get(retraction, memory.subject) == memory.subject:
-                entry.exposures += chosen_exposures(memory.id, retraction, own, tainted)
-        if not memory.origin.is_automatic:
-            activity |= {key: Activity(commit.now) for key in occasion.keys if key in held and key not in activity}
-            if given and not (key := occasion.written_from[0]).startswith(LAPSES):
-                activity[key] = Activity(commit.now, list(dict.fromkeys(given)))
-    await runs.note(commit.tx, activity)
+def is_spared(write: Write, roster: Roster) -> bool:
+    """A person's own words, and a curator's revision of another's memory, are at most within reach."""
+    if write.author in roster.distrusted:
+        return False
+    if write.previous:
+        return write.previous_author != write.author
+    role = role_of(write.role, write.speaker)
+    return role == TurnRole.USER if role else bool(write.speaker and write.speaker.lower() not in roster.names)
+
+
+def likelihood(write: Write, giving: Giving | None, similarity: float, is_own: bool) -> float | None:
+    """That the write rests on a tainted cause. `giving` is None where the run wrote that, or its receipt is lost.
+
+    A named run or a session remembers all. In any other, a read is in hand until the agent has written and recalls
+    again, and after that it counts only for a write about the same things.
+    """
+    if giving is None:
+        return similarity + (is_own and bool(write.run))
+    if write.run or write.session or not giving.recalled_since:
+        return similarity + (1 if giving.among == 1 else FIRST_HIT / (1 + giving.rank))
+    return similarity if similarity >= SAME_THINGS else None

@@ -8,7 +8,7 @@ from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import Forbidden
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
-from crewmind.policy.exposure import expose
+from crewmind.policy.exposing import Exposer
 from crewmind.policy.facts import as_released, with_plain_facts
 from crewmind.policy.gists import gist_of
 from crewmind.policy.masking import mask_entry
@@ -21,7 +21,7 @@ from crewmind.store.passage_cache import PassageCache
 from crewmind.store.seal import seal, text_digest
 from crewmind.store.status import mark_descendants_stale, settle
 from crewmind.store.writer import Commit
-from crewmind_graph import insertion, lineage, retractions
+from crewmind_graph import insertion, lineage, memories, retractions, suspects
 from crewmind_graph.indexed import Indexed
 from crewmind_graph.insertion import Entry
 from crewmind_graph.memories import Memory, Origin, Status
@@ -37,6 +37,7 @@ class PolicyRefusal(Forbidden):
 @service
 class Gate:
     analyser: Analyser
+    exposer: Exposer
     keyring: Keyring
     passage_cache: PassageCache
     screen: Screen
@@ -62,17 +63,17 @@ class Gate:
             for entry in entries:
                 await self._apply_policy(commit, spaces[entry.memory.space], entry)
             await _inherit_taint(commit, entries)
-            if commit.taint_mark:
-                await expose(commit, self.keyring, entries)
             if commit.furthest > commit.now:
                 await _follow_future_sources(commit, entries)
         if commit.taint_mark:
             await self.screen.screen(commit, entries, importer)
+            await self.exposer.expose(commit, entries, spaces, is_import=importer is not None)
         for entry in entries:
-            entry.change(suspect=bool(entry.exposures))
+            entry.change(suspect=False, within_reach=False)
             self._seal(commit, entry, importer or _actor(entry.memory))
         await insertion.insert(commit.tx, entries)
         await _retire_replaced(commit, entries, importer)
+        await _mark_exposed(commit, [entry for entry in entries if entry.exposures])
         written = [Indexed.of(entry) for entry in entries]
         self.passage_cache.note_written(written)
         commit.written += written
@@ -142,6 +143,15 @@ async def _retire_replaced(commit: Commit, entries: Sequence[Entry], importer: s
             await settle(commit, importer or _actor(new), [old.id])
             if not (importer or new.origin.is_automatic):
                 await mark_descendants_stale(commit, old, new)
+
+
+async def _mark_exposed(commit: Commit, entries: Sequence[Entry]) -> None:
+    edges = [each for entry in entries for each in entry.exposures]
+    for retraction in {each.retraction for each in edges if each.likelihood is not None}:
+        await suspects.advance(commit.tx, retraction)
+    stored = await memories.fetch_unchecked(commit.tx, [entry.memory.id for entry in entries])
+    for entry in entries:
+        entry.change(suspect=stored[entry.memory.id].suspect, within_reach=stored[entry.memory.id].within_reach)
 
 
 def _actor(memory: Memory) -> str | None:

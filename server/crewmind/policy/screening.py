@@ -9,16 +9,14 @@ import numpy as np
 
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
-from crewmind.policy.corrections import corrects
 from crewmind.policy.echoes import Echoes, Pair
-from crewmind.policy.own_words import speaks_for_themselves
 from crewmind.policy.restatement import Verdict, may_restate
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.writer import Commit, Unprepared
 from crewmind_graph import claims, memories, retractions
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.insertion import Entry
-from crewmind_graph.memories import Memory, Status
+from crewmind_graph.memories import Status
 from crewmind_graph.search import IndexedPassage
 from crewmind_graph.suspects import Exposure, Through
 
@@ -70,7 +68,7 @@ class Screen:
     echoes: Echoes
 
     async def screen(self, commit: Commit, entries: Sequence[Entry], importer: str | None) -> None:
-        """One that restates a claim takes its taint, one that may do so is suspect, and a correction is not."""
+        """One that restates a claim takes its taint, and one that may do so is suspect."""
         index, calibrate = await self._index(commit), self.analyser.embedder.calibrate
         near = [
             (entry, id)
@@ -91,9 +89,7 @@ class Screen:
                 entry.taints = list({*entry.taints, *taints[id]})
                 entry.change(status=Status.QUARANTINED)
             elif verdict is Verdict.UNSURE:
-                entry.exposures += [Exposure(entry.memory.id, id, each, Through.WORDING) for each in taints[id]]
-            elif _owes_nothing_to(found[id], entry.memory):
-                entry.exposures = [each for each in entry.exposures if each.cause != id]
+                entry.exposures += [Exposure(entry.memory.id, id, each, Through.WORDING, 1) for each in taints[id]]
 
     async def _index(self, commit: Commit) -> _Index:
         index = self._indexes.get(commit.crew) or _Index(None, [])
@@ -121,7 +117,3 @@ class Screen:
 
     def clear(self) -> None:
         self._indexes.clear()
-
-
-def _owes_nothing_to(claim: Memory, memory: Memory) -> bool:
-    return speaks_for_themselves(claim, memory) or corrects(claim.content or "", memory.content or "")

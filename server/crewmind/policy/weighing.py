@@ -91,9 +91,7 @@ class Weigher:
                 said = (id, ancestor.author, ancestor.trust, ancestor.parents, ancestor.sources, on_topic)
                 statements.setdefault(
                     id,
-                    Statement(
-                        *said, ancestor.tainted or bool(ancestor.suspect) or id in without, ancestor.cosine is None
-                    ),
+                    Statement(*said, ancestor.tainted or ancestor.is_exposed or id in without, ancestor.cosine is None),
                 )
 
         await add_lineage([parent for backing in backings for parent in backing.parents])

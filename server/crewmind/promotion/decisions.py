@@ -14,7 +14,7 @@ from crewmind.policy.sources import retractable_keys, source_keys
 from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
-from crewmind_graph import agents, lineage, memories, promotions, retractions, spaces
+from crewmind_graph import agents, lineage, memories, promotions, retractions, spaces, suspects
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import Analysis, Entry
@@ -73,7 +73,8 @@ class Decider:
         group, known, refusal = await _case_for(commit.tx, commit.now, space, lead)
         if refusal:
             return (await reject(commit, actor, [lead], refusal))[0]
-        is_suspect = known[lead.original].suspect
+        await _ask_about_exposed(commit, lead)
+        is_suspect = known[lead.original].is_exposed
         claim = Claim(lead.content or "", analysis.passages[0].vector)
         support = await self.weigher.weigh(commit.tx, lead.crew, claim, [backing_of(each) for each in group])
         if support.repeats_tainted and not is_suspect:  # A suspect's sources count once it is cleared.
@@ -108,7 +109,7 @@ class Decider:
         group, known, refusal = await _case_for(runner, now, space, pending)
         if refusal:
             return pending.model_copy(update={"independent_sources": 0, "reasons": [refusal]})
-        if known[pending.original].suspect:  # It is no witness, and nothing corroborates it until it is cleared.
+        if known[pending.original].is_exposed:  # It is no witness, and nothing corroborates it until it is cleared.
             reasons = list(dict.fromkeys([SUSPECT, *pending.reasons]))
             return pending.model_copy(update={"independent_sources": 0, "reasons": reasons})
         support = await self.weigher.weigh(runner, pending.crew, claim, [backing_of(each) for each in group])
@@ -168,6 +169,13 @@ def backing_of(promotion: Promotion) -> Backing:
     return Backing(promotion.proposer, promotion.created_at, [promotion.original])
 
 
+async def _ask_about_exposed(commit: Commit, lead: Promotion) -> None:
+    """Nothing within a retraction's reach passes the gate unasked, or is a witness for what does."""
+    if commit.taint_mark:
+        originals = [each.original for each in (lead, *await promotions.pending_for_claim(commit.tx, lead.claim))]
+        await suspects.ask(commit.tx, list(await lineage.ancestors(commit.tx, originals)), within=commit.within)
+
+
 async def _standing_approval(runner: Runner, space: Space, promotion: Promotion) -> str | None:
     """The curator that approved it while it was suspect, if that still curates the space."""
     if not (promotion.decided_by and promotion.status is PromotionStatus.PENDING):
@@ -213,8 +221,8 @@ async def _case_for(runner: Runner, now: datetime, space: Space, lead: Promotion
     known = {id: memory for id, memory in stored.items() if memory.expires_at > now}
     if refusal := await _refusal(runner, lead, known):
         return _Case([lead], known, refusal)
-    able = [] if known[lead.original].suspect else await may_propose(runner, space, others)
-    standing = [each for each in able if not (await _refusal(runner, each, known) or known[each.original].suspect)]
+    able = [] if known[lead.original].is_exposed else await may_propose(runner, space, others)
+    standing = [each for each in able if not (await _refusal(runner, each, known) or known[each.original].is_exposed)]
     return _Case(_together([lead, *standing], known), known, None)
 
 

@@ -1,4 +1,4 @@
-"""Makes suspects of what was exposed to a retraction's taint, and clears those that no longer are."""
+"""Marks what was exposed to a retraction's taint, and clears what no longer is."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -8,6 +8,7 @@ from functools import cache, partial
 from crewmind.auth.keyring import Keyring
 from crewmind.kit.clock import Clock
 from crewmind.kit.services import service
+from crewmind.policy.exposing import Exposer
 from crewmind.promotion.service import Promotions
 from crewmind.retraction.replay import Replay
 from crewmind.retraction.tracing import Trace
@@ -25,7 +26,7 @@ from crewmind_graph.retractions import Retraction
 from crewmind_graph.tasks import MARK_STEP
 
 MOST_ROUNDS = 5
-"""After the first, the gate makes suspects of new writes itself, and a busy crew would never be done."""
+"""After the first, the gate exposes new writes itself, and a busy crew would never be done."""
 
 
 @service
@@ -36,6 +37,7 @@ class Exposures:
     writer: Writer
     receipts: Receipts
     keyring: Keyring
+    exposer: Exposer
     promotions: Promotions
 
     async def replay(
@@ -46,8 +48,11 @@ class Exposures:
         gaps = [gap for gap in await self.receipts.settled_gaps(retraction.crew) if gap.until >= since]
         now = self.clock()
         trace = Trace(self.database, retraction, since, now, now - timedelta(days=self.settings.receipt_days), disguise)
-        start = partial(Replay, retraction.id, tainted, unsure, gaps, within and disguise(within))
-        return await trace.follow(start, doubtful, [agent for gap in gaps for agent in gap.agents])
+        roster = await suspects.roster(self.database, retraction.crew)
+        start = partial(Replay, retraction.id, tainted, unsure, gaps, roster, disguise, within)
+        replay = await trace.follow(start, doubtful, [agent for gap in gaps for agent in gap.agents])
+        replay.exposures = await self.exposer.weigh(self.database, replay.writes, replay.exposures, roster, tainted)
+        return replay
 
     async def mark(
         self,
@@ -73,11 +78,11 @@ class Exposures:
             await self._add_all(retraction, edges)
             marked.update(replay.exposures)
             noted.update((key, id) for key, run in open_runs.items() for id in run.causes)
-        if marked:  # A replay knows of no answers, so it also reaches the readers of notes that have been cleared.
-            await self.prune(retraction, within)
+        # A replay knows of no answers, so it also reaches the readers of notes that have been cleared.
+        await self.prune(retraction, within)
 
     async def find_other_causes(self, retraction: Retraction, tainted: set[str], freed: set[str]) -> None:
-        """A suspect keeps edges to only a few of its causes, so it may have others than those that were freed."""
+        """A memory keeps edges to only a few of its causes, so it may have others than those that were freed."""
         edges = await suspects.edges_of(self.database, retraction.id)
         if affected := {edge.memory for edge in edges if edge.cause in freed}:
             await self._add_all(retraction, await self._found_again(retraction, tainted, affected))
@@ -91,7 +96,7 @@ class Exposures:
 
         async def work(commit: Commit) -> None:
             await _remove(retraction.id, causes, commit)
-            await _add(others, commit)
+            await suspects.add(commit.tx, others)
 
         await self.writer.maintain(retraction.crew, work)
         await self.prune(retraction)
@@ -109,19 +114,21 @@ class Exposures:
             await self.writer.maintain(retraction.crew, partial(_add, edges[start : start + MARK_STEP]), alone=True)
 
     async def prune(self, retraction: Retraction, within: str | None = None) -> None:
-        """Clears whatever was suspect only through memories that are sound again, in that subject or in all."""
+        """Clears what was exposed only through memories that are sound again, in that subject or in all."""
         edges = await suspects.edges_of(self.database, retraction.id)
-        still_suspect, loose = set[str](), defaultdict[str, set[str]](set)
+        still_exposed, loose = set[str](), defaultdict[str, set[str]](set)
         for memory, subject, cause, is_firm in edges:
-            if not retraction.undone_at and (is_firm or cause in still_suspect or within not in (None, subject)):
-                still_suspect.add(memory)
+            if not retraction.undone_at and (is_firm or cause in still_exposed or within not in (None, subject)):
+                still_exposed.add(memory)
             else:
                 loose[memory].add(cause)
         ids = list(loose)
         for start in range(0, len(ids), MARK_STEP):
             some = {id: loose[id] for id in ids[start : start + MARK_STEP]}
             await self.writer.maintain(retraction.crew, partial(_remove, retraction.id, some), alone=True)
-        await self.promotions.reconsider([id for id in ids if id not in still_suspect], within)
+        if edges:
+            await self.writer.maintain(retraction.crew, lambda commit: suspects.advance(commit.tx, retraction.id))
+        await self.promotions.reconsider([id for id in ids if id not in still_exposed], within)
 
 
 async def _note_runs(activity: Mapping[str, runs.Activity], commit: Commit) -> None:
@@ -129,8 +136,7 @@ async def _note_runs(activity: Mapping[str, runs.Activity], commit: Commit) -> N
 
 
 async def _add(edges: Sequence[suspects.Exposure], commit: Commit) -> None:
-    """Of two edges to one cause, the first is kept."""
-    await suspects.add(commit.tx, list({edge[:3]: edge for edge in reversed(edges)}.values()))
+    await suspects.add(commit.tx, edges)
 
 
 async def _remove(retraction: str, causes: Mapping[str, set[str]], commit: Commit) -> None:

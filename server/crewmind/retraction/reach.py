@@ -1,7 +1,7 @@
 """What a retraction covers: what derives from its roots, and what restates them."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -43,8 +43,8 @@ class Reach:
     stubs: Sequence[str]
     earliest: datetime = NEVER
     restated: Sequence[str] = ()
-    suspects: Sequence[str] = ()
-    """These two only for a dry run. Otherwise they are read when asked for."""
+    exposed: Mapping[str, bool] = field(default_factory=dict)
+    """Whether each is suspect. These two are only for a dry run. Otherwise they are read when asked for."""
     dry_run: bool = False
     exposure_complete: bool | None = None
     """None until the processes have been asked for their receipts."""

@@ -1,8 +1,9 @@
 """Asks each author whether its notes still hold, now that something behind them is retracted, revised or erased."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, NamedTuple
 
 from crewmind.auth.caller import Caller
@@ -18,6 +19,7 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.policy.masking import masked_input
 from crewmind.promotion.service import Promotions
 from crewmind.retraction.exposure import Exposures
+from crewmind.retraction.questions import leave_to_curators
 from crewmind.retraction.reach import Reach, Roots, reach_of
 from crewmind.retraction.service import seen_retraction
 from crewmind.retraction.spreading import Spreader
@@ -29,6 +31,8 @@ from crewmind.store.runs import occasion_of
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
     lineage,
+    memories,
+    questions,
     retractions,
     runs,
     suspects,
@@ -37,12 +41,11 @@ from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis
 from crewmind_graph.memories import Memory, Status
+from crewmind_graph.questions import Draft
 from crewmind_graph.retractions import Retraction, Ring
-from crewmind_graph.suspects import Exposure
-from crewmind_graph.tasks import STEP
+from crewmind_graph.suspects import Exposure, Question
+from crewmind_graph.tasks import MARK_STEP, STEP
 
-TRUSTED_FROM = 0.5
-"""An agent with less trust cannot clear its own memories."""
 STALE_LEVELS = 20
 NO_LONGER_HOLDS = "A recheck found that it no longer holds."
 
@@ -85,12 +88,27 @@ class Rechecks:
     async def reasons(self, caller: Caller, ids: Sequence[str]) -> dict[str, list[Memory]]:
         return await suspects.reasons(self.database, caller.scope(self.clock()), ids)
 
-    async def frontier(self, retraction: Retraction) -> list[str]:
-        return list(await suspects.frontier(self.database, retraction.id))
+    async def readable(self, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:
+        """The first of them, in the order given."""
+        limit, found = checked(PageSize, first, "first"), list[Memory]()
+        for start in range(0, len(ids), MARK_STEP):
+            if len(found) < limit:
+                own = await memories.fetch(self.database, caller.scope(self.clock()), some := ids[start:][:MARK_STEP])
+                found += [own[id] for id in some if id in own]
+        return found[:limit]
 
-    async def awaited_from(self, retraction: Retraction) -> list[tuple[str, int]]:
-        """The agents that have yet to answer, each with its number of rechecks."""
-        return Counter((await suspects.frontier(self.database, retraction.id)).values()).most_common()
+    async def drafts(self, caller: Caller, ids: Sequence[str]) -> dict[str, Draft]:
+        return await questions.drafts(self.database, caller.scope(self.clock()), ids)
+
+    async def overdue(self, caller: Caller) -> list[Reach]:
+        """The retractions with questions that have been left to curators. Nobody else has any."""
+        ids = await questions.overdue_retractions(self.database, caller.crew) if caller.curated else []
+        seen = partial(retractions.fetch, self.database, caller.scope(self.clock()), caller.crew, caller.id)
+        found = [await seen(caller.is_auditor, id) for id in ids]
+        return [await reach_of(self.database, each) for each in found if each]
+
+    async def open_questions(self, retraction: Retraction) -> list[Question]:
+        return await suspects.questions_of(self.database, retraction.id)
 
     async def answer(self, caller: Caller, answer: Answer) -> list[Memory]:
         """Returns the memories as they stand, or the correction."""
@@ -125,16 +143,37 @@ class Rechecks:
         await self._follow_up(outcome, caller.confined_to)
         return await required(self.database, caller, self.clock(), outcome.results)
 
-    async def quarantine_suspects(self, caller: Caller, id: str, idempotency_key: str | None) -> Reach:
+    async def ask_within_reach(self, caller: Caller, id: str) -> Reach:
+        """In every space, a step at a time. A repeat finishes what an interruption left."""
+
+        async def start(commit: Commit, caller: Caller) -> Retraction:
+            caller.require(Role.CURATOR)
+            retraction = await seen_retraction(commit.tx, caller, commit.tick(), id)
+            commit.record(Action.RECHECKS_ASKED, caller.id, target=id)
+            return retraction
+
+        async def ask(ids: Sequence[str], commit: Commit) -> None:
+            await suspects.ask(commit.tx, ids, id)
+
+        retraction = await self.writer.run(caller, start)
+        ids = list(await suspects.of_retraction(self.database, id))
+        for first in range(0, len(ids), MARK_STEP):
+            await self.writer.maintain(caller.crew, partial(ask, ids[first : first + MARK_STEP]), alone=True)
+        return await reach_of(self.database, retraction)
+
+    async def quarantine_suspects(
+        self, caller: Caller, id: str, within_reach: bool, idempotency_key: str | None
+    ) -> Reach:
         """In every space, as a retraction itself reaches them."""
-        ticket = Ticket.of(self.keyring, caller, idempotency_key, "quarantineSuspects", id)
+        ticket = Ticket.of(self.keyring, caller, idempotency_key, "quarantineSuspects", id, *[True] * within_reach)
 
         async def work(commit: Commit, caller: Caller) -> _Outcome:
             caller.require(Role.CURATOR)
             retraction = await seen_retraction(commit.tx, caller, commit.tick(), id)
             if await ticket.is_repeat(commit.tx, id):  # Their readers are the suspects by now.
                 return _Outcome([], set(), [], [])
-            roots = Roots(quarantined=await suspects.of_retraction(commit.tx, retraction.id))
+            exposed = await suspects.of_retraction(commit.tx, retraction.id)
+            roots = Roots(quarantined=[each for each, is_suspect in exposed.items() if is_suspect or within_reach])
             detail: dict[str, object] = {"stillHolds": False, "memories": len(roots.ids)}
             commit.record(Action.RECHECK_ANSWERED, caller.id, target=id, detail=detail)
             changed_sessions = await self.spreader.start(commit, task := new_id(), caller.id, retraction, roots)
@@ -154,11 +193,12 @@ class Rechecks:
         return revision, await self.analyser.analyse_one(revision.content)
 
     async def _clear(self, commit: Commit, caller: Caller, chosen: Sequence[Memory], outcome: _Outcome) -> None:
-        is_believed = caller.agent.trust >= TRUSTED_FROM and not await retractions.stands_against(commit.tx, caller.id)
+        is_believed = caller.id not in (await suspects.roster(commit.tx, commit.crew)).distrusted
         for memory in chosen:
             _record(commit, caller, memory, {"stillHolds": True, "believed": is_believed})
         if not is_believed:  # They leave its queue, and wait for a curator.
             await lineage.flag(commit.tx, [each.id for each in chosen if each.author == caller.id], referred=True)
+            await leave_to_curators(commit, chosen)
             return
         ids = await lineage.with_earlier_versions(commit.tx, [memory.id for memory in chosen])
         outcome.retractions.update(each.retraction for each in await self._close(commit, caller, ids, True))
@@ -167,7 +207,7 @@ class Rechecks:
                 await _clear_stale_through(commit, memory.id, caller.confined_to)
 
     async def _quarantine(self, commit: Commit, caller: Caller, chosen: Sequence[Memory], outcome: _Outcome) -> None:
-        """Under each retraction that made them suspect. One that none did gets a retraction of its own."""
+        """Under each retraction that exposed them. One that none did gets a retraction of its own."""
         for memory in chosen:
             _record(commit, caller, memory, {"stillHolds": False})
         ids = await lineage.with_earlier_versions(commit.tx, [memory.id for memory in chosen])
@@ -175,7 +215,7 @@ class Rechecks:
         for exposure in await self._close(commit, caller, ids, False):
             under[exposure.retraction].add(exposure.memory)
         for memory in chosen:
-            if not memory.suspect:
+            if not memory.is_exposed:
                 own = Retraction(
                     id=new_id(),
                     crew=commit.crew,
@@ -223,7 +263,7 @@ async def _clear_stale_through(commit: Commit, id: str, within: str | None) -> N
 
 
 def _is_in_question(memory: Memory) -> bool:
-    return memory.status is Status.ACTIVE and (memory.suspect or memory.stale or memory.needs_review)
+    return memory.status is Status.ACTIVE and (memory.is_exposed or memory.stale or memory.needs_review)
 
 
 def _record(commit: Commit, caller: Caller, memory: Memory, detail: dict[str, object]) -> None:

@@ -1,16 +1,16 @@
 """Works out which writes were exposed to something tainted, by going through a crew's reads and writes in order."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from crewmind.policy.exposure import MOST_CAUSES, MOST_TAINTED_CAUSES, chosen_exposures
+from crewmind.policy.exposure import MOST_CAUSES, causes_of, chosen_exposures
 from crewmind.store.runs import Occasion
 from crewmind_graph.processes import Gap
 from crewmind_graph.runs import LAPSES, SILENCE, Activity
-from crewmind_graph.suspects import Exposure, Through
+from crewmind_graph.suspects import Exposure, Roster, Through
 from crewmind_graph.timeline import Spell, Write
 
 
@@ -34,25 +34,32 @@ class Presence(NamedTuple):
 class _Run:
     active_at: datetime
     tainted: dict[str, None] = field(default_factory=dict)
-    suspect: dict[str, None] = field(default_factory=dict)
+    exposed: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def causes(self) -> list[str]:
+        """Latest first."""
+        return [*reversed(self.tainted), *reversed(self.exposed)]
 
 
 class Replay:
-    """A write's subject must be a digest, as a read's is."""
-
     def __init__(
         self,
         retraction: str,
         tainted: Collection[str],
         unsure: Mapping[str, str],
         gaps: Sequence[Gap],
+        roster: Roster,
+        disguise: Callable[[str], str],
         within: str | None = None,
     ) -> None:
         """`unsure` has what each memory may restate.
 
-        With `within`, only writes about that subject become suspect.
+        With `within`, only writes about that subject are exposed.
         """
         self._within = within
+        self._roster = roster
+        self._disguise = disguise
         self._retraction = retraction
         self._tainted = tainted
         self._gaps = gaps
@@ -60,11 +67,13 @@ class Replay:
         self._assumed: dict[str, dict[str, datetime]] = defaultdict(dict)
         self._common: list[Write] = []
         self.exposures: dict[str, list[Exposure]] = {}
+        self.writes: list[Write] = []
+        """Those that are exposed, in order."""
         self.spells: set[Spell] = set()
         self.named: set[tuple[str, str, str]] = set()
         """The spells, and the named runs and sessions, in which a write may be exposed."""
         for id, claim in unsure.items():
-            self.exposures[id] = [Exposure(id, claim, retraction, Through.WORDING, ask=True)]
+            self.exposures[id] = [Exposure(id, claim, retraction, Through.WORDING, 1)]
 
     def run(self, events: Iterable[Read | Presence | Write]) -> None:
         for event in sorted(events, key=lambda each: each.at):
@@ -78,7 +87,7 @@ class Replay:
     def open_runs(self, now: datetime) -> dict[str, Activity]:
         """Those that may yet be written from, with what they have been given."""
         lasting = {key: run for key in list(self._runs) if (run := self._lasting(key, now))}
-        return {key: Activity(run.active_at, [*run.tainted, *run.suspect]) for key, run in lasting.items()}
+        return {key: Activity(run.active_at, run.causes) for key, run in lasting.items()}
 
     def _read(self, read: Read) -> None:
         doubtful = [id for id in read.memories if id in self._tainted or id in self.exposures]
@@ -91,28 +100,30 @@ class Replay:
     def _presence(self, presence: Presence) -> None:
         at, occasion, spell = presence
         self._keep_alive(occasion, at)
-        if spell.is_writing and (self._given(occasion, at) or self._assumed_given(occasion.agent, at)):
+        if spell.is_writing and (self._given(occasion.written_from, at) or self._assumed_given(occasion.agent, at)):
             self.spells.add(spell)
 
     def _write(self, write: Write) -> None:
-        occasion = Occasion(write.author, write.run, write.session, write.subject)
+        occasion = Occasion(write.author, write.run, write.session, self._disguise(write.subject))
         self._keep_alive(occasion, write.at)
-        given = self._given(occasion, write.at)
+        # A stub does not say which run it was written in.
+        keys = occasion.written_from if write.origin else [key for key in self._runs if write.author in key]
+        given = self._given(keys, write.at)
         if write.id in self._tainted:
-            if not write.is_private and len(self._common) < MOST_TAINTED_CAUSES:
+            if not write.is_private and len(self._common) < MOST_CAUSES:
                 self._common.append(write)
         elif self._within in (None, write.subject) and (found := self._exposures(write, given)):
             self.exposures[write.id] = [*self.exposures.get(write.id, ()), *found]
+        if write.id in self.exposures:
+            self.writes.append(write)
         # A named run remembers what it wrote itself, and a session what its turns could draw on.
         lasting = [key for key in occasion.written_from if not key.startswith(LAPSES)]
         is_doubtful = write.id in self._tainted or (write.id in self.exposures and not given)
         self._give(occasion, lasting, write.at, [write.id] if write.run and is_doubtful else given)
 
     def _exposures(self, write: Write, given: Sequence[str]) -> list[Exposure]:
-        causes = {id: Through.LINEAGE for id in write.parents if id in self.exposures}
-        causes |= {each.cause: each.through for each in self.exposures.get(write.previous or "", ())}
-        if not write.is_declared:
-            causes = dict.fromkeys([*given, *self._assumed_given(write.author, write.at)], Through.READ) | causes
+        given = [*given, *self._assumed_given(write.author, write.at)]
+        causes = causes_of(write, self._roster, given, self.exposures, self.exposures.get(write.previous or "", ()))
         return chosen_exposures(write.id, self._retraction, causes, self._tainted)
 
     def _assumed_given(self, agent: str, at: datetime) -> list[str]:
@@ -121,19 +132,19 @@ class Replay:
         ends = [gap.until for gap in self._gaps if gap.may_explain(agent, at)]
         return assumed + [each.id for each in self._common if ends and each.at <= max(ends)]
 
-    def _given(self, occasion: Occasion, at: datetime) -> list[str]:
-        runs = [run for key in occasion.written_from if (run := self._lasting(key, at))]
-        return [id for run in runs for id in (*run.tainted, *run.suspect)]
+    def _given(self, keys: Sequence[str], at: datetime) -> list[str]:
+        return [id for key in keys if (run := self._lasting(key, at)) for id in run.causes]
 
     def _give(self, occasion: Occasion, keys: Iterable[str], at: datetime, ids: Sequence[str]) -> None:
         for key in keys if ids else ():
             if not key.startswith(LAPSES):
                 self.named.add((occasion.agent, occasion.run, occasion.session))
             run = self._runs.setdefault(key, _Run(at))
-            for id in ids:
-                held = run.tainted if id in self._tainted else run.suspect
-                if len(held) <= MOST_CAUSES:
-                    held[id] = None
+            for id in reversed(ids):
+                held = run.tainted if id in self._tainted else run.exposed
+                held[id] = held.pop(id, None)
+                if held is run.exposed and len(held) > MOST_CAUSES + 1:
+                    del held[next(iter(held))]
 
     def _keep_alive(self, occasion: Occasion, at: datetime) -> None:
         for key in occasion.keys if self._runs else ():

@@ -1,6 +1,7 @@
 """Retraction and release in GraphQL."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
@@ -43,6 +44,7 @@ strawberry.enum(
     Part,
     name="RetractionPart",
     description="The quarantined are RESTATED, or else DECLARED, which includes what failed a recheck. "
+    "WITHIN_REACH is all else that the receipts allow, which only curators and auditors can list. "
     "HELD_BY_OTHERS is what this retraction has let go of, and another still covers. "
     "REPLACED is what it has let go of, and a correction or a later version has superseded.",
 )
@@ -50,6 +52,13 @@ strawberry.enum(
 RetractionId = Annotated[strawberry.ID, arg("The retraction's id.")]
 StillHolds = Annotated[bool, arg("Yes clears it. No quarantines it, and its readers are asked next.")]
 Reason = Annotated[str, arg("Why.")]
+
+
+@strawberry.type(description="An answer that the configured LLM suggests. It decides nothing.")
+class Draft:
+    still_holds: bool = doc("The answer.")
+    reason: str = doc("Why.")
+    correction: str | None = doc("With a no, the text that might replace it.")
 
 
 @strawberry.type(description="A question to a memory's author: does it still hold?")
@@ -66,11 +75,18 @@ class Recheck:
         view = self.memory.view
         return deliver(view, await view.load(view.services[Rechecks].reasons, self.id) or [], Via.REVIEW)
 
+    @resolves("Null with no LLM, until a worker has asked it, or where the caller cannot read the cause.")
+    async def draft(self) -> Draft | None:
+        view = self.memory.view
+        found = await view.load(view.services[Rechecks].drafts, self.id)
+        return Draft(**found.model_dump()) if found else None
+
 
 @strawberry.type(description="An agent that has yet to answer.")
 class Awaited:
     agent: Agent = doc("The agent.")
     rechecks: int = doc("How many of its memories are in question now.")
+    overdue: int = doc("How many of those have been left to a curator.")
 
 
 @strawberry.type(description="One page of a part of a retraction's reach.")
@@ -140,12 +156,16 @@ class Retraction:
 
     @resolves("How many memories are suspect through it now.")
     async def suspect_count(self) -> int:
-        return len(await self.view.services[Retractions].suspects(self.reach))
+        return len(await self.view.services[Retractions].part_of(self.reach, Part.SUSPECT))
 
     @resolves("Those of them that the caller can read, oldest first.")
     async def suspects(self, first: First = limits.PAGE) -> list[Memory]:
-        ids = await self.view.services[Retractions].suspects(self.reach)
+        ids = await self.view.services[Retractions].part_of(self.reach, Part.SUSPECT)
         return await deliver_readable(self.view, ids, first, Via.REVIEW)
+
+    @resolves("How many others may rest on it by the receipts. They are not marked, and nobody is asked yet.")
+    async def within_reach_count(self) -> int:
+        return len(await self.view.services[Retractions].part_of(self.reach, Part.WITHIN_REACH))
 
     @resolves("How many that it has released, or covered until it was undone, another retraction still covers.")
     async def held_by_others_count(self) -> int:
@@ -156,20 +176,27 @@ class Retraction:
         self, part: Annotated[Part, arg("Which part.")], first: First = 50, after: After = None
     ) -> ReachPage:
         view, ids = self.view, await self.view.services[Retractions].part_of(self.reach, part)
-        page = await view.services[MemoryReader].page_of(view.caller, ids, first, after)
-        via = Via.REVIEW if part is Part.SUSPECT else Via.LIST
+        shown = ids if part is not Part.WITHIN_REACH or _oversees(view) else []
+        page = await view.services[MemoryReader].page_of(view.caller, shown, first, after)
+        via = Via.REVIEW if part in (Part.SUSPECT, Part.WITHIN_REACH) else Via.LIST
         return ReachPage(nodes=deliver(view, page.items, via), page_info=PageInfo.of(page))
 
-    @resolves("The rechecks that it is waiting for, as far as the caller can read their memories, oldest first.")
+    @resolves("The rechecks that it is waiting for, as far as the caller can read their memories, likeliest first.")
     async def rechecks(self, first: First = limits.PAGE) -> list[Recheck]:
-        ids = await self.view.services[Rechecks].frontier(self.reach.retraction)
-        return Recheck.all_of(await deliver_readable(self.view, ids, first, Via.REVIEW))
+        view, asked = self.view, await self.view.services[Rechecks].open_questions(self.reach.retraction)
+        found = await view.services[Rechecks].readable(view.caller, [each.memory for each in asked], first)
+        return Recheck.all_of(deliver(view, found, Via.REVIEW))
 
     @resolves("Who has yet to answer, in every space.")
     async def awaited(self) -> list[Awaited]:
-        found = await self.view.services[Rechecks].awaited_from(self.reach.retraction)
+        asked = await self.view.services[Rechecks].open_questions(self.reach.retraction)
+        found = Counter(each.author for each in asked).most_common()
+        overdue = Counter(each.author for each in asked if each.is_overdue)
         agents = await asyncio.gather(*(Agent.load(self.view, id) for id, _ in found))
-        return [Awaited(agent=agent, rechecks=count) for agent, (_, count) in zip(agents, found, strict=True)]
+        return [
+            Awaited(agent=agent, rechecks=count, overdue=overdue[id])
+            for agent, (id, count) in zip(agents, found, strict=True)
+        ]
 
     @resolves("The clean version that was written with it.")
     async def correction(self) -> Memory | None:
@@ -192,7 +219,14 @@ class RetractionQueries:
         page = await view.services[Retractions].list_retractions(view.caller, first, after)
         return connection(page, [Retraction.of(view, reach) for reach in page.items])
 
-    @resolves("What the caller is asked about its own memories now. Answering one may bring or remove others.")
+    @resolves("For a curator, the retractions with rechecks that their authors have not settled in time.")
+    async def overdue_retractions(self, info: Info) -> list[Retraction]:
+        view = info.context.view
+        return [Retraction.of(view, reach) for reach in await view.services[Rechecks].overdue(view.caller)]
+
+    @resolves(
+        "What the caller is asked about its own memories, likeliest first. Answering one may bring or remove others."
+    )
     async def rechecks(self, info: Info, first: First = 50) -> list[Recheck]:
         view = info.context.view
         return Recheck.all_of(deliver(view, await view.services[Rechecks].asked_of(view.caller, first), Via.REVIEW))
@@ -289,12 +323,21 @@ class RetractionMutations:
         answer = parsed(Answer, given(ids=ids, still_holds=still_holds) | how)
         return deliver(view, await view.services[Rechecks].answer(view.caller, answer), Via.REVIEW)
 
+    @resolves("Curator only. Makes suspects of all that is within a retraction's reach, in every space.")
+    async def ask_within_reach(self, info: Info, retraction_id: RetractionId) -> Retraction:
+        view = info.context.view
+        return Retraction.of(view, await view.services[Rechecks].ask_within_reach(view.caller, retraction_id))
+
     @resolves("Curator only. Quarantines all of a retraction's suspects, in every space, without asking.")
     async def quarantine_suspects(
-        self, info: Info, retraction_id: RetractionId, idempotency_key: IdempotencyKey = None
+        self,
+        info: Info,
+        retraction_id: RetractionId,
+        within_reach: Annotated[bool, arg("Also all that is within its reach.")] = False,
+        idempotency_key: IdempotencyKey = None,
     ) -> Retraction:
-        view = info.context.view
-        reach = await view.services[Rechecks].quarantine_suspects(view.caller, retraction_id, idempotency_key)
+        view, rechecks = info.context.view, info.context.view.services[Rechecks]
+        reach = await rechecks.quarantine_suspects(view.caller, retraction_id, within_reach, idempotency_key)
         return Retraction.of(view, reach)
 
 
@@ -306,11 +349,18 @@ async def retractions(root: Memory) -> list[Retraction]:
     ]
 
 
-@extends(
-    Memory, "Written after its author was given something now tainted, and not rechecked yet. Its status stays ACTIVE."
-)
+@extends(Memory, "It may well rest on something now tainted, and awaits a recheck. Its status stays ACTIVE.")
 def suspect(root: Memory) -> bool:
     return root.record.suspect and not root.record.is_tainted
+
+
+@extends(Memory, "Not suspect, but the receipts allow that it rests on something tainted. Null for a member or reader.")
+def within_reach(root: Memory) -> bool | None:
+    return root.record.within_reach and not root.record.is_tainted if _oversees(root.view) else None
+
+
+def _oversees(view: View) -> bool:
+    return view.caller.is_auditor or bool(view.caller.curated)
 
 
 @extends(Memory, "What it is suspect for having been exposed to, as far as the caller may read that.")

@@ -54,6 +54,7 @@ class Part(StrEnum):
     DECLARED = "DECLARED"
     RESTATED = "RESTATED"
     SUSPECT = "SUSPECT"
+    WITHIN_REACH = "WITHIN_REACH"
     HELD_BY_OTHERS = "HELD_BY_OTHERS"
     REPLACED = "REPLACED"
 
@@ -207,9 +208,6 @@ class Retractions:
             else await retractions.in_ring(self.database, reach.retraction.id, Ring.RESTATED)
         )
 
-    async def suspects(self, reach: Reach) -> Sequence[str]:
-        return reach.suspects if reach.dry_run else await suspects.of_retraction(self.database, reach.retraction.id)
-
     async def part_of(self, reach: Reach, part: Part) -> Sequence[str]:
         match part:
             case Part.RETRACTED:
@@ -218,8 +216,10 @@ class Retractions:
                 return list(set(reach.quarantined).difference(await self.restated(reach)))
             case Part.RESTATED:
                 return await self.restated(reach)
-            case Part.SUSPECT:
-                return await self.suspects(reach)
+            case Part.SUSPECT | Part.WITHIN_REACH:
+                id = reach.retraction.id
+                exposed = reach.exposed if reach.dry_run else await suspects.of_retraction(self.database, id)
+                return [id for id, is_suspect in exposed.items() if is_suspect == (part is Part.SUSPECT)]
             case Part.HELD_BY_OTHERS:
                 return await retractions.held_by_others(self.database, reach.retraction.id)
             case Part.REPLACED:

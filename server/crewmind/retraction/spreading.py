@@ -76,11 +76,14 @@ class Spreader(TaskWorker):
         tainted, found, _ = await self._with_restatements(retraction, roots, look)
         replay = await self.exposures.replay(retraction, tainted, found.unsure, roots.within)
         quarantined = dict.fromkeys(id for reach in reaches for id in reach.quarantined if id not in roots.retracted)
+        exposed = {write.id: own for write in replay.writes if write.origin and (own := replay.exposures[write.id])}
+        weighed = {id: [each.likelihood for each in own if each.likelihood is not None] for id, own in exposed.items()}
+        front = set(suspects.in_front({id: max(own) for id, own in weighed.items() if own}))
         return replace(
             reaches[0],
             quarantined=list(quarantined),
             restated=list(found.sure),
-            suspects=list(replay.exposures),
+            exposed={id: id in front for id in exposed},
             dry_run=True,
         )
 

@@ -32,7 +32,7 @@ class Trace:
     _agents: set[str] = field(default_factory=set)
 
     async def follow(self, start: Callable[[], Replay], doubtful: Collection[str], agents: Collection[str]) -> Replay:
-        """Each replay shows what else must be read: who was given its suspects, and what its exposed runs wrote.
+        """Each replay shows what else must be read: who was given what is exposed, and what its exposed runs wrote.
 
         `agents` may have been given anything.
         """
@@ -71,10 +71,11 @@ class Trace:
     async def _add_agents(self, agents: Collection[str]) -> None:
         new = set(agents) - self._agents
         self._agents |= new
+        self._add_writes(await timeline.erased_writes(self.runner, new, self.since) if new else ())
         for spell in await timeline.spells_of(self.runner, new, self.since) if new else ():
             subject = self.disguise(spell.subject) if spell.is_writing else spell.subject
             occasion = Occasion(spell.agent, "?" * spell.names_run, "?" * spell.in_session, subject)
             self._events += [Presence(at, occasion, spell) for at in (spell.first_at, spell.last_at)]
 
     def _add_writes(self, writes: Collection[Write]) -> None:
-        self._writes |= {each.id: each._replace(subject=self.disguise(each.subject)) for each in writes}
+        self._writes |= {each.id: each for each in writes}

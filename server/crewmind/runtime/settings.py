@@ -85,6 +85,7 @@ class Settings(BaseSettings):
     background_work: bool = True
     session_idle_seconds: int = Field(3600, gt=0)
     receipt_days: int = Field(30, gt=0)
+    recheck_hours: float = Field(72, gt=0, le=24 * 365)
     erased_text_hours: float = Field(24, gt=0, le=24 * 365)
 
     @property

@@ -44,6 +44,8 @@ class Action(StrEnum):
     RETRACTION_LIFTED = auto()
     RETRACTION_UNDONE = auto()
     RECHECK_ANSWERED = auto()
+    RECHECKS_ASKED = auto()
+    RECHECK_OVERDUE = auto()
     ERASURE_MADE = auto()
     RECORDS_IMPORTED = auto()
     PRIVATE_TEXT_SHOWN = auto()

@@ -77,7 +77,7 @@ class Receipts:
         self._reading: dict[str, int] = {}
 
     def record(self, caller: Caller, memories: Sequence[str], via: Via, doubtful: Sequence[str] = ()) -> None:
-        """`doubtful` are those of them that make the caller's later writes suspect."""
+        """`doubtful` are those of them that expose the caller's later writes."""
         if not memories:
             return
         occasion = occasion_of(self._keyring, caller)
@@ -86,6 +86,9 @@ class Receipts:
         self._read_at[caller.id] = time.monotonic()
         if doubtful:
             self._doubtful.append((occasion, list(doubtful)))
+
+    def unwritten(self) -> list[Receipt]:
+        return self._waiting[:]
 
     async def before_answering(self, caller: Caller) -> None:
         """Writes the receipts that cannot wait.
