@@ -136,3 +136,22 @@ def test_an_unfinished_task_shows_its_progress_until_it_ends(visit, ada, graph):
     finally:
         graph.run("MATCH (t:Task {id: $id}) DELETE t", id=agent)
     expect(tasks).to_have_count(0)
+
+
+def test_a_curator_finds_what_is_overdue_and_asks_about_what_is_within_reach(
+    visit, admin, ada, cyd, price, notes, clock
+):
+    cyd.memory(notes[0])
+    plan = cyd.write("Ask finance for one purchase order.", space="shared")
+    ada.retract(price)
+    for hours in (0, 73):
+        clock.advance(hours=hours)
+        admin.work("FINISH_TASKS")
+    page = visit(admin)
+    overdue = page.get_by_role("region", name="Rechecks left to a curator")
+    expect(overdue).to_contain_text("bob: 4 rechecks")
+    overdue.get_by_role("link").click()
+    expect(page.get_by_role("region", name="Within reach")).to_contain_text("Ask finance")
+    change(page, "Ask about all")
+    expect(page.get_by_role("region", name="Yet to answer")).to_contain_text("cyd: 1 recheck")
+    assert cyd.rechecks() == [plan]

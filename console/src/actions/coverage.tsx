@@ -10,7 +10,7 @@ import { Notice } from "../ui/states";
 
 export const Covered = graphql(
   `fragment Covered on Retraction {
-    id retractedCount quarantinedCount restatedCount suspectCount exposureComplete
+    id retractedCount quarantinedCount restatedCount suspectCount withinReachCount exposureComplete
     exposedAgents { name }
     retracted { ...Linked }
     quarantined { ...Linked }
@@ -46,7 +46,7 @@ export const ringsOf = (of: Covered) =>
     {
       part: "SUSPECT",
       name: "Exposed",
-      meaning: "Suspect: written after reading it, and not rechecked yet.",
+      meaning: "Suspect: likeliest to rest on it, and not rechecked yet.",
       fate: "SUSPECT",
       count: of.suspectCount,
     },
@@ -65,6 +65,7 @@ export function Coverage({ of, family, planned }: { of: Covered; family?: Relati
             {planned ? "quarantine" : "quarantines"} {of.quarantinedCount.toLocaleString("en")}.
           </strong>{" "}
           {of.suspectCount > 0 && `It ${planned ? "would make" : "makes"} ${memories(of.suspectCount)} suspect. `}
+          {of.withinReachCount > 0 && `Within its reach, and not marked: ${memories(of.withinReachCount)}. `}
           {exposedAgents.length ? `Already given to ${names(exposedAgents)}.` : "No agent was given any of them."}
           {!of.exposureComplete && " Some readers may be missing."}
           {undrawn > 0 && ` The graph leaves out ${memories(undrawn)}. The lists have all that this key may read.`}

@@ -1,4 +1,5 @@
 import { useNavigate } from "react-router";
+import { send } from "../api/client";
 import { Brief, graphql } from "../api/graphql";
 import { sendOnce } from "../api/once";
 import { Act, Ask } from "../ui/Dialog";
@@ -18,8 +19,11 @@ const AnswerSome = graphql(
   [Brief],
 );
 const QuarantineAll = graphql(
-  `mutation QuarantineAll($id: ID!, $key: String!) { quarantineSuspects(retractionId: $id, idempotencyKey: $key) { id } }`,
+  `mutation QuarantineAll($id: ID!, $withinReach: Boolean!, $key: String!) {
+    quarantineSuspects(retractionId: $id, withinReach: $withinReach, idempotencyKey: $key) { id }
+  }`,
 );
+const AskAll = graphql(`mutation AskAll($id: ID!) { askWithinReach(retractionId: $id) { id } }`);
 
 /** Returns those that it skipped, since they had been settled the other way meanwhile. */
 async function answer(ids: string[], stillHolds: boolean): Promise<Brief[]> {
@@ -40,7 +44,7 @@ async function answerOne(id: string, stillHolds: boolean): Promise<undefined> {
 }
 
 /** Yes or no to one memory. A no may come with a correction, which `opens` then shows. */
-export function Answer({ id, opens }: { id: string; opens?: boolean }) {
+export function Answer({ id, opens, drafted }: { id: string; opens?: boolean; drafted?: string }) {
   const navigate = useNavigate();
   function deny(form: Form) {
     const correction = form.text("correction");
@@ -56,7 +60,12 @@ export function Answer({ id, opens }: { id: string; opens?: boolean }) {
       <Act label="It still holds" run={() => answerOne(id, true)} />
       <Ask label="It no longer holds" run={deny} done={(address) => address && navigate(address)}>
         <p>It is quarantined with all that derives from it, and its own readers are asked next.</p>
-        <TextField label="A correction to take its place (optional)" name="correction" rows={2} />
+        <TextField
+          label="A correction to take its place (optional)"
+          name="correction"
+          rows={2}
+          defaultValue={drafted}
+        />
       </Ask>
     </span>
   );
@@ -66,7 +75,7 @@ export function AnswerAll({ ids, done }: { ids: string[]; done: (skipped: Brief[
   return (
     <>
       <Ask label="They still hold" run={() => answer(ids, true)} done={done}>
-        <p>This clears {memories(ids.length)}, and whatever was suspect only through them.</p>
+        <p>This clears {memories(ids.length)}, and whatever was in doubt only through them.</p>
       </Ask>
       <Ask label="They no longer hold" run={() => answer(ids, false)} done={done}>
         <p>This quarantines {memories(ids.length)} with all that derives from them. Their readers are asked next.</p>
@@ -75,9 +84,22 @@ export function AnswerAll({ ids, done }: { ids: string[]; done: (skipped: Brief[
   );
 }
 
-export function QuarantineSuspects({ id, count }: { id: string; count: number }) {
+export function AskWithinReach({ id, count }: { id: string; count: number }) {
   return (
-    <Ask label="Quarantine all suspects" look="danger" run={() => sendOnce(QuarantineAll, (key) => ({ id, key }))}>
+    <Ask label="Ask about all" run={() => send(AskAll, { id })}>
+      <p>This makes {memories(count)} suspect, in every space, until their authors have answered for each.</p>
+    </Ask>
+  );
+}
+
+export function QuarantineSuspects(props: { id: string; count: number; withinReach?: boolean }) {
+  const { id, count, withinReach = false } = props;
+  return (
+    <Ask
+      label={withinReach ? "Quarantine with the suspects" : "Quarantine all suspects"}
+      look="danger"
+      run={() => sendOnce(QuarantineAll, (key) => ({ id, withinReach, key }))}
+    >
       <p>
         This quarantines {memories(count)} without asking anyone, in every space, those that this key cannot read
         included. Some may be sound. Each can be released, and undoing the retraction frees them all.

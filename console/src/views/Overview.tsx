@@ -3,7 +3,7 @@ import { Brief, graphql, KINDS, type ResultOf, STATUSES, TIERS } from "../api/gr
 import { useApi } from "../api/hooks";
 import { useViewer } from "../shell/viewer";
 import { withQuery } from "../ui/address";
-import { actionTone, words } from "../ui/format";
+import { actionTone, counted, words } from "../ui/format";
 import { Live } from "../ui/Live";
 import { Badge, Bar, Card, Page, Time } from "../ui/layout";
 import { MemoryLink, Summary } from "../ui/memory";
@@ -22,6 +22,7 @@ const OverviewQuery = graphql(
     pending: promotions(statuses: [PENDING], first: $first) { nodes { id } }
     promotions(statuses: [PENDING], first: $shown) { nodes { ...Proposal } }
     conflicts(first: $first) { newer { ...Brief } older { ...Brief } }
+    overdueRetractions { id reason awaited { agent { name } overdue } }
     workers { name lastRunAt lastError }
   }`,
   [Brief, Proposal],
@@ -61,6 +62,7 @@ export function Overview() {
                 <Tile to="/memories?status=QUARANTINED" label="In quarantine" count={quarantined} tone="QUARANTINED" />
               </div>
               <Tasks />
+              {data.overdueRetractions.length > 0 && <Overdue of={data.overdueRetractions} />}
               <div className="columns">
                 <Shares by="kind" values={KINDS} counts={active} />
                 <Shares by="tier" values={TIERS} counts={active} />
@@ -175,6 +177,33 @@ function Activity({ changes, cursor }: { changes: Data["recentChanges"]; cursor:
       ) : (
         <Empty>Nothing has happened yet. What agents write appears here as they write it.</Empty>
       )}
+    </Card>
+  );
+}
+
+function Overdue({ of }: { of: Data["overdueRetractions"] }) {
+  return (
+    <Card title="Rechecks left to a curator">
+      <ul className="list">
+        {of.map(({ id, reason, awaited }) => (
+          <li key={id}>
+            <div className="summary">
+              <Link className="quote" dir="auto" to={`/audit/retractions/${id}`}>
+                {reason ?? "See the retraction"}
+              </Link>
+              <div className="byline">
+                {awaited
+                  .filter(({ overdue }) => overdue > 0)
+                  .map(({ agent, overdue }) => (
+                    <Badge key={agent.name} of="SUSPECT">
+                      {agent.name}: {counted(overdue, "recheck")}
+                    </Badge>
+                  ))}
+              </div>
+            </div>
+          </li>
+        ))}
+      </ul>
     </Card>
   );
 }

@@ -11,8 +11,8 @@ import { Notice } from "../ui/states";
 /** One call answers at most 200. */
 export const Awaiting = graphql(
   `fragment Awaiting on Retraction {
-    awaited { agent { name } rechecks }
-    rechecks(first: 200) { memory { ...Brief canChange } because { id content suspect } }
+    awaited { agent { name } rechecks overdue }
+    rechecks(first: 200) { memory { ...Brief canChange } because { id content suspect } draft { stillHolds reason correction } }
   }`,
   [Brief],
 );
@@ -76,15 +76,16 @@ function Open({ of: { awaited, rechecks }, ticked, setTicked, answered }: OpenPr
   return (
     <Card title="Yet to answer" actions={actions}>
       <p className="row">
-        {awaited.map(({ agent, rechecks }) => (
-          <Badge key={agent.name} of="SUSPECT">
+        {awaited.map(({ agent, rechecks, overdue }) => (
+          <Badge key={agent.name} of={overdue ? "FAILURE" : "SUSPECT"}>
             {agent.name}: {counted(rechecks, "recheck")}
+            {overdue > 0 && `, ${overdue} left to a curator`}
           </Badge>
         ))}
       </p>
       {rechecks.length > 0 && (
         <ul className="list rechecks">
-          {rechecks.map(({ memory, because }) => (
+          {rechecks.map(({ memory, because, draft }) => (
             <li key={memory.id}>
               {memory.canChange && (
                 <input
@@ -101,8 +102,14 @@ function Open({ of: { awaited, rechecks }, ticked, setTicked, answered }: OpenPr
                     Because of <MemoryLink memory={cause} length={100} />
                   </span>
                 ))}
+                {draft && (
+                  <span className="muted small">
+                    The model suggests that it {draft.stillHolds ? "still holds" : "no longer holds"}:{" "}
+                    <bdi>{draft.reason}</bdi>
+                  </span>
+                )}
               </div>
-              {memory.canChange && <Answer id={memory.id} />}
+              {memory.canChange && <Answer id={memory.id} drafted={draft?.correction ?? undefined} />}
             </li>
           ))}
         </ul>

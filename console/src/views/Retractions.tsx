@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import { Coverage, Covered, type Part, ReachPage, ringsOf } from "../actions/coverage";
-import { QuarantineSuspects } from "../actions/rechecks";
+import { AskWithinReach, QuarantineSuspects } from "../actions/rechecks";
 import { type Released, ReleaseOutcome, release } from "../actions/release";
 import { RetractAgent, RetractSource } from "../actions/retraction";
 import { send } from "../api/client";
@@ -60,6 +60,7 @@ const Undo = graphql(`mutation Undo($id: ID!) { undoRetraction(id: $id) { id } }
 /** What changes its rings or its rechecks. */
 const FOLLOWED: Action[] = [
   "RECHECK_ANSWERED",
+  "RECHECK_OVERDUE",
   "MEMORY_QUARANTINED",
   "MEMORY_RELEASED",
   "MEMORY_RETRACTED",
@@ -190,6 +191,9 @@ export function Retraction() {
                     )}
                   </Card>
                 ))}
+                {retraction.withinReachCount > 0 && (viewer.curates || viewer.audits) && (
+                  <WithinReach id={id} of={retraction} curates={viewer.curates} />
+                )}
                 {heldByOthers}
               </div>
             </>
@@ -197,6 +201,21 @@ export function Retraction() {
         }}
       </Loaded>
     </Page>
+  );
+}
+
+function WithinReach({ id, of, curates }: { id: string; of: Covered; curates: boolean }) {
+  const actions = curates && (
+    <>
+      <AskWithinReach id={id} count={of.withinReachCount} />
+      <QuarantineSuspects id={id} count={of.withinReachCount + of.suspectCount} withinReach />
+    </>
+  );
+  return (
+    <Card title="Within reach" actions={actions}>
+      <p className="muted small">The receipts allow that these rest on it. Each is asked about before a promotion.</p>
+      <PartList id={id} part="WITHIN_REACH" />
+    </Card>
   );
 }
 

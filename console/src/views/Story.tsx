@@ -25,7 +25,7 @@ const StoryQuery = graphql(
       memory { ...Audited }
       origins { ...Audited }
       descendants { ...Audited }
-      exposures { memory { ...Audited } cause { ...Audited } stillHolds }
+      exposures { memory { ...Audited } cause { ...Audited } stillHolds withinReach }
       readers { ...Reader }
       promotions { id status independentSources proposer { name } decidedBy { name } space { name } }
       retractions { id agent { name } }
@@ -130,14 +130,14 @@ interface ExposureProps {
 }
 
 function Exposure({ title, of, other, id }: ExposureProps) {
-  function verdict(stillHolds: boolean | null) {
-    if (stillHolds === null) return undefined;
+  function verdict({ stillHolds, withinReach }: ExposureProps["of"][number]) {
+    if (stillHolds === null) return withinReach ? "Only within reach: nobody has been asked." : undefined;
     const holds = stillHolds ? "still holds" : "no longer holds";
     return other === "cause"
       ? `The memory of this trail ${holds}: it was rechecked after this one was withdrawn.`
       : `This one was rechecked, and ${holds}.`;
   }
-  const steps = new Map(of.map((each) => [each[other].id, { ...each[other], verdict: verdict(each.stillHolds) }]));
+  const steps = new Map(of.map((each) => [each[other].id, { ...each[other], verdict: verdict(each) }]));
   steps.delete(id);
   return steps.size > 0 && <Steps title={title} of={[...steps.values()]} />;
 }
