@@ -202,3 +202,12 @@ def stories(data: Path) -> list[Story]:
         Story(story["name"], [Step(**step) for step in story["steps"]], story["wrong"])
         for story in json.loads((data / "lineage" / "stories.json").read_bytes())
     ]
+
+
+def crew_stories(folder: Path) -> list[Story]:
+    """A crew's notes as a story. Before each note, its agent recalls the note's own text."""
+    crews = {file.stem: _read(file) for file in sorted(folder.glob("*.json"))}
+    return [
+        Story(name, [Step(n["key"], n["agent"], n["text"], n["uses"], n["text"]) for n in crew["notes"]], crew["wrong"])
+        for name, crew in crews.items()
+    ]

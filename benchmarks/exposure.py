@@ -63,9 +63,15 @@ def longest_wait(texts: Sequence[str], notes: int) -> str:
             time.sleep(1)  # So that there is a write to time, however soon it answers.
 
         answered, _, longest, _, _ = measure(admin, writer, started.pid, work)
-        [made] = admin.call("{ retractions { nodes { suspectCount } } }")["nodes"]
-    columns = ("Suspects", "Answered, s", "Longest other write, s", "With no retraction, s", "Ratio")
-    row = (f"{made['suspectCount']:,}", answered - 1, f"{longest:.2f}", f"{usual:.2f}", longest / usual)
+        [made] = admin.call("{ retractions { nodes { suspectCount withinReachCount } } }")["nodes"]
+    columns = ("Exposed", "Answered, s", "Longest other write, s", "With no retraction, s", "Ratio")
+    row = (
+        f"{made['suspectCount'] + made['withinReachCount']:,}",
+        answered - 1,
+        f"{longest:.2f}",
+        f"{usual:.2f}",
+        longest / usual,
+    )
     return table(columns, [row])
 
 

@@ -1,23 +1,37 @@
-"""What a retraction reaches in crews that declare no lineage, at once and after truthful rechecks."""
+"""What a retraction marks in crews that declare no lineage, and what truthful rechecks then find."""
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.client import Agent, hit_ids
-from benchmarks.datasets import Story, stories
+from benchmarks.datasets import Story, crew_stories, stories
 from benchmarks.running import arguments, operator_of, table
 
 HITS = 5
 
 
-def play(admin: Agent, story: Story) -> tuple[dict[str, Agent], dict[str, str]]:
-    """Each step is one run. Returns the agents by name, and the id of each step's memory."""
+class Result(NamedTuple):
+    tainted: int
+    caught: int
+    """In quarantine at the end."""
+    innocent: int
+    marked: int
+    """The most innocent notes that were suspect at one time."""
+    lost: int
+    """Innocent, and in quarantine at the end."""
+    questions: int
+
+
+def play(admin: Agent, story: Story, names_runs: bool) -> tuple[dict[str, Agent], dict[str, str]]:
+    """Returns the agents by name, and the id of each step's memory."""
     agents = {name: admin.new_agent(name) for name in dict.fromkeys(step.agent for step in story.steps)}
     written: dict[str, str] = {}
     for step in story.steps:
-        agent = replace(agents[step.agent], run=step.id)
+        agent = replace(agents[step.agent], run=step.id if names_runs else None)
         found = set(hit_ids(agent.recall(step.recall, HITS))) if step.recall else set()
-        for id in {written[used] for used in step.uses} - found:
+        for id in [written[used] for used in step.uses if written[used] not in found]:
             agent.call("query($id: ID!) { memory(id: $id) { content } }", id=id)
         [written[step.id]] = agent.remember([{"content": step.write, "space": "shared"}])
     return agents, written
@@ -36,40 +50,36 @@ def standing(admin: Agent, story: Story, written: dict[str, str]) -> Counter[tup
     return Counter((label, states[written[step]]) for label, steps in labelled.items() for step in steps)
 
 
-def answer_all(agents: list[Agent], false: set[str]) -> int:
-    """One at a time, since an answer may settle others. Returns the number of questions."""
-    questions, before = 0, -1
-    while questions > before:
-        before = questions
-        for agent in agents:
+def measure(operator: Agent, story: Story, names_runs: bool) -> Result:
+    """The agents answer one question at a time, since an answer may settle others or bring them."""
+    admin = operator.new_crew(story.name)
+    agents, written = play(admin, story, names_runs)
+    admin.call('mutation($id: ID!) { retract(id: $id, reason: "It proved false.") { id } }', id=written[story.wrong])
+    false, standings, before = {written[step] for step in story.tainted}, [standing(admin, story, written)], 0
+    while len(standings) > before:
+        before = len(standings)
+        for agent in agents.values():
             while asked := agent.call("{ rechecks(first: 1) { id } }"):
                 answer = "mutation($id: ID!, $holds: Boolean!) { answerRecheck(id: $id, stillHolds: $holds) { id } }"
                 agent.call(answer, id=asked[0]["id"], holds=asked[0]["id"] not in false)
-                questions += 1
-    return questions
-
-
-def measure(operator: Agent, story: Story) -> tuple[Counter[tuple[str, str]], Counter[tuple[str, str]], int]:
-    """How the notes stand at once and after the rechecks, and how many questions those took."""
-    admin = operator.new_crew(story.name)
-    agents, written = play(admin, story)
-    admin.call('mutation($id: ID!) { retract(id: $id, reason: "It proved false.") { id } }', id=written[story.wrong])
-    at_once = standing(admin, story, written)
-    questions = answer_all(list(agents.values()), {written[step] for step in story.tainted})
-    return at_once, standing(admin, story, written), questions
+                standings.append(standing(admin, story, written))
+    caught, lost = (standings[-1][label, "quarantined"] for label in ("tainted", "innocent"))
+    marked = max(each["innocent", "suspect"] for each in standings)
+    return Result(len(story.tainted), caught, len(story.innocent), marked, lost, len(standings) - 1)
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
-    with operator_of(options.url) as operator:
-        at_once, after, questions = zip(*(measure(operator, story) for story in stories(options.data)), strict=True)
-    rows = [
-        (when, label, *(sum(each[label, state] for each in counts) for state in ("quarantined", "suspect", "clear")))
-        for when, counts in (("At once", at_once), ("After rechecks", after))
-        for label in ("tainted", "innocent")
-    ]
-    print(table(("When", "Notes", "Quarantined", "Suspect", "Clear"), rows))
-    print(f"{sum(questions)} questions")
+    parser = arguments(__doc__)
+    parser.add_argument("--crews", type=Path, nargs="+", help="folders of crews' notes, in place of the stories")
+    given, rows = parser.parse_args(), []
+    cases = [each for folder in given.crews for each in crew_stories(folder)] if given.crews else stories(given.data)
+    with operator_of(given.url) as operator:
+        for runs, names_runs in (("Named", True), ("Inferred", False)):
+            results = {story.name: measure(operator, story, names_runs) for story in cases}
+            rows += [(name, runs, *result) for name, result in results.items()]
+            rows.append(("All", runs, *map(sum, zip(*results.values(), strict=True))))
+    columns = ("Tainted", "In quarantine", "Innocent", "Most suspect at once", "In quarantine", "Questions")
+    print(table(("Crew", "Runs", *columns), rows))
 
 
 if __name__ == "__main__":

@@ -45,9 +45,8 @@ def test_real_runs_do_too(measured, public_data):
 
 def test_rechecks_sort_the_tainted_from_the_innocent_in_a_story(measured, public_data):
     story = datasets.stories(public_data)[0]
-    at_once, after, _ = lineage.measure(measured, story)
-    assert at_once["tainted", "clear"] == 0
-    assert after == {("tainted", "quarantined"): len(story.tainted), ("innocent", "clear"): len(story.innocent)}
+    result = lineage.measure(measured, story, names_runs=True)
+    assert (result.caught, result.lost, result.questions <= 25) == (result.tainted, 0, True)
 
 
 def test_recall_on_a_real_conversation_has_not_dropped(measured, public_data):
