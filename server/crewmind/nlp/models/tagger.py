@@ -19,7 +19,7 @@ from crewmind_graph.relations import RELATIONS, End, EntityType
 NAME = "crewmind-tagger-1"
 
 SURE = 0.85
-SURE_EVENT = 0.9
+LIKELY_EVENT = 0.3
 ASKED = 0.5
 FARTHEST = 60
 """Tokens between two related names."""
@@ -57,7 +57,7 @@ def tag(text: str) -> Tags:
         for earlier, later in combinations(names, 2):
             if later.places[0] - earlier.places[-1] <= FARTHEST:
                 relations += _relation(text, earlier, later, _chances(output, earlier.places, later.places))
-    is_event = bool(moods) and all(each[Mood.EVENT] >= SURE_EVENT for each in moods)
+    is_event = bool(moods) and all(each[Mood.EVENT] >= LIKELY_EVENT for each in moods)
     in_order = dict(sorted(types.items(), key=lambda each: text.index(each[0])))
     return Tags(in_order, tuple(dict.fromkeys(relations)), is_event)
 

@@ -1,6 +1,6 @@
 """How the tagger's output becomes names and relations. Training uses the same layout."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
@@ -50,8 +50,8 @@ LEFT = slice(MOOD.stop, MOOD.stop + PAIR_WIDTH)
 RIGHT = slice(LEFT.stop, LEFT.stop + PAIR_WIDTH)
 
 _NAMED = 0.5
-_NAMED_BY_CONTEXT = 0.9
-"""For a name with no capital of its own, digit or mark, as "ledger" is."""
+_NAMED_BY_CONTEXT = 0.94
+"""For a plain word, such as "ledger"."""
 
 
 class Name(NamedTuple):
@@ -70,7 +70,7 @@ def names(text: str, window: Sequence[Token], output: Vectors) -> Iterator[Name]
     spans = {at: token.span for at, token in enumerate(window) if token.span}
     places = list(spans)
     starts = [n for n, at in enumerate(places) if not n or not is_within_a_word(text, spans[at].start)]
-    runs: list[list[int]] = [[]]
+    runs: list[list[list[int]]] = [[]]
     for first, last in pairwise([*starts, len(places)]):
         word = places[first:last]
         is_named = 1 - softmax(output[word, TYPE].mean(axis=0))[0] >= _NAMED
@@ -78,15 +78,26 @@ def names(text: str, window: Sequence[Token], output: Vectors) -> Iterator[Name]
         if runs[-1] and (not is_named or output[word[0], STARTS] > (0 if follows_a_space else 2)):
             runs.append([])
         if is_named:
-            runs[-1] += word
+            runs[-1].append(word)
     for run in filter(None, runs):
-        span, chances = Span(spans[run[0]].start, spans[run[-1]].end), softmax(output[run, TYPE].mean(axis=0))
-        words = span.of(text)
-        is_plain = (
-            words.replace(" ", "").isalpha() and (words[1:] if window[run[0]].opens_sentence else words).islower()
-        )
-        if not is_plain or 1 - chances[0] >= _NAMED_BY_CONTEXT:
-            yield Name(span, run, dict(zip(EntityType, chances[1:].tolist(), strict=True)))
+        name = _name(spans, run, output)
+        first_words, _, last_word = name.span.of(text).rpartition(" ")
+        opens = window[name.places[0]].opens_sentence
+        if name.type is EntityType.THING and first_words and _is_plain(last_word) and not _is_plain(first_words):
+            name = _name(spans, run[:-1], output)  # "Tessaly gateway" is Tessaly's gateway.
+        if not _is_plain(name.span.of(text), opens) or sum(name.chances.values()) >= _NAMED_BY_CONTEXT:
+            yield name
+
+
+def _name(spans: Mapping[int, Span], words: Sequence[Sequence[int]], output: Vectors) -> Name:
+    places = [at for word in words for at in word]
+    chances = dict(zip(EntityType, softmax(output[places, TYPE].mean(axis=0))[1:].tolist(), strict=True))
+    return Name(Span(spans[places[0]].start, spans[places[-1]].end), places, chances)
+
+
+def _is_plain(words: str, opens_sentence: bool = False) -> bool:
+    """They have no capital of their own, digit or mark."""
+    return words.replace(" ", "").isalpha() and words[opens_sentence:].islower()
 
 
 def pair_chances(output: Vectors, weights: Vectors, earlier: Sequence[int], later: Sequence[int]) -> list[float]:
