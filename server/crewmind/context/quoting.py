@@ -18,6 +18,8 @@ EXCERPT = 450
 """Characters of a long memory that are quoted before there is room to spare."""
 WHOLE_PROCEDURE = 2_000
 SHORT_ANSWER = 100
+LATER = 4
+"""Where room is short, what is outdated waits so many times as long for its turn."""
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
@@ -59,6 +61,7 @@ class Quoter:
         """What a hit outdates or disputes follows it directly, whatever its own section and date."""
         quotes: dict[str, Quote] = {}
         blocks: dict[str, list[Quote]] = {}
+        outdated: set[str] = set()
         for rank, hit in enumerate(hits):
             id, section = hit.memory.id, section_of(hit.memory)
             others = (each.id for each in (hit.outdated_by, *hit.disputed_by) if each)
@@ -67,9 +70,11 @@ class Quoter:
             quotes[id] = (
                 self._hit(hit, leader.section, (*leader.place, 1, rank)) if leader else self._hit(hit, section, place)
             )
+            outdated |= {id} if leader and not hit.disputed_by else set()
             joins = leader.memory.id if leader and hit.disputed_by and leader.memory.id in blocks else id
             blocks.setdefault(joins, []).extend([quotes[id], *self._beside(quotes[id], hit, neighbours.get(id, ()))])
-        return list(blocks.values())
+        turns = {id: LATER * (n + 1) if id in outdated else n for n, id in enumerate(blocks)}
+        return [blocks[id] for id in sorted(blocks, key=turns.__getitem__)]
 
     def _hit(self, hit: Hit, section: Section, place: tuple[float, ...]) -> Quote:
         memory, text = hit.memory, hit.text or ""
