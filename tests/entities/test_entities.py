@@ -111,7 +111,7 @@ def test_no_name_alias_or_ending_shows_what_a_caller_cannot_read(ada, bob, write
 
 
 def test_revision_promotion_expiry_and_erasure_take_the_graph_with_them(ada, bob, write, graph, clock):
-    [private] = write("Wrenna Dask reports to Tolliver Brix.", space="private")
+    [private] = write(stating("Wrenna Dask", "REPORTS_TO", "Tolliver Brix"), space="private")
     copy = ada.promote(private)["memory"]["id"]
     assert (
         holding(bob, "Wrenna Dask") == holding(ada, "Wrenna Dask") == [("Wrenna Dask", "REPORTS_TO", "Tolliver Brix")]

@@ -79,3 +79,16 @@ def test_short_notes_fill_the_budget_unless_a_limit_is_given(ada):
     ada.remember_all({"content": f"bay {n} holds {7 * n} pallets"} for n in range(300))
     assert ada.context("How many pallets do the bays hold?", maxTokens=2000)["tokens"] > 1700
     assert len(ada.context("How many pallets do the bays hold?", limits={"facts": 20})["memories"]) == 20
+
+
+def test_where_room_is_short_what_holds_is_quoted_before_what_it_outdates(ada, write):
+    old, *current = write(
+        "quote-api timeout is 30 s",
+        "quote-api timeout raised to 45 s",
+        "mailer timeout is 10 s",
+        "geo-svc timeout is 5 s",
+    )
+    question = "What is the timeout of quote-api?"
+    whole = ada.context(question)
+    assert set(ids(whole["memories"])) == {old, *current}
+    assert set(ids(ada.context(question, maxTokens=whole["tokens"] - 4)["memories"])) <= set(current)

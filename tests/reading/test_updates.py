@@ -66,3 +66,10 @@ def test_a_fact_names_the_fact_that_outdates_it_only_to_those_who_can_read_that(
         {"text": "Noor owns billing.", "validUntil": None, "outdatedBy": None},
     ]
     assert [fact["outdatedBy"] for fact in bob.memory(old, facts)["facts"]] == [None, None]
+
+
+def test_a_retracted_claim_in_another_order_is_quarantined(ada, bob):
+    claim = ada.write("The Tromsø depot closes on 3 June.", space="shared")
+    bob.memory(claim)
+    ada.retract(claim)
+    assert bob.remember("As of 3 June, the depot in Tromsø will be closed.")["status"] == "QUARANTINED"

@@ -6,9 +6,10 @@ from enum import Enum
 from math import exp, log
 from typing import NamedTuple
 
+from crewmind.nlp.models.tags import Mood
 from crewmind.nlp.text.focus import focus_of
 from crewmind.nlp.text.terms import terms
-from crewmind.recall.evidence import MAX_SIZE, Candidate, Question, Statistics, term_weight
+from crewmind.recall.evidence import MAX_SIZE, Bearing, Candidate, Question, Statistics, term_weight
 from crewmind.recall.leads import NO_LEADS, Leads, Topic
 from crewmind.recall.matching import days_away
 from crewmind.recall.ranking import Ranked
@@ -22,8 +23,8 @@ ANSWER_FROM = 0.7
 SEARCH_BELOW = 0.4
 ONLY_THE_TOPIC = 0.6
 """The highest chance for hits that lack what was asked for. They may still have it in other words."""
-UNKNOWN_TOPIC, STATED_RELATION = 0.3, 0.9
-"""The most for a question about what no memory names, and the least where the first hit has the relation asked for."""
+UNKNOWN_TOPIC, FROM_THE_GRAPH = 0.3, 0.85
+"""The most for a question about what no memory names, and the least where the first hit is what the graph gives."""
 
 _LEADING = 3
 _PARAPHRASE = 0.75
@@ -95,9 +96,9 @@ def confidence(
     found = 1 / (1 + exp(-fitted["bias"] - sum(fitted[name] * value for name, value in seen._asdict().items())))
     if any(not topic.is_known and not any(_names(each, topic) for each in candidates) for topic in leads.topics):
         found = min(found, UNKNOWN_TOPIC)
-    elif (best := candidates[0].bearing) and best.answer == 1:
-        found = max(found, STATED_RELATION)
-    elif not holds_focus(question, judged):
+    elif _graph_answers(candidates[0], leads):
+        found = max(found, FROM_THE_GRAPH)
+    elif leads.mood is not Mood.ASKS_CHANGES and not holds_focus(question, judged):
         found = min(found, ONLY_THE_TOPIC)
     total = found * reliability * (1 - conflicted / 2)  # One side of a conflict is right.
     # Searching again cannot make a writer more trustworthy, so only a poor match advises it.
@@ -109,6 +110,12 @@ def _about_the_topics(hits: Sequence[Candidate]) -> Sequence[Candidate]:
     """A note that names none of the question's entities is about something else. A turn may say "it"."""
     is_named = any(each.bearing for each in hits)
     return [each for each in hits if each.bearing or each.session or not is_named]
+
+
+def _graph_answers(first: Candidate, leads: Leads) -> bool:
+    """Who handles a thing, what needs it and what befell it are told in any words, so no word is looked for."""
+    best = first.bearing or Bearing()
+    return bool(best.listed) or (best.answer == 1 and not leads.relations.isdisjoint(("OWNS", "DEPENDS_ON")))
 
 
 def _names(hit: Candidate, topic: Topic) -> bool:

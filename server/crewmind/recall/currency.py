@@ -75,7 +75,6 @@ def _mark(hits: dict[str, Hit], found: Clash) -> None:
     if found.outcome is Outcome.UPDATE:
         latest = max(filter(None, (older.outdated_by, newer.memory)), key=lambda each: each.chronology)
         hits[older.memory.id] = replace(older, outdated_by=latest)
-        hits[newer.memory.id] = replace(newer, outdates=[*newer.outdates, older.memory])
     else:
         hits[older.memory.id] = replace(older, disputed_by=[*older.disputed_by, newer.memory])
         hits[newer.memory.id] = replace(newer, disputed_by=[*newer.disputed_by, older.memory])

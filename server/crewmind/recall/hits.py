@@ -41,7 +41,6 @@ class Hit:
     """Others that say the same."""
     outdated_by: Memory | None = None
     disputed_by: Sequence[Memory] = ()
-    outdates: Sequence[Memory] = ()
 
     @property
     def said(self) -> Said:

@@ -19,7 +19,7 @@ from crewmind.policy.names import Entity, key_at, name_key
 from crewmind.reading.directory import Directory
 from crewmind.reading.tagging import Tagging
 from crewmind.runtime.telemetry import Telemetry
-from crewmind_graph import entities
+from crewmind_graph import entities, tagging
 from crewmind_graph.database import Database
 from crewmind_graph.entities import Mention
 from crewmind_graph.relations import EVENT, RELATIONS, ROLES, SAME_AS, End, role
@@ -53,8 +53,10 @@ class Leads:
     """Of the topics, and of what is one step from them in the direction that is asked."""
     answers: Mapping[str, float] = field(default_factory=dict)
     """By memory, how directly it states a relation that is asked for."""
-    aliasing: frozenset[str] = frozenset()
-    """The memories that only say what else a topic is called."""
+    relations: frozenset[str] = frozenset()
+    """Those that are asked for."""
+    asides: frozenset[str] = frozenset()
+    """The memories that only say what else a topic is called, or have the relation the other way round."""
     aspect: Query | None = None
     """The vector of the question without the topics' names."""
 
@@ -67,11 +69,6 @@ class Leads:
         topics = [each for each in self.topics if each.is_known and each.keys.isdisjoint(speakers)]
         kept = [m for m in self.mentions if m.memory in self.answers or any(m.key in each.keys for each in topics)]
         return replace(self, topics=topics, mentions=kept)
-
-    def without_names(self, text: str) -> str:
-        for topic in (each for each in self.topics if each.is_known):
-            text = re.sub(rf"{re.escape(topic.asked_as)}(['’]s)?", lambda it: "its" if it[1] else "it", text)
-        return text
 
 
 NO_LEADS = Leads()
@@ -109,34 +106,42 @@ class Guide:
         """None while the tagger cannot be run. The worker reports that."""
         with suppress(Unavailable), self.telemetry.stage("entities"):
             if can_read_soon():
-                leads = await self._leads(
-                    selection, await self.analyser.for_query(lambda _: tagger.read_question(text))
-                )
-                if not leads.mentions:
-                    return leads
-                unnamed = leads.without_names(text)
-                vectors = await self.analyser.for_query(lambda embedder: embedder.encode([unnamed], query=True))
-                return replace(leads, aspect=vectors[0])
+                asked = await self.analyser.for_query(lambda _: tagger.read_question(text))
+                return await self._leads(selection, text, asked)
         return NO_LEADS
 
-    async def _leads(self, selection: Selection, asked: Asked) -> Leads:
+    async def _leads(self, selection: Selection, text: str, asked: Asked) -> Leads:
         names = {name_key(name): name for name in asked.names[:MOST_NAMES] if terms(name)}
         if not names:
             return Leads(asked.mood)
-        await self.tagging.catch_up(selection.scope, CAUGHT_UP)
-        known = await self.directory.resolve(selection, names)
+        has_read, known = await asyncio.gather(
+            self._catch_up(selection),
+            self.directory.resolve(selection, names),
+        )
+        known = await self.directory.resolve(selection, names) if has_read else known
+        topics = [_topic(name, known[key]) for key, name in names.items()]
+        if not any(topic.is_known for topic in topics):
+            return Leads(asked.mood, topics)
         keys = {key for entity in known.values() for key in entity.keys}
-        mentions = await entities.mentions(self.database, selection, keys, ROLES, IN_EACH_ROLE)
+        mentions, [aspect] = await asyncio.gather(
+            entities.mentions(self.database, selection, keys, ROLES, IN_EACH_ROLE),
+            self.analyser.for_query(lambda embedder: embedder.encode([_without_names(text, topics)], query=True)),
+        )
         answers: dict[str, float] = {}
         for wanted in asked.wanted:
             if entity := known.get(name_key(wanted.name)):
                 for mention, worth in await self._answers(selection, wanted, entity, mentions):
                     mentions.append(mention)
                     answers[mention.memory] = max(answers.get(mention.memory, 0), worth)
-        aliasing = {each.memory for each in mentions if each.role.startswith(SAME_AS)}
-        aliasing -= {each.memory for each in mentions if not each.role.startswith(SAME_AS)}
-        topics = [_topic(name, known[key]) for key, name in names.items()]
-        return Leads(asked.mood, topics, mentions, answers, frozenset(aliasing))
+        aside = {role(SAME_AS, end) for end in End} | {role(each.relation, each.end.other) for each in asked.wanted}
+        asides = {each.memory for each in mentions} - {each.memory for each in mentions if each.role not in aside}
+        relations = frozenset(each.relation for each in asked.wanted)
+        return Leads(asked.mood, topics, mentions, answers, relations, frozenset(asides), aspect)
+
+    async def _catch_up(self, selection: Selection) -> bool:
+        """Reads the few latest writes that the worker has not. A flood of them is left to it."""
+        waiting = await tagging.latest_untagged(self.database, selection.scope, CAUGHT_UP)
+        return len(waiting) < CAUGHT_UP and bool(await self.tagging.tag_if_possible(waiting))
 
     async def _answers(
         self, selection: Selection, wanted: Wanted, entity: Entity, mentions: Sequence[Mention]
@@ -170,3 +175,10 @@ def _roles(wanted: Wanted) -> list[str]:
 def _topic(name: str, entity: Entity) -> Topic:
     spellings = filter(None, (tuple(terms(each)) for each in (name, *entity.names)))
     return Topic(name, list(dict.fromkeys(spellings)), entity.keys, bool(entity.names))
+
+
+def _without_names(text: str, topics: Sequence[Topic]) -> str:
+    """An embedder gives a name so much weight that all notes on one thing are alike to it."""
+    for topic in (each for each in topics if each.is_known):
+        text = re.sub(rf"{re.escape(topic.asked_as)}(['’]s)?", lambda it: "its" if it[1] else "it", text)
+    return text

@@ -7,7 +7,7 @@ from crewmind.recall.evidence import Bearing, Candidate
 from crewmind.recall.leads import Leads, Topic
 
 _RECENT = 3
-_ONLY_AN_ALIAS = 0.3
+_AN_ASIDE = 0.3
 _BESIDE_THE_GRAPH = 0.2
 
 
@@ -38,7 +38,7 @@ def bearings(
     recency = {id: 1 / (1 + place / _RECENT) for place, id in enumerate(latest_first)}
     return {
         id: Bearing(
-            named.get(id, 0) * (_ONLY_AN_ALIAS if id in leads.aliasing else 1),
+            named.get(id, 0) * (_AN_ASIDE if id in leads.asides else 1),
             max(aspects.get(id, 0), 0),
             leads.answers.get(id, 0),
             named.get(id, 0) * (id in events),
