@@ -19,7 +19,7 @@ from crewmind_graph.speakers import TurnRole, is_program, role_of
 SURE = 0.9
 """A false mark is worse than a missed one."""
 LIKELY = 0.4
-RIVALS_ODDS, UNRELATED_ODDS, ALIAS_ODDS = 6, 0.4, 0.03
+RIVALS_ODDS, UNRELATED_ODDS, ALIAS_ODDS = 15, 0.3, 0.03
 """What the graph makes of the judge's odds. Rivals give one place two holders."""
 LONG_BEFORE = timedelta(days=120)
 """News travels slowly, so a change dated a little before the older statement still updates it."""
