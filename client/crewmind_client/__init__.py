@@ -17,7 +17,7 @@ if TYPE_CHECKING:
         Unauthenticated,
         Unavailable,
     )
-    from crewmind_client.models import Context, Fact, Hit, Memory, ProfileLine, Recall
+    from crewmind_client.models import Context, EntityDetails, Fact, Hit, Memory, ProfileLine, Recall
     from crewmind_client.session import AsyncOpenSession
     from crewmind_client.tools.dispatch import AsyncTools, ToolResult, Tools
 
@@ -29,6 +29,7 @@ __all__ = [
     "Conflict",
     "Context",
     "CrewmindError",
+    "EntityDetails",
     "Fact",
     "Forbidden",
     "Hit",

@@ -147,6 +147,7 @@ class Client:
     context = _blocking(AsyncClient.context)
     profile = _blocking(AsyncClient.profile)
     correct_profile = _blocking(AsyncClient.correct_profile)
+    entity = _blocking(AsyncClient.entity)
     about_entity = _blocking(AsyncClient.about_entity)
     token_count = _blocking(AsyncClient.token_count)
 

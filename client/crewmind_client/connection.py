@@ -11,7 +11,7 @@ import httpx
 
 from crewmind_client import run_header, runs, subject_header
 from crewmind_client.errors import InvalidInput, NotFound, TimedOut, Unavailable, raised_by
-from crewmind_client.models import Context, FeatureHit, Memory, Observation, Page, Recall
+from crewmind_client.models import Context, EntityDetails, FeatureHit, Memory, Observation, Page, Recall
 from crewmind_client.operation import Operation, as_json, as_variables
 from crewmind_client.transport import Transport
 
@@ -166,6 +166,8 @@ def _memories_in(result: object) -> list[str]:
             return [result.id]
         case FeatureHit() | Observation():
             return [result.memory.id]
+        case EntityDetails():
+            return [each.id for each in result.memories]
         case Context(memories=items) | Recall(hits=items) | Page(nodes=items) | list(items):
             return [id for each in items for id in _memories_in(each)]
     return []

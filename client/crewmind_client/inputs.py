@@ -8,14 +8,14 @@ from pydantic import BaseModel
 
 from crewmind_client.enums import Action, Kind, Status, Tier, TurnRole
 from crewmind_client.errors import InvalidInput
-from crewmind_client.models import Context, FeatureHit, Identified, Observation, ProfileLine, Recall
+from crewmind_client.models import Context, EntityDetails, FeatureHit, Identified, Observation, ProfileLine, Recall
 
 Item = TypeVar("Item")
 
 Reference: TypeAlias = str | Identified | FeatureHit | Observation | ProfileLine
 """An id, or whatever the client returned for that thing."""
 
-References: TypeAlias = "Reference | Context | Recall | Iterable[References]"
+References: TypeAlias = "Reference | Context | EntityDetails | Recall | Iterable[References]"
 
 
 def listed(items: Iterable[Item], name: str) -> list[Item]:
@@ -37,7 +37,7 @@ def id_of(reference: Reference) -> str:
 
 
 def ids_of(references: References) -> list[str]:
-    if isinstance(references, Context):
+    if isinstance(references, Context | EntityDetails):
         references = references.memories
     if isinstance(references, Mapping):
         raise InvalidInput("Expected ids, memories or hits, not a dict.")
@@ -53,10 +53,11 @@ class NewAttachment(TypedDict, total=False):
     features: Sequence[float] | None
 
 
-class NewFact(TypedDict):
-    head: str
-    relation: str
-    tail: str
+class NewFact(TypedDict, total=False):
+    head: Required[str]
+    relation: Required[str]
+    tail: Required[str]
+    ended: bool | None
 
 
 class TurnFields(TypedDict, total=False):

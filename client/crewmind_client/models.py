@@ -176,6 +176,24 @@ class FactDetails(Fact):
     outdated_by: Fact | None
 
 
+class EntityFact(FactDetails):
+    memory: Memory
+
+
+class EntityDetails(Entity):
+    """A person, organisation, place or thing, under the fullest of its names."""
+
+    type: str | None
+    aliases: list[str]
+    facts: list[EntityFact]
+    former_facts: list[EntityFact]
+
+    @property
+    def memories(self) -> list[Memory]:
+        """Those behind its facts, each once."""
+        return list({each.memory.id: each.memory for each in (*self.facts, *self.former_facts)}.values())
+
+
 class Withdrawal(Model):
     """A retraction, where only why it was made matters."""
 

@@ -29,16 +29,19 @@ class Operation(Generic[Result]):
     """It takes no idempotency key and a repeat would answer differently, so it is sent only once."""
     without: tuple[str, ...] = ()
     """Fields of the result's models that are not asked for."""
+    nested: Mapping[str, str] | None = None
+    """The arguments of fields of the result's models, by field."""
 
     @cached_property
     def document(self) -> str:
         steps = [self.within, self] if self.within else [self]
-        body, declared = selection(self.result, self.without), []
+        nested = self.nested or {}
+        body = selection(self.result, self.without, nested)
         for step in reversed(steps):
-            own = [each.split(": ") for each in step.arguments.split(", ") if each]
-            declared += [f"${name}: {type}" for name, type in own]
-            body = f"{{ {step.field}{_listed([f'{name}: ${name}' for name, _ in own])} {body} }}"
-        return f"{self.kind}{_listed(declared)} {body}"
+            body = f"{{ {step.field}{_passed(step.arguments)} {body} }}"
+        every = [*(step.arguments for step in reversed(steps)), *nested.values()]
+        declared = dict.fromkeys(f"${each}" for arguments in every for each in arguments.split(", ") if each)
+        return f"{self.kind}{_listed(list(declared))} {body}"
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
@@ -52,12 +55,20 @@ def _listed(items: list[str]) -> str:
     return f"({', '.join(items)})" if items else ""
 
 
-def selection(annotation: Any, without: Collection[str] = ()) -> str:
+def _passed(arguments: str) -> str:
+    names = (each.partition(":")[0] for each in arguments.split(", ") if each)
+    return _listed([f"{name}: ${name}" for name in names])
+
+
+def selection(annotation: Any, without: Collection[str], nested: Mapping[str, str]) -> str:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         wanted = {name: each for name, each in annotation.model_fields.items() if name not in without}
-        fields = (f"{to_camel(name)} {selection(each.annotation, without)}" for name, each in wanted.items())
+        fields = (
+            f"{to_camel(name)}{_passed(nested.get(name, ''))} {selection(each.annotation, without, nested)}"
+            for name, each in wanted.items()
+        )
         return f"{{ {' '.join(each.strip() for each in fields)} }}"
-    return "".join(selection(each, without) for each in get_args(annotation))
+    return "".join(selection(each, without, nested) for each in get_args(annotation))
 
 
 def as_variables(value: Any) -> Any:

@@ -32,7 +32,13 @@ def running_home(server, tmp_path):
 
 
 def test_the_everyday_commands_import_nothing_slow(ada, running_home):
-    expected = {"--help": "recall", "remember Lanterns.": "\n", "recall lantern": "Lanterns.", "mcp": "search_memory"}
+    expected = {
+        "--help": "recall",
+        "remember Lanterns.": "\n",
+        "recall lantern": "Lanterns.",
+        "entity kiln": "No memory",
+        "mcp": "search_memory",
+    }
     for command, text in expected.items():
         printed, modules = started(COMMAND, *command.split(), input=LIST_TOOLS, home=running_home, key=ada.key)
         assert text in printed

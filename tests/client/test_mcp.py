@@ -83,7 +83,7 @@ def test_it_answers_at_once_with_no_redirect_and_no_session(server, ada):
         response = server.http.post(
             server.url + path, json=LIST, headers=ada.headers | ACCEPT | {"Host": "memory.example"}
         )
-        assert (response.status_code, len(response.json()["result"]["tools"])) == (200, 11)
+        assert (response.status_code, len(response.json()["result"]["tools"])) == (200, 12)
         assert "mcp-session-id" not in response.headers
 
 

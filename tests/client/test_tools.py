@@ -12,7 +12,7 @@ from tests.api import contents
 from tests.client.model import call
 
 
-def run(tools, name, **arguments):
+def run(tools, name, /, **arguments):
     result = tools.call(name, json.dumps(arguments))
     assert not result.is_error, result.text
     return json.loads(result.text)

@@ -50,6 +50,11 @@ export class Crewmind {
     return (await this.#call(api.ProfileDocument, options)).profile;
   }
 
+  /** What holds of a person, organisation, place or thing, and what held before. Null if no memory names it. */
+  async entity(name: string, options: Omit<api.EntityQueryVariables, "name"> = {}) {
+    return (await this.#call(api.EntityDocument, { ...options, name })).entity;
+  }
+
   async recall(query: string, options: Omit<api.RecallQueryVariables, "query"> = {}) {
     return (await this.#call(api.RecallDocument, { ...options, query })).recall;
   }

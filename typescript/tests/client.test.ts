@@ -97,3 +97,14 @@ test("facts are stated and read, and one is retracted or forgotten without the r
     ["I am allergic to peanuts."],
   );
 });
+
+test("an entity has what holds, what held, and the memory behind each", async () => {
+  const ada = await newAgent();
+  const fact = { head: "kiln", relation: "DEPENDS_ON", tail: "flue" };
+  const said = await ada.remember("kiln needs flue", { facts: [fact], occurredAt: new Date("2025-03-14") });
+  await ada.remember("kiln does without flue", { facts: [{ ...fact, ended: true }] });
+  const [former] = (await ada.entity("Flue"))?.formerFacts ?? [];
+  assert.deepEqual([former?.memory.id, former?.head?.name, Boolean(former?.validUntil)], [said.id, "kiln", true]);
+  assert.equal((await ada.entity("flue", { at: new Date("2025-04-01") }))?.facts[0]?.id, former?.id);
+  assert.equal(await ada.entity("forge"), null);
+});

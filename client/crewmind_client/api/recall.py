@@ -7,7 +7,7 @@ from datetime import datetime
 from crewmind_client.api import Api
 from crewmind_client.enums import Effort
 from crewmind_client.inputs import MemoryFilter, Reference, SectionLimits, id_of
-from crewmind_client.models import Context, FeatureHit, Memory, ProfileLine, Recall
+from crewmind_client.models import Context, EntityDetails, FeatureHit, Memory, ProfileLine, Recall
 from crewmind_client.operation import Operation
 
 _SCOPE = "subject: String, filter: MemoryFilter"
@@ -32,6 +32,13 @@ CONTEXT = Operation[Context](
 PROFILE = Operation[list[ProfileLine]]("query", "profile", list[ProfileLine], "subject: String")
 CORRECT_PROFILE = Operation[Memory](
     "mutation", "correctProfile", Memory, "id: ID!, line: String!, text: String!, idempotencyKey: String"
+)
+ENTITY = Operation[EntityDetails | None](
+    "query",
+    "entity",
+    EntityDetails | None,
+    "name: String!, subject: String",
+    nested={"facts": "at: DateTime, first: Int", "former_facts": "first: Int"},
 )
 ABOUT_ENTITY = Operation[list[Memory]]("query", "aboutEntity", list[Memory], f"name: String!, {_SCOPE}, limit: Int")
 TOKEN_COUNT = Operation[int]("query", "tokenCount", int, "text: String!")
@@ -99,6 +106,15 @@ class Recalling(Api):
         return await self._connection.call(
             CORRECT_PROFILE, id=id_of(memory), line=line, text=text, idempotency_key=idempotency_key
         )
+
+    async def entity(
+        self, name: str, *, subject: str | None = None, at: datetime | None = None, limit: int = 50
+    ) -> EntityDetails | None:
+        """What holds of a person, organisation, place or thing now, or `at` a time, and what has ended.
+
+        Each list has up to `limit` facts. None if no readable memory in force names it.
+        """
+        return await self._connection.call(ENTITY, name=name, subject=subject, at=at, first=limit)
 
     async def about_entity(
         self, name: str, *, limit: int = 20, subject: str | None = None, filter: MemoryFilter | None = None

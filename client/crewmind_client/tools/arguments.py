@@ -70,8 +70,9 @@ def _as_declared(value: object, annotation: object) -> object:
 
 class Relation(Arguments):
     head: str = Field(description="Whom or what it is about.")
-    relation: str = Field(description="Such as OWNS, MEMBER_OF or DEPENDS_ON.")
+    relation: str = Field(description="Such as OWNS, MEMBER_OF or DEPENDS_ON. SAME_AS joins two names.")
     tail: str = Field(description="The relation's other end.")
+    ended: bool = Field(False, description="True if it no longer holds.")
 
 
 class Add(Arguments):
@@ -135,6 +136,12 @@ class GetContext(Arguments):
 
 class GetProfile(Arguments):
     pass
+
+
+class GetEntity(Arguments):
+    name: str = Field(description="Any of its names.")
+    at: Start | None = Field(None, description="To get what held at an earlier time: that time, in ISO 8601.")
+    limit: int = Field(20, description="The most facts that hold, and the most that held before. 20 by default.")
 
 
 class GetChanges(Arguments):

@@ -7,7 +7,8 @@ from typing import Any, Literal
 from crewmind_client.client import AsyncClient
 from crewmind_client.enums import Kind
 from crewmind_client.errors import Forbidden, InvalidInput, NotFound
-from crewmind_client.models import Change, Erasure, Hit, LineageStep, Memory, ProfileLine, Promotion, Space
+from crewmind_client.inputs import NewFact
+from crewmind_client.models import Change, EntityFact, Erasure, Hit, LineageStep, Memory, ProfileLine, Promotion, Space
 from crewmind_client.tools import arguments
 from crewmind_client.tools.facts import quoted_fact
 from crewmind_client.tools.rechecks import SUSPECT, handle
@@ -90,7 +91,7 @@ async def add(host: Binding, given: arguments.Add, key: str | None) -> Report:
         space=space.name,
         kind=given.kind,
         category=given.category,
-        facts=[{"head": each.head, "relation": each.relation, "tail": each.tail} for each in given.facts] or None,
+        facts=[NewFact(head=f.head, relation=f.relation, tail=f.tail, ended=f.ended) for f in given.facts] or None,
         sources=given.sources,
         derived_from=[given.derived_from, host.derived_from],
         used_none=True if given.used_none and not (given.derived_from or host.derived_from) else None,
@@ -292,6 +293,27 @@ def _profile_line(line: ProfileLine) -> Report:
     return {name: value for name, value in shown.items() if value and name not in ("space", "subject", "sources")}
 
 
+async def _entity(host: Binding, given: arguments.GetEntity, key: str | None) -> Report:
+    entity = await host.client.entity(given.name, at=given.at, limit=given.limit)
+    if entity is None:
+        unbound = "" if host.client.subject else " that is about no particular subject"
+        return {"memories": [], "note": f"No memory{unbound} has that name. search_memory looks for it by meaning."}
+    former = [] if given.at else entity.former_facts
+    report: Report = {"memories": [_entity_fact(each) for each in (*entity.facts, *former)]}
+    if given.limit in (len(entity.facts), len(former)):
+        report["note"] = "There may be more. Raise limit, or use search_memory."
+    return report | {"name": entity.name, "type": entity.type, "aliases": entity.aliases}
+
+
+def _entity_fact(fact: EntityFact) -> Report:
+    shown = _shown(fact.memory, fact.text[:MOST_CHARACTERS]) | {
+        "relation": fact.head and fact.tail and [fact.head.name, fact.relation, fact.tail.name],
+        "held_until": fact.valid_until and fact.valid_until.isoformat(timespec="seconds"),
+        "outdated_by": fact.outdated_by and handle(fact.outdated_by.memory.id),
+    }
+    return {name: value for name, value in shown.items() if value}
+
+
 async def _changes(host: Binding, given: arguments.GetChanges, key: str | None) -> Report:
     """To be told that something was withdrawn is not to rely on it, so only what stands counts as read in the run."""
     aside = host.client._aside()
@@ -408,6 +430,14 @@ TOOLS = (
         "preferences. Each line has the id of the memory that it came from.",
         arguments.GetProfile,
         _profile,
+        "reads",
+    ),
+    Tool(
+        "get_entity",
+        "Get what is known of one person, organisation, place or thing, under all its names: who owns it, what it "
+        "depends on, and what else is said of it. What holds now comes first. One with `held_until` no longer does.",
+        arguments.GetEntity,
+        _entity,
         "reads",
     ),
     Tool(

@@ -17,7 +17,12 @@ MODULES = {
         "compact": "Rewrite the store, so that erased text is in no file.",
         "doctor": "Check a home, and say what needs doing.",
     },
-    "memories": {"remember": "Store a memory.", "recall": "Search memories.", "profile": "Show a subject's profile."},
+    "memories": {
+        "remember": "Store a memory.",
+        "recall": "Search memories.",
+        "profile": "Show a subject's profile.",
+        "entity": "Show what is known of a person or thing.",
+    },
     "status": {"status": "Show what is captured here, and how the server is doing."},
     "data": {"export": "Write memories as JSON Lines.", "import": "Read an export, a table, notes or chats."},
     "browser": {"browser": "Open Neo4j Browser."},

@@ -10,7 +10,7 @@ from crewmind.cli.reaching import HOME_HELP, KEY_HELP, URL_HELP, Target
 from crewmind_client.hooks.relay import pass_on
 from crewmind_client.hooks.server import Server, confined
 
-READING_MEMORIES = ("search_memory", "get_context", "get_profile", "get_changes", "explain_memory")
+READING_MEMORIES = ("search_memory", "get_context", "get_profile", "get_entity", "get_changes", "explain_memory")
 
 SPACE_HELP = "Where the host's writes go unless a call says otherwise."
 SUBJECT_HELP = "Confine the host to one subject."

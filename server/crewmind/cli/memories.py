@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from datetime import datetime
 from json import dumps
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ import typer
 
 from crewmind.cli.output import print_table, say, shortened
 from crewmind.cli.remote import JsonOption, Remote, with_remote
+from crewmind.cli.times import time_option
 from crewmind_client.enums import Kind
 
 commands = typer.Typer()
@@ -22,6 +24,12 @@ RECALL = f"""query($query: String!, $limit: Int!, $subject: String, $spaces: [St
   }}
 }}"""
 PROFILE = f"query($subject: String) {{ profile(subject: $subject) {{ text category disputed memory {MEMORY} }} }}"
+FACT = f"{{ id text head {{ name }} relation tail {{ name }} validFrom validUntil memory {MEMORY} }}"
+ENTITY = f"""query($name: String!, $subject: String, $at: DateTime, $first: Int!) {{
+  entity(name: $name, subject: $subject) {{
+    name type aliases facts(at: $at, first: $first) {FACT} formerFacts(first: $first) {FACT}
+  }}
+}}"""
 
 
 @commands.command()
@@ -105,3 +113,36 @@ def profile(
         for line in lines
     ]
     return print_table(None, ("Id", "Category", "Line"), rows)
+
+
+@commands.command()
+@with_remote
+def entity(
+    remote: Remote,
+    name: Annotated[str, typer.Argument(help="Any of its names.")],
+    subject: Annotated[str | None, typer.Option(help="Also read that subject's memories.")] = None,
+    at: Annotated[datetime | None, time_option("Show what held at this time.")] = None,
+    limit: Annotated[int, typer.Option(help="The most facts in each list.")] = 50,
+    json: JsonOption = False,
+) -> None:
+    """Show what holds of a person, organisation, place or thing, and what held before."""
+    found = remote.ask(ENTITY, name=name, subject=subject, at=at and at.isoformat(), first=limit)
+    if json:
+        return say(dumps(found, indent=2))
+    if not found:
+        return say("No memory names it." if subject else "No memory without a subject names it.")
+    say(found["name"] + (f" ({found['type'].lower()})" if found["type"] else ""))
+    if found["aliases"]:
+        say(f"Also called {', '.join(found['aliases'])}")
+    lists = {"Held then": found["facts"]} if at else {"Holds now": found["facts"], "Held before": found["formerFacts"]}
+    for title, facts in lists.items():
+        if facts:
+            say("")
+            print_table(title, ("Id", "From", "Until", "Relation", "Memory"), map(_fact_row, facts))
+    return None
+
+
+def _fact_row(fact: Mapping[str, Any]) -> tuple[str, ...]:
+    relation = f"{fact['head']['name']} {fact['relation']} {fact['tail']['name']}" if fact["relation"] else ""
+    days = ((fact[end] or "").partition("T")[0] for end in ("validFrom", "validUntil"))
+    return fact["memory"]["id"], *days, relation, _with_marks(fact["text"], {"suspect": fact["memory"]["suspect"]})
