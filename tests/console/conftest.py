@@ -68,5 +68,6 @@ def demo(server, operator):
     with Client(server.url, operator.key) as client:
         keys = load_demo(client, name)
     demo = Demo(name, {agent: server.agent(key, agent) for agent, key in keys.items()})
-    demo.admin.work("DETECT_CONFLICTS")
+    for worker in ("DETECT_CONFLICTS", "READ"):
+        demo.admin.work(worker)
     return demo

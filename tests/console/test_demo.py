@@ -2,6 +2,7 @@
 
 from crewmind.cli.demo import CAUSE, DETOUR, ESTIMATE, EXCUSE, OLD_ESTIMATE, REPEAT, RUMOUR
 from tests.api import contents, names
+from tests.entities.asking import known, triples
 
 
 def test_two_agents_corroborate_the_cause(demo):
@@ -32,3 +33,10 @@ def test_a_retraction_reaches_what_declared_nothing(demo):
 
 def test_an_episode_is_archived(demo):
     assert "SUMMARY" in {each["origin"] for each in demo.admin.memories(tiers=["ARCHIVE"])}
+
+
+def test_a_database_has_an_alias_a_dependant_and_a_new_owner(demo):
+    database = known(demo.support, "pg-main")
+    assert (database["name"], database["aliases"]) == ("orders-db", ["pg-main"])
+    assert {("Emre Kaya", "OWNS", "pg-main"), ("checkout", "DEPENDS_ON", "orders-db")} < set(triples(database["facts"]))
+    assert triples(database["formerFacts"]) == [("Noor Aziz", "OWNS", "orders-db")]

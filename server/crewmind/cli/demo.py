@@ -2,7 +2,7 @@
 
 A shop's checkout turns slow. One agent blames the payment provider, and three build on that without saying so. It is
 retracted, and they are asked about their notes. Two others find the real cause independently; an estimate is echoed,
-held for review, and contradicts an older one.
+held for review, and contradicts an older one. Behind it all are the shop's systems, and who looks after them.
 """
 
 import json
@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from crewmind.cli.reaching import TIMEOUT_SECONDS
 from crewmind.runtime.home import Home, read_secret
 from crewmind_client import Client, Memory, Unauthenticated
-from crewmind_client.inputs import NewAttachment
+from crewmind_client.inputs import NewAttachment, NewFact
 from crewmind_graph.local.files import write_private
 
 QUERY = """{ recall(query: "Why is checkout slow?", limit: 3) { hits { score memory { content author { name } \
@@ -30,6 +30,16 @@ EXCUSE = "It is not on our side, I am afraid. Please try again tomorrow."
 CAUSE = "Checkout is slow because release 7.3 dropped the index on orders.customer_id."
 OLD_ESTIMATE = "Rebuilding the orders index takes 10 minutes."
 ESTIMATE = "Rebuilding the orders index takes 40 minutes."
+SYSTEMS = {
+    "Noor Aziz owns orders-db.": ("Noor Aziz", "OWNS", "orders-db"),
+    "checkout keeps its baskets in orders-db.": ("checkout", "DEPENDS_ON", "orders-db"),
+    "storefront calls checkout.": ("storefront", "DEPENDS_ON", "checkout"),
+    "The dashboards say pg-main for orders-db.": ("pg-main", "SAME_AS", "orders-db"),
+    "sales-report reads from pg-main.": ("sales-report", "DEPENDS_ON", "pg-main"),
+    "orders-db is hosted in Frankfurt.": ("orders-db", "LOCATED_IN", "Frankfurt"),
+    "Emre Kaya has joined the Platform team.": ("Emre Kaya", "MEMBER_OF", "Platform"),
+    "Emre Kaya takes over pg-main from today.": ("Emre Kaya", "OWNS", "pg-main"),
+}
 
 Crew = dict[str, Client]
 
@@ -53,6 +63,7 @@ def load_demo(operator: Client, name: str = "demo") -> dict[str, str]:
     """Returns each agent's key. The background worker flags the conflict later."""
     keys = _form_crew(operator, name)
     crew = {agent: operator.as_agent(key) for agent, key in keys.items()}
+    _describe_systems(crew["dba"])
     _earlier_this_year(crew)
     alert = _raise_alert(crew["monitor"])
     rumour = _spread_rumour(crew, alert)
@@ -76,6 +87,13 @@ def _form_crew(operator: Client, crew_name: str) -> dict[str, str]:
         for member in members:
             admin.set_access(space, member, "WRITE")
     return keys
+
+
+def _describe_systems(dba: Client) -> None:
+    """A month apart. The handover uses the database's other name."""
+    for months, (text, (head, relation, tail)) in enumerate(SYSTEMS.items(), start=-len(SYSTEMS)):
+        fact, then = NewFact(head=head, relation=relation, tail=tail), datetime.now(UTC) + timedelta(days=30 * months)
+        dba.remember(text, space="shared", facts=[fact], occurred_at=then)
 
 
 def _earlier_this_year(crew: Crew) -> None:
