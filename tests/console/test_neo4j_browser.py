@@ -17,6 +17,7 @@ from tests.servers import crewmind
 
 QUERIES = {name: html.unescape(query) for name, query in re.findall(r'<pre .*?id="(\w+)">(.*?)</pre>', guide(), re.S)}
 QUESTIONS = ("origins", "spread", "reach", "exposed", "suspects", "rests", "given", "readers", "contested", "produced")
+FROM_A_NAME = ("owners", "dependants", "mentions")
 
 
 @pytest.fixture
@@ -44,9 +45,9 @@ def drawn(graph, demo):
 def test_each_question_has_a_graph_whose_captions_differ_and_a_table_of_plain_values(demo, drawn, table):
     demo.admin.memories(subject="maria")
     demo.admin.call("story", "omitted", id=demo.id_of(RUMOUR))  # It waits for every receipt.
-    assert list(QUERIES) == [name + form for name in QUESTIONS for form in ("", "_table")]
+    assert list(QUERIES) == [name + form for name in QUESTIONS + FROM_A_NAME for form in ("", "_table")]
     assert guide().count("<pre") == len(QUERIES)
-    for name in QUESTIONS:
+    for name in QUESTIONS + FROM_A_NAME:
         assert len(drawn(name)) > 1, name
         cells = [item for row in table(name) for cell in row for item in (cell if isinstance(cell, list) else [cell])]
         assert {str} <= set(map(type, cells)) <= {str, int, bool, type(None)}, name
@@ -127,6 +128,18 @@ def test_what_a_session_produced(table):
     found = table("produced")
     assert [row[:2] for row in found] == [*[("WRITTEN", "ARCHIVE")] * 3, ("WRITTEN", "HOT"), ("SUMMARY", "ARCHIVE")]
     assert found[3][2] == "Maria prefers email to phone calls."
+
+
+def test_the_questions_that_start_from_a_name_follow_its_alias(table):
+    now, before = table("owners")
+    assert (now[:2], now[3]) == (("Emre Kaya", "pg-main"), None)
+    assert (before[:2], before[3]) == (("Noor Aziz", "orders-db"), now[2])
+    assert table("dependants") == [
+        ("checkout", ["orders-db"]),
+        ("sales-report", ["pg-main"]),
+        ("storefront", ["orders-db", "checkout"]),
+    ]
+    assert {name for _, name, _ in table("mentions")} == {"orders-db", "pg-main"}
 
 
 def test_the_query_in_the_docs(rows):
@@ -213,6 +226,12 @@ def test_browser_opens_with_the_guide_and_draws_a_lineage(browser, demo, server,
     page.keyboard.insert_text(" ".join(QUERIES["reach"].replace("'demo'", f"'{demo.name}'").split()))
     run_in_neo4j(page)
     expect(nodes.filter(has_text="planner")).to_have_count(1)
+
+    editor.click()
+    page.keyboard.insert_text(" ".join(QUERIES["owners"].replace("'demo'", f"'{demo.name}'").split()))
+    run_in_neo4j(page)
+    expect(nodes.filter(has_text="Emre").locator("circle.b-outline")).to_have_attribute("fill", "#FFD9BD")
+    expect(page.get_by_test_id("frame").first.locator("g.relationship").filter(has_text="ended")).to_have_count(1)
     expect(page.get_by_text("DatabaseNotFoundError")).to_have_count(0)
     page.context.close()
     assert answered - {None} == {"127.0.0.1"}

@@ -20,6 +20,7 @@ from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import keyphrases, tagging
 from crewmind_graph.database import Database
+from crewmind_graph.facts import Fact
 from crewmind_graph.keyphrases import Keyphrase
 from crewmind_graph.memories import Memory, Status
 from crewmind_graph.relations import EVENT, STATE, End, EntityType, role
@@ -89,9 +90,15 @@ async def _draw(commit: Commit, ids: Sequence[str]) -> None:
         for memory, fact in ((each, fact) for each in own for fact in each.relations or () if not fact.ends):
             update = first_update(memory, fact, updates.get(memory.id, ()))
             said = {"fact": fact_id(memory, fact), "name": fact.relation, "validFrom": memory.occurred_at}
+            said["type"] = _caption(fact, has_ended=bool(update))
             until = {"validUntil": update.newer.memory.occurred_at if update else None}
             edges.append(Drawn(memory, key_at(fact, End.HEAD), fact.edge_type, key_at(fact, End.TAIL), said | until))
     await tagging.draw(commit.tx, [each.id for each in waiting], edges)
+
+
+def _caption(fact: Fact, has_ended: bool) -> str:
+    """Browser's caption "{type}" is that property where an edge has it, and else the edge's type."""
+    return f"{'ended ' * has_ended}{fact.relation}"
 
 
 def _place(memory: Memory) -> tuple[str, str]:
