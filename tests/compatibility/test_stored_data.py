@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode
+from copy import deepcopy
 
 import pytest
 
@@ -9,6 +10,7 @@ from crewmind_graph.migrations import MIGRATIONS
 from tests.api import contents
 from tests.compatibility.reading import assert_exports, beliefs, history, stored
 from tests.compatibility.samples import FOLDER, saved_with, unpacked
+from tests.entities.asking import known, triples
 from tests.exports import export, key_for
 from tests.servers import Process, crewmind
 
@@ -58,13 +60,29 @@ def assert_whole(admin, saved):
 
 
 def assert_answers_as_then(admin, saved):
-    assert stored(admin) == saved["stored"]
+    assert with_given_names_alone(stored(admin)) == with_given_names_alone(saved["stored"])
     if "beliefs" in saved:  # The first format had none.
         admin.work("FINISH_TASKS")
         assert beliefs(admin) == with_corrections_alone(saved["beliefs"])
         if "history" in saved:  # An export has no conflicts, so there the worker rightly finds them anew.
             admin.work("READ", "DETECT_CONFLICTS")
             assert beliefs(admin) == with_corrections_alone(saved["beliefs"])
+        assert_knows_who_works_where(admin)
+
+
+def assert_knows_who_works_where(admin):
+    admin.work("READ")
+    noor = known(key_for(admin, "ada"), "Noor")
+    employers = {("Noor", "MEMBER_OF", "Halden Print"), ("Noor", "MEMBER_OF", "Brightwell")}
+    assert set(triples(noor["facts"] + noor["formerFacts"])) == employers
+
+
+def with_given_names_alone(answers):
+    """Those in a text are read again by each release. Those that only its writer gave must stay."""
+    answers = deepcopy(answers)
+    for memory in (each for name in ("ada", "bob") for each in answers[name]["memories"]):
+        memory["entities"] = [name for name in memory["entities"] if name not in memory["content"]]
+    return answers
 
 
 def with_corrections_alone(saved):
@@ -120,8 +138,11 @@ def test_an_export_is_imported_whole(sample, admin, tmp_path):
 
 
 def assert_in_use(admin):
-    """Old memories are found by meaning, can be built on, and are still under their retractions."""
+    """Old memories name entities, are found by meaning, can be built on, and are still under their retractions."""
     ada = key_for(admin, "ada")
+    admin.work("READ")
+    lisbon = known(ada, "lisbon", subject="dana")
+    assert (lisbon["type"], [each["text"] for each in lisbon["facts"]]) == ("PLACE", ["I moved to Lisbon."])
     found = ada.recall("Which city is her new home?", subject="dana")
     found = [each for each in found if each["origin"] == "WRITTEN"]
     assert contents(found)[0] == "I moved to Lisbon."
