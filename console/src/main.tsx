@@ -14,6 +14,8 @@ import { Empty, Failure } from "./ui/states";
 import { Agents } from "./views/Agents";
 import { Audit } from "./views/Audit";
 import { AuditSearch } from "./views/AuditSearch";
+import { Entities } from "./views/Entities";
+import { Entity } from "./views/Entity";
 import { Explorer } from "./views/Explorer";
 import { GraphStart, Lineage, Neighbourhood } from "./views/Graph";
 import { Memories } from "./views/Memories";
@@ -38,6 +40,8 @@ const views = [
   { path: "/", Component: Overview },
   { path: "/memories", Component: Memories },
   { path: "/memories/:id", Component: Memory },
+  { path: "/entities", Component: Entities },
+  { path: "/entities/about", Component: Entity },
   { path: "/subjects", Component: Subjects },
   { path: "/subjects/about", Component: Subject },
   { path: "/sessions", Component: Sessions },

@@ -35,6 +35,7 @@ def photograph_console(browser, admin):
     admin.recall("Why is checkout slow?")  # The trace should not time Neo4j's first planning of the query.
     views = {
         "graph": (f"/graph/{ids[ALERT]}?node={ids[CAUSE]}", "light", 860),
+        "entity": ("/entities/about?name=orders-db", "light", 960),
         "overview": ("/", "dark", 1010),
         "recall": ("/recall?q=Why+is+checkout+slow%3F&limit=4&tokens=250", "light", 1100),
         "rechecks": (f"/audit/retractions/{retraction}", "light", 1000),
@@ -86,6 +87,7 @@ def main():
         home = Home(running.home)
         admin = running.server.agent(json.loads(home.demo_keys.read_text())["admin"])
         admin.work("DETECT_CONFLICTS")
+        admin.work("READ")
         with chromium() as browser:
             photograph_console(browser, admin)
             photograph_neo4j_browser(browser, home)

@@ -93,7 +93,7 @@ def test_a_line_shows_its_question_and_its_memory_lists_its_facts(visit, ada):
     owns = {"head": "Noor", "relation": "OWNS", "tail": "billing"}
     page.goto(f"/memories/{ada.write('Noor owns billing. Deploys stop on Friday.', facts=[owns])}")
     facts = page.get_by_role("region", name="Facts").get_by_role("listitem")
-    expect(facts).to_contain_text(["Noor OWNS billing", "Deploys stop on Friday."])
+    expect(facts).to_contain_text(["Noor owns billing", "Deploys stop on Friday."])
 
 
 def test_a_reader_sees_disputed_lines_and_cannot_change_them(visit, admin, ada, bob, reader):

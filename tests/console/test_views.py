@@ -13,6 +13,8 @@ from tests.servers import eventually
 LISTS = {
     "/": "Nothing has happened yet",
     "/memories": "No memory matches",
+    "/entities": "None that this key may read",
+    "/entities/about?name=kiln": "No memory in force",
     "/subjects": "No memory that this key may read has a subject",
     "/sessions": "There are no sessions",
     "/graph": "There are no memories to draw",
@@ -37,6 +39,8 @@ def views_of(demo):
         "/memories?q=teapot": "cracked teapot",
         f"/memories/{cause}": "git:shop/migrations/0073",
         f"/memories/{chart}": "15,4010",
+        "/entities": "orders-db",
+        "/entities/about?name=pg-main": "Noor Aziz owns orders-db",
         "/subjects": "maria",
         "/subjects/about?name=maria": "Maria prefers email",
         "/sessions": "incident-73",

@@ -10,7 +10,7 @@ import { Act, Ask } from "../ui/Dialog";
 import { Choice, Field, type Form, TextField } from "../ui/forms";
 import { correctOrPropose } from "./proposal";
 
-const RememberOne = graphql(`mutation Remember($memory: MemoryInput!) { remember(memories: [$memory]) { id } }`);
+export const RememberOne = graphql(`mutation Remember($memory: MemoryInput!) { remember(memories: [$memory]) { id } }`);
 const ReviseOne = graphql(
   `mutation Revise($id: ID!, $content: String!, $reason: String, $key: String!) {
     revise(id: $id, content: $content, reason: $reason, idempotencyKey: $key) { id }

@@ -6,12 +6,12 @@ import { useTheme } from "../shell/theme";
 import { counted, words } from "../ui/format";
 import { Failure } from "../ui/states";
 import { appearance } from "./appearance";
-import { CARD, type Drawing, type Positions, wrapped } from "./drawing";
+import { CARD, type Drawing, ENTITY_TYPES, type Positions, wrapped } from "./drawing";
 import { boxOf } from "./layers";
 
 const READABLE_ZOOM = 0.55;
 const CROWD = 400;
-const TONES = [...KINDS, "ENTITY", "SOURCE", "HIDDEN"];
+const TONES = [...KINDS, ...ENTITY_TYPES, "ENTITY", "SOURCE", "HIDDEN"];
 
 interface Props {
   drawing: Drawing;
@@ -124,6 +124,12 @@ export function Canvas({ drawing, layout, chosen, choose, still }: Props) {
             Exposure, not declared
           </span>
         )}
+        {drawing.edges.some((edge) => edge.ended) && (
+          <span data-tone="ENDED" className="line">
+            <i />
+            Ended
+          </span>
+        )}
       </figcaption>
     </figure>
   );
@@ -147,8 +153,8 @@ function elementsOf({ nodes, edges }: Drawing, positions: Positions): ElementDef
       data: { id, label: wrapped(label), tone, state },
       position: positions.get(id),
     })),
-    ...edges.map(({ from, to, label, exposure }) => ({
-      data: { source: from, target: to, label, exposure },
+    ...edges.map(({ from, to, label, exposure, ended }) => ({
+      data: { source: from, target: to, label, exposure, ended },
       classes: classOf(from, to, exposure ? undefined : label),
     })),
   ];

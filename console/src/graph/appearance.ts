@@ -1,6 +1,6 @@
 import type { StylesheetJson } from "cytoscape";
 import { KINDS } from "../api/graphql";
-import { CARD } from "./drawing";
+import { CARD, ENTITY_TYPES } from "./drawing";
 
 /** A canvas cannot use CSS, so each colour is resolved from the page's style sheet for the current theme. */
 function resolver(within: HTMLElement) {
@@ -49,6 +49,17 @@ export function appearance(within: HTMLElement): StylesheetJson {
       style: { "background-color": tint(kind, 15), "border-color": tint(kind, 75) },
     })),
     { selector: "node[!state]", style: { width: 150, height: 30, color: colour("muted") } },
+    ...ENTITY_TYPES.map((type) => ({
+      selector: `node[tone = "${type}"]`,
+      style: {
+        height: 38,
+        width: CARD.width,
+        color: colour("text"),
+        "font-size": 13,
+        "background-color": tint(type, 15),
+        "border-color": tint(type, 75),
+      },
+    })),
     { selector: 'node[tone = "HIDDEN"]', style: { "border-style": "dashed" } },
     { selector: 'node[tone = "SOURCE"]', style: { shape: "cut-rectangle", width: CARD.width } },
     {
@@ -90,6 +101,7 @@ export function appearance(within: HTMLElement): StylesheetJson {
       selector: 'edge[label = "contradicts"]',
       style: { "line-color": colour("retracted"), "line-style": "dashed", "target-arrow-shape": "none" },
     },
+    { selector: "edge[?ended]", style: { "line-style": "dotted", "target-arrow-fill": "hollow" } },
     { selector: "edge.crowded", style: { "curve-style": "haystack", width: 1, "line-color": tint("faint", 45) } },
     {
       selector: "edge[?exposure]",

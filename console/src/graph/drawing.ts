@@ -4,11 +4,13 @@ import { shortened } from "../ui/format";
 export interface Node {
   id: string;
   label: string;
-  /** A memory's kind, or HIDDEN, ENTITY or SOURCE. */
+  /** A memory's kind, an entity's type, or HIDDEN, ENTITY or SOURCE. */
   tone: string;
   /** A memory's status, SUSPECT, or what a change would do to it. */
   state?: string;
   memory?: Brief;
+  /** An entity's page. */
+  address?: string;
 }
 
 /** It points the way that influence flows: from a source to what was made of it. */
@@ -20,6 +22,8 @@ export interface Edge {
   exposure?: boolean;
   /** It runs from a newer memory to an older one, as from a retracted copy to its original. */
   backwards?: boolean;
+  /** It is a relation that no longer holds. */
+  ended?: boolean;
 }
 
 export interface Drawing {
@@ -29,6 +33,7 @@ export interface Drawing {
 
 export type Positions = Map<string, { x: number; y: number }>;
 
+export const ENTITY_TYPES = ["PERSON", "ORG", "PLACE", "THING"];
 export const CARD = { width: 204, height: 72 };
 export const MOST_NODES = 2000;
 

@@ -2,6 +2,7 @@ import { useQueries } from "@tanstack/react-query";
 import { send } from "../api/client";
 import { Brief, graphql } from "../api/graphql";
 import { refresh } from "../api/hooks";
+import { entityAddress } from "../ui/address";
 import { shortened } from "../ui/format";
 import { type Drawing, type Edge, MOST_NODES, memoryNode, type Node } from "./drawing";
 import { Exposures, withExposures } from "./exposure";
@@ -68,7 +69,8 @@ async function around(id: string): Promise<Part> {
       link(memoryNode(each), "revised to", each.version < memory.version);
   }
   for (const each of memory.derivatives) link(memoryNode(each), "source of", false);
-  for (const each of memory.entities.slice(0, MOST_NAMES)) link(named("ENTITY", each), "named in", true);
+  for (const each of memory.entities.slice(0, MOST_NAMES))
+    link({ ...named("ENTITY", each), address: entityAddress(each, memory.subject) }, "named in", true);
   return { ...part, ...withExposures(part, [memory]) };
 }
 

@@ -10,6 +10,7 @@ import {
   ScrollText,
   Search,
   Settings,
+  Shapes,
   Sun,
   Users,
 } from "lucide-react";
@@ -28,6 +29,7 @@ import { useViewer, ViewerContext, ViewerQuery } from "./viewer";
 const LINKS = [
   ["/", "Overview", LayoutDashboard],
   ["/memories", "Memories", Library],
+  ["/entities", "Entities", Shapes],
   ["/subjects", "Subjects", Users],
   ["/sessions", "Sessions", MessagesSquare],
   ["/graph", "Graph", Network],

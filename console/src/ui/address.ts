@@ -27,3 +27,6 @@ export const withQuery = (path: string, query: Record<string, string>) => `${pat
 
 // In the query, since a subject is any text, and a path cannot hold "..".
 export const subjectAddress = (name: string) => withQuery("/subjects/about", { name });
+
+export const entityAddress = (name: string, subject?: string | null) =>
+  withQuery("/entities/about", subject ? { name, subject } : { name });

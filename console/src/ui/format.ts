@@ -25,12 +25,14 @@ export const names = (agents: { name: string }[]) => agents.map((agent) => agent
 
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 
+export const day = (at: string | Date) => new Date(at).toLocaleDateString("en", { dateStyle: "medium" });
+
 export function ago(at: Date): string {
   const minutes = (at.getTime() - Date.now()) / 60_000;
   if (Math.abs(minutes) < 1) return "just now";
   if (Math.abs(minutes) < 60) return relative.format(Math.trunc(minutes), "minute");
   if (Math.abs(minutes) < 24 * 60) return relative.format(Math.trunc(minutes / 60), "hour");
-  return at.toLocaleDateString("en", { dateStyle: "medium" });
+  return day(at);
 }
 
 /** The colour of an event, by what it did. */

@@ -5,7 +5,7 @@ import { subjectAddress, withQuery } from "./address";
 import { counted, shortened } from "./format";
 import { Badge, Time } from "./layout";
 
-export function Byline({ memory }: { memory: Brief }) {
+export function Byline({ memory, undated, children }: { memory: Brief; undated?: boolean; children?: ReactNode }) {
   return (
     <div className="byline">
       <Badge of={memory.kind} />
@@ -16,7 +16,8 @@ export function Byline({ memory }: { memory: Brief }) {
         {memory.author.name} in {memory.space.name}
       </span>
       {memory.subject && <Link to={subjectAddress(memory.subject)}>about {memory.subject}</Link>}
-      <Time at={memory.occurredAt} />
+      {!undated && <Time at={memory.occurredAt} />}
+      {children}
     </div>
   );
 }

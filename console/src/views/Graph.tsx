@@ -186,7 +186,7 @@ function Workbench({ drawing, layout, opened, note }: WorkbenchProps) {
   );
 }
 
-function Chosen({ node: { memory, tone, label } }: { node: Node }) {
+function Chosen({ node: { memory, tone, label, address } }: { node: Node }) {
   if (tone === "HIDDEN")
     return (
       <p>
@@ -198,7 +198,8 @@ function Chosen({ node: { memory, tone, label } }: { node: Node }) {
   if (!memory)
     return (
       <p>
-        <span className="muted">{words(tone)}</span> <strong>{label}</strong>
+        <span className="muted">{words(tone)}</span>{" "}
+        <strong>{address ? <Link to={address}>{label}</Link> : label}</strong>
       </p>
     );
   return (

@@ -12,7 +12,8 @@ import { inLayers } from "../graph/layers";
 import { KEEPERS, useViewer } from "../shell/viewer";
 import { Attachment, AttachmentCard } from "../ui/Attachment";
 import { useAddress, withQuery } from "../ui/address";
-import { counted, percent, shortened, words } from "../ui/format";
+import { EntityLinks, Triple } from "../ui/entities";
+import { counted, percent, words } from "../ui/format";
 import { Badge, Card, Facts, Page, Time, WhoMay } from "../ui/layout";
 import { Byline, FactNotes, MemoryList, Reader, Readers, Sources } from "../ui/memory";
 import { Empty, Loaded, Notice } from "../ui/states";
@@ -40,6 +41,8 @@ const MemoryQuery = graphql(
   [Brief, Attachment, Reader, Proposal, Relatives],
 );
 type Whole = NonNullable<ResultOf<typeof MemoryQuery>["memory"]>;
+
+const MOST_NAMES = 20;
 
 export const NO_MEMORY = "There is no such memory, or this key may not read it.";
 
@@ -128,7 +131,7 @@ function Details({ memory }: { memory: Whole }) {
             </p>
             <Byline memory={memory} />
           </section>
-          {memory.facts.length > 0 && <FactList of={memory.facts} />}
+          {memory.facts.length > 0 && <FactList of={memory.facts} subject={memory.subject} />}
           {memory.attachment && <AttachmentCard of={memory.attachment} />}
           {memory.conflicts.length > 0 && (
             <Card title="Contradicted by">
@@ -191,7 +194,9 @@ function Details({ memory }: { memory: Whole }) {
                     ))}
                   </span>
                 ),
-                Mentions: shortened(memory.entities.map((name) => shortened(name, 30)).join(", "), 160),
+                Mentions: memory.entities.length > 0 && (
+                  <EntityLinks names={memory.entities.slice(0, MOST_NAMES)} subject={memory.subject} />
+                ),
                 Happened: <Time at={memory.occurredAt} exact />,
                 Recorded: <Time at={memory.createdAt} exact />,
                 "Last used": memory.lastUsedAt && <Time at={memory.lastUsedAt} />,
@@ -221,7 +226,7 @@ function Details({ memory }: { memory: Whole }) {
   );
 }
 
-function FactList({ of }: { of: Whole["facts"] }) {
+function FactList({ of, subject }: { of: Whole["facts"]; subject: string | null }) {
   return (
     <Card title="Facts">
       <ul className="list">
@@ -233,11 +238,7 @@ function FactList({ of }: { of: Whole["facts"] }) {
               </span>
               <div className="byline">
                 <Badge of="ACCENT">{words(fact.category)}</Badge>
-                {fact.relation && (
-                  <span>
-                    <bdi>{fact.head?.name}</bdi> <code>{fact.relation}</code> <bdi>{fact.tail?.name}</bdi>
-                  </span>
-                )}
+                <Triple of={fact} subject={subject} />
                 <FactNotes of={fact} />
               </div>
             </div>

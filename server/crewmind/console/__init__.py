@@ -15,7 +15,7 @@ from crewmind_graph import browser
 
 STATIC = Path(__file__).with_name("static")
 
-VIEWS = ("memories", "subjects", "sessions", "graph", "recall", "review", "audit", "admin", "explorer")
+VIEWS = ("memories", "entities", "subjects", "sessions", "graph", "recall", "review", "audit", "admin", "explorer")
 """The first segments of the addresses in console/src/main.tsx. Every other path is left to the API."""
 
 _POLICY = (
