@@ -9,6 +9,7 @@ import pytest
 from crewmind.store.texts import STAND_IN
 from tests.api import Refused, ids
 from tests.exports import EVERY_STATUS
+from tests.invariants.entities import Entities
 from tests.invariants.model import Crew, Memory, closure, with_earlier_versions
 from tests.invariants.suspicion import Suspicion
 
@@ -46,6 +47,7 @@ class Machine:
         admin.team("team", ada="WRITE")
         self.model = Crew(("cur", "admin"), {"ada": "WRITE", "admin": "WRITE"})
         self.suspicion = Suspicion(self.model.memories)
+        self.entities = Entities(seed, self.model)
         self.sessions, self.retractions, self.promoted, self.pending = {}, [], set(), {}
         self.approved = set()
         self.runs = dict.fromkeys(NAMES, 0)
@@ -218,6 +220,7 @@ class Machine:
                 assert (within_reach is not None) == (name in self.model.curators)
                 assert suspect or within_reach is not False or not must[each], f"{each} must be exposed"
                 assert may[each] or not (suspect or within_reach), f"{each} must not be exposed"
+            self.entities.compare(name, self.agents[name], SUBJECTS)
 
     def compare_servers(self, name):
         """Every server must see the last step in its next recall, and score alike whichever index answers."""
@@ -243,12 +246,13 @@ class Machine:
             self.suspicion.read((name, run), memory)
 
     def store(self, name, space, subject=None, parents=(), run="opening", in_session=False, text=None, **fields):
-        place, text, within = name if space == "private" else space, text or self.new_text(), self.confinement(subject)
+        place, within = name if space == "private" else space, self.confinement(subject)
+        text, stated = (text, {}) if text else self.entities.maybe_stated(self.new_text())
         agent = self.agents[name].in_run(run).confined(within)
         for each in parents:
             self.give(name, run, each)
         self.note(name, "writes in run", run, text, space, subject, parents, fields, "in a session" * in_session)
-        fields |= {"space": space, "subject": subject, "derivedFrom": [each.id for each in parents]}
+        fields |= stated | {"space": space, "subject": subject, "derivedFrom": [each.id for each in parents]}
         if is_turn := in_session and self.model.writes(name, place) and not self.model.is_gated(place):
             fields["sessionId"] = agent.start_session(space=space, subject=subject, externalId="talk")
             self.sessions[fields["sessionId"]] = name, place, subject
