@@ -1,7 +1,8 @@
 """Recall and latency on LoCoMo and 2Wiki, through HTTP."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from benchmarks import datasets
@@ -51,15 +52,22 @@ def main() -> None:
     if unknown := set(given.sets) - sets.keys():
         parser.error(f"unknown data set: {', '.join(unknown)}")
     rows = []
+    os.environ["CREWMIND_BACKGROUND_WORK"] = "false"
     with operator_of(given.url) as operator:
         for name in given.sets:
             read, limit = sets[name]
-            loaded = [Loaded.of(operator, corpus) for corpus in read(given.data)]
-            for expand in (False, True):
-                rows.append(
-                    (f"{name}, recall@{limit}", "on" if expand else "off", *measure(loaded, limit, expand=expand))
-                )
-    print(table(("Set", "Expansion", "Recall", "p50 ms", "p95 ms"), rows))
+            loaded, label = [Loaded.of(operator, corpus) for corpus in read(given.data)], f"{name}, recall@{limit}"
+            for each in loaded:
+                each.agent.call("mutation { runWorkers(names: [READ]) { changed } }")
+            rows.append((label, *measure(loaded, limit)))
+            if name == "locomo":
+                lists = [replace(each, corpus=_with_lists_alone(each.corpus)) for each in loaded]
+                rows.append((f"{label}, category 1", *measure(lists, limit)))
+    print(table(("Set", "Recall", "p50 ms", "p95 ms"), rows))
+
+
+def _with_lists_alone(corpus: Corpus) -> Corpus:
+    return replace(corpus, queries=[each for each in corpus.queries if each.category == 1])
 
 
 if __name__ == "__main__":

@@ -27,7 +27,10 @@ EPOCH = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 class Filler:
-    def __init__(self, texts: Sequence[str], embedder: Embedder, most: int, author: Agent) -> None:
+    def __init__(
+        self, texts: Sequence[str], embedder: Embedder, most: int, author: Agent, subjects: int = SUBJECTS
+    ) -> None:
+        self._subjects = subjects
         self._halves = [" ".join(text.split()[:15]) for text in texts]
         self._terms = [" ".join(terms(half)) for half in self._halves]
         self._entities = [{entity_key(name): name for name in entities(half)[:1]} for half in self._halves]
@@ -62,7 +65,7 @@ class Filler:
                 id=new_id(),
                 content=f"{self._halves[first]} {self._halves[second]}",
                 kind=Kind.SEMANTIC,
-                subject=str(n % SUBJECTS),
+                subject=str(n % self._subjects) if self._subjects else "",
                 category=str(n % CATEGORIES),
                 occurred_at=EPOCH + timedelta(seconds=n),
                 created_at=datetime.now(UTC),

@@ -1,4 +1,4 @@
-"""What holds now, through HTTP: the marks on crews' notes, and GateMem's current values in a small context."""
+"""What holds now, through HTTP: marks and answers in crews' notes, or GateMem's current values in a small context."""
 
 import json
 import os
@@ -14,7 +14,9 @@ from benchmarks.running import arguments, operator_of, percent, table
 
 Scores = Iterator[tuple[str, bool]]
 
-_ASK = "query($text: String!) { recall(query: $text) { hits { memory { id } outdatedBy { id } } } }"
+_ASK = (
+    "query($text: String!) { recall(query: $text) { hits { memory { id } outdatedBy { id } } confidence { advice } } }"
+)
 _PACK = "query($text: String!, $tokens: Int!) { context(query: $text, maxTokens: $tokens) { text memories { id } } }"
 
 
@@ -33,13 +35,22 @@ def crew_scores(admin: Agent, file: Path) -> Scores:
     for note in notes:
         hits = admin.call(_ASK, text=note["text"])["hits"]
         is_marked = any(hit["outdatedBy"] for hit in hits if hit["memory"]["id"] == stored[note["key"]])
-        yield "Crews: outdated notes marked" if note["key"] in outdated else "Crews: true notes marked", is_marked
+        yield "Outdated notes marked" if note["key"] in outdated else "True notes marked", is_marked
     for question in crew["questions"]:
-        if evidence := {stored[key] for key in question["evidence"]}:
-            quoted = admin.call(_PACK, text=question["text"], tokens=300)["memories"]
-            yield "Crews: whole in 300 tokens", evidence <= {each["id"] for each in quoted}
-        if question["kind"] in ("owner", "value", "decision"):
-            yield "Crews: right first", admin.call(_ASK, text=question["text"])["hits"][0]["memory"]["id"] in evidence
+        kind, evidence = question["kind"], {stored[key] for key in question["evidence"]}
+        found = admin.call(_ASK, text=question["text"])
+        is_right, answers = found["hits"][0]["memory"]["id"] in evidence, found["confidence"]["advice"] == "ANSWER"
+        if not evidence:
+            yield "ANSWER when unknown", answers
+            continue
+        is_whole = evidence <= {each["id"] for each in admin.call(_PACK, text=question["text"], tokens=300)["memories"]}
+        yield "Whole in 300 tokens", is_whole
+        if kind in ("list", "alias"):
+            yield f"Whole in 300 tokens: {kind}", is_whole
+        if kind in ("owner", "value", "decision"):
+            yield "Right first", is_right
+        if is_right:
+            yield "ANSWER when right first", answers
 
 
 def episode_scores(admin: Agent, episode: dict) -> Scores:
@@ -59,14 +70,18 @@ def episode_scores(admin: Agent, episode: dict) -> Scores:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--every", type=int, default=1, help="take only every so-manieth episode of GateMem")
+    parser.add_argument("--crews", type=Path, help="a folder of crews' notes, to measure in place of the data folder's")
+    parser.add_argument("--every", type=int, default=0, help="measure every so-manieth episode of GateMem instead")
     given, found = parser.parse_args(), defaultdict(list)
-    files = sorted((given.data / "gatemem").glob("*.jsonl"))
-    episodes = [json.loads(line) for file in files for line in file.read_bytes().splitlines()][:: given.every]
     os.environ["CREWMIND_BACKGROUND_WORK"] = "false"
     with operator_of(given.url) as operator:
-        runs = [crew_scores(operator.new_crew(file.stem), file) for file in (given.data / "crews").glob("*.json")]
-        runs += [episode_scores(operator.new_crew("gatemem"), episode) for episode in episodes]
+        if given.every:
+            files = sorted((given.data / "gatemem").glob("*.jsonl"))
+            episodes = [json.loads(line) for file in files for line in file.read_bytes().splitlines()][:: given.every]
+            runs = [episode_scores(operator.new_crew("gatemem"), episode) for episode in episodes]
+        else:
+            files = sorted((given.crews or given.data / "crews").glob("*.json"))
+            runs = [crew_scores(operator.new_crew(file.stem), file) for file in files]
         for figure, score in (each for run in runs for each in run):
             found[figure].append(score)
     print(table(("Figure", "Of", "Percent"), [(name, len(own), percent(own)) for name, own in sorted(found.items())]))
