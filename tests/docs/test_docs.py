@@ -23,6 +23,8 @@ PAGES = [
     "data",
     "importing",
     "ranking",
+    "facts",
+    "entities",
     "secrets",
 ]
 

@@ -161,3 +161,8 @@ def test_an_llm_may_name_other_relations_but_no_name_that_the_text_lacks(ada, wr
         ada.on(server).work("READ")
     assert holding(ada, "Selin") == [("Selin", "REPORTS_TO", "Tuva"), ("Selin", "MENTORS", "Idris")]
     assert known(ada, "Mallory") is None
+
+
+def test_a_note_can_end_what_an_assistant_said(ada, write):
+    write(stating("kiln", "DEPENDS_ON", "flue") | {"role": "ASSISTANT"}, stating("kiln", "DEPENDS_ON", "flue", True))
+    assert holding(ada, "kiln") == []

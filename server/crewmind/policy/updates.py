@@ -116,7 +116,7 @@ def _bearing(later: Sequence[Fact], fact: Fact) -> int:
 def _outcome(newer: Said, older: Said, link: LinkType) -> Outcome | None:
     """Trust can change, so it is weighed when a link is read."""
     new, old = newer.latest, older.latest
-    is_comparable = new.subject == old.subject and is_program(new.spoken_as) == is_program(old.spoken_as)
+    is_comparable = new.subject == old.subject and (is_program(old.spoken_as) or not is_program(new.spoken_as))
     may_update = is_comparable and newer.trust >= older.trust and (old.suspect or not new.suspect)
     match link:
         case LinkType.UPDATES:

@@ -136,7 +136,7 @@ class Comparer(Worker):
         return judged
 
     async def _judged_rivals(self, rivals: Sequence[Rival], compare: _Compare, naming: Naming) -> list[_Judged]:
-        rivals = [each for each in rivals if _are_comparable(each.earlier.memory, each.later.memory)]
+        rivals = [each for each in rivals if each.is_certain or _are_comparable(each.earlier.memory, each.later.memory)]
         doubtful = [each for each in rivals if not each.is_certain and _may_clash(each.earlier, each.later)]
         verdicts = await compare([_as_asked(each.earlier, each.later, naming) for each in doubtful])
         return [_Judged(each.earlier, each.later, 1.0, True) for each in rivals if each.is_certain] + [

@@ -121,7 +121,13 @@ def _names(memory: Memory, tags: Tags, given: Sequence[tuple[str, EntityType | N
     types |= {name_key(name): type for name, type in (*given, *tags.names.items()) if type}
     within_names = [name for name, type in given if type and any(name in other for other in tags.names)]
     names: dict[str, str] = {}
-    for name in (*[*tags.names][:MOST_NAMES], *(name for name, _ in given), *(name for name, _, _ in related)):
+    by_writer = (name for name, type in given if not type)
+    for name in (
+        *by_writer,
+        *[*tags.names][:MOST_NAMES],
+        *(name for name, _ in given),
+        *(name for name, _, _ in related),
+    ):
         if name in tags.names or name not in within_names:
             names.setdefault(name_key(name), name)
 
