@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from playwright.sync_api import expect
 
+from crewmind.audit.evidence.checking import check
+from crewmind.audit.evidence.envelope import key_from_text
 from crewmind.cli.spreadsheet import defused
-from crewmind.evidence.checking import check
-from crewmind.evidence.envelope import key_from_text
 from tests.inquiry.test_spreadsheet import HOSTILE
 
 

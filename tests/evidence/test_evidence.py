@@ -11,11 +11,11 @@ from cryptography.hazmat.primitives.serialization import load_der_public_key
 from prov.model import ProvDocument
 
 from crewmind.audit.chain import ChainHead
+from crewmind.audit.evidence import archive, envelope
+from crewmind.audit.evidence.checking import check
+from crewmind.audit.evidence.documents import About
+from crewmind.audit.evidence.envelope import Invalid
 from crewmind.auth.keyring import Keyring
-from crewmind.evidence import archive, envelope
-from crewmind.evidence.checking import check
-from crewmind.evidence.documents import About
-from crewmind.evidence.envelope import Invalid
 from crewmind_graph.tasks import STEP
 from tests.api import ids, refused
 from tests.cli.test_cli import run

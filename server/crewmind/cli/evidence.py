@@ -66,7 +66,7 @@ def verify(
 ) -> None:
     """Check a bundle, with no server, home or secret. Exits with 1 if anything was changed, added or removed."""
     from crewmind.audit.chain import ChainHead  # These would slow the start of every other command.
-    from crewmind.evidence import checking, envelope
+    from crewmind.audit.evidence import checking, envelope
 
     if os.path.isfile(public_key):  # noqa: PTH113 (Path raises for a name that is too long)
         public_key = Path(public_key).read_text(encoding="utf-8-sig", errors="replace")

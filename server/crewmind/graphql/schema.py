@@ -5,19 +5,19 @@ from graphql import GraphQLError
 from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionContext
 
+from crewmind.audit.evidence.schema import EvidenceQueries
+from crewmind.audit.inquiry.schema import InquiryQueries
 from crewmind.audit.schema import AuditQueries
 from crewmind.changes.schema import ChangeQueries, Subscription
 from crewmind.conflicts.schema import ConflictMutations, ConflictQueries
 from crewmind.context.schema import ContextQueries
 from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.erasure.schema import ErasureMutations, ErasureQueries
-from crewmind.evidence.schema import EvidenceQueries
 from crewmind.facts.schema import EntityQueries, FactMutations
 from crewmind.graphql.errors import classify
 from crewmind.graphql.guard import Guard
 from crewmind.graphql.handles import accept_handles
 from crewmind.graphql.metering import meter
-from crewmind.inquiry.schema import InquiryQueries
 from crewmind.kit.schema import read_field
 from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
 from crewmind.memories.schema import MemoryMutations, MemoryQueries

@@ -7,12 +7,12 @@ from datetime import datetime
 from pydantic import TypeAdapter
 
 from crewmind.audit.coverage import Coverage, Coverages
+from crewmind.audit.inquiry.asking import Answer, Asking
 from crewmind.audit.period import ALWAYS
 from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.inquiry.asking import Answer, Asking
 from crewmind.kit import paging
 from crewmind.kit.errors import InvalidInput, LimitExceeded
 from crewmind.kit.inputs import Instant, Name, SearchText, Source, checked

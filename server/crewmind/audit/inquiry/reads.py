@@ -8,10 +8,10 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter
 
 from crewmind.audit.coverage import Coverage, Coverages
+from crewmind.audit.inquiry.asking import Answer, Asking
 from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
 from crewmind.auth.caller import Caller
-from crewmind.inquiry.asking import Answer, Asking
 from crewmind.kit import paging
 from crewmind.kit.inputs import Instant, Name, checked
 from crewmind.kit.services import service

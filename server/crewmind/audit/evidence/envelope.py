@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat, load_der_public_key
 from pydantic import Field
 
+from crewmind.audit.evidence.documents import SIGNATURE, About, as_json
 from crewmind.auth.keyring import Keyring
-from crewmind.evidence.documents import SIGNATURE, About, as_json
 from crewmind.kit.errors import InvalidInput
 from crewmind_graph.records import Record
 

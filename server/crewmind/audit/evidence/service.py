@@ -4,12 +4,8 @@ import asyncio
 import json
 
 from crewmind.audit.chain import Broken, ChainHead, PublicEvent
-from crewmind.audit.period import period_of
-from crewmind.audit.prov_json import Prov
-from crewmind.auth.caller import Caller
-from crewmind.auth.keyring import Keyring
-from crewmind.evidence import archive, documents, envelope, report
-from crewmind.evidence.documents import (
+from crewmind.audit.evidence import archive, documents, envelope, report
+from crewmind.audit.evidence.documents import (
     About,
     MemoryEntry,
     PromotionEntry,
@@ -18,8 +14,12 @@ from crewmind.evidence.documents import (
     RetractionEntry,
     as_json,
 )
-from crewmind.evidence.gathering import Case, Cases
-from crewmind.evidence.proving import Proven, Prover
+from crewmind.audit.evidence.gathering import Case, Cases
+from crewmind.audit.evidence.proving import Proven, Prover
+from crewmind.audit.period import period_of
+from crewmind.audit.prov_json import Prov
+from crewmind.auth.caller import Caller
+from crewmind.auth.keyring import Keyring
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded
 from crewmind.kit.inputs import Input, Instant

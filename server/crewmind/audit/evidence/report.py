@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crewmind.audit.chain import ChainHead
-from crewmind.evidence import drawing
-from crewmind.evidence.documents import Records
+from crewmind.audit.evidence import drawing
+from crewmind.audit.evidence.documents import Records
 
 MOST_ROWS = 2_000
 LONGEST_TEXT = 2_000
@@ -14,7 +14,7 @@ LONGEST_TEXT = 2_000
 
 def render(records: Records, head: ChainHead) -> str:
     templates = Environment(
-        loader=PackageLoader("crewmind.evidence", ""),
+        loader=PackageLoader("crewmind.audit.evidence", ""),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -9,9 +9,9 @@ from typing import BinaryIO, NamedTuple
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from crewmind.audit.chain import ChainHead, PublicEvent, leaf_of
-from crewmind.evidence import archive
-from crewmind.evidence.documents import PROOF, RECORDS, Proof, Records, Stretch, Topic
-from crewmind.evidence.envelope import Invalid
+from crewmind.audit.evidence import archive
+from crewmind.audit.evidence.documents import PROOF, RECORDS, Proof, Records, Stretch, Topic
+from crewmind.audit.evidence.envelope import Invalid
 from crewmind.kit import merkle
 from crewmind.kit.digests import read_digest, receipt_hash
 from crewmind.store.actions import Action

@@ -6,18 +6,18 @@ from typing import Annotated, Any, Generic, TypeVar
 import strawberry
 
 from crewmind.audit.coverage import Coverage
+from crewmind.audit.inquiry import reads
+from crewmind.audit.inquiry.asking import Answer, Asking
+from crewmind.audit.inquiry.beliefs import Beliefs
+from crewmind.audit.inquiry.knowledge import Knowledge
+from crewmind.audit.inquiry.profiles import WholeProfiles
+from crewmind.audit.inquiry.reads import ReadsAndActs
 from crewmind.audit.period import period_of
 from crewmind.audit.records import Record
 from crewmind.audit.schema import AuditedMemory, Event, Receipt, ShowPrivate, Since, Until
 from crewmind.auth.view import Info, View
 from crewmind.crews.schema import Agent
 from crewmind.erasure.schema import DisclosedMemory, Holdings
-from crewmind.inquiry import reads
-from crewmind.inquiry.asking import Answer, Asking
-from crewmind.inquiry.beliefs import Beliefs
-from crewmind.inquiry.knowledge import Knowledge
-from crewmind.inquiry.profiles import WholeProfiles
-from crewmind.inquiry.reads import ReadsAndActs
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import After, AgentName, First, PageInfo, arg, doc, extends, resolves, stored
 from crewmind_graph import beliefs, erasure, events

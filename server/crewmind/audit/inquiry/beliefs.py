@@ -6,10 +6,10 @@ from datetime import datetime
 from pydantic import TypeAdapter
 
 from crewmind.audit.coverage import Coverages
+from crewmind.audit.inquiry.asking import Answer, Asking
 from crewmind.audit.period import ALWAYS
 from crewmind.audit.records import Record, Records
 from crewmind.auth.caller import Caller
-from crewmind.inquiry.asking import Answer, Asking
 from crewmind.kit import paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.inputs import Instant, Share, checked

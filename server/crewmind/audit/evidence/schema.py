@@ -5,9 +5,9 @@ from typing import Annotated
 import strawberry
 from strawberry.scalars import Base64
 
+from crewmind.audit.evidence.service import Evidence, Request
 from crewmind.audit.schema import AuditHeadInput, ShowPrivate, Since, Until
 from crewmind.auth.view import Info
-from crewmind.evidence.service import Evidence, Request
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import arg, given, resolves
 

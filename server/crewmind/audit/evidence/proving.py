@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from crewmind.audit.chain import Anchor, Broken, ChainHead, PublicEvent
+from crewmind.audit.evidence.documents import Proof, Stretch
+from crewmind.audit.evidence.gathering import Case, require_room
 from crewmind.audit.receipt_check import ReceiptCheck
 from crewmind.audit.verification import STEP, Verifier, Walk
-from crewmind.evidence.documents import Proof, Stretch
-from crewmind.evidence.gathering import Case, require_room
 from crewmind.kit import merkle
 from crewmind.kit.services import service
 from crewmind.store.actions import Action

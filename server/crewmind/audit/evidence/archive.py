@@ -12,9 +12,9 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from crewmind.evidence import envelope
-from crewmind.evidence.documents import SIGNATURE, About
-from crewmind.evidence.envelope import Invalid
+from crewmind.audit.evidence import envelope
+from crewmind.audit.evidence.documents import SIGNATURE, About
+from crewmind.audit.evidence.envelope import Invalid
 
 WHOLE = "The zip file"
 LARGEST_SIGNATURE = 2**20

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from crewmind.audit.coverage import Coverage, Coverages
+from crewmind.audit.evidence.documents import Topic
 from crewmind.audit.period import ALWAYS
 from crewmind.audit.prov_json import Prov
 from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
 from crewmind.audit.story import MOST_RELATIVES, Stories
 from crewmind.auth.caller import Caller
-from crewmind.evidence.documents import Topic
 from crewmind.kit import limits
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, LimitExceeded, NotFound, Unavailable

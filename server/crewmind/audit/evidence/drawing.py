@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from crewmind.evidence.documents import MemoryEntry, Records
+from crewmind.audit.evidence.documents import MemoryEntry, Records
 
 MOST_BOXES = 48
 ACROSS = 4
