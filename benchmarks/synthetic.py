@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.client import Agent
 from crewmind.kit.ids import new_id
 from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
-from crewmind.nlp.text.entities import entities, entity_key
+from crewmind.nlp.text.keyphrases import entities, entity_key
 from crewmind.nlp.text.terms import terms
 from crewmind_graph import conflicts, insertion
 from crewmind_graph.database import Address, Database, Transaction

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from benchmarks.datasets import Corpus, Query, Turn
-from crewmind.nlp.text.entities import entities
+from crewmind.nlp.text.keyphrases import entities
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.terms import terms
 

@@ -9,11 +9,11 @@ from itertools import islice
 
 from benchmarks.datasets import Turn
 from crewmind.nlp.models.embedder import Embedder
-from crewmind.nlp.text.entities import entities, entity_key
+from crewmind.nlp.text.keyphrases import entities, entity_key
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import traits
-from crewmind.policy.gists import gist_of
+from crewmind.nlp.told_dates import gist_of
 from crewmind.recall import ranking
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics, focus, read_question
 from crewmind.recall.pool import Probe

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from crewmind_graph import suspects
 from crewmind_graph.captions import caption
 from crewmind_graph.database import Row, Runner
-from crewmind_graph.gists import Gist, date_facets
 from crewmind_graph.memories import LABELS, Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER, times_as_text, token, with_times
 from crewmind_graph.scope import INDEXED_PROPERTIES, facet
 from crewmind_graph.suspects import Exposure
+from crewmind_graph.told_dates import Gist, date_facets
 
 
 class Passage(NamedTuple):

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from crewmind_graph.agents import ACCESS, Access
 from crewmind_graph.conflicts import Link, LinkType
 from crewmind_graph.database import Runner
-from crewmind_graph.gists import Span, date_facets
 from crewmind_graph.memories import MEMORY, Memory, parse
 from crewmind_graph.scope import Selection, visible
 from crewmind_graph.speakers import TurnRole
+from crewmind_graph.told_dates import Span, date_facets
 
 Query = NDArray[np.float32]
 

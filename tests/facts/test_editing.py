@@ -3,7 +3,7 @@
 import pytest
 
 from crewmind.facts.editing import edited
-from crewmind.policy.facts import statements
+from crewmind.nlp.facts import statements
 
 pytestmark = pytest.mark.unit
 

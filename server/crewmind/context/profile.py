@@ -9,11 +9,11 @@ from crewmind.auth.caller import Caller
 from crewmind.kit.inputs import Name, checked
 from crewmind.kit.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
+from crewmind.nlp.facts import profile_lines, span_of
 from crewmind.nlp.text.own_text import Span
-from crewmind.policy.facts import profile_lines, span_of
-from crewmind.policy.updates import Outcome, clashes
 from crewmind.reading.comparison import Comparer
 from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.updates import Outcome, clashes
 from crewmind.recall.hits import Hit, HitReader
 from crewmind.recall.repeats import wording
 from crewmind_graph import readings

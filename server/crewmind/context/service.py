@@ -25,7 +25,7 @@ from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.memories.frame import Section
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.recall.confidence import Confidence
-from crewmind.recall.presumption import Presumption
+from crewmind.recall.optimistic import Presumption
 from crewmind.recall.search import Search, Searcher
 from crewmind.recall.service import judge
 from crewmind.sessions.service import Sessions

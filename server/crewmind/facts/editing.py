@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crewmind.policy.facts import span_of
+from crewmind.nlp.facts import span_of
 from crewmind_graph.facts import Fact
 
 

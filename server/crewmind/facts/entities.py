@@ -10,15 +10,15 @@ from crewmind.kit.clock import Clock
 from crewmind.kit.inputs import HitCount, Name, checked
 from crewmind.kit.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
-from crewmind.nlp.text.entities import entity_key
-from crewmind.policy.facts import shown_facts
-from crewmind.policy.names import Entity, key_at, name_key, names_it
-from crewmind.policy.updates import Clash, first_update
+from crewmind.nlp.facts import shown_facts
+from crewmind.nlp.text.keyphrases import entity_key
 from crewmind.reading.comparison import Comparer
 from crewmind.reading.directory import Directory
 from crewmind.reading.history import said_in, updates_among
+from crewmind.reading.names import Entity, key_at, name_key, names_it
 from crewmind.reading.readings import Readings, Telling
 from crewmind.reading.tagging import Tagging
+from crewmind.reading.updates import Clash, first_update
 from crewmind.store.texts import Texts
 from crewmind_graph import entities, keyphrases, memories
 from crewmind_graph.database import Database

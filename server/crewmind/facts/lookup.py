@@ -3,11 +3,11 @@
 from crewmind.auth.caller import Caller
 from crewmind.kit.clock import Clock
 from crewmind.kit.services import service
-from crewmind.policy.facts import shown_facts, span_of
-from crewmind.policy.updates import Clash, first_update
+from crewmind.nlp.facts import shown_facts, span_of
 from crewmind.reading.history import updates_of
 from crewmind.reading.readings import Readings, Telling
 from crewmind.reading.tagging import Tagging
+from crewmind.reading.updates import Clash, first_update
 from crewmind.store.texts import Texts
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory

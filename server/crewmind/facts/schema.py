@@ -16,10 +16,10 @@ from crewmind.facts.service import Facts, LineCorrection
 from crewmind.kit.inputs import Instant, Name, checked, parsed
 from crewmind.kit.schema import DryRun, First, ForSubject, IdempotencyKey, MemoryId, arg, doc, extends, given, resolves
 from crewmind.memories.schema import Filter, Memory, deliver, deliver_written, filter_of
-from crewmind.policy import names
-from crewmind.policy.facts import fact_id
-from crewmind.policy.updates import Clash
+from crewmind.nlp.facts import fact_id
+from crewmind.reading import names
 from crewmind.reading.readings import Telling
+from crewmind.reading.updates import Clash
 from crewmind.retraction.schema import Reason, Retraction
 from crewmind.retraction.service import FactRetraction
 from crewmind.store.receipts import Receipts, Via

@@ -12,7 +12,7 @@ from crewmind.facts.tellings import Tellings
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Content, Input, Name
 from crewmind.kit.services import service
-from crewmind.policy.facts import span_of
+from crewmind.nlp.facts import span_of
 from crewmind.policy.masking import masked_for
 from crewmind.reading.readings import CORRECTED, Telling
 from crewmind.retraction.reach import Reach

@@ -10,10 +10,10 @@ from crewmind.kit.errors import Damaged, NotFound, Unavailable
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.facts import statements
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.substance import substance
 from crewmind.policy.claims import LONGEST_JUDGED, normalised, same_claims, wording
-from crewmind.policy.facts import statements
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import ON_TOPIC, Weigher

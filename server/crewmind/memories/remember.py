@@ -15,9 +15,9 @@ from crewmind.kit.services import service
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import MemoryInput, require_batch_size, stored_metadata
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.facts import stated_fact
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.nlp.reader import Reading
-from crewmind.policy.facts import stated_fact
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.identities import telling_nothing
 from crewmind.policy.masking import masked_input, masks

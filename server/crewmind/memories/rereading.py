@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from crewmind.kit.services import service
-from crewmind.policy.gists import gist_of
+from crewmind.nlp.told_dates import gist_of
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer
-from crewmind_graph import gists
+from crewmind_graph import told_dates
 from crewmind_graph.memories import Memory
 
 
@@ -19,10 +19,10 @@ class Rereader(Worker):
     texts: Texts
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
-        return [Chore(gists.UNREAD, self._reread)]
+        return [Chore(told_dates.UNREAD, self._reread)]
 
     async def _reread(self, batch: Sequence[Memory]) -> int:
         texts = [(memory, await self.texts.unless_lost(memory) or "") for memory in batch]
         read = await asyncio.to_thread(lambda: {memory.id: gist_of(memory, text) for memory, text in texts})
-        await self.writer.maintain(batch[0].crew, lambda commit: gists.record(commit.tx, read))
+        await self.writer.maintain(batch[0].crew, lambda commit: told_dates.record(commit.tx, read))
         return len(read)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from crewmind.nlp.models.embedder import Embedder, Vectors
-from crewmind.nlp.text.entities import entities, entity_key
+from crewmind.nlp.text.keyphrases import entities, entity_key
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import traits

@@ -8,9 +8,9 @@ from crewmind.auth.keyring import Keyring
 from crewmind.kit.errors import Forbidden
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.facts import as_released, with_plain_facts
+from crewmind.nlp.told_dates import gist_of
 from crewmind.policy.exposing import Exposer
-from crewmind.policy.facts import as_released, with_plain_facts
-from crewmind.policy.gists import gist_of
 from crewmind.policy.masking import mask_entry
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.screening import Screen

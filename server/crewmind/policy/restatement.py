@@ -16,7 +16,7 @@ from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.quantities import quantities, units_differ
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.claims import LONGEST_JUDGED, normalised
-from crewmind.policy.updates import SURE
+from crewmind.reading.updates import SURE
 
 NEAR = 0.4
 POSSIBLE = 0.1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
-from crewmind.policy.facts import reading_for_a_copy
+from crewmind.nlp.facts import reading_for_a_copy
 from crewmind.policy.gate import Gate
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import retractable_keys, source_keys

@@ -15,7 +15,7 @@ from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
-from crewmind.policy.facts import statements
+from crewmind.nlp.facts import statements
 from crewmind.policy.masking import masked_for
 from crewmind.policy.weighing import Claim, Weigher
 from crewmind.promotion.decisions import Decider, backing_of, reject

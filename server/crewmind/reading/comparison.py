@@ -10,12 +10,17 @@ from typing import Any, NamedTuple
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.services import service
+from crewmind.nlp.facts import compared_facts, span_of
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair, Verdict
 from crewmind.policy.claims import LONGEST_JUDGED, normalised
-from crewmind.policy.facts import compared_facts, span_of
-from crewmind.policy.names import Naming, key_at, name_key
-from crewmind.policy.updates import (
+from crewmind.reading.directory import Directory
+from crewmind.reading.names import Naming, key_at, name_key
+from crewmind.reading.neighbours import Neighbours
+from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.rivals import Rival, Rivals
+from crewmind.reading.tagging import Tagging
+from crewmind.reading.updates import (
     LIKELY,
     RIVALS_ODDS,
     SURE,
@@ -26,11 +31,6 @@ from crewmind.policy.updates import (
     odds_by_relations,
     with_odds,
 )
-from crewmind.reading.directory import Directory
-from crewmind.reading.neighbours import Neighbours
-from crewmind.reading.readings import Readings, Telling
-from crewmind.reading.rivals import Rival, Rivals
-from crewmind.reading.tagging import Tagging
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer

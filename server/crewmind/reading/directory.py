@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from crewmind.kit.services import service
-from crewmind.policy.names import Entity, Names
+from crewmind.reading.names import Entity, Names
 from crewmind_graph import entities
 from crewmind_graph.database import Database
 from crewmind_graph.entities import Mention, Spelling

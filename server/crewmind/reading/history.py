@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from crewmind.policy.updates import Clash, Outcome, Said, clashes
+from crewmind.reading.updates import Clash, Outcome, Said, clashes
 from crewmind_graph import search
 from crewmind_graph.conflicts import LinkType
 from crewmind_graph.database import Runner

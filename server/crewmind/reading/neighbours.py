@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from crewmind.kit.services import service
 from crewmind.kit.text_caches import text_cache
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.facts import compared_facts
 from crewmind.nlp.models.embedder import Embedder, Vectors
 from crewmind.nlp.text.terms import terms, words
-from crewmind.policy.facts import compared_facts
-from crewmind.policy.names import NO_ALIASES, Naming
+from crewmind.reading.names import NO_ALIASES, Naming
 from crewmind.reading.readings import Readings, Telling
 from crewmind.store.texts import Texts
 from crewmind_client.credentials import mask

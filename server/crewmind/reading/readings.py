@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.services import service
+from crewmind.nlp.facts import as_released, with_given, with_plain_facts
 from crewmind.nlp.reader import Reader
 from crewmind.nlp.text.own_text import last_question, own_sentences
-from crewmind.policy.facts import as_released, with_given, with_plain_facts
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer

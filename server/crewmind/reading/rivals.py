@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from crewmind.kit.services import service
-from crewmind.policy.names import Entity, key_at
+from crewmind.reading.names import Entity, key_at
 from crewmind.reading.readings import Telling
 from crewmind.store.texts import Texts
 from crewmind_graph import entities, memories

@@ -7,14 +7,14 @@ from typing import Any
 
 from crewmind.kit.errors import Unavailable
 from crewmind.kit.services import service
+from crewmind.nlp.facts import fact_id
 from crewmind.nlp.models.tagger import Tags
 from crewmind.nlp.tagger import Tagger
-from crewmind.nlp.text.entities import entities, entity_key, is_code
-from crewmind.policy.facts import fact_id
-from crewmind.policy.names import key_at, name_key
-from crewmind.policy.updates import first_update
+from crewmind.nlp.text.keyphrases import entities, entity_key, is_code
 from crewmind.reading.history import updates_of
+from crewmind.reading.names import key_at, name_key
 from crewmind.reading.readings import Readings
+from crewmind.reading.updates import first_update
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from crewmind.nlp.models.function_words import without_function_words
 from crewmind.nlp.text.dates import periods, without_dates
-from crewmind.nlp.text.entities import entities, entity_key
+from crewmind.nlp.text.keyphrases import entities, entity_key
 from crewmind.nlp.text.terms import identifier_terms, terms
 from crewmind.nlp.text.traits import asks_listener, wanted_traits
 from crewmind_graph.speakers import TurnRole

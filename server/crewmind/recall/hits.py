@@ -10,7 +10,7 @@ from crewmind.auth.authenticator import KeyCheck
 from crewmind.kit.services import service
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.updates import Said
+from crewmind.reading.updates import Said
 from crewmind.recall.evidence import Candidate
 from crewmind.recall.ranking import Ranked
 from crewmind.store.texts import Texts

@@ -15,8 +15,8 @@ from crewmind.nlp.models.onnx import can_read_soon
 from crewmind.nlp.models.tagger import Asked, Wanted
 from crewmind.nlp.models.tags import Mood
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.names import Entity, key_at, name_key
 from crewmind.reading.directory import Directory
+from crewmind.reading.names import Entity, key_at, name_key
 from crewmind.reading.tagging import Tagging
 from crewmind.runtime.telemetry import Telemetry
 from crewmind_graph import entities, tagging

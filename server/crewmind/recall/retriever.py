@@ -12,11 +12,11 @@ from crewmind.recall.evidence import Candidate, Links, Mention, Statistics
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import search
 from crewmind_graph.database import Database
-from crewmind_graph.gists import Span
 from crewmind_graph.memories import Origin
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Hop, IndexedPassage, Query
 from crewmind_graph.speakers import role_of
+from crewmind_graph.told_dates import Span
 
 
 class Wanted(NamedTuple):

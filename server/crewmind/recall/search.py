@@ -14,10 +14,10 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.reading.comparison import Comparer
 from crewmind.recall import evidence, ranking
 from crewmind.recall.asking import OwnRun
-from crewmind.recall.currency import settled
 from crewmind.recall.evidence import Question, Statistics
 from crewmind.recall.hits import Hit, HitReader
 from crewmind.recall.leads import Guide, Lookout
+from crewmind.recall.ordering import settled
 from crewmind.recall.pool import Pool, Probe
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded

@@ -23,8 +23,8 @@ from crewmind.recall import ranking
 from crewmind.recall.asking import answering
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.hits import Hit
+from crewmind.recall.optimistic import Presumption
 from crewmind.recall.pool import Pool
-from crewmind.recall.presumption import Presumption
 from crewmind.recall.search import Search, Searcher
 from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from crewmind.nlp.text.entities import entity_key
+from crewmind.nlp.text.keyphrases import entity_key
 from crewmind.nlp.text.terms import TERM_WIDTH, terms
 from crewmind.nlp.text.traits import Trait
 from crewmind.recall.evidence import FEW_MENTIONS, Candidate, Links, Mention

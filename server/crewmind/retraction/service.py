@@ -19,8 +19,8 @@ from crewmind.kit.inputs import Content, Input, Instant, LocalTime, Name, PageSi
 from crewmind.kit.paging import Page
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.facts import with_withdrawn
 from crewmind.policy import sites
-from crewmind.policy.facts import with_withdrawn
 from crewmind.policy.masking import masked_for, masked_input
 from crewmind.policy.sources import site_digest, source_digest, source_key, source_keys
 from crewmind.policy.weighing import Weigher

@@ -13,8 +13,8 @@ from crewmind.kit.inputs import Content, Input, LocalTime, Metadata, Name, Names
 from crewmind.kit.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.facts import as_released
 from crewmind.nlp.text.own_text import Span
-from crewmind.policy.facts import as_released
 from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.masking import masked_for, masked_input
 from crewmind.policy.sources import source_keys

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crewmind.nlp.text.entities import entities
+from crewmind.nlp.text.keyphrases import entities
 from crewmind.nlp.text.own_text import is_question
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance

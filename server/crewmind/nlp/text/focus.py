@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from crewmind.nlp.text.dates import without_dates
-from crewmind.nlp.text.entities import entities
+from crewmind.nlp.text.keyphrases import entities
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import Trait
 from crewmind.nlp.text.vocabulary import stop_words

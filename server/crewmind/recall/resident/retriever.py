@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from crewmind.recall.evidence import FEW_MENTIONS, MAX_FREQUENCY, MAX_MENTIONS, MAX_SIZE, Links, Mention, Statistics
 from crewmind.recall.resident.shard import Mask, Member, Rows, Shard
 from crewmind.recall.retriever import Match, Wanted
-from crewmind_graph.gists import date_facets
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import DERIVATIONS_PER_SEED, Hop, Query
+from crewmind_graph.told_dates import date_facets
 
 _Scored = tuple[Rows, NDArray[np.float32]]
 _Passage = tuple[Shard, int]

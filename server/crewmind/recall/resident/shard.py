@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from crewmind.recall.evidence import Candidate
 from crewmind.recall.retriever import as_candidate, cosines
-from crewmind_graph.gists import date_facets
 from crewmind_graph.indexed import Facets, Indexed, Standing, microseconds
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
+from crewmind_graph.told_dates import date_facets
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]

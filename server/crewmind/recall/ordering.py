@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import permutations
 
+from crewmind.nlp.facts import span_of
 from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.own_text import Span
-from crewmind.policy.facts import span_of
-from crewmind.policy.updates import Clash, Outcome, clashes
+from crewmind.reading.updates import Clash, Outcome, clashes
 from crewmind.recall.evidence import Question
 from crewmind.recall.hits import Hit
 

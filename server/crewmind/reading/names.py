@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from crewmind.nlp.text.entities import entity_key
+from crewmind.nlp.text.keyphrases import entity_key
 from crewmind_graph.entities import Mention, Spelling
 from crewmind_graph.facts import Fact
 from crewmind_graph.relations import SAME_AS, End, EntityType

@@ -1,9 +1,9 @@
 """The dates that a memory tells of, which are kept on its node so that it can be found by them."""
 
 from crewmind.nlp.text.dates import told_periods
-from crewmind_graph.gists import Gist
 from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.speakers import is_program
+from crewmind_graph.told_dates import Gist
 
 
 def gist_of(memory: Memory, text: str) -> Gist:
