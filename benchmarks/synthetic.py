@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.client import Agent
 from crewmind.kit.ids import new_id
 from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
-from crewmind.nlp.text.keyphrases import entities, entity_key
+from crewmind.nlp.text.keyphrases import find_keyphrases, keyphrase_key
 from crewmind.nlp.text.terms import terms
 from crewmind_graph import conflicts, insertion
 from crewmind_graph.database import Address, Database, Transaction
@@ -33,7 +33,7 @@ class Filler:
         self._subjects = subjects
         self._halves = [" ".join(text.split()[:15]) for text in texts]
         self._terms = [" ".join(terms(half)) for half in self._halves]
-        self._entities = [{entity_key(name): name for name in entities(half)[:1]} for half in self._halves]
+        self._entities = [{keyphrase_key(name): name for name in find_keyphrases(half)[:1]} for half in self._halves]
         self._real = embedder.encode(self._halves, query=False)
         viewer = author.call("{ viewer { id crew { id } } }")
         [self.space] = (each["id"] for each in author.call("{ spaces { id name } }") if each["name"] == "shared")

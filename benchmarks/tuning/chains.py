@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from benchmarks.datasets import Corpus, Query, Turn
-from crewmind.nlp.text.keyphrases import entities
+from crewmind.nlp.text.keyphrases import find_keyphrases
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.terms import terms
 
@@ -39,7 +39,7 @@ class _Builder:
     def __init__(self, corpus: Corpus, chance: random.Random) -> None:
         self._chance, self._turns = chance, corpus.turns
         self._frequencies = Counter(term for turn in corpus.turns for term in set(terms(turn.content)))
-        self._names = {turn: [name for name in entities(turn.content) if " " in name] for turn in corpus.turns}
+        self._names = {turn: [name for name in find_keyphrases(turn.content) if " " in name] for turn in corpus.turns}
         self._holders: dict[str, list[Turn]] = defaultdict(list)
         for turn, names in self._names.items():
             for name in names:

@@ -9,11 +9,11 @@ from itertools import islice
 
 from benchmarks.datasets import Turn
 from crewmind.nlp.models.embedder import Embedder
-from crewmind.nlp.text.keyphrases import entities, entity_key
+from crewmind.nlp.text.keyphrases import find_keyphrases, keyphrase_key
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import traits
-from crewmind.nlp.told_dates import gist_of
+from crewmind.nlp.told_dates import dates_told_in
 from crewmind.recall import ranking
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics, focus, read_question
 from crewmind.recall.pool import Probe
@@ -52,10 +52,10 @@ class Store:
             positions[turn.session] += 1
             found = list(map(Passage, (" ".join(terms(piece)) for piece in own), islice(vectors, len(own))))
             analysis = Analysis(
-                found, {entity_key(name): name for name in entities(turn.content)}, traits(turn.content)
+                found, {keyphrase_key(name): name for name in find_keyphrases(turn.content)}, traits(turn.content)
             )
             edges: dict[str, dict[str, bool | str]] = {id: {} for id in parents.get(turn.id, ())}
-            shard.put(Indexed.of(Entry(memory, analysis, edges, gist=gist_of(memory, turn.content))))
+            shard.put(Indexed.of(Entry(memory, analysis, edges, told_dates=dates_told_in(memory, turn.content))))
 
     def pool(self, text: str, expand: bool = True, focused: bool = True) -> Pool:
         return asyncio.run(self._pool(read_question(text, NOW), expand, focused))

@@ -70,7 +70,7 @@ class Indexed(NamedTuple):
             origin=memory.origin,
             role=memory.role,
             subject=memory.subject,
-            tells_of=entry.gist.properties.get("tellsOf", []),
+            tells_of=entry.told_dates.properties.get("tellsOf", []),
         )
         times = map(microseconds, (memory.created_at, memory.occurred_at, memory.expires_at))
         return cls(
@@ -80,7 +80,7 @@ class Indexed(NamedTuple):
             Standing(memory.status is Status.ACTIVE, *times),
             [passage(vector=each.vector, terms=each.terms) for each in analysis.passages],
             [id for id, edge in entry.parents.items() if "standsIn" not in edge],
-            [(folded, index == 0) for index, folded in enumerate(analysis.entities)],
+            [(folded, index == 0) for index, folded in enumerate(analysis.keyphrases)],
         )
 
 

@@ -16,7 +16,7 @@ from crewmind_graph.memories import LABELS, Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER, times_as_text, token, with_times
 from crewmind_graph.scope import INDEXED_PROPERTIES, facet
 from crewmind_graph.suspects import Exposure
-from crewmind_graph.told_dates import Gist, date_facets
+from crewmind_graph.told_dates import ToldDates, date_facets
 
 
 class Passage(NamedTuple):
@@ -28,7 +28,7 @@ class Analysis(NamedTuple):
     """What the indexes hold about a text."""
 
     passages: Sequence[Passage]
-    entities: Mapping[str, str]
+    keyphrases: Mapping[str, str]
     """Its keyphrases as written, by their folded form, in order of mention."""
     traits: int
     named: Collection[str] = ()
@@ -58,7 +58,7 @@ class Entry:
     restates: set[str] = field(default_factory=set)
     """Those of its taints whose claim it restates."""
     exposures: list[Exposure] = field(default_factory=list)
-    gist: Gist = field(default_factory=Gist)
+    told_dates: ToldDates = field(default_factory=ToldDates)
 
     def change(self, **fields: object) -> None:
         self.memory = self.memory.model_copy(update=fields)
@@ -126,7 +126,7 @@ async def insert(tx: Runner, entries: Sequence[Entry]) -> None:
             [memory.id, id, "QUARANTINED", "RESTATED" if id in entry.restates else None] for id in entry.taints
         ]
         rows[_TAINTS] += [[memory.id, id, "RETRACTED", None] for id in entry.retracted_by]
-        for index, (folded, name) in enumerate(entry.analysis.entities.items()):
+        for index, (folded, name) in enumerate(entry.analysis.keyphrases.items()):
             # A node for each space and subject, so that a name joins nothing across them.
             key = token(memory.space, memory.subject, folded)
             entity = {"key": key, "space": memory.space, "subject": memory.subject, "folded": folded, "name": name}
@@ -182,13 +182,13 @@ def _node(entry: Entry) -> Row:
         history.append(max([at, *history]))
     node = memory.properties() | {
         "name": caption(memory, text),
-        "facets": facets + date_facets(entry.gist.tells_of),
+        "facets": facets + date_facets(entry.told_dates.tells_of),
         "length": len(text),
         "traits": entry.analysis.traits,
         "retiredAt": history[-1] if len(history) % 2 else NEVER,
         "history": history,
         "hotSince": at,
-        **entry.gist.properties,
+        **entry.told_dates.properties,
     }
     if memory.is_tainted:
         node["taintedAt"] = history[-1]

@@ -61,7 +61,7 @@ class Ring(StrEnum):
 async def cover(
     tx: Runner, retraction: str, ids: Sequence[str], retracted: Collection[str], rings: Mapping[str, Ring]
 ) -> None:
-    """Those that are not `retracted` are quarantined. Their status follows by `withhold` or `settle`."""
+    """Those that are not `retracted` are quarantined. Their status follows by `withhold` or `sync_status`."""
     await tx.run(
         """MATCH (r:Retraction {id: $id}) WHERE r.undoneAt IS NULL
            UNWIND $rows AS row MATCH (m:Memory|Erased {id: row[0]})
@@ -93,7 +93,7 @@ async def roots_of(runner: Runner, retraction: str) -> set[str]:
 
 
 async def free(tx: Runner, task: str, retraction: str, ids: Sequence[str]) -> None:
-    """Lifts the retraction from them, and leaves them for the task to `settle`. Their own suspicion goes too."""
+    """Lifts the retraction from them, and leaves them for the task to `sync_status`. Their own suspicion goes too."""
     await lift(tx, retraction, ids)
     await tx.run(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) SET m.withheldBy = $task
@@ -310,7 +310,7 @@ _STATUS = """CASE WHEN EXISTS { (m)<-[:RETRACTED]-() } THEN 'RETRACTED'
 
 
 async def withhold(tx: Runner, task: str, ids: Sequence[str], at: datetime) -> None:
-    """Gives newly covered memories the status that readers go by. Their events and index entries wait for `settle`."""
+    """Gives newly covered memories the status that readers go by. The rest waits for `sync_status`."""
     await tx.run(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WITH m, m.status AS before, {_STATUS} AS status
             WHERE status <> before
@@ -324,7 +324,7 @@ async def withhold(tx: Runner, task: str, ids: Sequence[str], at: datetime) -> N
     )
 
 
-async def settle(tx: Runner, ids: Sequence[str], at: datetime) -> list[Change]:
+async def sync_status(tx: Runner, ids: Sequence[str], at: datetime) -> list[Change]:
     """Brings each memory's status, history and index entries in line with its edges. Returns what needs an event."""
     rows = await tx.run(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}})

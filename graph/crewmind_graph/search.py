@@ -27,7 +27,7 @@ NAMES_SCANNED = 2_000
 
 
 class IndexedPassage(NamedTuple):
-    """What ranking reads about one passage. None of it changes, once its memory has a gist."""
+    """What ranking reads about one passage. None of it changes, once its memory has a own."""
 
     id: str
     """Its memory's."""
@@ -45,7 +45,7 @@ class IndexedPassage(NamedTuple):
     role: TurnRole | None
     subject: str
     tells_of: Sequence[float] | None
-    """Each period's start and end, in turn. None until the memory has a gist."""
+    """Each period's start and end, in turn. None until the memory has a own."""
 
 
 class Candidates(NamedTuple):

@@ -12,13 +12,13 @@ Span = tuple[float, float]
 """In epoch seconds."""
 
 UNREAD = Queue("unread", Memory, "unreadSince", "n.unreadSince IS NOT NULL", newest_first=True)
-"""What format 1 stored, and has no gist yet."""
+"""What format 1 stored, and has not been read for its dates."""
 
 _FORTNIGHT = 14 * 86_400
 _MOST_FORTNIGHTS = 28
 
 
-class Gist(NamedTuple):
+class ToldDates(NamedTuple):
     tells_of: Sequence[Span] = ()
 
     @property
@@ -33,13 +33,12 @@ def date_facets(spans: Iterable[Span]) -> list[str]:
     return [facet("fortnight", str(number)) for number in sorted(fortnights)]
 
 
-async def record(tx: Runner, gists: Mapping[str, Gist]) -> None:
+async def record(tx: Runner, told: Mapping[str, ToldDates]) -> None:
     await tx.run(
         """UNWIND $rows AS row MATCH (m:Memory {id: row.id}) WHERE m.unreadSince IS NOT NULL
            SET m += row.properties REMOVE m.unreadSince
            WITH m, row WHERE row.facets <> [] SET m.facets = m.facets + row.facets""",
         rows=[
-            {"id": id, "properties": gist.properties, "facets": date_facets(gist.tells_of)}
-            for id, gist in gists.items()
+            {"id": id, "properties": own.properties, "facets": date_facets(own.tells_of)} for id, own in told.items()
         ],
     )

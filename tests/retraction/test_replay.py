@@ -4,7 +4,7 @@ import pytest
 
 from crewmind.policy.exposure import MOST_CAUSES
 from crewmind.retraction.replay import Read, Replay
-from crewmind.store.runs import Occasion
+from crewmind.store.runs import RunContext
 from crewmind_graph.processes import Gap
 from crewmind_graph.suspects import Roster, in_front
 from crewmind_graph.timeline import Write
@@ -45,9 +45,9 @@ def test_a_gap_covers_only_its_agents_and_what_existed_by_then():
 
 def test_a_note_with_more_exposed_causes_than_are_kept_says_so():
     notes = [f"note {n}" for n in range(MOST_CAUSES + 5)]
-    events = [Read(at(0), Occasion("bob"), ["wrong"]), *(write(id, 1) for id in notes)]
-    events += [Read(at(2), Occasion("cyd"), notes), write("many", 3, "cyd")]
-    events += [Read(at(2), Occasion("dee"), notes[:2]), write("few", 3, "dee")]
+    events = [Read(at(0), RunContext("bob"), ["wrong"]), *(write(id, 1) for id in notes)]
+    events += [Read(at(2), RunContext("cyd"), notes), write("many", 3, "cyd")]
+    events += [Read(at(2), RunContext("dee"), notes[:2]), write("few", 3, "dee")]
     found = causes(events)
     assert [each.crowded for each in found["many"]] == [True] * MOST_CAUSES
     assert [(each.cause, each.crowded) for each in found["few"]] == [("note 0", False), ("note 1", False)]

@@ -52,9 +52,9 @@ class Coverages:
     database: Database
     receipts: Receipts
 
-    async def settle(self, crew: str, period: Period, agent: str | None = None) -> Coverage:
+    async def measure(self, crew: str, period: Period, agent: str | None = None) -> Coverage:
         """Has every process hand in its receipts. Call it before they are read. With no agent, it is for all."""
-        handed_in = await self.receipts.settle(crew)
+        handed_in = await self.receipts.hand_in(crew)
         gaps = [gap.until for gap in await processes.gaps(self.database, crew) if not agent or agent in gap.agents]
         # A gap is dated up to three seconds after its process was last heard from.
         lost = any(period.since <= gap and gap - processes.UNFLUSHED < period.until for gap in gaps)

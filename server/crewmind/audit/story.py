@@ -67,7 +67,7 @@ class Stories:
         down = depths_from(id, children_of(below))
         origins, descendants = list(up)[1 : MOST_RELATIVES + 1], list(down)[1 : MOST_RELATIVES + 1]
 
-        await self.receipts.settle(caller.crew)
+        await self.receipts.hand_in(caller.crew)
         found = await self.records.load(caller, [id, *origins, *descendants, *versions, *linked], show_private, id)
         if id not in found:
             raise NotFound("The memory")

@@ -70,7 +70,7 @@ class Verifier:
     async def verify(self, caller: Caller, earlier: ChainHead | None) -> AuditCheck:
         """Stops at the first problem. Only a head that was kept elsewhere can show that the tail was cut."""
         caller.require(Role.AUDITOR)
-        await self.receipts.settle(caller.crew)
+        await self.receipts.hand_in(caller.crew)
         await self.anchor(caller.crew)
         walk, receipts = Walk(caller.crew), 0
         try:

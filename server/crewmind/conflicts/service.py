@@ -9,9 +9,9 @@ from crewmind.kit.inputs import PageSize, checked
 from crewmind.kit.services import service
 from crewmind.nlp.facts import as_one_if_short, statements
 from crewmind.nlp.judge import Judge
+from crewmind.policy.claims import SURE
 from crewmind.reading.comparison import MOST_FACTS, NEIGHBOURS
 from crewmind.reading.neighbours import Neighbours
-from crewmind.reading.updates import SURE
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit, Writer

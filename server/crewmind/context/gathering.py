@@ -78,7 +78,7 @@ class Gatherer:
     async def gather(
         self, search: Search, caps: SectionLimits, lines: Sequence[ProfileLine], current: Sequence[Memory], budget: int
     ) -> Gathered:
-        search, spare = replace(search, settles=False), len(current)
+        search, spare = replace(search, applies_updates=False), len(current)
         both = [*(_FACTS if caps.facts else ()), *(_HISTORY if caps.history else ())]
         procedures, facts, mixed = await asyncio.gather(
             _find(search.only([Kind.PROCEDURAL]), caps.guidelines, spare),
@@ -91,7 +91,7 @@ class Gatherer:
         ranked = _with_facts(_by_worth(mixed, search.selection.scope.now), facts)
         in_session, found = {memory.id for memory in current}, folded([*ranked, *procedures], by_text_alone=True)
         past = [hit for hit in found if caps.history and hit.memory.id not in in_session]
-        neighbours, hits = await asyncio.gather(self._neighbours(search, past, in_session), search.settle(found))
+        neighbours, hits = await asyncio.gather(self._neighbours(search, past, in_session), search.apply_updates(found))
         texts = await asyncio.gather(*map(self.texts.if_available, current))
         marked = {hit.memory.id: hit for hit in hits}
         session = [_as_turn(each, text, marked.get(each.id), search) for each, text in zip(current, texts, strict=True)]

@@ -25,7 +25,7 @@ from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.memories.frame import Section
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.recall.confidence import Confidence
-from crewmind.recall.optimistic import Presumption
+from crewmind.recall.optimistic import OptimisticSearch
 from crewmind.recall.search import Search, Searcher
 from crewmind.recall.service import judge
 from crewmind.sessions.service import Sessions
@@ -67,13 +67,13 @@ class Contexts:
     alerter: Alerter
     filters: Filters
     gatherer: Gatherer
-    presumption: Presumption
+    optimistic_search: OptimisticSearch
     profiles: Profiles
     searcher: Searcher
     sessions: Sessions
 
     async def build_context(self, caller: Caller, request: ContextRequest) -> Context:
-        return await self.presumption.confirmed(caller, partial(self._build, request))
+        return await self.optimistic_search.confirmed(caller, partial(self._build, request))
 
     async def _build(self, request: ContextRequest, caller: Caller, check: KeyCheck | None) -> tuple[Search, Context]:
         session, subject = None, request.subject or request.filter.subject

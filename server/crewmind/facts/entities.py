@@ -11,7 +11,7 @@ from crewmind.kit.inputs import HitCount, Name, checked
 from crewmind.kit.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.facts import shown_facts
-from crewmind.nlp.text.keyphrases import entity_key
+from crewmind.nlp.text.keyphrases import keyphrase_key
 from crewmind.reading.comparison import Comparer
 from crewmind.reading.directory import Directory
 from crewmind.reading.history import said_in, updates_among
@@ -76,7 +76,7 @@ class Entities:
         await self.tagging.catch_up(selection.scope, CAUGHT_UP)
         entity = (await self.directory.resolve(selection, [key]))[key]
         named = await entities.mentions(self.database, selection, entity.keys, ROLES, limit)
-        phrased = await keyphrases.mentioning(self.database, selection, entity_key(name), limit)
+        phrased = await keyphrases.mentioning(self.database, selection, keyphrase_key(name), limit)
         leads = {each.memory: each.is_first for each in named} | phrased
         found = (await memories.fetch(self.database, selection.scope, list(leads))).values()
         return caller, sorted(found, key=lambda each: (leads[each.id], each.chronology), reverse=True)[:limit]

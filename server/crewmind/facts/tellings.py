@@ -14,11 +14,11 @@ from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair
 from crewmind.nlp.text.own_text import sentence_spans
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.claims import LONGEST_JUDGED, SAME, figures_differ, normalised
+from crewmind.policy.claims import LONGEST_JUDGED, SAME, SURE, figures_differ, normalised
 from crewmind.reading.neighbours import Neighbours
 from crewmind.reading.readings import Readings, Telling
 from crewmind.reading.tagging import Tagging
-from crewmind.reading.updates import LIKELY, SURE, are_two_voices
+from crewmind.reading.updates import LIKELY, are_two_voices
 from crewmind.store.texts import Texts
 from crewmind_graph import memories, readings, search
 from crewmind_graph.database import Database

@@ -1,11 +1,11 @@
-"""Gives what an earlier release stored the gist that a new memory gets when it is written."""
+"""Gives what an earlier release stored the dates that a new memory gets when it is written."""
 
 import asyncio
 from collections.abc import Sequence
 from typing import Any
 
 from crewmind.kit.services import service
-from crewmind.nlp.told_dates import gist_of
+from crewmind.nlp.told_dates import dates_told_in
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer
@@ -23,6 +23,6 @@ class Rereader(Worker):
 
     async def _reread(self, batch: Sequence[Memory]) -> int:
         texts = [(memory, await self.texts.unless_lost(memory) or "") for memory in batch]
-        read = await asyncio.to_thread(lambda: {memory.id: gist_of(memory, text) for memory, text in texts})
+        read = await asyncio.to_thread(lambda: {memory.id: dates_told_in(memory, text) for memory, text in texts})
         await self.writer.maintain(batch[0].crew, lambda commit: told_dates.record(commit.tx, read))
         return len(read)

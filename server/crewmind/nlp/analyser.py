@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from crewmind.nlp.models.embedder import Embedder, Vectors
-from crewmind.nlp.text.keyphrases import entities, entity_key
+from crewmind.nlp.text.keyphrases import find_keyphrases, keyphrase_key
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import traits
@@ -76,10 +76,10 @@ def _read(text: str, named: Sequence[str]) -> tuple[list[str], list[list[str]], 
     """The passages to embed are masked wherever they go, since the embedder may be a provider's."""
     pieces = passages(text)
     names: dict[str, str] = {}
-    for name in (*named, *entities(text)):
-        names.setdefault(entity_key(name), name)
+    for name in (*named, *find_keyphrases(text)):
+        names.setdefault(keyphrase_key(name), name)
     return (
         mask_pieces(text, pieces),
         [terms(piece) for piece in pieces],
-        (names, traits(text), set(map(entity_key, named))),
+        (names, traits(text), set(map(keyphrase_key, named))),
     )

@@ -8,6 +8,8 @@ from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.terms import fold
 from crewmind_graph.records import token
 
+SURE = 0.9
+"""Of the judge, for a mark or a quarantine. A false one is worse than a missed one."""
 SAME = 0.8
 LONGEST_JUDGED = 1_000
 """The judge would cut a longer text short, and miss a difference in the rest."""

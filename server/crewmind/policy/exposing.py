@@ -10,7 +10,7 @@ from crewmind.policy.corrections import corrects
 from crewmind.policy.exposure import causes_of, chosen_exposures, is_spared, likelihood
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.receipts import Receipts
-from crewmind.store.runs import Occasion, disguised
+from crewmind.store.runs import RunContext, disguised
 from crewmind.store.writer import Commit
 from crewmind_graph import memories, runs, suspects, timeline
 from crewmind_graph.database import Runner
@@ -37,21 +37,21 @@ class Exposer:
     ) -> None:
         """Adds to each entry's exposures, and keeps its runs alive."""
         writes = [_write_of(entry, is_import) for entry in entries]
-        occasions = [Occasion(w.author, w.run, w.session, disguised(self.keyring, w.subject)) for w in writes]
-        held = await runs.causes(commit.tx, {key for each in occasions for key in each.keys}, commit.now)
+        run_contexts = [RunContext(w.author, w.run, w.session, disguised(self.keyring, w.subject)) for w in writes]
+        held = await runs.causes(commit.tx, {key for each in run_contexts for key in each.keys}, commit.now)
         revised = [each.replaces.id for each in entries if each.replaces and each.replaces.is_exposed]
         earlier = await suspects.exposures_of(commit.tx, revised) if revised else []
         named = {id for ids in (*held.values(), *(each.parents for each in writes)) for id in ids}
         doubts = await suspects.doubts(commit.tx, named | {each.cause for each in earlier})
-        await runs.note(commit.tx, _activity(commit, writes, occasions, held, doubts))
+        await runs.note(commit.tx, _activity(commit, writes, run_contexts, held, doubts))
         if not (doubts or any(entry.exposures for entry in entries)):
             return
         tainted = {id for id, doubt in doubts.items() if doubt.is_tainted}
         roster = await suspects.roster(commit.tx, commit.crew)
         bounds = await suspects.bounds(commit.tx, {id for doubt in doubts.values() for id in doubt.retractions})
         found = {entry.memory.id: list(entry.exposures) for entry in entries}
-        for write, occasion in zip(writes, occasions, strict=True):
-            given = [id for key in occasion.written_from for id in held.get(key, ()) if id in doubts]
+        for write, run_context in zip(writes, run_contexts, strict=True):
+            given = [id for key in run_context.written_from for id in held.get(key, ()) if id in doubts]
             inherited = [each for each in earlier if each.memory == write.previous and each.cause in doubts]
             by_retraction: dict[str, dict[str, Through]] = defaultdict(dict)
             for id, through in causes_of(write, roster, given, doubts.keys() - tainted, inherited).items():
@@ -169,16 +169,16 @@ def _write_of(entry: Entry, is_import: bool) -> Write:
 def _activity(
     commit: Commit,
     writes: Sequence[Write],
-    occasions: Sequence[Occasion],
+    run_contexts: Sequence[RunContext],
     held: Mapping[str, Sequence[str]],
     doubtful: Collection[str],
 ) -> dict[str, Activity]:
     """A write keeps its runs alive, and a session remembers what its turns could draw on."""
     activity: dict[str, Activity] = {}
-    for write, occasion in zip(writes, occasions, strict=True):
+    for write, run_context in zip(writes, run_contexts, strict=True):
         if write.origin in (Origin.WRITTEN, Origin.PROMOTED) and not write.is_imported:
-            activity |= {key: Activity(commit.now) for key in occasion.keys if key in held and key not in activity}
-            given = [id for key in occasion.written_from for id in held.get(key, ()) if id in doubtful]
-            if given and not (key := occasion.written_from[0]).startswith(LAPSES):
+            activity |= {key: Activity(commit.now) for key in run_context.keys if key in held and key not in activity}
+            given = [id for key in run_context.written_from for id in held.get(key, ()) if id in doubtful]
+            if given and not (key := run_context.written_from[0]).startswith(LAPSES):
                 activity[key] = Activity(commit.now, list(dict.fromkeys(given)))
     return activity

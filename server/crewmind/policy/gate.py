@@ -9,7 +9,7 @@ from crewmind.kit.errors import Forbidden
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import as_released, with_plain_facts
-from crewmind.nlp.told_dates import gist_of
+from crewmind.nlp.told_dates import dates_told_in
 from crewmind.policy.exposing import Exposer
 from crewmind.policy.masking import mask_entry
 from crewmind.policy.rules import shortfalls
@@ -19,7 +19,7 @@ from crewmind.policy.weighing import Backing, Claim, Weigher
 from crewmind.store.actions import Action
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.seal import seal, text_digest
-from crewmind.store.status import mark_descendants_stale, settle
+from crewmind.store.status import mark_descendants_stale, sync_status
 from crewmind.store.writer import Commit
 from crewmind_graph import insertion, lineage, memories, retractions, suspects
 from crewmind_graph.indexed import Indexed
@@ -58,7 +58,7 @@ class Gate:
             entry.change(relations=None, is_event=False, tagged_by="")
             if importer:  # An export lists a memory's keyphrases, and not which of them its writer gave.
                 entry.analysis = entry.analysis._replace(named=())
-            entry.gist = gist_of(entry.memory, entry.memory.content or "")
+            entry.told_dates = dates_told_in(entry.memory, entry.memory.content or "")
         if importer is None:
             for entry in entries:
                 await self._apply_policy(commit, spaces[entry.memory.space], entry)
@@ -140,7 +140,7 @@ async def _retire_replaced(commit: Commit, entries: Sequence[Entry], importer: s
         if old := entry.replaces:
             new = entry.memory
             await lineage.supersede(commit.tx, old.id, new.id, entry.independent)
-            await settle(commit, importer or _actor(new), [old.id])
+            await sync_status(commit, importer or _actor(new), [old.id])
             if not (importer or new.origin.is_automatic):
                 await mark_descendants_stale(commit, old, new)
 

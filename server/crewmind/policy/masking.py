@@ -58,7 +58,7 @@ async def mask_entry(analyser: Analyser, space: Space, entry: Entry) -> None:
         changes["facts"] = None if "content" in changes else tuple(map(_masked_fact, facts))
     if changes:
         entry.change(**changes)
-    text, names = entry.memory.content or "", list(entry.analysis.entities.values())
+    text, names = entry.memory.content or "", list(entry.analysis.keyphrases.values())
     if text != given or mask_all(names) != names:
         # A name that was in the text and no longer is, was part of a credential.
         kept = [mask(name) for name in names if name in text or name not in given]

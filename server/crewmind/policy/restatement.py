@@ -15,8 +15,7 @@ from crewmind.nlp.models.cross_encoders import Pair
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.quantities import quantities, units_differ
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.claims import LONGEST_JUDGED, normalised
-from crewmind.reading.updates import SURE
+from crewmind.policy.claims import LONGEST_JUDGED, SURE, normalised
 
 NEAR = 0.4
 POSSIBLE = 0.1

@@ -13,7 +13,7 @@ from crewmind.kit.services import service
 from crewmind.nlp.facts import compared_facts, span_of
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair, Verdict
-from crewmind.policy.claims import LONGEST_JUDGED, normalised
+from crewmind.policy.claims import LONGEST_JUDGED, SURE, normalised
 from crewmind.reading.directory import Directory
 from crewmind.reading.names import Naming, key_at, name_key
 from crewmind.reading.neighbours import Neighbours
@@ -23,7 +23,6 @@ from crewmind.reading.tagging import Tagging
 from crewmind.reading.updates import (
     LIKELY,
     RIVALS_ODDS,
-    SURE,
     among_neighbours,
     are_two_voices,
     in_voices,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from crewmind.nlp.text.keyphrases import entity_key
+from crewmind.nlp.text.keyphrases import keyphrase_key
 from crewmind_graph.entities import Mention, Spelling
 from crewmind_graph.facts import Fact
 from crewmind_graph.relations import SAME_AS, End, EntityType
@@ -30,7 +30,7 @@ class Entity(NamedTuple):
 
 def name_key(name: str) -> str:
     """The form under which spellings of one name meet, such as "Tariff API" and "tariff-api"."""
-    return _JOINERS.sub(" ", _NOISE.sub("", entity_key(name)))
+    return _JOINERS.sub(" ", _NOISE.sub("", keyphrase_key(name)))
 
 
 def key_at(fact: Fact, end: End) -> str:

@@ -10,7 +10,7 @@ from crewmind.kit.services import service
 from crewmind.nlp.facts import fact_id
 from crewmind.nlp.models.tagger import Tags
 from crewmind.nlp.tagger import Tagger
-from crewmind.nlp.text.keyphrases import entities, entity_key, is_code
+from crewmind.nlp.text.keyphrases import find_keyphrases, is_code, keyphrase_key
 from crewmind.reading.history import updates_of
 from crewmind.reading.names import key_at, name_key
 from crewmind.reading.readings import Readings
@@ -107,9 +107,9 @@ def _place(memory: Memory) -> tuple[str, str]:
 
 def _given(text: str, phrases: Sequence[Keyphrase]) -> Iterator[tuple[str, EntityType | None]]:
     """Codes such as ORD-4821, and its writer's names. An import or an upgrade knows those by their not being found."""
-    found = set(map(entity_key, entities(text)))
+    found = set(map(keyphrase_key, find_keyphrases(text)))
     for name, is_named in phrases:
-        if is_named or (text and entity_key(name) not in found):
+        if is_named or (text and keyphrase_key(name) not in found):
             yield name, None
         elif text and is_code(name):
             yield name, EntityType.THING

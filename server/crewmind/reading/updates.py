@@ -9,6 +9,7 @@ from typing import NamedTuple
 from crewmind.nlp.facts import span_of, spans_in
 from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.own_text import Span
+from crewmind.policy.claims import SURE
 from crewmind.reading.names import key_at
 from crewmind_graph.conflicts import Link, LinkType
 from crewmind_graph.facts import Fact
@@ -16,8 +17,6 @@ from crewmind_graph.memories import Memory
 from crewmind_graph.relations import SAME_AS, End
 from crewmind_graph.speakers import TurnRole, is_program, role_of
 
-SURE = 0.9
-"""A false mark is worse than a missed one."""
 LIKELY = 0.4
 RIVALS_ODDS, UNRELATED_ODDS, ALIAS_ODDS = 15, 0.3, 0.03
 """What the graph makes of the judge's odds. Rivals give one place two holders."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from crewmind.nlp.models.function_words import without_function_words
 from crewmind.nlp.text.dates import periods, without_dates
-from crewmind.nlp.text.keyphrases import entities, entity_key
+from crewmind.nlp.text.keyphrases import find_keyphrases, keyphrase_key
 from crewmind.nlp.text.terms import identifier_terms, terms
 from crewmind.nlp.text.traits import asks_listener, wanted_traits
 from crewmind_graph.speakers import TurnRole
@@ -132,14 +132,14 @@ class Links(NamedTuple):
 
 def read_question(text: str, now: datetime) -> Question:
     sequence = terms(without_function_words(text))
-    names = entities(text)
+    names = find_keyphrases(text)
     kept = _most_telling(text, sequence, names)
     phrases = dict.fromkeys(f"{left} {right}" for left, right in pairwise(sequence) if left in kept and right in kept)
     return Question(
         text=text,
         terms=tuple(term for term in dict.fromkeys(sequence) if term in kept),
         names=tuple(names),
-        entities=tuple(map(entity_key, names)),
+        entities=tuple(map(keyphrase_key, names)),
         phrases=tuple(phrases)[:MAX_TERMS],
         periods=_spans(text, now),
         asked_at=now,

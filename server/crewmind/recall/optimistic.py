@@ -15,7 +15,7 @@ Attempt = Callable[[Caller, KeyCheck | None], Awaitable[tuple[Search, Result]]]
 
 
 @service
-class Presumption:
+class OptimisticSearch:
     authenticator: Authenticator
     residents: Residents
 

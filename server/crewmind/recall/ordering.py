@@ -26,7 +26,7 @@ _EARLIER = re.compile(
 _PAST_TENSE = re.compile(r"\b(?:did(?! (?:i|we|you) (?:say|tell|mention))|was|were)\b", re.IGNORECASE)
 
 
-def settled(question: Question, hits: Sequence[Hit], linked: Sequence[Hit], now: datetime) -> list[Hit]:
+def in_current_order(question: Question, hits: Sequence[Hit], linked: Sequence[Hit], now: datetime) -> list[Hit]:
     """The hits, marked and in their new order. One of the linked memories joins them where it clashes with one."""
     marked = {hit.memory.id: hit for hit in (*hits, *linked)}
     before: list[tuple[str, str]] = []

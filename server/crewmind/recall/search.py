@@ -1,4 +1,4 @@
-"""One pass of recall: a pool of candidates is ranked, and the best are fetched and settled."""
+"""One pass of recall: a pool of candidates is ranked, and the best are fetched and put in order."""
 
 import asyncio
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from crewmind.recall.asking import OwnRun
 from crewmind.recall.evidence import Question, Statistics
 from crewmind.recall.hits import Hit, HitReader
 from crewmind.recall.leads import Guide, Lookout
-from crewmind.recall.ordering import settled
+from crewmind.recall.ordering import in_current_order
 from crewmind.recall.pool import Pool, Probe
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded
@@ -55,8 +55,8 @@ class Search:
     expand: bool = True
     check: KeyCheck | None = None
     """For a caller that is only presumed."""
-    settles: bool = True
-    """Otherwise its hits come unmarked, and with some to spare, for the caller to settle among others."""
+    applies_updates: bool = True
+    """Otherwise its hits come unmarked, and with some to spare, for the caller to order among others."""
 
     @property
     def question(self) -> Question:
@@ -87,15 +87,15 @@ class Search:
             ranked = self._rank(pool)
         with self.searcher.telemetry.stage("fetch"):
             hits = await self._fetch(pool, ranked, max(limit, FEWEST_READ))
-        return (await self.settle(hits))[:limit] if self.settles else hits
+        return (await self.apply_updates(hits))[:limit] if self.applies_updates else hits
 
-    async def settle(self, hits: Sequence[Hit]) -> list[Hit]:
+    async def apply_updates(self, hits: Sequence[Hit]) -> list[Hit]:
         reader = self.searcher.hit_reader
         if await self.searcher.comparer.catch_up([hit.said.latest for hit in hits[:CAUGHT_UP]]):
             hits = await reader.relinked(self.selection, hits)
         linked = [replace(hit, weights=self.term_shares) for hit in await reader.linked(self.selection, hits)]
         with self.searcher.telemetry.stage("settle"):
-            return settled(self.question, hits, linked, self.selection.as_of or self.selection.scope.now)
+            return in_current_order(self.question, hits, linked, self.selection.as_of or self.selection.scope.now)
 
     def _rank(self, pool: Pool) -> list[Ranked]:
         """A summary ranks below every turn of its session that was found, so it never takes a source's place."""

@@ -23,7 +23,7 @@ from crewmind.recall import ranking
 from crewmind.recall.asking import answering
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.hits import Hit
-from crewmind.recall.optimistic import Presumption
+from crewmind.recall.optimistic import OptimisticSearch
 from crewmind.recall.pool import Pool
 from crewmind.recall.search import Search, Searcher
 from crewmind.runtime.telemetry import Telemetry
@@ -91,10 +91,10 @@ class Recalls:
     cross_encoders: CrossEncoders
     filters: Filters
     searcher: Searcher
-    presumption: Presumption
+    optimistic_search: OptimisticSearch
 
     async def recall(self, caller: Caller, request: RecallRequest) -> Recall:
-        return await self.presumption.confirmed(caller, partial(self._escalate, request))
+        return await self.optimistic_search.confirmed(caller, partial(self._escalate, request))
 
     async def _escalate(self, request: RecallRequest, caller: Caller, check: KeyCheck | None) -> tuple[Search, Recall]:
         started, trace = time.perf_counter(), []
@@ -166,7 +166,7 @@ class Recalls:
                 pool.candidates[hit.candidate.id] = hit.candidate._replace(terms=" ".join(found))
 
     async def _rerank(self, search: Search, pool: Pool, limit: int) -> list[Hit]:
-        hits = await replace(search, settles=False).choose(pool, max(limit, RERANKED))
+        hits = await replace(search, applies_updates=False).choose(pool, max(limit, RERANKED))
         best_passages = await asyncio.to_thread(lambda: [hit.passage for hit in hits[:RERANKED]])
         relevance = [*await self.cross_encoders.relevance(search.question.text, best_passages), *[0.0] * len(hits)]
         top = hits[0].ranked.score
@@ -174,7 +174,7 @@ class Recalls:
             hit.rescored((1 - RERANKER_SHARE) * hit.ranked.score + RERANKER_SHARE * top * fit, "rerank")
             for hit, fit in zip(hits, relevance, strict=False)
         ]
-        return (await search.settle(sorted(blended, key=lambda hit: -hit.ranked.score)))[:limit]
+        return (await search.apply_updates(sorted(blended, key=lambda hit: -hit.ranked.score)))[:limit]
 
 
 def judge(search: Search, hits: Sequence[Hit]) -> Confidence:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from crewmind.nlp.text.keyphrases import entity_key
+from crewmind.nlp.text.keyphrases import keyphrase_key
 from crewmind.nlp.text.terms import TERM_WIDTH, terms
 from crewmind.nlp.text.traits import Trait
 from crewmind.recall.evidence import FEW_MENTIONS, Candidate, Links, Mention
@@ -93,7 +93,7 @@ def over_derivations(rows: dict[str, int], links: Links, strength: Column) -> di
 
 def telling_mentions(candidates: Sequence[Candidate], rows: dict[str, int], links: Links) -> list[Mention]:
     """A speaker's name links every turn of theirs to every other, and says nothing of what they are about."""
-    speakers = {entity_key(speaker) for speaker in {each.speaker for each in candidates} if speaker}
+    speakers = {keyphrase_key(speaker) for speaker in {each.speaker for each in candidates} if speaker}
     return [
         each
         for each in links.mentions

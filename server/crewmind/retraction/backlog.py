@@ -9,7 +9,7 @@ from crewmind.kit.services import service
 from crewmind.policy.echoes import Echoes, Pair
 from crewmind.policy.restatement import Verdict
 from crewmind.retraction.exposure import Exposures
-from crewmind.retraction.reach import Restatements, Roots, Surveyor, reach_of
+from crewmind.retraction.reach import ReachFinder, Restatements, Roots, reach_of
 from crewmind.retraction.spreading import Spreader
 from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.writer import Commit, Writer
@@ -27,7 +27,7 @@ class Backlog(Worker):
     echoes: Echoes
     exposures: Exposures
     spreader: Spreader
-    surveyor: Surveyor
+    reach_finder: ReachFinder
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
         return [Chore(claims.UNJUDGED, self._judge, batch=20), Chore(claims.UNSEARCHED, self._search, batch=100)]
@@ -44,7 +44,7 @@ class Backlog(Worker):
         for edge, verdict in zip(edges, await self.echoes.judge_for_good(self.database, pairs), strict=True):
             if verdict is Verdict.UNRELATED:
                 unrelated[edge.retraction].append(edge)
-            elif verdict is Verdict.RESTATES and edge.memory not in await self.surveyor.sources_of(edge.cause):
+            elif verdict is Verdict.RESTATES and edge.memory not in await self.reach_finder.sources_of(edge.cause):
                 sure[edge.retraction].add(edge.memory)
         for id, found in sure.items():
             await self._spread(await retractions.by_id(self.database, id), Restatements(found, {}))
@@ -61,7 +61,7 @@ class Backlog(Worker):
         for id, own in by_retraction.items():
             reach = await reach_of(self.database, await retractions.by_id(self.database, id))
             settled = {*reach.covered, *await retractions.released_from(self.database, id)}
-            found = await self.surveyor.restatements(reach.retraction.crew, own, settled)
+            found = await self.reach_finder.restatements(reach.retraction.crew, own, settled)
             if found.sure or found.unsure:
                 await self._spread(reach.retraction, found)
                 changed += len(found.sure) + len(found.unsure)

@@ -94,7 +94,7 @@ class Restatements(NamedTuple):
 
 
 @service
-class Surveyor:
+class ReachFinder:
     clock: Clock
     database: Database
     analyser: Analyser

@@ -27,7 +27,7 @@ from crewmind.revision.service import Revision, Revisions
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
-from crewmind.store.runs import occasion_of
+from crewmind.store.runs import run_context_of
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
     lineage,
@@ -229,7 +229,7 @@ class Rechecks:
                 await retractions.create(commit.tx, own)
                 under[own.id].add(memory.id)
         for id, failed in under.items():
-            told = occasion_of(self.keyring, caller).keys
+            told = run_context_of(self.keyring, caller).keys
             roots = Roots(quarantined=list(failed), ring=Ring.RECHECKED, within=caller.confined_to, told=told)
             outcome.tasks.append(task := new_id())
             retraction = await retractions.by_id(commit.tx, id)
@@ -240,7 +240,7 @@ class Rechecks:
         exposures = await suspects.exposures_of(commit.tx, ids)
         doubts = await suspects.doubts(commit.tx, {each.cause for each in exposures})
         known = [*ids, *(id for id, doubt in doubts.items() if doubt.is_tainted)]
-        await runs.forget(commit.tx, occasion_of(self.keyring, caller).keys, known)
+        await runs.forget(commit.tx, run_context_of(self.keyring, caller).keys, known)
         await suspects.answer(commit.tx, ids, still_holds, commit.now)
         return exposures
 

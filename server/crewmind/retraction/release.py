@@ -23,7 +23,7 @@ from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
-from crewmind.store.status import settle
+from crewmind.store.status import sync_status
 from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
@@ -82,7 +82,7 @@ class Releaser(TaskWorker):
 
     async def step(self, commit: Commit, task: Task) -> int:
         ids = await retractions.next_withheld(commit.tx, task.id)
-        await settle(commit, task.actor, ids, task.retraction)
+        await sync_status(commit, task.actor, ids, task.retraction)
         return len(ids)
 
     async def _passes(self, relative: Relative, reach: Reach) -> bool:
@@ -132,7 +132,7 @@ class Releases:
                 await self._pass_gate(commit, caller, memory, reach)
             commit.tick()
             commit.record(Action.RETRACTION_LIFTED, caller.id, target=retraction_id, detail={"memories": len(chosen)})
-            changed = await settle(commit, caller.id, ids, retraction_id)
+            changed = await sync_status(commit, caller.id, ids, retraction_id)
             task = Task(
                 id=task_id,
                 crew=commit.crew,
@@ -189,7 +189,7 @@ async def _lift_some(commit: Commit, actor: str | None, retraction: str) -> tupl
     """Returns the memories that one step has freed of it, and the sessions that need a new summary."""
     ids = await retractions.next_covered(commit.tx, retraction)
     await retractions.lift(commit.tx, retraction, ids)
-    return ids, await settle(commit, actor, ids, retraction)
+    return ids, await sync_status(commit, actor, ids, retraction)
 
 
 async def _require_undo(commit: Commit, caller: Caller, reach: Reach) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from crewmind.policy.exposure import MOST_CAUSES, causes_of, chosen_exposures
-from crewmind.store.runs import Occasion
+from crewmind.store.runs import RunContext
 from crewmind_graph.processes import Gap
 from crewmind_graph.runs import LAPSES, SILENCE, Activity
 from crewmind_graph.suspects import Exposure, Roster, Through
@@ -16,7 +16,7 @@ from crewmind_graph.timeline import Spell, Write
 
 class Read(NamedTuple):
     at: datetime
-    occasion: Occasion
+    run_context: RunContext
     memories: Sequence[str]
     assumed_until: datetime | None = None
     """Where its run is not known, all that the agent wrote until then counts as in it."""
@@ -26,7 +26,7 @@ class Presence(NamedTuple):
     """One end of a spell. It keeps runs from lapsing, so its reads and writes need not be gone through."""
 
     at: datetime
-    occasion: Occasion
+    run_context: RunContext
     spell: Spell
 
 
@@ -92,22 +92,24 @@ class Replay:
     def _read(self, read: Read) -> None:
         doubtful = [id for id in read.memories if id in self._tainted or id in self.exposures]
         if read.assumed_until:
-            self._assumed[read.occasion.agent].update(dict.fromkeys(doubtful, read.assumed_until))
+            self._assumed[read.run_context.agent].update(dict.fromkeys(doubtful, read.assumed_until))
         else:
-            self._keep_alive(read.occasion, read.at)
-            self._give(read.occasion, read.occasion.read_into, read.at, doubtful)
+            self._keep_alive(read.run_context, read.at)
+            self._give(read.run_context, read.run_context.read_into, read.at, doubtful)
 
     def _presence(self, presence: Presence) -> None:
-        at, occasion, spell = presence
-        self._keep_alive(occasion, at)
-        if spell.is_writing and (self._given(occasion.written_from, at) or self._assumed_given(occasion.agent, at)):
+        at, run_context, spell = presence
+        self._keep_alive(run_context, at)
+        if spell.is_writing and (
+            self._given(run_context.written_from, at) or self._assumed_given(run_context.agent, at)
+        ):
             self.spells.add(spell)
 
     def _write(self, write: Write) -> None:
-        occasion = Occasion(write.author, write.run, write.session, self._disguise(write.subject))
-        self._keep_alive(occasion, write.at)
+        run_context = RunContext(write.author, write.run, write.session, self._disguise(write.subject))
+        self._keep_alive(run_context, write.at)
         # A stub does not say which run it was written in.
-        keys = occasion.written_from if write.origin else [key for key in self._runs if write.author in key]
+        keys = run_context.written_from if write.origin else [key for key in self._runs if write.author in key]
         given = self._given(keys, write.at)
         if write.id in self._tainted:
             if not write.is_private and len(self._common) < MOST_CAUSES:
@@ -117,9 +119,9 @@ class Replay:
         if write.id in self.exposures:
             self.writes.append(write)
         # A named run remembers what it wrote itself, and a session what its turns could draw on.
-        lasting = [key for key in occasion.written_from if not key.startswith(LAPSES)]
+        lasting = [key for key in run_context.written_from if not key.startswith(LAPSES)]
         is_doubtful = write.id in self._tainted or (write.id in self.exposures and not given)
-        self._give(occasion, lasting, write.at, [write.id] if write.run and is_doubtful else given)
+        self._give(run_context, lasting, write.at, [write.id] if write.run and is_doubtful else given)
 
     def _exposures(self, write: Write, given: Sequence[str]) -> list[Exposure]:
         given = [*given, *self._assumed_given(write.author, write.at)]
@@ -135,10 +137,10 @@ class Replay:
     def _given(self, keys: Sequence[str], at: datetime) -> list[str]:
         return [id for key in keys if (run := self._lasting(key, at)) for id in run.causes]
 
-    def _give(self, occasion: Occasion, keys: Iterable[str], at: datetime, ids: Sequence[str]) -> None:
+    def _give(self, run_context: RunContext, keys: Iterable[str], at: datetime, ids: Sequence[str]) -> None:
         for key in keys if ids else ():
             if not key.startswith(LAPSES):
-                self.named.add((occasion.agent, occasion.run, occasion.session))
+                self.named.add((run_context.agent, run_context.run, run_context.session))
             run = self._runs.setdefault(key, _Run(at))
             for id in reversed(ids):
                 held = run.tainted if id in self._tainted else run.exposed
@@ -146,8 +148,8 @@ class Replay:
                 if held is run.exposed and len(held) > MOST_CAUSES + 1:
                     del held[next(iter(held))]
 
-    def _keep_alive(self, occasion: Occasion, at: datetime) -> None:
-        for key in occasion.keys if self._runs else ():
+    def _keep_alive(self, run_context: RunContext, at: datetime) -> None:
+        for key in run_context.keys if self._runs else ():
             if run := self._lasting(key, at):
                 run.active_at = at
 

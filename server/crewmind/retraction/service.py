@@ -32,7 +32,7 @@ from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
-from crewmind.store.runs import occasion_of
+from crewmind.store.runs import run_context_of
 from crewmind.store.writer import Commit, Writer
 from crewmind_client.credentials import mask
 from crewmind_graph import (
@@ -198,7 +198,7 @@ class Retractions:
 
     async def exposure_complete(self, reach: Reach) -> bool:
         if reach.exposure_complete is None:
-            return await self.receipts.settle(reach.retraction.crew, reach.earliest)
+            return await self.receipts.hand_in(reach.retraction.crew, reach.earliest)
         return reach.exposure_complete
 
     async def restated(self, reach: Reach) -> Sequence[str]:
@@ -279,7 +279,7 @@ class Retractions:
             if earlier := await ticket.earlier(commit.tx):
                 return (await seen_retraction(commit.tx, caller, commit.now, earlier)).id, []
             retraction, roots = await plan(commit.tx, caller, commit.tick())
-            roots.told = occasion_of(self.keyring, caller).keys
+            roots.told = run_context_of(self.keyring, caller).keys
             commit.record(Action.RETRACTION_MADE, caller.id, target=retraction.id, detail={"roots": len(roots.ids)})
             await retractions.create(commit.tx, retraction)
             changed_sessions = await self.spreader.start(commit, retraction.id, caller.id, retraction, roots)
@@ -297,7 +297,7 @@ class Retractions:
             await self.ledger.try_listing(caller.crew)
             await self.summaries.refresh_soon(changed_sessions)
             reach = await reach_of(self.database, await retractions.by_id(self.database, id))
-        return replace(reach, exposure_complete=await self.receipts.settle(caller.crew, reach.earliest))
+        return replace(reach, exposure_complete=await self.receipts.hand_in(caller.crew, reach.earliest))
 
     async def reaches(self, retractions: Collection[Retraction]) -> list[Reach]:
         return [await reach_of(self.database, each) for each in retractions]

@@ -8,9 +8,9 @@ from crewmind.kit.ids import new_id
 from crewmind.kit.services import service
 from crewmind.promotion.decisions import TAINTED, reject
 from crewmind.retraction.exposure import Exposures
-from crewmind.retraction.reach import Reach, Restatements, Roots, Surveyor
+from crewmind.retraction.reach import Reach, ReachFinder, Restatements, Roots
 from crewmind.store.receipts import Receipts
-from crewmind.store.status import settle
+from crewmind.store.status import sync_status
 from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import Commit
 from crewmind_graph import (
@@ -35,7 +35,7 @@ _Cover = Callable[[Roots], Awaitable[Collection[str]]]
 class Spreader(TaskWorker):
     kind = TaskKind.RETRACTION
     receipts: Receipts
-    surveyor: Surveyor
+    reach_finder: ReachFinder
     exposures: Exposures
 
     async def start(
@@ -48,7 +48,7 @@ class Spreader(TaskWorker):
         """
         family = await lineage.descendant_ids(commit.tx, roots.ids, enough=STEP)
         if await tasks.fits_one_step(commit.tx, list(family)):
-            roots.covered = (await self.surveyor.declared(commit.tx, retraction, roots)).covered
+            roots.covered = (await self.reach_finder.declared(commit.tx, retraction, roots)).covered
         task = Task(
             id=id,
             crew=commit.crew,
@@ -69,7 +69,7 @@ class Spreader(TaskWorker):
         reaches = []
 
         async def look(roots: Roots) -> Collection[str]:
-            reaches.append(await self.surveyor.declared(self.database, retraction, roots))
+            reaches.append(await self.reach_finder.declared(self.database, retraction, roots))
             return reaches[-1].covered
 
         await self.receipts.flush()
@@ -111,13 +111,13 @@ class Spreader(TaskWorker):
         """
         tainted, found = set(await cover(roots)), Restatements(set(), dict(roots.unsure))
         released, listed = await retractions.released_from(self.database, retraction.id), dict[str, None]()
-        await self.receipts.settle(retraction.crew)
+        await self.receipts.hand_in(retraction.crew)
         while roots.claims:
             own = await claims.among(self.database, roots.claims, len(roots.claims))
             own = [id for id in own if id in tainted and id not in listed]
             room = max(MOST_CLAIMS - len(listed), 0)
             listed |= dict.fromkeys(own)
-            new = await self.surveyor.restatements(retraction.crew, own[:room], tainted | released)
+            new = await self.reach_finder.restatements(retraction.crew, own[:room], tainted | released)
             found.sure.update(new.sure)
             found.unsure.update(new.unsure)
             if not new.sure:
@@ -136,7 +136,7 @@ class Spreader(TaskWorker):
             if walked and not await retractions.any_uncovered(self.database, retraction.id, list(fresh)):
                 return marked | fresh
             walked |= fresh
-            reach = await self.surveyor.declared(self.database, retraction, roots)
+            reach = await self.reach_finder.declared(self.database, retraction, roots)
             await self.in_mark_steps(
                 task, [id for id in reach.covered if id not in marked], partial(_withhold, task, roots)
             )
@@ -173,7 +173,7 @@ async def expose_later(retraction: str, retracted: set[str], covered: list[str],
 
 
 async def settle_covered(commit: Commit, actor: str | None, retraction: str, ids: Sequence[str]) -> list[str]:
-    changed_sessions = await settle(commit, actor, ids, retraction)
+    changed_sessions = await sync_status(commit, actor, ids, retraction)
     proposals = await promotions.concerning(commit.tx, ids)
     await reject(commit, actor, [each for each in proposals if each.status is PromotionStatus.PENDING], TAINTED)
     return changed_sessions

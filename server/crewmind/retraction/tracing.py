@@ -7,8 +7,8 @@ from datetime import datetime
 from itertools import count
 
 from crewmind.retraction.replay import Presence, Read, Replay
-from crewmind.store.receipts import Via, occasion_in
-from crewmind.store.runs import Occasion
+from crewmind.store.receipts import Via, run_context_in
+from crewmind.store.runs import RunContext
 from crewmind_graph import timeline
 from crewmind_graph.database import Runner
 from crewmind_graph.retractions import Retraction
@@ -58,15 +58,15 @@ class Trace:
             return
         self._add_writes(await timeline.writes_around(self.runner, ids))
         reads = [
-            Read(each.at, occasion_in(each), each.memories)
+            Read(each.at, run_context_in(each), each.memories)
             for each in await timeline.reads_of(self.runner, ids)
             if not (each.via == Via.REVIEW and each.at >= self.retraction.created_at)  # That is how an agent is warned.
         ]
         for each in await timeline.forgotten_reads_of(self.runner, ids):
             until = min(each.receipts_from or self.now, max(each.last_at, self.oldest_receipts)) + SILENCE
-            reads.append(Read(each.first_at, Occasion(each.agent), [each.memory], until))
+            reads.append(Read(each.first_at, RunContext(each.agent), [each.memory], until))
         self._events += reads
-        await self._add_agents({read.occasion.agent for read in reads})
+        await self._add_agents({read.run_context.agent for read in reads})
 
     async def _add_agents(self, agents: Collection[str]) -> None:
         new = set(agents) - self._agents
@@ -74,8 +74,8 @@ class Trace:
         self._add_writes(await timeline.erased_writes(self.runner, new, self.since) if new else ())
         for spell in await timeline.spells_of(self.runner, new, self.since) if new else ():
             subject = self.disguise(spell.subject) if spell.is_writing else spell.subject
-            occasion = Occasion(spell.agent, "?" * spell.names_run, "?" * spell.in_session, subject)
-            self._events += [Presence(at, occasion, spell) for at in (spell.first_at, spell.last_at)]
+            run_context = RunContext(spell.agent, "?" * spell.names_run, "?" * spell.in_session, subject)
+            self._events += [Presence(at, run_context, spell) for at in (spell.first_at, spell.last_at)]
 
     def _add_writes(self, writes: Collection[Write]) -> None:
         self._writes |= {each.id: each for each in writes}

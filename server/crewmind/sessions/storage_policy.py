@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crewmind.nlp.text.keyphrases import entities
+from crewmind.nlp.text.keyphrases import find_keyphrases
 from crewmind.nlp.text.own_text import is_question
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance
@@ -56,7 +56,7 @@ def _by_substance(text: str, facts: Sequence[Fact]) -> tuple[float, list[str]]:
     if not said:
         return 0.0, ["It is small talk."]
     score, reasons = min(0.1 * said, 0.4), [f"It has {said} word{'s' * (said > 1)} of substance."]
-    if figures(text) or any(substance(name) for name in entities(text)):
+    if figures(text) or any(substance(name) for name in find_keyphrases(text)):
         score += 0.2
         reasons.append("It has names or numbers.")
     if all(map(is_question, (*sentences(text), *(fact.of(text) for fact in facts)))):

@@ -18,7 +18,7 @@ from crewmind.kit.clock import Clock
 from crewmind.runtime.loops import keep_doing
 from crewmind.runtime.traffic import Traffic
 from crewmind.store import receipt_chains
-from crewmind.store.runs import Occasion, occasion_of
+from crewmind.store.runs import RunContext, run_context_of
 from crewmind_graph import processes, receipts, runs
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.errors import DatabaseUnavailable
@@ -65,7 +65,7 @@ class Receipts:
         self._clock = clock
         self._process = process
         self._waiting: list[Receipt] = []
-        self._doubtful: list[tuple[Occasion, list[str]]] = []
+        self._doubtful: list[tuple[RunContext, list[str]]] = []
         self._flushing = asyncio.Lock()
         self._barrier = self._own_barrier = 0
         self._alert_until = 0.0
@@ -80,12 +80,12 @@ class Receipts:
         """`doubtful` are those of them that expose the caller's later writes."""
         if not memories:
             return
-        occasion = occasion_of(self._keyring, caller)
-        where = {name: value for name, value in occasion._asdict().items() if value}
+        run_context = run_context_of(self._keyring, caller)
+        where = {name: value for name, value in run_context._asdict().items() if value}
         self._waiting.append(Receipt(at=self._clock(), via=via, memories=list(memories), **where))
         self._read_at[caller.id] = time.monotonic()
         if doubtful:
-            self._doubtful.append((occasion, list(doubtful)))
+            self._doubtful.append((run_context, list(doubtful)))
 
     def unwritten(self) -> list[Receipt]:
         return self._waiting[:]
@@ -132,16 +132,16 @@ class Receipts:
         ):
             await self._stragglers(crew, await self._raise_barrier(), time.monotonic(), with_reads=False)
 
-    async def settle(self, crew: str, since: datetime = NEVER) -> bool:
+    async def hand_in(self, crew: str, since: datetime = NEVER) -> bool:
         """Waits a bounded time for the crew's reads and receipts. True if no read since then can be missing."""
-        finished, behind = await self._settle(crew)
+        finished, behind = await self._hand_in(crew)
         return finished and not any(each.is_awaited or (each.gap.agents and each.gap.until >= since) for each in behind)
 
     async def settled_gaps(self, crew: str) -> list[Gap]:
         """Waits likewise, and returns what has been lost or is still out."""
-        return [each.gap for each in (await self._settle(crew))[1] if each.gap.agents]
+        return [each.gap for each in (await self._hand_in(crew))[1] if each.gap.agents]
 
-    async def _settle(self, crew: str) -> tuple[bool, list[Straggler]]:
+    async def _hand_in(self, crew: str) -> tuple[bool, list[Straggler]]:
         began, barrier = time.monotonic(), await self._raise_barrier()
         finished = await self._traffic.reads_finished(crew, SETTLE_SECONDS)
         await self.flush()
@@ -213,14 +213,14 @@ def _totals(batch: Sequence[Receipt]) -> list[dict[str, Any]]:
     return [totals[key] for key in sorted(totals)]  # One order of locks for all processes.
 
 
-def _activity(batch: Sequence[Receipt], doubtful: Sequence[tuple[Occasion, list[str]]]) -> dict[str, Activity]:
+def _activity(batch: Sequence[Receipt], doubtful: Sequence[tuple[RunContext, list[str]]]) -> dict[str, Activity]:
     causes: dict[str, set[str]] = defaultdict(set)
-    for occasion, ids in doubtful:
-        for key in occasion.read_into:
+    for run_context, ids in doubtful:
+        for key in run_context.read_into:
             causes[key].update(ids)
-    times = {key: receipt.at for receipt in batch for key in occasion_in(receipt).keys}
+    times = {key: receipt.at for receipt in batch for key in run_context_in(receipt).keys}
     return {key: Activity(at, list(causes[key])) for key, at in times.items()}
 
 
-def occasion_in(receipt: Receipt) -> Occasion:
-    return Occasion(receipt.agent, receipt.run or "", receipt.session or "", receipt.subject or "")
+def run_context_in(receipt: Receipt) -> RunContext:
+    return RunContext(receipt.agent, receipt.run or "", receipt.session or "", receipt.subject or "")

@@ -11,7 +11,7 @@ from crewmind.auth.keyring import Keyring
 from crewmind_graph.runs import LAPSES
 
 
-class Occasion(NamedTuple):
+class RunContext(NamedTuple):
     """Where a read or a write took place. "" stands for none. The run and the subject are digests."""
 
     agent: str
@@ -51,5 +51,7 @@ def disguised(keyring: Keyring, name: str | None) -> str:
     return keyring.digest("run", name)[:24] if name else ""
 
 
-def occasion_of(keyring: Keyring, caller: Caller) -> Occasion:
-    return Occasion(caller.id, disguised(keyring, caller.run), caller.session or "", disguised(keyring, caller.subject))
+def run_context_of(keyring: Keyring, caller: Caller) -> RunContext:
+    return RunContext(
+        caller.id, disguised(keyring, caller.run), caller.session or "", disguised(keyring, caller.subject)
+    )

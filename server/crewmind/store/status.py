@@ -18,9 +18,11 @@ _ACTIONS = {
 }
 
 
-async def settle(commit: Commit, actor: str | None, ids: Sequence[str], retraction: str | None = None) -> list[str]:
+async def sync_status(
+    commit: Commit, actor: str | None, ids: Sequence[str], retraction: str | None = None
+) -> list[str]:
     """Call after changing the memories' taint or successors. Returns the sessions that need a new summary."""
-    changes = await retractions.settle(commit.tx, ids, commit.now)
+    changes = await retractions.sync_status(commit.tx, ids, commit.now)
     for change in changes:
         action = _ACTIONS[Status(change.status)]
         commit.record(action, actor, memory=change.id, space=change.space, status=change.status, target=retraction)

@@ -203,7 +203,7 @@ class Writer:
                 while queue and (room := room - queue[0].weight) >= 0:
                     jobs.append(queue.popleft())
                 with self._telemetry.stage("commit"):
-                    await self._settle(crew, jobs)
+                    await self._commit_jobs(crew, jobs)
                 self._waiting.dec(len(jobs))
         except BaseException:  # Even a cancellation from inside some work must leave no caller waiting.
             log.exception("A crew's writes were interrupted.")
@@ -215,14 +215,14 @@ class Writer:
         finally:
             del self._queues[crew]
 
-    async def _settle(self, crew: str, jobs: list[_Job]) -> None:
+    async def _commit_jobs(self, crew: str, jobs: list[_Job]) -> None:
         try:
             commit, results = await self._database.transact(lambda tx: self._attempt(tx, crew, jobs))
         except Exception as error:
             # When the database went away, the commit may have happened, so it must not be tried again.
             if len(jobs) > 1 and not isinstance(error, DatabaseUnavailable):
                 for job in jobs:
-                    await self._settle(crew, [job])
+                    await self._commit_jobs(crew, [job])
             for job in jobs:
                 if not job.result.done():
                     job.result.set_exception(error)

@@ -10,7 +10,7 @@ from datetime import datetime
 from crewmind.auth.keyring import Keyring
 from crewmind.retraction.release import undo
 from crewmind.store.actions import Action
-from crewmind.store.status import settle
+from crewmind.store.status import sync_status
 from crewmind.store.writer import Commit
 from crewmind.transfer.ids import local_id
 from crewmind_graph import erasure, lineage, transfer, withdrawals
@@ -22,7 +22,7 @@ async def take_late_taints(commit: Commit, actor: str, taints: Sequence[tuple[st
         family = await lineage.descendants(commit.tx, covered)
         own = [id for id, relative in family.items() if relative.space and not relative.imported_id]
         await transfer.add_taints(commit.tx, [(id, retraction, "QUARANTINED") for id in own])
-        await settle(commit, actor, [*covered, *own], retraction)
+        await sync_status(commit, actor, [*covered, *own], retraction)
 
 
 async def take_undoing(commit: Commit, actor: str, id: str, undone_at: datetime) -> None:
@@ -41,7 +41,7 @@ async def take_releases(commit: Commit, actor: str, releases: Sequence[tuple[str
         if retraction.imported_id and (freed := await transfer.release(commit.tx, id, by_retraction[id])):
             commit.tick()
             commit.record(Action.RETRACTION_LIFTED, actor, target=id, detail={"memories": len(freed)})
-            await settle(commit, actor, freed, id)
+            await sync_status(commit, actor, freed, id)
 
 
 async def note_erased(commit: Commit, actor: str, keyring: Keyring, exported: Sequence[str]) -> list[str]:

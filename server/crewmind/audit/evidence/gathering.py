@@ -70,7 +70,7 @@ class Cases:
 
     async def of_memory(self, caller: Caller, id: str, show_private: bool) -> Case:
         story = await self.stories.story_of(caller, id, show_private)
-        coverage = await self.coverages.settle(caller.crew, ALWAYS._replace(since=story.memory.created_at))
+        coverage = await self.coverages.measure(caller.crew, ALWAYS._replace(since=story.memory.created_at))
         decisions = {each.id for each in story.promotions} | {each.id for each in story.retractions}
         return Case(
             Topic.MEMORY,
@@ -93,7 +93,7 @@ class Cases:
         reached = await inquiries.reached_by(self.database, id)
         links = await inquiries.exposures_under(self.database, id, list(reached)[:MOST_RELATIVES])
         ids = list(dict.fromkeys([*reached, *filter(None, [retraction.correction]), *(link.memory for link in links)]))
-        coverage = await self.coverages.settle(caller.crew, ALWAYS)
+        coverage = await self.coverages.measure(caller.crew, ALWAYS)
         found = await self.records.load(caller, ids[:MOST_RELATIVES], show_private, id)
         links = [link for link in links if link.memory in found and link.cause in found]
 
@@ -123,7 +123,7 @@ class Cases:
         # A bundle says that the agent read nothing else in its period, which it cannot say of the future.
         until = min(asked.until, self.clock())
         period = Period(min(max(asked.since, agent.created_at - CLOCK_SKEW), until), until)
-        coverage = await self.coverages.settle(caller.crew, period, agent.id)
+        coverage = await self.coverages.measure(caller.crew, period, agent.id)
         done = await inquiries.events_by(self.database, agent.id, period, (NEVER, 0), limits.EVIDENCE_RECORDS + 1)
         reads = await inquiries.receipts_of(self.database, agent.id, period, (NEVER, 0), limits.EVIDENCE_RECORDS + 1)
         require_room(max(len(done), len(reads)))

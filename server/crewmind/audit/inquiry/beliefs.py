@@ -38,7 +38,7 @@ class Beliefs:
     ) -> Answer[tuple[WeakBelief, Record]]:
         caller.require(Role.AUDITOR)
         below, after = checked(Share, trust_below, "trustBelow"), how.position(_BY_READS, (2**62, NEVER))
-        coverage = await self.coverages.settle(caller.crew, ALWAYS)
+        coverage = await self.coverages.measure(caller.crew, ALWAYS)
         trust = {agent.id: agent.trust for agent in await agents.of_crew(self.database, caller.crew)}
         search = beliefs.Search(trust, below, set(wanted), self.clock())
         common = await spaces.common(self.database, caller.crew)
@@ -61,7 +61,7 @@ class Beliefs:
     async def changes(self, caller: Caller, period: Period, how: Asking) -> Answer[tuple[Shift, Record | None]]:
         caller.require(Role.AUDITOR)
         before = how.position(_BY_TIME, (NEVER, 0))
-        coverage = await self.coverages.settle(caller.crew, ALWAYS)
+        coverage = await self.coverages.measure(caller.crew, ALWAYS)
         common = [space.id for space in await spaces.common(self.database, caller.crew)]
         found = await beliefs.shifts(self.database, common, period, before, how.limit)
         page = paging.cut(found, how.first, lambda shift: (shift.event.at, shift.event.seq))

@@ -44,7 +44,7 @@ class Knowledge:
         caller.require(Role.AUDITOR)
         agent, at = await named_agent(self.database, caller, name), checked(Instant, at, "at")
         before = how.position(_PLACE, _START)
-        coverage = await self.coverages.settle(caller.crew, ALWAYS._replace(until=at), agent.id)
+        coverage = await self.coverages.measure(caller.crew, ALWAYS._replace(until=at), agent.id)
         if run is None:
             coverage = coverage.of_readers()
             places = await inquiries.known_to(self.database, agent.id, at, before, how.limit)
@@ -61,7 +61,7 @@ class Knowledge:
         keys, before = list(source_keys(caller.crew, [checked(Source, source, "source")])), how.position(_PLACE, _START)
         if whole_site or sites.is_bare_host(source):
             keys += await sites.pages_of(self.database, caller.crew, source)
-        coverage = await self.coverages.settle(caller.crew, ALWAYS)
+        coverage = await self.coverages.measure(caller.crew, ALWAYS)
         resting = await lineage.descendant_ids(self.database, await retractions.citing(self.database, keys))
         places = await inquiries.latest_of(self.database, list(resting), before, how.limit)
         return await self._answer(caller, places, coverage.of_readers(), how)
@@ -77,7 +77,7 @@ class Knowledge:
         if not how.show_private:
             scope = caller.scope(scope.now)
         places = await inquiries.holding_terms(self.database, scope, wanted, how.position(_PLACE, _START), how.limit)
-        coverage = await self.coverages.settle(caller.crew, ALWAYS)
+        coverage = await self.coverages.measure(caller.crew, ALWAYS)
         return await self._answer(caller, places, coverage.of_readers(), how)
 
     async def _answer(self, caller: Caller, places: Sequence[Place], coverage: Coverage, how: Asking) -> Answer[Record]:

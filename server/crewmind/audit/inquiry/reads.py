@@ -63,7 +63,7 @@ class ReadsAndActs:
     ) -> Answer[tuple[PeriodReads, Record]]:
         caller.require(Role.AUDITOR)
         subject, before = checked(Name, subject, "subject"), how.position(_READ_PLACE, (NEVER, "~", ""))
-        coverage = await self.coverages.settle(caller.crew, period)
+        coverage = await self.coverages.measure(caller.crew, period)
         ever = await inquiries.reads_about(self.database, caller.crew, subject, period)
         wider = [each for each in ever if not _lies_within(each, period)]
         agents, memories = list({each.agent for each in wider}), list({each.memory for each in wider})
@@ -79,7 +79,7 @@ class ReadsAndActs:
     async def of_agent(self, caller: Caller, name: str, period: Period, how: Asking) -> Answer[Act]:
         caller.require(Role.AUDITOR)
         agent, (at, number) = await named_agent(self.database, caller, name), how.position(_ACT_PLACE, (NEVER, 0))
-        coverage = await self.coverages.settle(caller.crew, period, agent.id)
+        coverage = await self.coverages.measure(caller.crew, period, agent.id)
         found: list[Event | Receipt] = [
             *await inquiries.events_by(self.database, agent.id, period, (at, number - _EVENTS_FROM), how.limit),
             *await inquiries.receipts_of(self.database, agent.id, period, (at, number), how.limit),

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from crewmind.nlp.text.dates import without_dates
-from crewmind.nlp.text.keyphrases import entities
+from crewmind.nlp.text.keyphrases import find_keyphrases
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import Trait
 from crewmind.nlp.text.vocabulary import stop_words
@@ -61,7 +61,7 @@ def focus_of(question: str) -> Focus:
     lowered = text.lower()
     if not _ASKS.search(lowered):
         return Focus()
-    names = {term for name in entities(text) for term in terms(name)}
+    names = {term for name in find_keyphrases(text) for term in terms(name)}
     content = [term for term in terms(text) if term not in names | _EMPTY]
     traits = Trait.COUNTS.value if _COUNTED.search(lowered) else 0
     if found := _WHICH.search(lowered) or _WHAT_IS.search(lowered):

@@ -7,7 +7,7 @@ import regex
 from crewmind.nlp.text.terms import UNSPACED, fold
 from crewmind.nlp.text.vocabulary import calendar_words, openers, stop_words
 
-MAX_ENTITIES = 32
+MAX_KEYPHRASES = 32
 _LONGEST = 120
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
@@ -44,18 +44,18 @@ _PARTICLES = frozenset(
 _TITLES = frozenset(("Mr", "Mrs", "Ms", "Dr", "St", "Prof"))
 
 
-def entities(text: str) -> list[str]:
-    """Names and identifiers as written, in order of first mention and distinct by `entity_key`."""
+def find_keyphrases(text: str) -> list[str]:
+    """Names and identifiers as written, in order of first mention and distinct by `keyphrase_key`."""
     found: dict[str, str] = {}
     for name in _mentions(text):
         if 1 < len(name) <= _LONGEST:
-            found.setdefault(entity_key(name), name)
-            if len(found) == MAX_ENTITIES:
+            found.setdefault(keyphrase_key(name), name)
+            if len(found) == MAX_KEYPHRASES:
                 break
     return list(found.values())
 
 
-def entity_key(name: str) -> str:
+def keyphrase_key(name: str) -> str:
     """The form under which spellings of one name meet."""
     return _KEY_NOISE.sub("", " ".join(fold(name).split()))
 
