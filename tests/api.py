@@ -33,6 +33,11 @@ def refused(code, match=""):
     assert caught.value.code == code, caught.value
 
 
+def doc_page(name):
+    [file] = (ROOT / "docs").glob(f"*/{name}.md")
+    return file.read_text()
+
+
 def ids(memories):
     return [memory["id"] for memory in memories]
 

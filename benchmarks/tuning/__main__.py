@@ -1,4 +1,4 @@
-"""Refits the weights, or prints the tables of docs/ranking.md."""
+"""Refits the weights, or prints the tables of docs/using/ranking.md."""
 
 import argparse
 import json

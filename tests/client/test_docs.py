@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from crewmind_client import Client
-from tests.api import ROOT
+from tests.api import ROOT, doc_page
 from tests.client.model import call, prompt
 
 PAGES = ["quickstart", "client", "tools", "mcp", "langgraph", "crewai", "openai-agents", "chat", "patterns"]
@@ -28,7 +28,7 @@ def script(request):
 def test_the_examples_do_what_the_page_says(page, request, shell, model, admin, operator, tmp_path):
     python = request.getfixturevalue("frameworks") / "python" if page == "crewai" else sys.executable
     commands, program, shown = [], [], []
-    for note, language, code in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()):
+    for note, language, code in BLOCK.findall(doc_page(page)):
         if note == "as the operator":
             commands.append(f"(export CREWMIND_KEY=$OPERATOR_KEY\n{code})")
         elif note != "not run":  # Those install or start something, which other tests do in their own way.
@@ -52,7 +52,7 @@ def test_the_examples_do_what_the_page_says(page, request, shell, model, admin, 
 
 
 def test_the_client_page_names_every_call():
-    page = (ROOT / "docs" / "client.md").read_text()
+    page = doc_page("client")
     assert [name for name in vars(Client) if name[0] != "_" and not re.search(rf"[`(]{name}\b", page)] == []
 
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from crewmind.cli.demo import ALERT, CAUSE, DETOUR, ESTIMATE, EXCUSE, OLD_ESTIMATE, REPEAT, RUMOUR, SALE, WATCH
 from crewmind.runtime.home import Addresses, Home
 from crewmind_graph.browser import guide, style_sheet
-from tests.api import ROOT
+from tests.api import doc_page
 from tests.console.chromium import log_in_to_neo4j, new_page, run_in_neo4j
 from tests.servers import crewmind
 
@@ -143,7 +143,7 @@ def test_the_questions_that_start_from_a_name_follow_its_alias(table):
 
 
 def test_the_query_in_the_docs(rows):
-    [query] = re.findall(r"```cypher\n(.*?)```", (ROOT / "docs" / "browser.md").read_text(), re.S)
+    [query] = re.findall(r"```cypher\n(.*?)```", doc_page("browser"), re.S)
     assert [row["memory"]["content"] for row in rows(query)] == [DETOUR, REPEAT]
 
 

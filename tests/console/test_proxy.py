@@ -14,13 +14,13 @@ from websockets.sync.client import connect
 
 from crewmind.kit.errors import CannotStart
 from crewmind_client import Client
-from tests.api import ROOT, Server, contents
+from tests.api import ROOT, Server, contents, doc_page
 from tests.client.test_docs import BLOCK
 from tests.console.chromium import new_page, settle, sign_in
 from tests.graphql.test_http import call_tool
 from tests.servers import COMMAND, environment, eventually
 
-GUIDE = {language: code for _, language, code in BLOCK.findall((ROOT / "docs" / "proxy.md").read_text())}
+GUIDE = {language: code for _, language, code in BLOCK.findall(doc_page("proxy"))}
 NOTE = {"data": b64encode(b"Inside the file.").decode(), "mediaType": "text/plain", "filename": "note.txt"}
 ALLOWED = "http://app.example"
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 from graphql import parse, validate
 
-from tests.api import ROOT, public_schema
+from tests.api import ROOT, doc_page, public_schema
 from tests.client.test_docs import BLOCK
 from tests.servers import COMMAND, environment
 
@@ -30,7 +30,7 @@ PAGES = [
 
 
 def page(name):
-    return (ROOT / "docs" / f"{name}.md").read_text()
+    return doc_page(name)
 
 
 def shown_part(actual, shown):
@@ -76,7 +76,7 @@ def test_the_examples_do_what_the_page_says(name, admin, operator, tmp_path):
 
 
 def test_every_link_leads_somewhere():
-    for file in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for file in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", file.read_text()):
             target = file.parent / path if path else file
             assert target.exists(), (file.name, path)

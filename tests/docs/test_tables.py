@@ -8,7 +8,7 @@ import pytest
 from crewmind.kit import limits
 from crewmind.policy.space_settings import SpaceSettings
 from crewmind.runtime.settings import Settings
-from tests.api import ROOT
+from tests.api import doc_page
 
 pytestmark = pytest.mark.unit
 
@@ -45,7 +45,7 @@ LIMITS = [
 
 def page(name):
     """Without the addresses of its links."""
-    return re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", (ROOT / "docs" / f"{name}.md").read_text())
+    return re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", doc_page(name))
 
 
 def written_limits():
@@ -65,7 +65,7 @@ def test_each_limit_stands_beside_what_it_limits():
 
 def test_no_limit_goes_unchecked():
     checked = {name for phrase in LIMITS for _, name, _, _ in Formatter().parse(phrase)}
-    assert written_limits().keys() - checked == set(), "Put each in docs/limits.md, and its phrase in LIMITS."
+    assert written_limits().keys() - checked == set(), "Put each in docs/using/limits.md, and its phrase in LIMITS."
 
 
 def documented_defaults():

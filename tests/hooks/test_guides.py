@@ -2,13 +2,13 @@
 
 import pytest
 
-from tests.api import ROOT
+from tests.api import ROOT, doc_page
 from tests.client.test_docs import BLOCK
 
 
 @pytest.mark.parametrize("page", ["coding-agents", "sync"])
 def test_the_examples_do_what_the_page_says(machine, admin, page):
-    blocks = [each for each in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()) if each[0] != "not run"]
+    blocks = [each for each in BLOCK.findall(doc_page(page)) if each[0] != "not run"]
     commands, shown = ("".join(code for _, language, code in blocks if language == each) for each in ("sh", "text"))
     printed = machine.using(admin).run("sh", "-ec", commands).stdout
     assert shown

@@ -11,7 +11,7 @@ from hashlib import sha256
 import pytest
 import yaml
 
-from tests.api import ROOT, contents, ids, refused
+from tests.api import ROOT, contents, doc_page, ids, refused
 from tests.compatibility.reading import assert_exports
 from tests.compatibility.samples import FOLDER, saved_with
 from tests.databases import new_database, run
@@ -107,7 +107,7 @@ def test_erased_text_leaves_the_disk_and_no_older_backup_brings_it_or_a_revoked_
 @pytest.mark.unit
 def test_the_command_for_composes_password_writes_it_once_and_keeps_the_other_settings(tmp_path):
     [command] = [line[1:].strip() for line in (ROOT / "docker-compose.yml").read_text().splitlines() if ">>" in line]
-    assert command in (ROOT / "docs" / "operations.md").read_text()
+    assert command in doc_page("operations")
     (file := tmp_path / ".env").write_text("CREWMIND_PORT=9000")
     for _ in range(2):
         subprocess.run(["sh", "-c", command], cwd=tmp_path, check=True)

@@ -13,7 +13,9 @@ from tests.client.test_docs import BLOCK
 from tests.servers import environment
 
 PACKAGE = ROOT / "typescript"
-GUIDE = "".join(code for _, kind, code in BLOCK.findall((ROOT / "docs/typescript.md").read_text()) if kind == "ts")
+GUIDE = "".join(
+    code for _, kind, code in BLOCK.findall((ROOT / "docs/using/typescript.md").read_text()) if kind == "ts"
+)
 BORROWED = ("ai", "@types/node", "typescript")
 """Linked from the checkout, so that they are the versions in its lock file."""
 

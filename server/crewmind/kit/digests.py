@@ -1,4 +1,4 @@
-"""Digests without a key, which someone outside can work out again. docs/evidence.md gives their recipes."""
+"""Digests without a key, which someone outside can work out again. docs/auditing/evidence.md gives their recipes."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Every limit on what a caller may send or ask for. docs/limits.md lists them."""
+"""Every limit on what a caller may send or ask for. docs/using/limits.md lists them."""
 
 BODY_BYTES = 64 * 2**20
 DOCUMENT_CHARACTERS = 1_000_000

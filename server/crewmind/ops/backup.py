@@ -1,4 +1,4 @@
-"""Writes a backup: one zip file with the graph, the objects and the keys. docs/operations.md describes it."""
+"""Writes a backup: one zip file with the graph, the objects and the keys. docs/operating/operations.md describes it."""
 
 import hashlib
 import json

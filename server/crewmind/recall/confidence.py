@@ -1,4 +1,4 @@
-"""Says how far a recall's hits can be relied on. See docs/ranking.md."""
+"""Says how far a recall's hits can be relied on. See docs/using/ranking.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Puts what holds now before what it outdates, and the two sides of a dispute together. See docs/ranking.md."""
+"""Puts what holds now before what it outdates, and the two sides of a dispute together. See docs/using/ranking.md."""
 
 import re
 from collections.abc import Iterator, Sequence

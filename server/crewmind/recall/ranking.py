@@ -1,4 +1,4 @@
-"""Scores candidates as their summed evidence times their boosts, and explains each score. See docs/ranking.md."""
+"""Scores candidates as their summed evidence times their boosts, and explains each score. See docs/using/ranking.md."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial

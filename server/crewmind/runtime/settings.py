@@ -29,7 +29,7 @@ def _cache() -> Path:
 
 
 class Settings(BaseSettings):
-    """docs/settings.md describes each."""
+    """docs/operating/settings.md describes each."""
 
     # A `.env` file is often shared with other programs, so names that are not ours are passed over.
     model_config = SettingsConfigDict(

@@ -1,4 +1,4 @@
-"""The lines of an export. docs/data.md describes them. A line comes after all that it names."""
+"""The lines of an export. docs/operating/data.md describes them. A line comes after all that it names."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self, get_args

@@ -1,4 +1,4 @@
-"""The JSON in a bundle. docs/evidence.md describes it for those who write a checker of their own."""
+"""The JSON in a bundle. docs/auditing/evidence.md describes it for those who write a checker of their own."""
 
 from datetime import datetime
 from enum import StrEnum
