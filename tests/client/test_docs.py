@@ -11,7 +11,18 @@ from crewmind_client import Client
 from tests.api import ROOT, doc_page
 from tests.client.model import call, prompt
 
-PAGES = ["quickstart", "assistant", "client", "tools", "mcp", "langgraph", "crewai", "openai-agents", "chat", "patterns"]
+PAGES = [
+    "quickstart",
+    "assistant",
+    "client",
+    "tools",
+    "mcp",
+    "langgraph",
+    "crewai",
+    "openai-agents",
+    "chat",
+    "patterns",
+]
 BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?^```(\w+)\n((?s:.*?))^```$", re.MULTILINE)
 
 

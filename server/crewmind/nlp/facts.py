@@ -14,6 +14,7 @@ LONGEST_NOTE = 2_000
 SHORT_NOTE = 300
 LONGEST_CLASSED = 440
 LONGEST_PINNED = 1_000
+_PASSING = {Category.STATEMENT, Category.DECISION}
 BY_RULES = "rules"
 """Stands for the reader of a turn that a release before the trained one observed."""
 
@@ -100,7 +101,22 @@ def statements(text: str, speaker: str | None = None) -> list[Fact]:
 
 
 def compared_facts(memory: Memory, text: str) -> Sequence[Fact]:
-    return memory.facts or () if memory.read_by else as_one_if_short(memory.facts or (), text)
+    return (in_whole_sentences if memory.read_by else as_one_if_short)(memory.facts or (), text)
+
+
+def in_whole_sentences(facts: Sequence[Fact], text: str) -> Sequence[Fact]:
+    """A passing clause leans on those before it ("..., which is now 12%"), so they are compared together."""
+    joined: list[Fact] = []
+    ends = [span.end for span in own_sentences(text)] if len(facts) > 1 else []
+    for fact in facts:
+        last = joined[-1] if joined else None
+        if last and {last.category, fact.category} <= _PASSING and not (last.is_given or fact.is_given):
+            is_one_sentence = not any(last.end <= end <= fact.start for end in ends)
+            if is_one_sentence and fact.end - last.start <= SHORT_NOTE:
+                joined[-1] = Fact(start=last.start, end=fact.end)
+                continue
+        joined.append(fact)
+    return joined
 
 
 def as_one_if_short(facts: Sequence[Fact], text: str) -> Sequence[Fact]:

@@ -49,8 +49,8 @@ BATCH = 10
 NEIGHBOURS = 4
 MOST_FACTS = 12
 """Of one memory, those of a profile first."""
-ALLOWANCE, REGAINED_A_SECOND = 40, 0.5
-"""How many memories of one subject the requests may check ahead of the worker. After a bulk load they would crawl."""
+ALLOWANCE, REGAINED_A_SECOND = 60, 0.1
+"""How many facts of one subject the requests may check ahead of the worker. After a bulk load they would crawl."""
 MOST_FOR_A_REQUEST = 20
 MOST_ALLOWANCES = 10_000
 
@@ -180,8 +180,9 @@ class Comparer(Worker):
         left = min(left + REGAINED_A_SECOND * (now - at), ALLOWANCE)
         if len(self._allowances) >= MOST_ALLOWANCES:
             del self._allowances[next(iter(self._allowances))]
-        self._allowances[key] = left - (left >= 1), now
-        return left >= 1
+        cost = min(len(compared_facts(memory, memory.content or "")), MOST_FACTS) or 1
+        self._allowances[key] = left - cost * (left >= cost), now
+        return left >= cost
 
     @cached_property
     def _allowances(self) -> dict[str, tuple[float, float]]:

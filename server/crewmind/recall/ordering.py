@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import permutations
+from itertools import combinations, permutations
 
 from crewmind.nlp.facts import span_of
 from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.own_text import Span
-from crewmind.reading.updates import Clash, Outcome, clashes
+from crewmind.nlp.text.passages import sentences
+from crewmind.policy.claims import figures
+from crewmind.reading.updates import Clash, Outcome, are_two_voices, clashes
 from crewmind.recall.evidence import Question
 from crewmind.recall.hits import Hit
+from crewmind_graph.speakers import TurnRole
 
 CLOSE_BEHIND = 0.7
 """The share of a hit's score that its likely update needs, to come before it."""
 NEARLY_AS_RELEVANT = 1 / 3
 """The share of the query in a fact, against that in its memory's best, from which the fact is what was asked about."""
+RIVALS, AS_WELL, LEAST_ANSWER = 5, 0.7, 0.35
+"""Among so many hits, a rival's best sentence has this share of the other's terms of the query, and this of all."""
 _EARLIER = re.compile(
     r"\b(?:used? to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|prior|at first|in the past"
     r"|(?:old|first|last) (?:job|address|home|employer|one)|(?:did|was|were)\b.*\b(?:before|old|leave|from\W*$)"
@@ -41,7 +46,7 @@ def in_current_order(question: Question, hits: Sequence[Hit], linked: Sequence[H
             _mark(marked, found)
             before += _order_of(found, question, marked, now)
     if not (question.periods or _EARLIER.search(question.text) or _PAST_TENSE.search(question.text)):
-        before += _later_turns_of_a_rota(hits)
+        before += [*_later_turns_of_a_rota(hits), *_later_figures(question, hits)]
     return _reordered([hit.memory.id for hit in hits], before, marked)
 
 
@@ -53,6 +58,24 @@ def _later_turns_of_a_rota(hits: Sequence[Hit]) -> Iterator[tuple[str, str]]:
         is_close = newer.ranked.score >= CLOSE_BEHIND * older.ranked.score and newer.trust >= older.trust
         if has_lapsed and is_close and 2 * len(ours & theirs) >= len(ours | theirs):
             yield newer.memory.id, older.memory.id
+
+
+def _later_figures(question: Question, hits: Sequence[Hit]) -> Iterator[tuple[str, str]]:
+    """Two of a person's turns answer a question about as well, with other figures. The later is read first."""
+    turns = [hit for hit in hits[:RIVALS] if hit.memory.spoken_as is TurnRole.USER and hit.text]
+    if len(turns) < 2:
+        return
+    asked = figures(question.text)
+    best = {hit: max(sentences(hit.passage), key=hit.worth, default="") for hit in turns}
+    given = {hit: figures(sentence) - asked for hit, sentence in best.items()}
+    for higher, lower in combinations(best, 2):
+        is_close = lower.ranked.score >= CLOSE_BEHIND * higher.ranked.score and lower.trust >= higher.trust
+        answers_too = lower.worth(best[lower]) >= max(AS_WELL * higher.worth(best[higher]), LEAST_ANSWER)
+        is_later = lower.memory.chronology > higher.memory.chronology and not are_two_voices(
+            lower.memory, higher.memory
+        )
+        if is_close and answers_too and is_later and given[higher] and given[lower] - given[higher]:
+            yield lower.memory.id, higher.memory.id
 
 
 def _is_about_its_own_time(hit: Hit) -> bool:
