@@ -18,9 +18,9 @@ from crewmind_graph.speakers import TurnRole
 
 CLOSE_BEHIND = 0.7
 """The share of a hit's score that its likely update needs, to come before it."""
-NEARLY_AS_RELEVANT = 1 / 3
+NEARLY_AS_RELEVANT = 0.75
 """The share of the query in a fact, against that in its memory's best, from which the fact is what was asked about."""
-RIVALS, AS_WELL, LEAST_ANSWER = 5, 0.7, 0.35
+RIVALS, AS_WELL, LEAST_ANSWER = 8, 0.7, 0.35
 """Among so many hits, a rival's best sentence has this share of the other's terms of the query, and this of all."""
 _EARLIER = re.compile(
     r"\b(?:used? to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|prior|at first|in the past"

@@ -39,6 +39,7 @@ FEWEST_READ = 8
 SPARE = 4
 """Offered to the database beyond those that are wanted, since an original and its promoted copy make one hit."""
 MOST_REPEATS = 200
+SMALL_SCOPE, MOST_OWN_WRITES = 200, 3
 CAUGHT_UP = 5
 """So many of the best hits are checked for updates now, if the worker has not yet."""
 
@@ -91,11 +92,16 @@ class Search:
 
     async def apply_updates(self, hits: Sequence[Hit]) -> list[Hit]:
         reader = self.searcher.hit_reader
-        if await self.searcher.comparer.catch_up([hit.said.latest for hit in hits[:CAUGHT_UP]]):
+        if not self._is_behind(hits) and await self.searcher.comparer.catch_up([hit.said.latest for hit in hits[:CAUGHT_UP]]):
             hits = await reader.relinked(self.selection, hits)
         linked = [replace(hit, weights=self.term_shares) for hit in await reader.linked(self.selection, hits)]
         with self.searcher.telemetry.stage("settle"):
             return in_current_order(self.question, hits, linked, self.selection.as_of or self.selection.scope.now)
+
+    def _is_behind(self, hits: Sequence[Hit]) -> bool:
+        """Many hits in a large scope are unchecked, as after a bulk load. That is the worker's to catch up with."""
+        unchecked = sum(bool(hit.memory.unchecked_since) for hit in hits)
+        return self.probe.statistics.size > SMALL_SCOPE and unchecked > min(MOST_OWN_WRITES, len(hits) / 2)
 
     def _rank(self, pool: Pool) -> list[Ranked]:
         """A summary ranks below every turn of its session that was found, so it never takes a source's place."""

@@ -7,7 +7,7 @@ from crewmind_graph.facts import IN_A_PROFILE, Category, Fact
 NAME = "crewmind-reader-1"
 """Stored with each reading. A retrained reader gets the next number."""
 
-SURE = 0.8
+SURE = 0.7
 ASSERTED = 0.4
 SHORT_ANSWER = 200
 _JOINERS = " \t\n,;:，、；-–—"
