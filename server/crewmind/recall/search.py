@@ -92,7 +92,8 @@ class Search:
 
     async def apply_updates(self, hits: Sequence[Hit]) -> list[Hit]:
         reader = self.searcher.hit_reader
-        if not self._is_behind(hits) and await self.searcher.comparer.catch_up([hit.said.latest for hit in hits[:CAUGHT_UP]]):
+        best = [] if self._is_behind(hits) else [hit.said.latest for hit in hits[:CAUGHT_UP]]
+        if await self.searcher.comparer.catch_up(best):
             hits = await reader.relinked(self.selection, hits)
         linked = [replace(hit, weights=self.term_shares) for hit in await reader.linked(self.selection, hits)]
         with self.searcher.telemetry.stage("settle"):
