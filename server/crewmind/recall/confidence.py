@@ -115,7 +115,7 @@ def _about_the_topics(hits: Sequence[Candidate]) -> Sequence[Candidate]:
 def _graph_answers(first: Candidate, leads: Leads) -> bool:
     """Who handles a thing, what needs it and what befell it are told in any words, so no word is looked for."""
     best = first.bearing or Bearing()
-    return bool(best.listed) or (best.answer == 1 and not leads.relations.isdisjoint(("OWNS", "DEPENDS_ON")))
+    return best.listed >= 1 / 2 or (best.answer == 1 and not leads.relations.isdisjoint(("OWNS", "DEPENDS_ON")))
 
 
 def _names(hit: Candidate, topic: Topic) -> bool:

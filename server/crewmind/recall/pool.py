@@ -77,9 +77,10 @@ class Probe:
         assert pool.links
         named = topics.shares_named(pool.candidates.values(), leads)
         near = {each.passage.id: self.calibrate(each.cosine) for each in await self.retriever.matches([*named], aspect)}
-        for id, bearing in topics.bearings(pool.candidates, leads, named, near).items():
+        bearings = topics.bearings(pool.candidates, leads, named, near)
+        for id, bearing in bearings.items():
             pool.candidates[id] = pool.candidates[id]._replace(bearing=bearing)
-        pool.links = pool.links._replace(hops=topics.share_for_hops(leads))
+        pool.links = pool.links._replace(hops=topics.share_for_hops(bearings.values()))
 
     async def _expand(self, selection: Selection, pool: Pool, hop: Hop) -> None:
         matches, found = await self.retriever.expand(selection, self.vector, hop, pool.candidates)

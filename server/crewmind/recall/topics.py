@@ -8,7 +8,9 @@ from crewmind.recall.leads import Leads, Topic
 
 _RECENT = 3
 _AN_ASIDE = 0.3
-_BESIDE_THE_GRAPH = 0.2
+_HOPS_REPLACED = 0.8
+_A_NOTE = 150
+"""Characters. A longer text may well name a thing and be about another."""
 
 
 def names(candidate: Candidate, topic: Topic) -> bool:
@@ -36,17 +38,20 @@ def bearings(
     events = leads.events if leads.mood is Mood.ASKS_ALL and not leads.answers else ()
     latest_first = sorted(named, key=lambda id: -candidates[id].occurred_at) if leads.mood is Mood.ASKS_CHANGES else []
     recency = {id: 1 / (1 + place / _RECENT) for place, id in enumerate(latest_first)}
-    return {
-        id: Bearing(
-            named.get(id, 0) * (_AN_ASIDE if id in leads.asides else 1),
-            max(aspects.get(id, 0), 0),
-            leads.answers.get(id, 0),
-            named.get(id, 0) * (id in events),
-            recency.get(id, 0),
+
+    def bearing(id: str) -> Bearing:
+        about = named.get(id, 0) * min(1, _A_NOTE / max(candidates[id].length, 1)) ** 2
+        return Bearing(
+            named=about * (_AN_ASIDE if id in leads.asides else 1),
+            aspect=max(aspects.get(id, 0), 0),
+            answer=leads.answers.get(id, 0),
+            listed=about * (id in events),
+            changed=about * recency.get(id, 0),
         )
-        for id in (*named, *leads.answers.keys() & candidates.keys())
-    }
+
+    return {id: bearing(id) for id in (*named, *leads.answers.keys() & candidates.keys())}
 
 
-def share_for_hops(leads: Leads) -> float:
-    return _BESIDE_THE_GRAPH if leads.answers or leads.mood in (Mood.ASKS_ALL, Mood.ASKS_CHANGES) else 1
+def share_for_hops(bearings: Iterable[Bearing]) -> float:
+    """Where the graph has what is asked for, a shared keyphrase adds little but noise."""
+    return 1 - _HOPS_REPLACED * max((max(each.answer, each.listed, each.changed) for each in bearings), default=0)
