@@ -1,1 +1,1 @@
-"""Measurements through HTTP, on a server with default settings. docs/contributing/benchmarks.md has the commands and figures."""
+"""Measurements through HTTP, on default settings. docs/contributing/benchmarks.md has the commands and figures."""
