@@ -68,7 +68,7 @@ def with_odds(chance: float, odds: float) -> float:
 def odds_by_relations(earlier: Memory, span: Span, later: Memory) -> float:
     """A relation is seldom ended by a note with none of its sort, and a nickname hardly ever."""
     ours = {fact.edge_type for fact in earlier.relations or () if span.overlaps(span_of(fact)) and not fact.ends}
-    if not ours or ours & {fact.edge_type for fact in later.relations or ()}:
+    if not ours or later.relations is None or ours & {fact.edge_type for fact in later.relations}:
         return 1
     return ALIAS_ODDS if ours == {SAME_AS} else UNRELATED_ODDS
 
