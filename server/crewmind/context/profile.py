@@ -22,6 +22,9 @@ from crewmind_graph.facts import IN_A_PROFILE, Category
 from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Selection
 
+BEARING = 5
+"""So many of a context's best hits bear on its query enough to bring their lines forward."""
+
 
 class ProfileLine(NamedTuple):
     telling: Telling
@@ -60,11 +63,11 @@ class Profiles:
 
 def by_need(lines: Sequence[ProfileLine], hits: Sequence[Hit]) -> list[ProfileLine]:
     """For when not all fit: what is pinned, instructions, what bears on the query, and the rest as they come."""
-    ranks = {hit.memory.id: rank for rank, hit in enumerate(hits)}
+    bearing = {hit.memory.id for hit in hits[:BEARING]}
 
-    def is_put_off(line: ProfileLine) -> tuple[bool, int]:
+    def is_put_off(line: ProfileLine) -> tuple[bool, bool]:
         is_binding = line.memory.pinned or line.telling.fact.category is Category.INSTRUCTION
-        return not is_binding, 0 if is_binding else ranks.get(line.memory.id, len(hits))
+        return not is_binding, not is_binding and line.memory.id not in bearing
 
     return sorted(lines, key=is_put_off)
 
