@@ -97,7 +97,7 @@ def test_it_keeps_what_is_there_hides_the_key_from_git_and_works(machine, shop, 
         machine, host, shop, ("search_memory", {"query": "deploy"}), ("add_memory", {"content": "CI takes an hour."})
     )
     assert [(each["author"], each["content"]) for each in found["memories"]] == [(host, "We deploy on Tuesdays.")]
-    assert "CI takes an hour." in run_written_hook(machine, session, "SessionStart")
+    assert "CI takes an hour." in run_written_hook(machine, machine.session(host, shop, "next"), "SessionStart")
     assert len(admin.memories(subject="repo:git.example/acme/shop")) == 2
 
 

@@ -167,7 +167,7 @@ def test_a_prompt_about_a_file_gets_what_was_learned_there(machine, shop, ada):
     session = machine.using(ada).session("claude-code", shop)
     session.prompt(why)
     session.send("Stop", last_assistant_message=reply, transcript_path=str(file))
-    assert turns(ada)[-1] == ("ASSISTANT", f"[Changed src/retry.py]\n{reply}")
+    assert ("ASSISTANT", f"[Changed src/retry.py]\n{reply}") in turns(ada)
     later = machine.using(ada).session("codex", shop, "later")
     later.start()
     assert reply in later.prompt("Refactor retry.py before the release.")

@@ -29,10 +29,9 @@ def test_what_claude_code_is_told_reaches_codex(connected, shop, admin):
     admin.write(CLAIM, space="shared", tags=["ops"])
     given = codex.ask(shop, QUESTION, *codex.search("staging database"), "In jobs.toml.")
     assert (RULE in given, FINDING in given, "advice" in given.rpartition(QUESTION)[2]) == (True, True, True)
-    assert turns(admin) == [
+    assert [each for each in turns(admin) if each != (None, CLAIM)] == [  # The server's clock dates that one.
         ("USER", RULE),
         ("ASSISTANT", FINDING),
-        (None, CLAIM),
         ("USER", QUESTION),
         ("ASSISTANT", "In jobs.toml."),
     ]

@@ -1,7 +1,7 @@
 from crewmind_graph.migrations import MIGRATIONS
 from tests.api import contents
 
-SAID = ["We deploy build 88 to production tonight.", "Wait, don't deploy", "No peanuts", "ok"]
+SAID = ["We deploy build 88 to production tonight.", "Wait, don't deploy", "No thanks", "ok"]
 
 
 def observe(agent, **where):
@@ -26,7 +26,7 @@ def test_turns_that_have_the_first_formats_default_expiry_are_kept(admin, ada, b
     for agent in (ada, bob):
         agent.configure(passingSeconds=86_400)
         turns = observe(agent, sessionId=agent.start_session())
-        agent.revise(turns[2]["memory"]["id"], "No peanuts or sesame")
+        agent.revise(turns[2]["memory"]["id"], "No, thanks a lot")
         agent.write("The door code is 4411 today.", ttlSeconds=86_400)
     # Ada's space is now as format 1 left one that had chosen nothing.
     graph.run("MATCH (s:Space {owner: $id}) SET s.settings = '{}'", id=ada.call("viewer", "id")["id"])
@@ -35,6 +35,6 @@ def test_turns_that_have_the_first_formats_default_expiry_are_kept(admin, ada, b
             session.run(f"CYPHER 25 {statement}").consume()
     clock.advance(days=2)
     admin.work("SWEEP")
-    assert sorted(contents(ada.memories())) == sorted([*SAID[:2], "No peanuts or sesame", "ok"])
+    assert sorted(contents(ada.memories())) == sorted([*SAID[:2], "No, thanks a lot", "ok"])
     assert contents(bob.memories()) == SAID[:1]
     assert admin.verify()["problem"] is None
