@@ -32,8 +32,8 @@ LEASE_SECONDS = 30
 REPORT_SECONDS = 30
 ROUND_SECONDS = 5
 """How long a worker goes on before it looks again for crews that have work."""
-REST_PER_SECOND = 2
-"""While requests keep coming, work that gives way still has a third of the time."""
+REST_PER_SECOND = 7
+"""While requests keep coming, work that gives way still has an eighth of the time."""
 RETRY_SECONDS = 30
 LONGEST_RETRY_SECONDS = 3600
 
