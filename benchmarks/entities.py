@@ -11,8 +11,9 @@ from benchmarks.running import arguments, percentiles, resident_gigabytes, servi
 from benchmarks.synthetic import STEP, Filler
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.runtime.settings import DEFAULT_MODEL
-from crewmind_graph import memories, tagging
+from crewmind_graph import memories, readings, tagging
 from crewmind_graph.database import Address, Database
+from crewmind_graph.facts import Fact
 from crewmind_graph.local.server import address_of
 from crewmind_graph.relations import EVENT, STATE, EntityType
 
@@ -32,6 +33,8 @@ async def mention(address: Address, ids: Sequence[str], name: str) -> None:
         found = (await memories.fetch_unchecked(database, ids[start : start + STEP])).values()
         named = [[tagging.Named(name.replace("-", " "), name, EntityType.THING, [role])] for role in (STATE, EVENT)]
         tagged = [(memory, named[n % 2]) for n, memory in enumerate(found)]
+        read = [each.model_copy(update={"facts": (Fact(start=0, end=len(each.content or "")),)}) for each in found]
+        await database.transact(partial(readings.record, read=read))
         await database.transact(partial(tagging.record, tagged=tagged, again=[]))
     await database.close()
 

@@ -28,6 +28,8 @@ from crewmind_graph.relations import ROLES, UPDATED, End
 from crewmind_graph.scope import Selection
 
 CAUGHT_UP = 100
+MOST_OPENED = 1_000
+"""Memories, in search of facts. Thousands of documents may name an entity, and have none."""
 
 
 class Dated(NamedTuple):
@@ -110,10 +112,10 @@ class Entities:
             in_order = sorted(mentions, key=lambda each: roles.index(each.role))
             ids = [id for id in dict.fromkeys(each.memory for each in in_order) if id not in seen]
             for start in range(0, len(ids), first):
-                if len(found) < first:
+                if len(found) < first and len(seen) < MOST_OPENED:
                     dated = await self._dated(selection, entity, ids[start : start + first], seen)
                     found += [each for each in dated if is_wanted(each.update)]
-            if len(found) >= first or len(mentions) < depth or not ids:
+            if len(found) >= first or len(mentions) < depth or not ids or len(seen) >= MOST_OPENED:
                 return sorted(found, key=lambda each: not each.telling.fact.relation)[:first]
             depth *= 4
 
