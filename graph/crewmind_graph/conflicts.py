@@ -61,8 +61,11 @@ async def record(tx: Runner, checked: Sequence[str], edges: Sequence[Edge], at: 
             UNWIND $edges AS edge MATCH (a:Memory {{id: edge.newer}}), (b:Memory {{id: edge.older}})
             WHERE NOT EXISTS {{ (a)-[:CONSISTENT_WITH]-(b) }}
               AND NOT EXISTS {{ (a)-[sure:CONTRADICTS|UPDATES]-(b) WHERE edge.type = 'MAY_UPDATE' }}
-            CALL (a, b) {{ MATCH (a)-[earlier:{_JUDGED}]-(b) DELETE earlier }}
-            CREATE (a)-[new:$(edge.type)]->(b)
+            CALL (a, b, edge) {{
+                MATCH (a)-[earlier:{_JUDGED}]-(b) WHERE type(earlier) <> edge.type OR startNode(earlier) <> a
+                DELETE earlier
+            }}
+            MERGE (a)-[new:$(edge.type)]->(b)
             SET new = {{probability: edge.probability, at: $at, newer: edge.newer_facts, older: edge.older_facts}}
             WITH a, edge WHERE edge.type = 'CONTRADICTS' SET a.contested = true""",
         checked=checked,

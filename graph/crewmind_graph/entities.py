@@ -69,6 +69,7 @@ def _parsed(rows: Sequence[Sequence[Any]]) -> list[Mention]:
     return [
         Mention(key, role, id, kind, at, is_first, FACTS.validate_json(relations or "[]"), is_updated)
         for key, role, id, kind, at, is_first, relations, is_updated in rows
+        if at is not None  # It is being deleted.
     ]
 
 
@@ -100,7 +101,7 @@ async def look_up(runner: Runner, selection: Selection, keys: Collection[str], s
         until=float("inf"),
         limit=MOST_FITS,
     )
-    spellings = [Spelling(key, name, type and EntityType(type)) for key, name, type in rows[0]["spellings"]]
+    spellings = [Spelling(key, name, type and EntityType(type)) for key, name, type in rows[0]["spellings"] if name]
     return Found(spellings, _parsed(rows[0]["joinings"]))
 
 

@@ -338,8 +338,8 @@ async def hits(
         ranked=ranked,
         limit=limit,
     )
-    found = [
-        Hit(rank, Memory.from_row(memory), trust, {id: Link.seen_from(*edge) for id, *edge in links})
+    found = [  # An edge that is being deleted has no type.
+        Hit(rank, Memory.from_row(memory), trust, {id: Link.seen_from(*edge) for id, *edge in links if edge[0]})
         for rank, memory, trust, links in rows[0]["hits"]
         if Memory.is_present(memory)
     ]
