@@ -125,7 +125,6 @@ class Memory(Record):
     """The model that read it, if it is a person's turn."""
     relations: tuple[Fact, ...] | None = None
     """Those that its writer stated, or else those that were read. None until its names have been read."""
-    is_event: LaterFlag = False
     tagged_by: LaterText = ""
     """The model that read its names."""
     unchecked_since: datetime | None = None

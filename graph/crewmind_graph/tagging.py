@@ -140,7 +140,7 @@ def _row(memory: Memory, names: Sequence[Named]) -> dict[str, object]:
         edge = {"name": each.name, "type": each.type, "number": number, "at": memory.occurred_at.timestamp()}
         return {"node": node | {"name": each.name, "last": last}, "edge": edge, "roles": each.roles}
 
-    own = {"relations": as_json(memory.relations or ()), "taggedBy": memory.tagged_by, "isEvent": memory.is_event}
+    own = {"relations": as_json(memory.relations or ()), "taggedBy": memory.tagged_by}
     return {"id": memory.id, "own": own, "names": [named(*each) for each in enumerate(names)]}
 
 

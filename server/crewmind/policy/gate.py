@@ -55,7 +55,7 @@ class Gate:
             given = as_released(entry.memory) if importer else entry.memory
             entry.memory = with_plain_facts(given, given.content or "")
             entry.change(unchecked_since=None if entry.memory.facts == () else given.created_at)
-            entry.change(relations=None, is_event=False, tagged_by="")
+            entry.change(relations=None, tagged_by="")
             if importer:  # An export lists a memory's keyphrases, and not which of them its writer gave.
                 entry.analysis = entry.analysis._replace(named=())
             entry.told_dates = dates_told_in(entry.memory, entry.memory.content or "")

@@ -54,7 +54,7 @@ class Tagging(Worker):
         for memory, text, local in zip(due, texts, await self.tagger.tag_locally(texts), strict=True):
             tags = (llm and await self.tagger.tag_by_llm(text)) or local
             stated = tuple(fact for fact in memory.facts or () if fact.relation)
-            own = {"relations": stated or tags.relations, "is_event": tags.is_event, "tagged_by": tags.model}
+            own = {"relations": stated or tags.relations, "tagged_by": tags.model}
             memory = memory.model_copy(update=own)
             tagged.append((memory, _names(memory, tags, list(_given(text, phrases.get(memory.id, ()))))))
         again = [each.id for each in due if each.relations is not None]
@@ -133,6 +133,6 @@ def _names(memory: Memory, tags: Tags, given: Sequence[tuple[str, EntityType | N
 
     def roles(key: str) -> list[str]:
         own = {role(fact.edge_type, end) for name, fact, end in related if name_key(name) == key}
-        return sorted(own) or [EVENT if memory.is_event else STATE]
+        return sorted(own) or [EVENT if tags.is_event else STATE]
 
     return [Named(key, name, types.get(key), roles(key)) for key, name in names.items() if key]
