@@ -22,6 +22,9 @@ class LinkType(StrEnum):
     """Someone has said that both stand."""
 
 
+SURE_LINKS = (LinkType.UPDATES, LinkType.CONTRADICTS)
+
+
 class Link(NamedTuple):
     """An edge as one of its two memories sees it."""
 

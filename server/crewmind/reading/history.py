@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from crewmind.reading.updates import Clash, Outcome, Said, clashes
 from crewmind_graph import search
-from crewmind_graph.conflicts import LinkType
+from crewmind_graph.conflicts import SURE_LINKS
 from crewmind_graph.database import Runner
 from crewmind_graph.scope import Selection
 
@@ -16,8 +16,7 @@ async def updates_of(runner: Runner, selection: Selection, ids: Sequence[str]) -
 
 async def updates_among(runner: Runner, selection: Selection, own: Sequence[Said]) -> Mapping[str, Sequence[Clash]]:
     """By the id of the older memory."""
-    sure = (LinkType.UPDATES, LinkType.CONTRADICTS)
-    linked = {id for each in own for id, link in each.links.items() if link.type in sure}
+    linked = {id for each in own for id, link in each.links.items() if link.type in SURE_LINKS}
     others = await said_in(runner, selection, sorted(linked - {each.memory.id for each in own}))
     updates = defaultdict[str, list[Clash]](list)
     for found in clashes([*own, *others]):

@@ -15,13 +15,12 @@ from crewmind.recall.evidence import Candidate
 from crewmind.recall.ranking import Ranked
 from crewmind.store.texts import Texts
 from crewmind_graph import search
-from crewmind_graph.conflicts import Link, LinkType
+from crewmind_graph.conflicts import SURE_LINKS, Link, LinkType
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Selection
 
 LONGEST_CHAIN = 4
-_SURE = (LinkType.UPDATES, LinkType.CONTRADICTS)
 _NEAREST_PASSAGE = 0.3
 """What being nearest in meaning is worth, as a share of the query's terms."""
 
@@ -109,7 +108,7 @@ class HitReader:
         """What surely updates or contradicts these and is not among them, and what does so to that in turn."""
         present, found, last = {each.id for hit in hits for each in (hit.memory, *hit.repeats)}, [], hits
         for _ in range(LONGEST_CHAIN):
-            sure = (id for hit in last for id, link in hit.links.items() if link.type in _SURE)
+            sure = (id for hit in last for id, link in hit.links.items() if link.type in SURE_LINKS)
             missing = [id for id in dict.fromkeys(sure) if id not in present]
             read = await self.read_unranked(selection, missing, len(missing))
             last = [each for each in read if each.memory.id not in present]
