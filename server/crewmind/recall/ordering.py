@@ -55,8 +55,7 @@ def _later_turns_of_a_rota(hits: Sequence[Hit]) -> Iterator[tuple[str, str]]:
     timed = [(hit, set(hit.candidate.terms.split())) for hit in hits if _is_about_its_own_time(hit)]
     for (older, ours), (newer, theirs) in permutations(timed, 2):
         has_lapsed = older.candidate.tells_of[1] <= newer.candidate.occurred_at
-        is_close = newer.ranked.score >= CLOSE_BEHIND * older.ranked.score and newer.trust >= older.trust
-        if has_lapsed and is_close and 2 * len(ours & theirs) >= len(ours | theirs):
+        if has_lapsed and _may_overtake(newer, older) and 2 * len(ours & theirs) >= len(ours | theirs):
             yield newer.memory.id, older.memory.id
 
 
@@ -69,13 +68,16 @@ def _later_figures(question: Question, hits: Sequence[Hit]) -> Iterator[tuple[st
     best = {hit: max(sentences(hit.passage), key=hit.worth, default="") for hit in turns}
     given = {hit: figures(sentence) - asked for hit, sentence in best.items()}
     for higher, lower in combinations(best, 2):
-        is_close = lower.ranked.score >= CLOSE_BEHIND * higher.ranked.score and lower.trust >= higher.trust
         answers_too = lower.worth(best[lower]) >= max(AS_WELL * higher.worth(best[higher]), LEAST_ANSWER)
         is_later = lower.memory.chronology > higher.memory.chronology and not are_two_voices(
             lower.memory, higher.memory
         )
-        if is_close and answers_too and is_later and given[higher] and given[lower] - given[higher]:
+        if _may_overtake(lower, higher) and answers_too and is_later and given[higher] and given[lower] - given[higher]:
             yield lower.memory.id, higher.memory.id
+
+
+def _may_overtake(newer: Hit, older: Hit) -> bool:
+    return newer.ranked.score >= CLOSE_BEHIND * older.ranked.score and newer.trust >= older.trust
 
 
 def _is_about_its_own_time(hit: Hit) -> bool:
