@@ -35,7 +35,7 @@ function Crash() {
   return <Failure error={error instanceof Error ? error : new Error(String(error))} retry={() => location.reload()} />;
 }
 
-// The server answers for the same first segments, in crewmind/console/__init__.py.
+// The server answers for the same first segments, in crewmind/app/console/__init__.py.
 const views = [
   { path: "/", Component: Overview },
   { path: "/memories", Component: Memories },

@@ -15,9 +15,9 @@ from websockets.sync.client import connect
 from crewmind.kit.errors import CannotStart
 from crewmind_client import Client
 from tests.api import ROOT, Server, contents, doc_page
+from tests.app.graphql.test_http import call_tool
 from tests.client.test_docs import BLOCK
 from tests.console.chromium import new_page, settle, sign_in
-from tests.graphql.test_http import call_tool
 from tests.servers import COMMAND, environment, eventually
 
 GUIDE = {language: code for _, language, code in BLOCK.findall(doc_page("proxy"))}

@@ -10,13 +10,13 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.telemetry import TelemetryConfig
 
+from crewmind.app.console import console_routes
+from crewmind.app.graphql.routes import api_routes
+from crewmind.app.mcp import McpEndpoint
 from crewmind.app.proxying import BasePath, Cors
 from crewmind.app.purging import Purger
-from crewmind.console import console_routes
-from crewmind.graphql.routes import api_routes
 from crewmind.kit.errors import CannotStart
 from crewmind.kit.services import Services
-from crewmind.mcp import McpEndpoint
 from crewmind.recall.service import Recalls
 from crewmind.runtime.settings import Settings
 from crewmind.runtime.workers import Workers

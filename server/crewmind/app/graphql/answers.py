@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import Response
 from graphql import GraphQLError, GraphQLSyntaxError
 
-from crewmind.graphql.errors import explain
+from crewmind.app.graphql.errors import explain
 from crewmind.kit.errors import InvalidInput, LimitExceeded
 
 JSON = "application/json"

@@ -1,10 +1,14 @@
-"""The schema, put together. `python -m crewmind.graphql.schema` prints schema.graphql."""
+"""The schema, put together. `python -m crewmind.app.graphql.schema` prints schema.graphql."""
 
 import strawberry
 from graphql import GraphQLError
 from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionContext
 
+from crewmind.app.graphql.errors import classify
+from crewmind.app.graphql.guard import Guard
+from crewmind.app.graphql.handles import accept_handles
+from crewmind.app.graphql.metering import meter
 from crewmind.audit.evidence.schema import EvidenceQueries
 from crewmind.audit.inquiry.schema import InquiryQueries
 from crewmind.audit.schema import AuditQueries
@@ -14,10 +18,6 @@ from crewmind.context.schema import ContextQueries
 from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.erasure.schema import ErasureMutations, ErasureQueries
 from crewmind.facts.schema import EntityQueries, FactMutations
-from crewmind.graphql.errors import classify
-from crewmind.graphql.guard import Guard
-from crewmind.graphql.handles import accept_handles
-from crewmind.graphql.metering import meter
 from crewmind.kit.schema import read_field
 from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
 from crewmind.memories.schema import MemoryMutations, MemoryQueries

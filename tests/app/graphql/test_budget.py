@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 import strawberry
 
+from crewmind.app.graphql import metering
 from crewmind.auth.view import Budget
-from crewmind.graphql import metering
 from crewmind.kit import limits
 from tests.api import public_schema, refused
 

@@ -17,8 +17,8 @@ from strawberry.extensions import SchemaExtension
 from strawberry.types import ExecutionContext
 from strawberry.types.graphql import OperationType
 
+from crewmind.app.graphql.cost import check_cost
 from crewmind.auth.view import Context
-from crewmind.graphql.cost import check_cost
 from crewmind.kit import limits
 from crewmind.kit.errors import InvalidInput, LimitExceeded
 from crewmind.kit.text_caches import text_cache

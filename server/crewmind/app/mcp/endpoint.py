@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from crewmind.mcp.protocol import mcp_server
+from crewmind.app.mcp.protocol import mcp_server
 from crewmind_client import (
     AsyncClient,
     AsyncTools,

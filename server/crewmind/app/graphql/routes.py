@@ -20,14 +20,14 @@ from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOpe
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
+from crewmind.app.graphql.answers import Answer, TooLarge, Unprocessable, status_after
+from crewmind.app.graphql.guard import LONGEST_CACHED, is_one_search
+from crewmind.app.graphql.schema import Schema
 from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import key_hash
 from crewmind.auth.throttle import Throttle
 from crewmind.auth.view import Context, View
-from crewmind.graphql.answers import Answer, TooLarge, Unprocessable, status_after
-from crewmind.graphql.guard import LONGEST_CACHED, is_one_search
-from crewmind.graphql.schema import Schema
 from crewmind.kit import limits
 from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, Unauthenticated
 from crewmind.kit.ids import new_id
