@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from crewmind.audit.evidence.checking import check
 from crewmind.audit.evidence.envelope import key_from_text
 from crewmind.cli.spreadsheet import defused
-from tests.inquiry.test_spreadsheet import HOSTILE
+from tests.audit.inquiry.test_spreadsheet import HOSTILE
 
 
 def downloaded(page, button):

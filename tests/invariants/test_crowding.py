@@ -30,7 +30,7 @@ def test_a_recheck_names_its_readable_cause_among_many_hidden_ones(ada, bob):
 
 
 def test_a_context_warns_of_what_was_retracted_before_what_was_built_on_it(ada, bob, monkeypatch):
-    monkeypatch.setattr("crewmind.context.alerts.WITHDRAWN", 2)
+    monkeypatch.setattr("crewmind.recall.context.alerts.WITHDRAWN", 2)
     first, second = ids(ada.remember_all({"content": each, "space": "shared"} for each in (CLAIM, "Bolts are free.")))
     ada.remember_all({"content": f"Shelf {n}.", "space": "shared", "derivedFrom": [second]} for n in range(3))
     bob.memories()

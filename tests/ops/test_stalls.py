@@ -4,7 +4,7 @@ import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from crewmind.changes.feed import Feed
+from crewmind.audit.changes.feed import Feed
 from crewmind.memories.remember import MemoryWriter
 from crewmind.recall.resident.cache import Residents
 from crewmind.store.passage_cache import PassageCache

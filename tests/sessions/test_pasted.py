@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from crewmind.context.quotes import render
 from crewmind.memories.pasted import own_words
+from crewmind.recall.context.quotes import render
 from crewmind_client import Client, Tools
-from tests.context.test_packing import quoted
+from tests.recall.context.test_packing import quoted
 
 ASKED = "I moved to Tartu. When is my refund due?"
 TEXTS = ('Refunds take "five" days.\nAsk <b>Kim</b> {first}.', "Gift cards cannot be returned.")

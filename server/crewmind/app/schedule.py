@@ -1,7 +1,7 @@
 """Which worker does each job, and how many seconds it rests when nothing is waiting."""
 
-from crewmind.erasure.eraser import Eraser
 from crewmind.kit.services import Services
+from crewmind.lifecycle.erasure.eraser import Eraser
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.patterns import Patterns
 from crewmind.lifecycle.tiers import Archiver, Rehydrator

@@ -5,19 +5,19 @@ from functools import partial
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.erasure.service import Erasure, Erasures, Rest
 from crewmind.facts.editing import edited
 from crewmind.facts.remainders import Remainders
 from crewmind.facts.tellings import Tellings
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.inputs import Content, Input, Name
 from crewmind.kit.services import service
+from crewmind.lifecycle.erasure.service import Erasure, Erasures, Rest
 from crewmind.nlp.facts import span_of
 from crewmind.policy.masking import masked_for
+from crewmind.promotion.revision.service import Edit, Revisions
 from crewmind.reading.readings import CORRECTED, Telling
 from crewmind.retraction.reach import Reach
 from crewmind.retraction.service import FactRetraction, Retractions
-from crewmind.revision.service import Edit, Revisions
 from crewmind.store.idempotency import Ticket
 from crewmind.store.texts import Texts
 from crewmind_graph.facts import Category, Fact

@@ -13,8 +13,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 
-from crewmind.erasure.removal import delete_objects
 from crewmind.kit.errors import CannotStart, Unavailable
+from crewmind.lifecycle.erasure.removal import delete_objects
 from crewmind.ops.copying import Copier, copying
 from crewmind.ops.identity import object_store
 from crewmind.ops.stores import Progress, connected, finish_swap, managed, require_room, staging

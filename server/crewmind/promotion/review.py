@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.conflicts.service import Conflicts
 from crewmind.kit import paging
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import Conflict, Forbidden, NotFound
 from crewmind.kit.inputs import PageSize, Reason, checked
 from crewmind.kit.paging import Page
 from crewmind.kit.services import service
+from crewmind.memories.conflicts.service import Conflicts
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import statements

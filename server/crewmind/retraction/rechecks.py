@@ -17,13 +17,13 @@ from crewmind.kit.inputs import Content, Ids, Input, Name, PageSize, at_most, ch
 from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.masking import masked_input
+from crewmind.promotion.revision.service import Revision, Revisions
 from crewmind.promotion.service import Promotions
 from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.questions import leave_to_curators
 from crewmind.retraction.reach import Reach, Roots, reach_of
 from crewmind.retraction.service import seen_retraction
 from crewmind.retraction.spreading import Spreader
-from crewmind.revision.service import Revision, Revisions
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket

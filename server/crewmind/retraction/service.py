@@ -24,9 +24,9 @@ from crewmind.policy import sites
 from crewmind.policy.masking import masked_for, masked_input
 from crewmind.policy.sources import site_digest, source_digest, source_key, source_keys
 from crewmind.policy.weighing import Weigher
+from crewmind.promotion.revision.service import Edit, Revision, Revisions, require_revisable
 from crewmind.retraction.reach import Reach, Roots, reach_of
 from crewmind.retraction.spreading import Spreader
-from crewmind.revision.service import Edit, Revision, Revisions, require_revisable
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket

@@ -12,12 +12,12 @@ from pydantic import Field
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.erasure.removal import Remover
-from crewmind.erasure.service import Erasures
 from crewmind.kit import limits
 from crewmind.kit.errors import Conflict, InvalidInput, located
 from crewmind.kit.inputs import Input, at_most
 from crewmind.kit.services import service
+from crewmind.lifecycle.erasure.removal import Remover
+from crewmind.lifecycle.erasure.service import Erasures
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import require_batch_size, stored_metadata

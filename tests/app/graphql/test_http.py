@@ -7,7 +7,7 @@ import pytest
 
 from crewmind_client import Client, subject_header
 from tests.api import contents, refused
-from tests.changes.test_subscriptions import subscribed, take
+from tests.audit.changes.test_subscriptions import subscribed, take
 
 MCP = {"Accept": "application/json, text/event-stream"}
 

@@ -9,23 +9,23 @@ from crewmind.app.graphql.errors import classify
 from crewmind.app.graphql.guard import Guard
 from crewmind.app.graphql.handles import accept_handles
 from crewmind.app.graphql.metering import meter
+from crewmind.audit.changes.schema import ChangeQueries, Subscription
 from crewmind.audit.evidence.schema import EvidenceQueries
 from crewmind.audit.inquiry.schema import InquiryQueries
 from crewmind.audit.schema import AuditQueries
-from crewmind.changes.schema import ChangeQueries, Subscription
-from crewmind.conflicts.schema import ConflictMutations, ConflictQueries
-from crewmind.context.schema import ContextQueries
 from crewmind.crews.schema import CrewMutations, CrewQueries
-from crewmind.erasure.schema import ErasureMutations, ErasureQueries
 from crewmind.facts.schema import EntityQueries, FactMutations
 from crewmind.kit.schema import read_field
+from crewmind.lifecycle.erasure.schema import ErasureMutations, ErasureQueries
 from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
+from crewmind.memories.conflicts.schema import ConflictMutations, ConflictQueries
 from crewmind.memories.schema import MemoryMutations, MemoryQueries
 from crewmind.ops.schema import WorkerMutations, WorkerQueries
+from crewmind.promotion.revision.schema import RevisionMutations
 from crewmind.promotion.schema import PromotionMutations, PromotionQueries
+from crewmind.recall.context.schema import ContextQueries
 from crewmind.recall.schema import RecallQueries
 from crewmind.retraction.schema import RetractionMutations, RetractionQueries
-from crewmind.revision.schema import RevisionMutations
 from crewmind.sessions.schema import SessionMutations, SessionQueries
 from crewmind.transfer.schema import TransferMutations, TransferQueries
 

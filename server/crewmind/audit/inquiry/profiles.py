@@ -1,9 +1,9 @@
 """A subject's profile as all of a crew's spaces make it."""
 
 from crewmind.auth.caller import Caller
-from crewmind.context.profile import ProfileLine, Profiles
-from crewmind.erasure.holdings import Holdings
 from crewmind.kit.services import service
+from crewmind.lifecycle.erasure.holdings import Holdings
+from crewmind.recall.context.profile import ProfileLine, Profiles
 
 
 @service

@@ -7,10 +7,10 @@ from functools import partial
 
 from crewmind.auth.keyring import Keyring
 from crewmind.crews.keys import IssuedKey
-from crewmind.erasure.ledger import subject_digest
-from crewmind.erasure.removal import remove, with_entangled
 from crewmind.kit.clock import Clock
 from crewmind.kit.ids import new_id
+from crewmind.lifecycle.erasure.ledger import subject_digest
+from crewmind.lifecycle.erasure.removal import remove, with_entangled
 from crewmind.ops.withdrawn import access
 from crewmind.ops.withdrawn.reading import Withdrawn, first_format_pages
 from crewmind.retraction.spreading import expose_later, settle_covered

@@ -11,15 +11,15 @@ from pydantic import TypeAdapter
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.erasure.eraser import Eraser
-from crewmind.erasure.reach import Order, Reach, reach_of
-from crewmind.erasure.removal import Remover
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput
 from crewmind.kit.ids import new_id
 from crewmind.kit.inputs import Ids, Name, checked
 from crewmind.kit.names import lookalike
 from crewmind.kit.services import service
+from crewmind.lifecycle.erasure.eraser import Eraser
+from crewmind.lifecycle.erasure.reach import Order, Reach, reach_of
+from crewmind.lifecycle.erasure.removal import Remover
 from crewmind.policy.weighing import Weigher
 from crewmind.runtime.settings import Settings
 from crewmind.sessions.summaries import Summaries

@@ -16,8 +16,8 @@ from crewmind.kit.schema import (
     resolves,
 )
 from crewmind.memories.schema import Memory, deliver_written
-from crewmind.revision import service as revision
-from crewmind.revision.service import Revisions
+from crewmind.promotion.revision import service as revision
+from crewmind.promotion.revision.service import Revisions
 
 
 @strawberry.type

@@ -7,15 +7,15 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
-from crewmind.context import profile
-from crewmind.context import service as context
-from crewmind.context.profile import Profiles
-from crewmind.context.service import Contexts
 from crewmind.facts.schema import Fact
 from crewmind.kit.inputs import parsed
 from crewmind.kit.schema import ForSubject, arg, doc, given, optional, resolves
 from crewmind.memories.frame import Section
 from crewmind.memories.schema import Filter, Memory, deliver
+from crewmind.recall.context import profile
+from crewmind.recall.context import service as context
+from crewmind.recall.context.profile import Profiles
+from crewmind.recall.context.service import Contexts
 from crewmind.recall.schema import Confidence, Query
 from crewmind.retraction.schema import Recheck
 from crewmind.store.receipts import Via

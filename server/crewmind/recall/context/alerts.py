@@ -7,12 +7,12 @@ from datetime import timedelta
 from itertools import zip_longest
 
 from crewmind.auth.caller import Caller
-from crewmind.context.packing import Alert
 from crewmind.kit.clock import Clock
 from crewmind.kit.ids import handle
 from crewmind.kit.services import service
 from crewmind.memories.frame import Notice, quotation
 from crewmind.memories.reading import MemoryReader
+from crewmind.recall.context.packing import Alert
 from crewmind.retraction.rechecks import Rechecks
 from crewmind.retraction.service import Retractions
 from crewmind.store.texts import Texts

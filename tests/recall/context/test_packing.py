@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crewmind.context.packing import Alert, pack, pack_alerts
-from crewmind.context.quotes import Quote
 from crewmind.memories.frame import CLOSING, OPENING, Notice, Section
+from crewmind.recall.context.packing import Alert, pack, pack_alerts
+from crewmind.recall.context.quotes import Quote
 from crewmind_graph.memories import Memory
 
 pytestmark = pytest.mark.unit

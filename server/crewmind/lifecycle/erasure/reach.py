@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from crewmind.erasure.removal import with_entangled
+from crewmind.lifecycle.erasure.removal import with_entangled
 from crewmind.policy.weighing import Weigher
 from crewmind_graph import erasure, lineage
 from crewmind_graph.database import Runner

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from crewmind.context.packing import Block
-from crewmind.context.profile import ProfileLine
-from crewmind.context.quotes import Quote
 from crewmind.kit.ids import handle
 from crewmind.memories.frame import Section, name
 from crewmind.nlp.text.passages import excerpt, sentences
+from crewmind.recall.context.packing import Block
+from crewmind.recall.context.profile import ProfileLine
+from crewmind.recall.context.quotes import Quote
 from crewmind.recall.hits import Hit
 from crewmind_graph.facts import IN_A_PROFILE, Category
 from crewmind_graph.memories import Kind, Memory, Origin

@@ -10,13 +10,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crewmind.context.profile import ProfileLine, by_need
-from crewmind.context.quoting import may_need_neighbour, section_of
 from crewmind.kit import limits
 from crewmind.kit.inputs import Input, up_to
 from crewmind.kit.services import service
 from crewmind.lifecycle.decay import current_importance, standing
 from crewmind.memories.frame import Section
+from crewmind.recall.context.profile import ProfileLine, by_need
+from crewmind.recall.context.quoting import may_need_neighbour, section_of
 from crewmind.recall.hits import Hit, HitReader, unranked
 from crewmind.recall.repeats import folded
 from crewmind.recall.search import Search

@@ -11,11 +11,6 @@ from pydantic import Field
 from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.context.alerts import Alerter, Alerts
-from crewmind.context.gathering import Gathered, Gatherer, SectionLimits
-from crewmind.context.packing import PROFILE_SHARE, Alert, Packed, pack, pack_alerts, pack_profile
-from crewmind.context.profile import Profiles
-from crewmind.context.quoting import Quoter, section_of
 from crewmind.kit import limits
 from crewmind.kit.clock import Clock
 from crewmind.kit.errors import InvalidInput
@@ -25,6 +20,11 @@ from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.memories.frame import Section
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.recall.confidence import Confidence
+from crewmind.recall.context.alerts import Alerter, Alerts
+from crewmind.recall.context.gathering import Gathered, Gatherer, SectionLimits
+from crewmind.recall.context.packing import PROFILE_SHARE, Alert, Packed, pack, pack_alerts, pack_profile
+from crewmind.recall.context.profile import Profiles
+from crewmind.recall.context.quoting import Quoter, section_of
 from crewmind.recall.optimistic import OptimisticSearch
 from crewmind.recall.search import Search, Searcher
 from crewmind.recall.service import judge

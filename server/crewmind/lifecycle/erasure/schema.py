@@ -7,9 +7,6 @@ import strawberry
 
 from crewmind.auth.view import Info, View
 from crewmind.crews.schema import Agent, Space
-from crewmind.erasure import holdings
-from crewmind.erasure import service as erasure
-from crewmind.erasure.service import Erasures
 from crewmind.kit import limits
 from crewmind.kit.schema import (
     After,
@@ -24,6 +21,9 @@ from crewmind.kit.schema import (
     resolves,
     stored,
 )
+from crewmind.lifecycle.erasure import holdings
+from crewmind.lifecycle.erasure import service as erasure
+from crewmind.lifecycle.erasure.service import Erasures
 from crewmind.memories.schema import Memory, deliver_readable
 from crewmind.store.texts import Texts
 from crewmind_graph import memories

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from crewmind.context.quotes import Quote, in_order, render
 from crewmind.memories.frame import Notice, Section
 from crewmind.nlp.text.passages import sentences
 from crewmind.policy.claims import normalised
+from crewmind.recall.context.quotes import Quote, in_order, render
 from crewmind_graph.memories import Memory, Origin
 
 MOST_CHARACTERS_A_TOKEN = 32

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import strawberry
 
+from crewmind.audit.changes import feed
+from crewmind.audit.changes.feed import Feed
 from crewmind.auth.throttle import Throttle
 from crewmind.auth.view import Info, View
-from crewmind.changes import feed
-from crewmind.changes.feed import Feed
 from crewmind.crews.schema import Agent
 from crewmind.kit.schema import First, arg, doc, resolves
 from crewmind.memories.schema import Memory, deliver_one
