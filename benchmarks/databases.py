@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from crewmind.runtime.settings import Settings
+from crewmind.core.settings import Settings
 from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.local.server import LocalNeo4j
 

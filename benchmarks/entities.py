@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks import datasets
 from benchmarks.running import arguments, percentiles, resident_gigabytes, serving, table, timed
 from benchmarks.synthetic import STEP, Filler
+from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.nlp.models.loading import load_embedder
-from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind_graph import memories, readings, tagging
 from crewmind_graph.database import Address, Database
 from crewmind_graph.facts import Fact

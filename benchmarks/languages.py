@@ -14,10 +14,10 @@ from benchmarks.client import Agent, hit_ids
 from benchmarks.datasets import Query, Turn
 from benchmarks.running import arguments, operator_of, table
 from benchmarks.tuning.store import Store
+from crewmind.core.settings import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from crewmind.nlp.models.embedder import Embedder
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.recall.ranking import rank
-from crewmind.runtime.settings import DEFAULT_MODEL, MULTILINGUAL_MODEL
 
 FACTS = Path(__file__).with_name("language_facts.tsv")
 CUTS = (1, 3)

@@ -12,8 +12,8 @@ from benchmarks import datasets
 from benchmarks.client import Agent
 from benchmarks.running import resident_gigabytes, serving, table
 from benchmarks.synthetic import Filler
+from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.nlp.models.loading import load_embedder
-from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind_graph import sessions
 from crewmind_graph.database import Address, Database
 from crewmind_graph.insertion import Entry

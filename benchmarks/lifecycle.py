@@ -10,9 +10,9 @@ from benchmarks.client import hit_ids
 from benchmarks.recall import Loaded, questions
 from benchmarks.running import arguments, operator_of, percent, table
 from benchmarks.tuning.calibration import auroc, calibration_error
+from crewmind.core.settings import DEFAULT_MODEL, Settings
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.nlp.models.tokens import TokenCounter
-from crewmind.runtime.settings import DEFAULT_MODEL, Settings
 
 BUDGET = 1_000
 

@@ -14,10 +14,10 @@ from benchmarks.client import Agent
 from benchmarks.running import serving, table, timed
 from benchmarks.synthetic import STEP, Filler
 from crewmind.auth.keyring import Keyring
+from crewmind.core.home import Home, read_secret
+from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.policy.sources import canonical, source_digest, source_key
-from crewmind.runtime.home import Home, read_secret
-from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Via, store
 from crewmind.store.runs import disguised

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from benchmarks.datasets import DATA, stories
 from benchmarks.running import percent, table
+from crewmind.core.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.embedder import Embedder
@@ -17,7 +18,6 @@ from crewmind.nlp.models.loading import load_embedder
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.restatement import Verdict, may_restate, verdicts
-from crewmind.runtime.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 
 
 class Pair(NamedTuple):

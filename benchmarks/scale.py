@@ -15,10 +15,10 @@ from benchmarks.client import Agent
 from benchmarks.recall import Loaded, measure
 from benchmarks.running import percent, percentiles, resident_gigabytes, serving, table, timed
 from benchmarks.synthetic import CATEGORIES, SUBJECTS, Filler
+from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.nlp.models.embedder import Vectors
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.recall.ranking import DEPTH
-from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind_graph import search
 from crewmind_graph.database import Address, Database
 from crewmind_graph.local.server import address_of

@@ -16,9 +16,9 @@ from benchmarks import datasets
 from benchmarks.client import Agent
 from benchmarks.recall import Loaded, questions
 from benchmarks.running import arguments, serving, table, timed
+from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.recall.ranking import DEPTH
-from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind_graph import search
 from crewmind_graph.database import Address, Database
 from crewmind_graph.local.server import address_of

@@ -17,8 +17,8 @@ from benchmarks.databases import joining, own_database
 from benchmarks.running import serving, table
 from benchmarks.scale import latency, write_latency
 from benchmarks.synthetic import Filler
+from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.nlp.models.loading import load_embedder
-from crewmind.runtime.settings import DEFAULT_MODEL
 from crewmind_graph.local.server import LocalNeo4j
 
 COMPARED = (

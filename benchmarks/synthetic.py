@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.client import Agent
-from crewmind.kit.ids import new_id
+from crewmind.core.ids import new_id
 from crewmind.nlp.models.embedder import Embedder, Vectors, normalised
 from crewmind.nlp.text.keyphrases import find_keyphrases, keyphrase_key
 from crewmind.nlp.text.terms import terms

@@ -3,9 +3,9 @@
 import argparse
 from contextlib import suppress
 
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
+from crewmind.core.settings import load_settings
 from crewmind.nlp.models.loading import lacking_runtime
-from crewmind.runtime.settings import load_settings
 
 parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
 parser.add_argument("--home", nargs="?")

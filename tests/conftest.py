@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.datasets import DATA
 from crewmind.app.processes import COLLECT_AFTER_OBJECTS
-from crewmind.runtime.settings import Settings
+from crewmind.core.settings import Settings
 from tests.api import Agent
 from tests.databases import empty, empty_database, run, tune_java
 from tests.homes import Home

@@ -14,7 +14,7 @@ import neo4j
 from filelock import FileLock, Timeout
 from rich.console import Console
 
-from crewmind.runtime.settings import Settings
+from crewmind.core.settings import Settings
 from crewmind_graph.database import Address
 from crewmind_graph.local import server as local
 from crewmind_graph.local.runtime import fetch_runtime

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from crewmind.runtime.settings import Settings
+from crewmind.core.settings import Settings
 from tests.databases import empty
 from tests.servers import Clock, crewmind, threaded_server
 

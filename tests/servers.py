@@ -18,9 +18,9 @@ import uvloop
 
 from crewmind.app import web
 from crewmind.app.startup import open_services
+from crewmind.core.settings import DEFAULT_CROSS_ENCODERS
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.loading import Models
-from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS
 from tests.api import Server
 from tests.forking import COMMAND, run_forked
 

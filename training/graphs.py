@@ -13,10 +13,10 @@ import torch
 from onnx.external_data_helper import set_external_data
 from transformers import AutoModel, AutoModelForSequenceClassification
 
+from crewmind.core.settings import DEFAULT_RERANKER, MULTILINGUAL_MODEL
 from crewmind.nlp.models.adapters import BLOCK, in_eight_bits, places_in
 from crewmind.nlp.models.hub import PINNED, model_file
 from crewmind.nlp.models.onnx import WEIGHTS, graph_file
-from crewmind.runtime.settings import DEFAULT_RERANKER, MULTILINGUAL_MODEL
 from training.adapters import Adapted
 
 INPUTS = ["input_ids", "token_type_ids"]

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
+from crewmind.core.settings import DEFAULT_NLI_MODEL
 from crewmind.nlp.models.onnx import JUDGE_LABELS, OnnxEmbedder, load_tokenizer
-from crewmind.runtime.settings import DEFAULT_NLI_MODEL
 from training import examples
 from training.adapters import add_adapters, loss_of_any, train
 from training.examples import EXAMPLES

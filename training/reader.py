@@ -9,10 +9,10 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModelForTokenClassification
 
+from crewmind.core.settings import MULTILINGUAL_MODEL
 from crewmind.nlp.models.onnx import load_tokenizer
 from crewmind.nlp.models.segments import LABELS, windows
 from crewmind.nlp.text.own_text import Span, last_question
-from crewmind.runtime.settings import MULTILINGUAL_MODEL
 from training import examples
 from training.adapters import add_adapters, loss_of_any, train
 from training.examples import EXAMPLES, TAGS, Turn

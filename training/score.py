@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from statistics import median
 
+from crewmind.core.settings import DEFAULT_NLI_MODEL
 from crewmind.nlp.facts import as_one_if_short, statements
 from crewmind.nlp.models import reader, tagger
 from crewmind.nlp.models.cross_encoders import judge_pairs
@@ -16,7 +17,6 @@ from crewmind.policy.claims import SURE
 from crewmind.reading.comparison import NEIGHBOURS
 from crewmind.reading.neighbours import by_likeness
 from crewmind.reading.updates import among_neighbours
-from crewmind.runtime.settings import DEFAULT_NLI_MODEL
 from crewmind_graph.facts import IN_A_PROFILE
 from crewmind_graph.relations import RELATIONS
 from training import examples

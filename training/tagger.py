@@ -8,11 +8,11 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModelForTokenClassification
 
+from crewmind.core.settings import MULTILINGUAL_MODEL
 from crewmind.nlp.models import tags
 from crewmind.nlp.models.onnx import load_tokenizer
 from crewmind.nlp.models.segments import windows
 from crewmind.nlp.models.tags import PAIR_LABELS, TYPES, Mood, PairLabel
-from crewmind.runtime.settings import MULTILINGUAL_MODEL
 from crewmind_graph.relations import SAME_AS
 from training import examples
 from training.adapters import add_adapters, loss_of_any, train

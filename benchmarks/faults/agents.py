@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from benchmarks.client import Agent, Refused
-from crewmind.kit.ids import new_id
+from crewmind.core.ids import new_id
 
 BATCH = 4
 REMEMBER = "mutation($memories: [MemoryInput!]!) { remember(memories: $memories) { id } }"

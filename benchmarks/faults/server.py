@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from benchmarks.steps import step_sizes
 from crewmind.cli import main
-from crewmind.runtime.chores import Chore
+from crewmind.core.chores import Chore
 
 STEP = 5
 

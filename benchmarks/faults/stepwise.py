@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from benchmarks.client import Agent, Refused, hit_ids
-from crewmind.kit.ids import new_id
+from crewmind.core.ids import new_id
 
 SIZE = 40
 RETRACT = 'mutation($id: ID!) { retract(id: $id, reason: "Wrong.") { id } }'

@@ -13,8 +13,8 @@ from benchmarks.interfaces import clients, console, processes
 from benchmarks.interfaces.cases import FLOOR, Case, Cases, medians
 from benchmarks.interfaces.store import Store, sentences
 from benchmarks.running import arguments, operator_of, table
+from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.nlp.models.loading import load_embedder
-from crewmind.runtime.settings import DEFAULT_MODEL
 from tests.console.chromium import chromium
 
 Interface = Callable[[Store], AbstractContextManager[Cases]]

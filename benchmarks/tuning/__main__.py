@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.datasets import DATA
 from benchmarks.tuning.reports import Rows, Study
+from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.recall import weights
-from crewmind.runtime.settings import DEFAULT_MODEL
 
 TABLES = ("quality", "ablation", "signals", "transfer", "roles", "confidence")
 

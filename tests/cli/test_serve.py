@@ -13,8 +13,8 @@ import psutil
 import pytest
 from rich.console import Console
 
-from crewmind.kit.errors import CannotStart
-from crewmind.runtime.settings import Settings, load_settings
+from crewmind.core.errors import CannotStart
+from crewmind.core.settings import Settings, load_settings
 from crewmind_graph.local.runtime import fetch_runtime
 from crewmind_graph.migrations import MIGRATIONS
 from tests.api import ROOT, contents, refused

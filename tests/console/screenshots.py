@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from crewmind.cli.demo import ALERT, CAUSE
-from crewmind.runtime.home import Home, read_secret
+from crewmind.core.home import Home, read_secret
 from tests.api import ROOT
 from tests.console.chromium import chromium, find_chromium, log_in_to_neo4j, new_page, run_in_neo4j, settle, sign_in
 from tests.servers import Process, crewmind

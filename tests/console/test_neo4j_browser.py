@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crewmind.cli.demo import ALERT, CAUSE, DETOUR, ESTIMATE, EXCUSE, OLD_ESTIMATE, REPEAT, RUMOUR, SALE, WATCH
-from crewmind.runtime.home import Addresses, Home
+from crewmind.core.home import Addresses, Home
 from crewmind_graph.browser import guide, style_sheet
 from tests.api import doc_page
 from tests.console.chromium import log_in_to_neo4j, new_page, run_in_neo4j

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
 from crewmind_client import Client
 from tests.api import ROOT, Server, contents, doc_page
 from tests.app.graphql.test_http import call_tool

@@ -5,9 +5,9 @@ from string import Formatter
 
 import pytest
 
-from crewmind.kit import limits
+from crewmind.core import limits
+from crewmind.core.settings import Settings
 from crewmind.policy.space_settings import SpaceSettings
-from crewmind.runtime.settings import Settings
 from tests.api import doc_page
 
 pytestmark = pytest.mark.unit

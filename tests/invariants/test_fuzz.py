@@ -7,7 +7,7 @@ from graphql import get_named_type, is_required_argument
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crewmind.kit.ids import new_id
+from crewmind.core.ids import new_id
 from tests.api import public_schema
 from tests.exports import export
 from tests.fuzzing import DATES, VALUES, fuzz, pieced

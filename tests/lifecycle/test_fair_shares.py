@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from crewmind.kit.ids import new_id
+from crewmind.core.ids import new_id
+from crewmind.core.workers import Job, Workers
 from crewmind.reading.comparison import Comparer
-from crewmind.runtime.workers import Job, Workers
 from tests.api import ids
 from tests.lifecycle.test_under_the_lock import WAITING
 from tests.metrics import values

@@ -1,6 +1,6 @@
 """Messages as long as real chats have."""
 
-from crewmind.kit import limits
+from crewmind.core import limits
 from crewmind_client import openai_agents
 from crewmind_client.langgraph import store
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from crewmind.core.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 from crewmind.nlp.models.hub import PINNED, model_file
-from crewmind.runtime.settings import DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 from tests.api import ids
 from tests.nlp.hub import loopback_hub
 from tests.servers import Process

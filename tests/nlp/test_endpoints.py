@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from crewmind.kit.errors import Unavailable, UnusableAnswer
+from crewmind.core.errors import Unavailable, UnusableAnswer
+from crewmind.core.settings import DEFAULT_MODEL, Settings
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.provider import ProviderEmbedder
-from crewmind.runtime.settings import DEFAULT_MODEL, Settings
 
 
 def numbered(texts):

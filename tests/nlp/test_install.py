@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
+from crewmind.core.settings import DEFAULT_RERANKER
 from crewmind.nlp.models.cross_encoders import CrossEncoders
-from crewmind.runtime.settings import DEFAULT_RERANKER
 from tests.api import ROOT
 from tests.servers import COMMAND, environment
 
@@ -34,7 +34,7 @@ def test_the_default_cross_encoders_run_without_torch(plain):
     program = """
 import asyncio
 from crewmind.nlp.models.cross_encoders import CrossEncoders
-from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS
+from crewmind.core.settings import DEFAULT_CROSS_ENCODERS
 
 models = CrossEncoders(*DEFAULT_CROSS_ENCODERS)
 [verdict] = asyncio.run(models.verdicts([("The ferry leaves at six.", "The ferry leaves at nine.")]))

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from huggingface_hub import constants, hf_hub_download
 
+from crewmind.core.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 from crewmind.nlp.models.hub import model_file
 from crewmind.nlp.models.onnx import OnnxCrossEncoder
-from crewmind.runtime.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, DEFAULT_RERANKER
 from tests.nlp.hub import COMMIT, loopback_hub
 
 OPTIONAL = ["modules.json", "sentence_bert_config.json", "config_sentence_transformers.json", "tokenizer_config.json"]

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks.languages import found_within_cuts, in_memory, languages
+from crewmind.core.settings import MULTILINGUAL_MODEL, Settings
 from crewmind.nlp.models import loading
 from crewmind.nlp.models.function_words import without_function_words
 from crewmind.nlp.models.hub import PINNED, missing_files
 from crewmind.nlp.models.onnx import graph_file
-from crewmind.runtime.settings import MULTILINGUAL_MODEL, Settings
 
 pytestmark = pytest.mark.unit
 

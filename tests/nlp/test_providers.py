@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from crewmind.core.settings import Settings
 from crewmind.nlp.models.provider import LanguageModel, ProviderEmbedder
-from crewmind.runtime.settings import Settings
 from crewmind.sessions.reflection import Reflection
 from tests.api import ids
 from tests.llm import scripted_endpoint

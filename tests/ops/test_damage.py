@@ -7,7 +7,7 @@ import json
 import pytest
 from neo4j.exceptions import Neo4jError
 
-from crewmind.runtime import workers
+from crewmind.core import workers
 from crewmind.store.objects import ObjectStore
 from crewmind_graph import leases
 from crewmind_graph.database import Database

@@ -17,8 +17,8 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from crewmind.kit import limits
-from crewmind.runtime.workers import Job
+from crewmind.core import limits
+from crewmind.core.workers import Job
 from tests.api import Refused, Server, contents, ids, names, refused
 from tests.servers import Process, eventually
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
 from tests.servers import crewmind
 
 

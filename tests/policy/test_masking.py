@@ -6,9 +6,9 @@ import secrets
 
 import pytest
 
+from crewmind.core.settings import Settings
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.provider import ProviderEmbedder
-from crewmind.runtime.settings import Settings
 from crewmind_client import Client, Tools
 from crewmind_graph import records
 from tests.api import contents

@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
+from crewmind.core.logs import request_id
 from crewmind.nlp.text.terms import terms
 from crewmind.recall.resident.shard import Shard
-from crewmind.runtime.logs import request_id
 from crewmind_graph import indexed
 from crewmind_graph.database import Database
 from tests.api import contents, ids, refused

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crewmind.kit.errors import InvalidInput, LimitExceeded
+from crewmind.core.errors import InvalidInput, LimitExceeded
 from tests.fuzzing import VALUES, fuzz, pieced
 from tests.transfer.reading import read_rows
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from crewmind.cli.importing import read_file
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files import source
 from tests.transfer.reading import SAMPLES, read_rows, rows_at
 

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files import documents
 from tests.transfer.reading import DOCUMENTS, SAMPLES, read_rows, rows_at
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from tests.transfer.reading import read_rows
 
 pytestmark = pytest.mark.unit

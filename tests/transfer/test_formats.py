@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from tests.transfer.reading import SAMPLES, read_rows, rows_at
 
 pytestmark = pytest.mark.unit

@@ -18,12 +18,12 @@ from prometheus_client import multiprocess, values
 
 from crewmind.app import web
 from crewmind.app.startup import open_services
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
+from crewmind.core.logs import configure_logs
+from crewmind.core.loops import keep_doing
+from crewmind.core.settings import Settings
+from crewmind.core.telemetry import SHARED_METRICS
 from crewmind.nlp.models.loading import Models
-from crewmind.runtime.logs import configure_logs
-from crewmind.runtime.loops import keep_doing
-from crewmind.runtime.settings import Settings
-from crewmind.runtime.telemetry import SHARED_METRICS
 from crewmind_graph.database import Address
 
 log = logging.getLogger(__name__)

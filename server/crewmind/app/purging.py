@@ -2,11 +2,11 @@
 
 import asyncio
 
-from crewmind.kit.services import service
-from crewmind.kit.text_caches import clear_text_caches
+from crewmind.core.loops import keep_doing
+from crewmind.core.services import service
+from crewmind.core.text_caches import clear_text_caches
 from crewmind.policy.screening import Screen
 from crewmind.recall.resident.cache import Residents
-from crewmind.runtime.loops import keep_doing
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import residue
 from crewmind_graph.database import Database

@@ -1,6 +1,8 @@
 """Which worker does each job, and how many seconds it rests when nothing is waiting."""
 
-from crewmind.kit.services import Services
+from crewmind.core.chores import Team
+from crewmind.core.services import Services
+from crewmind.core.workers import Job, Schedule, Scheduled
 from crewmind.lifecycle.erasure.eraser import Eraser
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.patterns import Patterns
@@ -13,8 +15,6 @@ from crewmind.retraction.backlog import Backlog
 from crewmind.retraction.questions import Questions
 from crewmind.retraction.release import Releaser, Undoer
 from crewmind.retraction.spreading import Spreader
-from crewmind.runtime.chores import Team
-from crewmind.runtime.workers import Job, Schedule, Scheduled
 from crewmind.sessions.consolidation import Consolidation, TurnAger
 from crewmind.sessions.reflection import Reflector
 from crewmind.store.status import StaleMarker

@@ -7,11 +7,16 @@ from crewmind.app.schedule import schedule
 from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import Keyring, new_key
 from crewmind.auth.throttle import Throttle
+from crewmind.core.clock import Clock
+from crewmind.core.errors import CannotStart
+from crewmind.core.home import Home, read_or_create
+from crewmind.core.ids import ProcessId, new_id
+from crewmind.core.services import Services
+from crewmind.core.settings import Settings
+from crewmind.core.telemetry import Telemetry
+from crewmind.core.traffic import Traffic
+from crewmind.core.workers import Schedule
 from crewmind.crews.agents import Crews
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import CannotStart
-from crewmind.kit.ids import ProcessId, new_id
-from crewmind.kit.services import Services
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.embedder import Embedder
@@ -21,11 +26,6 @@ from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.ops import identity
 from crewmind.ops.stores import connected
 from crewmind.recall.resident.cache import Residents
-from crewmind.runtime.home import Home, read_or_create
-from crewmind.runtime.settings import Settings
-from crewmind.runtime.telemetry import Telemetry
-from crewmind.runtime.traffic import Traffic
-from crewmind.runtime.workers import Schedule
 from crewmind.store.objects import ObjectStore
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.receipts import Receipts

@@ -15,11 +15,11 @@ from crewmind.app.graphql.routes import api_routes
 from crewmind.app.mcp import McpEndpoint
 from crewmind.app.proxying import BasePath, Cors
 from crewmind.app.purging import Purger
-from crewmind.kit.errors import CannotStart
-from crewmind.kit.services import Services
+from crewmind.core.errors import CannotStart
+from crewmind.core.services import Services
+from crewmind.core.settings import Settings
+from crewmind.core.workers import Workers
 from crewmind.recall.service import Recalls
-from crewmind.runtime.settings import Settings
-from crewmind.runtime.workers import Workers
 from crewmind.store.receipts import Receipts
 from crewmind_graph import migrations
 from crewmind_graph.database import Database

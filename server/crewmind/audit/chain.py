@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 from pydantic import Field
 
-from crewmind.kit import merkle
-from crewmind.kit.digests import Timestamp, compact, timestamp
-from crewmind.kit.inputs import Input
+from crewmind.core import merkle
+from crewmind.core.digests import Timestamp, compact, timestamp
+from crewmind.core.inputs import Input
 from crewmind_graph.events import Event
 from crewmind_graph.records import Record
 

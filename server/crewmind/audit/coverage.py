@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from crewmind.audit.records import Record
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.store.receipts import Receipts
 from crewmind_graph import processes, receipt_chains
 from crewmind_graph.database import Database

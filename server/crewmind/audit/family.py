@@ -7,8 +7,8 @@ from pydantic import Field
 
 from crewmind.audit.story import MOST_RELATIVES, children_of
 from crewmind.auth.caller import Caller
-from crewmind.kit.inputs import checked, up_to
-from crewmind.kit.services import service
+from crewmind.core.inputs import checked, up_to
+from crewmind.core.services import service
 from crewmind.memories.reading import MemoryReader, Step, depths_from
 from crewmind.store.receipts import Receipts
 from crewmind_graph import lineage, receipts

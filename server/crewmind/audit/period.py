@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.inputs import Instant, checked
+from crewmind.core.errors import InvalidInput
+from crewmind.core.inputs import Instant, checked
 from crewmind_graph.inquiries import Period
 from crewmind_graph.records import NEVER
 

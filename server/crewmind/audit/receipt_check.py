@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from crewmind.audit.chain import Anchor, Broken
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.store.receipt_chains import dropped_seal, linked
 from crewmind_graph import receipt_chains
 from crewmind_graph.agents import Agent

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.clock import Clock
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.services import service
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.receipts import Receipts, Via
 from crewmind.store.texts import Texts

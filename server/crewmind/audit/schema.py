@@ -19,10 +19,8 @@ from crewmind.audit.service import AuditLog
 from crewmind.audit.story import Stories
 from crewmind.audit.verification import Verifier
 from crewmind.auth.view import Info, View
-from crewmind.crews.agents import Crews
-from crewmind.crews.schema import Agent, Space
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import (
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import (
     After,
     AgentName,
     Connection,
@@ -37,6 +35,8 @@ from crewmind.kit.schema import (
     resolves,
     stored,
 )
+from crewmind.crews.agents import Crews
+from crewmind.crews.schema import Agent, Space
 from crewmind.memories.schema import LineageStep, Memory
 from crewmind.retraction.schema import Retraction
 from crewmind.retraction.service import Retractions

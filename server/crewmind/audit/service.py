@@ -7,11 +7,11 @@ from pydantic import Field, TypeAdapter
 
 from crewmind.audit.period import period_of
 from crewmind.auth.caller import Caller
-from crewmind.kit import paging
-from crewmind.kit.errors import NotFound
-from crewmind.kit.inputs import Input, Instant, Name, PageSize, checked
-from crewmind.kit.paging import Page
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.errors import NotFound
+from crewmind.core.inputs import Input, Instant, Name, PageSize, checked
+from crewmind.core.paging import Page
+from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Receipts
 from crewmind_graph import agents, events, inquiries, receipts

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from crewmind.audit.records import Record, Records
 from crewmind.auth.caller import Caller
-from crewmind.kit.errors import NotFound
-from crewmind.kit.services import service
+from crewmind.core.errors import NotFound
+from crewmind.core.services import service
 from crewmind.memories.reading import depths_from
 from crewmind.store.receipts import Receipts
 from crewmind_graph import lineage, memories, promotions, retractions, suspects

@@ -12,8 +12,8 @@ from crewmind.audit.chain import Anchor, Broken, ChainHead, leaf_of
 from crewmind.audit.receipt_check import ReceiptCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit import merkle
-from crewmind.kit.services import service
+from crewmind.core import merkle
+from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.receipt_chains import ReceiptChains
 from crewmind.store.receipts import Receipts

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import key_hash
-from crewmind.kit.inputs import Name, checked
+from crewmind.core.inputs import Name, checked
 from crewmind_graph import agents
 from crewmind_graph.agents import Access
 from crewmind_graph.database import Database

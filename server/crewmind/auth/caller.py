@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from crewmind.kit.errors import Forbidden, NotFound, Unauthenticated
+from crewmind.core.errors import Forbidden, NotFound, Unauthenticated
 from crewmind_graph.agents import Access, Agent, Position, Role
 from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Scope

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.errors import Forbidden, InvalidInput, NotFound
-from crewmind.kit.inputs import Name, checked
+from crewmind.core.errors import Forbidden, InvalidInput, NotFound
+from crewmind.core.inputs import Name, checked
 from crewmind_graph import agents, memories, sessions
 from crewmind_graph.agents import Agent, Role
 from crewmind_graph.database import Runner

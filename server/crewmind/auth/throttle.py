@@ -9,8 +9,8 @@ from weakref import WeakValueDictionary
 
 from prometheus_client import Gauge
 
-from crewmind.kit import limits
-from crewmind.kit.errors import LimitExceeded
+from crewmind.core import limits
+from crewmind.core.errors import LimitExceeded
 
 
 @dataclass

@@ -10,9 +10,9 @@ from strawberry.dataloader import DataLoader
 from strawberry.fastapi import BaseContext
 
 from crewmind.auth.caller import Caller
-from crewmind.kit import limits
-from crewmind.kit.errors import LimitExceeded
-from crewmind.kit.services import Services
+from crewmind.core import limits
+from crewmind.core.errors import LimitExceeded
+from crewmind.core.services import Services
 
 Value = TypeVar("Value")
 

@@ -7,7 +7,7 @@ import typer
 from crewmind.cli.output import print_table, say
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import fields_of, print_json
-from crewmind.runtime.home import read_secret
+from crewmind.core.home import read_secret
 from crewmind_client.enums import Role
 from crewmind_client.models import Agent, IssuedKey, Space
 from crewmind_graph.local.files import write_private

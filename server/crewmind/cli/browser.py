@@ -8,8 +8,8 @@ import typer
 from crewmind.cli.output import say
 from crewmind.cli.reaching import addresses_of
 from crewmind.cli.remote import HomeOption
-from crewmind.runtime.home import Home
-from crewmind.runtime.settings import load_settings
+from crewmind.core.home import Home
+from crewmind.core.settings import load_settings
 from crewmind_graph.browser import opening, usual_page
 
 commands = typer.Typer()

@@ -5,7 +5,7 @@ from importlib import import_module
 
 import crewmind_client
 from crewmind.cli.output import EXIT_CODES, fail
-from crewmind.kit.errors import CrewmindError
+from crewmind.core.errors import CrewmindError
 from crewmind_graph.errors import GraphError
 
 MODULES = {

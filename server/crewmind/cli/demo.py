@@ -10,7 +10,7 @@ import shlex
 from datetime import UTC, datetime, timedelta
 
 from crewmind.cli.reaching import TIMEOUT_SECONDS
-from crewmind.runtime.home import Home, read_secret
+from crewmind.core.home import Home, read_secret
 from crewmind_client import Client, Memory, Unauthenticated
 from crewmind_client.inputs import NewAttachment, NewFact
 from crewmind_graph.local.files import write_private

@@ -14,14 +14,14 @@ from crewmind.cli.output import print_table
 from crewmind.cli.reaching import addresses_of
 from crewmind.cli.shapes import print_json
 from crewmind.cli.upkeep import database_of
-from crewmind.kit.errors import CrewmindError
+from crewmind.core.errors import CrewmindError
+from crewmind.core.home import Home
+from crewmind.core.settings import WITH_PREFIXES, Settings
 from crewmind.nlp.models.hub import missing_files
 from crewmind.nlp.models.loading import default_models
 from crewmind.ops import identity
 from crewmind.ops.backup import read_sound
 from crewmind.ops.stores import connected
-from crewmind.runtime.home import Home
-from crewmind.runtime.settings import WITH_PREFIXES, Settings
 from crewmind_client import Unavailable
 from crewmind_client.hooks import host_files, status
 from crewmind_client.hooks.hosts import host_named

@@ -10,7 +10,7 @@ from crewmind.cli.audit import ShowPrivateOption, saved_head
 from crewmind.cli.output import say
 from crewmind.cli.remote import Remote, with_remote
 from crewmind.cli.times import SinceOption, UntilOption
-from crewmind.kit.inputs import parsed
+from crewmind.core.inputs import parsed
 from crewmind_client import InvalidInput
 from crewmind_graph.local.files import replaced
 

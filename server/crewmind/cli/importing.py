@@ -14,7 +14,7 @@ from crewmind.cli.forks import find_parents
 from crewmind.cli.known import Known
 from crewmind.cli.output import note, progress, say
 from crewmind.cli.shapes import print_json_line
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.naming import Names, own_subject
 from crewmind.transfer.files.reading import export_lines, read_rows
 from crewmind.transfer.files.rows import Row

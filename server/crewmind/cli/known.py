@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, islice
 
-from crewmind.kit import limits
+from crewmind.core import limits
 from crewmind.transfer.files.naming import Names, likenesses
 from crewmind.transfer.files.rows import Row
 from crewmind_client import Client, InvalidInput, Unauthenticated, Unavailable, runs

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crewmind.runtime.home import Addresses, Home, default_folder, read_secret
+from crewmind.core.home import Addresses, Home, default_folder, read_secret
 from crewmind_client import InvalidInput, Unauthenticated, Unavailable
 from crewmind_client.hooks.destination import Destination
 from crewmind_client.hooks.server import Server
@@ -41,7 +41,7 @@ class Target:
         files = (".env", os.environ.get("CREWMIND_CONFIG") or default_folder() / "config.yaml")
         if named or not any(Path(file).exists() for file in files):
             return Home(Path(named or default_folder()).expanduser().resolve())
-        from crewmind.runtime.settings import load_settings
+        from crewmind.core.settings import load_settings
 
         return Home(load_settings().home)
 

@@ -15,14 +15,14 @@ from crewmind.app.processes import shared_metrics, siblings, tune_collector
 from crewmind.app.startup import open_services
 from crewmind.cli.demo import demo_instructions
 from crewmind.cli.output import progress, say
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
+from crewmind.core.home import Addresses, Home
+from crewmind.core.logs import configure_logs
+from crewmind.core.settings import Settings
 from crewmind.nlp.models.loading import Models, begin_loading
 from crewmind.ops.compaction import compacting_in_time
 from crewmind.ops.reembedding import Reembedding
 from crewmind.ops.stores import external_address, finish_swap, managed
-from crewmind.runtime.home import Addresses, Home
-from crewmind.runtime.logs import configure_logs
-from crewmind.runtime.settings import Settings
 from crewmind_graph.database import Address
 from crewmind_graph.gate import Gate
 from crewmind_graph.local.files import write_private

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from crewmind.cli.remote import HomeOption, JsonOption
-from crewmind.runtime.settings import load_settings
+from crewmind.core.settings import load_settings
 
 commands = typer.Typer()
 

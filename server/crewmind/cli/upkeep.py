@@ -7,13 +7,13 @@ from pathlib import Path
 
 from crewmind.cli.output import note, progress, say
 from crewmind.cli.running import held
-from crewmind.kit.errors import CannotStart, HomeInUse
+from crewmind.core.errors import CannotStart, HomeInUse
+from crewmind.core.home import Home
+from crewmind.core.settings import Settings
 from crewmind.ops.backup import Manifest, back_up
 from crewmind.ops.compaction import compact
 from crewmind.ops.restoring import restore
 from crewmind.ops.stores import connected, external_address, managed
-from crewmind.runtime.home import Home
-from crewmind.runtime.settings import Settings
 from crewmind_graph.database import Address
 from crewmind_graph.local.server import LocalNeo4j, address_of
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring, key_hash
 from crewmind.auth.lookup import managed_agent
+from crewmind.core.errors import Conflict, Forbidden
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Input, NewName, Share, checked
+from crewmind.core.names import lookalike
+from crewmind.core.services import service
 from crewmind.crews.keys import IssuedKey, Keys, add_key
-from crewmind.kit.errors import Conflict, Forbidden
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Input, NewName, Share, checked
-from crewmind.kit.names import lookalike
-from crewmind.kit.services import service
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger

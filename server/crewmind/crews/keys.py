@@ -7,11 +7,11 @@ from typing import NamedTuple
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring, key_hash, new_key
 from crewmind.auth.lookup import managed_agent
-from crewmind.kit.errors import Conflict, NotFound
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
-from crewmind.runtime.home import Home, read_secret
-from crewmind.runtime.settings import Settings
+from crewmind.core.errors import Conflict, NotFound
+from crewmind.core.home import Home, read_secret
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
+from crewmind.core.settings import Settings
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger

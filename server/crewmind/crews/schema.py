@@ -6,14 +6,25 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
+from crewmind.core.errors import NotFound
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import (
+    AgentName,
+    IdempotencyKey,
+    SpaceName,
+    arg,
+    doc,
+    given,
+    optional,
+    plain,
+    resolves,
+    stored,
+)
 from crewmind.crews import agents as crews
 from crewmind.crews import keys, spaces
 from crewmind.crews.agents import Crews
 from crewmind.crews.keys import Keys
 from crewmind.crews.spaces import Permission, Spaces
-from crewmind.kit.errors import NotFound
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import AgentName, IdempotencyKey, SpaceName, arg, doc, given, optional, plain, resolves, stored
 from crewmind.policy.space_settings import SpaceSettings as SettingsChange
 from crewmind.policy.space_settings import settings_of
 from crewmind_graph import agents as agent_records

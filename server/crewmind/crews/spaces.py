@@ -9,11 +9,11 @@ from pydantic import Field
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import managed_agent
-from crewmind.kit import limits
-from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded, NotFound
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Input, NewName, Share, checked
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.errors import Conflict, InvalidInput, LimitExceeded, NotFound
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Input, NewName, Share, checked
+from crewmind.core.services import service
 from crewmind.policy.space_settings import SpaceSettings
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket

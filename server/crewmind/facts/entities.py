@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.clock import Clock
-from crewmind.kit.inputs import HitCount, Name, checked
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.inputs import HitCount, Name, checked
+from crewmind.core.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.facts import shown_facts
 from crewmind.nlp.text.keyphrases import keyphrase_key

@@ -1,8 +1,8 @@
 """What the API shows of a memory's facts."""
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.clock import Clock
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.services import service
 from crewmind.nlp.facts import shown_facts, span_of
 from crewmind.reading.history import updates_of
 from crewmind.reading.readings import Readings, Telling

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Conflict
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
 from crewmind.facts.editing import edited
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Conflict
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.gate import Gate
 from crewmind.policy.sources import source_keys

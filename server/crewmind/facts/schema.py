@@ -9,11 +9,11 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
+from crewmind.core.inputs import Instant, Name, checked, parsed
+from crewmind.core.schema import DryRun, First, ForSubject, IdempotencyKey, MemoryId, arg, doc, extends, given, resolves
 from crewmind.facts.entities import Dated, Entities
 from crewmind.facts.lookup import FactReader
 from crewmind.facts.service import Facts, LineCorrection
-from crewmind.kit.inputs import Instant, Name, checked, parsed
-from crewmind.kit.schema import DryRun, First, ForSubject, IdempotencyKey, MemoryId, arg, doc, extends, given, resolves
 from crewmind.lifecycle.erasure.schema import Erasure
 from crewmind.memories.schema import Filter, Memory, deliver, deliver_written, filter_of
 from crewmind.nlp.facts import fact_id

@@ -5,12 +5,12 @@ from functools import partial
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
+from crewmind.core.errors import InvalidInput
+from crewmind.core.inputs import Content, Input, Name
+from crewmind.core.services import service
 from crewmind.facts.editing import edited
 from crewmind.facts.remainders import Remainders
 from crewmind.facts.tellings import Tellings
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.inputs import Content, Input, Name
-from crewmind.kit.services import service
 from crewmind.lifecycle.erasure.service import Erasure, Erasures, Rest
 from crewmind.nlp.facts import span_of
 from crewmind.policy.masking import masked_for

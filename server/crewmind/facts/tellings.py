@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import NotFound
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import NotFound
+from crewmind.core.services import service
 from crewmind.nlp.facts import SHORT_NOTE, fact_id, profile_lines, shown_facts, span_of
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair

@@ -6,13 +6,13 @@ from typing import Any
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.services import service
+from crewmind.core.settings import Settings
 from crewmind.crews.spaces import configurable_space
-from crewmind.kit.clock import Clock
-from crewmind.kit.services import service
 from crewmind.lifecycle.erasure.removal import delete_objects, remove, with_outlived
 from crewmind.policy.space_settings import SpaceSettings, settings_of
-from crewmind.runtime.chores import Chore, Worker
-from crewmind.runtime.settings import Settings
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Ledger

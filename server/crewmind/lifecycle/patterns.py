@@ -5,10 +5,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Damaged, NotFound, Unavailable
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Damaged, NotFound, Unavailable
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import statements
 from crewmind.nlp.judge import Judge
@@ -18,7 +19,6 @@ from crewmind.policy.gate import Gate, PolicyRefusal
 from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import ON_TOPIC, Weigher
 from crewmind.reading.neighbours import Neighbours
-from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer

@@ -5,10 +5,10 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info
+from crewmind.core.clock import Clock
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import MemoryIds, SpaceName, arg, extends, given, resolves
 from crewmind.crews.schema import RetentionInput
-from crewmind.kit.clock import Clock
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import MemoryIds, SpaceName, arg, extends, given, resolves
 from crewmind.lifecycle import decay
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.tiers import Archiver

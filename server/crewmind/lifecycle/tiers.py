@@ -7,14 +7,14 @@ from typing import Any
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import required
-from crewmind.kit.clock import Clock
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Ids, checked
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Ids, checked
+from crewmind.core.services import service
 from crewmind.lifecycle.decay import current_importance
 from crewmind.memories.attachments import UNCLAIMED_FOR, claim_objects
 from crewmind.policy.space_settings import settings_of
-from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.receipts import Receipts

@@ -8,13 +8,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from crewmind.kit import limits
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Damaged, NotFound, Unavailable
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Input, Name, at_most
-from crewmind.kit.services import service
-from crewmind.runtime.telemetry import Telemetry
+from crewmind.core import limits
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Damaged, NotFound, Unavailable
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Input, Name, at_most
+from crewmind.core.services import service
+from crewmind.core.telemetry import Telemetry
 from crewmind.store.objects import ObjectStore
 from crewmind_graph import garbage, memories
 from crewmind_graph.database import Database, Runner

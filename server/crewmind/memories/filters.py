@@ -5,10 +5,10 @@ from typing import Annotated
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.kit import limits
-from crewmind.kit.clock import Clock
-from crewmind.kit.inputs import Input, Instant, Name, Names, Sources, at_most
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.clock import Clock
+from crewmind.core.inputs import Input, Instant, Name, Names, Sources, at_most
+from crewmind.core.services import service
 from crewmind.policy.sources import source_keys
 from crewmind_graph import agents
 from crewmind_graph.database import Database

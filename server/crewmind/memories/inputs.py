@@ -6,9 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from crewmind.kit import limits
-from crewmind.kit.errors import LimitExceeded
-from crewmind.kit.inputs import Content, Input, LocalTime, Metadata, Name, Names, Share, Sources, at_most
+from crewmind.core import limits
+from crewmind.core.errors import LimitExceeded
+from crewmind.core.inputs import Content, Input, LocalTime, Metadata, Name, Names, Share, Sources, at_most
 from crewmind.memories.attachments import AttachmentInput
 from crewmind_graph.memories import Kind
 from crewmind_graph.speakers import TurnRole

@@ -7,9 +7,9 @@ from pydantic import Field
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.inputs import Input
-from crewmind.kit.services import service
+from crewmind.core.errors import InvalidInput
+from crewmind.core.inputs import Input
+from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.seal import seal
 from crewmind.store.writer import Commit, Writer

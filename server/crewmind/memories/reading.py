@@ -9,11 +9,11 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from crewmind.auth.caller import Caller
-from crewmind.kit import paging
-from crewmind.kit.clock import Clock
-from crewmind.kit.inputs import Instant, Name, PageSize, checked
-from crewmind.kit.paging import Page
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.clock import Clock
+from crewmind.core.inputs import Instant, Name, PageSize, checked
+from crewmind.core.paging import Page
+from crewmind.core.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind_graph import lineage, memories, spaces
 from crewmind_graph.agents import Role

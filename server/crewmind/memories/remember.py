@@ -9,9 +9,9 @@ from itertools import zip_longest
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, Item, NotFound, located
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
+from crewmind.core.errors import CrewmindError, Forbidden, InvalidInput, Item, NotFound, located
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.inputs import MemoryInput, require_batch_size, stored_metadata
 from crewmind.nlp.analyser import Analyser

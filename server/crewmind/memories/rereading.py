@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.services import service
 from crewmind.nlp.told_dates import dates_told_in
-from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer
 from crewmind_graph import told_dates

@@ -11,10 +11,9 @@ import strawberry
 from strawberry.scalars import JSON, Base64
 
 from crewmind.auth.view import Info, View
-from crewmind.crews.schema import Agent, Space
-from crewmind.kit.inputs import parsed
-from crewmind.kit.paging import Page
-from crewmind.kit.schema import (
+from crewmind.core.inputs import parsed
+from crewmind.core.paging import Page
+from crewmind.core.schema import (
     After,
     Connection,
     First,
@@ -29,6 +28,7 @@ from crewmind.kit.schema import (
     resolves,
     stored,
 )
+from crewmind.crews.schema import Agent, Space
 from crewmind.memories import attachments, filters, marks, reading
 from crewmind.memories.inputs import Batch
 from crewmind.memories.marks import Marker

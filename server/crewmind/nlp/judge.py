@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.nlp.models.cross_encoders import CrossEncoders, Pair, Verdict
 from crewmind.nlp.models.language import Consultant
 from crewmind_graph.records import token

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.nlp.models import reader as local
 from crewmind.nlp.models.language import Consultant
 from crewmind.nlp.models.onnx import can_read_soon

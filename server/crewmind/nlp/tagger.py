@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.nlp.models import tagger as local
 from crewmind.nlp.models.language import Consultant
 from crewmind.nlp.models.tagger import LONGEST_NAME, Tags

@@ -9,13 +9,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pydantic import BaseModel
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
+from crewmind.core.home import Home
+from crewmind.core.settings import Settings
 from crewmind.memories.attachments import AttachmentInfo
 from crewmind.ops import identity
 from crewmind.ops.stores import Progress
 from crewmind.ops.withdrawn.reading import FIRST_ERASURES, FIRST_REVOCATIONS
-from crewmind.runtime.home import Home
-from crewmind.runtime.settings import Settings
 from crewmind.store import ledger
 from crewmind.store.objects import ObjectStore
 from crewmind.store.seal import text_digest

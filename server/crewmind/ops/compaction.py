@@ -13,14 +13,14 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 
-from crewmind.kit.errors import CannotStart, Unavailable
+from crewmind.core.errors import CannotStart, Unavailable
+from crewmind.core.home import Home
+from crewmind.core.loops import keep_doing
+from crewmind.core.settings import Settings
 from crewmind.lifecycle.erasure.removal import delete_objects
 from crewmind.ops.copying import Copier, copying
 from crewmind.ops.identity import object_store
 from crewmind.ops.stores import Progress, connected, finish_swap, managed, require_room, staging
-from crewmind.runtime.home import Home
-from crewmind.runtime.loops import keep_doing
-from crewmind.runtime.settings import Settings
 from crewmind_graph import erasure_records, leases, migrations, residue, snapshot
 from crewmind_graph.database import Database
 from crewmind_graph.errors import GraphError

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
 from crewmind.ops.stores import connected
 from crewmind_graph.database import Address
 from crewmind_graph.errors import GraphError

@@ -1,9 +1,9 @@
 """The audit key and the object store, which are kept outside the database and must be the ones that it records."""
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import CannotStart
-from crewmind.runtime.home import Home, read_or_create
-from crewmind.runtime.settings import Settings
+from crewmind.core.errors import CannotStart
+from crewmind.core.home import Home, read_or_create
+from crewmind.core.settings import Settings
 from crewmind.store.objects import ObjectStore
 from crewmind_graph.migrations import Format
 

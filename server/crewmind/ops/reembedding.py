@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from crewmind.kit.errors import CannotStart
-from crewmind.kit.ids import ProcessId
-from crewmind.kit.services import service
+from crewmind.core.errors import CannotStart
+from crewmind.core.ids import ProcessId
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser, passages_to_embed
 from crewmind.store.texts import STAND_IN, Texts
 from crewmind_graph import migrations, processes, vectors

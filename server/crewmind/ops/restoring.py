@@ -13,14 +13,14 @@ from zipfile import BadZipFile, ZipFile
 from pydantic import ValidationError
 
 from crewmind.auth.keyring import Keyring, key_hash
-from crewmind.kit.errors import CannotStart, InvalidInput
-from crewmind.kit.ids import new_id
+from crewmind.core.errors import CannotStart, InvalidInput
+from crewmind.core.home import Home
+from crewmind.core.ids import new_id
+from crewmind.core.settings import Settings
 from crewmind.ops import identity
 from crewmind.ops.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
 from crewmind.ops.stores import Progress, connected, external_address, fill, managed, require_room, staging
 from crewmind.ops.withdrawn.replay import Replayed, replay
-from crewmind.runtime.home import Home
-from crewmind.runtime.settings import Settings
 from crewmind.store.ledger import Ledger
 from crewmind.store.objects import ObjectStore
 from crewmind_graph import (

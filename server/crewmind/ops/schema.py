@@ -6,10 +6,10 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info
-from crewmind.kit.schema import arg, doc, resolves, stored
+from crewmind.core.schema import arg, doc, resolves, stored
+from crewmind.core.workers import Job, Workers
 from crewmind.ops.tasks import Progress
 from crewmind.ops.workers import run_for
-from crewmind.runtime.workers import Job, Workers
 from crewmind_graph import tasks
 from crewmind_graph.tasks import TaskKind
 

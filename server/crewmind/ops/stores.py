@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, asynccontextmanager, contextmanag
 
 from rich.console import Console
 
-from crewmind.kit.errors import CannotStart
-from crewmind.runtime.home import Home
-from crewmind.runtime.settings import Settings
+from crewmind.core.errors import CannotStart
+from crewmind.core.home import Home
+from crewmind.core.settings import Settings
 from crewmind_graph import erasure_records, migrations, residue, snapshot
 from crewmind_graph.database import Address, Database
 from crewmind_graph.errors import DatabaseUnavailable

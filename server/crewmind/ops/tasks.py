@@ -1,7 +1,7 @@
 """The progress of large work."""
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind_graph import tasks
 from crewmind_graph.database import Database
 from crewmind_graph.tasks import Task

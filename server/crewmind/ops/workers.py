@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.inputs import Name, checked
-from crewmind.runtime.workers import Job, Run, Workers
+from crewmind.core.inputs import Name, checked
+from crewmind.core.workers import Job, Run, Workers
 from crewmind_graph.queues import Target
 
 

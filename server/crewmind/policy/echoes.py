@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.services import service
+from crewmind.core.errors import Unavailable
+from crewmind.core.services import service
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.claims import normalised

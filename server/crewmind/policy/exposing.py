@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.corrections import corrects
 from crewmind.policy.exposure import causes_of, chosen_exposures, is_spared, likelihood

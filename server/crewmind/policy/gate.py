@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import Forbidden
-from crewmind.kit.services import service
+from crewmind.core.errors import Forbidden
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import as_released, with_plain_facts
 from crewmind.nlp.told_dates import dates_told_in

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from crewmind.kit.inputs import parsed
+from crewmind.core.inputs import parsed
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.space_settings import settings_of
 from crewmind_client.credentials import mask, mask_all, masks_in

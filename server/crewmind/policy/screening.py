@@ -7,7 +7,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.echoes import Echoes, Pair
 from crewmind.policy.restatement import Verdict, may_restate

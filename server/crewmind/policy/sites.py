@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind_graph import inquiries
 from crewmind_graph.database import Runner
 

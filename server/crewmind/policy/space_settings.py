@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crewmind.kit.inputs import Input, Share
+from crewmind.core.inputs import Input, Share
 from crewmind_graph.memories import Kind
 from crewmind_graph.spaces import Space
 

@@ -6,9 +6,9 @@ from datetime import datetime
 
 import numpy as np
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Damaged, NotFound
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Damaged, NotFound
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.claims import LONGEST_JUDGED, figures_differ, normalised
 from crewmind.policy.rules import shortfalls

@@ -5,8 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
 from crewmind.nlp.facts import reading_for_a_copy
 from crewmind.policy.gate import Gate
 from crewmind.policy.rules import shortfalls

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit import paging
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Conflict, Forbidden, NotFound
-from crewmind.kit.inputs import PageSize, Reason, checked
-from crewmind.kit.paging import Page
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Conflict, Forbidden, NotFound
+from crewmind.core.inputs import PageSize, Reason, checked
+from crewmind.core.paging import Page
+from crewmind.core.services import service
 from crewmind.memories.conflicts.service import Conflicts
 from crewmind.memories.reading import MemoryReader
 from crewmind.nlp.analyser import Analyser

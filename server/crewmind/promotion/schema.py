@@ -9,9 +9,8 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
-from crewmind.crews.schema import Agent, Space
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import (
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import (
     After,
     Connection,
     First,
@@ -26,6 +25,7 @@ from crewmind.kit.schema import (
     resolves,
     stored,
 )
+from crewmind.crews.schema import Agent, Space
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
 from crewmind.promotion import service as promotion

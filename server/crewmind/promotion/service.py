@@ -10,11 +10,11 @@ from pydantic import Field, model_validator
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Conflict, InvalidInput, NotFound, Unavailable
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, Name
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Conflict, InvalidInput, NotFound, Unavailable
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Content, Input, Name
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.judge import Judge
 from crewmind.policy.claims import normalised, same_claims

@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Unavailable
+from crewmind.core.services import service
 from crewmind.nlp.facts import compared_facts, span_of
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair, Verdict
@@ -30,7 +31,6 @@ from crewmind.reading.updates import (
     odds_by_relations,
     with_odds,
 )
-from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer
 from crewmind_graph import conflicts, entities, spaces

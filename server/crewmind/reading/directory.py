@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.reading.names import Entity, Names
 from crewmind_graph import entities
 from crewmind_graph.database import Database

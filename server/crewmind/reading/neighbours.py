@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from crewmind.kit.services import service
-from crewmind.kit.text_caches import text_cache
+from crewmind.core.services import service
+from crewmind.core.text_caches import text_cache
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import compared_facts
 from crewmind.nlp.models.embedder import Embedder, Vectors

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Unavailable
+from crewmind.core.services import service
 from crewmind.nlp.facts import as_released, with_given, with_plain_facts
 from crewmind.nlp.reader import Reader
 from crewmind.nlp.text.own_text import last_question, own_sentences
-from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Writer
 from crewmind_graph import agents, lineage, memories, readings

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.reading.names import Entity, key_at
 from crewmind.reading.readings import Telling
 from crewmind.store.texts import Texts

@@ -5,8 +5,9 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.errors import Unavailable
+from crewmind.core.services import service
 from crewmind.nlp.facts import fact_id
 from crewmind.nlp.models.tagger import Tags
 from crewmind.nlp.tagger import Tagger
@@ -15,7 +16,6 @@ from crewmind.reading.history import updates_of
 from crewmind.reading.names import key_at, name_key
 from crewmind.reading.readings import Readings
 from crewmind.reading.updates import first_update
-from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import keyphrases, tagging

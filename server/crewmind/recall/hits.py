@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crewmind.auth.authenticator import KeyCheck
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.reading.updates import Said

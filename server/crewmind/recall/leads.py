@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.services import service
+from crewmind.core.errors import Unavailable
+from crewmind.core.services import service
+from crewmind.core.telemetry import Telemetry
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models import tagger
 from crewmind.nlp.models.onnx import can_read_soon
@@ -18,7 +19,6 @@ from crewmind.nlp.text.terms import terms
 from crewmind.reading.directory import Directory
 from crewmind.reading.names import Entity, key_at, name_key
 from crewmind.reading.tagging import Tagging
-from crewmind.runtime.telemetry import Telemetry
 from crewmind_graph import entities, tagging
 from crewmind_graph.database import Database
 from crewmind_graph.entities import Mention

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from crewmind.auth.authenticator import Authenticator, KeyCheck
 from crewmind.auth.caller import Caller
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.recall.resident.cache import Residents
 from crewmind.recall.search import Search
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from crewmind.kit.text_caches import text_cache
+from crewmind.core.text_caches import text_cache
 from crewmind.policy.claims import normalised
 from crewmind.recall.hits import Hit
 from crewmind_graph.memories import Kind

@@ -8,8 +8,8 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import ForSubject, arg, doc, given, resolves, stored
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import ForSubject, arg, doc, given, resolves, stored
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Filter, Memory, deliver, deliver_one
 from crewmind.recall import confidence, hits, service

@@ -9,7 +9,8 @@ from itertools import chain, islice
 from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.services import service
+from crewmind.core.services import service
+from crewmind.core.telemetry import Telemetry
 from crewmind.nlp.analyser import Analyser
 from crewmind.reading.comparison import Comparer
 from crewmind.recall import evidence, ranking
@@ -23,7 +24,6 @@ from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded
 from crewmind.recall.resident.cache import Lease, Residents
 from crewmind.recall.retriever import GraphRetriever, Retriever
-from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.runs import disguised
 from crewmind_graph.database import Database

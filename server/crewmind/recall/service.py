@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.inputs import HitCount, Input, Instant, Name, SearchText
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Unavailable
+from crewmind.core.inputs import HitCount, Input, Instant, Name, SearchText
+from crewmind.core.services import service
+from crewmind.core.telemetry import Telemetry
 from crewmind.memories.attachments import Features
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.models.cross_encoders import CrossEncoders
@@ -26,7 +27,6 @@ from crewmind.recall.hits import Hit
 from crewmind.recall.optimistic import OptimisticSearch
 from crewmind.recall.pool import Pool
 from crewmind.recall.search import Search, Searcher
-from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import search as queries
 from crewmind_graph.database import Database

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
 from crewmind.policy.echoes import Echoes, Pair
 from crewmind.policy.restatement import Verdict
 from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.reach import ReachFinder, Restatements, Roots, reach_of
 from crewmind.retraction.spreading import Spreader
-from crewmind.runtime.chores import Chore, Worker
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import claims, lineage, memories, retractions, suspects
 from crewmind_graph.database import Database

@@ -6,13 +6,13 @@ from datetime import timedelta
 from functools import cache, partial
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.clock import Clock
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.services import service
+from crewmind.core.settings import Settings
 from crewmind.policy.exposing import Exposer
 from crewmind.promotion.service import Promotions
 from crewmind.retraction.replay import Replay
 from crewmind.retraction.tracing import Trace
-from crewmind.runtime.settings import Settings
 from crewmind.store.receipts import Receipts
 from crewmind.store.runs import disguised
 from crewmind.store.writer import Commit, Writer

@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.services import service
+from crewmind.core.settings import Settings
 from crewmind.nlp.models.language import Consultant
-from crewmind.runtime.chores import Chore, Worker
-from crewmind.runtime.settings import Settings
 from crewmind.store.actions import Action
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer

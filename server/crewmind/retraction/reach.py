@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.echoes import Echoes, Pair
 from crewmind.policy.restatement import Verdict, may_restate

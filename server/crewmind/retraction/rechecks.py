@@ -9,12 +9,12 @@ from typing import Annotated, NamedTuple
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.kit import limits
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Conflict, InvalidInput
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Ids, Input, Name, PageSize, at_most, checked
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Conflict, InvalidInput
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Content, Ids, Input, Name, PageSize, at_most, checked
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.masking import masked_input
 from crewmind.promotion.revision.service import Revision, Revisions

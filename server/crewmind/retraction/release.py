@@ -7,10 +7,10 @@ from datetime import datetime
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.kit.errors import Conflict, Damaged, Forbidden
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Ids, checked
-from crewmind.kit.services import service
+from crewmind.core.errors import Conflict, Damaged, Forbidden
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Ids, checked
+from crewmind.core.services import service
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import retractable_keys, source_keys
 from crewmind.policy.weighing import Backing, Weigher

@@ -9,10 +9,9 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
-from crewmind.crews.schema import Agent
-from crewmind.kit import limits
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import (
+from crewmind.core import limits
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import (
     After,
     AgentName,
     ChangedAt,
@@ -30,6 +29,7 @@ from crewmind.kit.schema import (
     given,
     resolves,
 )
+from crewmind.crews.schema import Agent
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import Memory, along, deliver, deliver_readable, deliver_written
 from crewmind.retraction import service as retraction

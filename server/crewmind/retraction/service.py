@@ -11,13 +11,13 @@ from pydantic import AfterValidator, model_validator
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import managed_agent, required
-from crewmind.kit import paging
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import NotFound
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, Instant, LocalTime, Name, PageSize, Reason, Source, checked, parsed
-from crewmind.kit.paging import Page
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.clock import Clock
+from crewmind.core.errors import NotFound
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Content, Input, Instant, LocalTime, Name, PageSize, Reason, Source, checked, parsed
+from crewmind.core.paging import Page
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import with_withdrawn
 from crewmind.policy import sites

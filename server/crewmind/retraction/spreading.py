@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
 from crewmind.promotion.decisions import TAINTED, reject
 from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.reach import Reach, ReachFinder, Restatements, Roots

@@ -7,10 +7,10 @@ from typing import Any
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.kit.clock import Clock
-from crewmind.kit.services import service
-from crewmind.runtime.chores import Chore, Worker
-from crewmind.runtime.settings import Settings
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.services import service
+from crewmind.core.settings import Settings
 from crewmind.sessions.outcomes import Outcome, Outcomes
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action

@@ -8,11 +8,11 @@ from typing import Annotated
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.kit import limits
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.inputs import Content, Input, LocalTime, Name, at_most
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Unavailable
+from crewmind.core.inputs import Content, Input, LocalTime, Name, at_most
+from crewmind.core.services import service
 from crewmind.memories.inputs import MemoryInput, require_batch_size
 from crewmind.memories.pasted import own_words
 from crewmind.memories.remember import MemoryWriter

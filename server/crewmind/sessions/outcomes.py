@@ -5,8 +5,8 @@ from enum import StrEnum
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import readable_session, required
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
 from crewmind.nlp.models.language import Llm
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket

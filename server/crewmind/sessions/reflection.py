@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import InvalidInput, LimitExceeded, UnusableAnswer
-from crewmind.kit.inputs import Content, checked
-from crewmind.kit.services import service
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.errors import InvalidInput, LimitExceeded, UnusableAnswer
+from crewmind.core.inputs import Content, checked
+from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.language import Llm
 from crewmind.policy.claims import normalised
 from crewmind.policy.gate import Gate
-from crewmind.runtime.chores import Chore, Worker
 from crewmind.sessions.outcomes import Outcome
 from crewmind.sessions.summaries import MOST_SOURCES, Summaries, made_from, own_scope, still_stands
 from crewmind.store.status import all_active

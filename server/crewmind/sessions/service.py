@@ -7,13 +7,13 @@ from pydantic import TypeAdapter
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import readable_session, sessions_by_id
-from crewmind.kit import paging
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Name, PageSize, checked
-from crewmind.kit.paging import Page
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.clock import Clock
+from crewmind.core.errors import InvalidInput
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Name, PageSize, checked
+from crewmind.core.paging import Page
+from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.writer import Commit, Writer

@@ -8,16 +8,16 @@ import logging
 from collections.abc import Sequence
 from datetime import datetime
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Unavailable
+from crewmind.core.ids import new_id
+from crewmind.core.services import service
+from crewmind.core.telemetry import Telemetry
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.language import Llm
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.policy.gate import Gate
 from crewmind.policy.space_settings import settings_of
-from crewmind.runtime.telemetry import Telemetry
 from crewmind.sessions.extracts import extract
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts

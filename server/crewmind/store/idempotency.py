@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import Conflict, NotFound
-from crewmind.kit.inputs import Name, checked
+from crewmind.core.errors import Conflict, NotFound
+from crewmind.core.inputs import Name, checked
 from crewmind_graph import requests
 from crewmind_graph.database import Runner
 from crewmind_graph.requests import Request

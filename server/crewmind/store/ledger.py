@@ -12,8 +12,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import CannotStart, Unavailable
-from crewmind.kit.services import service
+from crewmind.core.errors import CannotStart, Unavailable
+from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind_client.hooks.identities import SECTION_REMOVED

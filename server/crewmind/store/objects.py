@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from crewmind.kit.errors import Unavailable
+from crewmind.core.errors import Unavailable
 
 Result = TypeVar("Result")
 

@@ -13,9 +13,9 @@ from functools import partial
 from pydantic import ValidationError
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.clock import Clock
-from crewmind.kit.digests import digest, read_digest, receipt_hash
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.digests import digest, read_digest, receipt_hash
+from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.writer import CLOCK_SKEW, Commit, Writer
 from crewmind_graph import receipt_chains

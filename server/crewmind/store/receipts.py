@@ -14,9 +14,9 @@ from prometheus_client import Gauge
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.clock import Clock
-from crewmind.runtime.loops import keep_doing
-from crewmind.runtime.traffic import Traffic
+from crewmind.core.clock import Clock
+from crewmind.core.loops import keep_doing
+from crewmind.core.traffic import Traffic
 from crewmind.store import receipt_chains
 from crewmind.store.runs import RunContext, run_context_of
 from crewmind_graph import processes, receipts, runs

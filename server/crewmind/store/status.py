@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import Commit

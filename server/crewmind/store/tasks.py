@@ -10,8 +10,8 @@ from functools import cached_property, partial
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
-from crewmind.kit.services import service
-from crewmind.runtime.chores import Chore, Worker
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.services import service
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import tasks
 from crewmind_graph.database import Database

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import Damaged, Unavailable
-from crewmind.kit.services import service
-from crewmind.runtime.telemetry import Telemetry
+from crewmind.core.errors import Damaged, Unavailable
+from crewmind.core.services import service
+from crewmind.core.telemetry import Telemetry
 from crewmind.store.objects import ObjectStore
 from crewmind.store.seal import text_digest
 from crewmind_graph import memories

@@ -18,9 +18,9 @@ from weakref import WeakValueDictionary
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
-from crewmind.runtime.telemetry import Telemetry
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Unavailable
+from crewmind.core.telemetry import Telemetry
 from crewmind.store.actions import Action
 from crewmind_graph import events
 from crewmind_graph.database import Database, Transaction

@@ -15,12 +15,12 @@ from pydantic import Field, TypeAdapter
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit import limits, paging
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Damaged, NotFound, Unavailable
-from crewmind.kit.inputs import Input, Instant, Name, up_to
-from crewmind.kit.paging import Page
-from crewmind.kit.services import service
+from crewmind.core import limits, paging
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Damaged, NotFound, Unavailable
+from crewmind.core.inputs import Input, Instant, Name, up_to
+from crewmind.core.paging import Page
+from crewmind.core.services import service
 from crewmind.memories.attachments import Attachments, info_of
 from crewmind.policy.space_settings import settings_of
 from crewmind.promotion.review import may_follow

@@ -12,10 +12,10 @@ from pydantic import Field
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit import limits
-from crewmind.kit.errors import Conflict, InvalidInput, located
-from crewmind.kit.inputs import Input, at_most
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.errors import Conflict, InvalidInput, located
+from crewmind.core.inputs import Input, at_most
+from crewmind.core.services import service
 from crewmind.lifecycle.erasure.removal import Remover
 from crewmind.lifecycle.erasure.service import Erasures
 from crewmind.lifecycle.tiers import Archiver

@@ -7,9 +7,9 @@ from pydantic import AfterValidator, Base64Bytes, ConfigDict, Field, model_valid
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
-from crewmind.kit import limits
-from crewmind.kit.errors import InvalidInput, located
-from crewmind.kit.inputs import (
+from crewmind.core import limits
+from crewmind.core.errors import InvalidInput, located
+from crewmind.core.inputs import (
     Content,
     Input,
     Instant,

@@ -1,10 +1,10 @@
 """The agents and spaces that an import names. It makes those that are missing, and leaves the others as they are."""
 
 from crewmind.auth.caller import Caller
+from crewmind.core import limits
+from crewmind.core.errors import InvalidInput, LimitExceeded
+from crewmind.core.ids import new_id
 from crewmind.crews.agents import enrol
-from crewmind.kit import limits
-from crewmind.kit.errors import InvalidInput, LimitExceeded
-from crewmind.kit.ids import new_id
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind.transfer.lines import AgentLine, SpaceLine

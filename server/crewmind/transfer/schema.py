@@ -5,8 +5,8 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import After, PageInfo, arg, doc, given, optional, resolves
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import After, PageInfo, arg, doc, given, optional, resolves
 from crewmind.memories.schema import deliver
 from crewmind.store.receipts import Via
 from crewmind.transfer import exporting, importing

@@ -9,7 +9,7 @@ import strawberry
 
 from crewmind.app.graphql import metering
 from crewmind.auth.view import Budget
-from crewmind.kit import limits
+from crewmind.core import limits
 from tests.api import public_schema, refused
 
 

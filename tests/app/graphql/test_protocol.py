@@ -10,7 +10,7 @@ from graphql import (
     print_schema,
 )
 
-from crewmind.kit import limits
+from crewmind.core import limits
 from tests.api import public_schema, refused
 
 

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import pytest
 
-from crewmind.kit import merkle
+from crewmind.core import merkle
 
 pytestmark = pytest.mark.unit
 

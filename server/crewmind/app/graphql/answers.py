@@ -10,7 +10,7 @@ from fastapi import Response
 from graphql import GraphQLError, GraphQLSyntaxError
 
 from crewmind.app.graphql.errors import explain
-from crewmind.kit.errors import InvalidInput, LimitExceeded
+from crewmind.core.errors import InvalidInput, LimitExceeded
 
 JSON = "application/json"
 GRAPHQL_JSON = "application/graphql-response+json"

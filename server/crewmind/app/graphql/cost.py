@@ -18,8 +18,8 @@ from graphql import (
     VariableNode,
 )
 
-from crewmind.kit import limits
-from crewmind.kit.errors import LimitExceeded
+from crewmind.core import limits
+from crewmind.core.errors import LimitExceeded
 
 
 class _Cost(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphql import GraphQLError
 
-from crewmind.kit.errors import CrewmindError, InvalidInput, Unavailable
+from crewmind.core.errors import CrewmindError, InvalidInput, Unavailable
 from crewmind_graph.errors import GraphError
 
 log = logging.getLogger(__name__)

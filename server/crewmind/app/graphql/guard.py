@@ -19,10 +19,10 @@ from strawberry.types.graphql import OperationType
 
 from crewmind.app.graphql.cost import check_cost
 from crewmind.auth.view import Context
-from crewmind.kit import limits
-from crewmind.kit.errors import InvalidInput, LimitExceeded
-from crewmind.kit.text_caches import text_cache
-from crewmind.runtime.traffic import Traffic
+from crewmind.core import limits
+from crewmind.core.errors import InvalidInput, LimitExceeded
+from crewmind.core.text_caches import text_cache
+from crewmind.core.traffic import Traffic
 
 LONGEST_CACHED = 10_000
 

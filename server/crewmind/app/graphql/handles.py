@@ -6,8 +6,8 @@ from typing import Any
 from graphql import GraphQLField, GraphQLResolveInfo, GraphQLSchema
 
 from crewmind.auth.lookup import ids_of_handles
-from crewmind.kit.clock import Clock
-from crewmind.kit.ids import is_handle
+from crewmind.core.clock import Clock
+from crewmind.core.ids import is_handle
 from crewmind_graph.database import Database
 
 NAMING_MEMORIES = {

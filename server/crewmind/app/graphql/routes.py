@@ -28,17 +28,17 @@ from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import key_hash
 from crewmind.auth.throttle import Throttle
 from crewmind.auth.view import Context, View
-from crewmind.kit import limits
-from crewmind.kit.errors import CrewmindError, Forbidden, InvalidInput, Unauthenticated
-from crewmind.kit.ids import new_id
-from crewmind.kit.services import Services
+from crewmind.core import limits
+from crewmind.core.errors import CrewmindError, Forbidden, InvalidInput, Unauthenticated
+from crewmind.core.ids import new_id
+from crewmind.core.logs import request_id
+from crewmind.core.services import Services
+from crewmind.core.settings import Settings
+from crewmind.core.telemetry import Telemetry
+from crewmind.core.traffic import Traffic
 from crewmind.memories.attachments import Attachments
 from crewmind.memories.reading import MemoryReader
 from crewmind.memories.schema import deliver_one
-from crewmind.runtime.logs import request_id
-from crewmind.runtime.settings import Settings
-from crewmind.runtime.telemetry import Telemetry
-from crewmind.runtime.traffic import Traffic
 from crewmind.store.receipts import Receipts, Via
 from crewmind_client import runs, subject_header
 from crewmind_graph.errors import GraphError

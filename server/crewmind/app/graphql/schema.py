@@ -13,9 +13,9 @@ from crewmind.audit.changes.schema import ChangeQueries, Subscription
 from crewmind.audit.evidence.schema import EvidenceQueries
 from crewmind.audit.inquiry.schema import InquiryQueries
 from crewmind.audit.schema import AuditQueries
+from crewmind.core.schema import read_field
 from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.facts.schema import EntityQueries, FactMutations
-from crewmind.kit.schema import read_field
 from crewmind.lifecycle.erasure.schema import ErasureMutations, ErasureQueries
 from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
 from crewmind.memories.conflicts.schema import ConflictMutations, ConflictQueries

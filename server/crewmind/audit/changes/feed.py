@@ -10,11 +10,11 @@ from pydantic import Field, TypeAdapter
 from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit import paging
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import PageSize, checked
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.errors import InvalidInput
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import PageSize, checked
+from crewmind.core.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.promotion.review import may_follow
 from crewmind.store.actions import Action

@@ -10,8 +10,8 @@ from crewmind.audit.changes import feed
 from crewmind.audit.changes.feed import Feed
 from crewmind.auth.throttle import Throttle
 from crewmind.auth.view import Info, View
+from crewmind.core.schema import First, arg, doc, resolves
 from crewmind.crews.schema import Agent
-from crewmind.kit.schema import First, arg, doc, resolves
 from crewmind.memories.schema import Memory, deliver_one
 from crewmind.promotion.schema import Promotion
 from crewmind.store.actions import Action

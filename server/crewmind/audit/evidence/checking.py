@@ -12,8 +12,8 @@ from crewmind.audit.chain import ChainHead, PublicEvent, leaf_of
 from crewmind.audit.evidence import archive
 from crewmind.audit.evidence.documents import PROOF, RECORDS, Proof, Records, Stretch, Topic
 from crewmind.audit.evidence.envelope import Invalid
-from crewmind.kit import merkle
-from crewmind.kit.digests import read_digest, receipt_hash
+from crewmind.core import merkle
+from crewmind.core.digests import read_digest, receipt_hash
 from crewmind.store.actions import Action
 
 Links = dict[tuple[str, int], tuple[datetime, str]]

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from crewmind.audit.chain import ChainHead, PublicEvent
-from crewmind.kit.digests import Timestamp
+from crewmind.core.digests import Timestamp
 from crewmind_graph.receipts import Reader
 from crewmind_graph.records import Record
 from crewmind_graph.suspects import Link

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from crewmind.audit.evidence.documents import SIGNATURE, About, as_json
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind_graph.records import Record
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"

@@ -13,10 +13,10 @@ from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
 from crewmind.audit.story import MOST_RELATIVES, Stories
 from crewmind.auth.caller import Caller
-from crewmind.kit import limits
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Conflict, LimitExceeded, NotFound, Unavailable
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Conflict, LimitExceeded, NotFound, Unavailable
+from crewmind.core.services import service
 from crewmind.retraction.service import seen_retraction
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Ledger

@@ -9,8 +9,8 @@ from crewmind.audit.evidence.documents import Proof, Stretch
 from crewmind.audit.evidence.gathering import Case, require_room
 from crewmind.audit.receipt_check import ReceiptCheck
 from crewmind.audit.verification import STEP, Verifier, Walk
-from crewmind.kit import merkle
-from crewmind.kit.services import service
+from crewmind.core import merkle
+from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.receipt_chains import digest_of
 from crewmind_graph import agents

@@ -8,8 +8,8 @@ from strawberry.scalars import Base64
 from crewmind.audit.evidence.service import Evidence, Request
 from crewmind.audit.schema import AuditHeadInput, ShowPrivate, Since, Until
 from crewmind.auth.view import Info
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import arg, given, resolves
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import arg, given, resolves
 
 
 @strawberry.type

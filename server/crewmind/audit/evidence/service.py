@@ -20,10 +20,10 @@ from crewmind.audit.period import period_of
 from crewmind.audit.prov_json import Prov
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit import limits
-from crewmind.kit.errors import Conflict, InvalidInput, LimitExceeded
-from crewmind.kit.inputs import Input, Instant
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.errors import Conflict, InvalidInput, LimitExceeded
+from crewmind.core.inputs import Input, Instant
+from crewmind.core.services import service
 from crewmind.retraction.service import Retractions
 from crewmind.store.actions import Action
 from crewmind.store.receipt_chains import occasion_digest

@@ -6,9 +6,9 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter
 
 from crewmind.audit.coverage import Coverage
-from crewmind.kit import paging
-from crewmind.kit.inputs import Input, PageSize
-from crewmind.kit.paging import Page
+from crewmind.core import paging
+from crewmind.core.inputs import Input, PageSize
+from crewmind.core.paging import Page
 
 Item = TypeVar("Item")
 Position = TypeVar("Position")

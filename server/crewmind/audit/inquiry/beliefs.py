@@ -10,11 +10,11 @@ from crewmind.audit.inquiry.asking import Answer, Asking
 from crewmind.audit.period import ALWAYS
 from crewmind.audit.records import Record, Records
 from crewmind.auth.caller import Caller
-from crewmind.kit import paging
-from crewmind.kit.clock import Clock
-from crewmind.kit.inputs import Instant, Share, checked
-from crewmind.kit.paging import Ordinal
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.clock import Clock
+from crewmind.core.inputs import Instant, Share, checked
+from crewmind.core.paging import Ordinal
+from crewmind.core.services import service
 from crewmind_graph import agents, beliefs, spaces
 from crewmind_graph.agents import Role
 from crewmind_graph.beliefs import Shift, WeakBelief, Weakness

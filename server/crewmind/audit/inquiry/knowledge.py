@@ -13,10 +13,10 @@ from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.kit import paging
-from crewmind.kit.errors import InvalidInput, LimitExceeded
-from crewmind.kit.inputs import Instant, Name, SearchText, Source, checked
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.errors import InvalidInput, LimitExceeded
+from crewmind.core.inputs import Instant, Name, SearchText, Source, checked
+from crewmind.core.services import service
 from crewmind.nlp.text.terms import terms
 from crewmind.policy import sites
 from crewmind.policy.sources import source_keys

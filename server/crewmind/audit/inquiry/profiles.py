@@ -1,7 +1,7 @@
 """A subject's profile as all of a crew's spaces make it."""
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.lifecycle.erasure.holdings import Holdings
 from crewmind.recall.context.profile import ProfileLine, Profiles
 

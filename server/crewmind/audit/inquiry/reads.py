@@ -12,9 +12,9 @@ from crewmind.audit.inquiry.asking import Answer, Asking
 from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
 from crewmind.auth.caller import Caller
-from crewmind.kit import paging
-from crewmind.kit.inputs import Instant, Name, checked
-from crewmind.kit.services import service
+from crewmind.core import paging
+from crewmind.core.inputs import Instant, Name, checked
+from crewmind.core.services import service
 from crewmind_graph import inquiries
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database

@@ -16,9 +16,9 @@ from crewmind.audit.period import period_of
 from crewmind.audit.records import Record
 from crewmind.audit.schema import AuditedMemory, Event, Receipt, ShowPrivate, Since, Until
 from crewmind.auth.view import Info, View
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import After, AgentName, First, PageInfo, arg, doc, extends, resolves, stored
 from crewmind.crews.schema import Agent
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import After, AgentName, First, PageInfo, arg, doc, extends, resolves, stored
 from crewmind.lifecycle.erasure.schema import DisclosedMemory, Holdings
 from crewmind_graph import beliefs, erasure, events
 from crewmind_graph.beliefs import Weakness

@@ -13,7 +13,7 @@ from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import print_json
 from crewmind.cli.sync.documents import Folder
 from crewmind.cli.sync.updating import Outcome, Sync
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.documents import NO_EXTRA
 from crewmind_client import Unavailable
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Self
 
-from crewmind.kit.errors import InvalidInput, LimitExceeded
+from crewmind.core.errors import InvalidInput, LimitExceeded
 from crewmind.transfer.files import documents
 from crewmind.transfer.files.markdown import Section, sections
 from crewmind.transfer.files.source import Import, Source

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from crewmind.cli.sync.documents import Folder, Part, needs_extra
 from crewmind.cli.sync.pairing import pair
-from crewmind.kit import limits
-from crewmind.kit.errors import CrewmindError
+from crewmind.core import limits
+from crewmind.core.errors import CrewmindError
 from crewmind_client import Client, Conflict, Forbidden, InvalidInput, NotFound, runs
 from crewmind_client.connection import new_key
 from crewmind_client.credentials import mask

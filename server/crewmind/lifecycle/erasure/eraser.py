@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.services import service
+from crewmind.core.services import service
 from crewmind.lifecycle.erasure.keeping_out import keep_out
 from crewmind.lifecycle.erasure.ledger import subject_digest
 from crewmind.lifecycle.erasure.reach import Order, Reach, reach_of

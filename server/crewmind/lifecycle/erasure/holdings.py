@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.clock import Clock
-from crewmind.kit.inputs import Name, checked
-from crewmind.kit.paging import Page
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.inputs import Name, checked
+from crewmind.core.paging import Page
+from crewmind.core.services import service
 from crewmind.memories.reading import Listing
 from crewmind.store.disclosure import log_disclosure
 from crewmind.store.receipts import Receipts, Via

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import datetime
 from functools import partial
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Unavailable
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Unavailable
+from crewmind.core.services import service
 from crewmind.policy.claims import wording
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore

@@ -6,9 +6,8 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
-from crewmind.crews.schema import Agent, Space
-from crewmind.kit import limits
-from crewmind.kit.schema import (
+from crewmind.core import limits
+from crewmind.core.schema import (
     After,
     Connection,
     DryRun,
@@ -21,6 +20,7 @@ from crewmind.kit.schema import (
     resolves,
     stored,
 )
+from crewmind.crews.schema import Agent, Space
 from crewmind.lifecycle.erasure import holdings
 from crewmind.lifecycle.erasure import service as erasure
 from crewmind.lifecycle.erasure.service import Erasures

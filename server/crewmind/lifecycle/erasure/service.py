@@ -11,17 +11,17 @@ from pydantic import TypeAdapter
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Ids, Name, checked
-from crewmind.kit.names import lookalike
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import InvalidInput
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Ids, Name, checked
+from crewmind.core.names import lookalike
+from crewmind.core.services import service
+from crewmind.core.settings import Settings
 from crewmind.lifecycle.erasure.eraser import Eraser
 from crewmind.lifecycle.erasure.reach import Order, Reach, reach_of
 from crewmind.lifecycle.erasure.removal import Remover
 from crewmind.policy.weighing import Weigher
-from crewmind.runtime.settings import Settings
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket

@@ -5,7 +5,7 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info
-from crewmind.kit.schema import First, IdempotencyKey, arg, doc, extends, resolves
+from crewmind.core.schema import First, IdempotencyKey, arg, doc, extends, resolves
 from crewmind.memories.conflicts.service import Conflicts
 from crewmind.memories.schema import Memory, along, deliver, deliver_written
 from crewmind.store.receipts import Via

@@ -3,10 +3,10 @@
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import NotFound
-from crewmind.kit.inputs import PageSize, checked
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import NotFound
+from crewmind.core.inputs import PageSize, checked
+from crewmind.core.services import service
 from crewmind.nlp.facts import as_one_if_short, statements
 from crewmind.nlp.judge import Judge
 from crewmind.policy.claims import SURE

@@ -15,10 +15,10 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from crewmind.kit.errors import Unavailable
+from crewmind.core.errors import Unavailable
+from crewmind.core.settings import DEFAULT_CROSS_ENCODERS, DEFAULT_NLI_MODEL
 from crewmind.nlp.models.embedder import Vectors, give_back_memory
 from crewmind.nlp.models.hub import awaits_download
-from crewmind.runtime.settings import DEFAULT_CROSS_ENCODERS, DEFAULT_NLI_MODEL
 
 THREADS = max(1, (os.cpu_count() or 1) // 2)
 FOREIGN_BY = 15

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from crewmind.kit.errors import Unavailable, UnusableAnswer
+from crewmind.core.errors import Unavailable, UnusableAnswer
 
 log = logging.getLogger(__name__)
 

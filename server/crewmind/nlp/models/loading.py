@@ -10,18 +10,18 @@ from threading import Thread
 
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
-from crewmind.kit.errors import CannotStart
-from crewmind.nlp.models.embedder import Embedder
-from crewmind.nlp.models.hub import PINNED, missing_files, model_file
-from crewmind.nlp.models.tokens import TokenCounter
-from crewmind.runtime.home import Home
-from crewmind.runtime.settings import (
+from crewmind.core.errors import CannotStart
+from crewmind.core.home import Home
+from crewmind.core.settings import (
     DEFAULT_CROSS_ENCODERS,
     DEFAULT_MODEL,
     MULTILINGUAL_MODEL,
     PROVIDER_PREFIX,
     Settings,
 )
+from crewmind.nlp.models.embedder import Embedder
+from crewmind.nlp.models.hub import PINNED, missing_files, model_file
+from crewmind.nlp.models.tokens import TokenCounter
 
 log = logging.getLogger(__name__)
 

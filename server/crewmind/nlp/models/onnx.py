@@ -11,11 +11,11 @@ import onnxruntime
 import regex
 from tokenizers import Tokenizer
 
-from crewmind.kit.errors import Unavailable
+from crewmind.core.errors import Unavailable
+from crewmind.core.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, MULTILINGUAL_MODEL
 from crewmind.nlp.models.adapters import adapted_layers
 from crewmind.nlp.models.embedder import Embedder, Vectors, give_back_memory, normalised
 from crewmind.nlp.models.hub import awaits_download, model_file
-from crewmind.runtime.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, MULTILINGUAL_MODEL
 
 WEIGHTS = "model.safetensors"
 JUDGE_LABELS = ["same", "updates", "contradicts", "both_hold"]

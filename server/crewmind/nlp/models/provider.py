@@ -9,9 +9,9 @@ import numpy as np
 import openai
 from pydantic import BaseModel, ValidationError
 
-from crewmind.kit.errors import Unavailable, UnusableAnswer
+from crewmind.core.errors import Unavailable, UnusableAnswer
+from crewmind.core.settings import WITH_PREFIXES, Settings
 from crewmind.nlp.models.embedder import UNRELATED, Embedder, Vectors, known_prefixes, normalised
-from crewmind.runtime.settings import WITH_PREFIXES, Settings
 from crewmind_client.credentials import mask, mask_all
 
 Answer = TypeVar("Answer", bound=BaseModel)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from crewmind.kit.text_caches import text_cache
+from crewmind.core.text_caches import text_cache
 from crewmind.nlp.models.hub import model_file
 
 _LONGEST_CACHED = 600

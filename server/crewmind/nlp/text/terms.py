@@ -8,7 +8,7 @@ from hashlib import blake2b
 import regex
 from Stemmer import Stemmer
 
-from crewmind.kit.text_caches import text_cache
+from crewmind.core.text_caches import text_cache
 from crewmind.nlp.text.vocabulary import base_forms, stop_words
 
 # Hangul has spaces, but its particles attach to the word, so it needs n-grams too.

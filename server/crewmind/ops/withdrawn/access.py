@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from crewmind.auth.keyring import new_key
+from crewmind.core.ids import new_id
 from crewmind.crews.agents import enrol
 from crewmind.crews.keys import IssuedKey, add_key, revoke
 from crewmind.crews.spaces import Permission
-from crewmind.kit.ids import new_id
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Revocation
 from crewmind.store.writer import Commit

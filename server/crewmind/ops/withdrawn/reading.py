@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from crewmind.auth.keyring import Keyring
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
 from crewmind.store.ledger import Page, Revocation
 from crewmind.store.objects import ObjectStore
 from crewmind_graph.erasure_records import ErasureRecord

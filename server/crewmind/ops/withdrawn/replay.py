@@ -6,15 +6,15 @@ from datetime import datetime
 from functools import partial
 
 from crewmind.auth.keyring import Keyring
+from crewmind.core.clock import Clock
+from crewmind.core.ids import new_id
+from crewmind.core.telemetry import Telemetry
 from crewmind.crews.keys import IssuedKey
-from crewmind.kit.clock import Clock
-from crewmind.kit.ids import new_id
 from crewmind.lifecycle.erasure.ledger import subject_digest
 from crewmind.lifecycle.erasure.removal import remove, with_entangled
 from crewmind.ops.withdrawn import access
 from crewmind.ops.withdrawn.reading import Withdrawn, first_format_pages
 from crewmind.retraction.spreading import expose_later, settle_covered
-from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Ledger
 from crewmind.store.writer import Commit, Writer

@@ -6,8 +6,8 @@ import strawberry
 from strawberry.scalars import JSON
 
 from crewmind.auth.view import Info
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import (
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import (
     ChangedAt,
     IdempotencyKey,
     MemoryId,

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import Conflict, Forbidden, InvalidInput
-from crewmind.kit.ids import new_id
-from crewmind.kit.inputs import Content, Input, LocalTime, Metadata, Name, Names, Reason, Sources, parsed
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.errors import Conflict, Forbidden, InvalidInput
+from crewmind.core.ids import new_id
+from crewmind.core.inputs import Content, Input, LocalTime, Metadata, Name, Names, Reason, Sources, parsed
+from crewmind.core.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import as_released

@@ -7,9 +7,9 @@ from datetime import timedelta
 from itertools import zip_longest
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.clock import Clock
-from crewmind.kit.ids import handle
-from crewmind.kit.services import service
+from crewmind.core.clock import Clock
+from crewmind.core.ids import handle
+from crewmind.core.services import service
 from crewmind.memories.frame import Notice, quotation
 from crewmind.memories.reading import MemoryReader
 from crewmind.recall.context.packing import Alert

@@ -10,9 +10,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crewmind.kit import limits
-from crewmind.kit.inputs import Input, up_to
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.inputs import Input, up_to
+from crewmind.core.services import service
 from crewmind.lifecycle.decay import current_importance, standing
 from crewmind.memories.frame import Section
 from crewmind.recall.context.profile import ProfileLine, by_need

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
-from crewmind.kit.inputs import Name, checked
-from crewmind.kit.services import service
+from crewmind.core.inputs import Name, checked
+from crewmind.core.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.facts import profile_lines, span_of
 from crewmind.nlp.text.own_text import Span

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from crewmind.kit.ids import handle
+from crewmind.core.ids import handle
 from crewmind.memories.frame import Section, name
 from crewmind.nlp.text.passages import excerpt, sentences
 from crewmind.recall.context.packing import Block

@@ -7,9 +7,9 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import Info, View
+from crewmind.core.inputs import parsed
+from crewmind.core.schema import ForSubject, arg, doc, given, optional, resolves
 from crewmind.facts.schema import Fact
-from crewmind.kit.inputs import parsed
-from crewmind.kit.schema import ForSubject, arg, doc, given, optional, resolves
 from crewmind.memories.frame import Section
 from crewmind.memories.schema import Filter, Memory, deliver
 from crewmind.recall.context import profile

@@ -11,11 +11,11 @@ from pydantic import Field
 from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
-from crewmind.kit import limits
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.inputs import Input, Instant, Name, SearchText, at_most, checked, up_to
-from crewmind.kit.services import service
+from crewmind.core import limits
+from crewmind.core.clock import Clock
+from crewmind.core.errors import InvalidInput
+from crewmind.core.inputs import Input, Instant, Name, SearchText, at_most, checked, up_to
+from crewmind.core.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.memories.frame import Section
 from crewmind.nlp.models.tokens import TokenCounter

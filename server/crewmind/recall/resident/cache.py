@@ -5,11 +5,11 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from crewmind.core.telemetry import Telemetry
 from crewmind.recall.resident.follower import Follower, TooFarBehind
 from crewmind.recall.resident.loading import LARGEST_SHARE, Loader
 from crewmind.recall.resident.retriever import ResidentRetriever
 from crewmind.recall.resident.shard import Shard
-from crewmind.runtime.telemetry import Telemetry
 from crewmind.store.writer import Commit
 from crewmind_graph import agents
 from crewmind_graph.agents import Position

@@ -9,7 +9,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.markdown import Section, sections
 from crewmind.transfer.files.source import Source
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.rows import Row, row, time_at
 from crewmind.transfer.files.source import Project, Source
 from crewmind_client.hooks import capture

@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from crewmind.kit.errors import CrewmindError, InvalidInput
+from crewmind.core.errors import CrewmindError, InvalidInput
 from crewmind.transfer.files.archives import OTHER_FILES, is_archive, members
 from crewmind.transfer.files.documents import SUFFIXES, Unreadable, is_document
 from crewmind.transfer.files.formats import (

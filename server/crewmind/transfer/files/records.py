@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TextIO
 
 import ijson
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 
 _CHUNK = 2**16
 _DEPTH = 500

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.alias_generators import to_camel
 
-from crewmind.kit import limits
-from crewmind.kit.errors import InvalidInput, located
-from crewmind.kit.inputs import Instant, Name, checked, parsed
+from crewmind.core import limits
+from crewmind.core.errors import InvalidInput, located
+from crewmind.core.inputs import Instant, Name, checked, parsed
 from crewmind.memories.inputs import MemoryInput
 from crewmind.transfer.files.source import Source
 from crewmind.transfer.files.times import read_time

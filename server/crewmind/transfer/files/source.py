@@ -12,7 +12,7 @@ from typing import IO, NamedTuple, Self, TextIO
 
 import charset_normalizer
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.records import Record, read_records
 from crewmind.transfer.files.report import Report
 from crewmind_client.hooks.capture import origins_marked_off

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.rows import Row, name_of, row, time_at, with_role
 from crewmind.transfer.files.source import Source
 from crewmind_client.hooks.parts import INSTRUCTIONS, TOOLS, kind_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from crewmind.kit.errors import CrewmindError
+from crewmind.core.errors import CrewmindError
 from crewmind.transfer.files.documents import Unreadable, sections_of
 from crewmind.transfer.files.rows import Row, row
 from crewmind.transfer.files.source import Source

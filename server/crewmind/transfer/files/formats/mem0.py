@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.rows import Row, name_of, row, time_at, with_role
 from crewmind.transfer.files.source import Source
 

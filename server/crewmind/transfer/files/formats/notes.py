@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from markdown_it.tree import SyntaxTreeNode
 
-from crewmind.kit.errors import LimitExceeded
+from crewmind.core.errors import LimitExceeded
 from crewmind.transfer.files.formats.tables import find_header
 from crewmind.transfer.files.markdown import TITLE_CHARACTERS, Section, blocks, front_matter_lines, sections
 from crewmind.transfer.files.projects import project_of

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 
-from crewmind.kit.errors import InvalidInput
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.source import Source
 from crewmind_client.hooks.parts import SPOKEN, kind_of
 

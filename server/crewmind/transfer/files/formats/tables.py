@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import chain, islice, tee
 from typing import NamedTuple
 
-from crewmind.kit import limits
-from crewmind.kit.errors import InvalidInput
+from crewmind.core import limits
+from crewmind.core.errors import InvalidInput
 from crewmind.transfer.files.rows import Row, row, with_role
 from crewmind.transfer.files.source import NotUnderstood, Source
 from crewmind.transfer.files.times import day_comes_first, read_time

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from crewmind.kit import limits
-from crewmind.kit.errors import CrewmindError, InvalidInput, Item, LimitExceeded
+from crewmind.core import limits
+from crewmind.core.errors import CrewmindError, InvalidInput, Item, LimitExceeded
 
 Value = TypeVar("Value")
 

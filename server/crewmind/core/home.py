@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from crewmind.kit.errors import CannotStart, HomeInUse
+from crewmind.core.errors import CannotStart, HomeInUse
 from crewmind_graph.local.files import write_private
 
 

@@ -11,7 +11,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 from pydantic import AnyHttpUrl
 
-from crewmind.kit.errors import CannotStart
+from crewmind.core.errors import CannotStart
 
 SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"
 

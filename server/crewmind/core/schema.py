@@ -12,7 +12,7 @@ from strawberry.annotation import StrawberryAnnotation
 from strawberry.types import get_object_definition
 from strawberry.types.field import StrawberryField
 
-from crewmind.kit.paging import Page
+from crewmind.core.paging import Page
 
 Node = TypeVar("Node")
 Resolver = TypeVar("Resolver", bound=Callable[..., object])

@@ -8,8 +8,8 @@ import yaml
 from pydantic import AfterValidator, AnyHttpUrl, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from crewmind.kit.errors import CannotStart
-from crewmind.runtime.home import default_folder
+from crewmind.core.errors import CannotStart
+from crewmind.core.home import default_folder
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "paraphrase-multilingual-MiniLM-L12-v2"

@@ -9,8 +9,8 @@ from typing import Annotated, Generic, TypeVar
 from pydantic import Field, TypeAdapter
 from pydantic_core import to_json
 
-from crewmind.kit.errors import InvalidInput
-from crewmind.kit.inputs import Instant
+from crewmind.core.errors import InvalidInput
+from crewmind.core.inputs import Instant
 from crewmind_graph.records import NEVER
 
 Item = TypeVar("Item")

@@ -14,13 +14,13 @@ from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple
 
-from crewmind.kit.clock import Clock
-from crewmind.kit.errors import CrewmindError
-from crewmind.kit.ids import ProcessId
-from crewmind.kit.services import service
-from crewmind.runtime.chores import Chore, Worker
-from crewmind.runtime.telemetry import Telemetry
-from crewmind.runtime.traffic import Traffic
+from crewmind.core.chores import Chore, Worker
+from crewmind.core.clock import Clock
+from crewmind.core.errors import CrewmindError
+from crewmind.core.ids import ProcessId
+from crewmind.core.services import service
+from crewmind.core.telemetry import Telemetry
+from crewmind.core.traffic import Traffic
 from crewmind_graph import leases
 from crewmind_graph.database import Database
 from crewmind_graph.errors import DatabaseUnavailable

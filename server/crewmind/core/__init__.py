@@ -1,0 +1,1 @@
+"""What every package builds on: settings, errors, limits, checks of input, logs, metrics and the worker loop."""

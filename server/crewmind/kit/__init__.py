@@ -1,1 +1,0 @@
-"""What every other package uses and none owns: errors, limits, checks of input, pages and ids."""

@@ -1,1 +1,0 @@
-"""What a running process has: its settings, home, logs, metrics and load."""
