@@ -9,11 +9,11 @@ from collections import defaultdict
 from statistics import median
 
 from crewmind.core.settings import DEFAULT_NLI_MODEL
+from crewmind.nlp.claims import SURE
 from crewmind.nlp.facts import as_one_if_short, statements
 from crewmind.nlp.models import reader, tagger
 from crewmind.nlp.models.cross_encoders import judge_pairs
 from crewmind.nlp.models.onnx import OnnxEmbedder, adapted
-from crewmind.policy.claims import SURE
 from crewmind.reading.comparison import NEIGHBOURS
 from crewmind.reading.neighbours import by_likeness
 from crewmind.reading.updates import among_neighbours

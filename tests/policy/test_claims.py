@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from crewmind.policy.claims import LONGEST_JUDGED, figures, figures_differ, normalised, same_claims
+from crewmind.nlp.claims import LONGEST_JUDGED, figures, figures_differ, normalised, same_claims
 
 pytestmark = pytest.mark.unit
 

@@ -9,12 +9,12 @@ from crewmind.auth.lookup import required
 from crewmind.core.clock import Clock
 from crewmind.core.errors import NotFound
 from crewmind.core.services import service
+from crewmind.nlp.claims import LONGEST_JUDGED, SAME, SURE, figures_differ, normalised
 from crewmind.nlp.facts import SHORT_NOTE, fact_id, profile_lines, shown_facts, span_of
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair
 from crewmind.nlp.text.own_text import sentence_spans
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.claims import LONGEST_JUDGED, SAME, SURE, figures_differ, normalised
 from crewmind.reading.neighbours import Neighbours
 from crewmind.reading.readings import Readings, Telling
 from crewmind.reading.tagging import Tagging

@@ -10,13 +10,13 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import Damaged, NotFound, Unavailable
 from crewmind.core.ids import new_id
 from crewmind.core.services import service
+from crewmind.crews.space_settings import settings_of
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.claims import LONGEST_JUDGED, normalised, same_claims, wording
 from crewmind.nlp.facts import statements
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.substance import substance
-from crewmind.policy.claims import LONGEST_JUDGED, normalised, same_claims, wording
 from crewmind.policy.gate import Gate, PolicyRefusal
-from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import ON_TOPIC, Weigher
 from crewmind.reading.neighbours import Neighbours
 from crewmind.store.status import all_active

@@ -9,11 +9,11 @@ from crewmind.core.clock import Clock
 from crewmind.core.inputs import parsed
 from crewmind.core.schema import MemoryIds, SpaceName, arg, extends, given, resolves
 from crewmind.crews.schema import RetentionInput
+from crewmind.crews.space_settings import SpaceSettings
 from crewmind.lifecycle import decay
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.schema import Memory
-from crewmind.policy.space_settings import SpaceSettings
 
 
 @strawberry.type

@@ -12,17 +12,17 @@ from crewmind.auth.keyring import Keyring
 from crewmind.core.errors import CrewmindError, Forbidden, InvalidInput, Item, NotFound, located
 from crewmind.core.ids import new_id
 from crewmind.core.services import service
+from crewmind.crews.space_settings import settings_of
 from crewmind.memories.attachments import Attachments, claim_objects, describe
+from crewmind.memories.identities import telling_nothing
 from crewmind.memories.inputs import MemoryInput, require_batch_size, stored_metadata
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import stated_fact
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.nlp.reader import Reading
 from crewmind.policy.gate import Gate, PolicyRefusal
-from crewmind.policy.identities import telling_nothing
 from crewmind.policy.masking import masked_input, masks
 from crewmind.policy.sources import source_keys
-from crewmind.policy.space_settings import settings_of
 from crewmind.policy.weighing import Weigher
 from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import disguised

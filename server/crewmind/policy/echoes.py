@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from crewmind.core.errors import Unavailable
 from crewmind.core.services import service
+from crewmind.nlp.claims import normalised
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.claims import normalised
 from crewmind.policy.own_words import speaks_for_themselves
 from crewmind.policy.restatement import Verdict, verdicts
 from crewmind.policy.sources import canonical

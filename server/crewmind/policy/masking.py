@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from crewmind.core.inputs import parsed
+from crewmind.crews.space_settings import settings_of
 from crewmind.nlp.analyser import Analyser
-from crewmind.policy.space_settings import settings_of
 from crewmind_client.credentials import mask, mask_all, masks_in
 from crewmind_graph.facts import Fact
 from crewmind_graph.insertion import Entry

@@ -9,13 +9,13 @@ import heapq
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
+from crewmind.nlp.claims import LONGEST_JUDGED, SURE, normalised
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models import cross_encoders
 from crewmind.nlp.models.cross_encoders import Pair
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.quantities import quantities, units_differ
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.claims import LONGEST_JUDGED, SURE, normalised
 
 NEAR = 0.4
 POSSIBLE = 0.1

@@ -10,7 +10,7 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import Damaged, NotFound
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
-from crewmind.policy.claims import LONGEST_JUDGED, figures_differ, normalised
+from crewmind.nlp.claims import LONGEST_JUDGED, figures_differ, normalised
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.witnesses import Statement, Support, support
 from crewmind.store.receipts import Receipts

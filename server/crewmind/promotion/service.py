@@ -16,8 +16,8 @@ from crewmind.core.ids import new_id
 from crewmind.core.inputs import Content, Input, Name
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.claims import normalised, same_claims
 from crewmind.nlp.judge import Judge
-from crewmind.policy.claims import normalised, same_claims
 from crewmind.policy.masking import masked_for
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.decisions import SUSPECT, Decider, Part, may_propose

@@ -11,10 +11,10 @@ from crewmind.core.chores import Chore, Worker
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
 from crewmind.core.services import service
+from crewmind.nlp.claims import LONGEST_JUDGED, SURE, normalised
 from crewmind.nlp.facts import compared_facts, span_of
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair, Verdict
-from crewmind.policy.claims import LONGEST_JUDGED, SURE, normalised
 from crewmind.reading.directory import Directory
 from crewmind.reading.names import Naming, key_at, name_key
 from crewmind.reading.neighbours import Neighbours

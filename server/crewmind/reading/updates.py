@@ -6,10 +6,10 @@ from datetime import timedelta
 from enum import Enum, auto
 from typing import NamedTuple
 
+from crewmind.nlp.claims import SURE
 from crewmind.nlp.facts import span_of, spans_in
 from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.own_text import Span
-from crewmind.policy.claims import SURE
 from crewmind.reading.names import key_at
 from crewmind_graph.conflicts import Link, LinkType
 from crewmind_graph.facts import Fact

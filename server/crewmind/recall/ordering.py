@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import combinations, permutations
 
+from crewmind.nlp.claims import figures
 from crewmind.nlp.facts import span_of
 from crewmind.nlp.text.dates import told_periods
 from crewmind.nlp.text.own_text import Span
 from crewmind.nlp.text.passages import sentences
-from crewmind.policy.claims import figures
 from crewmind.reading.updates import Clash, Outcome, are_two_voices, clashes
 from crewmind.recall.evidence import Question
 from crewmind.recall.hits import Hit

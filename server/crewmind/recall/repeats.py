@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crewmind.core.text_caches import text_cache
-from crewmind.policy.claims import normalised
+from crewmind.nlp.claims import normalised
 from crewmind.recall.hits import Hit
 from crewmind_graph.memories import Kind
 

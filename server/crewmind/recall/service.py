@@ -15,11 +15,11 @@ from crewmind.core.errors import Unavailable
 from crewmind.core.inputs import HitCount, Input, Instant, Name, SearchText
 from crewmind.core.services import service
 from crewmind.core.telemetry import Telemetry
+from crewmind.crews.space_settings import settings_of
 from crewmind.memories.attachments import Features
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.space_settings import settings_of
 from crewmind.recall import ranking
 from crewmind.recall.asking import answering
 from crewmind.recall.confidence import Confidence, confidence

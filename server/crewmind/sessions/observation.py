@@ -13,13 +13,13 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
 from crewmind.core.inputs import Content, Input, LocalTime, Name, at_most
 from crewmind.core.services import service
+from crewmind.crews.space_settings import settings_of
 from crewmind.memories.inputs import MemoryInput, require_batch_size
 from crewmind.memories.pasted import own_words
 from crewmind.memories.remember import MemoryWriter
 from crewmind.nlp.reader import Reader, Reading
 from crewmind.nlp.text.own_text import last_question
 from crewmind.policy.masking import masked_for
-from crewmind.policy.space_settings import settings_of
 from crewmind.reading.readings import Readings
 from crewmind.sessions.storage_policy import Decision, decide
 from crewmind_graph.database import Database

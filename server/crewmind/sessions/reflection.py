@@ -12,8 +12,8 @@ from crewmind.core.errors import InvalidInput, LimitExceeded, UnusableAnswer
 from crewmind.core.inputs import Content, checked
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
+from crewmind.nlp.claims import normalised
 from crewmind.nlp.models.language import Llm
-from crewmind.policy.claims import normalised
 from crewmind.policy.gate import Gate
 from crewmind.sessions.outcomes import Outcome
 from crewmind.sessions.summaries import MOST_SOURCES, Summaries, made_from, own_scope, still_stands

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from crewmind.nlp.claims import figures
 from crewmind.nlp.text.keyphrases import find_keyphrases
 from crewmind.nlp.text.own_text import is_question
 from crewmind.nlp.text.passages import sentences
 from crewmind.nlp.text.substance import substance
-from crewmind.policy.claims import figures
 from crewmind_graph.facts import Category, Fact
 from crewmind_graph.memories import Kind
 

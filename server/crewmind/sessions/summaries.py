@@ -13,11 +13,11 @@ from crewmind.core.errors import Unavailable
 from crewmind.core.ids import new_id
 from crewmind.core.services import service
 from crewmind.core.telemetry import Telemetry
+from crewmind.crews.space_settings import settings_of
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.language import Llm
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.policy.gate import Gate
-from crewmind.policy.space_settings import settings_of
 from crewmind.sessions.extracts import extract
 from crewmind.store.status import all_active
 from crewmind.store.texts import Texts

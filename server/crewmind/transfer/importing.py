@@ -20,10 +20,10 @@ from crewmind.lifecycle.erasure.removal import Remover
 from crewmind.lifecycle.erasure.service import Erasures
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
+from crewmind.memories.identities import telling_nothing
 from crewmind.memories.inputs import require_batch_size, stored_metadata
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.gate import Gate
-from crewmind.policy.identities import telling_nothing
 from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import retractable_keys, source_key, source_keys
 from crewmind.promotion.service import Promotions

@@ -24,8 +24,8 @@ from crewmind.core.inputs import (
     at_most,
     parsed,
 )
+from crewmind.crews.space_settings import SpaceSettings
 from crewmind.memories.attachments import AttachmentInput, Features
-from crewmind.policy.space_settings import SpaceSettings
 from crewmind.promotion.decisions import Part
 from crewmind_graph.agents import Role
 from crewmind_graph.facts import Fact

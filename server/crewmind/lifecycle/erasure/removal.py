@@ -8,7 +8,7 @@ from functools import partial
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
 from crewmind.core.services import service
-from crewmind.policy.claims import wording
+from crewmind.nlp.claims import wording
 from crewmind.store.actions import Action
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit

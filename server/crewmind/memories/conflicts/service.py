@@ -7,9 +7,9 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import NotFound
 from crewmind.core.inputs import PageSize, checked
 from crewmind.core.services import service
+from crewmind.nlp.claims import SURE
 from crewmind.nlp.facts import as_one_if_short, statements
 from crewmind.nlp.judge import Judge
-from crewmind.policy.claims import SURE
 from crewmind.reading.comparison import MOST_FACTS, NEIGHBOURS
 from crewmind.reading.neighbours import Neighbours
 from crewmind.store.actions import Action

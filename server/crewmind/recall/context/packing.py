@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from crewmind.memories.frame import Notice, Section
+from crewmind.nlp.claims import normalised
 from crewmind.nlp.text.passages import sentences
-from crewmind.policy.claims import normalised
 from crewmind.recall.context.quotes import Quote, in_order, render
 from crewmind_graph.memories import Memory, Origin
 
