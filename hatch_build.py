@@ -21,7 +21,7 @@ NODE_VERSION = 24
 
 ROOT = Path(__file__).resolve().parent
 CONSOLE = ROOT / "console"
-STATIC = ROOT / "server" / "crewmind" / "console" / "static"
+STATIC = ROOT / "server" / "crewmind" / "app" / "console" / "static"
 
 
 class ConsoleHook(BuildHookInterface[Any]):

@@ -7,7 +7,7 @@ import pytest
 
 from crewmind.core import limits
 from crewmind.core.settings import Settings
-from crewmind.crews.space_settings import SpaceSettings
+from crewmind.core.space_settings import SpaceSettings
 from tests.api import doc_page
 
 pytestmark = pytest.mark.unit

@@ -20,12 +20,12 @@ from crewmind.core.schema import (
     resolves,
     stored,
 )
+from crewmind.core.space_settings import SpaceSettings as SettingsChange
+from crewmind.core.space_settings import settings_of
 from crewmind.crews import agents as crews
 from crewmind.crews import keys, spaces
 from crewmind.crews.agents import Crews
 from crewmind.crews.keys import Keys
-from crewmind.crews.space_settings import SpaceSettings as SettingsChange
-from crewmind.crews.space_settings import settings_of
 from crewmind.crews.spaces import Permission, Spaces
 from crewmind_graph import agents as agent_records
 from crewmind_graph import spaces as space_records

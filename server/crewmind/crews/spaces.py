@@ -14,7 +14,7 @@ from crewmind.core.errors import Conflict, InvalidInput, LimitExceeded, NotFound
 from crewmind.core.ids import new_id
 from crewmind.core.inputs import Input, NewName, Share, checked
 from crewmind.core.services import service
-from crewmind.crews.space_settings import SpaceSettings
+from crewmind.core.space_settings import SpaceSettings
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger

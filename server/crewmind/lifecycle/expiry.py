@@ -10,7 +10,7 @@ from crewmind.core.chores import Chore, Worker
 from crewmind.core.clock import Clock
 from crewmind.core.services import service
 from crewmind.core.settings import Settings
-from crewmind.crews.space_settings import SpaceSettings, settings_of
+from crewmind.core.space_settings import SpaceSettings, settings_of
 from crewmind.crews.spaces import configurable_space
 from crewmind.lifecycle.erasure.removal import delete_objects, remove, with_outlived
 from crewmind.sessions.summaries import Summaries

@@ -10,7 +10,7 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import Damaged, NotFound, Unavailable
 from crewmind.core.ids import new_id
 from crewmind.core.services import service
-from crewmind.crews.space_settings import settings_of
+from crewmind.core.space_settings import settings_of
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.claims import LONGEST_JUDGED, normalised, same_claims, wording
 from crewmind.nlp.facts import statements

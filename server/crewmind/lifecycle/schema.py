@@ -8,8 +8,8 @@ from crewmind.auth.view import Info
 from crewmind.core.clock import Clock
 from crewmind.core.inputs import parsed
 from crewmind.core.schema import MemoryIds, SpaceName, arg, extends, given, resolves
+from crewmind.core.space_settings import SpaceSettings
 from crewmind.crews.schema import RetentionInput
-from crewmind.crews.space_settings import SpaceSettings
 from crewmind.lifecycle import decay
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.tiers import Archiver

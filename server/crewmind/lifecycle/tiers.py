@@ -12,7 +12,7 @@ from crewmind.core.clock import Clock
 from crewmind.core.ids import new_id
 from crewmind.core.inputs import Ids, checked
 from crewmind.core.services import service
-from crewmind.crews.space_settings import settings_of
+from crewmind.core.space_settings import settings_of
 from crewmind.lifecycle.decay import current_importance
 from crewmind.memories.attachments import UNCLAIMED_FOR, claim_objects
 from crewmind.store.actions import Action

@@ -12,7 +12,7 @@ from crewmind.auth.keyring import Keyring
 from crewmind.core.errors import CrewmindError, Forbidden, InvalidInput, Item, NotFound, located
 from crewmind.core.ids import new_id
 from crewmind.core.services import service
-from crewmind.crews.space_settings import settings_of
+from crewmind.core.space_settings import settings_of
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.identities import telling_nothing
 from crewmind.memories.inputs import MemoryInput, require_batch_size, stored_metadata

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from crewmind.core.inputs import parsed
-from crewmind.crews.space_settings import settings_of
+from crewmind.core.space_settings import settings_of
 from crewmind.nlp.analyser import Analyser
 from crewmind_client.credentials import mask, mask_all, masks_in
 from crewmind_graph.facts import Fact

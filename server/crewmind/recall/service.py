@@ -14,8 +14,8 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
 from crewmind.core.inputs import HitCount, Input, Instant, Name, SearchText
 from crewmind.core.services import service
+from crewmind.core.space_settings import settings_of
 from crewmind.core.telemetry import Telemetry
-from crewmind.crews.space_settings import settings_of
 from crewmind.memories.attachments import Features
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.models.cross_encoders import CrossEncoders

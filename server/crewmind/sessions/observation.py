@@ -13,7 +13,7 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
 from crewmind.core.inputs import Content, Input, LocalTime, Name, at_most
 from crewmind.core.services import service
-from crewmind.crews.space_settings import settings_of
+from crewmind.core.space_settings import settings_of
 from crewmind.memories.inputs import MemoryInput, require_batch_size
 from crewmind.memories.pasted import own_words
 from crewmind.memories.remember import MemoryWriter

@@ -12,8 +12,8 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
 from crewmind.core.ids import new_id
 from crewmind.core.services import service
+from crewmind.core.space_settings import settings_of
 from crewmind.core.telemetry import Telemetry
-from crewmind.crews.space_settings import settings_of
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.language import Llm
 from crewmind.nlp.models.tokens import TokenCounter

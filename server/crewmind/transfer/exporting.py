@@ -21,7 +21,7 @@ from crewmind.core.errors import Damaged, NotFound, Unavailable
 from crewmind.core.inputs import Input, Instant, Name, up_to
 from crewmind.core.paging import Page
 from crewmind.core.services import service
-from crewmind.crews.space_settings import settings_of
+from crewmind.core.space_settings import settings_of
 from crewmind.memories.attachments import Attachments, info_of
 from crewmind.promotion.review import may_follow
 from crewmind.retraction.service import Retractions

@@ -24,7 +24,7 @@ from crewmind.core.inputs import (
     at_most,
     parsed,
 )
-from crewmind.crews.space_settings import SpaceSettings
+from crewmind.core.space_settings import SpaceSettings
 from crewmind.memories.attachments import AttachmentInput, Features
 from crewmind.promotion.decisions import Part
 from crewmind_graph.agents import Role
