@@ -11,10 +11,12 @@ from crewmind_graph.events import Event
 from crewmind_graph.records import Record
 
 
-class ChainHead(Input):
-    sequence: int = Field(ge=1)
-    hash: str
-    root: str | None = None
+class ChainHead(Input, title="AuditHeadInput"):
+    """A head that an earlier `verifyAudit` returned."""
+
+    sequence: int = Field(ge=1, description="The event's number.")
+    hash: str = Field(description="The event's hash.")
+    root: str | None = Field(None, description="Its root.")
     """Of the Merkle tree over the events up to here. A head that 0.1.0 saved has none."""
 
 

@@ -8,8 +8,9 @@ from pydantic import Field, TypeAdapter
 from crewmind.audit.period import period_of
 from crewmind.auth.caller import Caller
 from crewmind.core import paging
+from crewmind.core.arguments import Since, Until
 from crewmind.core.errors import NotFound
-from crewmind.core.inputs import Input, Instant, Name, PageSize, checked
+from crewmind.core.inputs import Id, Input, Name, PageSize, checked
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.store.actions import Action
@@ -24,11 +25,13 @@ _SEQUENCE = TypeAdapter[int](paging.Ordinal)
 
 
 class EventFilter(Input):
-    agent: Name | None = None
-    memory: str | None = None
-    actions: Annotated[list[Action], Field(max_length=100)] | None = None
-    since: Instant | None = None
-    until: Instant | None = None
+    """Fields combine with AND."""
+
+    agent: Name | None = Field(None, description="Done by this agent, by name.")
+    memory: Id | None = Field(None, description="Concerning this memory.")
+    actions: Annotated[list[Action], Field(max_length=100)] | None = Field(None, description="Any of these actions.")
+    since: Since = None
+    until: Until = None
 
 
 @service

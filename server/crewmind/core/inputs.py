@@ -17,6 +17,11 @@ Value = TypeVar("Value")
 
 
 class Input(BaseModel):
+    """Its fields and their descriptions are also the schema's, as a resolver's arguments or as an input object.
+
+    An input object is described by its docstring, and named by its title if it has one.
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
@@ -91,7 +96,9 @@ Reason = Annotated[Text, at_most(limits.REASON_CHARACTERS, "characters")]
 SearchText = Annotated[Text, at_most(limits.SEARCH_CHARACTERS, "characters")]
 Names = Annotated[list[Name], at_most(limits.LIST_ITEMS, "items")]
 Sources = Annotated[list[Source], at_most(limits.LIST_ITEMS, "items")]
-Ids = Annotated[list[str], Field(min_length=1), at_most(limits.IDS, "items")]
+IS_ID = "ID"
+Id = Annotated[str, IS_ID]
+Ids = Annotated[list[Id], Field(min_length=1), at_most(limits.IDS, "items")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Instant = Annotated[datetime, AfterValidator(_instant)]
 LocalTime = Annotated[datetime, AfterValidator(_local_time)]

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring, key_hash
 from crewmind.auth.lookup import managed_agent
@@ -22,9 +24,9 @@ from crewmind_graph.spaces import Space, SpaceType
 
 
 class AgentChange(Input):
-    role: Role | None = None
-    trust: Share | None = None
-    disabled: bool | None = None
+    role: Role | None = Field(None, description="Its new role.")
+    trust: Share | None = Field(None, description="Its new trust, from 0 to 1.")
+    disabled: bool | None = Field(None, description="Whether to refuse its keys.")
 
 
 @service

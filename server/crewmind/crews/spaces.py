@@ -31,10 +31,12 @@ class Permission(StrEnum):
     WRITE = "WRITE"
 
 
-class PolicyChange(Input):
-    min_independent_sources: int | None = Field(None, ge=1)
-    min_trust: Share | None = None
-    require_review: bool | None = None
+class PolicyChange(Input, title="PolicyInput"):
+    """What a common space asks of whatever enters it. What is left out stays as it is."""
+
+    min_independent_sources: int | None = Field(None, ge=1, description="The fewest independent sources. 1 at first.")
+    min_trust: Share | None = Field(None, description="The lowest trust, from 0 to 1. 0 at first.")
+    require_review: bool | None = Field(None, description="Whether a curator must approve. Not at first.")
 
 
 @service

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
+from pydantic import Field
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
+from crewmind.core.arguments import IdempotencyKey, MemoryId
 from crewmind.core.errors import InvalidInput
-from crewmind.core.inputs import Content, Input, Name
+from crewmind.core.inputs import Content, Input
 from crewmind.core.services import service
 from crewmind.facts.editing import edited
 from crewmind.facts.remainders import Remainders
@@ -26,10 +29,10 @@ from crewmind_graph.records import token
 
 
 class LineCorrection(Input):
-    id: str
-    line: Content
-    text: Content
-    idempotency_key: Name | None = None
+    id: MemoryId
+    line: Content = Field(description="The line, exactly as `profile` gives it.")
+    text: Content = Field(description="What it should say.")
+    idempotency_key: IdempotencyKey = None
 
 
 @service

@@ -35,10 +35,16 @@ Features = Annotated[
 
 
 class AttachmentInput(Input):
-    data: Annotated[bytes, Field(min_length=1), at_most(limits.ATTACHMENT_BYTES, "bytes")]
-    media_type: str = Field(pattern=r"^[A-Za-z0-9!#$&^_.+-]{1,100}/[A-Za-z0-9!#$&^_.+-]{1,100}$")
-    filename: Name | None = None
-    features: Features | None = None
+    """An image, audio clip or other file. The memory's content is its caption."""
+
+    data: Annotated[bytes, Field(min_length=1), at_most(limits.ATTACHMENT_BYTES, "bytes")] = Field(
+        description="The file."
+    )
+    media_type: str = Field(
+        pattern=r"^[A-Za-z0-9!#$&^_.+-]{1,100}/[A-Za-z0-9!#$&^_.+-]{1,100}$", description="Such as image/png."
+    )
+    filename: Name | None = Field(None, description="Its name.")
+    features: Features | None = Field(None, description="A vector from a model of your own, for `recallByFeatures`.")
 
 
 class AttachmentInfo(BaseModel):

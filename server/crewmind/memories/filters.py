@@ -3,11 +3,14 @@
 from datetime import datetime
 from typing import Annotated
 
+from pydantic import Field
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.core import limits
+from crewmind.core.arguments import arg
 from crewmind.core.clock import Clock
-from crewmind.core.inputs import Input, Instant, Name, Names, Sources, at_most
+from crewmind.core.inputs import Id, Input, Instant, Name, Names, Sources, at_most
 from crewmind.core.services import service
 from crewmind.policy.sources import source_keys
 from crewmind_graph import agents
@@ -19,20 +22,28 @@ _FEW = at_most(limits.LIST_ITEMS, "items")
 
 
 class MemoryFilter(Input):
-    kinds: Annotated[list[Kind], _FEW] | None = None
-    spaces: Names | None = None
-    session_id: str | None = None
-    subject: Name | None = None
-    tags: Names | None = None
-    categories: Names | None = None
-    authors: Names | None = None
-    sources: Sources | None = None
-    statuses: Annotated[list[Status], _FEW] | None = None
-    tiers: Annotated[list[Tier], _FEW] | None = None
-    occurred_after: Instant | None = None
-    occurred_before: Instant | None = None
-    stale: bool | None = None
-    needs_review: bool | None = None
+    """Fields combine with AND. A missing field does not filter; an empty list matches nothing."""
+
+    kinds: Annotated[list[Kind], _FEW] | None = Field(None, description="Any of these kinds.")
+    spaces: Names | None = Field(None, description="Any of these spaces, by name.")
+    session_id: Id | None = Field(None, description="In this session.")
+    subject: Name | None = Field(None, description="About this subject.")
+    tags: Names | None = Field(None, description="Any of these tags.")
+    categories: Names | None = Field(None, description="Any of these categories.")
+    authors: Names | None = Field(None, description="Written by any of these agents, by name.")
+    sources: Sources | None = Field(None, description="Citing any of these sources.")
+    statuses: Annotated[list[Status], _FEW] | None = Field(
+        None, description="Any of these statuses. A list has only ACTIVE ones by default."
+    )
+    tiers: Annotated[list[Tier], _FEW] | None = Field(None, description="Any of these tiers.")
+    occurred_after: Instant | None = Field(None, description="Happened at this time or later.")
+    occurred_before: Instant | None = Field(None, description="Happened before this time.")
+    stale: bool | None = Field(None, description="Whether a source of it has been revised.")
+    needs_review: bool | None = Field(None, description="Whether a source of it has been erased.")
+
+
+FilterArgument = Annotated[MemoryFilter, arg("Which memories to consider.")]
+NO_FILTER = MemoryFilter()
 
 
 @service

@@ -19,11 +19,11 @@ from crewmind_graph.records import NEVER
 
 
 class Marks(Input):
-    pinned: bool | None = None
-    stability: float | None = Field(None, gt=0, le=1000)
-    stale: bool | None = None
-    needs_review: bool | None = None
-    ttl_seconds: int | None = Field(None, gt=0)
+    pinned: bool | None = Field(None, description="Keep it from decay, the archiver and retention.")
+    stability: float | None = Field(None, gt=0, le=1000, description="How many times slower than usual it decays.")
+    stale: bool | None = Field(None, description="False says that it still holds after its source's revision.")
+    needs_review: bool | None = Field(None, description="False says that it may stay after its source's erasure.")
+    ttl_seconds: int | None = Field(None, gt=0, description="Renews its TTL, which then counts from now.")
 
 
 @service

@@ -10,10 +10,11 @@ from pydantic import Field, model_validator
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
+from crewmind.core.arguments import IdempotencyKey, MemoryId, SpaceName
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Conflict, InvalidInput, NotFound, Unavailable
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Content, Input, Name
+from crewmind.core.inputs import Content, Id, Input
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.claims import normalised, same_claims
@@ -38,14 +39,16 @@ NEAR_PROPOSALS = 10
 
 
 class Proposal(Input):
-    id: str
-    space: Name = "shared"
-    kind: Kind = Kind.SEMANTIC
-    content: Content | None = None
-    publish: Annotated[list[Part], Field(max_length=20)] = []
-    drop_subject: bool = False
-    replaces: str | None = None
-    idempotency_key: Name | None = None
+    id: MemoryId
+    space: SpaceName = "shared"
+    kind: Kind = Field(Kind.SEMANTIC, description="The copy's kind.")
+    content: Content | None = Field(None, description="A rewrite to publish instead of the original's text.")
+    publish: Annotated[list[Part], Field(max_length=20)] = Field(
+        [], description="What to publish besides text, subject, speaker and time."
+    )
+    drop_subject: bool = Field(False, description="Leave out the subject and speaker, for a general lesson.")
+    replaces: Id | None = Field(None, description="A memory in that space for the copy to supersede.")
+    idempotency_key: IdempotencyKey = None
 
     @model_validator(mode="after")
     def _lessons_are_rewritten(self) -> Self:

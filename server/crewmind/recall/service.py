@@ -8,16 +8,19 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
+from pydantic import Field
+
 from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
+from crewmind.core.arguments import ForSubject, HitLimit, Query
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
-from crewmind.core.inputs import HitCount, Input, Instant, Name, SearchText
+from crewmind.core.inputs import Input, Instant
 from crewmind.core.services import service
 from crewmind.core.space_settings import settings_of
 from crewmind.core.telemetry import Telemetry
 from crewmind.memories.attachments import Features
-from crewmind.memories.filters import Filters, MemoryFilter
+from crewmind.memories.filters import NO_FILTER, FilterArgument, Filters
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.text.terms import terms
 from crewmind.recall import ranking
@@ -49,21 +52,21 @@ class Effort(StrEnum):
 
 
 class RecallRequest(Input):
-    query: SearchText
-    limit: HitCount = 10
-    subject: Name | None = None
-    filter: MemoryFilter = MemoryFilter()
-    expand: bool = True
-    exact: bool = False
-    as_of: Instant | None = None
-    effort: Effort = Effort.NORMAL
+    query: Query
+    limit: HitLimit = 10
+    subject: ForSubject = None
+    filter: FilterArgument = NO_FILTER
+    expand: bool = Field(True, description="Follow the graph's edges from the best matches.")
+    exact: bool = Field(False, description="Compare every vector instead of using the index.")
+    as_of: Instant | None = Field(None, description="Recall as it would have been then, with today's access.")
+    effort: Effort = Field(Effort.NORMAL, description="How far to go when confidence is low.")
 
 
 class FeatureRequest(Input):
-    features: Features
-    limit: HitCount = 10
-    subject: Name | None = None
-    filter: MemoryFilter = MemoryFilter()
+    features: Features = Field(description="From the model that made the stored vectors.")
+    limit: HitLimit = 10
+    subject: ForSubject = None
+    filter: FilterArgument = NO_FILTER
 
 
 class Step(NamedTuple):

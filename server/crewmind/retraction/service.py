@@ -6,16 +6,17 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import managed_agent, required
 from crewmind.core import paging
+from crewmind.core.arguments import AgentName, ChangedAt, DryRun, FactId, IdempotencyKey, MemoryId, WholeSite, Why
 from crewmind.core.clock import Clock
 from crewmind.core.errors import NotFound
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Content, Input, Instant, LocalTime, Name, PageSize, Reason, Source, checked, parsed
+from crewmind.core.inputs import Content, Input, Instant, PageSize, Source, checked, parsed
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
@@ -60,35 +61,37 @@ class Part(StrEnum):
 
 
 class _Request(Input):
-    reason: Reason
-    dry_run: bool = False
-    idempotency_key: Name | None = None
+    reason: Why
+    dry_run: DryRun = False
+    idempotency_key: IdempotencyKey = None
 
 
 class FactRetraction(_Request):
-    id: str
-    correction: Content | None = None
+    id: FactId
+    correction: Content | None = Field(None, description="Words to put in the fact's place.")
 
 
 class MemoryRetraction(FactRetraction):
-    occurred_at: LocalTime | None = None
+    id: MemoryId
+    correction: Content | None = Field(None, description="A new version, which starts clean. It must pass the policy.")
+    occurred_at: ChangedAt = None
 
 
 class _WideRequest(_Request):
     """It spans spaces, so its reason is always masked."""
 
-    reason: Annotated[Reason, AfterValidator(mask)]
+    reason: Annotated[Why, AfterValidator(mask)]
 
 
 class SourceRetraction(_WideRequest):
-    source: Source
-    whole_site: bool = False
+    source: Source = Field(description="The URL, document or tool call.")
+    whole_site: WholeSite = False
 
 
 class AgentRetraction(_WideRequest):
-    agent: Name
-    since: Instant
-    until: Instant = NEVER
+    agent: AgentName
+    since: Instant = Field(description="From this time of recording on.")
+    until: Instant = Field(NEVER, description="Up to this time. Now by default.")
 
     @model_validator(mode="after")
     def _is_a_period(self) -> Self:

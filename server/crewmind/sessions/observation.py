@@ -6,12 +6,14 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import Annotated
 
+from pydantic import Field
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.core import limits
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
-from crewmind.core.inputs import Content, Input, LocalTime, Name, at_most
+from crewmind.core.inputs import Content, Id, Input, LocalTime, Name, at_most
 from crewmind.core.services import service
 from crewmind.core.space_settings import settings_of
 from crewmind.memories.inputs import MemoryInput, require_batch_size
@@ -33,20 +35,22 @@ ONLY_RECALLED = "[recalled memories]"
 """Stands for a turn that held nothing else."""
 
 
-class Turn(Input):
-    content: Content
-    speaker: Name | None = None
-    role: TurnRole | None = None
-    occurred_at: LocalTime | None = None
-    idempotency_key: Name | None = None
-    identity: Name | None = None
+class Turn(Input, title="TurnInput"):
+    """One turn of a conversation, as it was said."""
+
+    content: Content = Field(description="Its text.")
+    speaker: Name | None = Field(None, description="Who said it.")
+    role: TurnRole | None = Field(None, description="Whose words they are. By default, what `speaker` implies.")
+    occurred_at: LocalTime | None = Field(None, description="When. Now by default.")
+    idempotency_key: Name | None = Field(None, description="As in `MemoryInput`.")
+    identity: Name | None = Field(None, description="As in `MemoryInput`.")
 
 
 class Conversation(Input):
-    turns: Annotated[list[Turn], at_most(limits.BATCH, "items")]
-    session_id: str | None = None
-    space: Name | None = None
-    subject: Name | None = None
+    turns: Annotated[list[Turn], at_most(limits.BATCH, "items")] = Field(description="What was said.")
+    session_id: Id | None = Field(None, description="The session that they belong to.")
+    space: Name | None = Field(None, description="The session's space inside a session, otherwise private.")
+    subject: Name | None = Field(None, description="Whom they are about.")
 
 
 @service

@@ -16,6 +16,7 @@ from pydantic import Field, TypeAdapter
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.core import limits, paging
+from crewmind.core.arguments import After
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Damaged, NotFound, Unavailable
 from crewmind.core.inputs import Input, Instant, Name, up_to
@@ -59,11 +60,15 @@ _PLACE = TypeAdapter[Place](
 
 
 class ExportRequest(Input):
-    subject: Name | None = None
-    space: Name | None = None
-    whole_crew: bool = False
-    first: Annotated[int, Field(ge=1), up_to(limits.PAGE)] = 500
-    after: str | None = None
+    subject: Name | None = Field(None, description="Only this subject's memories and sessions.")
+    space: Name | None = Field(None, description="Only this space's.")
+    whole_crew: bool = Field(
+        False, description="Auditor only: also the spaces that the caller cannot read. Each such memory is logged."
+    )
+    first: Annotated[int, Field(ge=1), up_to(limits.PAGE)] = Field(
+        500, description="The most erasures, the most sessions and the most memories on the page."
+    )
+    after: After = None
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,8 @@ class Result(StrEnum):
 
 
 class Batch(Input):
-    lines: Annotated[list[str], at_most(limits.BATCH, "items")]
-    first_line: int = Field(1, ge=1)
+    lines: Annotated[list[str], at_most(limits.BATCH, "items")] = Field(description="Up to 500 lines.")
+    first_line: int = Field(1, ge=1, description="The number that errors give the first of them.")
 
 
 @dataclass(frozen=True)

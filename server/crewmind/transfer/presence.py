@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Annotated
 
+from pydantic import Field
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.core import limits
@@ -21,15 +23,19 @@ class Presence(StrEnum):
     ERASED = "ERASED"
 
 
-class Sought(Input):
-    identity: Name
-    subject: Name | None = None
-    idempotency_key: Name | None = None
+class Sought(Input, title="SoughtInput"):
+    """Something that is about to be written."""
+
+    identity: Name = Field(description="As in `MemoryInput`.")
+    subject: Name | None = Field(None, description="Whom it is about.")
+    idempotency_key: Name | None = Field(
+        None, description="A key that this agent may have written it with, in place of the identity."
+    )
 
 
 class Search(Input):
-    of: Annotated[list[Sought], at_most(limits.BATCH, "items")]
-    space: Name
+    of: Annotated[list[Sought], at_most(limits.BATCH, "items")] = Field(description="Up to 500.")
+    space: Name = Field("private", description="Where they would go.")
 
 
 @service

@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+from pydantic import Field
+
 from crewmind.audit.chain import Broken, ChainHead, PublicEvent
 from crewmind.audit.evidence import archive, documents, envelope, report
 from crewmind.audit.evidence.documents import (
@@ -21,8 +23,9 @@ from crewmind.audit.prov_json import Prov
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.core import limits
+from crewmind.core.arguments import ShowPrivate, Since, Until
 from crewmind.core.errors import Conflict, InvalidInput, LimitExceeded
-from crewmind.core.inputs import Input, Instant
+from crewmind.core.inputs import Id, Input
 from crewmind.core.services import service
 from crewmind.retraction.service import Retractions
 from crewmind.store.actions import Action
@@ -35,14 +38,14 @@ from crewmind_graph.events import Event
 
 
 class Request(Input):
-    memory: str | None = None
-    retraction: str | None = None
-    agent: str | None = None
-    erasure: str | None = None
-    since: Instant | None = None
-    until: Instant | None = None
-    show_private: bool = False
-    head: ChainHead | None = None
+    memory: Id | None = Field(None, description="This memory's story.")
+    retraction: Id | None = Field(None, description="What this retraction reached.")
+    agent: str | None = Field(None, description="What this agent did and read, by its name.")
+    erasure: Id | None = Field(None, description="That this erasure was carried out, by its receipt's id.")
+    since: Since = None
+    until: Until = None
+    show_private: ShowPrivate = False
+    head: ChainHead | None = Field(None, description="An earlier head, from which to prove the chain goes on.")
 
 
 @service

@@ -7,7 +7,8 @@ from pydantic import TypeAdapter
 
 from crewmind.audit.coverage import Coverage
 from crewmind.core import paging
-from crewmind.core.inputs import Input, PageSize
+from crewmind.core.arguments import After, First, ShowPrivate
+from crewmind.core.inputs import Input
 from crewmind.core.paging import Page
 
 Item = TypeVar("Item")
@@ -15,9 +16,9 @@ Position = TypeVar("Position")
 
 
 class Asking(Input):
-    show_private: bool
-    first: PageSize
-    after: str | None = None
+    show_private: ShowPrivate = False
+    first: First = 50
+    after: After = None
 
     @property
     def limit(self) -> int:

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from pydantic import Field
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
+from crewmind.core.arguments import ChangedAt, IdempotencyKey, MemoryId
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Conflict, Forbidden, InvalidInput
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Content, Input, LocalTime, Metadata, Name, Names, Reason, Sources, parsed
+from crewmind.core.inputs import Content, Input, Metadata, Name, Names, Reason, Sources, parsed
 from crewmind.core.services import service
 from crewmind.memories.inputs import stored_metadata
 from crewmind.nlp.analyser import Analyser
@@ -42,15 +45,15 @@ _Facts = tuple[Fact, ...] | None
 
 
 class Revision(Input):
-    id: str
-    content: Content
-    reason: Reason | None = None
-    tags: Names | None = None
-    metadata: Metadata = None
-    category: Name | None = None
-    sources: Sources | None = None
-    occurred_at: LocalTime | None = None
-    idempotency_key: Name | None = None
+    id: MemoryId
+    content: Content = Field(description="The new text.")
+    reason: Reason | None = Field(None, description="Why it changed.")
+    tags: Names | None = Field(None, description="New tags. The old ones by default.")
+    metadata: Metadata = Field(None, description="New metadata. The old by default.")
+    category: Name | None = Field(None, description="A new category. The old one by default.")
+    sources: Sources | None = Field(None, description="What it cites now. The old sources by default.")
+    occurred_at: ChangedAt = None
+    idempotency_key: IdempotencyKey = None
 
 
 class Edit(NamedTuple):

@@ -38,13 +38,15 @@ Limit = Annotated[int, Field(ge=0), up_to(limits.HITS)]
 
 
 class SectionLimits(Input):
-    """A limit that is given also counts the profile's memories of its sort."""
+    """The most memories in each section of a context."""
 
-    guidelines: Limit = 5
-    facts: Limit = 20
-    history: Limit = 30
-    session: Limit = 30
-    profile: Limit = 100
+    guidelines: Limit = Field(5, description="5 by default.")
+    facts: Limit = Field(20, description="By default 20, or as many short ones as fit.")
+    history: Limit = Field(30, description="By default 30, or as many short ones as fit.")
+    session: Limit = Field(30, description="30 by default.")
+    profile: Limit = Field(
+        100, description="Lines. 100 by default. A limit above, if given, also counts the profile's memories."
+    )
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.core import limits
+from crewmind.core.arguments import ForSubject, Query
 from crewmind.core.clock import Clock
 from crewmind.core.errors import InvalidInput
-from crewmind.core.inputs import Input, Instant, Name, SearchText, at_most, checked, up_to
+from crewmind.core.inputs import Id, Input, Instant, at_most, checked, up_to
 from crewmind.core.services import service
-from crewmind.memories.filters import Filters, MemoryFilter
+from crewmind.memories.filters import NO_FILTER, FilterArgument, Filters
 from crewmind.memories.frame import Section
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.recall.confidence import Confidence
@@ -38,14 +39,18 @@ _Counted = Annotated[str, at_most(limits.CONTENT_CHARACTERS, "characters")]
 
 
 class ContextRequest(Input):
-    query: SearchText
-    subject: Name | None = None
-    session_id: str | None = None
-    max_tokens: Annotated[int, Field(ge=1), up_to(limits.CONTEXT_TOKENS)] = 2000
-    filter: MemoryFilter = MemoryFilter()
-    limits: SectionLimits = SectionLimits()
-    with_handles: bool = False
-    skip_run_since: Instant | None = None
+    query: Query
+    subject: ForSubject = None
+    session_id: Id | None = Field(None, description="The current session, which also gives the subject.")
+    max_tokens: Annotated[int, Field(ge=1), up_to(limits.CONTEXT_TOKENS)] = Field(
+        2000, description="The most tokens that `text` may have."
+    )
+    filter: FilterArgument = NO_FILTER
+    limits: SectionLimits = Field(SectionLimits(), description="The most memories in each section.")
+    with_handles: bool = Field(False, description="Give each memory's handle in `text`, at about eight tokens each.")
+    skip_run_since: Instant | None = Field(
+        None, description="Recall nothing that this run has written from then on, as its prompt still holds it."
+    )
 
 
 @dataclass(frozen=True)
