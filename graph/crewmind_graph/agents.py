@@ -140,8 +140,9 @@ async def of_crew(runner: Runner, crew: str) -> list[Agent]:
 
 
 async def _agents(runner: Runner, match: str, crew: str, **parameters: object) -> list[Agent]:
-    rows = await runner.run(f"{match} RETURN {project(Agent, 'a')} AS agent ORDER BY a.name", crew=crew, **parameters)
-    return [Agent.model_validate(row["agent"]) for row in rows]
+    return await runner.records(
+        Agent, f"{match} RETURN {project(Agent, 'a')} AS agent ORDER BY a.name", crew=crew, **parameters
+    )
 
 
 async def add_key(tx: Runner, key: Key, key_hash: str) -> None:
@@ -154,20 +155,19 @@ async def add_key(tx: Runner, key: Key, key_hash: str) -> None:
 
 
 async def keys_of(runner: Runner, agent: str) -> list[Key]:
-    rows = await runner.run(
+    return await runner.records(
+        Key,
         f"MATCH (:Agent {{id: $agent}})<-[:AUTHENTICATES]-(k) RETURN {project(Key, 'k')} AS key ORDER BY k.createdAt",
         agent=agent,
     )
-    return [Key.model_validate(row["key"]) for row in rows]
 
 
 async def working_hashes(runner: Runner, agent: str) -> dict[str, str]:
     """Of the agent's keys that have not been revoked, by id."""
-    rows = await runner.run(
+    return await runner.mapping(
         "MATCH (:Agent {id: $agent})<-[:AUTHENTICATES]-(k) WHERE k.revokedAt IS NULL RETURN k.id AS id, k.hash AS hash",
         agent=agent,
     )
-    return {row["id"]: row["hash"] for row in rows}
 
 
 async def revoke_keys(tx: Runner, ids: Sequence[str], at: datetime) -> None:

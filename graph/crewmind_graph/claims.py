@@ -15,7 +15,7 @@ UNSEARCHED = Queue("unsearched", Memory, "unsearchedSince", "n.unsearchedSince I
 
 async def among(runner: Runner, roots: Sequence[str], limit: int) -> list[str]:
     """The roots and their promoted copies, latest first. An earlier version may well have been right."""
-    rows = await runner.run(
+    return await runner.column(
         """UNWIND $ids AS id MATCH (m:Memory {id: id}) WITH m ORDER BY m.createdAt DESC LIMIT $limit
            WITH collect(m) AS roots UNWIND roots AS m
            WITH m WHERE NOT EXISTS { (m)<-[:SUPERSEDES]-(later) WHERE later IN roots }
@@ -24,7 +24,6 @@ async def among(runner: Runner, roots: Sequence[str], limit: int) -> list[str]:
         ids=roots,
         limit=limit,
     )
-    return [row["id"] for row in rows]
 
 
 async def withdraw(tx: Runner, crew: str, ids: Sequence[str], at: datetime) -> None:
@@ -39,12 +38,11 @@ async def withdraw(tx: Runner, crew: str, ids: Sequence[str], at: datetime) -> N
 
 async def withdrawn(runner: Runner, crew: str) -> list[str]:
     """Latest first. Some may have been released since."""
-    rows = await runner.run(
+    return await runner.collected(
         """MATCH (m:Memory {crew: $crew}) USING INDEX SEEK m:Memory(crew, withdrawnAt) WHERE m.withdrawnAt IS NOT NULL
            WITH m ORDER BY m.crew DESC, m.withdrawnAt DESC RETURN collect(m.id) AS ids""",
         crew=crew,
     )
-    return list(rows[0]["ids"])
 
 
 async def withdrawn_at(runner: Runner, ids: Sequence[str]) -> dict[str, datetime]:

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import re
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import neo4j
 from neo4j.exceptions import (
@@ -21,11 +22,13 @@ from neo4j.exceptions import (
 
 from crewmind_graph.errors import DatabaseUnavailable, SetupError
 from crewmind_graph.gate import Gate
+from crewmind_graph.records import Record
 
 log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 Result = TypeVar("Result")
+Parsed = TypeVar("Parsed", bound=Record)
 
 TIMEOUT_SECONDS = 300
 READ_RETRY_SECONDS = (0.01, 0.05, 0.25)
@@ -43,13 +46,29 @@ class Address:
     """For a store that may be swapped while it is in use."""
 
 
-class Runner(Protocol):
+class Runner(ABC):
     """The database, or one open transaction."""
 
+    @abstractmethod
     async def run(self, cypher: str, /, **parameters: object) -> list[Row]: ...
 
+    async def column(self, cypher: str, /, **parameters: object) -> list[Any]:
+        """The first value of each row."""
+        return [next(iter(row.values())) for row in await self.run(cypher, **parameters)]
 
-class Transaction:
+    async def collected(self, cypher: str, /, **parameters: object) -> list[Any]:
+        """The one list that it returns, which travels faster than a row for each item."""
+        return list((await self.column(cypher, **parameters))[0])
+
+    async def mapping(self, cypher: str, /, **parameters: object) -> dict[Any, Any]:
+        """The second of each row's two values, by the first."""
+        return dict(tuple(row.values()) for row in await self.run(cypher, **parameters))
+
+    async def records(self, kind: type[Parsed], cypher: str, /, **parameters: object) -> list[Parsed]:
+        return list(map(kind.from_row, await self.column(cypher, **parameters)))
+
+
+class Transaction(Runner):
     def __init__(self, transaction: neo4j.AsyncManagedTransaction | neo4j.AsyncTransaction) -> None:
         self._transaction = transaction
 
@@ -57,7 +76,7 @@ class Transaction:
         return await _rows(await self._transaction.run(f"CYPHER 25 {cypher}", parameters))
 
 
-class Database:
+class Database(Runner):
     """Reads go to the writer too: bookmarks do not cross processes, and what was acknowledged must be readable."""
 
     def __init__(self, address: Address) -> None:

@@ -19,7 +19,7 @@ async def entangled(tx: Runner, ids: Sequence[str], *, replacements_in: Sequence
 
     Another agent's independent replacement counts as a version only in the spaces `replacements_in`.
     """
-    rows = await tx.run(
+    return await tx.column(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
            CALL (m) {
                MATCH (m)-[edge:SUPERSEDES]-(other:Memory) WHERE NOT edge.independent OR m.space IN $spaces RETURN other
@@ -30,12 +30,11 @@ async def entangled(tx: Runner, ids: Sequence[str], *, replacements_in: Sequence
         ids=ids,
         spaces=replacements_in,
     )
-    return [row["id"] for row in rows]
 
 
 async def outlived(tx: Runner, ids: Sequence[str]) -> list[str]:
     """The memories one step away that go when these expire: earlier versions, and summaries that quote them."""
-    rows = await tx.run(
+    return await tx.column(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})
            CALL (m) {
                MATCH (m)-[:SUPERSEDES]->(other:Memory) RETURN other
@@ -45,23 +44,21 @@ async def outlived(tx: Runner, ids: Sequence[str]) -> list[str]:
            RETURN DISTINCT other.id AS id""",
         ids=ids,
     )
-    return [row["id"] for row in rows]
 
 
 async def about(runner: Runner, crew: str, subject: str, with_hidden: bool = False) -> list[str]:
-    rows = await runner.run(
+    return await runner.collected(
         """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id, subject: $subject})
            WHERE $all OR m.erasedBy IS NULL RETURN collect(m.id) AS ids""",
         crew=crew,
         subject=subject,
         all=with_hidden,
     )
-    return list(rows[0]["ids"])
 
 
 async def subjects(runner: Runner, crew: str) -> list[str]:
     """Of memories and sessions, in every space."""
-    rows = await runner.run(
+    return await runner.column(
         """MATCH (s:Space {crew: $crew})
            CALL (s) {
                MATCH (m:Memory {space: s.id}) USING INDEX SEEK m:Memory(space, subject) WHERE m.subject > ''
@@ -72,7 +69,6 @@ async def subjects(runner: Runner, crew: str) -> list[str]:
            RETURN DISTINCT subject""",
         crew=crew,
     )
-    return [row["subject"] for row in rows]
 
 
 async def session_count(runner: Runner, crew: str, subject: str) -> int:
@@ -84,12 +80,11 @@ async def session_count(runner: Runner, crew: str, subject: str) -> int:
 
 async def summaries_among(runner: Runner, ids: Sequence[str]) -> dict[str, str]:
     """Each with its session."""
-    rows = await runner.run(
+    return await runner.mapping(
         """UNWIND $ids AS id MATCH (m:Memory {id: id}) WITH id, m WHERE m.origin = 'SUMMARY'
            RETURN id, m.session AS session""",
         ids=ids,
     )
-    return {row["id"]: row["session"] for row in rows}
 
 
 async def readability(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str, bool]:

@@ -26,8 +26,9 @@ async def add(tx: Runner, record: ErasureRecord, in_ledger: bool = False) -> Non
 
 
 async def not_in_ledger(runner: Runner) -> list[ErasureRecord]:
-    rows = await runner.run(f"MATCH (e:Erasure {{inLedger: false}}) RETURN {project(ErasureRecord, 'e')} AS record")
-    return [ErasureRecord.model_validate(row["record"]) for row in rows]
+    return await runner.records(
+        ErasureRecord, f"MATCH (e:Erasure {{inLedger: false}}) RETURN {project(ErasureRecord, 'e')} AS record"
+    )
 
 
 async def mark_in_ledger(runner: Runner, id: str) -> None:

@@ -82,7 +82,8 @@ async def page(
 ) -> list[Event]:
     comparison, direction, start = ("<", "DESC", 2**62) if newest_first else (">", "", 0)
     anchor = "(e:Event {memory: $memory}) USING INDEX SEEK e:Event(memory)" if memory else "(e:Event)"
-    rows = await runner.run(
+    return await runner.records(
+        Event,
         f"""MATCH {anchor} WHERE e.crew = $crew AND e.seq {comparison} $after AND e.seq <= $upTo
               AND ($actor IS NULL OR e.actor = $actor) AND ($actions IS NULL OR e.action IN $actions)
               AND ($since IS NULL OR e.at >= $since) AND ($until IS NULL OR e.at < $until)
@@ -100,7 +101,6 @@ async def page(
         until=until,
         upTo=up_to,
     )
-    return [Event.model_validate(row["event"]) for row in rows]
 
 
 async def caught_up_to(runner: Runner, agent: str, subject: str) -> int | None:
@@ -126,14 +126,13 @@ async def catch_up(tx: Runner, agent: str, subject: str, seq: int) -> None:
 
 async def stored_after(runner: Runner, crew: str, after: int, limit: int) -> list[Row]:
     """Unparsed, for a check that must survive whatever an edit left."""
-    rows = await runner.run(
+    return await runner.collected(
         f"""MATCH (e:Event) WHERE e.crew = $crew AND e.seq > $after
             WITH e ORDER BY e.crew, e.seq LIMIT $limit RETURN collect({project(Event, "e")}) AS events""",
         crew=crew,
         after=after,
         limit=limit,
     )
-    return list(rows[0]["events"])
 
 
 async def stored_memories(runner: Runner, ids: Sequence[str]) -> dict[str, Row]:

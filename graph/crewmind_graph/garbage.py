@@ -33,11 +33,10 @@ async def claim(tx: Runner, keys: Sequence[str]) -> bool:
 
 async def due(runner: Runner, now: datetime) -> list[str]:
     """Versions and copies share an attachment, so one that another memory still holds is struck off instead."""
-    rows = await runner.run(
+    return await runner.column(
         """MATCH (g:Garbage) WHERE g.key IS NOT NULL AND g.due <= $now SET g.condemned = true
            WITH g, g.key AS key, EXISTS { MATCH (:Memory {attachment: g.key}) } AS held
            CALL (g, held) { WITH g WHERE held DELETE g }
            WITH key WHERE NOT held RETURN key""",
         now=now,
     )
-    return [row["key"] for row in rows]

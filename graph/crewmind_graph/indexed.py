@@ -97,7 +97,7 @@ async def ids_in(runner: Runner, places: Sequence[Place], most: int) -> list[lis
         MATCH (m:Memory) USING INDEX SEEK m:Memory(space, subject)
         WHERE m.space = place[0] AND m.subject = place[1] RETURN m LIMIT $most + 1
     }"""
-    rows = await runner.run(
+    return await runner.column(
         f"""UNWIND $places AS place WITH COLLECT {{ {members} RETURN m }} AS found
             RETURN CASE WHEN size(found) <= $most THEN COLLECT {{
                 UNWIND found AS m RETURN m.id ORDER BY m.createdAt
@@ -105,7 +105,6 @@ async def ids_in(runner: Runner, places: Sequence[Place], most: int) -> list[lis
         places=[list(place) for place in places],
         most=most,
     )
-    return [row["ids"] for row in rows]
 
 
 async def read(runner: Runner, ids: Sequence[str], dimensions: int) -> list[Indexed]:

@@ -176,7 +176,8 @@ async def events_by(
     runner: Runner, agent: str, period: Period, before: tuple[datetime, int], limit: int
 ) -> list[Event]:
     """Latest first. `before` is a time and a sequence number."""
-    rows = await runner.run(
+    return await runner.records(
+        Event,
         f"""MATCH (e:Event {{actor: $agent}}) USING INDEX SEEK e:Event(actor, at)
             WHERE e.at >= $since AND e.at < $until AND e.at <= $before[0] AND (e.at <> $before[0] OR e.seq < $before[1])
             WITH e ORDER BY e.actor DESC, e.at DESC, e.seq DESC LIMIT $limit RETURN {project(Event, "e")} AS event""",
@@ -185,14 +186,14 @@ async def events_by(
         before=before,
         limit=limit,
     )
-    return [Event.from_row(row["event"]) for row in rows]
 
 
 async def receipts_of(
     runner: Runner, agent: str, period: Period, before: tuple[datetime, int], limit: int
 ) -> list[Receipt]:
     """Latest first. `before` is a time and a receipt's number, which is 0 for one of format 1."""
-    rows = await runner.run(
+    return await runner.records(
+        Receipt,
         f"""MATCH (r:Receipt {{agent: $agent}}) USING INDEX SEEK r:Receipt(agent, at)
             WHERE r.at >= $since AND r.at < $until AND r.at <= $before[0]
               AND (r.at <> $before[0] OR coalesce(r.number, 0) < $before[1])
@@ -203,7 +204,6 @@ async def receipts_of(
         before=before,
         limit=limit,
     )
-    return [Receipt.from_row(row["receipt"]) for row in rows]
 
 
 async def reached_by(runner: Runner, retraction: str) -> dict[str, bool]:

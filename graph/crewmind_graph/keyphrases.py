@@ -27,7 +27,7 @@ async def of_memories(runner: Runner, memories: Sequence[str]) -> dict[str, list
 
 async def mentioning(runner: Runner, selection: Selection, folded: str, limit: int) -> dict[str, bool]:
     """Whether each has it first. Those that do are taken first, and then the latest."""
-    rows = await runner.run(
+    return await runner.mapping(
         f"""MATCH (k:Keyphrase) USING INDEX SEEK k:Keyphrase(space, folded)
             WHERE k.space IN $spaceIn AND k.folded = $folded
             WITH k MATCH (k)<-[edge:MENTIONS]-(m) WHERE m.origin <> 'SUMMARY' AND {selection.recallable("m")}
@@ -36,4 +36,3 @@ async def mentioning(runner: Runner, selection: Selection, folded: str, limit: i
         folded=folded,
         limit=limit,
     )
-    return {row["id"]: row["first"] for row in rows}

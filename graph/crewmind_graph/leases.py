@@ -40,12 +40,11 @@ async def report(tx: Runner, worker: Worker, rest_seconds: float = 0) -> None:
 
 async def stuck(runner: Runner, seconds: float) -> list[str]:
     """The workers whose process lives, and whose next report is this long overdue."""
-    rows = await runner.run(
+    return await runner.column(
         """MATCH (w:Worker) WHERE w.holder IS NOT NULL AND w.heldUntil > datetime()
            AND w.dueAt < datetime() - duration({seconds: $seconds}) RETURN w.name AS name""",
         seconds=seconds,
     )
-    return [row["name"] for row in rows]
 
 
 async def workers(runner: Runner) -> dict[str, Worker]:

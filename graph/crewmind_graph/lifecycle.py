@@ -40,14 +40,13 @@ def unused(space: str, before: datetime) -> Queue[Memory]:
 
 async def age(tx: Runner, ids: Sequence[str]) -> list[str]:
     """Turns working memories episodic, in place."""
-    rows = await tx.run(
+    return await tx.column(
         """UNWIND $ids AS id MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
            WHERE m:Working
            SET m:Episodic, m.unminedSince = m.createdAt REMOVE m:Working, m.workingSince
            FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.kind = 'EPISODIC') RETURN id""",
         ids=ids,
     )
-    return [row["id"] for row in rows]
 
 
 async def renew(tx: Runner, ids: Sequence[str], expires_at: datetime) -> None:
@@ -81,21 +80,21 @@ async def unmake_patterns(tx: Runner, wordings: Mapping[str, str], removed: Sequ
 
 
 async def unwanted_patterns(runner: Runner, sources: Sequence[str]) -> set[str]:
-    rows = await runner.run(
-        "UNWIND $ids AS id MATCH (m:Memory {id: id}) UNWIND m.unwanted AS wording RETURN wording", ids=sources
+    return set(
+        await runner.column(
+            "UNWIND $ids AS id MATCH (m:Memory {id: id}) UNWIND m.unwanted AS wording RETURN wording", ids=sources
+        )
     )
-    return {row["wording"] for row in rows}
 
 
 async def to_cold(tx: Runner, keys: Mapping[str, str]) -> list[str]:
     """Returns the memories that were still hot. Their vectors, terms and edges stay."""
-    rows = await tx.run(
+    return await tx.column(
         f"""UNWIND keys($keys) AS id MATCH (m:Memory {{id: id}}) WHERE m.tier = 'HOT'
             SET m.coldKey = $keys[id], m.coldReads = 0, m.name = {ARCHIVED} REMOVE m.content, m.hotSince
             FOREACH (p IN [m] + [(m)<-[:PART_OF]-(passage) | passage] | SET p.tier = 'ARCHIVE') RETURN id""",
         keys=keys,
     )
-    return [row["id"] for row in rows]
 
 
 async def to_hot(tx: Runner, memory: Memory, text: str, at: datetime) -> bool:
@@ -130,9 +129,8 @@ async def report_outcome(tx: Runner, agent: str, ids: Sequence[str], occasion: s
 
 async def procedures_followed(runner: Runner, session: str) -> list[str]:
     """The procedures that the session's turns derive from."""
-    rows = await runner.run(
+    return await runner.column(
         """MATCH (:Session {id: $session})<-[:IN_SESSION]-(turn)-[:DERIVED_FROM]->(m:Memory {kind: 'PROCEDURAL'})
            WHERE turn.position IS NOT NULL RETURN DISTINCT m.id AS id""",
         session=session,
     )
-    return [row["id"] for row in rows]

@@ -197,8 +197,7 @@ ADJACENT_TURNS = "-[:NEXT]-"
 async def with_earlier_versions(runner: Runner, ids: Sequence[str]) -> list[str]:
     """Back as far as an independent replacement: what another agent wrote before that is not this memory."""
     walk = _walk("-[:SUPERSEDES*0.. {independent: false}]->")
-    rows = await runner.run(f"{walk} RETURN m.id AS id ORDER BY m.createdAt", ids=ids)
-    return [row["id"] for row in rows]
+    return await runner.column(f"{walk} RETURN m.id AS id ORDER BY m.createdAt", ids=ids)
 
 
 def promoted_edge(proposer: str, stands_in: bool, general: bool) -> dict[str, bool | str]:

@@ -237,13 +237,12 @@ async def page_of(runner: Runner, scope: Scope, ids: Sequence[str], after: datet
 
 async def ids_starting_with(runner: Runner, scope: Scope, prefixes: Sequence[str]) -> dict[str, list[str]]:
     """The readable ids, for each prefix that has any."""
-    rows = await runner.run(
+    return await runner.mapping(
         f"""UNWIND $prefixes AS prefix MATCH (m:Memory) USING INDEX SEEK m:Memory(id) WHERE m.id STARTS WITH prefix
             WITH prefix, m WHERE {visible("m")} RETURN prefix, collect(m.id) AS ids""",
         **scope.parameters,
         prefixes=prefixes,
     )
-    return {row["prefix"]: row["ids"] for row in rows}
 
 
 async def fetch_unchecked(runner: Runner, ids: Sequence[str], with_erased: bool = False) -> dict[str, Memory]:

@@ -160,5 +160,4 @@ async def page(
 
 
 async def _promotions(runner: Runner, match: str, **parameters: object) -> list[Promotion]:
-    rows = await runner.run(f"{match} RETURN {_PROMOTION} AS promotion", **parameters)
-    return [Promotion.model_validate(row["promotion"]) for row in rows]
+    return await runner.records(Promotion, f"{match} RETURN {_PROMOTION} AS promotion", **parameters)

@@ -31,22 +31,20 @@ async def stamp(tx: Runner, ids: Sequence[str], at: datetime) -> None:
 
 async def leave_to_curators(tx: Runner, ids: Sequence[str]) -> list[str]:
     """Returns those of the suspects that are being asked about, and were not overdue already."""
-    rows = await tx.run(
+    return await tx.column(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WHERE m.suspect AND m.overdue IS NULL AND {ASKED}
             SET m.overdue = m.crew, m.awaitedSince = $never RETURN id""",
         ids=ids,
         never=NEVER,
     )
-    return [row["id"] for row in rows]
 
 
 async def overdue_retractions(runner: Runner, crew: str) -> list[str]:
-    rows = await runner.run(
+    return await runner.column(
         """MATCH (m:Memory {overdue: $crew})-[edge:EXPOSED_TO]->() WHERE m.status = 'ACTIVE' AND edge.behind IS NULL
            RETURN edge.retraction AS id, min(m.createdAt) AS oldest ORDER BY oldest""",
         crew=crew,
     )
-    return [row["id"] for row in rows]
 
 
 async def to_draft(runner: Runner, ids: Sequence[str]) -> list[tuple[str, str, str | None]]:

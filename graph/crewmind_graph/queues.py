@@ -39,12 +39,10 @@ class Queue(Generic[Item]):
 
     async def backlog(self, runner: Runner) -> dict[str, int]:
         """How many items each crew has waiting."""
-        rows = await runner.run(f"{self._match} RETURN n.crew AS crew, count(*) AS count", **self.parameters)
-        return {row["crew"]: row["count"] for row in rows}
+        return await runner.mapping(f"{self._match} RETURN n.crew AS crew, count(*) AS count", **self.parameters)
 
     async def ids(self, runner: Runner) -> list[str]:
-        rows = await runner.run(f"{self._match} RETURN collect(n.id) AS ids", **self.parameters)
-        return list(rows[0]["ids"])
+        return await runner.collected(f"{self._match} RETURN collect(n.id) AS ids", **self.parameters)
 
     async def batches(
         self, runner: Runner, target: Target, skipped: Collection[str], size: int

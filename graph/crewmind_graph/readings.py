@@ -51,13 +51,12 @@ async def profile(runner: Runner, selection: Selection, subject: str) -> list[st
             ("inProfile", "m.facts IS NULL", f"ORDER BY m.occurredAt DESC, m.createdAt DESC LIMIT {MOST_UNREAD}"),
         )
     )
-    rows = await runner.run(
+    return await runner.collected(
         f"""CALL () {{ {" UNION ".join(arms)} }}
             WITH m ORDER BY m.occurredAt DESC, m.createdAt DESC RETURN collect(m.id) AS ids""",
         **selection.parameters,
         subject=subject,
     )
-    return list(rows[0]["ids"])
 
 
 async def turns_before(runner: Runner, turns: Mapping[str, Place]) -> dict[str, Memory]:

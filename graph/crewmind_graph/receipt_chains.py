@@ -71,40 +71,36 @@ async def stored(tx: Runner, agent: str) -> Row | None:
 
 async def stored_after(runner: Runner, agent: str, after: int, limit: int) -> list[Row]:
     """The agent's receipts in order, unparsed."""
-    rows = await runner.run(
+    return await runner.collected(
         f"""MATCH (r:Receipt {{agent: $agent}}) USING INDEX SEEK r:Receipt(agent, number) WHERE r.number > $after
             WITH r ORDER BY r.agent, r.number LIMIT $limit RETURN collect({project(Receipt, "r")}) AS receipts""",
         agent=agent,
         after=after,
         limit=limit,
     )
-    return list(rows[0]["receipts"])
 
 
 async def unanchored(runner: Runner, crew: str) -> list[str]:
-    rows = await runner.run(f"{_OF_CREW} WHERE c.unanchoredSince IS NOT NULL RETURN c.agent AS agent", crew=crew)
-    return [row["agent"] for row in rows]
+    return await runner.column(f"{_OF_CREW} WHERE c.unanchoredSince IS NOT NULL RETURN c.agent AS agent", crew=crew)
 
 
 async def crews_to_anchor(runner: Runner, before: datetime, now: datetime) -> list[str]:
     """A time after `now` was left by a clock that was wrong."""
-    rows = await runner.run(
+    return await runner.column(
         """MATCH (c:ReceiptChain) USING INDEX c:ReceiptChain(unanchoredSince) WHERE c.unanchoredSince IS NOT NULL
            WITH c WHERE NOT $before <= c.unanchoredSince <= $now RETURN DISTINCT c.crew AS crew""",
         before=before,
         now=now,
     )
-    return [row["crew"] for row in rows]
 
 
 async def agents_with_older(runner: Runner, before: datetime) -> dict[str, list[str]]:
     """By crew, those who have a receipt from before then."""
-    rows = await runner.run(
+    return await runner.mapping(
         """MATCH (r:Receipt) USING INDEX SEEK r:Receipt(at) WHERE r.at < $before WITH DISTINCT r.agent AS id
            MATCH (a:Agent {id: id}) RETURN a.crew AS crew, collect(id) AS agents""",
         before=before,
     )
-    return {row["crew"]: row["agents"] for row in rows}
 
 
 async def drop(

@@ -79,11 +79,11 @@ async def first_given(runner: Runner, memories: Sequence[str]) -> list[tuple[str
 
 
 async def page(runner: Runner, agent: str, before: datetime, limit: int) -> list[Receipt]:
-    rows = await runner.run(
+    return await runner.records(
+        Receipt,
         f"""MATCH (r:Receipt {{agent: $agent}}) WHERE r.at < $before
             WITH r ORDER BY r.agent DESC, r.at DESC LIMIT $limit RETURN {project(Receipt, "r")} AS receipt""",
         agent=agent,
         before=before,
         limit=limit,
     )
-    return [Receipt.model_validate(row["receipt"]) for row in rows]

@@ -56,10 +56,9 @@ async def standing(runner: Runner, scope: Scope, used: Iterable[Request]) -> set
 
 async def made(runner: Runner, results: Sequence[str]) -> dict[str, str]:
     """The keys that made them, each with its result."""
-    rows = await runner.run(
+    return await runner.mapping(
         "UNWIND $results AS result MATCH (r:Request {result: result}) RETURN r.key AS key, result", results=results
     )
-    return {row["key"]: row["result"] for row in rows}
 
 
 async def spend(tx: Runner, erased: Mapping[str, str]) -> None:
@@ -86,7 +85,8 @@ class Unnamed(Record):
 
 
 async def unnamed(runner: Runner, ids: Sequence[str]) -> list[Unnamed]:
-    rows = await runner.run(
+    return await runner.records(
+        Unnamed,
         """UNWIND $ids AS id MATCH (m:Memory {id: id}) OPTIONAL MATCH (s:Session {id: m.session})
            WITH m, CASE WHEN m.position IS NOT NULL THEN s.externalId END AS session
            WHERE (session IS NOT NULL OR m.metadata CONTAINS '"sync"')
@@ -95,4 +95,3 @@ async def unnamed(runner: Runner, ids: Sequence[str]) -> list[Unnamed]:
         ids=ids,
         identity=IDENTITY,
     )
-    return [Unnamed.model_validate(row["memory"]) for row in rows]

@@ -28,8 +28,7 @@ async def since(runner: Runner) -> datetime | None:
 
 async def removals(runner: Runner) -> dict[str, int]:
     """A count for each crew, which every removal raises."""
-    rows = await runner.run("MATCH (c:Crew) WHERE c.removals IS NOT NULL RETURN c.id AS id, c.removals AS count")
-    return {row["id"]: row["count"] for row in rows}
+    return await runner.mapping("MATCH (c:Crew) WHERE c.removals IS NOT NULL RETURN c.id AS id, c.removals AS count")
 
 
 async def clear(runner: Runner) -> None:

@@ -73,23 +73,23 @@ async def cover(
 
 
 async def in_ring(runner: Runner, retraction: str, ring: Ring) -> list[str]:
-    rows = await runner.run(
+    return await runner.column(
         "MATCH (:Retraction {id: $id})-[:QUARANTINED {ring: $ring}]->(m:Memory) RETURN m.id AS id ORDER BY m.createdAt",
         id=retraction,
         ring=ring,
     )
-    return [row["id"] for row in rows]
 
 
 async def roots_of(runner: Runner, retraction: str) -> set[str]:
     """What it covers for a reason of its own, whatever that derives from."""
-    rows = await runner.run(
-        """MATCH (r:Retraction {id: $id})-[edge:RETRACTED|QUARANTINED]->(m)
+    return set(
+        await runner.column(
+            """MATCH (r:Retraction {id: $id})-[edge:RETRACTED|QUARANTINED]->(m)
            WHERE edge:RETRACTED OR edge.ring IS NOT NULL OR EXISTS { (m)-[:CITES]->(s) WHERE s.key = r.source }
            RETURN m.id AS id""",
-        id=retraction,
+            id=retraction,
+        )
     )
-    return {row["id"] for row in rows}
 
 
 async def free(tx: Runner, task: str, retraction: str, ids: Sequence[str]) -> None:
@@ -107,28 +107,27 @@ async def free(tx: Runner, task: str, retraction: str, ids: Sequence[str]) -> No
 
 async def held_by_others(runner: Runner, retraction: str) -> list[str]:
     """What it has released or was undone for, and another retraction still covers."""
-    rows = await runner.run(
+    return await runner.column(
         """MATCH (r:Retraction {id: $id})-[:ONCE_RETRACTED|ONCE_QUARANTINED]->(m:Memory)
            WITH DISTINCT m, [(m)<-[:RETRACTED|QUARANTINED]-(holder) | holder.id] AS holders
            WHERE holders <> [] AND NOT $id IN holders RETURN m.id AS id""",
         id=retraction,
     )
-    return [row["id"] for row in rows]
 
 
 async def replaced(runner: Runner, retraction: str) -> list[str]:
     """What it has let go of, and was given a newer version after it was made."""
-    rows = await runner.run(
+    return await runner.column(
         """MATCH (r:Retraction {id: $id})-[:ONCE_RETRACTED|ONCE_QUARANTINED]->(m:Memory)
            WHERE m.status = 'SUPERSEDED' AND m.supersededAt >= r.createdAt RETURN DISTINCT m.id AS id""",
         id=retraction,
     )
-    return [row["id"] for row in rows]
 
 
 async def released_from(runner: Runner, retraction: str) -> set[str]:
-    rows = await runner.run("MATCH (:Retraction {id: $id})-[:ONCE_QUARANTINED]->(m) RETURN m.id AS id", id=retraction)
-    return {row["id"] for row in rows}
+    return set(
+        await runner.column("MATCH (:Retraction {id: $id})-[:ONCE_QUARANTINED]->(m) RETURN m.id AS id", id=retraction)
+    )
 
 
 async def reaches_outside(runner: Runner, retraction: str, subject: str) -> bool:
@@ -202,8 +201,7 @@ async def covering(runner: Runner, memory: str) -> list[Retraction]:
 
 
 async def _retractions(runner: Runner, match: str, **parameters: object) -> list[Retraction]:
-    rows = await runner.run(f"{match} RETURN {_RETRACTION} AS retraction", **parameters)
-    return [Retraction.model_validate(row["retraction"]) for row in rows]
+    return await runner.records(Retraction, f"{match} RETURN {_RETRACTION} AS retraction", **parameters)
 
 
 async def reach(runner: Runner, retraction: str) -> tuple[list[str], list[str], list[str], datetime]:
@@ -224,35 +222,32 @@ async def of_memories(runner: Runner, ids: Sequence[str]) -> dict[str, list[str]
     """The retractions that taint each of the memories that has any."""
     if not ids:
         return {}
-    rows = await runner.run(
+    return await runner.mapping(
         """UNWIND $ids AS id MATCH (:Memory {id: id})<-[:RETRACTED|QUARANTINED]-(r)
            RETURN id, collect(r.id) AS retractions""",
         ids=ids,
     )
-    return {row["id"]: row["retractions"] for row in rows}
 
 
 async def of_sources(runner: Runner, keys: Sequence[str]) -> dict[str, list[str]]:
     if not keys:
         return {}
-    rows = await runner.run(
+    return await runner.mapping(
         """UNWIND $keys AS key MATCH (r:Retraction {source: key}) WHERE r.undoneAt IS NULL
            RETURN key, collect(r.id) AS retractions""",
         keys=keys,
     )
-    return {row["key"]: row["retractions"] for row in rows}
 
 
 async def citing(runner: Runner, keys: Sequence[str]) -> list[str]:
-    rows = await runner.run(
+    return await runner.column(
         "UNWIND $keys AS key MATCH (:Source {key: key})<-[:CITES]-(m) RETURN DISTINCT m.id AS id", keys=keys
     )
-    return [row["id"] for row in rows]
 
 
 async def written_by(runner: Runner, agent: str, since: datetime, until: datetime) -> dict[str, str | None]:
     """The origin of each, or None for a stub."""
-    rows = await runner.run(
+    return await runner.mapping(
         """MATCH (:Agent {id: $agent})<-[:WRITTEN_BY]-(m)
            WHERE m.createdAt >= $since AND m.createdAt < $until AND (m:Erased OR m.origin IN ['WRITTEN', 'PROMOTED'])
            RETURN m.id AS id, m.origin AS origin""",
@@ -260,7 +255,6 @@ async def written_by(runner: Runner, agent: str, since: datetime, until: datetim
         since=since,
         until=until,
     )
-    return {row["id"]: row["origin"] for row in rows}
 
 
 async def has_retracted_copy(runner: Runner, memory: str) -> bool:
@@ -358,7 +352,7 @@ async def given_then_tainted(runner: Runner, scope: Scope, agent: str, since: da
 
     Where there are too many, those that were themselves retracted are kept.
     """
-    rows = await runner.run(
+    return await runner.column(
         f"""MATCH (m:Memory) USING INDEX SEEK m:Memory(space, taintedAt) WHERE m.taintedAt >= $since AND {visible("m")}
             WITH m WHERE EXISTS {{ (m)<-[given:WAS_GIVEN]-(a) WHERE a.id = $agent AND given.firstAt <= m.taintedAt }}
             WITH m ORDER BY m.status = 'RETRACTED' DESC, m.taintedAt DESC, m.createdAt LIMIT $limit
@@ -368,4 +362,3 @@ async def given_then_tainted(runner: Runner, scope: Scope, agent: str, since: da
         since=since,
         limit=limit,
     )
-    return [row["id"] for row in rows]

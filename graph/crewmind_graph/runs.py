@@ -50,11 +50,10 @@ async def note(tx: Runner, activity: Mapping[str, Activity]) -> None:
 
 
 async def causes(runner: Runner, keys: Collection[str], now: datetime) -> dict[str, list[str]]:
-    rows = await runner.run(
+    return await runner.mapping(
         f"UNWIND $rows AS row MATCH (r:Run {{key: row.key}}) WHERE {_LASTS} RETURN r.key AS key, r.causes AS causes",
         rows=[{"key": key, "at": now.isoformat()} for key in keys],
     )
-    return {row["key"]: row["causes"] for row in rows}
 
 
 async def forget(tx: Runner, keys: Sequence[str], ids: Sequence[str]) -> None:

@@ -201,7 +201,7 @@ async def nearest(runner: Runner, selection: Selection, query: Query, depth: int
     """The cosine of each memory near the query, best first."""
     if selection.is_empty:
         return {}
-    rows = await runner.run(
+    return await runner.mapping(
         f"""{_nearest(selection, exact=False)}
             WITH p, {_OWNER} AS m WHERE {selection.recallable("m")}
             RETURN m.id AS id, max({cosine("p")}) AS cosine ORDER BY cosine DESC""",
@@ -210,7 +210,6 @@ async def nearest(runner: Runner, selection: Selection, query: Query, depth: int
         facets=selection.facets,
         depth=depth,
     )
-    return {row["id"]: row["cosine"] for row in rows}
 
 
 _SEEK = "MATCH (e:Keyphrase) USING INDEX SEEK e:Keyphrase(space, folded) WHERE e.space IN $spaceIn"

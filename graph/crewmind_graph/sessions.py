@@ -105,8 +105,7 @@ def due(work: str) -> Queue[Session]:
 
 
 async def _sessions(runner: Runner, match: str, **parameters: object) -> list[Session]:
-    rows = await runner.run(f"{match} RETURN {_SESSION} AS session", **parameters)
-    return [Session.model_validate(row["session"]) for row in rows]
+    return await runner.records(Session, f"{match} RETURN {_SESSION} AS session", **parameters)
 
 
 async def turns(
@@ -147,9 +146,8 @@ async def next_working(tx: Runner, session: str, end: int) -> list[str]:
 
 async def mark_changed(tx: Runner, memories: Sequence[str]) -> list[str]:
     """Notes that these memories' sessions need a new summary, and returns the sessions."""
-    rows = await tx.run(
+    return await tx.column(
         """UNWIND $ids AS id MATCH (m:Memory {id: id})-[:IN_SESSION]->(s) WHERE m.position IS NOT NULL
            WITH DISTINCT s SET s.changes = s.changes + 1, s.due = 'summary' RETURN s.id AS id""",
         ids=memories,
     )
-    return [row["id"] for row in rows]

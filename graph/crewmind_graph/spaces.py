@@ -64,7 +64,7 @@ async def of_agent(runner: Runner, agent: str) -> list[Space]:
 
 async def once_readable(runner: Runner, agents: Sequence[str]) -> list[str]:
     """Every space that the agents can have read from: their own, and their crew's common ones."""
-    rows = await runner.run(
+    return await runner.column(
         """UNWIND $agents AS id MATCH (a:Agent {id: id})
            CALL (a) {
                MATCH (a)-[:CAN_ACCESS]->(s) RETURN s
@@ -74,7 +74,6 @@ async def once_readable(runner: Runner, agents: Sequence[str]) -> list[str]:
            RETURN DISTINCT s.id AS id""",
         agents=agents,
     )
-    return [row["id"] for row in rows]
 
 
 async def with_retention(runner: Runner, crew: str | None) -> list[Space]:
@@ -86,8 +85,7 @@ def _of(crew: str | None) -> str:
 
 
 async def _spaces(runner: Runner, match: str, **parameters: object) -> list[Space]:
-    rows = await runner.run(f"{match} RETURN {project(Space, 's')} AS space ORDER BY s.name", **parameters)
-    return [Space.model_validate(row["space"]) for row in rows]
+    return await runner.records(Space, f"{match} RETURN {project(Space, 's')} AS space ORDER BY s.name", **parameters)
 
 
 async def grant(tx: Runner, space: str, agent: str, write: bool) -> None:
@@ -105,8 +103,7 @@ async def withdraw(tx: Runner, space: str, agent: str) -> None:
 
 async def grants(runner: Runner, space: str) -> dict[str, bool]:
     """Whether each agent that can read the space can also write there."""
-    rows = await runner.run(
+    return await runner.mapping(
         "MATCH (:Space {id: $space})<-[g:CAN_ACCESS]-(a) RETURN a.id AS agent, g.write AS write ORDER BY a.name",
         space=space,
     )
-    return {row["agent"]: row["write"] for row in rows}

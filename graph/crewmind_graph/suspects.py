@@ -200,7 +200,7 @@ async def before_erasing(tx: Runner, ids: Sequence[str]) -> list[str]:
 
     Returns the retractions to `advance`.
     """
-    rows = await tx.run(
+    return await tx.column(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WITH m MATCH (m)-[edge:EXPOSED_TO]-()
             REMOVE edge.draft WITH m, edge WHERE startNode(edge) = m AND ({_IN_FRONT} OR edge.likelihood IS NOT NULL)
             WITH DISTINCT m, edge.retraction AS retraction
@@ -210,7 +210,6 @@ async def before_erasing(tx: Runner, ids: Sequence[str]) -> list[str]:
             RETURN DISTINCT retraction""",
         ids=ids,
     )
-    return [row["retraction"] for row in rows]
 
 
 async def remove(tx: Runner, retraction: str, causes: Mapping[str, Collection[str]]) -> None:
@@ -304,14 +303,14 @@ async def exposures_of(runner: Runner, ids: Sequence[str]) -> list[Exposure]:
 
 async def links_of(runner: Runner, id: str, limit: int) -> list[Link]:
     """In every space: first what the memory was exposed to, and then what was exposed to it, oldest first."""
-    rows = await runner.run(
+    return await runner.records(
+        Link,
         f"""MATCH (:Memory {{id: $id}})-[edge:EXPOSED_TO|RECHECKED]-()
             WITH edge, startNode(edge) AS m, endNode(edge) AS cause
             ORDER BY m.id <> $id, m.createdAt, cause.createdAt LIMIT $limit RETURN {LINK} AS link""",
         id=id,
         limit=limit,
     )
-    return [Link.model_validate(row["link"]) for row in rows]
 
 
 async def edges_of(runner: Runner, retraction: str) -> list[Edge]:
@@ -328,12 +327,11 @@ async def edges_of(runner: Runner, retraction: str) -> list[Edge]:
 
 async def of_retraction(runner: Runner, retraction: str) -> dict[str, bool]:
     """All that is exposed under it, oldest first, and whether it makes each a suspect."""
-    rows = await runner.run(
+    return await runner.mapping(
         f"""{_OF_RETRACTION} WITH m, max({_IN_FRONT}) AS suspect WHERE m.status = 'ACTIVE' AND m.erasedBy IS NULL
             RETURN m.id AS id, suspect ORDER BY m.createdAt""",
         retraction=retraction,
     )
-    return {row["id"]: row["suspect"] for row in rows}
 
 
 async def questions_of(runner: Runner, retraction: str) -> list[Question]:
@@ -386,7 +384,7 @@ async def reasons(runner: Runner, scope: Scope, ids: Sequence[str]) -> dict[str,
 
 
 async def stale_only_through(runner: Runner, cleared: Sequence[str], within: str | None, limit: int) -> list[str]:
-    rows = await runner.run(
+    return await runner.column(
         """UNWIND $ids AS id MATCH (:Memory {id: id})<-[:DERIVED_FROM]-(m:Memory) WITH DISTINCT m
            WHERE m.stale AND NOT EXISTS { (m)-[:DERIVED_FROM]->(p) WHERE p.stale OR p.supersededAt IS NOT NULL }
              AND ($within IS NULL OR m.subject = $within)
@@ -395,4 +393,3 @@ async def stale_only_through(runner: Runner, cleared: Sequence[str], within: str
         within=within,
         limit=limit,
     )
-    return [row["id"] for row in rows]

@@ -61,10 +61,9 @@ async def find(runner: Runner, id: str) -> Task | None:
 
 
 async def of_crew(runner: Runner, crew: str) -> list[Task]:
-    rows = await runner.run(
-        f"MATCH (t:Task {{crew: $crew}}) RETURN {project(Task, 't')} AS task ORDER BY t.createdAt", crew=crew
+    return await runner.records(
+        Task, f"MATCH (t:Task {{crew: $crew}}) RETURN {project(Task, 't')} AS task ORDER BY t.createdAt", crew=crew
     )
-    return [Task.model_validate(row["task"]) for row in rows]
 
 
 async def plan_of(runner: Runner, id: str) -> str | None:

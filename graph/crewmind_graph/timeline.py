@@ -78,14 +78,14 @@ _OF_AUTHOR = "MATCH (m:Memory {author: agent}) USING INDEX SEEK m:Memory(author,
 
 async def reads_of(runner: Runner, ids: Collection[str]) -> list[Receipt]:
     """The receipts that name any of the memories, each with only those."""
-    rows = await runner.run(
+    return await runner.records(
+        Receipt,
         f"""{_GIVINGS} WITH a, min(g.firstAt) AS first, max(g.lastAt) AS last
             MATCH (r:Receipt {{agent: a.id}}) USING INDEX SEEK r:Receipt(agent, at) WHERE first <= r.at <= last
             WITH r, [id IN r.memories WHERE id IN $ids] AS named WHERE named <> []
             RETURN {project(Receipt, "r", memories="named")} AS receipt""",
         ids=list(ids),
     )
-    return [Receipt.model_validate(row["receipt"]) for row in rows]
 
 
 async def forgotten_reads_of(runner: Runner, ids: Collection[str]) -> list[ForgottenRead]:
@@ -157,13 +157,12 @@ async def spells_of(runner: Runner, agents: Collection[str], since: datetime) ->
 
 
 async def written_since(runner: Runner, crew: str, since: datetime) -> list[str]:
-    rows = await runner.run(
+    return await runner.collected(
         """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id}) USING INDEX SEEK m:Memory(space, createdAt)
            WHERE m.createdAt >= $since RETURN collect(m.id) AS ids""",
         crew=crew,
         since=since,
     )
-    return list(rows[0]["ids"])
 
 
 async def writes_around(runner: Runner, ids: Collection[str]) -> list[Write]:

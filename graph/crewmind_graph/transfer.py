@@ -62,23 +62,23 @@ async def ties(runner: Runner, ids: Sequence[str]) -> dict[str, Ties]:
 
 
 async def source_retractions(runner: Runner, crew: str) -> list[Retraction]:
-    rows = await runner.run(
+    return await runner.records(
+        Retraction,
         f"""MATCH (r:Retraction {{crew: $crew}}) USING INDEX SEEK r:Retraction(crew, createdAt)
             WHERE r.createdAt IS NOT NULL AND r.source IS NOT NULL AND r.undoneAt IS NULL
             RETURN {project(Retraction, "r")} AS retraction ORDER BY r.createdAt""",
         crew=crew,
     )
-    return [Retraction.model_validate(row["retraction"]) for row in rows]
 
 
 async def undone_retractions(runner: Runner, crew: str) -> list[Retraction]:
-    rows = await runner.run(
+    return await runner.records(
+        Retraction,
         f"""MATCH (r:Retraction {{crew: $crew}}) USING INDEX SEEK r:Retraction(crew, createdAt)
             WHERE r.createdAt IS NOT NULL AND r.undoneAt IS NOT NULL
             RETURN {project(Retraction, "r")} AS retraction ORDER BY r.createdAt""",
         crew=crew,
     )
-    return [Retraction.model_validate(row["retraction"]) for row in rows]
 
 
 async def hidden(runner: Runner, spaces: Sequence[str], after: str, limit: int) -> list[tuple[str, str]]:
@@ -96,7 +96,7 @@ async def hidden(runner: Runner, spaces: Sequence[str], after: str, limit: int) 
 
 async def standings(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, str]:
     """The label of what each id names in the crew. `Gone` is a memory that was erased, with or without a stub."""
-    rows = await runner.run(
+    return await runner.mapping(
         """UNWIND $ids AS id
            WITH id, CASE
                WHEN EXISTS { MATCH (n:Memory {id: id}) WHERE n.crew = $crew AND n.erasedBy IS NULL } THEN 'Memory'
@@ -110,41 +110,39 @@ async def standings(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, 
         crew=crew,
         ids=ids,
     )
-    return {row["id"]: row["label"] for row in rows}
 
 
 async def native_retractions(runner: Runner, ids: Sequence[str]) -> set[str]:
     """Those of the retractions that were made here."""
-    rows = await runner.run(
-        "UNWIND $ids AS id MATCH (r:Retraction {id: id}) WHERE r.importedId IS NULL RETURN id", ids=ids
+    return set(
+        await runner.column(
+            "UNWIND $ids AS id MATCH (r:Retraction {id: id}) WHERE r.importedId IS NULL RETURN id", ids=ids
+        )
     )
-    return {row["id"] for row in rows}
 
 
 async def add_taints(tx: Runner, taints: Sequence[tuple[str, str, str]]) -> dict[str, list[str]]:
     """Returns the memories that each retraction newly covers. Nothing that was undone or released here comes back."""
     if not taints:
         return {}
-    rows = await tx.run(
+    return await tx.mapping(
         """UNWIND $rows AS row MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]})
            WITH m, r, row WHERE r.importedId IS NOT NULL AND r.undoneAt IS NULL AND NOT EXISTS { (m)<--(r) }
              AND NOT EXISTS { MATCH (e:Event {memory: m.id}) USING INDEX SEEK e:Event(memory) WHERE e.target = r.id }
            CREATE (r)-[:$(row[2])]->(m) RETURN r.id AS retraction, collect(m.id) AS covered""",
         rows=taints,
     )
-    return {row["retraction"]: row["covered"] for row in rows}
 
 
 async def release(tx: Runner, retraction: str, ids: Sequence[str]) -> list[str]:
     """Returns those that it held in quarantine. No older export can put any of them back."""
-    rows = await tx.run(
+    return await tx.column(
         """MATCH (r:Retraction {id: $retraction}) UNWIND $ids AS id MATCH (m:Memory {id: id})
            WHERE NOT r.id IN [(m)<-[:RETRACTED|ONCE_QUARANTINED]-(other) | other.id] CREATE (r)-[:ONCE_QUARANTINED]->(m)
            WITH r, m MATCH (m)<-[edge:QUARANTINED]-(holder) WHERE holder = r DELETE edge RETURN m.id AS id""",
         retraction=retraction,
         ids=ids,
     )
-    return [row["id"] for row in rows]
 
 
 async def holds_memories(runner: Runner, space: str) -> bool:

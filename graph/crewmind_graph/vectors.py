@@ -44,8 +44,9 @@ async def replace(tx: Runner, vectors: Mapping[str, Sequence[Query]]) -> None:
 
 
 async def open_proposals(runner: Runner) -> dict[str, str]:
-    rows = await runner.run("MATCH (p:Promotion) WHERE p.content IS NOT NULL RETURN p.id AS id, p.content AS content")
-    return {row["id"]: row["content"] for row in rows}
+    return await runner.mapping(
+        "MATCH (p:Promotion) WHERE p.content IS NOT NULL RETURN p.id AS id, p.content AS content"
+    )
 
 
 async def replace_proposal(runner: Runner, id: str, vector: Query) -> None:

@@ -90,30 +90,27 @@ async def children(runner: Runner, ids: Sequence[str]) -> set[str]:
 
 async def not_covered(runner: Runner, retraction: str, ids: Sequence[str]) -> list[str]:
     """Those of the memories and stubs that it neither holds nor has released."""
-    rows = await runner.run(
+    return await runner.collected(
         """UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})
            WHERE NOT $retraction IN [(m)<-[:RETRACTED|QUARANTINED|ONCE_QUARANTINED]-(r) | r.id]
            RETURN collect(id) AS ids""",
         retraction=retraction,
         ids=ids,
     )
-    return list(rows[0]["ids"])
 
 
 async def about(runner: Runner, crew: str, subject: str, before: datetime) -> list[str]:
-    rows = await runner.run(
+    return await runner.collected(
         """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id, subject: $subject}) WHERE m.createdAt < $before
            RETURN collect(m.id) AS ids""",
         crew=crew,
         subject=subject,
         before=before,
     )
-    return list(rows[0]["ids"])
 
 
 async def present(runner: Runner, ids: Sequence[str]) -> list[str]:
-    rows = await runner.run("UNWIND $ids AS id MATCH (:Memory {id: id}) RETURN collect(id) AS ids", ids=ids)
-    return list(rows[0]["ids"])
+    return await runner.collected("UNWIND $ids AS id MATCH (:Memory {id: id}) RETURN collect(id) AS ids", ids=ids)
 
 
 async def erasures_made(runner: Runner, crew: str) -> set[str]:
