@@ -1,6 +1,6 @@
 """A managed Neo4j that outlives the servers which a benchmark starts on it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from crewmind_graph.local.server import LocalNeo4j
 
 
 @contextmanager
-def own_database(folder: Path, overrides: Mapping[str, str | None] | None = None) -> Iterator[LocalNeo4j]:
-    with LocalNeo4j(folder, fetch_runtime(Settings().cache, Console()), overrides=overrides) as neo4j:
+def own_database(folder: Path) -> Iterator[LocalNeo4j]:
+    with LocalNeo4j(folder, fetch_runtime(Settings().cache, Console())) as neo4j:
         neo4j.wait_until_ready()
         yield neo4j
 

@@ -62,10 +62,9 @@ class LocalNeo4j:
     def browser_url(self) -> str:
         return f"http://127.0.0.1:{self.http_port}/browser/?dbms=bolt://neo4j@127.0.0.1:{self.bolt_port}"
 
-    def stored_bytes(self, part: str = "databases") -> int:
-        """Of the store, or of its `transactions` log."""
+    def stored_bytes(self) -> int:
         total = 0
-        for file in (self.folder / "data" / part).rglob("*"):
+        for file in (self.folder / "data" / "databases").rglob("*"):
             with suppress(FileNotFoundError):  # The search indexes merge their files all the time.
                 total += file.stat().st_size
         return total
