@@ -3,6 +3,8 @@
 import asyncio
 from dataclasses import dataclass, replace
 
+from cachetools import LRUCache
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import key_hash
 from crewmind.core.inputs import Name, checked
@@ -27,7 +29,7 @@ class Authenticator:
         self._database = database
         self._asking = asyncio.Lock()
         self._next: tuple[set[str], asyncio.Task[dict[str, Access]]] | None = None
-        self._last: dict[str, Access] = {}
+        self._last = LRUCache[str, Access](KEYS_REMEMBERED)
 
     async def authenticate(self, key: str, subject: str | None, run: str | None = None) -> Caller:
         """Asks the database every time, so that a change takes effect on the next request in every process."""
@@ -66,8 +68,6 @@ class Authenticator:
         self._last.pop(hashed, None)
         if access:
             self._last[hashed] = access
-        if len(self._last) > KEYS_REMEMBERED:
-            del self._last[next(iter(self._last))]
 
 
 def _caller(access: Access | None, subject: str | None, run: str | None) -> Caller:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
+from cachetools import LRUCache
+from more_itertools import sliced
 from pydantic import BaseModel
 
 from crewmind.core.services import service
@@ -35,8 +37,8 @@ class Judge:
     async def compare(self, pairs: Sequence[Pair]) -> list[Verdict]:
         """Each pair is the earlier text and the later. What no LLM answers for is judged locally."""
         distinct, found = list(dict.fromkeys(pairs)), dict[Pair, Verdict]()
-        for start in range(0, len(distinct), PAIRS_ASKED):
-            found |= await self._ask_llm(distinct[start : start + PAIRS_ASKED])
+        for some in sliced(distinct, PAIRS_ASKED):
+            found |= await self._ask_llm(some)
         rest = [pair for pair in distinct if pair not in found]
         found |= zip(rest, await self.compare_locally(rest), strict=True)
         return [found[pair] for pair in pairs]
@@ -46,8 +48,6 @@ class Judge:
         found = {pair: self._known[key] for pair in pairs if (key := token(*pair)) in self._known}
         unknown = [pair for pair in dict.fromkeys(pairs) if pair not in found]
         found |= zip(unknown, await self.cross_encoders.verdicts(unknown), strict=True)
-        if len(self._known) > REMEMBERED:
-            self._known.clear()
         self._known.update((token(*pair), found[pair]) for pair in unknown)
         return [found[pair] for pair in pairs]
 
@@ -60,6 +60,6 @@ class Judge:
         return dict(zip(pairs, verdicts, strict=True))
 
     @cached_property
-    def _known(self) -> dict[str, Verdict]:
+    def _known(self) -> LRUCache[str, Verdict]:
         """By digests, so an erasure has nothing to take out of it."""
-        return {}
+        return LRUCache(REMEMBERED)

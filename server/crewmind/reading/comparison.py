@@ -7,6 +7,8 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from cachetools import LRUCache
+
 from crewmind.core.chores import Chore, Worker
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
@@ -176,17 +178,15 @@ class Comparer(Worker):
 
     def _is_allowed(self, memory: Memory) -> bool:
         key, now = token(memory.crew, memory.subject), time.monotonic()
-        left, at = self._allowances.pop(key, (ALLOWANCE, now))
+        left, at = self._allowances.get(key, (ALLOWANCE, now))
         left = min(left + REGAINED_A_SECOND * (now - at), ALLOWANCE)
-        if len(self._allowances) >= MOST_ALLOWANCES:
-            del self._allowances[next(iter(self._allowances))]
         cost = min(len(compared_facts(memory, memory.content or "")), MOST_FACTS) or 1
         self._allowances[key] = left - cost * (left >= cost), now
         return left >= cost
 
     @cached_property
-    def _allowances(self) -> dict[str, tuple[float, float]]:
-        return {}
+    def _allowances(self) -> LRUCache[str, tuple[float, float]]:
+        return LRUCache(MOST_ALLOWANCES)
 
 
 def _in_order(one: Telling, other: Telling) -> _Pair:

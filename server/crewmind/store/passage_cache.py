@@ -3,8 +3,9 @@
 A passage never changes, and the database alone decides which ones a caller is shown. So this cannot go stale or leak.
 """
 
-from collections import OrderedDict
 from collections.abc import Iterable, Sequence
+
+from cachetools import LRUCache
 
 from crewmind_graph import search
 from crewmind_graph.database import Runner
@@ -18,26 +19,18 @@ _BESIDE_THE_VECTOR = 1_200
 class PassageCache:
     def __init__(self, dimensions: int) -> None:
         self._dimensions = dimensions
-        self._room = ROOM_BYTES // (4 * dimensions + _BESIDE_THE_VECTOR)
-        self._kept: OrderedDict[str, IndexedPassage] = OrderedDict()
+        self._kept = LRUCache[str, IndexedPassage](ROOM_BYTES // (4 * dimensions + _BESIDE_THE_VECTOR))
 
     async def read(self, runner: Runner, keys: Sequence[str]) -> dict[str, IndexedPassage]:
         found = {key: self._kept[key] for key in keys if key in self._kept}
         if missing := [key for key in keys if key not in found]:
             found |= await search.indexed_passages(runner, missing, self._dimensions)
-        self._keep((key, passage) for key, passage in found.items() if passage.tells_of is not None)
+            self._kept.update((key, passage) for key, passage in found.items() if passage.tells_of is not None)
         return {key: found[key] for key in keys if key in found}
 
     def note_written(self, memories: Iterable[Indexed]) -> None:
         firsts = (memory.passages[0] for memory in memories)
-        self._keep((each.id, each._replace(vector=each.vector.copy())) for each in firsts)
+        self._kept.update((each.id, each._replace(vector=each.vector.copy())) for each in firsts)
 
     def clear(self) -> None:
         self._kept.clear()
-
-    def _keep(self, passages: Iterable[tuple[str, IndexedPassage]]) -> None:
-        for key, passage in passages:
-            self._kept[key] = passage
-            self._kept.move_to_end(key)
-        while len(self._kept) > self._room:
-            self._kept.popitem(last=False)
