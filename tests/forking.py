@@ -7,12 +7,13 @@ import tempfile
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from crewmind.cli.commands import MODULES
+from crewmind.cli.commands import CLIENT, MODULES
 
 COMMAND = Path(sys.executable).with_name("crewmind")
 STREAMS = ("stdin", "stdout", "stderr")
 PRELOADED = [
-    *(f"crewmind.cli.{module}" for module in MODULES),
+    *(f"crewmind.cli.{module}" for module in MODULES if module != CLIENT),
+    CLIENT,
     *("fastapi", "fsspec", "httpcore", "mcp", "neo4j", "rich.table", "strawberry", "uvicorn"),
     __name__,
 ]

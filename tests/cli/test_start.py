@@ -3,12 +3,10 @@
 import json
 import subprocess
 import sys
-from importlib import import_module
 
 import pytest
-from typer.main import get_group
 
-from crewmind.cli.commands import MODULES
+from crewmind.cli.commands import CLIENT, MODULES, command_in
 from tests.forking import COMMAND
 from tests.servers import environment
 
@@ -58,6 +56,6 @@ def test_the_client_imports_only_what_a_request_needs():
 
 
 @pytest.mark.unit
-@pytest.mark.parametrize("module", sorted(MODULES.keys() - {"mcp"}))
-def test_every_command_is_listed(module):
-    assert set(get_group(import_module(f"crewmind.cli.{module}").commands).commands) == set(MODULES[module])
+@pytest.mark.parametrize("module", sorted(MODULES.keys() - {"mcp", CLIENT}))
+def test_every_command_that_is_listed_exists(module):
+    assert all(callable(command_in(module, name)) for name in MODULES[module])

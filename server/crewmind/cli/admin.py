@@ -5,31 +5,26 @@ from typing import Annotated
 import typer
 
 from crewmind.cli.output import print_table, say
-from crewmind.cli.remote import JsonOption, Remote, with_remote
+from crewmind.cli.remote import JsonOption, Remote, subcommand
 from crewmind.cli.shapes import fields_of, print_json
 from crewmind.core.home import read_secret
 from crewmind_client.enums import Role
 from crewmind_client.models import Agent, IssuedKey, Space
 from crewmind_graph.local.files import write_private
 
-commands = typer.Typer()
-crew = typer.Typer(help="Manage crews.", no_args_is_help=True)
-agent = typer.Typer(help="Manage the agents of the key's crew.", no_args_is_help=True)
-keys = typer.Typer(help="Manage agents' keys.", no_args_is_help=True)
-space = typer.Typer(help="Manage team spaces and policies.", no_args_is_help=True)
-for name, group in {"crew": crew, "agent": agent, "key": keys, "space": space}.items():
-    commands.add_typer(group, name=name)
+crew = typer.Typer()
+agent = typer.Typer()
+key = typer.Typer()
+space = typer.Typer()
 
 
-@crew.command("create")
-@with_remote
+@subcommand(crew, "create")
 def create_crew(remote: Remote, name: str, json: JsonOption = False) -> None:
     """Make a crew, and print its first admin's key."""
     _print_issued(remote.client.create_crew(name), json)
 
 
-@agent.command("create")
-@with_remote
+@subcommand(agent, "create")
 def create_agent(
     remote: Remote,
     name: str,
@@ -40,15 +35,13 @@ def create_agent(
     _print_issued(remote.client.create_agent(name, role), json)
 
 
-@agent.command("list")
-@with_remote
+@subcommand(agent, "list")
 def list_agents(remote: Remote, json: JsonOption = False) -> None:
     """List the crew's agents."""
     _print_agents(remote.client.agents(), json)
 
 
-@agent.command("set")
-@with_remote
+@subcommand(agent, "set")
 def set_agent(
     remote: Remote,
     name: str,
@@ -60,22 +53,19 @@ def set_agent(
     _print_agents([remote.client.update_agent(name, role=role, trust=trust)], json)
 
 
-@agent.command()
-@with_remote
+@subcommand(agent)
 def disable(remote: Remote, name: str, json: JsonOption = False) -> None:
     """Refuse an agent's keys until it is enabled again."""
     _print_agents([remote.client.update_agent(name, disabled=True)], json)
 
 
-@agent.command()
-@with_remote
+@subcommand(agent)
 def enable(remote: Remote, name: str, json: JsonOption = False) -> None:
     """Accept a disabled agent's keys again."""
     _print_agents([remote.client.update_agent(name, disabled=False)], json)
 
 
-@keys.command()
-@with_remote
+@subcommand(key)
 def rotate(
     remote: Remote,
     name: Annotated[str | None, typer.Argument(help="The agent. By default the key's own.")] = None,
@@ -90,30 +80,26 @@ def rotate(
         write_private(file, issued.key)
 
 
-@keys.command()
-@with_remote
+@subcommand(key)
 def revoke(remote: Remote, name: str) -> None:
     """Revoke all of an agent's keys."""
     count = remote.client.revoke_keys(name)
     say("Revoked 1 key." if count == 1 else f"Revoked {count} keys.")
 
 
-@space.command("create")
-@with_remote
+@subcommand(space, "create")
 def create_space(remote: Remote, name: str, json: JsonOption = False) -> None:
     """Make a team space."""
     _print_spaces([remote.client.create_space(name)], json)
 
 
-@space.command("list")
-@with_remote
+@subcommand(space, "list")
 def list_spaces(remote: Remote, json: JsonOption = False) -> None:
     """List the spaces, with their policies and grants."""
     _print_spaces(remote.client.spaces(), json)
 
 
-@space.command()
-@with_remote
+@subcommand(space)
 def grant(
     remote: Remote,
     name: str,
@@ -125,15 +111,13 @@ def grant(
     _print_spaces([remote.client.set_access(name, agent, "WRITE" if write else "READ")], json)
 
 
-@space.command()
-@with_remote
+@subcommand(space)
 def withdraw(remote: Remote, name: str, agent: str, json: JsonOption = False) -> None:
     """Take a team space away from an agent."""
     _print_spaces([remote.client.set_access(name, agent, "NONE")], json)
 
 
-@space.command()
-@with_remote
+@subcommand(space)
 def policy(
     remote: Remote,
     name: str,

@@ -8,17 +8,12 @@ import typer
 from pydantic import ValidationError
 
 from crewmind.cli.output import print_table, say, shortened
-from crewmind.cli.remote import JsonOption, Remote, with_remote
+from crewmind.cli.remote import JsonOption, Remote, ShowPrivateOption, with_remote
 from crewmind.cli.shapes import print_json
 from crewmind_client import InvalidInput
 from crewmind_client.models import AuditedMemory, AuditHead, Story
 
-commands = typer.Typer()
 
-ShowPrivateOption = Annotated[bool, typer.Option("--show-private", help="Show private text too. This is logged.")]
-
-
-@commands.command()
 @with_remote
 def audit(
     remote: Remote,
@@ -37,7 +32,6 @@ def audit(
         _print_story(story)
 
 
-@commands.command()
 @with_remote
 def verify(
     remote: Remote,

@@ -5,17 +5,14 @@ from typing import Annotated
 
 import typer
 
-from crewmind.cli.output import say
+from crewmind.cli.output import labelled, say
 from crewmind.cli.reaching import addresses_of
 from crewmind.cli.remote import HomeOption
 from crewmind.core.home import Home
 from crewmind.core.settings import load_settings
 from crewmind_graph.browser import opening, usual_page
 
-commands = typer.Typer()
 
-
-@commands.command()
 def browser(
     home: HomeOption = None,
     page: Annotated[
@@ -43,8 +40,7 @@ def browser(
             "Guide": guide,
             "Style sheet": f"save {style} and drop it on Browser's window",
         }
-    lines = {"Neo4j Browser": address, "User": user} | hints
-    say("".join(f"  {name:<16}{value}\n" for name, value in lines.items()))
+    say(labelled({"Neo4j Browser": address, "User": user} | hints))
     say("Browser sees and can change every crew, private spaces included, and the audit log does not record it.")
     if open_it and not webbrowser.open(address):
         say("No web browser could be started here. Open the address yourself.")

@@ -2,12 +2,15 @@
 
 import sys
 from importlib import import_module
+from keyword import iskeyword
+from typing import Any
 
 import crewmind_client
 from crewmind.cli.output import EXIT_CODES, fail
 from crewmind.core.errors import CrewmindError
 from crewmind_graph.errors import GraphError
 
+CLIENT = "crewmind_client.hooks.commands"
 MODULES = {
     "server": {
         "serve": "Run the server.",
@@ -27,8 +30,8 @@ MODULES = {
     "data": {"export": "Write memories as JSON Lines.", "import": "Read an export, a table, notes or chats."},
     "browser": {"browser": "Open Neo4j Browser."},
     "mcp": {"mcp": "Serve the memory tools over MCP on stdio."},
-    "connect": {
-        "connect": "Set up a coding agent or another MCP host.",
+    "connect": {"connect": "Set up a coding agent or another MCP host."},
+    CLIENT: {
         "disconnect": "Undo connect --write.",
         "hook": "Give a coding agent memory. Its hooks run this.",
         "relay": "Serve a coding agent the tools, confined to its repository.",
@@ -44,7 +47,10 @@ MODULES = {
         "space": "Manage team spaces and policies.",
     },
 }
-"""Each module's commands, with their lines in --help. Only the module of the one that is run is imported."""
+"""Each module's commands, with their lines in --help. Only the module of the one that is run is imported.
+
+A command is the module's function of that name, or its Typer for a group. `mcp` and the client's parse their own.
+"""
 
 
 def run() -> None:
@@ -52,6 +58,8 @@ def run() -> None:
         wanted = next((word for word in sys.argv[1:] if not word.startswith("-")), "")
         if wanted == "mcp":
             import_module("crewmind.cli.mcp").run(sys.argv[2:])
+        elif wanted in MODULES[CLIENT]:
+            sys.exit(import_module(CLIENT).run(sys.argv[1:]))
         else:
             _run_with_typer(wanted)
     except (CrewmindError, crewmind_client.CrewmindError) as error:
@@ -72,9 +80,15 @@ def _run_with_typer(wanted: str) -> None:
         pretty_exceptions_enable=False,
     )
     for module, summaries in MODULES.items():
-        if wanted in summaries:
-            app.add_typer(import_module(f"crewmind.cli.{module}").commands)
-        else:
-            for name, summary in summaries.items():
+        for name, summary in summaries.items():
+            if name != wanted:
                 app.command(name, help=summary)(lambda: None)
+            elif isinstance(command := command_in(module, name), typer.Typer):
+                app.add_typer(command, name=name, help=summary, no_args_is_help=True)
+            else:
+                app.command(name)(command)
     app()
+
+
+def command_in(module: str, name: str) -> Any:
+    return getattr(import_module(f"crewmind.cli.{module}"), f"{name}_" if iskeyword(name) else name)

@@ -14,17 +14,10 @@ from crewmind.cli.shapes import print_json
 from crewmind_client import Client, InvalidInput, subject_header
 from crewmind_client.connection import server_url
 from crewmind_client.hooks import HOSTS
-from crewmind_client.hooks import commands as hook_commands
 from crewmind_client.hooks.connecting import enrol, host_for, program, set_up
 from crewmind_client.hooks.destination import Destination
 
-commands = typer.Typer()
 
-PASSED_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
-"""For the commands that the client defines, and parses itself."""
-
-
-@commands.command()
 @with_remote
 def connect(
     remote: Remote,
@@ -67,21 +60,6 @@ def connect(
     for title, settings in _hosts(http, stdio).items():
         say(f"\n# {title}\n{settings}")
     return None
-
-
-@commands.command(help=hook_commands.DISCONNECT_HELP, add_help_option=False, context_settings=PASSED_ON)
-def disconnect(context: typer.Context) -> None:
-    raise typer.Exit(hook_commands.run(["disconnect", *context.args]))
-
-
-@commands.command(help=hook_commands.HOOK_HELP, add_help_option=False, context_settings=PASSED_ON)
-def hook(context: typer.Context) -> None:
-    raise typer.Exit(hook_commands.run(["hook", *context.args]))
-
-
-@commands.command(help=hook_commands.RELAY_HELP, add_help_option=False, context_settings=PASSED_ON)
-def relay(context: typer.Context) -> None:
-    raise typer.Exit(hook_commands.run(["relay", *context.args]))
 
 
 def _hosts(http: dict[str, Any], stdio: dict[str, Any]) -> dict[str, str]:

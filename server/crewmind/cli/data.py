@@ -13,10 +13,7 @@ from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import print_json
 from crewmind_graph.local.files import replaced
 
-commands = typer.Typer()
 
-
-@commands.command()
 @with_remote
 def export(
     remote: Remote,
@@ -49,7 +46,6 @@ def _opened(path: Path | None) -> AbstractContextManager[IO[bytes]]:
     return replaced(path)
 
 
-@commands.command("import")
 @with_remote
 def import_(
     remote: Remote,

@@ -6,23 +6,19 @@ from typing import Annotated
 
 import typer
 
-from crewmind.cli.audit import ShowPrivateOption, saved_head
+from crewmind.cli.audit import saved_head
 from crewmind.cli.output import say
-from crewmind.cli.remote import Remote, with_remote
-from crewmind.cli.times import SinceOption, UntilOption
+from crewmind.cli.remote import Remote, ShowPrivateOption, SinceOption, UntilOption, subcommand
 from crewmind.core.inputs import parsed
 from crewmind_client import InvalidInput
 from crewmind_graph.local.files import replaced
 
-commands = typer.Typer()
-evidence = typer.Typer(help="Export signed evidence, and check it.", no_args_is_help=True)
-commands.add_typer(evidence, name="evidence")
+evidence = typer.Typer()
 
 FileArgument = Annotated[Path, typer.Argument(help="The bundle, a zip file.")]
 
 
-@evidence.command()
-@with_remote
+@subcommand(evidence)
 def export(
     remote: Remote,
     file: FileArgument,
@@ -51,8 +47,7 @@ def export(
     say(f"Saved {file}.")
 
 
-@evidence.command()
-@with_remote
+@subcommand(evidence)
 def public_key(remote: Remote) -> None:
     """Print the key that checks this server's bundles."""
     say(remote.client.evidence_key())

@@ -8,8 +8,7 @@ from typing import Annotated, cast
 import typer
 
 from crewmind.cli.listing import Listing, Row, listed
-from crewmind.cli.remote import Remote, with_remote
-from crewmind.cli.times import SinceOption, UntilOption, time_option
+from crewmind.cli.remote import Remote, SinceOption, UntilOption, subcommand, time_option
 from crewmind_client import enums
 from crewmind_client.models import Activity, AuditedMemory, BeliefChange, Finding, Named, SubjectRead, WeakBelief
 from crewmind_graph.beliefs import Weakness
@@ -17,15 +16,12 @@ from crewmind_graph.records import NEVER
 
 MEMORY = ("Id", "Author", "Space", "Text")
 
-commands = typer.Typer()
-ask = typer.Typer(help="Ask an auditor's questions.", no_args_is_help=True)
-commands.add_typer(ask, name="ask")
+ask = typer.Typer()
 
 AgentArgument = Annotated[str, typer.Argument(help="The agent's name.")]
 
 
-@ask.command()
-@with_remote
+@subcommand(ask)
 @listed
 def known_to(
     remote: Remote,
@@ -44,8 +40,7 @@ def known_to(
     return Listing(question, ("Written", "First given", "Status then", "Status now", *MEMORY), row)
 
 
-@ask.command()
-@with_remote
+@subcommand(ask)
 @listed
 def source_impact(
     remote: Remote,
@@ -62,8 +57,7 @@ def source_impact(
     return Listing(question, ("Written", "Status", "Read by", *MEMORY), row)
 
 
-@ask.command()
-@with_remote
+@subcommand(ask)
 @listed
 def subject_reads(
     remote: Remote,
@@ -82,8 +76,7 @@ def subject_reads(
     return Listing(question, ("Reader", "First", "Last", "Times", *MEMORY), row)
 
 
-@ask.command()
-@with_remote
+@subcommand(ask)
 @listed
 def weak_beliefs(
     remote: Remote,
@@ -103,8 +96,7 @@ def weak_beliefs(
     return Listing(question, ("Reads", "Weaknesses", "Sources", "Trust", *MEMORY), row)
 
 
-@ask.command()
-@with_remote
+@subcommand(ask)
 @listed
 def belief_changes(remote: Remote, since: SinceOption = None, until: UntilOption = None) -> Listing[BeliefChange]:
     """What changed in what the crew believes between two times."""
@@ -118,8 +110,7 @@ def belief_changes(remote: Remote, since: SinceOption = None, until: UntilOption
     return Listing(question, ("When", "Before", "After", "By", *MEMORY), row)
 
 
-@ask.command()
-@with_remote
+@subcommand(ask)
 @listed
 def activity(
     remote: Remote, agent: AgentArgument, since: SinceOption = None, until: UntilOption = None

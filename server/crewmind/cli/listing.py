@@ -2,7 +2,6 @@
 
 import inspect
 import io
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, wraps
@@ -12,9 +11,9 @@ from typing import Annotated, Any, Generic, TypeVar
 import typer
 
 from crewmind.cli import spreadsheet
-from crewmind.cli.audit import ShowPrivateOption
 from crewmind.cli.output import note, print_table, say, shortened
-from crewmind.cli.remote import JsonOption
+from crewmind.cli.remote import JsonOption, ShowPrivateOption
+from crewmind.cli.shapes import print_json
 from crewmind_client.models import Findings
 from crewmind_graph.local.files import replaced
 
@@ -58,13 +57,9 @@ def _show(
     if csv:
         _save(replace(listing, ask=ask), csv, after)
     elif json:
-        _print_json(ask(first=limit, after=after))
+        print_json(ask(first=limit, after=after).model_dump(mode="json", by_alias=True))
     else:
         _print_page(listing, ask(first=limit, after=after))
-
-
-def _print_json(page: Findings[Any]) -> None:
-    print(json.dumps(page.model_dump(mode="json", by_alias=True), indent=2))
 
 
 def _print_page(listing: Listing[Node], page: Findings[Node]) -> None:

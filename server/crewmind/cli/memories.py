@@ -9,11 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from crewmind.cli.output import print_table, say, shortened
-from crewmind.cli.remote import JsonOption, Remote, with_remote
-from crewmind.cli.times import time_option
+from crewmind.cli.remote import JsonOption, Remote, time_option, with_remote
 from crewmind_client.enums import Kind
-
-commands = typer.Typer()
 
 MEMORY = "{ id content kind status suspect subject category tags sources occurredAt author { name } space { name } }"
 REMEMBER = f"mutation($memory: MemoryInput!) {{ remember(memories: [$memory]) {MEMORY} }}"
@@ -32,7 +29,6 @@ ENTITY = f"""query($name: String!, $subject: String, $at: DateTime, $first: Int!
 }}"""
 
 
-@commands.command()
 @with_remote
 def remember(
     remote: Remote,
@@ -54,7 +50,6 @@ def remember(
     say(dumps(stored, indent=2) if json else stored["id"])
 
 
-@commands.command()
 @with_remote
 def recall(
     remote: Remote,
@@ -91,7 +86,6 @@ def _with_marks(text: str, marks: Mapping[str, object]) -> str:
     return f"({applying}) {shortened(text)}" if applying else shortened(text)
 
 
-@commands.command()
 @with_remote
 def profile(
     remote: Remote,
@@ -115,7 +109,6 @@ def profile(
     return print_table(None, ("Id", "Category", "Line"), rows)
 
 
-@commands.command()
 @with_remote
 def entity(
     remote: Remote,

@@ -6,7 +6,7 @@ Rich is imported where it is used, so that a command that prints a line does not
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Protocol, runtime_checkable
@@ -39,6 +39,10 @@ def inert(value: object) -> str:
 def shortened(text: str, length: int = 300) -> str:
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def labelled(values: Mapping[str, object]) -> str:
+    return "".join(f"  {name:<16}{value}\n" for name, value in values.items())
 
 
 def say(message: str) -> None:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,9 @@ HomeOption = Annotated[Path | None, typer.Option("--home", help=HOME_HELP)]
 UrlOption = Annotated[str | None, typer.Option("--url", envvar="CREWMIND_URL", help=URL_HELP)]
 KeyOption = Annotated[str | None, typer.Option("--key", envvar="CREWMIND_KEY", help=KEY_HELP)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ShowPrivateOption = Annotated[bool, typer.Option("--show-private", help="Show private text too. This is logged.")]
+
+Command = Callable[..., None]
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Remote(Target):
     key: KeyOption = None
 
 
-def with_remote(command: Callable[..., None]) -> Callable[..., None]:
+def with_remote(command: Command) -> Command:
     """Gives a command --home, --url and --key, which reach it as its first argument, a `Remote`."""
 
     @wraps(command)
@@ -39,3 +43,24 @@ def with_remote(command: Callable[..., None]) -> Callable[..., None]:
     json_last = sorted([*own, *shared], key=lambda option: option.name == "json")
     run.__signature__ = inspect.Signature(json_last)  # type: ignore[attr-defined]
     return run
+
+
+def subcommand(group: typer.Typer, name: str | None = None) -> Callable[[Command], Command]:
+    """One of a group's commands, which reaches a server."""
+    return lambda command: group.command(name)(with_remote(command))
+
+
+def _time(text: str) -> datetime:
+    try:
+        at = datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter("Give a time such as 2026-03-01 or 2026-03-01T09:30+01:00.") from None
+    return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+
+def time_option(help: str) -> Any:
+    return typer.Option(parser=_time, metavar="TIME", help=f"{help} ISO 8601, in UTC unless it says otherwise.")
+
+
+SinceOption = Annotated[datetime | None, time_option("From this time.")]
+UntilOption = Annotated[datetime | None, time_option("Until before this time.")]

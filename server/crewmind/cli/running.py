@@ -14,7 +14,7 @@ from crewmind.app import web
 from crewmind.app.processes import shared_metrics, siblings, tune_collector
 from crewmind.app.startup import open_services
 from crewmind.cli.demo import demo_instructions
-from crewmind.cli.output import progress, say
+from crewmind.cli.output import labelled, progress, say
 from crewmind.core.errors import CannotStart
 from crewmind.core.home import Addresses, Home
 from crewmind.core.logs import configure_logs
@@ -138,6 +138,4 @@ def _banner(home: Home, addresses: Addresses) -> str:
         lines["Browser login"] = f"user neo4j, password in {home.neo4j / 'password'}; or run `crewmind browser`"
     else:
         lines["Neo4j"] = addresses.neo4j_uri
-    return "\nCrewmind is ready. Ctrl-C stops it.\n" + "".join(
-        f"  {name:<16}{value}\n" for name, value in lines.items()
-    )
+    return "\nCrewmind is ready. Ctrl-C stops it.\n" + labelled(lines)

@@ -8,12 +8,9 @@ import typer
 from crewmind.cli.remote import HomeOption, JsonOption
 from crewmind.core.settings import load_settings
 
-commands = typer.Typer()
-
 ConfigOption = Annotated[Path | None, typer.Option(help="A YAML file of settings. By default config.yaml in the home.")]
 
 
-@commands.command()
 def serve(
     home: HomeOption = None,
     port: Annotated[int | None, typer.Option(help="8765 by default; 0 takes any free port.")] = None,
@@ -29,7 +26,6 @@ def serve(
     run_server(settings, demo)
 
 
-@commands.command()
 def reembed(
     model: Annotated[str | None, typer.Option(help="The new model. By default CREWMIND_EMBEDDING_MODEL.")] = None,
     home: HomeOption = None,
@@ -42,7 +38,6 @@ def reembed(
     run_reembedding(settings)
 
 
-@commands.command()
 def backup(
     file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip file to write. It holds keys: keep it safe.")],
     home: HomeOption = None,
@@ -54,7 +49,6 @@ def backup(
     run_backup(load_settings(home=home, config=config), file)
 
 
-@commands.command()
 def restore(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="What `crewmind backup` wrote.")],
     replace: Annotated[bool, typer.Option("--replace", help="Discard the data that the home holds.")] = False,
@@ -67,7 +61,6 @@ def restore(
     run_restore(load_settings(home=home, config=config), file, replace)
 
 
-@commands.command()
 def compact(home: HomeOption = None, config: ConfigOption = None) -> None:
     """Copy live data into a fresh store, while the server is stopped, so that erased text is in no file."""
     from crewmind.cli.upkeep import run_compaction
@@ -75,7 +68,6 @@ def compact(home: HomeOption = None, config: ConfigOption = None) -> None:
     run_compaction(load_settings(home=home, config=config))
 
 
-@commands.command()
 def doctor(home: HomeOption = None, config: ConfigOption = None, json: JsonOption = False) -> None:
     """Check a home, running or not, and say what needs doing. Exits with 1 if something is broken."""
     from crewmind.cli.doctor import run_doctor

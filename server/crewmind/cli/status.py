@@ -2,17 +2,12 @@
 
 from pathlib import Path
 
-import typer
-
 from crewmind.cli.output import print_table, say
 from crewmind.cli.remote import JsonOption, Remote, with_remote
 from crewmind.cli.shapes import fields_of, print_json
 from crewmind_client.hooks.status import captures, described
 
-commands = typer.Typer()
 
-
-@commands.command()
 @with_remote
 def status(remote: Remote, json: JsonOption = False) -> None:
     """Show what is captured here and who can read it, who the key is, and how the workers are doing."""

@@ -21,10 +21,7 @@ POLL_SECONDS = 0.5
 RETRY_SECONDS = 5
 COUNTED = ("added", "revised", "removed", "restored", "withdrawn", "erased", "unchanged")
 
-commands = typer.Typer()
 
-
-@commands.command()
 @with_remote
 def sync(
     remote: Remote,
