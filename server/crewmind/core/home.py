@@ -25,43 +25,19 @@ class Addresses:
         return json.dumps(asdict(self))
 
 
-@dataclass(frozen=True)
 class Home:
-    folder: Path
-
-    @property
-    def admin_key(self) -> Path:
-        return self.folder / "admin.key"
-
-    @property
-    def audit_key(self) -> Path:
-        return self.folder / "audit.key"
-
-    @property
-    def demo_keys(self) -> Path:
-        return self.folder / "demo-keys.json"
-
-    @property
-    def addresses(self) -> Path:
-        return self.folder / "server.json"
-
-    @property
-    def neo4j(self) -> Path:
-        return self.folder / "neo4j"
-
-    @property
-    def incoming(self) -> Path:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.admin_key = folder / "admin.key"
+        self.audit_key = folder / "audit.key"
+        self.demo_keys = folder / "demo-keys.json"
+        self.addresses = folder / "server.json"
+        self.neo4j = folder / "neo4j"
+        self.objects = folder / "objects"
+        self.incoming = folder / "incoming"
         """A fresh store while it is being written."""
-        return self.folder / "incoming"
-
-    @property
-    def accepted(self) -> Path:
+        self.accepted = folder / "accepted"
         """A fresh store that has been checked, while it is moved into place."""
-        return self.folder / "accepted"
-
-    @property
-    def objects(self) -> Path:
-        return self.folder / "objects"
 
     @contextmanager
     def held(self) -> Iterator[None]:
