@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar, cast
 
+from more_itertools import constrained_batches
 from pydantic.alias_generators import to_snake
 
 from crewmind.cli.forks import find_parents
@@ -78,7 +79,7 @@ class Rows:
                 client.end_session(id)
         return counts
 
-    def _new(self, known: Known, batch: list[tuple[Names, Row]], counts: Counter[str]) -> list[Row]:
+    def _new(self, known: Known, batch: Sequence[tuple[Names, Row]], counts: Counter[str]) -> list[Row]:
         """The others are counted. They start no session, which would name an erased subject again."""
         new = []
         for (names, each), presence in zip(batch, known.of(batch), strict=True):
@@ -173,17 +174,8 @@ def _new_memory(row: Row) -> NewMemory:
     return cast("NewMemory", {to_snake(name): value for name, value in row.memory.items()})
 
 
-def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
-    batch: list[Item] = []
-    characters = 0
-    for item in items:
-        if batch and (len(batch) == BATCH or characters + size(item) > BATCH_CHARACTERS):
-            yield batch
-            batch, characters = [], 0
-        batch.append(item)
-        characters += size(item)
-    if batch:
-        yield batch
+def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[Sequence[Item]]:
+    return constrained_batches(items, BATCH_CHARACTERS, BATCH, size, strict=False)
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, islice
 
+from more_itertools import sliced
+
 from crewmind.core import limits
 from crewmind.transfer.files.naming import Names, likenesses
 from crewmind.transfer.files.rows import Row
@@ -38,8 +40,8 @@ class Known:
                 yield "ERASED" if "ERASED" in found or names.identities[0] in under_keys else "NEW"
 
     def _ask(self, sought: Sequence[Sought]) -> Iterator[Presence]:
-        for start in range(0, len(sought), limits.BATCH):
-            yield from self.client.presence(sought[start : start + limits.BATCH], space=self.space)
+        for some in sliced(sought, limits.BATCH):
+            yield from self.client.presence(some, space=self.space)
 
     def _session_holds(self, names: Names, row: Row) -> bool:
         """A turn has no identity if a program observed it without one, or an export brought it."""
@@ -71,8 +73,7 @@ def _erased_under_hooks_keys(named: Sequence[Names]) -> Iterator[str]:
         if host and (hooks := saved(host)) and hooks.key:
             sought = [{"identity": each.identities[0], "idempotencyKey": key} for each in own for key in each.hook_keys]
             with suppress(Unavailable, Unauthenticated):  # It was connected to another server.
-                for start in range(0, len(sought), limits.BATCH):
-                    some = sought[start : start + limits.BATCH]
+                for some in sliced(sought, limits.BATCH):
                     found = Server(hooks, SECONDS).call(_PRESENCE, subject, None, of=some, space=hooks.space)
                     yield from (each["identity"] for each, its in zip(some, found, strict=True) if its == "ERASED")
 

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from more_itertools import constrained_batches, sliced
+
 from crewmind.cli.sync.documents import Folder, Part, needs_extra
 from crewmind.cli.sync.pairing import pair
 from crewmind.core import limits
@@ -113,14 +115,9 @@ class Sync:
         return [(part, stamp) for part, stamp in read if stamp not in out]
 
     def _erased(self, names: list[str]) -> set[str]:
-        erased = set[str]()
-        for start in range(0, len(names), limits.BATCH):
-            some = names[start : start + limits.BATCH]
-            found = self.client.presence(
-                [Sought(identity=each, subject=self.subject) for each in some], space=self.space
-            )
-            erased.update(name for name, presence in zip(some, found, strict=True) if presence == "ERASED")
-        return erased
+        sought = [Sought(identity=each, subject=self.subject) for each in names]
+        found = (each for some in sliced(sought, limits.BATCH) for each in self.client.presence(some, space=self.space))
+        return {name for name, presence in zip(names, found, strict=True) if presence == "ERASED"}
 
     def _release_echoes(self) -> None:
         """A removal says that one section is gone, and not that another which says the same is wrong."""
@@ -196,14 +193,10 @@ class Sync:
         }
 
     def _add(self, memories: list[NewMemory]) -> None:
-        batch: list[NewMemory] = []
-        for count, memory in enumerate(memories, 1):
-            batch.append(memory)
-            is_full = len(batch) == BATCH or sum(len(each["content"]) for each in batch) > BATCH_CHARACTERS
-            if is_full or count == len(memories):
-                stored = self.client.remember_all(batch)
-                self.outcome.sections.update("added" if each.status == "ACTIVE" else "withdrawn" for each in stored)
-                batch = []
+        batches = constrained_batches(memories, BATCH_CHARACTERS, BATCH, lambda new: len(new["content"]), strict=False)
+        for batch in batches:
+            stored = self.client.remember_all(batch)
+            self.outcome.sections.update("added" if each.status == "ACTIVE" else "withdrawn" for each in stored)
 
     @contextmanager
     def _for_one(self, name: str) -> Iterator[None]:
