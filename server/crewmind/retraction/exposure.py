@@ -15,6 +15,7 @@ from crewmind.retraction.replay import Replay
 from crewmind.retraction.tracing import Trace
 from crewmind.store.receipts import Receipts
 from crewmind.store.runs import disguised
+from crewmind.store.tasks import in_steps
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
     lineage,
@@ -23,7 +24,6 @@ from crewmind_graph import (
 )
 from crewmind_graph.database import Database
 from crewmind_graph.retractions import Retraction
-from crewmind_graph.tasks import MARK_STEP
 
 MOST_ROUNDS = 5
 """After the first, the gate exposes new writes itself, and a busy crew would never be done."""
@@ -95,7 +95,7 @@ class Exposures:
         others = await self._found_again(retraction, {edge.cause for edge in edges}, causes)
 
         async def work(commit: Commit) -> None:
-            await _remove(retraction.id, causes, commit)
+            await suspects.remove(commit.tx, retraction.id, causes)
             await suspects.add(commit.tx, others)
 
         await self.writer.maintain(retraction.crew, work)
@@ -110,8 +110,7 @@ class Exposures:
         return [edge for id in ids for edge in replay.exposures.get(id, ())]
 
     async def _add_all(self, retraction: Retraction, edges: Sequence[suspects.Exposure]) -> None:
-        for start in range(0, len(edges), MARK_STEP):
-            await self.writer.maintain(retraction.crew, partial(_add, edges[start : start + MARK_STEP]), alone=True)
+        await in_steps(self.writer, retraction.crew, edges, lambda commit, some: suspects.add(commit.tx, some))
 
     async def prune(self, retraction: Retraction, within: str | None = None) -> None:
         """Clears what was exposed only through memories that are sound again, in that subject or in all."""
@@ -122,22 +121,16 @@ class Exposures:
                 still_exposed.add(memory)
             else:
                 loose[memory].add(cause)
-        ids = list(loose)
-        for start in range(0, len(ids), MARK_STEP):
-            some = {id: loose[id] for id in ids[start : start + MARK_STEP]}
-            await self.writer.maintain(retraction.crew, partial(_remove, retraction.id, some), alone=True)
+        await in_steps(
+            self.writer,
+            retraction.crew,
+            loose.items(),
+            lambda commit, some: suspects.remove(commit.tx, retraction.id, dict(some)),
+        )
         if edges:
             await self.writer.maintain(retraction.crew, lambda commit: suspects.advance(commit.tx, retraction.id))
-        await self.promotions.reconsider([id for id in ids if id not in still_exposed], within)
+        await self.promotions.reconsider([id for id in loose if id not in still_exposed], within)
 
 
 async def _note_runs(activity: Mapping[str, runs.Activity], commit: Commit) -> None:
     await runs.note(commit.tx, activity)
-
-
-async def _add(edges: Sequence[suspects.Exposure], commit: Commit) -> None:
-    await suspects.add(commit.tx, edges)
-
-
-async def _remove(retraction: str, causes: Mapping[str, set[str]], commit: Commit) -> None:
-    await suspects.remove(commit.tx, retraction, causes)

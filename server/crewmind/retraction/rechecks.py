@@ -28,6 +28,7 @@ from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import run_context_of
+from crewmind.store.tasks import in_steps
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
     lineage,
@@ -152,13 +153,9 @@ class Rechecks:
             commit.record(Action.RECHECKS_ASKED, caller.id, target=id)
             return retraction
 
-        async def ask(ids: Sequence[str], commit: Commit) -> None:
-            await suspects.ask(commit.tx, ids, id)
-
         retraction = await self.writer.run(caller, start)
-        ids = list(await suspects.of_retraction(self.database, id))
-        for first in range(0, len(ids), MARK_STEP):
-            await self.writer.maintain(caller.crew, partial(ask, ids[first : first + MARK_STEP]), alone=True)
+        exposed = await suspects.of_retraction(self.database, id)
+        await in_steps(self.writer, caller.crew, exposed, lambda commit, some: suspects.ask(commit.tx, some, id))
         return await reach_of(self.database, retraction)
 
     async def quarantine_suspects(

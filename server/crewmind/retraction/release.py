@@ -24,7 +24,7 @@ from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.status import sync_status
-from crewmind.store.tasks import TaskWorker
+from crewmind.store.tasks import TaskWorker, add_task
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
     lineage,
@@ -133,17 +133,8 @@ class Releases:
             commit.tick()
             commit.record(Action.RETRACTION_LIFTED, caller.id, target=retraction_id, detail={"memories": len(chosen)})
             changed = await sync_status(commit, caller.id, ids, retraction_id)
-            task = Task(
-                id=task_id,
-                crew=commit.crew,
-                kind=TaskKind.RELEASE,
-                actor=caller.id,
-                created_at=commit.now,
-                retraction=retraction_id,
-                within=caller.confined_to,
-                marked=False,
-            )
-            await tasks.add(commit.tx, task, plan=json.dumps(ids))
+            plan, within = json.dumps(ids), caller.confined_to
+            await add_task(commit, TaskKind.RELEASE, task_id, caller.id, plan, retraction=retraction_id, within=within)
             return await required(commit.tx, caller, commit.now, ids), changed
 
         released, changed = await self.writer.run(caller, work)
@@ -180,8 +171,7 @@ async def undo(commit: Commit, actor: str, id: str, at: datetime) -> list[str]:
     await retractions.undo(commit.tx, id, at)
     commit.record(Action.RETRACTION_UNDONE, actor, target=id)
     _, changed = await _lift_some(commit, actor, id)
-    task = Task(id=id, crew=commit.crew, kind=TaskKind.UNDO, actor=actor, created_at=commit.now, marked=False)
-    await tasks.add(commit.tx, task)  # In place of what the retraction had yet to do.
+    await add_task(commit, TaskKind.UNDO, id, actor)  # In place of what the retraction had yet to do.
     return changed
 
 

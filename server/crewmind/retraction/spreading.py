@@ -11,7 +11,7 @@ from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.reach import Reach, ReachFinder, Restatements, Roots
 from crewmind.store.receipts import Receipts
 from crewmind.store.status import sync_status
-from crewmind.store.tasks import TaskWorker
+from crewmind.store.tasks import TaskWorker, add_task
 from crewmind.store.writer import Commit
 from crewmind_graph import (
     claims,
@@ -49,16 +49,7 @@ class Spreader(TaskWorker):
         family = await lineage.descendant_ids(commit.tx, roots.ids, enough=STEP)
         if await tasks.fits_one_step(commit.tx, list(family)):
             roots.covered = (await self.reach_finder.declared(commit.tx, retraction, roots)).covered
-        task = Task(
-            id=id,
-            crew=commit.crew,
-            kind=self.kind,
-            actor=actor,
-            created_at=commit.now,
-            retraction=retraction.id,
-            marked=False,
-        )
-        await tasks.add(commit.tx, task, plan=roots.model_dump_json())
+        task = await add_task(commit, self.kind, id, actor, roots.model_dump_json(), retraction=retraction.id)
         if roots.covered is None:
             await _withhold(task, roots, commit, roots.ids[:MARK_STEP])
             return []
@@ -160,16 +151,8 @@ async def expose_later(retraction: str, retracted: set[str], covered: list[str],
     """Leaves a task to find what was exposed to memories that the retraction covers already."""
     within = (await suspects.bounds(commit.tx, [retraction])).get(retraction)
     roots = Roots(retracted=list(retracted.intersection(covered)), covered=covered, within=within)
-    task = Task(
-        id=new_id(),
-        crew=commit.crew,
-        kind=TaskKind.RETRACTION,
-        actor=None,
-        created_at=commit.tick(),
-        retraction=retraction,
-        marked=False,
-    )
-    await tasks.add(commit.tx, task, plan=roots.model_dump_json())
+    commit.tick()
+    await add_task(commit, TaskKind.RETRACTION, new_id(), None, roots.model_dump_json(), retraction=retraction)
 
 
 async def settle_covered(commit: Commit, actor: str | None, retraction: str, ids: Sequence[str]) -> list[str]:

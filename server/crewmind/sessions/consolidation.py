@@ -14,9 +14,9 @@ from crewmind.core.settings import Settings
 from crewmind.sessions.outcomes import Outcome, Outcomes
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
-from crewmind.store.tasks import TaskWorker
+from crewmind.store.tasks import TaskWorker, add_task
 from crewmind.store.writer import CLOCK_SKEW, Commit, Writer
-from crewmind_graph import lifecycle, sessions, tasks
+from crewmind_graph import lifecycle, sessions
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.sessions import Session
@@ -100,16 +100,7 @@ async def _end(commit: Commit, actor: str | None, session: Session) -> bool:
     commit.record(Action.SESSION_ENDED, actor, space=session.space, target=session.id)
     aged = await _age_turns(commit, session.id, session.turns)
     if aged < session.turns and await sessions.next_working(commit.tx, session.id, session.turns):
-        task = Task(
-            id=session.id,
-            crew=session.crew,
-            kind=TaskKind.SESSION_END,
-            actor=actor,
-            created_at=commit.now,
-            total=session.turns,
-            done=aged,
-        )
-        await tasks.add(commit.tx, task)
+        await add_task(commit, TaskKind.SESSION_END, session.id, actor, marked=True, total=session.turns, done=aged)
     return True
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from crewmind.core.services import service
 from crewmind.store.actions import Action
-from crewmind.store.tasks import TaskWorker
+from crewmind.store.tasks import TaskWorker, add_task
 from crewmind.store.writer import Commit
 from crewmind_graph import lineage, memories, retractions, sessions, tasks
 from crewmind_graph.memories import Memory, Status
@@ -33,16 +33,7 @@ async def mark_descendants_stale(commit: Commit, old: Memory, new: Memory) -> No
     family = await lineage.descendant_ids(commit.tx, [old.id], enough=MARK_STEP)
     await lineage.flag(commit.tx, list(family - {old.id, new.id}), commit.within, stale=True)
     if len(family) > MARK_STEP:
-        task = Task(
-            id=old.id,
-            crew=old.crew,
-            kind=TaskKind.REVISION,
-            actor=new.author,
-            created_at=commit.now,
-            within=commit.within,
-            marked=False,
-        )
-        await tasks.add(commit.tx, task, plan=new.id)
+        await add_task(commit, TaskKind.REVISION, old.id, new.author, plan=new.id, within=commit.within)
 
 
 @service

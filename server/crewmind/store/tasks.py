@@ -7,7 +7,7 @@ It then changes the search indexes and records the events, a step at a time.
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 from weakref import WeakValueDictionary
 
 from crewmind.core.chores import Chore, Worker
@@ -17,8 +17,27 @@ from crewmind_graph import tasks
 from crewmind_graph.database import Database
 from crewmind_graph.tasks import MARK_STEP, Task, TaskKind
 
+Item = TypeVar("Item")
+
 FINISHED_AT_ONCE = 5_000
 """A mutation finishes a task of up to this many memories before it answers. A worker finishes a larger one."""
+
+
+async def add_task(commit: Commit, kind: TaskKind, id: str, actor: str | None, plan: str = "", **fields: Any) -> Task:
+    """It has yet to mark what it covers, and takes the place of any other task with its id."""
+    task = Task(id=id, crew=commit.crew, kind=kind, actor=actor, created_at=commit.now, **{"marked": False} | fields)
+    await tasks.add(commit.tx, task, plan)
+    return task
+
+
+async def in_steps(
+    writer: Writer, crew: str, items: Collection[Item], work: Callable[[Commit, list[Item]], Awaitable[object]]
+) -> None:
+    """As many of the items as one commit can mark, in a commit of their own."""
+    remaining = list(items)
+    while remaining:
+        await writer.maintain(crew, lambda commit: work(commit, remaining[:MARK_STEP]), alone=True)
+        del remaining[:MARK_STEP]
 
 
 @service
@@ -68,15 +87,11 @@ class TaskWorker(Worker):
     async def in_mark_steps(
         self, task: Task, ids: Collection[str], work: Callable[[Commit, list[str]], Awaitable[object]]
     ) -> None:
-        remaining = list(ids)
-
-        async def one_step(commit: Commit) -> None:
+        async def one_step(commit: Commit, some: list[str]) -> None:
             if await self._current(commit, task):
-                await work(commit, remaining[:MARK_STEP])
+                await work(commit, some)
 
-        while remaining:
-            await self.writer.maintain(task.crew, one_step, alone=True)
-            del remaining[:MARK_STEP]
+        await in_steps(self.writer, task.crew, ids, one_step)
 
     async def _advance(self, batch: Sequence[Task]) -> int:
         done = 0

@@ -27,6 +27,7 @@ from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
+from crewmind.store.tasks import add_task
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import erasure, tasks
 from crewmind_graph.agents import Role
@@ -176,12 +177,8 @@ class Erasures:
         async def begin(commit: Commit, caller: Caller) -> Task:
             await _authorise(commit.tx, caller, order, commit.tick())
             await rest.store(commit, caller)
-            task = Task(
-                id=id, crew=caller.crew, kind=TaskKind.ERASURE, actor=caller.id, created_at=commit.now, marked=False
-            )
-            await tasks.add(commit.tx, task, plan=order.model_dump_json())
             commit.record(Action.ERASURE_MADE, caller.id, target=id)
-            return task
+            return await add_task(commit, TaskKind.ERASURE, id, caller.id, plan=order.model_dump_json())
 
         async with self.eraser.marking(id):
             task = await self.writer.run(caller, begin)
