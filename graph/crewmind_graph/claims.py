@@ -13,16 +13,14 @@ UNSEARCHED = Queue("unsearched", Memory, "unsearchedSince", "n.unsearchedSince I
 """Claims whose restatements are still to be searched for."""
 
 
-async def among(runner: Runner, roots: Sequence[str], limit: int) -> list[str]:
+async def among(runner: Runner, roots: Sequence[str]) -> list[str]:
     """The roots and their promoted copies, latest first. An earlier version may well have been right."""
     return await runner.column(
-        """UNWIND $ids AS id MATCH (m:Memory {id: id}) WITH m ORDER BY m.createdAt DESC LIMIT $limit
-           WITH collect(m) AS roots UNWIND roots AS m
+        """UNWIND $ids AS id MATCH (m:Memory {id: id}) WITH collect(m) AS roots UNWIND roots AS m
            WITH m WHERE NOT EXISTS { (m)<-[:SUPERSEDES]-(later) WHERE later IN roots }
            MATCH (m)<-[:DERIVED_FROM*0..4 {promoted: true}]-(claim:Memory)
            WITH DISTINCT claim RETURN claim.id AS id ORDER BY claim.createdAt DESC""",
         ids=roots,
-        limit=limit,
     )
 
 

@@ -7,6 +7,7 @@ from crewmind_graph import garbage, requests, residue, suspects, tagging
 from crewmind_graph.database import Runner
 from crewmind_graph.insertion import stitch
 from crewmind_graph.memories import LABELS
+from crewmind_graph.records import NEVER
 from crewmind_graph.scope import Scope, within
 from crewmind_graph.tasks import one_step
 
@@ -46,13 +47,16 @@ async def outlived(tx: Runner, ids: Sequence[str]) -> list[str]:
     )
 
 
-async def about(runner: Runner, crew: str, subject: str, with_hidden: bool = False) -> list[str]:
+async def about(
+    runner: Runner, crew: str, subject: str, with_hidden: bool = False, before: datetime = NEVER
+) -> list[str]:
     return await runner.collected(
         """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id, subject: $subject})
-           WHERE $all OR m.erasedBy IS NULL RETURN collect(m.id) AS ids""",
+           WITH m WHERE ($all OR m.erasedBy IS NULL) AND coalesce(m.createdAt < $before, true) RETURN collect(m.id)""",
         crew=crew,
         subject=subject,
         all=with_hidden,
+        before=before,
     )
 
 

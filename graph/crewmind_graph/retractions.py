@@ -151,8 +151,34 @@ async def any_uncovered(runner: Runner, retraction: str, ids: Sequence[str]) -> 
     return bool(rows)
 
 
+async def yet_to_cover(runner: Runner, retraction: str, ids: Sequence[str]) -> list[str]:
+    """Those that it neither holds nor has released, unless it is undone. In format 1 a release left only an event."""
+    return await runner.collected(
+        """MATCH (r:Retraction {id: $retraction}) WHERE r.undoneAt IS NULL
+           UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})
+           WITH r, id, m WHERE NOT r.id IN [(m)<-[:RETRACTED|QUARANTINED|ONCE_QUARANTINED]-(other) | other.id]
+             AND NOT EXISTS { MATCH (e:Event {memory: id}) USING INDEX SEEK e:Event(memory) WHERE e.target = r.id }
+           RETURN collect(id)""",
+        retraction=retraction,
+        ids=ids,
+    )
+
+
+async def by_ids(runner: Runner, ids: Collection[str]) -> dict[str, Retraction]:
+    found = await _retractions(runner, "UNWIND $ids AS id MATCH (r:Retraction {id: id})", ids=list(ids)) if ids else []
+    return {each.id: each for each in found}
+
+
 async def by_id(runner: Runner, id: str) -> Retraction:
-    return (await _retractions(runner, "MATCH (r:Retraction {id: $id})", id=id))[0]
+    return (await by_ids(runner, [id]))[id]
+
+
+async def of_sources_or_undone(runner: Runner, crew: str) -> list[Retraction]:
+    """Those that no memory need lead to, oldest first."""
+    match = """MATCH (r:Retraction {crew: $crew}) USING INDEX SEEK r:Retraction(crew, createdAt)
+               WHERE r.createdAt IS NOT NULL AND (r.source IS NOT NULL OR r.undoneAt IS NOT NULL)
+               WITH r ORDER BY r.createdAt"""
+    return await _retractions(runner, match, crew=crew)
 
 
 async def retracts_readable(runner: Runner, scope: Scope, retraction: str) -> bool:

@@ -61,26 +61,6 @@ async def ties(runner: Runner, ids: Sequence[str]) -> dict[str, Ties]:
     return {row["ties"]["id"]: Ties.model_validate(row["ties"]) for row in rows}
 
 
-async def source_retractions(runner: Runner, crew: str) -> list[Retraction]:
-    return await runner.records(
-        Retraction,
-        f"""MATCH (r:Retraction {{crew: $crew}}) USING INDEX SEEK r:Retraction(crew, createdAt)
-            WHERE r.createdAt IS NOT NULL AND r.source IS NOT NULL AND r.undoneAt IS NULL
-            RETURN {project(Retraction, "r")} AS retraction ORDER BY r.createdAt""",
-        crew=crew,
-    )
-
-
-async def undone_retractions(runner: Runner, crew: str) -> list[Retraction]:
-    return await runner.records(
-        Retraction,
-        f"""MATCH (r:Retraction {{crew: $crew}}) USING INDEX SEEK r:Retraction(crew, createdAt)
-            WHERE r.createdAt IS NOT NULL AND r.undoneAt IS NOT NULL
-            RETURN {project(Retraction, "r")} AS retraction ORDER BY r.createdAt""",
-        crew=crew,
-    )
-
-
 async def hidden(runner: Runner, spaces: Sequence[str], after: str, limit: int) -> list[tuple[str, str]]:
     """Memories that an erasure has hidden and not yet removed, each with the id that an export gives it."""
     rows = await runner.run(
@@ -109,28 +89,6 @@ async def standings(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, 
            END AS label WHERE label IS NOT NULL RETURN id, label""",
         crew=crew,
         ids=ids,
-    )
-
-
-async def native_retractions(runner: Runner, ids: Sequence[str]) -> set[str]:
-    """Those of the retractions that were made here."""
-    return set(
-        await runner.column(
-            "UNWIND $ids AS id MATCH (r:Retraction {id: id}) WHERE r.importedId IS NULL RETURN id", ids=ids
-        )
-    )
-
-
-async def add_taints(tx: Runner, taints: Sequence[tuple[str, str, str]]) -> dict[str, list[str]]:
-    """Returns the memories that each retraction newly covers. Nothing that was undone or released here comes back."""
-    if not taints:
-        return {}
-    return await tx.mapping(
-        """UNWIND $rows AS row MATCH (m:Memory {id: row[0]}), (r:Retraction {id: row[1]})
-           WITH m, r, row WHERE r.importedId IS NOT NULL AND r.undoneAt IS NULL AND NOT EXISTS { (m)<--(r) }
-             AND NOT EXISTS { MATCH (e:Event {memory: m.id}) USING INDEX SEEK e:Event(memory) WHERE e.target = r.id }
-           CREATE (r)-[:$(row[2])]->(m) RETURN r.id AS retraction, collect(m.id) AS covered""",
-        rows=taints,
     )
 
 

@@ -1,7 +1,6 @@
 """What the ledger of withdrawals reads from the graph, and what a restore needs to apply it again."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from crewmind_graph.database import Runner
 from crewmind_graph.records import Record, project
@@ -71,14 +70,6 @@ async def coverage(runner: Runner, id: str, own_reason: str) -> Coverage | None:
     return None
 
 
-async def retractions_by_id(runner: Runner, ids: Sequence[str]) -> dict[str, Retraction]:
-    rows = await runner.run(
-        f"UNWIND $ids AS id MATCH (r:Retraction {{id: id}}) RETURN id, {project(Retraction, 'r')} AS retraction",
-        ids=ids,
-    )
-    return {row["id"]: Retraction.model_validate(row["retraction"]) for row in rows}
-
-
 async def children(runner: Runner, ids: Sequence[str]) -> set[str]:
     rows = await runner.run(
         """UNWIND $ids AS id MATCH (:Memory|Erased {id: id})<-[:DERIVED_FROM]-(child)
@@ -86,27 +77,6 @@ async def children(runner: Runner, ids: Sequence[str]) -> set[str]:
         ids=ids,
     )
     return set(rows[0]["ids"])
-
-
-async def not_covered(runner: Runner, retraction: str, ids: Sequence[str]) -> list[str]:
-    """Those of the memories and stubs that it neither holds nor has released."""
-    return await runner.collected(
-        """UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})
-           WHERE NOT $retraction IN [(m)<-[:RETRACTED|QUARANTINED|ONCE_QUARANTINED]-(r) | r.id]
-           RETURN collect(id) AS ids""",
-        retraction=retraction,
-        ids=ids,
-    )
-
-
-async def about(runner: Runner, crew: str, subject: str, before: datetime) -> list[str]:
-    return await runner.collected(
-        """MATCH (s:Space {crew: $crew}) MATCH (m:Memory {space: s.id, subject: $subject}) WHERE m.createdAt < $before
-           RETURN collect(m.id) AS ids""",
-        crew=crew,
-        subject=subject,
-        before=before,
-    )
 
 
 async def present(runner: Runner, ids: Sequence[str]) -> list[str]:

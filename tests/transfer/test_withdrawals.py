@@ -57,6 +57,18 @@ def test_an_export_lists_no_erasure_of_a_space_that_its_key_cannot_read(ada, bob
     assert ids(of_type(export(bob), "erased")) == [shared]
 
 
+def test_a_later_retraction_does_in_the_copy_what_one_made_there_would(admin, new_crew):
+    price = admin.write(claim := "Brass hinges cost 4 euros each at Norvik.")
+    load(target := new_crew(), export(admin))
+    target.in_run("budget").memory(id_of(target, claim))
+    budget = target.in_run("budget").write("The door budget is 800 euros.")
+    admin.retract(price)
+    load(target, export(admin))
+    assert target.memory(budget, "suspect") == {"suspect": True}
+    assert target.memory(target.write(claim), "status") == {"status": "QUARANTINED"}
+    assert target.verify()["intact"]
+
+
 def test_releases_and_undoings_travel_and_free_nothing_that_the_copy_holds_itself(admin, ada, curator, new_crew):
     root = curator.write("The bridge is closed.", space="shared")
     sail, *_ = ids(ada.remember_all({"content": text, "derivedFrom": [root]} for text in ("Sail.", "Fly.", "Wait.")))

@@ -54,7 +54,7 @@ class Spreader(TaskWorker):
             await _withhold(task, roots, commit, roots.ids[:MARK_STEP])
             return []
         await _cover(commit, retraction.id, roots, roots.covered)
-        return await settle_covered(commit, actor, retraction.id, roots.covered)
+        return await _record_covered(commit, actor, retraction.id, roots.covered)
 
     async def preview(self, retraction: Retraction, roots: Roots) -> Reach:
         reaches = []
@@ -90,7 +90,7 @@ class Spreader(TaskWorker):
 
     async def step(self, commit: Commit, task: Task) -> int:
         if ids := await retractions.next_withheld(commit.tx, task.id):
-            await settle_covered(commit, task.actor, task.retraction, ids)
+            await _record_covered(commit, task.actor, task.retraction, ids)
         return len(ids)
 
     async def _with_restatements(
@@ -104,7 +104,7 @@ class Spreader(TaskWorker):
         released, listed = await retractions.released_from(self.database, retraction.id), dict[str, None]()
         await self.receipts.hand_in(retraction.crew)
         while roots.claims:
-            own = await claims.among(self.database, roots.claims, len(roots.claims))
+            own = await claims.among(self.database, roots.claims)
             own = [id for id in own if id in tainted and id not in listed]
             room = max(MOST_CLAIMS - len(listed), 0)
             listed |= dict.fromkeys(own)
@@ -139,7 +139,7 @@ async def _cover(commit: Commit, retraction: str, roots: Roots, ids: Sequence[st
     rings = dict.fromkeys(roots.quarantined, roots.ring) if roots.ring else {}
     await retractions.cover(commit.tx, retraction, ids, set(roots.retracted), rings)
     if own := list(set(roots.claims).intersection(ids)):
-        await claims.withdraw(commit.tx, commit.crew, await claims.among(commit.tx, own, len(own)), commit.now)
+        await claims.withdraw(commit.tx, commit.crew, await claims.among(commit.tx, own), commit.now)
 
 
 async def _withhold(task: Task, roots: Roots, commit: Commit, ids: Sequence[str]) -> None:
@@ -147,15 +147,29 @@ async def _withhold(task: Task, roots: Roots, commit: Commit, ids: Sequence[str]
     await retractions.withhold(commit.tx, task.id, ids, commit.tick())
 
 
-async def expose_later(retraction: str, retracted: set[str], covered: list[str], commit: Commit) -> None:
-    """Leaves a task to find what was exposed to memories that the retraction covers already."""
+async def cover_again(
+    commit: Commit, actor: str | None, retraction: str, ids: Collection[str], retracted: Collection[str]
+) -> list[str]:
+    """For a retraction that a restore or an import brings. What it has released here stays free.
+
+    Returns what it newly covers, for `expose_later`.
+    """
+    if fresh := await retractions.yet_to_cover(commit.tx, retraction, list(ids)):
+        commit.tick()
+        await _cover(commit, retraction, Roots(retracted=[id for id in fresh if id in retracted]), fresh)
+        await _record_covered(commit, actor, retraction, fresh)
+    return fresh
+
+
+async def expose_later(commit: Commit, retraction: str, covered: list[str], retracted: Collection[str]) -> str:
+    """Neither a ledger nor an export lists suspects, so this leaves a task to find them. Returns its id."""
     within = (await suspects.bounds(commit.tx, [retraction])).get(retraction)
-    roots = Roots(retracted=list(retracted.intersection(covered)), covered=covered, within=within)
+    plan = Roots(retracted=[id for id in covered if id in retracted], covered=covered, within=within).model_dump_json()
     commit.tick()
-    await add_task(commit, TaskKind.RETRACTION, new_id(), None, roots.model_dump_json(), retraction=retraction)
+    return (await add_task(commit, TaskKind.RETRACTION, new_id(), None, plan, retraction=retraction)).id
 
 
-async def settle_covered(commit: Commit, actor: str | None, retraction: str, ids: Sequence[str]) -> list[str]:
+async def _record_covered(commit: Commit, actor: str | None, retraction: str, ids: Sequence[str]) -> list[str]:
     changed_sessions = await sync_status(commit, actor, ids, retraction)
     proposals = await promotions.concerning(commit.tx, ids)
     await reject(commit, actor, [each for each in proposals if each.status is PromotionStatus.PENDING], TAINTED)

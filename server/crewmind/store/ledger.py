@@ -167,6 +167,11 @@ class Ledger:
         return f"{FOLDER}/{crew}/{self.keyring.digest('ledger', crew, data.decode(errors='replace'))}"
 
 
+def subject_digest(keyring: Keyring, erasure: str, subject: str) -> str:
+    """How the ledger knows an erased subject without naming it."""
+    return keyring.digest("subject", erasure, subject)
+
+
 def _targets(found: Sequence[Event], actions: Sequence[Action]) -> list[str]:
     return sorted({each.target for each in found if each.action in actions and each.target})
 

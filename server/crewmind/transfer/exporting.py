@@ -33,7 +33,7 @@ from crewmind.store.writer import Writer
 from crewmind.transfer import lines
 from crewmind.transfer.ids import masked
 from crewmind.transfer.lines import Line
-from crewmind_graph import agents, events, keyphrases, lineage, memories, sessions, spaces, transfer
+from crewmind_graph import agents, events, keyphrases, lineage, memories, retractions, sessions, spaces, transfer
 from crewmind_graph.agents import Agent, Role
 from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
@@ -49,14 +49,10 @@ PAGE_BYTES = limits.BATCH_CHARACTERS - limits.CONTENT_CHARACTERS  # With its las
 
 Place = (
     tuple[Literal["hidden"], str]
-    | tuple[Literal["erasures"], int]
-    | tuple[Literal["sessions", "memories"], datetime | None]
-)
-_PLACE = TypeAdapter[Place](
-    tuple[Literal["hidden"], str]
     | tuple[Literal["erasures"], paging.Ordinal]
     | tuple[Literal["sessions", "memories"], Instant | None]
 )
+_PLACE = TypeAdapter[Place](Place)
 
 
 class ExportRequest(Input):
@@ -183,10 +179,10 @@ class _Page:
         for space in sorted(self._spaces.values(), key=lambda each: (each.name, self._agent(each.owner) or "")):
             await self._place(space.id)
         if not self._request.space:
-            for retraction in await transfer.source_retractions(self._exporter.database, self._caller.crew):
-                await self._retraction(retraction)
-            for retraction in await transfer.undone_retractions(self._exporter.database, self._caller.crew):
-                if self._caller.is_auditor or retraction.source or retraction.agent == self._caller.id:
+            for retraction in await retractions.of_sources_or_undone(self._exporter.database, self._caller.crew):
+                if not retraction.undone_at:
+                    await self._retraction(retraction)
+                elif self._caller.is_auditor or retraction.source or retraction.agent == self._caller.id:
                     self._undone(retraction)
 
     async def add_hidden(self, after: str) -> str | None:

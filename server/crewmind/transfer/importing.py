@@ -1,7 +1,7 @@
 """Stores the lines of an export in an admin's crew. A call stores all of its lines or none."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -27,7 +27,8 @@ from crewmind.policy.gate import Gate
 from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import retractable_keys, source_key, source_keys
 from crewmind.promotion.service import Promotions
-from crewmind.retraction.release import Undoer
+from crewmind.retraction.release import Undoer, undo
+from crewmind.retraction.spreading import Spreader
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.ledger import Ledger
@@ -37,7 +38,7 @@ from crewmind.transfer import lines
 from crewmind.transfer.ids import local_id, masked
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
 from crewmind.transfer.roster import Roster
-from crewmind.transfer.withdrawals import note_erased, take_late_taints, take_releases, take_undoing
+from crewmind.transfer.withdrawals import note_erased, take_releases, take_taints
 from crewmind_client.credentials import mask_all
 from crewmind_graph import (
     erasure,
@@ -48,7 +49,6 @@ from crewmind_graph import (
     retractions,
     sessions,
     transfer,
-    withdrawals,
 )
 from crewmind_graph.agents import Role
 from crewmind_graph.insertion import Analysis, Entry
@@ -92,6 +92,7 @@ class Importer:
     erasures: Erasures
     remover: Remover
     ledger: Ledger
+    spreader: Spreader
     undoer: Undoer
 
     async def import_lines(self, caller: Caller, batch: Batch) -> Counter[Result]:
@@ -117,6 +118,8 @@ class Importer:
                 return await _Import(self, commit, caller).run(items)
 
             done = await self.writer.run(caller, work, weight=len(items))
+        for id in done.searches:
+            await self.spreader.finish(id)
         await self.ledger.try_listing(caller.crew)
         if done.results[Result.REMOVED]:
             await self.remover.try_deleting_objects()
@@ -138,11 +141,12 @@ class _Import:
     _stubs: list[transfer.Stub] = field(default_factory=list)
     _stub_parents: list[tuple[str, str]] = field(default_factory=list)
     _replaced_stubs: list[str] = field(default_factory=list)
-    _late_taints: list[tuple[str, str, str]] = field(default_factory=list)
+    searches: list[str] = field(default_factory=list)
+    _late_taints: dict[str, dict[str, bool]] = field(default_factory=lambda: defaultdict(dict))
     undoings: dict[str, datetime] = field(default_factory=dict)
     _emptied_sessions: list[str] = field(default_factory=list)
     _removed: set[str] = field(default_factory=set)
-    _releases: list[tuple[str, str]] = field(default_factory=list)
+    _releases: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     _promotions: list[tuple[Promotion, Analysis | None]] = field(default_factory=list)
     _changed_sessions: set[str] = field(default_factory=set)
     _identities: dict[str, Request] = field(default_factory=dict)
@@ -179,22 +183,20 @@ class _Import:
         # Neo4j's index still finds a stub that this transaction has made and deleted, and then fails to read it.
         relatives = await lineage.relatives(tx, list(self._known.keys() - self._removed))
         self._times = {id: each.created_at for id, each in relatives.items()}
-        known = await withdrawals.retractions_by_id(
-            tx, [id for id, kind in self._known.items() if kind == "Retraction"]
-        )
+        known = await retractions.by_ids(tx, [id for id, label in self._known.items() if label == "Retraction"])
         self._undone = {id for id, each in known.items() if each.undone_at}
         # What was retracted here taints what comes in. The export's own retractions say for themselves what they cover.
         cited = [key for line in read if isinstance(line, MemoryLine) for key in retractable_keys(crew, line.sources)]
         taints = await retractions.of_memories(tx, list(self._memories)) | await retractions.of_sources(tx, cited)
-        native = await transfer.native_retractions(tx, [id for each in taints.values() for id in each])
-        self._taints = {key: native.intersection(ids) for key, ids in taints.items()}
+        tainting = await retractions.by_ids(tx, {id for each in taints.values() for id in each})
+        self._taints = {key: {id for id in ids if not tainting[id].imported_id} for key, ids in taints.items()}
 
     async def _add(self, item: _Item) -> bool:
         line = item.line
         if isinstance(line, lines.Header | lines.End | lines.ErasedLine):
             return False
         if isinstance(line, lines.ReleaseLine):
-            self._releases.append((self._ids[line.memory], self._ids[line.retraction]))
+            self._releases[self._ids[line.retraction]].add(self._ids[line.memory])
             return False
         if isinstance(line, lines.AgentLine):
             return await self._roster.add_agent(line)
@@ -203,8 +205,8 @@ class _Import:
         id = self._ids[line.id]
         standing = self._known.get(id)
         if standing == "Memory" and isinstance(line, MemoryLine):
-            covering = {"RETRACTED": line.retracted_by, "QUARANTINED": line.quarantined_by}
-            self._late_taints += [(id, self._ids[each], how) for how, own in covering.items() for each in own]
+            for each in (*line.retracted_by, *line.quarantined_by):
+                self._late_taints[self._ids[each]][id] = each in line.retracted_by
         if standing == "Gone" and isinstance(line, MemoryLine):
             self._note_erased_turn(line)
         if standing == "Retraction" and isinstance(line, lines.UndoneLine):
@@ -380,16 +382,26 @@ class _Import:
         await sessions.save(tx, [self._sessions[id] for id in self._changed_sessions])
         if self._emptied_sessions:
             await erasure.drop_if_empty(tx, self._emptied_sessions)
-        await take_late_taints(self.commit, self.caller.id, self._late_taints)
-        await take_releases(self.commit, self.caller.id, self._releases)
-        for id, undone_at in self.undoings.items():
-            await take_undoing(self.commit, self.caller.id, id, undone_at)
         for promotion, analysis in self._promotions:
             if promotion.id in self._proposals:
                 await promotions.save(tx, [promotion])
             elif not await promotions.by_fingerprint(tx, promotion.fingerprint):
                 await promotions.create(tx, promotion, analysis and analysis.passages[0].vector)
                 await promotions.save(tx, [promotion])
+        await self._follow_retractions()
+
+    async def _follow_retractions(self) -> None:
+        """Only those that an export brought. What this crew has itself retracted stays as it is."""
+        commit, actor = self.commit, self.caller.id
+        named = await retractions.by_ids(commit.tx, {*self._late_taints, *self._releases, *self.undoings})
+        brought = [id for id, each in named.items() if each.imported_id]
+        for id in brought:  # First, so that nothing is freed of one retraction before another has taken it.
+            self.searches += await take_taints(commit, actor, id, self._late_taints[id])
+        for id in brought:
+            await take_releases(commit, actor, id, self._releases[id])
+            if id in self.undoings and not named[id].undone_at:
+                commit.tick()
+                await undo(commit, actor, id, self.undoings[id])
 
 
 def _named(line: Line) -> Iterator[str]:

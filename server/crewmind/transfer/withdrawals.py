@@ -1,47 +1,32 @@
-"""What a later export says has been withdrawn or lifted since an earlier one.
+"""What a later export says has been withdrawn or lifted since an earlier one."""
 
-It lifts only retractions that an export brought. What this crew has itself retracted or erased stays so.
-"""
-
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Collection, Mapping, Sequence
 
 from crewmind.auth.keyring import Keyring
-from crewmind.retraction.release import undo
+from crewmind.retraction.spreading import cover_again, expose_later
 from crewmind.store.actions import Action
 from crewmind.store.status import sync_status
 from crewmind.store.writer import Commit
 from crewmind.transfer.ids import local_id
-from crewmind_graph import erasure, lineage, transfer, withdrawals
+from crewmind_graph import erasure, lineage, transfer
 
 
-async def take_late_taints(commit: Commit, actor: str, taints: Sequence[tuple[str, str, str]]) -> None:
-    """Each is a memory, a retraction and the edge's type. What has been built on them here is quarantined too."""
-    for retraction, covered in (await transfer.add_taints(commit.tx, taints)).items():
-        family = await lineage.descendants(commit.tx, covered)
-        own = [id for id, relative in family.items() if relative.space and not relative.imported_id]
-        await transfer.add_taints(commit.tx, [(id, retraction, "QUARANTINED") for id in own])
-        await sync_status(commit, actor, [*covered, *own], retraction)
+async def take_taints(commit: Commit, actor: str, retraction: str, taints: Mapping[str, bool]) -> list[str]:
+    """`taints` says of each memory whether it was itself retracted. Returns the task that finds suspects, if any."""
+    retracted = {id for id, is_retracted in taints.items() if is_retracted}
+    if not (covered := await cover_again(commit, actor, retraction, taints, retracted)):
+        return []
+    family = await lineage.descendants(commit.tx, covered)
+    built_here = [id for id, relative in family.items() if relative.space and not relative.imported_id]
+    covered += await cover_again(commit, actor, retraction, built_here, retracted)
+    return [await expose_later(commit, retraction, covered, retracted)]
 
 
-async def take_undoing(commit: Commit, actor: str, id: str, undone_at: datetime) -> None:
-    retraction = (await withdrawals.retractions_by_id(commit.tx, [id])).get(id)
-    if retraction and retraction.imported_id and not retraction.undone_at:
+async def take_releases(commit: Commit, actor: str, retraction: str, ids: Collection[str]) -> None:
+    if freed := await transfer.release(commit.tx, retraction, list(ids)):
         commit.tick()
-        await undo(commit, actor, id, undone_at)
-
-
-async def take_releases(commit: Commit, actor: str, releases: Sequence[tuple[str, str]]) -> None:
-    """Each is a memory and a retraction."""
-    by_retraction = defaultdict(list)
-    for memory, id in dict.fromkeys(releases):
-        by_retraction[id].append(memory)
-    for id, retraction in (await withdrawals.retractions_by_id(commit.tx, list(by_retraction))).items():
-        if retraction.imported_id and (freed := await transfer.release(commit.tx, id, by_retraction[id])):
-            commit.tick()
-            commit.record(Action.RETRACTION_LIFTED, actor, target=id, detail={"memories": len(freed)})
-            await sync_status(commit, actor, freed, id)
+        commit.record(Action.RETRACTION_LIFTED, actor, target=retraction, detail={"memories": len(freed)})
+        await sync_status(commit, actor, freed, retraction)
 
 
 async def note_erased(commit: Commit, actor: str, keyring: Keyring, exported: Sequence[str]) -> list[str]:

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from crewmind.auth.keyring import Keyring
 from crewmind.core.services import service
 from crewmind.lifecycle.erasure.keeping_out import keep_out
-from crewmind.lifecycle.erasure.ledger import subject_digest
 from crewmind.lifecycle.erasure.reach import Order, Reach, reach_of
 from crewmind.lifecycle.erasure.removal import remove
 from crewmind.policy.weighing import Weigher
 from crewmind.store.actions import Action
+from crewmind.store.ledger import subject_digest
 from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import Commit
 from crewmind_graph import erasure, erasure_records, lineage, sessions, tasks

@@ -10,15 +10,14 @@ from crewmind.core.clock import Clock
 from crewmind.core.ids import new_id
 from crewmind.core.telemetry import Telemetry
 from crewmind.crews.keys import IssuedKey
-from crewmind.lifecycle.erasure.ledger import subject_digest
 from crewmind.lifecycle.erasure.removal import remove, with_entangled
 from crewmind.ops.withdrawn import access
 from crewmind.ops.withdrawn.reading import Withdrawn, first_format_pages
-from crewmind.retraction.spreading import expose_later, settle_covered
+from crewmind.retraction.spreading import cover_again, expose_later
 from crewmind.store.actions import Action
-from crewmind.store.ledger import Ledger
+from crewmind.store.ledger import Ledger, subject_digest
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import agents, claims, erasure, erasure_records, lineage, requests, retractions, withdrawals
+from crewmind_graph import agents, erasure, erasure_records, lineage, requests, retractions, withdrawals
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord
@@ -70,7 +69,7 @@ class _Replay:
             self.done.revoked += await maintain(partial(access.revoke_again, revocation))
         if admin := await maintain(access.ensure_admin):
             self.done.new_admins.append(admin)
-        known = await withdrawals.retractions_by_id(self.database, list(listed.retractions))
+        known = await retractions.by_ids(self.database, listed.retractions)
         for id, coverage in listed.retractions.items():
             if not (coverage.retraction.undone_at or (id in known and known[id].undone_at)):
                 await self._retract(coverage, is_new=id not in known)
@@ -89,17 +88,18 @@ class _Replay:
             await self.writer.maintain(self.crew, partial(_create, retraction, len(present)))
         covered = []
         for batch in _batches(listed.retracted | quarantined):
-            if ids := await withdrawals.not_covered(self.database, retraction.id, batch):
-                await self.writer.maintain(self.crew, partial(_cover, listed, ids))
-                self.done.tainted += len(await self._present(ids))
-                covered += ids
-        if covered:  # The ledger lists no suspects. The server finds them in the backup's receipts once it has started.
-            await self.writer.maintain(self.crew, partial(expose_later, retraction.id, listed.retracted, covered))
+            cover = partial(cover_again, actor=None, retraction=retraction.id, ids=batch, retracted=listed.retracted)
+            covered += await self.writer.maintain(self.crew, cover)
+        if covered:  # The server does the task, from the backup's receipts, once it has started.
+            self.done.tainted += len(await self._present(covered))
+            await self.writer.maintain(
+                self.crew, lambda commit: expose_later(commit, retraction.id, covered, listed.retracted)
+            )
 
     async def _reach(self, listed: Coverage) -> set[str]:
         """More than is listed, where the backup has descendants that were gone by the time of the retraction."""
         source = listed.retraction.source
-        citing = set(await retractions.citing(self.database, source)) if source else set()
+        citing = set(await retractions.citing(self.database, [source])) if source else set()
         reached, frontier = set[str](), listed.retracted | listed.quarantined | (citing - listed.spared)
         while frontier:
             reached |= frontier
@@ -115,7 +115,7 @@ class _Replay:
             named = [each for each in subjects if subject_digest(self.keyring, record.id, each) == record.subject]
             # By subject and not by id, for the memories that had expired before the erasure.
             before = NEVER if self.made_at < record.at else record.at
-            ids = [id for each in named for id in await withdrawals.about(self.database, self.crew, each, before)]
+            ids = [id for each in named for id in await erasure.about(self.database, self.crew, each, True, before)]
             await self._remove(record.id, ids, named)
         if ids := await self._present(listed.erased):
             await self._remove(new_id(), ids)
@@ -146,14 +146,6 @@ async def _create(listed: Retraction, size: int, commit: Commit) -> None:
     commit.tick()
     commit.record(Action.RETRACTION_MADE, None, target=listed.id, detail={"memories": size})
     await retractions.create(commit.tx, listed.model_copy(update={"agent": maker, "correction": None}))
-
-
-async def _cover(listed: Coverage, ids: Sequence[str], commit: Commit) -> None:
-    commit.tick()
-    await retractions.cover(commit.tx, listed.retraction.id, ids, listed.retracted, rings={})
-    wrong = list(listed.retracted.intersection(ids))
-    await claims.withdraw(commit.tx, commit.crew, await claims.among(commit.tx, wrong, len(wrong)), commit.now)
-    await settle_covered(commit, None, listed.retraction.id, ids)
 
 
 async def _note_erasure(id: str, size: int, leaves_text: bool, commit: Commit) -> None:
