@@ -1,9 +1,9 @@
 """What the resolvers of one request share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
 
 import strawberry
 from strawberry.dataloader import DataLoader
@@ -15,6 +15,7 @@ from crewmind.core.errors import LimitExceeded
 from crewmind.core.services import Services
 
 Value = TypeVar("Value")
+Record = TypeVar("Record")
 
 QUERIES_AT_ONCE = 8
 """So that one request neither takes every connection nor reads much past its budget before that is noticed."""
@@ -80,11 +81,28 @@ class View:
         return cast("Value | None", await self._loaders[key].load(id))
 
 
+@dataclass
+class Shown(Generic[Record]):
+    """An object of the schema that shows a record. Its `stored` fields are read from that when they are asked for."""
+
+    view: strawberry.Private[View]
+    record: strawberry.Private[Record]
+
+    @classmethod
+    def all_of(cls, view: View, records: Iterable[Record]) -> list[Self]:
+        return [cls(view, each) for each in records]
+
+
+@dataclass
+class Counted(Shown[Record]):
+    """One that is charged to the request's budget."""
+
+    def __post_init__(self) -> None:
+        self.view.budget.spend(1)
+
+
 class Context(BaseContext):
     view: View
     is_socket = False
     operation = "invalid"
     """The schema's name for the first field asked for. Never a name that the caller chose."""
-
-
-Info = strawberry.Info[Context, None]

@@ -1,17 +1,23 @@
-"""Short ways to describe the schema, and to turn its arguments into plain data."""
+"""Short ways to describe the schema. Its arguments and input objects are made from the types that check them."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import is_dataclass
-from datetime import datetime
-from functools import cached_property
-from typing import Annotated, Any, Generic, TypeVar, cast
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property, partial
+from operator import attrgetter
+from types import UnionType
+from typing import Annotated, Any, Generic, TypeVar, Union, cast, get_args, get_origin
 
 import strawberry
+from pydantic.alias_generators import to_camel
+from pydantic.fields import FieldInfo
 from strawberry.annotation import StrawberryAnnotation
+from strawberry.scalars import JSON, Base64
 from strawberry.types import get_object_definition
+from strawberry.types.arguments import InputContext, StrawberryArgument
+from strawberry.types.base import StrawberryOptional
 from strawberry.types.field import StrawberryField
 
+from crewmind.core.inputs import IS_ID, Input, parsed
 from crewmind.core.paging import Page
 
 Node = TypeVar("Node")
@@ -19,91 +25,161 @@ Resolver = TypeVar("Resolver", bound=Callable[..., object])
 
 
 def doc(description: str) -> Any:
+    """A field that is given when its object is made."""
     return strawberry.field(description=description)
 
 
-def stored(description: str) -> Any:
-    """A field that shows the attribute of the same name of its object's `record`."""
-    return strawberry.field(description=description, default=strawberry.UNSET)
+def stored(description: str, through: Callable[[Any, Any], object] | None = None, *, at: str = "") -> Any:
+    """A field that shows an attribute of its object's `record`: that of the same name, or the one `at` a dotted path.
+
+    `through(view, value)` makes the result of a value that is not null, such as an agent of its id.
+    """
+    field = Stored(description=description, metadata={"through": through, "at": at})
+    field.init = field.repr = field.compare = False
+    return field
 
 
-def read_field(owner: Any, name: str) -> Any:
-    """The schema's resolver for fields that have none. A record has "" where GraphQL has null."""
-    if (value := getattr(owner, name)) is not strawberry.UNSET:
-        return value
-    value = getattr(owner.record, name)
-    return None if value == "" else value
-
-
-class _Resolved(StrawberryField):
-    """A resolver that takes only its object is called directly: with no `Info`, arguments or chain of extensions."""
+class Stored(StrawberryField):
+    @property
+    def path(self) -> str:
+        return self.metadata["at"] or self.python_name
 
     @cached_property
-    def _direct(self) -> Callable[[object], object] | None:
-        function: Any = self.base_resolver and self.base_resolver.wrapped_func
-        return function if list(inspect.signature(function).parameters) in (["self"], ["root"]) else None
-
-    @property
-    def is_basic_field(self) -> bool:
-        return self._direct is not None
+    def _read(self) -> Callable[[object], object]:
+        return attrgetter(f"record.{self.path}")
 
     def get_result(self, source: Any, info: strawberry.Info | None, args: list[Any], kwargs: Any) -> Any:
-        return self._direct(source) if self._direct else super().get_result(source, info, args, kwargs)
+        value = self._read(source)
+        if value is None or (value == "" and isinstance(self.type, StrawberryOptional)):  # Records have "" for null.
+            return None
+        return through(source.view, value) if (through := self.metadata["through"]) else value
 
 
-def resolves(description: str, graphql_type: type | None = None) -> Callable[[Resolver], Resolver]:
-    field = _Resolved(description=description, type_annotation=StrawberryAnnotation.from_annotation(graphql_type))
-    return cast("Callable[[Resolver], Resolver]", field)
+def resolves(description: str, graphql_type: object = None) -> Callable[[Resolver], Resolver]:
+    """A field that a function works out.
+
+    After its object, the function may take the request's `view`. Each other parameter is an argument, which is checked
+    against its annotation. A bare `Input` stands for as many arguments as it has fields.
+    """
+    declare = partial(_resolved, description=description, graphql_type=graphql_type)
+    return cast("Callable[[Resolver], Resolver]", declare)
 
 
 def extends(owner: type, description: str) -> Callable[[Callable[..., object]], None]:
     """GraphQL's `extend type`: a feature adds a field to another's type, which then need not import it."""
 
-    def add(resolver: Callable[..., object]) -> None:
-        field = _Resolved(description=description)(resolver)
+    def add(function: Callable[..., object]) -> None:
+        field = _resolved(function, description)
         field.origin = owner
         get_object_definition(owner, strict=True).fields.append(field)
 
     return add
 
 
-def optional(description: str) -> Any:
-    """An input field that may be left out. Null means the same."""
-    return strawberry.field(description=description, default=strawberry.UNSET)
+def _resolved(function: Callable[..., object], description: str, graphql_type: object = None) -> StrawberryField:
+    kind, is_subscription = StrawberryAnnotation.from_annotation(graphql_type), inspect.isasyncgenfunction(function)
+    field = _Resolved(description=description, type_annotation=kind, is_subscription=is_subscription)(function)
+    field.arguments = [_argument(*each) for parameter in field.parameters for each in _fields(parameter).items()]
+    return field
 
 
-def arg(description: str) -> Any:
-    return strawberry.argument(description=description)
+class _Resolved(StrawberryField):
+    @cached_property
+    def _function(self) -> Any:
+        return self.base_resolver and self.base_resolver.wrapped_func
+
+    @cached_property
+    def _takes_view(self) -> bool:
+        return "view" in inspect.signature(self._function).parameters
+
+    @cached_property
+    def parameters(self) -> list[inspect.Parameter]:
+        return [each for each in list(inspect.signature(self._function).parameters.values())[1:] if each.name != "view"]
+
+    @property
+    def is_basic_field(self) -> bool:
+        """One that takes only its object is called directly: with no `Info`, arguments or chain of extensions."""
+        return not (self.parameters or self._takes_view)
+
+    def get_result(self, source: Any, info: strawberry.Info | None, args: list[Any], kwargs: Any) -> Any:
+        if info is None:
+            return self._function(source)
+        values = {each.name: _value(each, kwargs) for each in self.parameters}
+        if self._takes_view:
+            values["view"] = info.context.view
+        return self._function(source, **values)
 
 
-def given(**arguments: object) -> dict[str, Any]:
-    """The arguments that have a value, with input objects as dictionaries."""
-    present = {name: value for name, value in arguments.items() if value is not None and value is not strawberry.UNSET}
-    return {name: plain(value) for name, value in present.items()}
+def _is_input(annotation: object) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Input)
 
 
-def plain(value: object) -> Any:
-    if isinstance(value, list) and value and is_dataclass(value[0]):
-        return [plain(item) for item in value]
-    return given(**vars(value)) if is_dataclass(value) else value
+def _fields(parameter: inspect.Parameter) -> Mapping[str, FieldInfo]:
+    if _is_input(parameter.annotation):
+        return cast("type[Input]", parameter.annotation).model_fields
+    if parameter.default is parameter.empty:
+        return {parameter.name: FieldInfo.from_annotation(parameter.annotation)}
+    return {parameter.name: FieldInfo.from_annotated_attribute(parameter.annotation, parameter.default)}
 
 
-First = Annotated[int, arg("How many to return.")]
-After = Annotated[str | None, arg("The `endCursor` of the page before.")]
-AgentName = Annotated[str, arg("The agent's name.")]
-SpaceName = Annotated[str, arg('"private", "shared" or the name of a team space.')]
-MemoryId = Annotated[strawberry.ID, arg("The memory's id.")]
-MemoryIds = Annotated[list[strawberry.ID], arg("The memories' ids.")]
-SessionId = Annotated[strawberry.ID, arg("The session's id.")]
-ForSubject = Annotated[str | None, arg("Read that subject's memories and those with none, on every hop.")]
-ChangedAt = Annotated[
-    datetime | None,
-    arg("When the new text came to hold. Now by default, but a turn, episode or percept keeps its time."),
-]
-DryRun = Annotated[bool, arg("Report what would happen, and change nothing.")]
-IdempotencyKey = Annotated[
-    str | None, arg("A repeat with the same key and input returns the first result; other input is CONFLICT.")
-]
+def _value(parameter: inspect.Parameter, arguments: Mapping[str, object]) -> object:
+    """Null means the same as leaving an argument out."""
+    kind = parameter.annotation
+    if _is_input(kind):
+        return parsed(kind, {name: arguments[name] for name in kind.model_fields if arguments.get(name) is not None})
+    value = arguments.get(parameter.name)
+    return parameter.default if value is None else parsed(kind, value, _graphql_name(parameter.name))
+
+
+_graphql_name = cache(to_camel)
+
+
+def _argument(name: str, field: FieldInfo) -> StrawberryArgument:
+    """The schema shows a default that is a plain value. For any other it shows null."""
+    kind, default = _input_type(field.rebuild_annotation()), field.default
+    if field.is_required():
+        default = strawberry.UNSET
+    elif not isinstance(default, str | int | float):
+        kind, default = kind | None, None
+    return StrawberryArgument(name, None, StrawberryAnnotation(kind), description=field.description, default=default)
+
+
+def _input_type(annotation: Any) -> Any:
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return strawberry.ID if IS_ID in parts else _input_type(parts[0])
+    if origin in (list, tuple):
+        return list[_input_type(parts[0])]  # type: ignore[misc]
+    if origin in (Union, UnionType):
+        return _input_type(parts[0]) | None
+    return (
+        _input_object(annotation) if _is_input(annotation) else {Any: JSON, bytes: Base64}.get(annotation, annotation)
+    )
+
+
+@cache
+def _input_object(model: type[Input]) -> type:
+    """Its values stay plain data until their whole argument is checked, so that an error can say where they stood."""
+    types = {name: _input_type(field.rebuild_annotation()) for name, field in model.model_fields.items()}
+    optional = {name: types[name] | None for name, field in model.model_fields.items() if not field.is_required()}
+    name = model.model_config.get("title")
+    made = strawberry.input(fields_like(model, types | optional), name=name, description=model.__doc__)
+    definition = get_object_definition(made, strict=True)
+    by_name = {to_camel(each.python_name): each for each in definition.fields}
+
+    def as_data(_: type, given: Mapping[str, object], context: InputContext) -> dict[str, object]:
+        present = ((by_name[name], value) for name, value in given.items() if value is not None)
+        return {field.python_name: context.convert(value, field.type) for field, value in present}
+
+    definition.from_input = as_data
+    return made
+
+
+def fields_like(model: type[Input], types: Mapping[str, object]) -> type:
+    """A class for Strawberry, with a model's name and described fields. `types` has those whose type differs."""
+    annotations = {name: types.get(name, field.annotation) for name, field in model.model_fields.items()}
+    fields = {name: doc(field.description or "") for name, field in model.model_fields.items()}
+    return type(model.__name__, (), {"__annotations__": annotations, **fields})
 
 
 @strawberry.type(description="Where a page ends.")

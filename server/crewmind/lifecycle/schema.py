@@ -4,12 +4,12 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.auth.view import Info
+from crewmind.auth.view import View
+from crewmind.core.arguments import MemoryIds, SpaceName, arg
 from crewmind.core.clock import Clock
 from crewmind.core.inputs import parsed
-from crewmind.core.schema import MemoryIds, SpaceName, arg, extends, given, resolves
-from crewmind.core.space_settings import SpaceSettings
-from crewmind.crews.schema import RetentionInput
+from crewmind.core.schema import extends, resolves
+from crewmind.core.space_settings import Retention, SpaceSettings
 from crewmind.lifecycle import decay
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.tiers import Archiver
@@ -20,20 +20,17 @@ from crewmind.memories.schema import Memory
 class LifecycleQueries:
     @resolves("How many memories a retention would remove at once, with their versions. For whoever may set it.")
     async def retention_preview(
-        self,
-        info: Info,
-        space: SpaceName,
-        retention: Annotated[list[RetentionInput], arg("As for `setSpaceSettings`.")],
+        self, view: View, space: SpaceName, retention: Annotated[list[Retention], arg("As for `setSpaceSettings`.")]
     ) -> int:
-        view, settings = info.context.view, parsed(SpaceSettings, given(retention=retention))
+        settings = parsed(SpaceSettings, {"retention": retention})
         return await view.services[Expiry].preview(view.caller, space, settings)
 
 
 @strawberry.type
 class LifecycleMutations:
     @resolves("Moves memories' text to the cold store now, and returns how many were still hot.")
-    async def archive(self, info: Info, ids: MemoryIds) -> int:
-        return await info.context.view.services[Archiver].archive(info.context.view.caller, list(ids))
+    async def archive(self, view: View, ids: MemoryIds) -> int:
+        return await view.services[Archiver].archive(view.caller, ids)
 
 
 @extends(Memory, "Its importance after decay since its last use.")

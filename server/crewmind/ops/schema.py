@@ -5,12 +5,13 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.auth.view import Info
-from crewmind.core.schema import arg, doc, resolves, stored
-from crewmind.core.workers import Job, Workers
+from crewmind.auth.view import Shown, View
+from crewmind.core.arguments import arg
+from crewmind.core.schema import resolves, stored
+from crewmind.core.workers import Job, Run, Workers
 from crewmind.ops.tasks import Progress
 from crewmind.ops.workers import run_for
-from crewmind_graph import tasks
+from crewmind_graph import leases, tasks
 from crewmind_graph.tasks import TaskKind
 
 strawberry.enum(TaskKind, description="What a task finishes.")
@@ -18,22 +19,21 @@ strawberry.enum(Job, name="WorkerName", description="A kind of background work."
 
 
 @strawberry.type(description="How a kind of background work is doing, over all server processes.")
-class Worker:
-    name: Job = doc("The work.")
-    last_run_at: datetime | None = doc("When it last ran, to within half a minute.")
-    last_error: str | None = doc("Why that run failed, if it did.")
+class Worker(Shown[leases.Worker]):
+    name: Job = stored("The work.")
+    last_run_at: datetime | None = stored("When it last ran, to within half a minute.")
+    last_error: str | None = stored("Why that run failed, if it did.")
 
 
 @strawberry.type(description="One run of a worker.")
-class WorkerRun:
-    name: Job = doc("The work.")
-    changed: int = doc("How many things it changed.")
-    error: str | None = doc("Why it failed, if it did.")
+class WorkerRun(Shown[Run]):
+    name: Job = stored("The work.", at="job")
+    changed: int = stored("How many things it changed.")
+    error: str | None = stored("Why it failed, if it did.")
 
 
 @strawberry.type(description="The rest of a mutation that was too large for one commit. It goes on in steps.")
-class Task:
-    record: strawberry.Private[tasks.Task]
+class Task(Shown[tasks.Task]):
     id: strawberry.ID = stored("That of the retraction, erasure, session or revised memory.")
     kind: TaskKind = stored("What it finishes.")
     created_at: datetime = stored("When it began.")
@@ -44,14 +44,12 @@ class Task:
 @strawberry.type
 class WorkerQueries:
     @resolves("The caller's unfinished tasks, and for an auditor all of the crew's, oldest first.")
-    async def tasks(self, info: Info) -> list[Task]:
-        view = info.context.view
-        return [Task(record=task) for task in await view.services[Progress].unfinished(view.caller)]
+    async def tasks(self, view: View) -> list[Task]:
+        return Task.all_of(view, await view.services[Progress].unfinished(view.caller))
 
     @resolves("The background workers.")
-    async def workers(self, info: Info) -> list[Worker]:
-        found = await info.context.view.services[Workers].health()
-        return [Worker(name=Job(each.name), last_run_at=each.last_run_at, last_error=each.last_error) for each in found]
+    async def workers(self, view: View) -> list[Worker]:
+        return Worker.all_of(view, await view.services[Workers].health())
 
 
 @strawberry.type
@@ -59,9 +57,8 @@ class WorkerMutations:
     @resolves("Runs background work now: in all of an admin's crew, or where any other writer can write.")
     async def run_workers(
         self,
-        info: Info,
+        view: View,
         names: Annotated[list[Job] | None, arg("Which. All by default.")] = None,
         subject: Annotated[str | None, arg("Only for this subject.")] = None,
     ) -> list[WorkerRun]:
-        runs = await run_for(info.context.view.services[Workers], info.context.view.caller, names, subject)
-        return [WorkerRun(name=run.job, changed=run.changed, error=run.error) for run in runs]
+        return WorkerRun.all_of(view, await run_for(view.services[Workers], view.caller, names, subject))

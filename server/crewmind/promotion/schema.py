@@ -8,30 +8,16 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.auth.view import Info, View
-from crewmind.core.inputs import parsed
-from crewmind.core.schema import (
-    After,
-    Connection,
-    First,
-    IdempotencyKey,
-    MemoryId,
-    SpaceName,
-    arg,
-    connection,
-    doc,
-    extends,
-    given,
-    resolves,
-    stored,
-)
+from crewmind.auth.view import Counted, Shown, View
+from crewmind.core.arguments import After, First, IdempotencyKey, arg
+from crewmind.core.inputs import Id
+from crewmind.core.schema import Connection, connection, extends, resolves, stored
 from crewmind.crews.schema import Agent, Space
-from crewmind.memories.reading import MemoryReader
-from crewmind.memories.schema import Memory, deliver, deliver_one, deliver_written
-from crewmind.promotion import service as promotion
+from crewmind.memories.schema import Memory, deliver, load_own, load_related
+from crewmind.promotion import review
 from crewmind.promotion.decisions import Part
 from crewmind.promotion.review import Reviews, is_checked_for_conflicts
-from crewmind.promotion.service import Promotions
+from crewmind.promotion.service import Promotions, Proposal
 from crewmind.store.receipts import Receipts, Via
 from crewmind_client.credentials import masks_in
 from crewmind_graph import promotions as records
@@ -40,23 +26,21 @@ from crewmind_graph.promotions import PromotionStatus
 
 strawberry.enum(Part, name="PublishedPart", description="What a promotion publishes only when asked to.")
 
-PromotionId = Annotated[strawberry.ID, arg("The promotion's id.")]
+PromotionId = Annotated[Id, arg("The promotion's id.")]
 Note = Annotated[str | None, arg("A word to the proposer.")]
 
 
 @strawberry.type(description="A memory that a proposed claim rests on.")
-class Witness:
-    author: Agent = doc("Who wrote it.")
-    created_at: datetime = doc("When it was recorded.")
-    content: str | None = doc("Null where it is neither the proposer's own nor readable.")
-    sources: list[str] = doc("What it cites, where its content is shown.")
-    suspect: bool = doc("Whether it waits for a recheck, and so does not count.")
+class Witness(Shown[review.Witness]):
+    author: Agent = stored("Who wrote it.", Agent.load)
+    created_at: datetime = stored("When it was recorded.")
+    content: str | None = stored("Null where it is neither the proposer's own nor readable.")
+    sources: list[str] = stored("What it cites, where its content is shown.")
+    suspect: bool = stored("Whether it waits for a recheck, and so does not count.")
 
 
 @strawberry.type(description="A proposal to put a memory into a space. Its proposer and the space's curators see it.")
-class Promotion:
-    view: strawberry.Private[View]
-    record: strawberry.Private[records.Promotion]
+class Promotion(Counted[records.Promotion]):
     id: strawberry.ID = stored("Its id.")
     status: PromotionStatus = stored("Where it stands now.")
     kind: Kind = stored("The kind proposed.")
@@ -64,11 +48,12 @@ class Promotion:
     note: str | None = stored("What the curator wrote with its decision.")
     created_at: datetime = stored("When it was proposed.")
     decided_at: datetime | None = stored("When it was accepted or rejected.")
-
-    @classmethod
-    def of(cls, view: View, record: records.Promotion) -> "Promotion":
-        view.budget.spend(1)
-        return cls(view=view, record=record)
+    space: Space = stored("The space that it is for.", Space.readable)
+    proposer: Agent = stored("Who proposed it.", Agent.load)
+    decided_by: Agent | None = stored("The curator that decided it, if one did.", Agent.load)
+    memory: Memory | None = stored("The copy, once it is accepted.", load_own)
+    original: Memory | None = stored("The memory that was proposed, if the caller may read it.", load_related)
+    replaces: Memory | None = stored("The common memory that it would replace.", load_related)
 
     @cached_property
     def _current(self) -> Awaitable[records.Promotion]:
@@ -100,53 +85,13 @@ class Promotion:
     def masked(self) -> list[str]:
         return masks_in(self.record.content, self.record.note)
 
-    @resolves("The space that it is for.")
-    def space(self) -> Space:
-        return Space.of(self.view, self.view.caller.spaces[self.record.space])
-
-    @resolves("Who proposed it.")
-    async def proposer(self) -> Agent:
-        return await Agent.load(self.view, self.record.proposer)
-
-    @resolves("The curator that decided it, if one did.")
-    async def decided_by(self) -> Agent | None:
-        return await Agent.load_if_any(self.view, self.record.decided_by)
-
-    @resolves("The copy, once it is accepted.")
-    async def memory(self) -> Memory | None:
-        copy = await self.view.load(self.view.services[MemoryReader].by_ids, self.record.memory)
-        return deliver_written(self.view, [copy])[0] if copy else None
-
-    @resolves("The memory that was proposed, if the caller may read it.")
-    async def original(self) -> Memory | None:
-        return deliver_one(
-            self.view,
-            await self.view.load(self.view.services[MemoryReader].by_ids, self.record.original),
-            Via.TRAVERSAL,
-        )
-
-    @resolves("The common memory that it would replace.")
-    async def replaces(self) -> Memory | None:
-        old = await self.view.load(self.view.services[MemoryReader].by_ids, self.record.replaces)
-        return deliver_one(self.view, old, Via.TRAVERSAL)
-
     @resolves("Whether the memory that was proposed waits for a recheck. Until then it is not accepted.")
     async def suspect(self) -> bool:
         return bool(await self.view.load(self.view.services[Reviews].suspects_among, self.record.original))
 
     @resolves("What the claim rests on now. Showing a reviewer the proposer's private text is logged.")
     async def witnesses(self) -> list[Witness]:
-        found = await self.view.services[Reviews].witnesses_of(self.view.caller, self.record)
-        return [
-            Witness(
-                author=await Agent.load(self.view, by),
-                created_at=at,
-                content=text,
-                sources=list(cited),
-                suspect=suspect,
-            )
-            for by, at, text, cited, suspect in found
-        ]
+        return Witness.all_of(self.view, await self.view.services[Reviews].witnesses_of(self.view.caller, self.record))
 
     @resolves("What the proposed text appears to contradict in its space. This runs the judge.")
     async def conflicts(self) -> list[Memory]:
@@ -160,64 +105,42 @@ class Promotion:
 @strawberry.type
 class PromotionQueries:
     @resolves("Null unless the caller proposed it or curates its space.")
-    async def promotion(self, info: Info, id: PromotionId) -> Promotion | None:
-        view = info.context.view
+    async def promotion(self, view: View, id: PromotionId) -> Promotion | None:
         found = await view.services[Reviews].find(view.caller, id)
-        return Promotion.of(view, found) if found else None
+        return Promotion(view, found) if found else None
 
     @resolves("The caller's own promotions and those into the spaces that it curates, latest first.")
     async def promotions(
         self,
-        info: Info,
+        view: View,
         statuses: Annotated[list[PromotionStatus] | None, arg("Any of these. [PENDING] is the review queue.")] = None,
         space: Annotated[str | None, arg("Only those into this space.")] = None,
         first: First = 50,
         after: After = None,
     ) -> Connection[Promotion]:
-        view = info.context.view
         page = await view.services[Reviews].list_promotions(view.caller, statuses, space, first, after)
-        return connection(page, [Promotion.of(view, each) for each in page.items])
+        return connection(page, Promotion.all_of(view, page.items))
 
 
 @strawberry.type
 class PromotionMutations:
     @resolves("Proposes a copy of a memory for a space. The same promotion again returns the first, as it stands now.")
-    async def promote(
-        self,
-        info: Info,
-        id: MemoryId,
-        space: SpaceName = "shared",
-        kind: Annotated[Kind, arg("The copy's kind.")] = Kind.SEMANTIC,
-        content: Annotated[str | None, arg("A rewrite to publish instead of the original's text.")] = None,
-        publish: Annotated[list[Part] | None, arg("What to publish besides text, subject, speaker and time.")] = None,
-        drop_subject: Annotated[bool, arg("Leave out the subject and speaker, for a general lesson.")] = False,
-        replaces: Annotated[strawberry.ID | None, arg("A memory in that space for the copy to supersede.")] = None,
-        idempotency_key: IdempotencyKey = None,
-    ) -> Promotion:
-        view, copy = info.context.view, given(kind=kind, content=content, publish=publish, drop_subject=drop_subject)
-        proposal = given(id=id, space=space, replaces=replaces, idempotency_key=idempotency_key) | copy
-        return Promotion.of(
-            view, await view.services[Promotions].promote(view.caller, parsed(promotion.Proposal, proposal))
-        )
+    async def promote(self, view: View, proposal: Proposal) -> Promotion:
+        return Promotion(view, await view.services[Promotions].promote(view.caller, proposal))
 
     @resolves("A curator accepts another agent's pending promotion, whatever the policy still lacks.")
     async def approve_promotion(
-        self, info: Info, id: PromotionId, note: Note = None, idempotency_key: IdempotencyKey = None
+        self, view: View, id: PromotionId, note: Note = None, idempotency_key: IdempotencyKey = None
     ) -> Promotion:
-        view = info.context.view
-        return Promotion.of(view, await view.services[Reviews].review(view.caller, id, True, note, idempotency_key))
+        return Promotion(view, await view.services[Reviews].review(view.caller, id, True, note, idempotency_key))
 
     @resolves("A curator rejects another agent's pending promotion, for good.")
     async def reject_promotion(
-        self, info: Info, id: PromotionId, note: Note = None, idempotency_key: IdempotencyKey = None
+        self, view: View, id: PromotionId, note: Note = None, idempotency_key: IdempotencyKey = None
     ) -> Promotion:
-        view = info.context.view
-        return Promotion.of(view, await view.services[Reviews].review(view.caller, id, False, note, idempotency_key))
+        return Promotion(view, await view.services[Reviews].review(view.caller, id, False, note, idempotency_key))
 
 
 @extends(Memory, "The promotions that propose it or resulted in it, as far as the caller may follow them.")
 async def promotions(root: Memory) -> list[Promotion]:
-    return [
-        Promotion.of(root.view, each)
-        for each in await root.view.services[Reviews].concerning(root.view.caller, root.record)
-    ]
+    return Promotion.all_of(root.view, await root.view.services[Reviews].concerning(root.view.caller, root.record))

@@ -2,16 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable
-from datetime import datetime
-from typing import Annotated
+from functools import partial
 
 import strawberry
 
-from crewmind.auth.view import Info
-from crewmind.core.inputs import parsed
-from crewmind.core.schema import ForSubject, arg, doc, given, resolves, stored
-from crewmind.memories.reading import MemoryReader
-from crewmind.memories.schema import Filter, Memory, deliver, deliver_one
+from crewmind.auth.view import Shown, View
+from crewmind.core.schema import doc, resolves, stored
+from crewmind.memories.schema import Memory, deliver, deliver_one, load_related
 from crewmind.recall import confidence, hits, service
 from crewmind.recall.confidence import Advice
 from crewmind.recall.service import Effort, Recalls
@@ -28,8 +25,7 @@ strawberry.enum(
 CUT_AT_ONCE = 2_000
 """A text of up to so many characters is cut into passages in less time than it takes to reach a thread."""
 
-Query = Annotated[str, arg("Plain text. No character in it is syntax.")]
-Limit = Annotated[int, arg("The most hits to return.")]
+_recalled = partial(deliver, via=Via.RECALL)
 
 
 @strawberry.type(description="One signal's share of a score.")
@@ -39,59 +35,47 @@ class ScorePart:
 
 
 @strawberry.type(description="An edge that recall followed to a hit.")
-class Hop:
-    hit: strawberry.Private[Memory]
-    source: strawberry.Private[str]
+class Hop(Shown[str]):
     edge: str = doc("NEXT, IN_SESSION, DERIVED_FROM or MENTIONS.")
 
     @resolves("The memory that it led from.")
     async def origin(self) -> Memory | None:
-        view = self.hit.view
-        return deliver_one(view, await view.load(view.services[MemoryReader].by_ids, self.source), Via.TRAVERSAL)
+        return await load_related(self.view, self.record)
 
 
 @strawberry.type(description="A recalled memory.")
-class Hit:
-    found: strawberry.Private[hits.Hit]
+class Hit(Shown[hits.Hit]):
     memory: Memory = doc("The memory.")
-    score: float = doc("Higher is better. Comparable within one recall.")
-    conflicted: bool = doc("Whether a readable memory appears to contradict it.")
+    score: float = stored("Higher is better. Comparable within one recall.", at="ranked.score")
+    conflicted: bool = stored("Whether a readable memory appears to contradict it.")
+    repeats: list[Memory] = stored("The others that say the same.", _recalled)
+    outdated_by: Memory | None = stored(
+        "A later memory that gives another value for what this one states.", partial(deliver_one, via=Via.RECALL)
+    )
+    disputed_by: list[Memory] = stored("Memories that disagree with it, where neither outdates the other.", _recalled)
 
     @resolves("The passage that matched best: all of a short memory, and a few paragraphs of a long one.", str)
     def passage(self) -> str | Awaitable[str]:
         def best() -> str:
-            return self.found.passage or STAND_IN
+            return self.record.passage or STAND_IN
 
-        return best() if len(self.found.text or "") <= CUT_AT_ONCE else asyncio.to_thread(best)
+        return best() if len(self.record.text or "") <= CUT_AT_ONCE else asyncio.to_thread(best)
 
     @resolves("How many of the memories that were found say this. They take one place.")
     def count(self) -> int:
-        return 1 + len(self.found.repeats)
-
-    @resolves("The others that say the same.")
-    def repeats(self) -> list[Memory]:
-        return deliver(self.memory.view, self.found.repeats, Via.RECALL)
-
-    @resolves("A later memory that gives another value for what this one states.")
-    def outdated_by(self) -> Memory | None:
-        return deliver_one(self.memory.view, self.found.outdated_by, Via.RECALL)
-
-    @resolves("Memories that disagree with it, where neither outdates the other.")
-    def disputed_by(self) -> list[Memory]:
-        return deliver(self.memory.view, self.found.disputed_by, Via.RECALL)
+        return 1 + len(self.record.repeats)
 
     @resolves("Why it scored as it did.")
     def parts(self) -> list[ScorePart]:
-        return [ScorePart(name=name, value=value) for name, value in self.found.ranked.explain().parts.items()]
+        return [ScorePart(name=name, value=value) for name, value in self.record.ranked.explain().parts.items()]
 
     @resolves("How the graph led to it. Empty if it was found directly.")
     def path(self) -> list[Hop]:
-        return [Hop(hit=self.memory, edge=edge, source=source) for edge, source in self.found.ranked.explain().path]
+        return [Hop(self.view, source, edge=edge) for edge, source in self.record.ranked.explain().path]
 
 
 @strawberry.type(description="How far the hits can be relied on. Each number is from 0 to 1.")
-class Confidence:
-    record: strawberry.Private[confidence.Confidence]
+class Confidence(Shown[confidence.Confidence]):
     total: float = stored("About the chance that the hits hold what was asked for.")
     relevance: float = stored("How well the best hits match.")
     coverage: float = stored("How much of the query they cover.")
@@ -102,18 +86,18 @@ class Confidence:
 
 
 @strawberry.type(description="A step that a recall took.")
-class RecallStep:
-    name: str = doc("search, widen, cold text or rerank.")
-    reason: str = doc("Why it ran.")
-    confidence: float = doc("The confidence after it.")
-    milliseconds: float = doc("How long it took.")
+class RecallStep(Shown[service.Step]):
+    name: str = stored("search, widen, cold text or rerank.")
+    reason: str = stored("Why it ran.")
+    confidence: float = stored("The confidence after it.")
+    milliseconds: float = stored("How long it took.")
 
 
 @strawberry.type(description="What a recall found.")
-class Recall:
+class Recall(Shown[service.Recall]):
     hits: list[Hit] = doc("Best first. There is no cut-off: `confidence` says how good they are.")
-    confidence: Confidence = doc("How far they can be relied on.")
-    trace: list[RecallStep] = doc("The steps that ran, in order.")
+    confidence: Confidence = stored("How far they can be relied on.", Confidence)
+    trace: list[RecallStep] = stored("The steps that ran, in order.", RecallStep.all_of)
 
 
 @strawberry.type(description="A perceptual memory that was found by its feature vector.")
@@ -125,42 +109,15 @@ class FeatureHit:
 @strawberry.type
 class RecallQueries:
     @resolves("`subject` reads that subject's memories and those with none; `filter.subject` reads only the former.")
-    async def recall(
-        self,
-        info: Info,
-        query: Query,
-        limit: Limit = 10,
-        subject: ForSubject = None,
-        filter: Filter = None,
-        expand: Annotated[bool, arg("Follow the graph's edges from the best matches.")] = True,
-        as_of: Annotated[datetime | None, arg("Recall as it would have been then, with today's access.")] = None,
-        exact: Annotated[bool, arg("Compare every vector instead of using the index.")] = False,
-        effort: Annotated[Effort, arg("How far to go when confidence is low.")] = Effort.NORMAL,
-    ) -> Recall:
-        view, how = info.context.view, given(expand=expand, as_of=as_of, exact=exact, effort=effort)
-        request = parsed(service.RecallRequest, given(query=query, limit=limit, subject=subject, filter=filter) | how)
+    async def recall(self, view: View, request: service.RecallRequest) -> Recall:
         result = await view.services[Recalls].recall(view.caller, request)
-        memories = deliver(view.narrowed(result.caller), [hit.memory for hit in result.hits], Via.RECALL)
-        return Recall(
-            hits=[
-                Hit(found=hit, memory=memory, score=hit.ranked.score, conflicted=hit.conflicted)
-                for hit, memory in zip(result.hits, memories, strict=True)
-            ],
-            confidence=Confidence(record=result.confidence),
-            trace=[RecallStep(**step._asdict()) for step in result.trace],
-        )
+        view = view.narrowed(result.caller)
+        memories = _recalled(view, [hit.memory for hit in result.hits])
+        found = [Hit(view, hit, memory=memory) for hit, memory in zip(result.hits, memories, strict=True)]
+        return Recall(view, result, hits=found)
 
     @resolves("The perceptual memories whose feature vectors, of the same size, are nearest.")
-    async def recall_by_features(
-        self,
-        info: Info,
-        features: Annotated[list[float], arg("From the model that made the stored vectors.")],
-        limit: Limit = 10,
-        subject: ForSubject = None,
-        filter: Filter = None,
-    ) -> list[FeatureHit]:
-        view = info.context.view
-        request = parsed(service.FeatureRequest, given(features=features, limit=limit, subject=subject, filter=filter))
+    async def recall_by_features(self, view: View, request: service.FeatureRequest) -> list[FeatureHit]:
         caller, found = await view.services[Recalls].recall_by_features(view.caller, request)
-        memories = deliver(view.narrowed(caller), [memory for memory, _ in found], Via.RECALL)
+        memories = _recalled(view.narrowed(caller), [memory for memory, _ in found])
         return [FeatureHit(memory=memory, score=score) for memory, (_, score) in zip(memories, found, strict=True)]

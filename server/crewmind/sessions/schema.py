@@ -5,41 +5,27 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.auth.view import Info, View
-from crewmind.core.inputs import parsed
-from crewmind.core.schema import (
-    After,
-    Connection,
-    First,
-    IdempotencyKey,
-    MemoryId,
-    PageInfo,
-    SessionId,
-    SpaceName,
-    arg,
-    connection,
-    doc,
-    extends,
-    given,
-    optional,
-    resolves,
-    stored,
-)
+from crewmind.auth.view import Counted, Shown, View
+from crewmind.core.arguments import After, First, IdempotencyKey, MemoryId, SpaceName, arg
+from crewmind.core.inputs import Id
+from crewmind.core.schema import Connection, PageInfo, connection, doc, extends, resolves, stored
 from crewmind.crews.schema import Agent, Space
-from crewmind.memories.schema import Memory, along, deliver, deliver_one, deliver_written
-from crewmind.sessions import observation
+from crewmind.memories.schema import Memory, along, deliver, deliver_one, deliver_own, deliver_written
 from crewmind.sessions.consolidation import Consolidation
-from crewmind.sessions.observation import Observer
+from crewmind.sessions.observation import Conversation, Observer
 from crewmind.sessions.outcomes import Outcome, Outcomes
 from crewmind.sessions.service import Sessions
+from crewmind.sessions.storage_policy import Decision
 from crewmind.store.receipts import Via
 from crewmind_graph import lineage
 from crewmind_graph import sessions as session_records
 from crewmind_graph.facts import Category
 from crewmind_graph.memories import Kind
-from crewmind_graph.speakers import TurnRole
 
 strawberry.enum(Outcome, description="How it went.")
+
+SessionId = Annotated[Id, arg("The session's id.")]
+HowItWent = Annotated[Outcome, arg("How it went.")]
 
 
 @strawberry.type(description="One page of a session's turns.")
@@ -49,9 +35,7 @@ class TurnConnection:
 
 
 @strawberry.type(description="A conversation or task: turns in order, in one space and about one subject.")
-class Session:
-    view: strawberry.Private[View]
-    record: strawberry.Private[session_records.Session]
+class Session(Counted[session_records.Session]):
     id: strawberry.ID = stored("Its id.")
     external_id: str | None = stored("The caller's own id for it.")
     subject: str | None = stored("Whom it is about.")
@@ -60,19 +44,12 @@ class Session:
     ended_at: datetime | None = stored("When it ended. A later write reopens it.")
     outcome: Outcome | None = stored("How it went, if that was reported.")
     unfolded_tokens: int = stored("The tokens in its turns that no summary covers yet.")
+    space: Space = stored("Where its turns live.", Space.readable)
+    agent: Agent = stored("Who began it.", Agent.load)
 
-    @classmethod
-    def of(cls, view: View, session: session_records.Session) -> "Session":
-        view.budget.spend(1)
-        return cls(view=view.narrowed(view.caller.reading_for(session.subject or None)), record=session)
-
-    @resolves("Where its turns live.")
-    def space(self) -> Space:
-        return Space.of(self.view, self.view.caller.spaces[self.record.space])
-
-    @resolves("Who began it.")
-    async def agent(self) -> Agent:
-        return await Agent.load(self.view, self.record.agent)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.view = self.view.narrowed(self.view.caller.reading_for(self.record.subject or None))
 
     @resolves("Its active turns, in the order that they arrived.")
     async def turns(self, first: First = 100, after: After = None) -> TurnConnection:
@@ -92,25 +69,14 @@ class Session:
         return deliver_one(self.view, summary if summary and summary.kind is kind else None, Via.TRAVERSAL)
 
 
-HowItWent = Annotated[Outcome, arg("How it went.")]
-
-
-@strawberry.input(description="One turn of a conversation, as it was said.")
-class TurnInput:
-    content: str = doc("Its text.")
-    speaker: str | None = optional("Who said it.")
-    role: TurnRole | None = optional("Whose words they are. By default, what `speaker` implies.")
-    occurred_at: datetime | None = optional("When. Now by default.")
-    idempotency_key: str | None = optional("As in `MemoryInput`.")
-    identity: str | None = optional("As in `MemoryInput`.")
-
-
 @strawberry.type(description="What the storage policy made of a turn.")
-class Observation:
-    kept: bool = doc("Whether it scored `keepAbove`. If not, it has no importance, and lasts as `passingSeconds` says.")
-    kind: Kind = doc("What it was stored as.")
-    score: float = doc("How much it seemed worth keeping, from 0 to 1.")
-    reasons: list[str] = doc("Why.")
+class Observation(Shown[Decision]):
+    kept: bool = stored(
+        "Whether it scored `keepAbove`. If not, it has no importance, and lasts as `passingSeconds` says.", at="keep"
+    )
+    kind: Kind = stored("What it was stored as.")
+    score: float = stored("How much it seemed worth keeping, from 0 to 1.")
+    reasons: list[str] = stored("Why.")
     memory: Memory = doc("The memory.")
 
     @resolves("Whether its speaker asks that something be forgotten, or not be kept. `forgetFact` does that.")
@@ -123,27 +89,25 @@ class SessionQueries:
     @resolves("A session by its id, or by the caller's own id for it. Null if there is none that the caller may read.")
     async def session(
         self,
-        info: Info,
-        id: Annotated[strawberry.ID | None, arg("The session's id.")] = None,
+        view: View,
+        id: Annotated[Id | None, arg("The session's id.")] = None,
         external_id: Annotated[str | None, arg("The id that was given to `startSession`.")] = None,
         space: Annotated[str, arg("Where to look for the external id.")] = "private",
         subject: Annotated[str | None, arg("Whose it is, where several have that external id.")] = None,
     ) -> Session | None:
-        view = info.context.view
         session = await view.services[Sessions].find_session(view.caller, id, external_id, space, subject)
-        return Session.of(view, session) if session else None
+        return Session(view, session) if session else None
 
     @resolves("The readable sessions, latest first.")
     async def sessions(
         self,
-        info: Info,
+        view: View,
         subject: Annotated[str | None, arg("Only those about this subject.")] = None,
         first: First = 50,
         after: After = None,
     ) -> Connection[Session]:
-        view = info.context.view
         page = await view.services[Sessions].list_sessions(view.caller, subject, first, after)
-        return connection(page, [Session.of(view, session) for session in page.items])
+        return connection(page, Session.all_of(view, page.items))
 
 
 @strawberry.type
@@ -151,7 +115,7 @@ class SessionMutations:
     @resolves("In a common space, it takes turns from all who can write there.")
     async def start_session(
         self,
-        info: Info,
+        view: View,
         space: SpaceName = "private",
         subject: Annotated[str | None, arg("Whom it is about.")] = None,
         external_id: Annotated[
@@ -159,55 +123,36 @@ class SessionMutations:
         ] = None,
         idempotency_key: IdempotencyKey = None,
     ) -> Session:
-        view = info.context.view
         session = await view.services[Sessions].start_session(view.caller, space, subject, external_id, idempotency_key)
-        return Session.of(view, session)
+        return Session(view, session)
 
     @resolves("Turns its working memories episodic and summarises it. Ending it again changes nothing.")
     async def end_session(
-        self, info: Info, id: SessionId, outcome: Annotated[Outcome | None, arg("How it went.")] = None
+        self, view: View, id: SessionId, outcome: Annotated[Outcome | None, arg("How it went.")] = None
     ) -> Session:
-        view = info.context.view
-        return Session.of(view, await view.services[Consolidation].end_session(view.caller, id, outcome))
+        return Session(view, await view.services[Consolidation].end_session(view.caller, id, outcome))
 
     @resolves("Stores raw turns as the space's storage policy decides. Results are in input order.")
-    async def observe(
-        self,
-        info: Info,
-        turns: Annotated[list[TurnInput], arg("What was said.")],
-        session_id: Annotated[strawberry.ID | None, arg("The session that they belong to.")] = None,
-        space: Annotated[str | None, arg("The session's space inside a session, otherwise private.")] = None,
-        subject: Annotated[str | None, arg("Whom they are about.")] = None,
-    ) -> list[Observation]:
-        view, where = info.context.view, given(session_id=session_id, space=space, subject=subject)
-        found = await view.services[Observer].observe(
-            view.caller, parsed(observation.Conversation, given(turns=turns) | where)
-        )
+    async def observe(self, view: View, conversation: Conversation) -> list[Observation]:
+        found = await view.services[Observer].observe(view.caller, conversation)
         memories = deliver_written(view, [memory for _, memory in found])
-        return [
-            Observation(kept=made.keep, kind=made.kind, score=made.score, reasons=made.reasons, memory=memory)
-            for (made, _), memory in zip(found, memories, strict=True)
-        ]
+        return [Observation(view, made, memory=memory) for (made, _), memory in zip(found, memories, strict=True)]
 
     @resolves("Says how acting on a memory went. It moves the memory's standing.")
     async def report_outcome(
-        self, info: Info, id: MemoryId, outcome: HowItWent, idempotency_key: IdempotencyKey = None
+        self, view: View, id: MemoryId, outcome: HowItWent, idempotency_key: IdempotencyKey = None
     ) -> Memory:
-        view = info.context.view
-        return deliver_written(
-            view, [await view.services[Outcomes].report_memory(view.caller, id, outcome, idempotency_key)]
-        )[0]
+        return deliver_own(view, await view.services[Outcomes].report_memory(view.caller, id, outcome, idempotency_key))
 
     @resolves("Says how a session went. It counts once for each procedure that the session's turns derive from.")
-    async def report_session_outcome(self, info: Info, id: SessionId, outcome: HowItWent) -> Session:
-        view = info.context.view
-        return Session.of(view, await view.services[Outcomes].report_session(view.caller, id, outcome))
+    async def report_session_outcome(self, view: View, id: SessionId, outcome: HowItWent) -> Session:
+        return Session(view, await view.services[Outcomes].report_session(view.caller, id, outcome))
 
 
 @extends(Memory, "The session that it belongs to.")
 async def session(root: Memory) -> Session | None:
     session = await root.view.load(root.view.services[Sessions].by_ids, root.record.session)
-    return Session.of(root.view, session) if session else None
+    return Session(root.view, session) if session else None
 
 
 @extends(Memory, "The turns just before and after it in its session.")

@@ -2,7 +2,6 @@
 
 import strawberry
 from graphql import GraphQLError
-from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionContext
 
 from crewmind.app.graphql.errors import classify
@@ -13,7 +12,6 @@ from crewmind.audit.changes.schema import ChangeQueries, Subscription
 from crewmind.audit.evidence.schema import EvidenceQueries
 from crewmind.audit.inquiry.schema import InquiryQueries
 from crewmind.audit.schema import AuditQueries
-from crewmind.core.schema import read_field
 from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.facts.schema import EntityQueries, FactMutations
 from crewmind.lifecycle.erasure.schema import ErasureMutations, ErasureQueries
@@ -73,9 +71,7 @@ class Mutation(
 
 class Schema(strawberry.Schema):
     def __init__(self) -> None:
-        super().__init__(
-            Query, Mutation, Subscription, extensions=[Guard], config=StrawberryConfig(default_resolver=read_field)
-        )
+        super().__init__(Query, Mutation, Subscription, extensions=[Guard])
         accept_handles(self._schema)
         meter(self._schema)
 

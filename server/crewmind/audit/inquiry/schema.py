@@ -14,12 +14,13 @@ from crewmind.audit.inquiry.profiles import WholeProfiles
 from crewmind.audit.inquiry.reads import ReadsAndActs
 from crewmind.audit.period import period_of
 from crewmind.audit.records import Record
-from crewmind.audit.schema import AuditedMemory, Event, Receipt, ShowPrivate, Since, Until
-from crewmind.auth.view import Info, View
-from crewmind.core.inputs import parsed
-from crewmind.core.schema import After, AgentName, First, PageInfo, arg, doc, extends, resolves, stored
+from crewmind.audit.schema import AuditedMemory, Event, Receipt
+from crewmind.auth.view import Counted, Shown, View
+from crewmind.core.arguments import AgentName, Since, Until, WholeSite, arg
+from crewmind.core.schema import PageInfo, doc, extends, resolves, stored
 from crewmind.crews.schema import Agent
 from crewmind.lifecycle.erasure.schema import DisclosedMemory, Holdings
+from crewmind.recall.context.profile import ProfileLine
 from crewmind_graph import beliefs, erasure, events
 from crewmind_graph.beliefs import Weakness
 from crewmind_graph.memories import Status
@@ -28,8 +29,7 @@ Node = TypeVar("Node")
 
 
 @strawberry.type(description="Whether the receipts behind an answer are all there.")
-class ReceiptCoverage:
-    record: strawberry.Private[Coverage]
+class ReceiptCoverage(Shown[Coverage]):
     complete: bool = stored("Whether the server knows of no read that could be missing from this page.")
     aged_out_until: datetime | None = stored("Receipts that this answer needs have aged out, up to this time.")
     may_be_missing: bool = stored("A process died with receipts or did not hand them in, or memories were imported.")
@@ -43,39 +43,25 @@ class Connection(Generic[Node]):
     coverage: ReceiptCoverage = doc("Whether reads may be missing from it.")
 
 
-def _connection(answer: Answer[Any], nodes: list[Node]) -> Connection[Node]:
-    return Connection(nodes=nodes, page_info=PageInfo.of(answer.page), coverage=ReceiptCoverage(record=answer.coverage))
-
-
-def _memory(view: View, record: Record) -> AuditedMemory:
-    return AuditedMemory.all_of(view, [record])[0]
+def _connection(view: View, answer: Answer[Any], nodes: list[Node]) -> Connection[Node]:
+    return Connection(nodes=nodes, page_info=PageInfo.of(answer.page), coverage=ReceiptCoverage(view, answer.coverage))
 
 
 def _status(recorded: str | None) -> Status | None:
     return None if recorded is None or recorded == erasure.ERASED else Status(recorded)
 
 
-def _asking(show_private: bool, first: int, after: str | None) -> Asking:
-    return parsed(Asking, {"show_private": show_private, "first": first, "after": after})
-
-
 @strawberry.type(description="One agent's reads of one memory in a period.")
-class SubjectRead:
-    view: strawberry.Private[View]
-    record: strawberry.Private[reads.PeriodReads]
+class SubjectRead(Shown[reads.PeriodReads]):
     memory: AuditedMemory = doc("The memory.")
     first_at: datetime | None = stored("The first that is known. Null if any read then has aged out: it may have.")
     last_at: datetime | None = stored("The last that is known.")
     times: int | None = stored("How many. Null where receipts have aged out.")
-
-    @resolves("Who was given it.")
-    async def agent(self) -> Agent:
-        return await Agent.load(self.view, self.record.agent)
+    agent: Agent = stored("Who was given it.", Agent.load)
 
 
 @strawberry.type(description="An active memory of a common space that has little behind it.")
-class WeakBelief:
-    record: strawberry.Private[beliefs.WeakBelief]
+class WeakBelief(Shown[beliefs.WeakBelief]):
     memory: AuditedMemory = doc("The memory.")
     weaknesses: list[Weakness] = stored("What it lacks.")
     reads: int = stored("How often it has been given, other than in audits and exports.")
@@ -93,8 +79,8 @@ class BeliefChange:
     @classmethod
     def of(cls, view: View, shift: beliefs.Shift, record: Record | None) -> "BeliefChange":
         before, after = _status(shift.before), _status(shift.event.status)
-        memory = _memory(view, record) if record else None
-        return cls(memory=memory, before=before, after=after, event=Event.of(view, shift.event))
+        memory = AuditedMemory(view, record) if record else None
+        return cls(memory=memory, before=before, after=after, event=Event(view, shift.event))
 
 
 @strawberry.type(description="One thing that an agent did, or one of its reads.")
@@ -108,16 +94,16 @@ class Activity:
     def of(cls, view: View, act: reads.Act) -> "Activity":
         what, memories = act.what, AuditedMemory.all_of(view, act.memories)
         if isinstance(what, events.Event):
-            return cls(at=what.at, event=Event.of(view, what), read=None, memories=memories)
-        return cls(at=what.at, event=None, read=Receipt.of(what), memories=memories)
+            return cls(at=what.at, event=Event(view, what), read=None, memories=memories)
+        return cls(at=what.at, event=None, read=Receipt(view, what), memories=memories)
 
 
 @strawberry.type(description="A line of a profile, as an auditor is shown it.")
-class DisclosedLine:
-    text: str = doc("Exactly as it stands in the memory.")
-    category: str = doc("What sort of line it is.")
-    disputed: bool = doc("Whether another line contradicts it.")
-    memory: DisclosedMemory = doc("Where it was said.")
+class DisclosedLine(Counted[ProfileLine]):
+    text: str = stored("Exactly as it stands in the memory.", at="telling.text")
+    category: str = stored("What sort of line it is.", at="telling.fact.category")
+    disputed: bool = stored("Whether another line contradicts it.", at="is_disputed")
+    memory: DisclosedMemory = stored("Where it was said.", DisclosedMemory)
 
 
 @strawberry.type
@@ -125,119 +111,80 @@ class InquiryQueries:
     @resolves("Auditor only. What an agent had written or been given by then, each with the status that it had then.")
     async def known_to(
         self,
-        info: Info,
+        view: View,
+        how: Asking,
         agent: AgentName,
         at: Annotated[datetime, arg("By this time.")],
         run: Annotated[
             str | None, arg("Only in this run: its name in `Crewmind-Run` or digest, or a session's id.")
         ] = None,
-        show_private: ShowPrivate = False,
-        first: First = 50,
-        after: After = None,
     ) -> Connection[AuditedMemory]:
-        view, how = info.context.view, _asking(show_private, first, after)
         answer = await view.services[Knowledge].known_to(view.caller, agent, at, run, how)
-        return _connection(answer, AuditedMemory.all_of(view, answer.items))
+        return _connection(view, answer, AuditedMemory.all_of(view, answer.items))
 
     @resolves("Auditor only. What cites a source or descends from something that does, in every space, latest first.")
     async def source_impact(
         self,
-        info: Info,
+        view: View,
+        how: Asking,
         source: Annotated[str, arg("As it is cited. A host's name alone, such as example.com, means all its site.")],
-        whole_site: Annotated[bool, arg("Any page on the source's host, or on a subdomain of it.")] = False,
-        show_private: ShowPrivate = False,
-        first: First = 50,
-        after: After = None,
+        whole_site: WholeSite = False,
     ) -> Connection[AuditedMemory]:
-        view, how = info.context.view, _asking(show_private, first, after)
         answer = await view.services[Knowledge].source_impact(view.caller, source, whole_site, how)
-        return _connection(answer, AuditedMemory.all_of(view, answer.items))
+        return _connection(view, answer, AuditedMemory.all_of(view, answer.items))
 
     @resolves("Auditor only. What has all of some words, whatever its status, latest first.")
     async def traceable(
         self,
-        info: Info,
+        view: View,
+        how: Asking,
         text: Annotated[str, arg("The words. Without `showPrivate`, only the caller's own spaces are searched.")],
-        show_private: ShowPrivate = False,
-        first: First = 50,
-        after: After = None,
     ) -> Connection[AuditedMemory]:
-        view, how = info.context.view, _asking(show_private, first, after)
         answer = await view.services[Knowledge].traceable(view.caller, text, how)
-        return _connection(answer, AuditedMemory.all_of(view, answer.items))
+        return _connection(view, answer, AuditedMemory.all_of(view, answer.items))
 
     @resolves("Auditor only. Who was given which of a subject's memories in a period, latest first.")
     async def subject_reads(
         self,
-        info: Info,
+        view: View,
+        how: Asking,
         subject: Annotated[str, arg("The subject.")],
         since: Since = None,
         until: Until = None,
-        show_private: ShowPrivate = False,
-        first: First = 50,
-        after: After = None,
     ) -> Connection[SubjectRead]:
-        view, how = info.context.view, _asking(show_private, first, after)
         answer = await view.services[ReadsAndActs].about(view.caller, subject, period_of(since, until), how)
-        nodes = [SubjectRead(view=view, record=read, memory=_memory(view, record)) for read, record in answer.items]
-        return _connection(answer, nodes)
+        nodes = [SubjectRead(view, read, memory=AuditedMemory(view, record)) for read, record in answer.items]
+        return _connection(view, answer, nodes)
 
     @resolves("Auditor only. Beliefs with no outside source, only one, or only an author of low trust, by reads.")
     async def weak_beliefs(
         self,
-        info: Info,
+        view: View,
+        how: Asking,
         weaknesses: Annotated[list[Weakness] | None, arg("Only those that have any of these.")] = None,
         trust_below: Annotated[float, arg("Trust is low below this.")] = 0.5,
-        show_private: ShowPrivate = False,
-        first: First = 50,
-        after: After = None,
     ) -> Connection[WeakBelief]:
-        view, how = info.context.view, _asking(show_private, first, after)
         wanted = list(Weakness) if weaknesses is None else weaknesses
         answer = await view.services[Beliefs].weak(view.caller, wanted, trust_below, how)
-        return _connection(answer, [WeakBelief(record=each, memory=_memory(view, own)) for each, own in answer.items])
+        nodes = [WeakBelief(view, each, memory=AuditedMemory(view, own)) for each, own in answer.items]
+        return _connection(view, answer, nodes)
 
     @resolves("Auditor only. What changed in what the crew believes between two times, latest first.")
     async def belief_changes(
-        self,
-        info: Info,
-        since: Since = None,
-        until: Until = None,
-        show_private: ShowPrivate = False,
-        first: First = 50,
-        after: After = None,
+        self, view: View, how: Asking, since: Since = None, until: Until = None
     ) -> Connection[BeliefChange]:
-        view, how = info.context.view, _asking(show_private, first, after)
         answer = await view.services[Beliefs].changes(view.caller, period_of(since, until), how)
-        return _connection(answer, [BeliefChange.of(view, shift, record) for shift, record in answer.items])
+        return _connection(view, answer, [BeliefChange.of(view, shift, record) for shift, record in answer.items])
 
     @resolves("Auditor only. What an agent did and read in a period, and to what or whom, latest first.")
     async def activity(
-        self,
-        info: Info,
-        agent: AgentName,
-        since: Since = None,
-        until: Until = None,
-        show_private: ShowPrivate = False,
-        first: First = 50,
-        after: After = None,
+        self, view: View, how: Asking, agent: AgentName, since: Since = None, until: Until = None
     ) -> Connection[Activity]:
-        view, how = info.context.view, _asking(show_private, first, after)
         answer = await view.services[ReadsAndActs].of_agent(view.caller, agent, period_of(since, until), how)
-        return _connection(answer, [Activity.of(view, act) for act in answer.items])
+        return _connection(view, answer, [Activity.of(view, act) for act in answer.items])
 
 
 @extends(Holdings, "Its profile, from every space. Showing a line that the caller cannot read is logged.")
 async def profile(root: Holdings) -> list[DisclosedLine]:
-    view = root.view
-    lines = await view.services[WholeProfiles].disclose(view.caller, root.record.subject)
-    view.budget.spend(len(lines))
-    return [
-        DisclosedLine(
-            text=line.telling.text,
-            category=line.telling.fact.category,
-            disputed=line.is_disputed,
-            memory=DisclosedMemory(view=view, record=line.memory),
-        )
-        for line in lines
-    ]
+    lines = await root.view.services[WholeProfiles].disclose(root.view.caller, root.record.subject)
+    return DisclosedLine.all_of(root.view, lines)

@@ -5,21 +5,10 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.auth.view import Info, View
+from crewmind.auth.view import Counted, Shown, View
 from crewmind.core import limits
-from crewmind.core.schema import (
-    After,
-    Connection,
-    DryRun,
-    First,
-    IdempotencyKey,
-    MemoryIds,
-    arg,
-    connection,
-    doc,
-    resolves,
-    stored,
-)
+from crewmind.core.arguments import After, DryRun, First, IdempotencyKey, MemoryIds, arg
+from crewmind.core.schema import Connection, connection, resolves, stored
 from crewmind.crews.schema import Agent, Space
 from crewmind.lifecycle.erasure import holdings
 from crewmind.lifecycle.erasure import service as erasure
@@ -33,69 +22,44 @@ WithDerived = Annotated[bool, arg("Admin only: also erase what agents wrote from
 
 
 @strawberry.type(description="The receipt for an erasure. An admin's counts span all spaces; others', what they read.")
-class Erasure:
-    view: strawberry.Private[View]
-    receipt: strawberry.Private[erasure.Erasure]
-    id: strawberry.ID | None = doc("The `target` of its event in the audit log. Null for a dry run.")
-    at: datetime = doc("When it was made.")
-    erased_count: int = doc("How many memories went, with versions, copies and summaries.")
-    erased_ids: list[strawberry.ID] = doc("Those of them that the caller could read.")
-    review_count: int = doc("How many that agents wrote from them stay, marked `needsReview`.")
-    objects_pending: bool = doc("Whether the object store was out of reach, so its part waits for the next sweep.")
+class Erasure(Shown[erasure.Erasure]):
+    at: datetime = stored("When it was made.")
+    erased_count: int = stored("How many memories went, with versions, copies and summaries.")
+    erased_ids: list[strawberry.ID] = stored("Those of them that the caller could read.", at="erased")
+    review_count: int = stored("How many that agents wrote from them stay, marked `needsReview`.")
+    objects_pending: bool = stored("Whether the object store was out of reach, so its part waits for the next sweep.")
 
-    @classmethod
-    def of(cls, view: View, receipt: erasure.Erasure) -> "Erasure":
-        return cls(
-            view=view,
-            receipt=receipt,
-            id=None if receipt.dry_run else strawberry.ID(receipt.id),
-            at=receipt.at,
-            erased_count=receipt.erased_count,
-            erased_ids=list(map(strawberry.ID, receipt.erased)),
-            review_count=receipt.review_count,
-            objects_pending=receipt.objects_pending,
-        )
+    @resolves("The `target` of its event in the audit log. Null for a dry run.")
+    def id(self) -> strawberry.ID | None:
+        return None if self.record.dry_run else strawberry.ID(self.record.id)
 
     @resolves("Where the text can still be found by someone who reads files, and what removes it.")
     def still_on_disk(self) -> list[str]:
-        return self.view.services[Erasures].still_on_disk(self.receipt)
+        return self.view.services[Erasures].still_on_disk(self.record)
 
     @resolves("What stays for review and the caller can read.")
     async def for_review(self, first: First = limits.PAGE) -> list[Memory]:
-        return await deliver_readable(self.view, self.receipt.for_review, first)
+        return await deliver_readable(self.view, self.record.for_review, first)
 
 
 @strawberry.type(description="A memory that is shown to an auditor who could not otherwise read it.")
-class DisclosedMemory:
-    view: strawberry.Private[View]
-    record: strawberry.Private[memories.Memory]
+class DisclosedMemory(Counted[memories.Memory]):
     id: strawberry.ID = stored("Its id.")
     kind: Kind = stored("What sort of memory it is.")
     status: Status = stored("Whether it is in force.")
     occurred_at: datetime = stored("When it happened.")
     speaker: str | None = stored("Who said it.")
-
-    @resolves("The session that it is in.")
-    def session_id(self) -> strawberry.ID | None:
-        return strawberry.ID(self.record.session) if self.record.session else None
+    session_id: strawberry.ID | None = stored("The session that it is in.", at="session")
+    author: Agent = stored("Who wrote it.", Agent.load)
+    space: Space | None = stored("Where it lives.", Space.load)
 
     @resolves("Its text, or a notice that it is unavailable.")
     async def content(self) -> str:
         return await self.view.services[Texts].shown(self.record)
 
-    @resolves("Who wrote it.")
-    async def author(self) -> Agent:
-        return await Agent.load(self.view, self.record.author)
-
-    @resolves("Where it lives.")
-    async def space(self) -> Space | None:
-        return await Space.load(self.view, self.record.space)
-
 
 @strawberry.type(description="What `export` with `wholeCrew` gives of a subject, and `eraseSubject` destroys.")
-class Holdings:
-    view: strawberry.Private[View]
-    record: strawberry.Private[holdings.Tally]
+class Holdings(Shown[holdings.Tally]):
     memory_count: int = stored("How many memories are about it, in every space and of every status.")
     private_count: int = stored("How many of them the caller cannot read.")
     session_count: int = stored("How many sessions are about it, in every space.")
@@ -104,16 +68,14 @@ class Holdings:
     async def private(self, first: First = 50, after: After = None) -> Connection[DisclosedMemory]:
         view = self.view
         page = await view.services[holdings.Holdings].disclose(view.caller, self.record.subject, first, after)
-        view.budget.spend(len(page.items))
-        return connection(page, [DisclosedMemory(view=view, record=memory) for memory in page.items])
+        return connection(page, DisclosedMemory.all_of(view, page.items))
 
 
 @strawberry.type
 class ErasureQueries:
     @resolves("Auditor only. What the crew holds about a subject, in every space.")
-    async def holdings(self, info: Info, subject: Annotated[str, arg("The subject.")]) -> Holdings:
-        view = info.context.view
-        return Holdings(view=view, record=await view.services[holdings.Holdings].tally(view.caller, subject))
+    async def holdings(self, view: View, subject: Annotated[str, arg("The subject.")]) -> Holdings:
+        return Holdings(view, await view.services[holdings.Holdings].tally(view.caller, subject))
 
 
 @strawberry.type
@@ -123,28 +85,25 @@ class ErasureMutations:
     )
     async def forget(
         self,
-        info: Info,
+        view: View,
         ids: MemoryIds,
         with_derived: WithDerived = False,
         dry_run: DryRun = False,
         idempotency_key: IdempotencyKey = None,
     ) -> Erasure:
-        view = info.context.view
-        return Erasure.of(
-            view, await view.services[Erasures].forget(view.caller, list(ids), with_derived, dry_run, idempotency_key)
-        )
+        receipt = await view.services[Erasures].forget(view.caller, ids, with_derived, dry_run, idempotency_key)
+        return Erasure(view, receipt)
 
     @resolves("Admin only. Erases a subject's memories and sessions in every space, and its identifier.")
     async def erase_subject(
         self,
-        info: Info,
+        view: View,
         subject: Annotated[str, arg("The subject.")],
         with_derived: WithDerived = False,
         dry_run: DryRun = False,
         idempotency_key: IdempotencyKey = None,
     ) -> Erasure:
-        view = info.context.view
-        return Erasure.of(
-            view,
-            await view.services[Erasures].erase_subject(view.caller, subject, with_derived, dry_run, idempotency_key),
+        receipt = await view.services[Erasures].erase_subject(
+            view.caller, subject, with_derived, dry_run, idempotency_key
         )
+        return Erasure(view, receipt)

@@ -4,10 +4,12 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.auth.view import Info
-from crewmind.core.schema import First, IdempotencyKey, arg, doc, extends, resolves
+from crewmind.auth.view import View
+from crewmind.core.arguments import First, IdempotencyKey, arg
+from crewmind.core.inputs import Id
+from crewmind.core.schema import doc, extends, resolves
 from crewmind.memories.conflicts.service import Conflicts
-from crewmind.memories.schema import Memory, along, deliver, deliver_written
+from crewmind.memories.schema import Memory, along, deliver, deliver_own
 from crewmind.store.receipts import Via
 from crewmind_graph import lineage
 
@@ -22,11 +24,8 @@ class Conflict:
 @strawberry.type
 class ConflictQueries:
     @resolves("The open conflicts between readable memories, latest first.")
-    async def conflicts(self, info: Info, first: First = 50) -> list[Conflict]:
-        view, found = (
-            info.context.view,
-            await info.context.view.services[Conflicts].open_conflicts(info.context.view.caller, first),
-        )
+    async def conflicts(self, view: View, first: First = 50) -> list[Conflict]:
+        found = await view.services[Conflicts].open_conflicts(view.caller, first)
         pairs = [(deliver(view, [newer, older], Via.LIST), probability) for newer, older, probability in found]
         return [Conflict(newer=newer, older=older, probability=probability) for (newer, older), probability in pairs]
 
@@ -36,15 +35,12 @@ class ConflictMutations:
     @resolves("Says that two flagged memories both stand. To resolve a real conflict, revise or retract one.")
     async def dismiss_conflict(
         self,
-        info: Info,
-        id: Annotated[strawberry.ID, arg("One of them, which the caller may change.")],
-        other: Annotated[strawberry.ID, arg("The other.")],
+        view: View,
+        id: Annotated[Id, arg("One of them, which the caller may change.")],
+        other: Annotated[Id, arg("The other.")],
         idempotency_key: IdempotencyKey = None,
     ) -> Memory:
-        view = info.context.view
-        return deliver_written(view, [await view.services[Conflicts].dismiss(view.caller, id, other, idempotency_key)])[
-            0
-        ]
+        return deliver_own(view, await view.services[Conflicts].dismiss(view.caller, id, other, idempotency_key))
 
 
 @extends(Memory, "Readable memories that appear to contradict this one.")
