@@ -8,7 +8,7 @@ import tomllib
 from importlib.resources import files
 
 from crewmind.nlp.text.terms import fold
-from crewmind.nlp.text.vocabulary import stop_words
+from crewmind.nlp.text.vocabulary import STOP_WORDS
 
 _LISTS = tomllib.loads(files(__package__).joinpath("function_words.toml").read_text(encoding="utf-8"))
 _LANGUAGES = [frozenset(fold(words).split()) for words in _LISTS["languages"].values()]
@@ -22,8 +22,8 @@ def without_function_words(question: str) -> str:
     plain = [_plain(word, is_first=index == 0) for index, word in enumerate(written)]
     distinct = set(plain)
     language = max(_LANGUAGES, key=lambda words: len(words & distinct))
-    signs = (distinct & language).difference(_ALSO_IN_ENGLISH, stop_words())
-    has_english = not (distinct - language).isdisjoint(stop_words())
+    signs = (distinct & language).difference(_ALSO_IN_ENGLISH, STOP_WORDS)
+    has_english = not (distinct - language).isdisjoint(STOP_WORDS)
     if has_english or not signs or len(distinct & language) + ("?" in question) < 2:
         return question
     return " ".join(word for word, bare in zip(written, plain, strict=True) if bare not in language) or question

@@ -7,7 +7,7 @@ from crewmind.nlp.text.dates import without_dates
 from crewmind.nlp.text.keyphrases import find_keyphrases
 from crewmind.nlp.text.terms import terms
 from crewmind.nlp.text.traits import Trait
-from crewmind.nlp.text.vocabulary import stop_words
+from crewmind.nlp.text.vocabulary import STOP_WORDS
 
 
 class Focus(NamedTuple):
@@ -83,7 +83,7 @@ def _heads(phrase: str) -> list[str]:
     for word in phrase.split():
         if word in ("and", "or"):
             parts.append([])
-        elif word in stop_words() or word in ("like", "behind") or (word.endswith("ed") and parts[-1]):
+        elif word in STOP_WORDS or word in ("like", "behind") or (word.endswith("ed") and parts[-1]):
             break
         else:
             parts[-1] += terms(word)

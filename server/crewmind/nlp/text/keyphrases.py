@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from crewmind.nlp.text.terms import UNSPACED, fold
-from crewmind.nlp.text.vocabulary import calendar_words, openers, stop_words
+from crewmind.nlp.text.vocabulary import MONTHS, OPENERS, PARTICLES, STOP_WORDS, WEEKDAYS
 
 MAX_KEYPHRASES = 32
 _LONGEST = 120
@@ -19,28 +19,6 @@ _CLITIC = regex.compile(r"(?:['’](?:s|m|d|re|ve|ll)|n['’]t)$", regex.IGNOREC
 _INFLECTED = regex.compile(r"\p{Lu}\p{Ll}{2,}(?:ing|[^l]ly|ally|[^er]ed)")
 _SENTENCE_BREAK = regex.compile(r"[.!?:\n]")
 _KEY_NOISE = regex.compile(r"^the\s+(?=\S)|^(?:dr|prof|mrs?|ms)\.? (?=\S+ \S)|'s$|(?<=\b\p{L})\.(?=\s|$)")
-_PARTICLES = frozenset(
-    (
-        "of",
-        "the",
-        "de",
-        "del",
-        "della",
-        "di",
-        "da",
-        "du",
-        "la",
-        "le",
-        "van",
-        "von",
-        "der",
-        "bin",
-        "bint",
-        "mac",
-        "ibn",
-        "al",
-    )
-)
 _TITLES = frozenset(("Mr", "Mrs", "Ms", "Dr", "St", "Prof"))
 
 
@@ -87,7 +65,7 @@ def _is_identifier(word: str) -> bool:
 
 
 def _continues(text: str, last: regex.Match[str], token: regex.Match[str]) -> bool:
-    if not (token[0][0].isupper() or token[0] in _PARTICLES):
+    if not (token[0][0].isupper() or token[0] in PARTICLES):
         return False
     gap = text[last.end() : token.start()]
     is_abbreviation = (len(last[0]) == 1 and last[0] != "I") or last[0] in _TITLES
@@ -119,7 +97,7 @@ def _is_ordinary(text: str, run: list[regex.Match[str]], written: set[str]) -> b
     if is_heading:
         return False
     word = _CLITIC.sub("", run[0][0])
-    if word.lower() in openers() or run[0][0].lower().endswith(("n't", "n’t")):
+    if word.lower() in OPENERS or run[0][0].lower().endswith(("n't", "n’t")):
         return True
     return len(run) == 1 and (word.lower() in written or bool(_INFLECTED.fullmatch(word)))
 
@@ -131,11 +109,11 @@ def _trimmed(text: str, run: list[regex.Match[str]]) -> Iterator[str]:
     name = _CLITIC.sub("", text[run[kept[0]].start() : run[kept[-1]].end()])
     if kept[-1] + 1 < len(run) and run[kept[-1] + 1][0] == "I" and len(run) > kept[-1] + 2:
         name += " I"  # A regnal number, as in "Charles I of England".
-    if name.lower() not in calendar_words():
+    if name.lower() not in MONTHS + WEEKDAYS:
         yield name
 
 
 def _is_filler(word: str) -> bool:
     if len(word) > 1 and word.isupper():
         return False
-    return word in _PARTICLES or _CLITIC.sub("", word).lower() in stop_words()
+    return word in PARTICLES or _CLITIC.sub("", word).lower() in STOP_WORDS

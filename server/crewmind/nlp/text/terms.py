@@ -9,7 +9,7 @@ import regex
 from Stemmer import Stemmer
 
 from crewmind.core.text_caches import text_cache
-from crewmind.nlp.text.vocabulary import base_forms, stop_words
+from crewmind.nlp.text.vocabulary import BASE_FORMS, STOP_WORDS
 
 # Hangul has spaces, but its particles attach to the word, so it needs n-grams too.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}\p{Tibetan}"
@@ -162,7 +162,7 @@ def _stems(written: str) -> Iterator[str]:
     is_acronym = len(written) > 1 and written.isupper()  # "US" and "IT" are not "us" and "it".
     pieces = _CLITIC.sub("", folded).split("'")
     for piece in pieces:
-        if piece and (is_acronym or piece not in stop_words()) and (len(piece) > 1 or len(pieces) == 1):
+        if piece and (is_acronym or piece not in STOP_WORDS) and (len(piece) > 1 or len(pieces) == 1):
             yield _stem(piece)
 
 
@@ -171,4 +171,4 @@ def _stem(word: str) -> str:
         return word
     language = next((name for first, last, name in _STEMMERS if first <= word[0] <= last), "english")
     # A stemmer is cheap to make and must not be shared between threads.
-    return str(Stemmer(language, 0).stemWord(base_forms().get(word, word))) or word
+    return str(Stemmer(language, 0).stemWord(BASE_FORMS.get(word, word))) or word

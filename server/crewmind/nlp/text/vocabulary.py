@@ -1,7 +1,5 @@
 """The English word lists behind terms and entities. Words of other languages pass through them untouched."""
 
-from functools import cache
-
 _STOP_WORDS = """
 a about above after again all also am an and any are as at be because been before being below between both but by can
 could did do does doing done down during each few for from further had has have having he her here hers herself him
@@ -29,10 +27,11 @@ true try two ugh unfortunately unless update upon use used usually verify wait w
 whenever whether whoa wish within without woah wonderful woohoo wow write yay yea yeah yep yes yesterday yet yo yup
 """
 
-_CALENDAR = """
-january february march april may june july august september october november december
-monday tuesday wednesday thursday friday saturday sunday
-"""
+_PARTICLES = "of the de del della di da du la le van von der bin bint mac ibn al"
+_MONTHS = "january february march april may june july august september october november december"
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 
 # A stemmer only strips suffixes, so "When did she win?" would miss "I won".
 _IRREGULAR = """
@@ -47,25 +46,16 @@ stand:stood steal:stole,stolen swim:swam,swum take:took,taken teach:taught tell:
 tooth:teeth understand:understood wake:woke,woken wear:wore,worn wife:wives win:won woman:women write:wrote,written
 """
 
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+OPENERS = STOP_WORDS | frozenset(_OPENERS.split())
+"""Ordinary words that often start a sentence."""
+PARTICLES = frozenset(_PARTICLES.split())
+"""They stand inside names."""
+MONTHS = tuple(_MONTHS.split())
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+TENS = {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
+NUMBERS = {word: number for number, word in enumerate(_SMALL.split())} | TENS
 
-@cache
-def stop_words() -> frozenset[str]:
-    return frozenset(_STOP_WORDS.split())
-
-
-@cache
-def openers() -> frozenset[str]:
-    """Ordinary words that often start a sentence."""
-    return stop_words() | frozenset(_OPENERS.split())
-
-
-@cache
-def calendar_words() -> frozenset[str]:
-    return frozenset(_CALENDAR.split())
-
-
-@cache
-def base_forms() -> dict[str, str]:
-    """Each irregular form's dictionary word."""
-    entries = (entry.split(":") for entry in _IRREGULAR.split())
-    return {form: base for base, forms in entries for form in forms.split(",")}
+_ENTRIES = (entry.split(":") for entry in _IRREGULAR.split())
+BASE_FORMS = {form: base for base, forms in _ENTRIES for form in forms.split(",")}
+"""Each irregular form's dictionary word."""
