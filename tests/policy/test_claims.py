@@ -28,6 +28,7 @@ def test_only_case_spacing_and_a_closing_stop_are_ignored(one, other, same):
     [
         ("No numbers here.", set()),
         ("It takes five days, or 1,000 minutes.", {"5", "1000"}),
+        ("From fifteen to thirty.", {"15", "30"}),
         ("It fell by 2.5% to $30.", {"2.5%", "$30"}),
         ("It was -4 at 09:30.", {"-4", "09:30"}),
         ("Upgrade to v2.1.", {"v2.1"}),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.terms import fold
+from crewmind.nlp.text.vocabulary import NUMBERS
 from crewmind_graph.records import token
 
 SURE = 0.9
@@ -17,18 +18,8 @@ LONGEST_JUDGED = 1_000
 _FIGURE = re.compile(r"(?:(?<!\w)[-−])?[$€£¥]?\w*\d(?:[.,:/-]?\w)*%?")
 _CASED = re.compile(r"(?<![\w-])-[A-Za-z]\b|(?:(?<=\d)|(?<=\d ))[kKMGT]i?[bB]\b")
 """Where case changes the meaning: the flags -v and -V, or 100 Mb and 100 MB."""
-_NUMBER_WORDS = {
-    word: str(number)
-    for number, word in enumerate(
-        ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-    )
-} | {
-    word: word
-    for word in (
-        *("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"),
-        *("hundred", "thousand", "million", "billion"),
-    )
-}
+_NUMBER_WORDS = {word: str(number) for word, number in NUMBERS.items()}
+_NUMBER_WORDS |= {word: word for word in ("hundred", "thousand", "million", "billion")}
 
 
 def normalised(text: str) -> str:
