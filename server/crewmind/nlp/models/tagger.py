@@ -26,6 +26,8 @@ FARTHEST = 60
 LONGEST_NAME = 120
 LONGEST_QUESTION = 400
 
+_Chances = dict[PairLabel, float]
+
 
 class Tags(NamedTuple):
     names: dict[str, EntityType]
@@ -51,12 +53,14 @@ class Asked(NamedTuple):
 
 def tag(text: str) -> Tags:
     types, relations, moods = dict[str, EntityType](), list[Fact](), []
+    sentences = own_sentences(text)
     for window, output, names in _read(text):
         types = {name.span.of(text): name.type for name in names} | types
         moods.append(_moods(window, output))
         for earlier, later in combinations(names, 2):
             if later.places[0] - earlier.places[-1] <= FARTHEST:
-                relations += _relation(text, earlier, later, _chances(output, earlier.places, later.places))
+                chances = _chances(output, earlier.places, later.places)
+                relations += _relation(text, sentences, earlier, later, chances)
     is_event = bool(moods) and all(each[Mood.EVENT] >= LIKELY_EVENT for each in moods)
     in_order = dict(sorted(types.items(), key=lambda each: text.index(each[0])))
     return Tags(in_order, tuple(dict.fromkeys(relations)), is_event)
@@ -93,12 +97,12 @@ def _moods(window: Sequence[Token], output: Vectors) -> dict[Mood, float]:
     return dict(zip(Mood, tags.softmax(output[own or [0], tags.MOOD].mean(axis=0)).tolist(), strict=True))
 
 
-def _chances(output: Vectors, earlier: Sequence[int], later: Sequence[int]) -> dict[PairLabel, float]:
+def _chances(output: Vectors, earlier: Sequence[int], later: Sequence[int]) -> _Chances:
     chances = tags.pair_chances(output, _pair_weights(), earlier, later)
     return {label: chance for label, chance in zip(PAIR_LABELS, chances, strict=True) if label}
 
 
-def _relation(text: str, earlier: Name, later: Name, chances: dict[PairLabel, float]) -> list[Fact]:
+def _relation(text: str, sentences: list[Span], earlier: Name, later: Name, chances: _Chances) -> list[Fact]:
     """Its words are the sentences from one name to the other."""
     label = max(chances, key=chances.__getitem__)
     head, tail = (later, earlier) if label.is_reversed else (earlier, later)
@@ -108,7 +112,7 @@ def _relation(text: str, earlier: Name, later: Name, chances: dict[PairLabel, fl
     fits = head.type in relation.heads and tail.type in relation.tails
     if chance < SURE or not fits or head.span.of(text).casefold() == tail.span.of(text).casefold():
         return []
-    said = [span for span in own_sentences(text) if span.overlaps(Span(earlier.span.start, later.span.end))]
+    said = [span for span in sentences if span.overlaps(Span(earlier.span.start, later.span.end))]
     names = {"head": head.span.of(text), "tail": tail.span.of(text)}
     return [
         Fact(start=said[0].start, end=said[-1].end, relation=label.relation, ends=label.ends, is_read=True, **names)
