@@ -28,8 +28,7 @@ JVM_FLAGS = (
 )
 
 
-def neo4j_conf(bolt_port: int, http_port: int, page_cache: str, overrides: Mapping[str, str | None]) -> str:
-    """An override of None leaves its setting at Neo4j's default."""
+def neo4j_conf(bolt_port: int, http_port: int, page_cache: str, overrides: Mapping[str, str]) -> str:
     settings = {
         "dbms.usage_report.enabled": "false",
         "server.fleet_discovery.enabled": "false",
@@ -69,4 +68,4 @@ def neo4j_conf(bolt_port: int, http_port: int, page_cache: str, overrides: Mappi
         "db.checkpoint.interval.time": "1m",  # Bounds recovery after a crash.
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",  # A stop takes one second, not ten.
     }
-    return "".join(f"{key}={value}\n" for key, value in {**settings, **overrides}.items() if value is not None)
+    return "".join(f"{key}={value}\n" for key, value in {**settings, **overrides}.items())

@@ -1,5 +1,6 @@
-"""Files that only their owner can read, and that are never seen half written."""
+"""Files that only their owner can read and that are never seen half written, and files' checksums."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
@@ -22,3 +23,8 @@ def replaced(path: Path) -> Iterator[IO[bytes]]:
 def write_private(path: Path, text: str) -> None:
     with replaced(path) as file:
         file.write(f"{text}\n".encode())
+
+
+def checksum_of(path: Path | str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

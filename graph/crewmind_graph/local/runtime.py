@@ -15,6 +15,7 @@ from rich.progress import track
 
 from crewmind_graph.errors import SetupError
 from crewmind_graph.local.config import JVM_FLAGS
+from crewmind_graph.local.files import checksum_of
 from crewmind_graph.records import token
 
 JAVA_VERSION = 25
@@ -81,9 +82,9 @@ def _fetch_jars(folder: Path, pins: str, repository: Path, console: Console) -> 
         group, name, version, classifier = coordinates.split(":")
         artifact = maven.project(group, name).at_version(version).artifact(classifier=classifier)
         path = Path(artifact.cached_path or "")
-        if not (path.exists() and _sha256(path) == checksum):
+        if not (path.exists() and checksum_of(path) == checksum):
             path.unlink(missing_ok=True)  # jgo writes in place, so this may be half a file.
-            if _sha256(artifact.resolve()) != checksum:
+            if checksum_of(artifact.resolve()) != checksum:
                 raise SetupError(f"{coordinates} does not match its pinned checksum")
         (folder / f"{group}.{path.name}").hardlink_to(path)
 
@@ -92,7 +93,3 @@ def _fetch_jars(folder: Path, pins: str, repository: Path, console: Console) -> 
     with ThreadPoolExecutor(8) as pool:
         for _ in track(pool.map(fetch, lines), "Neo4j", total=len(lines), console=console):
             pass
-
-
-def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -13,7 +13,6 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 import psutil
@@ -41,7 +40,7 @@ class LocalNeo4j:
         runtime: Runtime,
         heap: str = "1g",
         page_cache: str = "384m",
-        overrides: Mapping[str, str | None] | None = None,
+        overrides: Mapping[str, str] | None = None,
     ) -> None:
         self.folder = folder.resolve()
         self.password_file = self.folder / "password"
@@ -80,7 +79,7 @@ class LocalNeo4j:
         self._launch()
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *failure: object) -> None:
         with self._launching:
             self._stopping.set()
         self._process.terminate()
@@ -158,11 +157,7 @@ class LocalNeo4j:
         classes = self._runtime.classes
         sharing = f"SharedArchiveFile={classes}" if classes.exists() else f"ArchiveClassesAtExit={self._new_classes}"
         command = [
-            str(self._runtime.java),
-            f"-Xmx{self._heap}",
-            f"-XX:{sharing}",
-            *JVM_FLAGS,
-            *("-cp", str(self._runtime.jars / "*")),
+            *self._java(f"-Xmx{self._heap}", f"-XX:{sharing}", *JVM_FLAGS),
             "org.neo4j.server.Neo4jCommunity",
             f"--home-dir={self.folder}",
             f"--config-dir={self.folder / 'conf'}",
@@ -173,6 +168,9 @@ class LocalNeo4j:
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
             )
+
+    def _java(self, *flags: str) -> list[str]:
+        return [str(self._runtime.java), *flags, "-cp", str(self._runtime.jars / "*")]
 
     def _choose_ports(self) -> tuple[int, int]:
         """The last start's ports where they are still free, so that a bookmarked Browser address keeps working."""
@@ -189,13 +187,7 @@ class LocalNeo4j:
         with tempfile.NamedTemporaryFile("w", dir=self.folder) as arguments:  # Keeps it out of the process list.
             arguments.write(f"org.neo4j.cli.AdminTool dbms set-initial-password {password}")
             arguments.flush()
-            command = [
-                str(self._runtime.java),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                str(self._runtime.jars / "*"),
-                f"@{arguments.name}",
-            ]
+            command = [*self._java("-XX:TieredStopAtLevel=1"), f"@{arguments.name}"]
             result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         if result.returncode:
             raise SetupError(f"Neo4j's password could not be set: {result.stderr.strip()}")
