@@ -64,19 +64,10 @@ class Filters:
         if wanted.authors is not None:
             authors = [agent.id for agent in await agents.by_names(self.database, caller.crew, wanted.authors)]
         filter = Filter(
-            kinds=wanted.kinds,
+            **wanted.model_dump(exclude={"spaces", "session_id", "authors", "sources"}),
             spaces=None if wanted.spaces is None else [caller.space(name).id for name in wanted.spaces],
             session=wanted.session_id,
-            subject=wanted.subject,
-            tags=wanted.tags,
-            categories=wanted.categories,
             authors=authors,
             sources=None if wanted.sources is None else list(source_keys(caller.crew, wanted.sources)),
-            statuses=wanted.statuses,
-            tiers=wanted.tiers,
-            occurred_after=wanted.occurred_after,
-            occurred_before=wanted.occurred_before,
-            stale=wanted.stale,
-            needs_review=wanted.needs_review,
         )
         return caller, Selection(caller.scope(self.clock()), filter, as_of, wanted.session_id)

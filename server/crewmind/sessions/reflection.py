@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence, Set
 from functools import partial
+from itertools import starmap
 from typing import Any, Literal
 
+from more_itertools import constrained_batches
 from pydantic import BaseModel
 
 from crewmind.core.chores import Chore, Worker
@@ -92,9 +94,7 @@ class Reflector(Worker):
         cited = [turns[number] for number in {number for lesson in lessons for number in lesson.turns}]
         basis = turns
         if len(turns) > MOST_SOURCES:  # The extract stands for them, since it derives from all of them.
-            basis = list(
-                (await sessions.summaries(self.database, own_scope(session, self.clock()), [session.id])).values()
-            )
+            basis = [extract] if (extract := await self.summaries.latest(self.database, session)) else []
         evidence = list({each.id: each for each in (*basis, *cited)}.values())
 
         async def work(commit: Commit) -> bool:
@@ -130,33 +130,26 @@ class Reflector(Worker):
 
     async def _ask(self, llm: Llm, session: Session, turns: Sequence[Memory]) -> tuple[str, list[Fact | Procedure]]:
         """A long session is read in parts, each with the summary so far. A lesson must cite real turns."""
-        parts: list[dict[int, dict[str, object]]] = [{}]
-        size = 0
-        for number, turn in enumerate(turns):
-            text = (await self.texts.read(turn))[:TURN_CHARACTERS]
-            if size + len(text) > PROMPT_CHARACTERS:
-                parts.append({})
-                size = 0
-            parts[-1][number] = {
-                "turn": number,
-                "speaker": turn.speaker,
-                "role": turn.spoken_as,
-                "date": f"{turn.occurred_at:%F}",
-                "text": text,
-            }
-            size += len(text) + 80
+        numbered = starmap(_as_shown, enumerate(turns))
+        parts = constrained_batches(numbered, PROMPT_CHARACTERS, get_len=lambda each: len(each["text"]) + 80)
         summary, lessons, succeeded = "", list[Fact | Procedure](), session.outcome == Outcome.SUCCESS
         for part in parts:
-            data = {"succeeded": succeeded, "earlier": summary, "turns": list(part.values())}
+            data = {"succeeded": succeeded, "earlier": summary, "turns": list(part)}
             answer = await llm.ask(INSTRUCTIONS, data, Reflection)
             summary = answer.summary
             offered: list[Fact | Procedure] = [*answer.facts, *(answer.procedures if succeeded else ())]
-            lessons += [each for each in offered if _is_grounded(each, part.keys(), turns)][:MOST_LESSONS]
+            shown = {each["turn"] for each in part}
+            lessons += [each for each in offered if _is_grounded(each, shown, turns)][:MOST_LESSONS]
         try:
             checked(list[Content], [summary, *(each.content for each in lessons)], "text")
         except (InvalidInput, LimitExceeded) as error:
             raise UnusableAnswer("The model's answer holds a text that cannot be stored.") from error
         return summary, lessons
+
+
+def _as_shown(number: int, turn: Memory) -> dict[str, Any]:
+    day, text = f"{turn.occurred_at:%F}", (turn.content or "")[:TURN_CHARACTERS]
+    return {"turn": number, "speaker": turn.speaker, "role": turn.spoken_as, "date": day, "text": text}
 
 
 def _is_grounded(lesson: Fact | Procedure, shown: Set[int], turns: Sequence[Memory]) -> bool:

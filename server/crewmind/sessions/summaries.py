@@ -23,7 +23,7 @@ from crewmind.store.status import all_active
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import sessions, spaces
-from crewmind_graph.database import Database
+from crewmind_graph.database import Database, Runner
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status
 from crewmind_graph.records import NEVER
@@ -58,9 +58,11 @@ class Summaries:
         )
         return [turn for turn in turns if turn.importance or turn.expires_at == NEVER]
 
+    async def latest(self, runner: Runner, session: Session) -> Memory | None:
+        return (await sessions.summaries(runner, own_scope(session, self.clock()), [session.id])).get(session.id)
+
     async def put_summary(self, commit: Commit, session: Session, entry: Entry) -> None:
-        previous = (await sessions.summaries(commit.tx, own_scope(session, self.clock()), [session.id])).get(session.id)
-        if previous:
+        if previous := await self.latest(commit.tx, session):
             entry.replaces = previous
             entry.change(version=previous.version + 1)
         await self.gate.admit(commit, [entry], await spaces.by_ids(commit.tx, [session.space]))
@@ -84,9 +86,7 @@ class Summaries:
                 log.warning("A session's summary is left for the worker: %s", error)
 
     async def _summarise(self, session: Session) -> bool:
-        previous = (await sessions.summaries(self.database, own_scope(session, self.clock()), [session.id])).get(
-            session.id
-        )
+        previous = await self.latest(self.database, session)
         last, folded_tokens = (
             (session.turns, session.unfolded_tokens) if session.ended_at else await self._fold(session)
         )
