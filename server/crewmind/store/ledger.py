@@ -6,6 +6,7 @@ it into sealed pages. A page holds ids, digests and settings, and nothing that a
 
 import json
 import logging
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -80,25 +81,22 @@ class Ledger:
     async def try_listing(self, crew: str) -> None:
         """After a withdrawal. That has been committed, so a failure here must not hide it from the caller."""
         try:
-            [bookmark] = await withdrawals.bookmarks(self.database, crew)
-            await self._copy_erasures(bookmark)
-            for _ in range(STEPS_IN_A_REQUEST):
-                bookmark = await self._copy_events(bookmark)
-                if bookmark.seq == bookmark.head:
-                    break
+            await self.bring_up_to_date(crew, STEPS_IN_A_REQUEST)
         except (Unavailable, DatabaseUnavailable) as error:
             log.warning("A withdrawal is listed at the next sweep: %s", error)
 
-    async def bring_up_to_date(self) -> None:
-        bookmarks = await withdrawals.bookmarks(self.database)
-        erasing = {record.crew for record in await erasure_records.not_in_ledger(self.database)}
-        for bookmark in bookmarks:
-            if bookmark.crew in erasing:
-                await self._copy_erasures(bookmark)
-        behind = [each for each in bookmarks if each.seq < each.head or each.unmarked]
-        while behind:  # Crews take turns.
+    async def bring_up_to_date(self, crew: str | None = None, most_steps: int = sys.maxsize) -> None:
+        """None stands for every crew."""
+        bookmarks = {each.crew: each for each in await withdrawals.bookmarks(self.database, crew)}
+        # These records have what no event may: a digest of the subject.
+        for record in await erasure_records.not_in_ledger(self.database):
+            if bookmark := bookmarks.get(record.crew):
+                await self._write(Page(crew=bookmark.crew, era=bookmark.era, seq=bookmark.seq, erasures=[record]))
+                await erasure_records.mark_in_ledger(self.database, record.id)
+        behind = [each for each in bookmarks.values() if each.seq < each.head or each.unmarked]
+        while behind and most_steps:  # Crews take turns.
             moved = [await self._copy_events(each) for each in behind]
-            behind = [each for each in moved if each.seq < each.head]
+            behind, most_steps = [each for each in moved if each.seq < each.head], most_steps - 1
 
     async def pages(self, crew: str) -> list[Page]:
         """Oldest first."""
@@ -112,13 +110,6 @@ class Ledger:
                 )
             pages.append(Page.model_validate_json(data))
         return sorted(pages, key=lambda page: (page.era, page.seq))
-
-    async def _copy_erasures(self, bookmark: Bookmark) -> None:
-        """Their records have what no event may: a digest of the subject."""
-        for record in await erasure_records.not_in_ledger(self.database):
-            if record.crew == bookmark.crew:
-                await self._write(Page(crew=bookmark.crew, era=bookmark.era, seq=bookmark.seq, erasures=[record]))
-                await erasure_records.mark_in_ledger(self.database, record.id)
 
     async def _copy_events(self, bookmark: Bookmark) -> Bookmark:
         """Two processes may copy the same ones, which does no harm."""
