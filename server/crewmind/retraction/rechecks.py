@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated, NamedTuple
 
+from more_itertools import chunked
+
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
@@ -24,7 +26,6 @@ from crewmind.retraction.questions import leave_to_curators
 from crewmind.retraction.reach import Reach, Roots, reach_of
 from crewmind.retraction.service import seen_retraction
 from crewmind.retraction.spreading import Spreader
-from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import run_context_of
@@ -62,8 +63,8 @@ class Answer(Input):
 class _Outcome(NamedTuple):
     results: list[str]
     retractions: set[str]
-    tasks: list[str]
-    changed_sessions: list[str]
+    tasks: dict[str, list[str]]
+    """Each with the sessions that need a new summary."""
 
 
 @service
@@ -77,7 +78,6 @@ class Rechecks:
     promotions: Promotions
     revisions: Revisions
     spreader: Spreader
-    summaries: Summaries
 
     async def asked_of(self, caller: Caller, first: int) -> list[Memory]:
         """The caller's own memories that are in question now. A recheck has its memory's id."""
@@ -92,9 +92,9 @@ class Rechecks:
     async def readable(self, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:
         """The first of them, in the order given."""
         limit, found = checked(PageSize, first, "first"), list[Memory]()
-        for start in range(0, len(ids), MARK_STEP):
+        for some in chunked(ids, MARK_STEP):
             if len(found) < limit:
-                own = await memories.fetch(self.database, caller.scope(self.clock()), some := ids[start:][:MARK_STEP])
+                own = await memories.fetch(self.database, caller.scope(self.clock()), some)
                 found += [own[id] for id in some if id in own]
         return found[:limit]
 
@@ -119,7 +119,7 @@ class Rechecks:
 
         async def work(commit: Commit, caller: Caller) -> _Outcome:
             chosen = await required(commit.tx, caller, commit.tick(), answer.ids)
-            outcome = _Outcome([memory.id for memory in chosen], set(), [], [])
+            outcome = _Outcome([memory.id for memory in chosen], set(), {})
             if earlier := await ticket.earlier(commit.tx):
                 return outcome._replace(results=[earlier]) if correction else outcome
             for memory in chosen:
@@ -141,7 +141,11 @@ class Rechecks:
             return outcome
 
         outcome = await self.writer.run(caller, work, weight=20 * len(answer.ids))
-        await self._follow_up(outcome, caller.confined_to)
+        for task, changed_sessions in outcome.tasks.items():
+            await self.spreader.complete(task, caller.crew, changed_sessions)
+        for id in outcome.retractions:
+            await self.exposures.prune(await retractions.by_id(self.database, id), caller.confined_to)
+        await self.promotions.reconsider(outcome.results, caller.confined_to)
         return await required(self.database, caller, self.clock(), outcome.results)
 
     async def ask_within_reach(self, caller: Caller, id: str) -> Reach:
@@ -163,20 +167,20 @@ class Rechecks:
     ) -> Reach:
         """In every space, as a retraction itself reaches them."""
         ticket = Ticket.of(self.keyring, caller, idempotency_key, "quarantineSuspects", id, *[True] * within_reach)
+        task = new_id()
 
-        async def work(commit: Commit, caller: Caller) -> _Outcome:
+        async def work(commit: Commit, caller: Caller) -> list[str]:
             caller.require(Role.CURATOR)
             retraction = await seen_retraction(commit.tx, caller, commit.tick(), id)
             if await ticket.is_repeat(commit.tx, id):  # Their readers are the suspects by now.
-                return _Outcome([], set(), [], [])
+                return []
             exposed = await suspects.of_retraction(commit.tx, retraction.id)
             roots = Roots(quarantined=[each for each, is_suspect in exposed.items() if is_suspect or within_reach])
             detail: dict[str, object] = {"stillHolds": False, "memories": len(roots.ids)}
             commit.record(Action.RECHECK_ANSWERED, caller.id, target=id, detail=detail)
-            changed_sessions = await self.spreader.start(commit, task := new_id(), caller.id, retraction, roots)
-            return _Outcome([], set(), [task], changed_sessions)
+            return await self.spreader.start(commit, task, caller.id, retraction, roots)
 
-        await self._follow_up(await self.writer.run(caller, work), None)
+        await self.spreader.complete(task, caller.crew, await self.writer.run(caller, work))
         return await reach_of(self.database, await retractions.by_id(self.database, id))
 
     async def _correction(self, caller: Caller, answer: Answer) -> tuple[Revision, Analysis] | None:
@@ -228,9 +232,8 @@ class Rechecks:
         for id, failed in under.items():
             told = run_context_of(self.keyring, caller).keys
             roots = Roots(quarantined=list(failed), ring=Ring.RECHECKED, within=caller.confined_to, told=told)
-            outcome.tasks.append(task := new_id())
-            retraction = await retractions.by_id(commit.tx, id)
-            outcome.changed_sessions.extend(await self.spreader.start(commit, task, caller.id, retraction, roots))
+            task, retraction = new_id(), await retractions.by_id(commit.tx, id)
+            outcome.tasks[task] = await self.spreader.start(commit, task, caller.id, retraction, roots)
 
     async def _close(self, commit: Commit, caller: Caller, ids: Sequence[str], still_holds: bool) -> list[Exposure]:
         """Returns what they had been exposed to. The caller's run now knows what of that was withdrawn."""
@@ -240,14 +243,6 @@ class Rechecks:
         await runs.forget(commit.tx, run_context_of(self.keyring, caller).keys, known)
         await suspects.answer(commit.tx, ids, still_holds, commit.now)
         return exposures
-
-    async def _follow_up(self, outcome: _Outcome, within: str | None) -> None:
-        for task in outcome.tasks:
-            await self.spreader.finish(task)
-        for id in outcome.retractions:
-            await self.exposures.prune(await retractions.by_id(self.database, id), within)
-        await self.promotions.reconsider(outcome.results, within)
-        await self.summaries.refresh_soon(outcome.changed_sessions)
 
 
 async def _clear_stale_through(commit: Commit, id: str, within: str | None) -> None:

@@ -14,17 +14,14 @@ from crewmind.core.services import service
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import retractable_keys, source_keys
 from crewmind.policy.weighing import Backing, Weigher
-from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.reach import Reach, reach_of
 from crewmind.retraction.service import seen_retraction
-from crewmind.retraction.spreading import Spreader
-from crewmind.sessions.summaries import Summaries
+from crewmind.retraction.spreading import RetractionWorker, Spreader
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
-from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.status import sync_status
-from crewmind.store.tasks import TaskWorker, add_task
+from crewmind.store.tasks import add_task
 from crewmind.store.writer import Commit, Writer
 from crewmind_graph import (
     lineage,
@@ -41,9 +38,8 @@ from crewmind_graph.tasks import Task, TaskKind
 
 
 @service
-class Undoer(TaskWorker):
+class Undoer(RetractionWorker):
     kind = TaskKind.UNDO
-    exposures: Exposures
 
     async def mark(self, task: Task) -> Collection[str]:
         retraction = await retractions.by_id(self.database, task.id)
@@ -55,11 +51,10 @@ class Undoer(TaskWorker):
 
 
 @service
-class Releaser(TaskWorker):
+class Releaser(RetractionWorker):
     """Frees what was tainted only through memories that have been released."""
 
     kind = TaskKind.RELEASE
-    exposures: Exposures
     weigher: Weigher
 
     async def mark(self, task: Task) -> Collection[str]:
@@ -103,8 +98,6 @@ class Releases:
     spreader: Spreader
     releaser: Releaser
     undoer: Undoer
-    ledger: Ledger
-    summaries: Summaries
     weigher: Weigher
 
     async def release(
@@ -138,9 +131,7 @@ class Releases:
             return await required(commit.tx, caller, commit.now, ids), changed
 
         released, changed = await self.writer.run(caller, work)
-        await self.releaser.finish(task_id)
-        await self.ledger.try_listing(caller.crew)
-        await self.summaries.refresh_soon(changed)
+        await self.releaser.complete(task_id, caller.crew, changed)
         return released
 
     async def undo_retraction(self, caller: Caller, id: str) -> Reach:
@@ -155,9 +146,7 @@ class Releases:
             return Reach(reach.retraction.model_copy(update={"undone_at": commit.now}), [], [], []), changed
 
         reach, changed = await self.writer.run(caller, work)
-        await self.undoer.finish(id)
-        await self.ledger.try_listing(caller.crew)
-        await self.summaries.refresh_soon(changed)
+        await self.undoer.complete(id, caller.crew, changed)
         return reach
 
     async def _pass_gate(self, commit: Commit, caller: Caller, memory: Memory, reach: Reach) -> None:

@@ -28,10 +28,8 @@ from crewmind.policy.weighing import Weigher
 from crewmind.promotion.revision.service import Edit, Revision, Revisions, require_revisable
 from crewmind.retraction.reach import Reach, Roots, reach_of
 from crewmind.retraction.spreading import Spreader
-from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
 from crewmind.store.idempotency import Ticket
-from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.runs import run_context_of
 from crewmind.store.writer import Commit, Writer
@@ -109,9 +107,7 @@ class Retractions:
     keyring: Keyring
     analyser: Analyser
     revisions: Revisions
-    summaries: Summaries
     spreader: Spreader
-    ledger: Ledger
     weigher: Weigher
 
     async def retract(self, caller: Caller, request: MemoryRetraction) -> Reach:
@@ -205,11 +201,9 @@ class Retractions:
         return reach.exposure_complete
 
     async def restated(self, reach: Reach) -> Sequence[str]:
-        return (
-            reach.restated
-            if reach.dry_run
-            else await retractions.in_ring(self.database, reach.retraction.id, Ring.RESTATED)
-        )
+        if reach.dry_run:
+            return reach.restated
+        return await retractions.in_ring(self.database, reach.retraction.id, Ring.RESTATED)
 
     async def part_of(self, reach: Reach, part: Part) -> Sequence[str]:
         match part:
@@ -296,9 +290,7 @@ class Retractions:
             reach = await self.spreader.preview(retraction, roots)
         else:
             id, changed_sessions = await self.writer.run(caller, work)
-            await self.spreader.finish(id)
-            await self.ledger.try_listing(caller.crew)
-            await self.summaries.refresh_soon(changed_sessions)
+            await self.spreader.complete(id, caller.crew, changed_sessions)
             reach = await reach_of(self.database, await retractions.by_id(self.database, id))
         return replace(reach, exposure_complete=await self.receipts.hand_in(caller.crew, reach.earliest))
 

@@ -9,6 +9,8 @@ from crewmind.core.services import service
 from crewmind.promotion.decisions import TAINTED, reject
 from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.reach import Reach, ReachFinder, Restatements, Roots
+from crewmind.sessions.summaries import Summaries
+from crewmind.store.ledger import Ledger
 from crewmind.store.receipts import Receipts
 from crewmind.store.status import sync_status
 from crewmind.store.tasks import TaskWorker, add_task
@@ -32,11 +34,25 @@ _Cover = Callable[[Roots], Awaitable[Collection[str]]]
 
 
 @service
-class Spreader(TaskWorker):
+class RetractionWorker(TaskWorker):
+    """For a task that changes what a retraction covers."""
+
+    exposures: Exposures
+    ledger: Ledger
+    summaries: Summaries
+
+    async def complete(self, id: str, crew: str, changed_sessions: Sequence[str]) -> None:
+        """What the task's mutation does between its commit and its answer."""
+        await self.finish(id)
+        await self.ledger.try_listing(crew)
+        await self.summaries.refresh_soon(changed_sessions)
+
+
+@service
+class Spreader(RetractionWorker):
     kind = TaskKind.RETRACTION
     receipts: Receipts
     reach_finder: ReachFinder
-    exposures: Exposures
 
     async def start(
         self, commit: Commit, id: str, actor: str | None, retraction: Retraction, roots: Roots
