@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+from more_itertools import chunked
+
 from crewmind_graph.database import Row, Runner
 from crewmind_graph.events import Event
 from crewmind_graph.receipts import Receipt
@@ -249,7 +251,7 @@ async def first_receipts(runner: Runner, reads: Sequence[Sequence[str]]) -> list
 async def holding_terms(runner: Runner, scope: Scope, terms: Sequence[str], before: Place, limit: int) -> list[Place]:
     """The memories of any status with a passage that has all of the terms, each with when it was recorded."""
     wanted = " ".join(f"+terms:{term}" for term in terms)
-    groups = [scope.spaces[start : start + _SPACES_AT_ONCE] for start in range(0, len(scope.spaces), _SPACES_AT_ONCE)]
+    groups = map(tuple, chunked(scope.spaces, _SPACES_AT_ONCE))
     rows = await runner.run(
         f"""UNWIND $queries AS lucene CALL db.index.fulltext.queryNodes('memory_text', lucene) YIELD node
             WITH DISTINCT coalesce(head([(node)-[:PART_OF]->(whole) | whole]), node) AS m WHERE {visible("m")}

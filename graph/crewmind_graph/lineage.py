@@ -6,6 +6,7 @@ Each walk ends in DISTINCT, which makes Neo4j visit nodes breadth first instead 
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from more_itertools import chunked
 from neo4j.vector import Vector
 
 from crewmind_graph.database import Runner
@@ -82,9 +83,9 @@ async def ancestors(runner: Runner, ids: Sequence[str]) -> dict[str, Relative]:
 
 async def descendants(runner: Runner, ids: Collection[str]) -> dict[str, Relative]:
     """The memories and all that derives from them, in every space, sources first."""
-    family, found = list(await descendant_ids(runner, ids)), dict[str, Relative]()
-    for start in range(0, len(family), _READ_AT_ONCE):
-        found |= await relatives(runner, family[start : start + _READ_AT_ONCE])
+    found = dict[str, Relative]()
+    for some in chunked(await descendant_ids(runner, ids), _READ_AT_ONCE):
+        found |= await relatives(runner, some)
     return dict(sorted(found.items(), key=lambda item: item[1].created_at))
 
 

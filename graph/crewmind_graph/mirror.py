@@ -6,19 +6,18 @@ much quicker than copying them. A pass beside writes leaves the copy nearly righ
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta, timezone
 from operator import methodcaller
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 from neo4j.time import DateTime
 from neo4j.vector import Vector
 
 from crewmind_graph.database import Database, Row
 from crewmind_graph.errors import SetupError
-
-Item = TypeVar("Item")
 
 COMPARED_AT_ONCE = 2_000
 COPIED_AT_ONCE = 200
@@ -74,10 +73,10 @@ class Mirror:
             "MATCH (x) WHERE id(x) = id REMOVE x:$(labels(x)) SET x = {}",
             [self._nodes[id] for id in nodes if id in self._nodes],
         )
-        for ids in _batches(nodes, COPIED_AT_ONCE):
+        for ids in chunked(nodes, COPIED_AT_ONCE):
             await self._copy_nodes(await self._fetch(_NODES, ids, self._node_hashes))
             self._progress(len(ids))
-        for ids in _batches(edges, 10 * COPIED_AT_ONCE):
+        for ids in chunked(edges, 10 * COPIED_AT_ONCE):
             await self._copy_edges(await self._fetch(_EDGES, ids, self._edge_hashes))
             self._progress(len(ids))
         return len(nodes) + len(edges)
@@ -145,7 +144,7 @@ class Mirror:
             )
 
     async def _for_each(self, statement: str, copies: Sequence[int]) -> None:
-        for ids in _batches(copies, COPIED_AT_ONCE):
+        for ids in chunked(copies, COPIED_AT_ONCE):
             await self._write(f"UNWIND $ids AS id {statement}", ids=ids)
 
     async def _write(self, statement: str, **parameters: object) -> dict[int, int]:
@@ -162,7 +161,3 @@ def _writable(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_writable, value))
     return value.replace(tzinfo=timezone(value.utcoffset() or timedelta())) if isinstance(value, DateTime) else value
-
-
-def _batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,11 +1,13 @@
 """Finds memories that say a withdrawn claim again, by someone who knew it and with nothing new to cite."""
 
 import logging
-import time
+import math
 from collections import Counter, OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
+
+from cachetools import TTLCache
 
 from crewmind.core.errors import Unavailable
 from crewmind.core.services import service
@@ -105,7 +107,7 @@ class Echoes:
     async def _for_now(self, pairs: Sequence[tuple[Memory, Memory]]) -> list[Verdict]:
         texts = await _texts(pairs, self.texts.if_available)
         unknown = {pair for pair in texts if token(*pair) not in self._known}
-        if unasked := [pair for pair in unknown if self._resting.get(token(*pair), 0) < time.monotonic()]:
+        if unasked := [pair for pair in unknown if token(*pair) not in self._resting]:
             raise Unprepared(partial(self._try_asking, unasked))
         return [self._known.get(token(*pair)) or _without_model(*pair) for pair in texts]
 
@@ -120,10 +122,7 @@ class Echoes:
             await self._ask(pairs)
         except Unavailable as error:
             log.warning("Restatements are judged later: %s", error)
-            now = time.monotonic()
-            for key in [key for key, until in self._resting.items() if until < now]:
-                del self._resting[key]
-            self._resting.update((token(*pair), now + REST_SECONDS) for pair in pairs)
+            self._resting.update((token(*pair), None) for pair in pairs)
 
     async def _ask(self, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Verdict]:
         while len(self._known) > REMEMBERED_VERDICTS:
@@ -139,9 +138,9 @@ class Echoes:
         return OrderedDict()
 
     @cached_property
-    def _resting(self) -> dict[str, float]:
-        """Until when each pair on which the model has failed goes without it."""
-        return {}
+    def _resting(self) -> TTLCache[str, None]:
+        """The pairs on which the model has just failed, which go without it."""
+        return TTLCache(math.inf, REST_SECONDS)
 
 
 async def _texts(

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from more_itertools import chunked
+
 from crewmind.auth.keyring import Keyring
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
@@ -81,8 +83,8 @@ class Exposer:
         """Gives the exposures their likelihoods. The writes are in order, and those not stored yet have `entries`."""
         read = [(w, each.cause) for w in writes for each in exposures[w.id] if each.cause in tainted]
         found: dict[tuple[str, str], float | None] = {}
-        for start in range(0, len(read), READ_AT_ONCE):
-            found |= await self._likelihoods(runner, read[start : start + READ_AT_ONCE], entries)
+        for some in chunked(read, READ_AT_ONCE):
+            found |= await self._likelihoods(runner, some, entries)
         known, gone = {each[:3]: each for each in earlier}, set(unanswerable)
         weighed: dict[str, list[Exposure]] = {}
         for write in writes:

@@ -6,6 +6,8 @@ from functools import cached_property, partial
 from itertools import takewhile
 
 import numpy as np
+from cachetools import LRUCache
+from more_itertools import chunked
 
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
@@ -92,28 +94,23 @@ class Screen:
                 entry.exposures += [Exposure(entry.memory.id, id, each, Through.WORDING, 1) for each in taints[id]]
 
     async def _index(self, commit: Commit) -> _Index:
-        index = self._indexes.get(commit.crew) or _Index(None, [])
-        if index.mark != commit.taint_mark:
-            ids = await claims.withdrawn(commit.tx, commit.crew)
-            if sum(id not in index.passages for id in ids) > READ_AT_ONCE:
-                raise Unprepared(partial(self._load, self.database, commit.crew, None, ids))
-            await self._load(commit.tx, commit.crew, commit.taint_mark, ids)
-        self._indexes[commit.crew] = index = self._indexes.pop(commit.crew, index)
-        return index
+        if (index := self._indexes.get(commit.crew) or _Index(None, [])).mark == commit.taint_mark:
+            return index
+        ids = await claims.withdrawn(commit.tx, commit.crew)
+        if sum(id not in index.passages for id in ids) > READ_AT_ONCE:
+            raise Unprepared(partial(self._load, self.database, commit.crew, None, ids))
+        await self._load(commit.tx, commit.crew, commit.taint_mark, ids)
+        return self._indexes[commit.crew]
 
     async def _load(self, runner: Runner, crew: str, mark: str | None, ids: Sequence[str]) -> None:
         known = dict(self._indexes[crew].passages) if crew in self._indexes else {}
-        missing = [id for id in ids if id not in known]
-        for start in range(0, len(missing), READ_AT_ONCE):
-            known |= await self.passage_cache.read(runner, missing[start : start + READ_AT_ONCE])
-        self._indexes.pop(crew, None)
+        for missing in chunked([id for id in ids if id not in known], READ_AT_ONCE):
+            known |= await self.passage_cache.read(runner, missing)
         self._indexes[crew] = _Index(mark, [known[id] for id in ids if id in known])
-        if len(self._indexes) > CREWS_KEPT:
-            del self._indexes[next(iter(self._indexes))]
 
     @cached_property
-    def _indexes(self) -> dict[str, _Index]:
-        return {}
+    def _indexes(self) -> LRUCache[str, _Index]:
+        return LRUCache(CREWS_KEPT)
 
     def clear(self) -> None:
         self._indexes.clear()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from more_itertools import chunked
 from pydantic import BaseModel, Field
 
 from crewmind.core.clock import Clock
@@ -144,8 +145,8 @@ class ReachFinder:
         knowers = list({claim.author, *(each.agent for each in await receipts.readers(self.database, [claim.id]))})
         homes, near = await spaces.once_readable(self.database, knowers), set[str]()
         for own in (await self.passage_cache.read(self.database, [claim.id])).values():
-            for start in range(0, len(homes), _AT_ONCE):
-                scope = Scope(tuple(homes[start : start + _AT_ONCE]), None, self.clock())
+            for some in chunked(homes, _AT_ONCE):
+                scope = Scope(tuple(some), None, self.clock())
                 wanted = Filter(subject=claim.subject or None, authors=knowers if len(knowers) < _AT_ONCE else None)
                 near |= await self._like(own, Selection(scope, wanted, any_standing=True))
         return near

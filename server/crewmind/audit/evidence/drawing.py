@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from more_itertools import chunked
+
 from crewmind.audit.evidence.documents import MemoryEntry, Records
 
 MOST_BOXES = 48
@@ -48,8 +50,7 @@ def draw(records: Records) -> Drawing:
     width, y = ACROSS * (WIDTH + GAP_ACROSS), 4
     for level in _levels(drawn, above):
         level.sort(key=lambda memory: fmean([boxes[id].x for id in above[memory.id] if id in boxes] or [width]))
-        for start_of_row in range(0, len(level), ACROSS):
-            row = level[start_of_row : start_of_row + ACROSS]
+        for row in chunked(level, ACROSS):
             left = (width - len(row) * (WIDTH + GAP_ACROSS) + GAP_ACROSS) / 2
             boxes |= {each.id: Box(each, left + place * (WIDTH + GAP_ACROSS), y) for place, each in enumerate(row)}
             y += HEIGHT + GAP_DOWN

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from more_itertools import chunked
+
 from crewmind.audit.chain import Anchor, Broken, ChainHead, PublicEvent
 from crewmind.audit.evidence.documents import Proof, Stretch
 from crewmind.audit.evidence.gathering import Case, require_room
@@ -62,8 +64,8 @@ class Prover:
         writes = [event for event in events if event.digest]
         for unwritten in shown - {event.memory for event in writes}:
             raise Broken("No event wrote this memory.", memory=unwritten)
-        for start in range(0, len(writes), STEP):
-            await self.verifier.check_memories(crew, writes[start : start + STEP])
+        for some in chunked(writes, STEP):
+            await self.verifier.check_memories(crew, some)
 
     async def _reads(self, crew: str, case: Case, walk: Walk) -> tuple[list[Receipt], list[Stretch]]:
         members = await agents.of_crew(self.database, crew)

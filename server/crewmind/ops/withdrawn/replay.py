@@ -1,9 +1,11 @@
 """Applies the ledger to a database that nothing serves yet, in transactions of a bounded size."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+
+from more_itertools import chunked
 
 from crewmind.auth.keyring import Keyring
 from crewmind.core.clock import Clock
@@ -74,7 +76,7 @@ class _Replay:
             if not (coverage.retraction.undone_at or (id in known and known[id].undone_at)):
                 await self._retract(coverage, is_new=id not in known)
         await self._erase(listed)
-        for keys in _batches(listed.spent):  # What was both written and erased after the backup stays out too.
+        for keys in chunked(listed.spent, STEP):  # What was both written and erased after the backup stays out too.
             await requests.spend(self.database, {key: listed.spent[key] for key in keys})
 
     async def _retract(self, listed: Coverage, is_new: bool) -> None:
@@ -87,7 +89,7 @@ class _Replay:
             quarantined = reached - listed.retracted
             await self.writer.maintain(self.crew, partial(_create, retraction, len(present)))
         covered = []
-        for batch in _batches(listed.retracted | quarantined):
+        for batch in chunked(listed.retracted | quarantined, STEP):
             cover = partial(cover_again, actor=None, retraction=retraction.id, ids=batch, retracted=listed.retracted)
             covered += await self.writer.maintain(self.crew, cover)
         if covered:  # The server does the task, from the backup's receipts, once it has started.
@@ -103,7 +105,7 @@ class _Replay:
         reached, frontier = set[str](), listed.retracted | listed.quarantined | (citing - listed.spared)
         while frontier:
             reached |= frontier
-            found = [await withdrawals.children(self.database, batch) for batch in _batches(frontier)]
+            found = [await withdrawals.children(self.database, batch) for batch in chunked(frontier, STEP)]
             frontier = set[str]().union(*found) - reached - listed.spared
         return reached
 
@@ -121,17 +123,17 @@ class _Replay:
             await self._remove(new_id(), ids)
 
     async def _present(self, ids: Collection[str]) -> list[str]:
-        return [id for batch in _batches(ids) for id in await withdrawals.present(self.database, batch)]
+        return [id for batch in chunked(ids, STEP) for id in await withdrawals.present(self.database, batch)]
 
     async def _remove(self, erasure_id: str, ids: Collection[str], subjects: Sequence[str] = ()) -> None:
         gone = set[str]()
-        for batch in _batches(ids):
+        for batch in chunked(ids, STEP):
             gone |= await with_entangled(self.database, set(batch) - gone)
         family = await lineage.descendant_ids(self.database, gone)
         await self.writer.maintain(self.crew, partial(_note_erasure, erasure_id, len(gone), bool(gone or subjects)))
-        for batch in _batches(family - gone):
+        for batch in chunked(family - gone, STEP):
             await lineage.flag(self.database, batch, needsReview=True)
-        for batch in _batches(gone):
+        for batch in chunked(gone, STEP):
             await self.writer.maintain(self.crew, partial(remove, action=Action.MEMORY_ERASED, actor=None, ids=batch))
         for subject in subjects:
             await self.writer.maintain(self.crew, partial(_erase_subject, subject))
@@ -158,8 +160,3 @@ async def _note_erasure(id: str, size: int, leaves_text: bool, commit: Commit) -
 
 async def _erase_subject(subject: str, commit: Commit) -> None:
     await erasure.erase_subject(commit.tx, commit.crew, subject)
-
-
-def _batches(ids: Collection[str]) -> Iterator[list[str]]:
-    listed = list(ids)
-    return (listed[start : start + STEP] for start in range(0, len(listed), STEP))
