@@ -54,7 +54,3 @@ async def withdrawn_at(runner: Runner, ids: Sequence[str]) -> dict[str, datetime
 
 async def search_later(tx: Runner, ids: Sequence[str]) -> None:
     await tx.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) SET m.unsearchedSince = m.createdAt", ids=ids)
-
-
-async def dequeue(runner: Runner, queue: Queue[Memory], ids: Sequence[str]) -> None:
-    await runner.run(f"UNWIND $ids AS id MATCH (m:Memory {{id: id}}) REMOVE m.{queue.index}", ids=ids)

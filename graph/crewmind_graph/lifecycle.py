@@ -58,10 +58,6 @@ async def renew(tx: Runner, ids: Sequence[str], expires_at: datetime) -> None:
     )
 
 
-async def mark_mined(tx: Runner, ids: Sequence[str]) -> None:
-    await tx.run("UNWIND $ids AS id MATCH (m:Memory {id: id}) REMOVE m.unminedSince", ids=ids)
-
-
 async def unmake_patterns(tx: Runner, wordings: Mapping[str, str], removed: Sequence[str]) -> None:
     """Call before the patterns, whose wordings are given by id, go with the memories `removed`.
 

@@ -44,6 +44,12 @@ class Queue(Generic[Item]):
     async def ids(self, runner: Runner) -> list[str]:
         return await runner.collected(f"{self._match} RETURN collect(n.id) AS ids", **self.parameters)
 
+    async def remove(self, runner: Runner, ids: Sequence[str]) -> None:
+        """For a queue whose items wait for as long as they have its one property."""
+        await runner.run(
+            f"UNWIND $ids AS id MATCH (n:{self.record.__name__} {{id: id}}) REMOVE n.{self.index}", ids=ids
+        )
+
     async def batches(
         self, runner: Runner, target: Target, skipped: Collection[str], size: int
     ) -> AsyncIterator[list[Item]]:

@@ -90,13 +90,7 @@ class Spaces:
             agent = await managed_agent(commit.tx, caller, agent_name)
             if space.type is not SpaceType.TEAM:
                 raise InvalidInput("Only a team space takes grants: the whole crew has the shared space.")
-            if permission is Permission.NONE:
-                await spaces.withdraw(commit.tx, space.id, agent.id)
-            else:
-                await spaces.grant(commit.tx, space.id, agent.id, write=permission is Permission.WRITE)
-            commit.record(
-                Action.ACCESS_CHANGED, caller.id, space=space.id, target=agent.id, detail={"access": permission}
-            )
+            await set_grant(commit, caller.id, space.id, agent.id, permission)
             return space
 
         changed = await self.writer.run(caller, work)
@@ -130,6 +124,14 @@ class Spaces:
             return space
 
         return await self.writer.run(caller, work)
+
+
+async def set_grant(commit: Commit, actor: str | None, space: str, agent: str, permission: Permission) -> None:
+    if permission is Permission.NONE:
+        await spaces.withdraw(commit.tx, space, agent)
+    else:
+        await spaces.grant(commit.tx, space, agent, write=permission is Permission.WRITE)
+    commit.record(Action.ACCESS_CHANGED, actor, space=space, target=agent, detail={"access": permission})
 
 
 def permission_in(caller: Caller, space: Space) -> Permission:

@@ -57,7 +57,7 @@ class Patterns(Worker):
         for memory in await self._evidence(batch):
             with suppress(NotFound, Damaged):  # Removed since the batch was read.
                 made += await self._mine(homes[memory.space], memory)
-        await lifecycle.mark_mined(self.database, [memory.id for memory in batch])
+        await lifecycle.UNMINED.remove(self.database, [memory.id for memory in batch])
         return made
 
     async def _evidence(self, found: Sequence[Memory]) -> list[Memory]:

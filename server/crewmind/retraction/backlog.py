@@ -50,7 +50,7 @@ class Backlog(Worker):
             await self._spread(await retractions.by_id(self.database, id), Restatements(found, {}))
         for id, own in unrelated.items():
             await self.exposures.clear_wording(await retractions.by_id(self.database, id), own)
-        await claims.dequeue(self.database, claims.UNJUDGED, list(waiting))
+        await claims.UNJUDGED.remove(self.database, list(waiting))
         return sum(map(len, (*sure.values(), *unrelated.values())))
 
     async def _search(self, batch: Sequence[Memory]) -> int:
@@ -65,7 +65,7 @@ class Backlog(Worker):
             if found.sure or found.unsure:
                 await self._spread(reach.retraction, found)
                 changed += len(found.sure) + len(found.unsure)
-        await claims.dequeue(self.database, claims.UNSEARCHED, ids)
+        await claims.UNSEARCHED.remove(self.database, ids)
         return changed
 
     async def _spread(self, retraction: Retraction, found: Restatements) -> None:

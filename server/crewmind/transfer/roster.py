@@ -5,6 +5,7 @@ from crewmind.core import limits
 from crewmind.core.errors import InvalidInput, LimitExceeded
 from crewmind.core.ids import new_id
 from crewmind.crews.agents import enrol
+from crewmind.crews.spaces import Permission, set_grant
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind.transfer.lines import AgentLine, SpaceLine
@@ -74,8 +75,5 @@ class Roster:
         await spaces.create(self._commit.tx, space)
         self._commit.record(Action.SPACE_CREATED, self._caller.id, space=space.id)
         for name, access in line.grants.items():
-            await spaces.grant(self._commit.tx, space.id, agent := self.agent(name), write=access == "WRITE")
-            self._commit.record(
-                Action.ACCESS_CHANGED, self._caller.id, space=space.id, target=agent, detail={"access": access}
-            )
+            await set_grant(self._commit, self._caller.id, space.id, self.agent(name), Permission(access))
         return space

@@ -7,7 +7,7 @@ from crewmind.auth.keyring import new_key
 from crewmind.core.ids import new_id
 from crewmind.crews.agents import enrol
 from crewmind.crews.keys import IssuedKey, add_key, revoke
-from crewmind.crews.spaces import Permission
+from crewmind.crews.spaces import Permission, set_grant
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Revocation
 from crewmind.store.writer import Commit
@@ -64,14 +64,10 @@ def _tightened(record: Record, listed: Mapping[str, Any]) -> dict[str, object]:
 
 async def _restrict_grant(commit: Commit, agent: str, space: str, listed: Permission) -> bool:
     writes = (await spaces.grants(commit.tx, space)).get(agent)
-    if listed is Permission.NONE and writes is not None:
-        await spaces.withdraw(commit.tx, space, agent)
-    elif listed is Permission.READ and writes:
-        await spaces.grant(commit.tx, space, agent, write=False)
-    else:
-        return False
-    commit.record(Action.ACCESS_CHANGED, None, space=space, target=agent, detail={"access": listed})
-    return True
+    is_stricter = (listed is Permission.NONE and writes is not None) or (listed is Permission.READ and bool(writes))
+    if is_stricter:
+        await set_grant(commit, None, space, agent, listed)
+    return is_stricter
 
 
 async def revoke_again(listed: Revocation, commit: Commit) -> int:
