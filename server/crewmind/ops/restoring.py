@@ -19,14 +19,16 @@ from crewmind.core.ids import new_id
 from crewmind.core.settings import Settings
 from crewmind.ops import identity
 from crewmind.ops.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
-from crewmind.ops.stores import Progress, connected, external_address, fill, managed, require_room, staging
+from crewmind.ops.stores import Progress, connected, external_address, managed, require_room, staging
 from crewmind.ops.withdrawn.replay import Replayed, replay
 from crewmind.store.ledger import Ledger
 from crewmind.store.objects import ObjectStore
 from crewmind_graph import (
     agents,
+    erasure_records,
     garbage,
     migrations,
+    residue,
     snapshot,
     withdrawals,
 )
@@ -104,7 +106,11 @@ async def _consult_old_database(settings: Settings, keyring: Keyring, objects: O
 
 async def _put_in(database: Database, archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
     with progress("Restoring") as advance:
-        census = await fill(database, _batches(archive), manifest.census.size, advance)
+        size = manifest.census.size
+        await snapshot.write(database, _batches(archive), lambda done: advance(min(done, size), size))
+    census = await snapshot.census(database)
+    await erasure_records.clear(database)
+    await residue.clear(database)
     if manifest.format == len(migrations.MIGRATIONS) and census != manifest.census:
         raise CannotStart("The restored counts or audit heads differ from the backup's. Nothing was changed.")
 

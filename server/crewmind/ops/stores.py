@@ -3,7 +3,7 @@
 import asyncio
 import os
 import shutil
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 
 from rich.console import Console
@@ -11,7 +11,7 @@ from rich.console import Console
 from crewmind.core.errors import CannotStart
 from crewmind.core.home import Home
 from crewmind.core.settings import Settings
-from crewmind_graph import erasure_records, migrations, residue, snapshot
+from crewmind_graph import migrations
 from crewmind_graph.database import Address, Database
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.local.runtime import fetch_runtime
@@ -57,17 +57,6 @@ async def connected(address: Address, patience: float = DATABASE_WAIT_SECONDS) -
         yield database
     finally:
         await database.close()
-
-
-async def fill(
-    database: Database, batches: AsyncIterable[list[snapshot.Item]], size: int, advance: Advance
-) -> snapshot.Census:
-    """Writes a copy into an empty database. Returns its census as it was written."""
-    await snapshot.write(database, batches, lambda done: advance(min(done, size), size))
-    census = await snapshot.census(database)
-    await erasure_records.clear(database)
-    await residue.clear(database)
-    return census
 
 
 def require_room(home: Home, needed: int) -> None:

@@ -42,27 +42,19 @@ class _Run:
         return [*reversed(self.tainted), *reversed(self.exposed)]
 
 
+@dataclass
 class Replay:
-    def __init__(
-        self,
-        retraction: str,
-        tainted: Collection[str],
-        unsure: Mapping[str, str],
-        gaps: Sequence[Gap],
-        roster: Roster,
-        disguise: Callable[[str], str],
-        within: str | None = None,
-    ) -> None:
-        """`unsure` has what each memory may restate.
+    retraction: str
+    tainted: Collection[str]
+    unsure: Mapping[str, str]
+    """What each memory may restate."""
+    gaps: Sequence[Gap]
+    roster: Roster
+    disguise: Callable[[str], str]
+    within: str | None = None
+    """With it, only writes about that subject are exposed."""
 
-        With `within`, only writes about that subject are exposed.
-        """
-        self._within = within
-        self._roster = roster
-        self._disguise = disguise
-        self._retraction = retraction
-        self._tainted = tainted
-        self._gaps = gaps
+    def __post_init__(self) -> None:
         self._runs: dict[str, _Run] = {}
         self._assumed: dict[str, dict[str, datetime]] = defaultdict(dict)
         self._common: list[Write] = []
@@ -72,8 +64,8 @@ class Replay:
         self.spells: set[Spell] = set()
         self.named: set[tuple[str, str, str]] = set()
         """The spells, and the named runs and sessions, in which a write may be exposed."""
-        for id, claim in unsure.items():
-            self.exposures[id] = [Exposure(id, claim, retraction, Through.WORDING, 1)]
+        for id, claim in self.unsure.items():
+            self.exposures[id] = [Exposure(id, claim, self.retraction, Through.WORDING, 1)]
 
     def run(self, events: Iterable[Read | Presence | Write]) -> None:
         for event in sorted(events, key=lambda each: each.at):
@@ -90,7 +82,7 @@ class Replay:
         return {key: Activity(run.active_at, run.causes) for key, run in lasting.items()}
 
     def _read(self, read: Read) -> None:
-        doubtful = [id for id in read.memories if id in self._tainted or id in self.exposures]
+        doubtful = [id for id in read.memories if id in self.tainted or id in self.exposures]
         if read.assumed_until:
             self._assumed[read.run_context.agent].update(dict.fromkeys(doubtful, read.assumed_until))
         else:
@@ -106,32 +98,32 @@ class Replay:
             self.spells.add(spell)
 
     def _write(self, write: Write) -> None:
-        run_context = RunContext(write.author, write.run, write.session, self._disguise(write.subject))
+        run_context = RunContext(write.author, write.run, write.session, self.disguise(write.subject))
         self._keep_alive(run_context, write.at)
         # A stub does not say which run it was written in.
         keys = run_context.written_from if write.origin else [key for key in self._runs if write.author in key]
         given = self._given(keys, write.at)
-        if write.id in self._tainted:
+        if write.id in self.tainted:
             if not write.is_private and len(self._common) < MOST_CAUSES:
                 self._common.append(write)
-        elif self._within in (None, write.subject) and (found := self._exposures(write, given)):
+        elif self.within in (None, write.subject) and (found := self._exposures(write, given)):
             self.exposures[write.id] = [*self.exposures.get(write.id, ()), *found]
         if write.id in self.exposures:
             self.writes.append(write)
         # A named run remembers what it wrote itself, and a session what its turns could draw on.
         lasting = [key for key in run_context.written_from if not key.startswith(LAPSES)]
-        is_doubtful = write.id in self._tainted or (write.id in self.exposures and not given)
+        is_doubtful = write.id in self.tainted or (write.id in self.exposures and not given)
         self._give(run_context, lasting, write.at, [write.id] if write.run and is_doubtful else given)
 
     def _exposures(self, write: Write, given: Sequence[str]) -> list[Exposure]:
         given = [*given, *self._assumed_given(write.author, write.at)]
-        causes = causes_of(write, self._roster, given, self.exposures, self.exposures.get(write.previous or "", ()))
-        return chosen_exposures(write.id, self._retraction, causes, self._tainted)
+        causes = causes_of(write, self.roster, given, self.exposures, self.exposures.get(write.previous or "", ()))
+        return chosen_exposures(write.id, self.retraction, causes, self.tainted)
 
     def _assumed_given(self, agent: str, at: datetime) -> list[str]:
         """Where receipts may be missing, exposure is assumed."""
         assumed = [id for id, until in self._assumed[agent].items() if at <= until]
-        ends = [gap.until for gap in self._gaps if gap.may_explain(agent, at)]
+        ends = [gap.until for gap in self.gaps if gap.may_explain(agent, at)]
         return assumed + [each.id for each in self._common if ends and each.at <= max(ends)]
 
     def _given(self, keys: Sequence[str], at: datetime) -> list[str]:
@@ -143,7 +135,7 @@ class Replay:
                 self.named.add((run_context.agent, run_context.run, run_context.session))
             run = self._runs.setdefault(key, _Run(at))
             for id in reversed(ids):
-                held = run.tainted if id in self._tainted else run.exposed
+                held = run.tainted if id in self.tainted else run.exposed
                 held[id] = held.pop(id, None)
                 if held is run.exposed and len(held) > MOST_CAUSES + 1:
                     del held[next(iter(held))]

@@ -149,19 +149,17 @@ def _fitting(listed: Sequence[Memory]) -> Sequence[Memory]:
     return listed
 
 
+@dataclass
 class _Page:
-    def __init__(
-        self,
-        exporter: Exporter,
-        caller: Caller,
-        request: ExportRequest,
-        members: Mapping[str, Agent],
-        chosen: Mapping[str, Space],
-    ) -> None:
-        self._exporter, self._caller, self._request = exporter, caller, request
-        self._members, self._spaces = members, chosen
-        self.scope = Scope(tuple(chosen), caller.subject, exporter.clock())
-        self.selection = Selection(self.scope, Filter(subject=caller.subject))
+    exporter: Exporter
+    caller: Caller
+    request: ExportRequest
+    members: Mapping[str, Agent]
+    spaces: Mapping[str, Space]
+
+    def __post_init__(self) -> None:
+        self.scope = Scope(tuple(self.spaces), self.caller.subject, self.exporter.clock())
+        self.selection = Selection(self.scope, Filter(subject=self.caller.subject))
         self._lines: dict[object, Line] = {}
         self._ids: dict[str, str] = {}
         """The id to write for each memory or stub that this page names."""
@@ -172,36 +170,36 @@ class _Page:
 
     async def add_opening(self) -> None:
         self._lines["header"] = lines.Header(version=lines.VERSION)
-        if self._caller.subject is not None:
+        if self.caller.subject is not None:
             return
-        for agent in self._members if self._request.whole_crew and not self._request.space else ():
+        for agent in self.members if self.request.whole_crew and not self.request.space else ():
             self._agent(agent)
-        for space in sorted(self._spaces.values(), key=lambda each: (each.name, self._agent(each.owner) or "")):
+        for space in sorted(self.spaces.values(), key=lambda each: (each.name, self._agent(each.owner) or "")):
             await self._place(space.id)
-        if not self._request.space:
-            for retraction in await retractions.of_sources_or_undone(self._exporter.database, self._caller.crew):
+        if not self.request.space:
+            for retraction in await retractions.of_sources_or_undone(self.exporter.database, self.caller.crew):
                 if not retraction.undone_at:
                     await self._retraction(retraction)
-                elif self._caller.is_auditor or retraction.source or retraction.agent == self._caller.id:
+                elif self.caller.is_auditor or retraction.source or retraction.agent == self.caller.id:
                     self._undone(retraction)
 
     async def add_hidden(self, after: str) -> str | None:
         """What a large erasure is still removing. Returns where to go on, if anywhere."""
-        first = self._request.first
-        found = await transfer.hidden(self._exporter.database, list(self._spaces), after, first + 1)
+        first = self.request.first
+        found = await transfer.hidden(self.exporter.database, list(self.spaces), after, first + 1)
         self._lines |= {("erased", id): lines.ErasedLine(id=id) for _, id in found[:first]}
         return found[first - 1][0] if len(found) > first else None
 
     async def add_erasures(self, after: int) -> int | None:
         """All in the spaces, as nothing says any more whom a memory was about. Returns where to go on, if anywhere."""
-        everywhere, first = self._request.whole_crew and not self._request.space, self._request.first
+        everywhere, first = self.request.whole_crew and not self.request.space, self.request.first
         found = await events.page(
-            self._exporter.database,
-            self._caller.crew,
+            self.exporter.database,
+            self.caller.crew,
             after=after,
             limit=first + 1,
             actions=[Action.MEMORY_ERASED],
-            spaces=None if everywhere else list(self._spaces),
+            spaces=None if everywhere else list(self.spaces),
         )
         for event in found[:first]:
             id = event.target or event.memory or ""  # The target is the id that it was imported under.
@@ -214,7 +212,7 @@ class _Page:
             self._add(lines.SessionLine, session, own | await self._place(session.space))
 
     async def add_memories(self, listed: Sequence[Memory]) -> None:
-        database, ids = self._exporter.database, [memory.id for memory in listed]
+        database, ids = self.exporter.database, [memory.id for memory in listed]
         ties, names = await transfer.ties(database, ids), await keyphrases.of_memories(database, ids)
         homes = await sessions.by_ids(database, sorted({memory.session for memory in listed} - {""}))
         await self.add_sessions(sorted(homes.values(), key=lambda session: session.started_at))
@@ -245,7 +243,7 @@ class _Page:
         own = {
             "id": self._ids[memory.id],
             "author": self._agent(memory.author),
-            "content": (text := await self._exporter.texts.unless_lost(memory)) or STAND_IN,
+            "content": (text := await self.exporter.texts.unless_lost(memory)) or STAND_IN,
             "facts": memory.facts if text else [],
             "session": session and (session.imported_id or session.id),
             "held": bool(memory.held_for),
@@ -276,17 +274,17 @@ class _Page:
         if memory.attachment is None:
             return None
         try:
-            info, data = await self._exporter.attachments.download(memory)
+            info, data = await self.exporter.attachments.download(memory)
         except Damaged:
             return None
         described = info.model_dump(include={"media_type", "filename"})
         return described | {"data": b64encode(data), "features": ties.features}
 
     async def _promotion(self, promotion: Promotion) -> None:
-        whole = promotion.space in self._spaces and self._exported.issuperset(
+        whole = promotion.space in self.spaces and self._exported.issuperset(
             filter(None, (promotion.original, promotion.replaces))
         )
-        if whole and (self._request.whole_crew or may_follow(self._caller, promotion)):
+        if whole and (self.request.whole_crew or may_follow(self.caller, promotion)):
             own = {name: self._ids.get(getattr(promotion, name)) for name in ("original", "replaces", "memory")}
             own |= {name: self._agent(getattr(promotion, name)) for name in ("proposer", "decided_by")}
             own["id"] = promotion.imported_id or promotion.id
@@ -295,9 +293,9 @@ class _Page:
     async def _retraction(self, retraction: Retraction) -> str:
         id = retraction.imported_id or retraction.id
         if id not in self._lines:
-            told = self._request.whole_crew and self._caller.subject in (None, retraction.subject)
+            told = self.request.whole_crew and self.caller.subject in (None, retraction.subject)
             if not told:
-                told = await self._exporter.retractions.reason_of(self._caller, retraction) is not None
+                told = await self.exporter.retractions.reason_of(self.caller, retraction) is not None
             hidden = {} if told else {"reason": None, "subject": None}
             self._add(lines.RetractionLine, retraction, {"id": id, "agent": self._agent(retraction.agent), **hidden})
         return id
@@ -327,24 +325,24 @@ class _Page:
         wanted = list({id for id in ids if id and id not in self._ids})
         if not wanted:
             return {}
-        database, now = self._exporter.database, self.scope.now
+        database, now = self.exporter.database, self.scope.now
         found = await lineage.relatives(database, wanted)
         known = await memories.fetch(database, self.scope, wanted)
-        self._exported.update(id for id, each in known.items() if self._caller.subject in (None, each.subject))
-        known |= await memories.fetch(database, self._caller.scope(now), [id for id in wanted if id not in known])
+        self._exported.update(id for id, each in known.items() if self.caller.subject in (None, each.subject))
+        known |= await memories.fetch(database, self.caller.scope(now), [id for id in wanted if id not in known])
         for id, relative in found.items():
             if id in known or (relative.imported_id and relative.space is None):
                 self._ids[id] = relative.imported_id or id
             else:
-                self._ids[id] = masked(self._exporter.keyring, self._caller.crew, id, relative.created_at)
+                self._ids[id] = masked(self.exporter.keyring, self.caller.crew, id, relative.created_at)
         return found
 
     async def _place(self, id: str) -> dict[str, Any]:
-        space = self._spaces[id]
+        space = self.spaces[id]
         place = {"space": space.name, "owner": self._agent(space.owner)}
         if id not in self._lines:
-            shown = space.type is SpaceType.TEAM and self._caller.subject is None
-            grants = await spaces.grants(self._exporter.database, id) if shown else {}
+            shown = space.type is SpaceType.TEAM and self.caller.subject is None
+            grants = await spaces.grants(self.exporter.database, id) if shown else {}
             named = {self._agent(agent): "WRITE" if write else "READ" for agent, write in grants.items()}
             self._lines[id] = _line(lines.SpaceLine, space, place | {"settings": settings_of(space), "grants": named})
         return place
@@ -352,11 +350,11 @@ class _Page:
     def _agent(self, id: str | None) -> str | None:
         if id is None:
             return None
-        if id not in self._members:
+        if id not in self.members:
             raise Unavailable("An agent joined the crew while this page was read. Ask for it again.")
         if id not in self._lines:
-            self._lines[id] = _line(lines.AgentLine, self._members[id], {})
-        return self._members[id].name
+            self._lines[id] = _line(lines.AgentLine, self.members[id], {})
+        return self.members[id].name
 
     def _add(self, kind: type[Line], record: Record, own: Mapping[str, Any]) -> None:
         self._lines[own["id"]] = _line(kind, record, own)
