@@ -1,9 +1,8 @@
-"""When two citations name one source."""
+"""When two citations name one source, and which site each is on."""
 
 from collections.abc import Collection, Iterable
 from urllib.parse import urlsplit, urlunsplit
 
-from crewmind.policy.sites import host_of, sites_of
 from crewmind_client.credentials import mask
 from crewmind_graph.records import token
 
@@ -25,6 +24,22 @@ def canonical(source: str) -> str:
     host = url.netloc.lower().removesuffix(_DEFAULT_PORTS[url.scheme])
     kept = [pair for pair in url.query.split("&") if pair and not _tracks(pair.partition("=")[0].lower())]
     return urlunsplit((url.scheme, host, url.path or "/", "&".join(kept), ""))
+
+
+def host_of(source: str) -> str | None:
+    """Agents also cite pages without a scheme, as in example.com/prices."""
+    source = source.strip()
+    try:
+        host = urlsplit(source if "://" in source else f"//{source}").hostname or ""
+    except ValueError:
+        return None
+    return host.rstrip(".").removeprefix("www.") if host and ("://" in source or "." in host) else None
+
+
+def sites_of(source: str) -> list[str]:
+    """A site includes its subdomains, so a page is on several."""
+    labels = host.split(".") if (host := host_of(source)) else []
+    return [".".join(labels[start:]) for start in range(len(labels))]
 
 
 def source_keys(crew: str, sources: Iterable[str]) -> dict[str, str]:

@@ -21,11 +21,11 @@ from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.facts import with_withdrawn
-from crewmind.policy import sites
 from crewmind.policy.masking import masked_for, masked_input
 from crewmind.policy.sources import site_digest, source_digest, source_key, source_keys
 from crewmind.policy.weighing import Weigher
 from crewmind.promotion.revision.service import Edit, Revision, Revisions, require_revisable
+from crewmind.retraction import sites
 from crewmind.retraction.reach import Reach, Roots, reach_of
 from crewmind.retraction.spreading import Spreader
 from crewmind.store.actions import Action

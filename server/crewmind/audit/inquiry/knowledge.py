@@ -18,8 +18,8 @@ from crewmind.core.errors import InvalidInput, LimitExceeded
 from crewmind.core.inputs import Instant, Name, SearchText, Source, checked
 from crewmind.core.services import service
 from crewmind.nlp.text.terms import terms
-from crewmind.policy import sites
 from crewmind.policy.sources import source_keys
+from crewmind.retraction import sites
 from crewmind.store.runs import disguised
 from crewmind_graph import erasure, inquiries, lineage, retractions
 from crewmind_graph.agents import Role
