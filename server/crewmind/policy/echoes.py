@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections import Counter, OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property, partial
@@ -14,7 +15,6 @@ from crewmind.core.services import service
 from crewmind.nlp.claims import normalised
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.text.terms import terms
-from crewmind.policy.own_words import speaks_for_themselves
 from crewmind.policy.restatement import Verdict, verdicts
 from crewmind.policy.sources import canonical
 from crewmind.store.texts import Texts
@@ -23,6 +23,7 @@ from crewmind_graph import claims, memories, receipts
 from crewmind_graph.database import Runner
 from crewmind_graph.memories import Memory
 from crewmind_graph.records import NEVER, token
+from crewmind_graph.speakers import TurnRole
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ CLAIMS_COMPARED = 10
 """For each memory, of those that it could be an echo of."""
 REST_SECONDS = 30
 
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|myself)\b(?![./]\w)", re.IGNORECASE)
 _Compare = Callable[[Sequence[tuple[Memory, Memory]]], Awaitable[list[Verdict]]]
 
 
@@ -77,7 +79,7 @@ class Echoes:
         """The places of the pairs whose memory is an echo if it says the same."""
         given = await receipts.first_given(runner, list({pair.claim.id for pair in pairs})) if pairs else []
         first_given = {(id, agent): at for id, agent, at in given}
-        own_words = {n: pair.claim.id for n, pair in enumerate(pairs) if speaks_for_themselves(pair.claim, pair.memory)}
+        own_words = {n: pair.claim.id for n, pair in enumerate(pairs) if _is_own_word(pair.claim, pair.memory)}
         withdrawn_at = await claims.withdrawn_at(runner, list(set(own_words.values()))) if own_words else {}
         said_anew = {n for n, id in own_words.items() if pairs[n].memory.occurred_at > withdrawn_at.get(id, NEVER)}
 
@@ -164,3 +166,18 @@ def _adds_nothing(pair: Pair) -> bool:
     is_extract = memory.origin.is_automatic and not memory.written_by_model
     cites_more = set(map(canonical, memory.sources)) - set(map(canonical, claim.sources))
     return claim.subject in ("", memory.subject) and not (is_extract or cites_more)
+
+
+def _is_own_word(claim: Memory, memory: Memory) -> bool:
+    """The memory is a person's own word on a claim about that person. People are the source on themselves."""
+    is_person = memory.spoken_as is TurnRole.USER or (memory.speaker and not memory.spoken_as)
+    if not is_person or memory.origin.is_automatic or claim.subject != memory.subject:
+        return False
+    if not memory.subject:
+        return claim.speaker in (None, memory.speaker) and _is_first_person(claim) and _is_first_person(memory)
+    # Many languages need no pronoun, so it is enough that the subject said it both times.
+    return _is_first_person(memory) or claim.spoken_as is memory.spoken_as is TurnRole.USER
+
+
+def _is_first_person(memory: Memory) -> bool:
+    return bool(_FIRST_PERSON.search(memory.content or ""))
