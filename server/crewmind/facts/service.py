@@ -13,7 +13,7 @@ from crewmind.core.inputs import Content, Input
 from crewmind.core.services import service
 from crewmind.facts.editing import edited
 from crewmind.facts.remainders import Remainders
-from crewmind.facts.tellings import Tellings
+from crewmind.facts.restatements import Tellings
 from crewmind.lifecycle.erasure.service import Erasure, Erasures, Rest
 from crewmind.nlp.facts import span_of
 from crewmind.policy.masking import masked_for
