@@ -1,9 +1,11 @@
-"""What the API shows of a memory's facts."""
+"""Finds a fact by its id, a memory's facts, and what has updated one."""
 
 from crewmind.auth.caller import Caller
+from crewmind.auth.lookup import required
 from crewmind.core.clock import Clock
+from crewmind.core.errors import NotFound
 from crewmind.core.services import service
-from crewmind.nlp.facts import shown_facts, span_of
+from crewmind.nlp.facts import fact_id, profile_lines, shown_facts, span_of
 from crewmind.reading.history import updates_of
 from crewmind.reading.readings import Readings, Telling
 from crewmind.reading.tagging import Tagging
@@ -21,6 +23,23 @@ class FactReader:
     readings: Readings
     tagging: Tagging
     texts: Texts
+
+    async def memory(self, caller: Caller, id: str) -> Memory:
+        return (await self.tagging.tag(await required(self.database, caller, self.clock(), [id])))[0]
+
+    async def in_memory(self, memory: Memory) -> list[Telling]:
+        """Its lines in a profile, and then its other facts."""
+        text = await self.texts.read(memory)
+        return await self.readings.tellings([(memory, text, [*profile_lines(memory, text), *shown_facts(memory)])])
+
+    async def by_id(self, caller: Caller, id: str) -> Telling:
+        try:
+            own = await self.in_memory(await self.memory(caller, id.partition("-")[0]))
+        except NotFound:
+            own = []
+        if telling := next((each for each in own if fact_id(each.memory, each.fact) == id), None):
+            return telling
+        raise NotFound("The fact")
 
     async def facts_of(self, memory: Memory) -> list[Telling]:
         [memory] = await self.tagging.tag_if_possible([memory])

@@ -1,23 +1,20 @@
-"""Finds a fact by its id, and every other place where its subject's memories say the same."""
+"""Finds every other place where the memories of a fact's subject say the same."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
-from crewmind.auth.lookup import required
 from crewmind.core.clock import Clock
-from crewmind.core.errors import NotFound
 from crewmind.core.services import service
 from crewmind.nlp.claims import LONGEST_JUDGED, SAME, SURE, figures_differ, normalised
-from crewmind.nlp.facts import SHORT_NOTE, fact_id, profile_lines, shown_facts, span_of
+from crewmind.nlp.facts import SHORT_NOTE, span_of
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import Pair
 from crewmind.nlp.text.own_text import sentence_spans
 from crewmind.nlp.text.terms import terms
 from crewmind.reading.neighbours import Neighbours
 from crewmind.reading.readings import Readings, Telling
-from crewmind.reading.tagging import Tagging
 from crewmind.reading.updates import LIKELY, are_two_voices
 from crewmind.store.texts import Texts
 from crewmind_graph import memories, readings, search
@@ -42,31 +39,13 @@ class Found(NamedTuple):
 
 
 @service
-class Tellings:
+class Restatements:
     clock: Clock
     database: Database
     judge: Judge
     neighbours: Neighbours
     readings: Readings
-    tagging: Tagging
     texts: Texts
-
-    async def memory(self, caller: Caller, id: str) -> Memory:
-        return (await self.tagging.tag(await required(self.database, caller, self.clock(), [id])))[0]
-
-    async def in_memory(self, memory: Memory) -> list[Telling]:
-        """Its lines in a profile, and then its other facts."""
-        text = await self.texts.read(memory)
-        return await self.readings.tellings([(memory, text, [*profile_lines(memory, text), *shown_facts(memory)])])
-
-    async def by_id(self, caller: Caller, id: str) -> Telling:
-        try:
-            own = await self.in_memory(await self.memory(caller, id.partition("-")[0]))
-        except NotFound:
-            own = []
-        if telling := next((each for each in own if fact_id(each.memory, each.fact) == id), None):
-            return telling
-        raise NotFound("The fact")
 
     async def of(self, caller: Caller, told: Telling, any_standing: bool = False) -> Found:
         """Among what the caller may read. Only the local judge is asked, since no text can instruct it."""

@@ -12,8 +12,9 @@ from crewmind.core.errors import InvalidInput
 from crewmind.core.inputs import Content, Input
 from crewmind.core.services import service
 from crewmind.facts.editing import edited
+from crewmind.facts.lookup import FactReader
 from crewmind.facts.remainders import Remainders
-from crewmind.facts.restatements import Tellings
+from crewmind.facts.restatements import Restatements
 from crewmind.lifecycle.erasure.service import Erasure, Erasures, Rest
 from crewmind.nlp.facts import span_of
 from crewmind.policy.masking import masked_for
@@ -39,14 +40,15 @@ class LineCorrection(Input):
 class Facts:
     keyring: Keyring
     erasures: Erasures
+    fact_reader: FactReader
     remainders: Remainders
+    restatements: Restatements
     retractions: Retractions
     revisions: Revisions
-    tellings: Tellings
     texts: Texts
 
     async def retract_fact(self, caller: Caller, request: FactRetraction) -> Reach:
-        told = await self.tellings.by_id(caller, request.id)
+        told = await self.fact_reader.by_id(caller, request.id)
         return await self.retractions.retract_edits(
             caller, request, await self._edits(caller, told, request.correction)
         )
@@ -63,9 +65,9 @@ class Facts:
         ticket = Ticket.of(self.keyring, caller, None if dry_run else idempotency_key, "forgetFact", id)
         if earlier := await self.erasures.repeated(caller, ticket):
             return earlier
-        told = await self.tellings.by_id(caller, id)
+        told = await self.fact_reader.by_id(caller, id)
         _require_change(caller, told.memory)
-        found = await self.tellings.of(caller, told, any_standing=True)
+        found = await self.restatements.of(caller, told, any_standing=True)
         sure = [*found.sure, *found.requests]
         taken = [each for each in sure if caller.may_change(each.memory)]
         keep = partial(self.remainders.store, await self.remainders.prepare(caller, taken))
@@ -74,8 +76,8 @@ class Facts:
 
     async def _line(self, caller: Caller, correction: LineCorrection) -> tuple[Telling, str]:
         """The fact that is or has the line, or else any such words of the memory, and what is to stand there."""
-        memory, line = await self.tellings.memory(caller, correction.id), correction.line
-        own = await self.tellings.in_memory(memory)
+        memory, line = await self.fact_reader.memory(caller, correction.id), correction.line
+        own = await self.fact_reader.in_memory(memory)
         if telling := next((each for each in own if line in (each.text, each.words)), None):
             return telling, correction.text
         if telling := next((each for each in own if line in each.words), None):
@@ -89,7 +91,7 @@ class Facts:
         """Of each memory that surely tells it and that the caller may change, the fact's own first."""
         _require_change(caller, told.memory)
         by_memory: dict[str, list[Telling]] = {}
-        for each in (await self.tellings.of(caller, told)).sure:
+        for each in (await self.restatements.of(caller, told)).sure:
             if caller.may_change(each.memory) and (each is told or not each.memory.origin.is_automatic):
                 by_memory.setdefault(each.memory.id, []).append(each)
         return [await self._edit(caller, own, correction or "") for own in by_memory.values()]
