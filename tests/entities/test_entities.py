@@ -42,6 +42,12 @@ def test_one_person_under_three_names_changes_employer(ada, write, work):
     assert ada.recall("Where does Robert Haas work?")[0]["content"] == "Bob has joined Brightwell."
 
 
+def test_a_former_fact_is_listed_before_the_worker_has_run(ada, write):
+    write(stating("Ines", "OWNS", "kiln"), stating("Omar", "OWNS", "kiln"), work=False)
+    entity = ada.call("entity", "formerFacts { head { name } }", name="kiln")
+    assert entity == {"formerFacts": [{"head": {"name": "Ines"}}]}
+
+
 def test_two_people_with_one_first_name_stay_two(ada, write):
     write("Lena Vos works at Halden Print.", "Lena Okafor works at Brightwell.", "Lena is on leave until Friday.")
     assert [known(ada, name)["aliases"] for name in ("Lena Vos", "Lena Okafor", "Lena", "Okafor")] == [[], [], [], []]

@@ -92,8 +92,12 @@ class Entities:
         return await self._facts(self._selection(caller, subject), entity, ROLES, at, holds, first)
 
     async def ended(self, caller: Caller, subject: str, entity: Entity, first: int) -> list[Dated]:
-        await self.holding(caller, subject, entity, None, first)  # So that what is new has been compared.
-        return await self._facts(self._selection(caller, subject), entity, [UPDATED], None, bool, first)
+        """What is new is compared first, since it may be what ends them."""
+        selection, first = self._selection(caller, subject), checked(HitCount, first, "first")
+        latest = await entities.mentions(self.database, selection, entity.keys, ROLES, first)
+        named = await memories.fetch(self.database, selection.scope, [each.memory for each in latest])
+        await self.comparer.catch_up(list(named.values()))
+        return await self._facts(selection, entity, [UPDATED], None, bool, first)
 
     async def _facts(
         self,
