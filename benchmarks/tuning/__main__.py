@@ -1,4 +1,4 @@
-"""Refits the weights, or prints the tables of docs/using/ranking.md."""
+"""Refits the weights, or prints tables of how well they rank."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""The tables of docs/using/ranking.md, row by row. The first row of each is its header."""
+"""The tables of how well the weights rank, row by row. The first row of each is its header."""
 
 import time
 from collections.abc import Iterator, Sequence

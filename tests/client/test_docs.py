@@ -14,6 +14,8 @@ from tests.client.model import call, prompt
 PAGES = [
     "quickstart",
     "assistant",
+    "crew",
+    "poisoned-memory",
     "client",
     "tools",
     "mcp",
@@ -41,7 +43,7 @@ def test_the_examples_do_what_the_page_says(page, request, shell, model, admin, 
     commands, program, shown = [], [], []
     for note, language, code in BLOCK.findall(doc_page(page)):
         if note == "as the operator":
-            commands.append(f"(export CREWMIND_KEY=$OPERATOR_KEY\n{code})")
+            commands.append(f"own=$CREWMIND_KEY CREWMIND_KEY=$OPERATOR_KEY\n{code}CREWMIND_KEY=$own")
         elif note != "not run":  # Those install or start something, which other tests do in their own way.
             {"sh": commands, "python": program, "text": shown}[language].append(code)
     (tmp_path / "page.py").write_text("\n".join(program))

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from crewmind.cli.demo import ALERT, CAUSE
 from crewmind.core.home import Home, read_secret
 from tests.api import ROOT
-from tests.console.chromium import chromium, find_chromium, log_in_to_neo4j, new_page, run_in_neo4j, settle, sign_in
+from tests.console.chromium import chromium, find_chromium, log_in_to_neo4j, new_page, run_in_neo4j, sign_in
 from tests.servers import Process, crewmind
 
 IMAGES = ROOT / "docs" / "images"
@@ -30,37 +30,18 @@ def save(page, name):
 
 def photograph_console(browser, admin):
     ids = {memory["content"]: memory["id"] for memory in admin.memories()}
-    echo = admin.call("promotions", "nodes { id }", statuses=["PENDING"])["nodes"][0]["id"]
     retraction = admin.call("retractions", "nodes { id }")["nodes"][0]["id"]
     admin.recall("Why is checkout slow?")  # The trace should not time Neo4j's first planning of the query.
     views = {
-        "graph": (f"/graph/{ids[ALERT]}?node={ids[CAUSE]}", "light", 860),
-        "entity": ("/entities/about?name=orders-db", "light", 960),
-        "overview": ("/", "dark", 1010),
-        "recall": ("/recall?q=Why+is+checkout+slow%3F&limit=4&tokens=250", "light", 1100),
-        "rechecks": (f"/audit/retractions/{retraction}", "light", 1000),
-        "review": (f"/review/{echo}", "light", 520),
+        "graph": (f"/graph/{ids[ALERT]}?node={ids[CAUSE]}", 860),
+        "entity": ("/entities/about?name=orders-db", 960),
+        "recall": ("/recall?q=Why+is+checkout+slow%3F&limit=4&tokens=250", 1100),
+        "rechecks": (f"/audit/retractions/{retraction}", 1000),
     }
-    for name, (path, scheme, height) in views.items():
-        page = new_page(browser, color_scheme=scheme, **SCREEN | {"viewport": {"width": 1440, "height": height}})
+    for name, (path, height) in views.items():
+        page = new_page(browser, **SCREEN | {"viewport": {"width": 1440, "height": height}})
         sign_in(page, admin.server.url + path, admin.key)
         save(page, f"console-{name}.png")
-
-    page = new_page(browser, **SCREEN)
-    sign_in(page, f"{admin.server.url}/memories/{ids[CAUSE]}", admin.key)
-    page.get_by_role("button", name="Retract").click()
-    page.get_by_label("Reason").fill("The index was never dropped.")
-    page.get_by_role("button", name="Show its reach").click()
-    expect(page.get_by_role("dialog").get_by_role("img", name="A graph of")).to_be_visible()
-    settle(page)
-    save(page, "console-retraction.png")
-
-    page = new_page(browser, **SCREEN)
-    admin.add_agent("billing").write("Maria asked for a refund of the delivery fee.", subject="maria")
-    sign_in(page, f"{admin.server.url}/subjects/about?name=maria", admin.key)
-    page.get_by_role("button", name="Show private text").click()
-    expect(page.get_by_role("link", name="refund of the delivery fee")).to_be_visible()
-    save(page, "console-subject.png")
 
 
 def photograph_neo4j_browser(browser, home):

@@ -15,7 +15,6 @@ from tests.servers import COMMAND, environment
 
 PAGES = [
     "api",
-    "poisoned-memory",
     "provenance",
     "audit",
     "evidence",
@@ -76,7 +75,7 @@ def test_the_examples_do_what_the_page_says(name, admin, operator, tmp_path):
 
 
 def test_every_link_leads_somewhere():
-    for file in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
+    for file in (*ROOT.glob("*.md"), ROOT / "training/README.md", *(ROOT / "docs").rglob("*.md")):
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", file.read_text()):
             target = file.parent / path if path else file
             assert target.exists(), (file.name, path)
