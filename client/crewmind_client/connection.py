@@ -67,8 +67,8 @@ class Connection:
         if trail and operation.field in _WRITES:
             await self._catch_up(trail)
         data = await self.execute(operation.document, as_variables(arguments), repeatable=not operation.once)
-        if operation.within and (data := data[operation.within.field]) is None:
-            raise NotFound(f"The {operation.within.field} was not found.")
+        if operation.within and (data := data[operation.within[0]]) is None:
+            raise NotFound(f"The {operation.within[0]} was not found.")
         result = operation.read(data)
         if trail:
             trail.note(self.key, _memories_in(result))

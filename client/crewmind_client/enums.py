@@ -1,7 +1,10 @@
+# client/generate.py writes this file. To change it, change operations.graphql or the server's schema.
 """The API's enumerations, as plain strings."""
 
 from typing import Literal
 
+Action = str
+"""Such as MEMORY_WRITTEN. It is left open, so that a newer server's events can still be read."""
 Advice = Literal["ANSWER", "VERIFY", "SEARCH_MORE"]
 ContextSection = Literal["PROFILE", "GUIDELINES", "FACTS", "HISTORY", "SESSION"]
 Effort = Literal["LOW", "NORMAL", "HIGH"]
@@ -10,6 +13,7 @@ MemoryOrder = Literal["OLDEST_FIRST", "NEWEST_FIRST", "FIRST_RECORDED", "LAST_RE
 Origin = Literal["WRITTEN", "PROMOTED", "SUMMARY", "PATTERN", "EXTRACTED"]
 Outcome = Literal["SUCCESS", "FAILURE"]
 Permission = Literal["NONE", "READ", "WRITE"]
+Presence = Literal["NEW", "PRESENT", "ERASED"]
 PromotionStatus = Literal["ACCEPTED", "PENDING", "REJECTED"]
 PublishedPart = Literal["TAGS", "METADATA", "SOURCES", "CATEGORY", "ATTACHMENT"]
 ReadKind = Literal["RECALL", "CONTEXT", "FETCH", "LIST", "TRAVERSAL", "SUBSCRIPTION", "REVIEW", "AUDIT", "EXPORT"]
@@ -32,7 +36,3 @@ WorkerName = Literal[
     "ARCHIVE",
     "REHYDRATE",
 ]
-
-Action = str
-"""Such as MEMORY_WRITTEN. It is left open, so that a newer server's events can still be read."""
-Presence = Literal["NEW", "PRESENT", "ERASED"]

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -20,11 +20,12 @@ Result = TypeVar("Result")
 class Operation(Generic[Result]):
     kind: Literal["query", "mutation", "subscription"]
     field: str
-    result: Any
+    result: Callable[[], Any]
+    """Gives the answer's type, which is made only if the operation is used."""
     arguments: str = ""
     """As the schema declares them: "id: ID!, note: String"."""
-    within: "Operation[Any] | None" = None
-    """The root field, where this one is nested in it."""
+    within: tuple[str, str] | None = None
+    """The root field and its arguments, where this one is nested in it."""
     once: bool = False
     """It takes no idempotency key and a repeat would answer differently, so it is sent only once."""
     without: tuple[str, ...] = ()
@@ -34,18 +35,18 @@ class Operation(Generic[Result]):
 
     @cached_property
     def document(self) -> str:
-        steps = [self.within, self] if self.within else [self]
+        steps = [(self.field, self.arguments), *([self.within] if self.within else [])]
         nested = self.nested or {}
-        body = selection(self.result, self.without, nested)
-        for step in reversed(steps):
-            body = f"{{ {step.field}{_passed(step.arguments)} {body} }}"
-        every = [*(step.arguments for step in reversed(steps)), *nested.values()]
+        body = selection(self.result(), self.without, nested)
+        for field, arguments in steps:
+            body = f"{{ {field}{_passed(arguments)} {body} }}"
+        every = [*(arguments for _, arguments in steps), *nested.values()]
         declared = dict.fromkeys(f"${each}" for arguments in every for each in arguments.split(", ") if each)
         return f"{self.kind}{_listed(list(declared))} {body}"
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
-        return TypeAdapter(self.result)
+        return TypeAdapter(self.result())
 
     def read(self, data: Mapping[str, Any]) -> Result:
         return cast("Result", self._adapter.validate_python(data[self.field]))

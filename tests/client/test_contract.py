@@ -1,9 +1,7 @@
 """The client against schema.graphql, and as a distribution."""
 
-import importlib
 import importlib.metadata
 import inspect
-import pkgutil
 import subprocess
 import sys
 from pathlib import Path
@@ -23,12 +21,11 @@ from graphql import (
 )
 from pydantic.alias_generators import to_camel
 
-from crewmind_client import AsyncClient, AsyncOpenSession, Client, OpenSession, api, enums, inputs
+from crewmind_client import AsyncClient, AsyncOpenSession, Client, OpenSession, enums, inputs, operations
 from crewmind_client.operation import Operation
 from tests.api import ROOT, public_schema
 
-MODULES = [importlib.import_module(each.name) for each in pkgutil.iter_modules(api.__path__, f"{api.__name__}.")]
-OPERATIONS = [each for module in MODULES for each in vars(module).values() if isinstance(each, Operation)]
+OPERATIONS = [each for each in vars(operations).values() if isinstance(each, Operation)]
 INPUTS = {
     "AttachmentInput": inputs.NewAttachment,
     "EventFilter": inputs.EventFilter,

@@ -4,31 +4,27 @@ import json
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import Any
 
+from crewmind_client import operations
 from crewmind_client.api import Api
 from crewmind_client.enums import Action
 from crewmind_client.errors import Unavailable, raised_by
 from crewmind_client.models import Change
-from crewmind_client.operation import Operation, as_json, as_variables
+from crewmind_client.operation import as_json, as_variables
 from crewmind_client.transport import Socket
-
-CURSOR = Operation[str]("query", "changeCursor", str)
-RECENT = Operation[list[Change]]("query", "recentChanges", list[Change], "first: Int")
-UNSEEN = Operation[list[Change]]("query", "unseenChanges", list[Change], "after: String, first: Int")
-CHANGES = Operation[Change]("subscription", "changes", Change, "after: String, actions: [Action!]")
 
 
 class Changes(Api):
     async def change_cursor(self) -> str:
         """A cursor for this moment. `changes(after=cursor)` misses nothing since."""
-        return await self._connection.call(CURSOR)
+        return await self._connection.call(operations.CHANGE_CURSOR)
 
     async def recent_changes(self, limit: int = 20) -> list[Change]:
         """The latest changes that this agent may see, latest first."""
-        return await self._connection.call(RECENT, first=limit)
+        return await self._connection.call(operations.RECENT_CHANGES, first=limit)
 
     async def unseen_changes(self, *, after: str | None = None, limit: int = 20) -> list[Change]:
         """What others have done since this agent last looked. They come again until `after` is the last's cursor."""
-        return await self._connection.call(UNSEEN, after=after, first=limit)
+        return await self._connection.call(operations.UNSEEN_CHANGES, after=after, first=limit)
 
     async def changes(
         self, *, after: str | None = None, actions: Sequence[Action] | None = None
@@ -45,10 +41,10 @@ class Changes(Api):
                     await _expect(socket, "connection_ack")
                     failures = 0
                     variables = as_variables({"after": cursor, "actions": actions})
-                    payload = {"query": CHANGES.document, "variables": variables}
+                    payload = {"query": operations.CHANGES.document, "variables": variables}
                     await socket.send(as_json({"type": "subscribe", "id": "1", "payload": payload}))
                     while True:
-                        change = CHANGES.read((await _expect(socket, "next"))["data"])
+                        change = operations.CHANGES.read((await _expect(socket, "next"))["data"])
                         cursor = change.cursor
                         yield change
             except (OSError, WebSocketException, Unavailable) as error:

@@ -4,41 +4,14 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from datetime import datetime
 from typing import Any, Unpack
 
+from crewmind_client import operations
 from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE, new_key
 from crewmind_client.enums import MemoryOrder, Outcome
 from crewmind_client.errors import NotFound
-from crewmind_client.inputs import MemoryFields, MemoryFilter, NewMemory, Reference, References, id_of, ids_of, listed
-from crewmind_client.models import Counts, FactDetails, Memory, Page, Subject
-from crewmind_client.operation import Operation
-
-REMEMBER = Operation[list[Memory]]("mutation", "remember", list[Memory], "memories: [MemoryInput!]!")
-REVISE = Operation[Memory](
-    "mutation",
-    "revise",
-    Memory,
-    "id: ID!, content: String!, reason: String, tags: [String!], metadata: JSON, category: String, "
-    "sources: [String!], occurredAt: DateTime, idempotencyKey: String",
-)
-MARK = Operation[Memory](
-    "mutation",
-    "mark",
-    Memory,
-    "id: ID!, pinned: Boolean, stability: Float, stale: Boolean, needsReview: Boolean, ttlSeconds: Int",
-)
-REPORT_OUTCOME = Operation[Memory](
-    "mutation", "reportOutcome", Memory, "id: ID!, outcome: Outcome!, idempotencyKey: String"
-)
-ARCHIVE = Operation[int]("mutation", "archive", int, "ids: [ID!]!", once=True)
-MEMORY = Operation[Memory | None]("query", "memory", Memory | None, "id: ID!")
-FACTS = Operation[list[FactDetails]]("query", "facts", list[FactDetails], within=MEMORY)
-MEMORIES = Operation[Page[Memory]](
-    "query", "memories", Page[Memory], "filter: MemoryFilter, first: Int, after: String, order: MemoryOrder"
-)
-COUNT = Operation[Counts]("query", "memories", Counts, "filter: MemoryFilter")
-SUBJECTS = Operation[Page[Subject]](
-    "query", "subjects", Page[Subject], "containing: String, wholeCrew: Boolean, first: Int, after: String"
-)
+from crewmind_client.inputs import MemoryFields, MemoryFilter, NewMemory
+from crewmind_client.models import Counts, FactDetails, Memory, Subject
+from crewmind_client.references import Reference, References, id_of, ids_of, listed
 
 
 class Memories(Api):
@@ -57,7 +30,7 @@ class Memories(Api):
             given: NewMemory = {"content": each} if isinstance(each, str) else each
             parents = ids_of(given.get("derived_from") or [])
             inputs.append({**given, "derived_from": parents, "idempotency_key": new_key(given.get("idempotency_key"))})
-        return await self._connection.call(REMEMBER, memories=inputs)
+        return await self._connection.call(operations.REMEMBER, memories=inputs)
 
     async def revise(
         self,
@@ -75,7 +48,7 @@ class Memories(Api):
         """Stores a new version, which has a new id. Raises Conflict if this one is no longer current."""
         changes = {"content": content, "reason": reason, "tags": tags, "metadata": metadata, "category": category}
         return await self._connection.call(
-            REVISE,
+            operations.REVISE,
             id=id_of(memory),
             sources=sources,
             occurred_at=occurred_at,
@@ -95,43 +68,45 @@ class Memories(Api):
     ) -> Memory:
         """Changes what is not part of a memory's content."""
         marks = {"pinned": pinned, "stability": stability, "stale": stale, "needs_review": needs_review}
-        return await self._connection.call(MARK, id=id_of(memory), ttl_seconds=ttl_seconds, **marks)
+        return await self._connection.call(operations.MARK, id=id_of(memory), ttl_seconds=ttl_seconds, **marks)
 
     async def report_outcome(
         self, memory: Reference, outcome: Outcome, *, idempotency_key: str | None = None
     ) -> Memory:
         """Says how acting on a memory went, which moves its standing."""
         return await self._connection.call(
-            REPORT_OUTCOME, id=id_of(memory), outcome=outcome, idempotency_key=idempotency_key
+            operations.REPORT_OUTCOME, id=id_of(memory), outcome=outcome, idempotency_key=idempotency_key
         )
 
     async def archive(self, memories: References) -> int:
         """Moves memories' text to the cold store, and returns how many were still hot."""
-        return await self._connection.call(ARCHIVE, ids=ids_of(memories))
+        return await self._connection.call(operations.ARCHIVE, ids=ids_of(memories))
 
     async def memory(self, memory: Reference) -> Memory | None:
         """The memory as it stands now. None if it does not exist or this agent may not read it."""
-        return await self._connection.call(MEMORY, id=id_of(memory))
+        return await self._connection.call(operations.MEMORY, id=id_of(memory))
 
     async def facts(self, memory: Reference) -> list[FactDetails]:
         """What a memory says, one thing at a time, each with the later fact that outdates it."""
-        return await self._connection.call(FACTS, id=id_of(memory))
+        return await self._connection.call(operations.FACTS, id=id_of(memory))
 
     def memories(
         self, filter: MemoryFilter | None = None, *, order: MemoryOrder = "OLDEST_FIRST", page_size: int = PAGE_SIZE
     ) -> AsyncGenerator[Memory, None]:
         """Every readable memory that matches, fetched a page at a time."""
-        return self._connection.pages(MEMORIES, filter=filter, order=order, first=page_size)
+        return self._connection.pages(operations.MEMORIES, filter=filter, order=order, first=page_size)
 
     async def count(self, filter: MemoryFilter | None = None) -> Counts:
         """How many memories match, in all and by space, kind, tier and status."""
-        return await self._connection.call(COUNT, filter=filter)
+        return await self._connection.call(operations.COUNT, filter=filter)
 
     def subjects(
         self, containing: str | None = None, *, whole_crew: bool = False, page_size: int = PAGE_SIZE
     ) -> AsyncGenerator[Subject, None]:
         """The subjects of the readable memories, or for an auditor of the whole crew's."""
-        return self._connection.pages(SUBJECTS, containing=containing, whole_crew=whole_crew, first=page_size)
+        return self._connection.pages(
+            operations.SUBJECTS, containing=containing, whole_crew=whole_crew, first=page_size
+        )
 
     async def download(self, memory: Memory) -> bytes:
         """The file that a memory holds."""

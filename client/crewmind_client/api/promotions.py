@@ -2,30 +2,12 @@
 
 from collections.abc import AsyncGenerator, Sequence
 
+from crewmind_client import operations
 from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE
 from crewmind_client.enums import Kind, PromotionStatus, PublishedPart
-from crewmind_client.inputs import Reference, id_of
-from crewmind_client.models import Contradiction, Memory, Page, Promotion, PromotionDetails
-from crewmind_client.operation import Operation
-
-PROMOTE = Operation[Promotion](
-    "mutation",
-    "promote",
-    Promotion,
-    "id: ID!, space: String, kind: Kind, content: String, publish: [PublishedPart!], dropSubject: Boolean, "
-    "replaces: ID, idempotencyKey: String",
-)
-APPROVE = Operation[Promotion](
-    "mutation", "approvePromotion", Promotion, "id: ID!, note: String, idempotencyKey: String"
-)
-REJECT = Operation[Promotion]("mutation", "rejectPromotion", Promotion, "id: ID!, note: String, idempotencyKey: String")
-PROMOTION = Operation[PromotionDetails | None]("query", "promotion", PromotionDetails | None, "id: ID!")
-PROMOTIONS = Operation[Page[Promotion]](
-    "query", "promotions", Page[Promotion], "statuses: [PromotionStatus!], space: String, first: Int, after: String"
-)
-CONFLICTS = Operation[list[Contradiction]]("query", "conflicts", list[Contradiction], "first: Int")
-DISMISS = Operation[Memory]("mutation", "dismissConflict", Memory, "id: ID!, other: ID!, idempotencyKey: String")
+from crewmind_client.models import Contradiction, Memory, Promotion, PromotionDetails
+from crewmind_client.references import Reference, id_of
 
 
 class Promotions(Api):
@@ -45,24 +27,28 @@ class Promotions(Api):
         copy = {"space": space, "kind": kind, "content": content, "publish": publish, "drop_subject": drop_subject}
         replaced = None if replaces is None else id_of(replaces)
         return await self._connection.call(
-            PROMOTE, id=id_of(memory), replaces=replaced, idempotency_key=idempotency_key, **copy
+            operations.PROMOTE, id=id_of(memory), replaces=replaced, idempotency_key=idempotency_key, **copy
         )
 
     async def approve_promotion(
         self, promotion: Reference, note: str | None = None, *, idempotency_key: str | None = None
     ) -> Promotion:
         """As a curator, accepts another agent's pending promotion."""
-        return await self._connection.call(APPROVE, id=id_of(promotion), note=note, idempotency_key=idempotency_key)
+        return await self._connection.call(
+            operations.APPROVE_PROMOTION, id=id_of(promotion), note=note, idempotency_key=idempotency_key
+        )
 
     async def reject_promotion(
         self, promotion: Reference, note: str | None = None, *, idempotency_key: str | None = None
     ) -> Promotion:
         """As a curator, rejects another agent's pending promotion."""
-        return await self._connection.call(REJECT, id=id_of(promotion), note=note, idempotency_key=idempotency_key)
+        return await self._connection.call(
+            operations.REJECT_PROMOTION, id=id_of(promotion), note=note, idempotency_key=idempotency_key
+        )
 
     async def promotion(self, promotion: Reference) -> PromotionDetails | None:
         """A promotion with its witnesses and what it appears to contradict."""
-        return await self._connection.call(PROMOTION, id=id_of(promotion))
+        return await self._connection.call(operations.PROMOTION, id=id_of(promotion))
 
     def promotions(
         self,
@@ -72,16 +58,16 @@ class Promotions(Api):
         page_size: int = PAGE_SIZE,
     ) -> AsyncGenerator[Promotion, None]:
         """This agent's promotions and those that it may review, latest first."""
-        return self._connection.pages(PROMOTIONS, statuses=statuses, space=space, first=page_size)
+        return self._connection.pages(operations.PROMOTIONS, statuses=statuses, space=space, first=page_size)
 
     async def conflicts(self, limit: int = 50) -> list[Contradiction]:
         """The open conflicts between readable memories, latest first."""
-        return await self._connection.call(CONFLICTS, first=limit)
+        return await self._connection.call(operations.CONFLICTS, first=limit)
 
     async def dismiss_conflict(
         self, memory: Reference, other: Reference, *, idempotency_key: str | None = None
     ) -> Memory:
         """Says that two flagged memories both stand."""
         return await self._connection.call(
-            DISMISS, id=id_of(memory), other=id_of(other), idempotency_key=idempotency_key
+            operations.DISMISS_CONFLICT, id=id_of(memory), other=id_of(other), idempotency_key=idempotency_key
         )

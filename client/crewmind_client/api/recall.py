@@ -1,47 +1,14 @@
 """Searching, and packing what was found for a prompt."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 
+from crewmind_client import operations
 from crewmind_client.api import Api
 from crewmind_client.enums import Effort
-from crewmind_client.inputs import MemoryFilter, Reference, SectionLimits, id_of
+from crewmind_client.inputs import MemoryFilter, SectionLimits
 from crewmind_client.models import Context, EntityDetails, FeatureHit, Memory, ProfileLine, Recall
-from crewmind_client.operation import Operation
-
-_SCOPE = "subject: String, filter: MemoryFilter"
-
-RECALL_WITH_REPEATS = Operation[Recall](
-    "query",
-    "recall",
-    Recall,
-    f"query: String!, limit: Int, {_SCOPE}, expand: Boolean, asOf: DateTime, exact: Boolean, effort: Effort",
-)
-RECALL = replace(RECALL_WITH_REPEATS, without=("repeats",))
-BY_FEATURES = Operation[list[FeatureHit]](
-    "query", "recallByFeatures", list[FeatureHit], f"features: [Float!]!, limit: Int, {_SCOPE}"
-)
-CONTEXT = Operation[Context](
-    "query",
-    "context",
-    Context,
-    f"query: String!, {_SCOPE}, sessionId: ID, maxTokens: Int, limits: SectionLimits, withHandles: Boolean, "
-    "skipRunSince: DateTime",
-)
-PROFILE = Operation[list[ProfileLine]]("query", "profile", list[ProfileLine], "subject: String")
-CORRECT_PROFILE = Operation[Memory](
-    "mutation", "correctProfile", Memory, "id: ID!, line: String!, text: String!, idempotencyKey: String"
-)
-ENTITY = Operation[EntityDetails | None](
-    "query",
-    "entity",
-    EntityDetails | None,
-    "name: String!, subject: String",
-    nested={"facts": "at: DateTime, first: Int", "former_facts": "first: Int"},
-)
-ABOUT_ENTITY = Operation[list[Memory]]("query", "aboutEntity", list[Memory], f"name: String!, {_SCOPE}, limit: Int")
-TOKEN_COUNT = Operation[int]("query", "tokenCount", int, "text: String!")
+from crewmind_client.references import Reference, id_of
 
 
 class Recalling(Api):
@@ -62,7 +29,7 @@ class Recalling(Api):
 
         Memories that say the same are one hit, with a `count`. `with_repeats` also fetches the others.
         """
-        operation = RECALL_WITH_REPEATS if with_repeats else RECALL
+        operation = operations.RECALL_WITH_REPEATS if with_repeats else operations.RECALL
         how = {"expand": expand, "as_of": as_of, "exact": exact, "effort": effort}
         return await self._connection.call(operation, query=query, limit=limit, subject=subject, filter=filter, **how)
 
@@ -76,7 +43,9 @@ class Recalling(Api):
     ) -> list[FeatureHit]:
         """The perceptual memories whose feature vectors are nearest."""
         vector = [float(each) for each in features]
-        return await self._connection.call(BY_FEATURES, features=vector, limit=limit, subject=subject, filter=filter)
+        return await self._connection.call(
+            operations.RECALL_BY_FEATURES, features=vector, limit=limit, subject=subject, filter=filter
+        )
 
     async def context(
         self,
@@ -93,18 +62,20 @@ class Recalling(Api):
         """The profile, guidelines, facts, history and the current session, as text for a prompt."""
         shape = {"max_tokens": max_tokens, "limits": limits, "with_handles": with_handles}
         scope = {"subject": subject, "session_id": session_id, "filter": filter}
-        return await self._connection.call(CONTEXT, query=query, skip_run_since=skip_run_since, **shape, **scope)
+        return await self._connection.call(
+            operations.CONTEXT, query=query, skip_run_since=skip_run_since, **shape, **scope
+        )
 
     async def profile(self, subject: str | None = None) -> list[ProfileLine]:
         """What is pinned, standing instructions, and current facts and preferences: the most wanted first."""
-        return await self._connection.call(PROFILE, subject=subject)
+        return await self._connection.call(operations.PROFILE, subject=subject)
 
     async def correct_profile(
         self, memory: Reference, line: str, text: str, *, idempotency_key: str | None = None
     ) -> Memory:
         """Stores a new version of the memory that a line came from, with `text` in place of that line."""
         return await self._connection.call(
-            CORRECT_PROFILE, id=id_of(memory), line=line, text=text, idempotency_key=idempotency_key
+            operations.CORRECT_PROFILE, id=id_of(memory), line=line, text=text, idempotency_key=idempotency_key
         )
 
     async def entity(
@@ -114,14 +85,16 @@ class Recalling(Api):
 
         Each list has up to `limit` facts. None if no readable memory in force names it.
         """
-        return await self._connection.call(ENTITY, name=name, subject=subject, at=at, first=limit)
+        return await self._connection.call(operations.ENTITY, name=name, subject=subject, at=at, first=limit)
 
     async def about_entity(
         self, name: str, *, limit: int = 20, subject: str | None = None, filter: MemoryFilter | None = None
     ) -> list[Memory]:
         """The memories that mention a name or identifier."""
-        return await self._connection.call(ABOUT_ENTITY, name=name, limit=limit, subject=subject, filter=filter)
+        return await self._connection.call(
+            operations.ABOUT_ENTITY, name=name, limit=limit, subject=subject, filter=filter
+        )
 
     async def token_count(self, text: str) -> int:
         """The text's size by the server's tokenizer, which also measures contexts."""
-        return await self._connection.call(TOKEN_COUNT, text=text)
+        return await self._connection.call(operations.TOKEN_COUNT, text=text)

@@ -1,26 +1,15 @@
 """Asking whether a memory still holds, now that something behind it has been withdrawn, revised or erased."""
 
+from crewmind_client import operations
 from crewmind_client.api import Api
-from crewmind_client.inputs import Reference, References, id_of, ids_of
 from crewmind_client.models import Memory, RecheckDetails
-from crewmind_client.operation import Operation
-
-RECHECKS = Operation[list[RecheckDetails]]("query", "rechecks", list[RecheckDetails], "first: Int")
-ANSWER = Operation[Memory](
-    "mutation", "answerRecheck", Memory, "id: ID!, stillHolds: Boolean!, correction: String, idempotencyKey: String"
-)
-ANSWER_ALL = Operation[list[Memory]](
-    "mutation",
-    "answerRechecks",
-    list[Memory],
-    "ids: [ID!]!, stillHolds: Boolean!, onlyOpen: Boolean, idempotencyKey: String",
-)
+from crewmind_client.references import Reference, References, id_of, ids_of
 
 
 class Rechecks(Api):
     async def rechecks(self, *, first: int = 50) -> list[RecheckDetails]:
         """This agent's memories that are in question now, likeliest first, each with what put it in question."""
-        return await self._connection.call(RECHECKS, first=first)
+        return await self._connection.call(operations.RECHECKS, first=first)
 
     async def answer_recheck(
         self,
@@ -32,7 +21,11 @@ class Rechecks(Api):
     ) -> Memory:
         """Yes clears the memory and no quarantines it. Returns it as it stands, or its correction."""
         return await self._connection.call(
-            ANSWER, id=id_of(recheck), still_holds=still_holds, correction=correction, idempotency_key=idempotency_key
+            operations.ANSWER_RECHECK,
+            id=id_of(recheck),
+            still_holds=still_holds,
+            correction=correction,
+            idempotency_key=idempotency_key,
         )
 
     async def answer_rechecks(
@@ -40,4 +33,8 @@ class Rechecks(Api):
     ) -> list[Memory]:
         """Gives one answer to several, all or none. With `only_open`, a no overrules no answer given meanwhile."""
         ids, how = ids_of(rechecks), {"only_open": only_open, "idempotency_key": idempotency_key}
-        return await self._connection.call(ANSWER_ALL, ids=ids, still_holds=still_holds, **how) if ids else []
+        return (
+            await self._connection.call(operations.ANSWER_RECHECKS, ids=ids, still_holds=still_holds, **how)
+            if ids
+            else []
+        )

@@ -3,11 +3,11 @@
 from collections.abc import AsyncGenerator
 from datetime import datetime
 
+from crewmind_client import operations
 from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE
 from crewmind_client.enums import RetractionPart
 from crewmind_client.errors import InvalidInput
-from crewmind_client.inputs import Reference, References, id_of, ids_of
 from crewmind_client.models import (
     DisclosedLine,
     DisclosedMemory,
@@ -15,55 +15,11 @@ from crewmind_client.models import (
     Fact,
     Holdings,
     Memory,
-    Page,
     ProfileLine,
     Retraction,
     RetractionDetails,
 )
-from crewmind_client.operation import Operation
-
-_WHY = "reason: String!, dryRun: Boolean, idempotencyKey: String"
-_REACH = "withDerived: Boolean, dryRun: Boolean"
-
-RETRACT = Operation[RetractionDetails](
-    "mutation", "retract", RetractionDetails, f"id: ID!, correction: String, occurredAt: DateTime, {_WHY}"
-)
-RETRACT_FACT = Operation[RetractionDetails](
-    "mutation", "retractFact", RetractionDetails, f"id: ID!, correction: String, {_WHY}"
-)
-BY_SOURCE = Operation[RetractionDetails](
-    "mutation", "retractSource", RetractionDetails, f"source: String!, wholeSite: Boolean, {_WHY}"
-)
-BY_AGENT = Operation[RetractionDetails](
-    "mutation", "retractAgent", RetractionDetails, f"agent: String!, since: DateTime!, until: DateTime, {_WHY}"
-)
-RELEASE = Operation[list[Memory]](
-    "mutation", "release", list[Memory], "retractionId: ID!, ids: [ID!]!, idempotencyKey: String"
-)
-UNDO = Operation[Retraction]("mutation", "undoRetraction", Retraction, "id: ID!")
-QUARANTINE_SUSPECTS = Operation[RetractionDetails](
-    "mutation",
-    "quarantineSuspects",
-    RetractionDetails,
-    "retractionId: ID!, withinReach: Boolean, idempotencyKey: String",
-)
-ASK_WITHIN_REACH = Operation[RetractionDetails]("mutation", "askWithinReach", RetractionDetails, "retractionId: ID!")
-OVERDUE = Operation[list[RetractionDetails]]("query", "overdueRetractions", list[RetractionDetails], "")
-RETRACTION = Operation[RetractionDetails | None]("query", "retraction", RetractionDetails | None, "id: ID!")
-REACHED = Operation[Page[Memory]](
-    "query", "reached", Page[Memory], "part: RetractionPart!, first: Int, after: String", within=RETRACTION
-)
-RETRACTIONS = Operation[Page[Retraction]]("query", "retractions", Page[Retraction], "first: Int, after: String")
-FORGET = Operation[Erasure]("mutation", "forget", Erasure, f"ids: [ID!]!, {_REACH}, idempotencyKey: String")
-FORGET_FACT = Operation[Erasure]("mutation", "forgetFact", Erasure, "id: ID!, dryRun: Boolean, idempotencyKey: String")
-HOLDINGS = Operation[Holdings]("query", "holdings", Holdings, "subject: String!")
-PRIVATE = Operation[Page[DisclosedMemory]](
-    "query", "private", Page[DisclosedMemory], "first: Int, after: String", within=HOLDINGS
-)
-PRIVATE_PROFILE = Operation[list[DisclosedLine]]("query", "profile", list[DisclosedLine], within=HOLDINGS)
-ERASE_SUBJECT = Operation[Erasure](
-    "mutation", "eraseSubject", Erasure, f"subject: String!, {_REACH}, idempotencyKey: String"
-)
+from crewmind_client.references import Reference, References, id_of, ids_of
 
 
 def _id(retraction: str | Retraction) -> str:
@@ -90,7 +46,7 @@ class Retractions(Api):
         """Takes a memory out of recall, quarantines what derives from it, and makes suspects of what may."""
         why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
         return await self._connection.call(
-            RETRACT, id=id_of(memory), correction=correction, occurred_at=occurred_at, **why
+            operations.RETRACT, id=id_of(memory), correction=correction, occurred_at=occurred_at, **why
         )
 
     async def retract_fact(
@@ -104,7 +60,7 @@ class Retractions(Api):
     ) -> RetractionDetails:
         """Retracts one fact wherever it is surely told. The rest of each text stays, as a new version."""
         why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
-        return await self._connection.call(RETRACT_FACT, id=_fact_id(fact), correction=correction, **why)
+        return await self._connection.call(operations.RETRACT_FACT, id=_fact_id(fact), correction=correction, **why)
 
     async def retract_source(
         self,
@@ -117,7 +73,7 @@ class Retractions(Api):
     ) -> RetractionDetails:
         """As a curator, quarantines what cites a source, or any page of its site, now and from now on."""
         return await self._connection.call(
-            BY_SOURCE,
+            operations.RETRACT_SOURCE,
             source=source,
             whole_site=whole_site,
             reason=reason,
@@ -137,14 +93,14 @@ class Retractions(Api):
     ) -> RetractionDetails:
         """As an admin, retracts all that one agent wrote in a period."""
         why = {"reason": reason, "dry_run": dry_run, "idempotency_key": idempotency_key}
-        return await self._connection.call(BY_AGENT, agent=agent, since=since, until=until, **why)
+        return await self._connection.call(operations.RETRACT_AGENT, agent=agent, since=since, until=until, **why)
 
     async def release(
         self, retraction: str | Retraction, memories: References, *, idempotency_key: str | None = None
     ) -> list[Memory]:
         """Clears one retraction's quarantine from some memories."""
         return await self._connection.call(
-            RELEASE, retraction_id=_id(retraction), ids=ids_of(memories), idempotency_key=idempotency_key
+            operations.RELEASE, retraction_id=_id(retraction), ids=ids_of(memories), idempotency_key=idempotency_key
         )
 
     async def quarantine_suspects(
@@ -152,33 +108,33 @@ class Retractions(Api):
     ) -> RetractionDetails:
         """As a curator, quarantines a retraction's suspects without asking, and perhaps all within its reach."""
         how = {"within_reach": within_reach, "idempotency_key": idempotency_key}
-        return await self._connection.call(QUARANTINE_SUSPECTS, retraction_id=_id(retraction), **how)
+        return await self._connection.call(operations.QUARANTINE_SUSPECTS, retraction_id=_id(retraction), **how)
 
     async def ask_within_reach(self, retraction: str | Retraction) -> RetractionDetails:
         """As a curator, makes suspects of all that the receipts allow to rest on what it retracted."""
-        return await self._connection.call(ASK_WITHIN_REACH, retraction_id=_id(retraction))
+        return await self._connection.call(operations.ASK_WITHIN_REACH, retraction_id=_id(retraction))
 
     async def overdue_retractions(self) -> list[RetractionDetails]:
         """For a curator, those with rechecks that their authors have not settled in time."""
-        return await self._connection.call(OVERDUE)
+        return await self._connection.call(operations.OVERDUE_RETRACTIONS)
 
     async def undo_retraction(self, retraction: str | Retraction) -> Retraction:
         """Restores all that a retraction took out."""
-        return await self._connection.call(UNDO, id=_id(retraction))
+        return await self._connection.call(operations.UNDO_RETRACTION, id=_id(retraction))
 
     async def retraction(self, retraction: str | Retraction) -> RetractionDetails | None:
         """A retraction with the readable memories that it covers."""
-        return await self._connection.call(RETRACTION, id=_id(retraction))
+        return await self._connection.call(operations.RETRACTION, id=_id(retraction))
 
     def reached(
         self, retraction: str | Retraction, part: RetractionPart, *, page_size: int = PAGE_SIZE
     ) -> AsyncGenerator[Memory, None]:
         """All the readable memories in one part of a retraction's reach, oldest first."""
-        return self._connection.pages(REACHED, id=_id(retraction), part=part, first=page_size)
+        return self._connection.pages(operations.REACHED, id=_id(retraction), part=part, first=page_size)
 
     def retractions(self, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[Retraction, None]:
         """The retractions that this agent may see, latest first."""
-        return self._connection.pages(RETRACTIONS, first=page_size)
+        return self._connection.pages(operations.RETRACTIONS, first=page_size)
 
     async def forget(
         self,
@@ -190,7 +146,11 @@ class Retractions(Api):
     ) -> Erasure:
         """Erases memories for good, with their versions, copies and summaries."""
         return await self._connection.call(
-            FORGET, ids=ids_of(memories), with_derived=with_derived, dry_run=dry_run, idempotency_key=idempotency_key
+            operations.FORGET,
+            ids=ids_of(memories),
+            with_derived=with_derived,
+            dry_run=dry_run,
+            idempotency_key=idempotency_key,
         )
 
     async def forget_fact(
@@ -198,25 +158,29 @@ class Retractions(Api):
     ) -> Erasure:
         """Erases one fact for good wherever it is surely told. The rest of each text stays, with a new id."""
         return await self._connection.call(
-            FORGET_FACT, id=_fact_id(fact), dry_run=dry_run, idempotency_key=idempotency_key
+            operations.FORGET_FACT, id=_fact_id(fact), dry_run=dry_run, idempotency_key=idempotency_key
         )
 
     async def holdings(self, subject: str) -> Holdings:
         """As an auditor, counts what the crew holds about one subject, in every space."""
-        return await self._connection.call(HOLDINGS, subject=subject)
+        return await self._connection.call(operations.HOLDINGS, subject=subject)
 
     def private_holdings(self, subject: str, *, page_size: int = PAGE_SIZE) -> AsyncGenerator[DisclosedMemory, None]:
         """As an auditor, the memories about a subject that this agent cannot read. Showing each is logged."""
-        return self._connection.pages(PRIVATE, subject=subject, first=page_size)
+        return self._connection.pages(operations.PRIVATE_HOLDINGS, subject=subject, first=page_size)
 
     async def private_profile(self, subject: str) -> list[DisclosedLine]:
         """As an auditor, a subject's profile from every space. Showing a line that this agent cannot read is logged."""
-        return await self._connection.call(PRIVATE_PROFILE, subject=subject)
+        return await self._connection.call(operations.PRIVATE_PROFILE, subject=subject)
 
     async def erase_subject(
         self, subject: str, *, with_derived: bool = False, dry_run: bool = False, idempotency_key: str | None = None
     ) -> Erasure:
         """As an admin, erases all about one subject, in every space."""
         return await self._connection.call(
-            ERASE_SUBJECT, subject=subject, with_derived=with_derived, dry_run=dry_run, idempotency_key=idempotency_key
+            operations.ERASE_SUBJECT,
+            subject=subject,
+            with_derived=with_derived,
+            dry_run=dry_run,
+            idempotency_key=idempotency_key,
         )

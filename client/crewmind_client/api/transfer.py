@@ -3,24 +3,13 @@
 import json
 from collections.abc import AsyncGenerator, Sequence
 
+from crewmind_client import operations
 from crewmind_client.api import Api
 from crewmind_client.connection import PAGE_SIZE
 from crewmind_client.enums import Presence
-from crewmind_client.inputs import Sought, listed
-from crewmind_client.models import ImportResult, Model, PageInfo
-from crewmind_client.operation import Operation
-
-
-class _Lines(Model):
-    lines: list[str]
-    page_info: PageInfo
-
-
-EXPORT = Operation[_Lines](
-    "query", "export", _Lines, "subject: String, space: String, wholeCrew: Boolean, first: Int, after: String"
-)
-IMPORT = Operation[ImportResult]("mutation", "importRecords", ImportResult, "lines: [String!]!, firstLine: Int")
-PRESENCE = Operation[list[Presence]]("query", "presence", list[Presence], "of: [SoughtInput!]!, space: String")
+from crewmind_client.inputs import Sought
+from crewmind_client.models import ImportResult
+from crewmind_client.references import listed
 
 
 class Transfer(Api):
@@ -36,7 +25,7 @@ class Transfer(Api):
         after, scope = None, {"subject": subject, "space": space, "whole_crew": whole_crew}
         sent = set()
         while True:
-            page = await self._connection.call(EXPORT, first=page_size, after=after, **scope)
+            page = await self._connection.call(operations.EXPORT, first=page_size, after=after, **scope)
             for line in page.lines:
                 record = json.loads(line)
                 if record["type"] != "memory":  # Each page repeats the agents, spaces and the like that it names.
@@ -51,8 +40,10 @@ class Transfer(Api):
 
     async def import_records(self, lines: Sequence[str], *, first_line: int = 1) -> ImportResult:
         """As an admin, stores up to 500 lines of an export: all or none. Sending a line again adds nothing."""
-        return await self._connection.call(IMPORT, lines=listed(lines, "lines"), first_line=first_line)
+        return await self._connection.call(
+            operations.IMPORT_RECORDS, lines=listed(lines, "lines"), first_line=first_line
+        )
 
     async def presence(self, of: Sequence[Sought], *, space: str = "private") -> list[Presence]:
         """For each of up to 500 identities, whether it would be new to the space, is there already, or was erased."""
-        return await self._connection.call(PRESENCE, of=listed(of, "of"), space=space)
+        return await self._connection.call(operations.PRESENCE, of=listed(of, "of"), space=space)

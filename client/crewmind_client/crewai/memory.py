@@ -9,18 +9,14 @@ from typing import Any, Self
 
 from crewai import Agent
 from crewai.events.event_bus import crewai_event_bus
-from crewai.events.types.memory_events import (
-    MemoryQueryCompletedEvent,
-    MemoryQueryFailedEvent,
-    MemoryQueryStartedEvent,
-)
+from crewai.events.types.memory_events import MemoryQueryCompletedEvent, MemoryQueryFailedEvent, MemoryQueryStartedEvent
 from crewai.memory.types import MemoryMatch, MemoryRecord
 from crewai.memory.unified_memory import Memory
 from crewai.memory.utils import join_scope_paths
 
 from crewmind_client import Client, CrewmindError, InvalidInput, NotFound
 from crewmind_client.crewai.storage import CrewmindStorage
-from crewmind_client.inputs import listed
+from crewmind_client.references import listed
 
 MOST_QUERY_CHARACTERS = 50_000
 NO_EMBEDDER = {"provider": "none. To copy an agent use CrewmindAgent, and after a checkpoint set its memory again"}

@@ -24,10 +24,11 @@ from langgraph.store.base import (
 )
 
 from crewmind_client import Client, Conflict, Memory, NotFound
-from crewmind_client.inputs import MemoryFilter, listed
+from crewmind_client.inputs import MemoryFilter
 from crewmind_client.labels import path_tag
 from crewmind_client.langgraph.matching import meets, passes
 from crewmind_client.langgraph.values import as_lines, current_value, digest
+from crewmind_client.references import listed
 from crewmind_client.tools import rechecks
 from crewmind_client.tools.arguments import json_schema
 from crewmind_client.tools.catalogue import ANSWER

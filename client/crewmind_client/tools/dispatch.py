@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from crewmind_client.blocking import Client
 from crewmind_client.client import AsyncClient
 from crewmind_client.errors import CrewmindError, InvalidInput
-from crewmind_client.inputs import References, ids_of
+from crewmind_client.references import References, ids_of
 from crewmind_client.tools import rechecks, spaces
 from crewmind_client.tools.arguments import json_schema
 from crewmind_client.tools.catalogue import ANSWER, ERASE, TOOLS, Binding
