@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 from typing import Any
 
 from crewmind.audit.records import Record
-from crewmind.audit.story import Story
+from crewmind.audit.story import Findings, Story
 from crewmind.policy.sources import canonical
 from crewmind_graph.events import Event
 from crewmind_graph.promotions import Promotion
@@ -25,20 +24,22 @@ class Prov:
     def document(self) -> dict[str, Any]:
         return dict(self._parts)
 
-    def add_story(self, story: Story) -> None:
-        for record in story.records:
-            self.add_memory(record)
-        for old, new in pairwise(_memory(version.id) for version in story.versions):
-            self._relate("wasDerivedFrom", generatedEntity=new, usedEntity=old, type=_name("prov:Revision"))
-        for exposure in story.exposures:
-            self.add_exposure(exposure.link)
-        for promotion in story.promotions:
+    def add_findings(self, findings: Findings) -> None:
+        for record in findings.memories:
+            self._add_memory(record)
+        for old, new in findings.revisions:
+            revision = _name("prov:Revision")
+            self._relate("wasDerivedFrom", generatedEntity=_memory(new), usedEntity=_memory(old), type=revision)
+        for link in findings.exposures:
+            self._add_exposure(link)
+        for promotion in findings.promotions:
             self._add_promotion(promotion)
-        for retraction in story.retractions:
-            self.add_retraction(retraction, [story.memory.id])
-        self.add_readers(story.memory.id, story.readers)
+        for retraction in findings.retractions:
+            self._add_retraction(retraction, findings.covered)
+        for record in findings.with_readers:
+            self._add_readers(record.id, record.readers)
 
-    def add_memory(self, record: Record) -> None:
+    def _add_memory(self, record: Record) -> None:
         entity = _memory(record.id)
         facts = {"prov:value": record.content, "cm:status": record.status or "ERASED", "cm:kind": record.kind}
         self._parts["entity"][entity] = _present(
@@ -53,7 +54,7 @@ class Prov:
             self._parts["entity"][origin] = {"prov:label": source}
             self._relate("wasDerivedFrom", generatedEntity=entity, usedEntity=origin, type=_name("prov:PrimarySource"))
 
-    def add_exposure(self, link: Link) -> None:
+    def _add_exposure(self, link: Link) -> None:
         """Never a derivation: receipts show what its author had been given, and not what it used."""
         influences = self._parts["wasInfluencedBy"]
         influences[f"_:wasInfluencedBy{len(influences)}"] = _present(
@@ -69,12 +70,12 @@ class Prov:
             }
         )
 
-    def add_retraction(self, retraction: Retraction, covered: Iterable[str]) -> None:
+    def _add_retraction(self, retraction: Retraction, covered: Iterable[str]) -> None:
         name = self._activity(f"retraction-{retraction.id}", "Retraction", retraction.agent)
         for id in covered:
             self._relate("wasInvalidatedBy", entity=_memory(id), activity=name, time=retraction.created_at.isoformat())
 
-    def add_readers(self, memory: str, readers: Iterable[Reader]) -> None:
+    def _add_readers(self, memory: str, readers: Iterable[Reader]) -> None:
         for reader in readers:
             name = self._activity(f"read-{memory}-{reader.agent}", "Read", reader.agent)
             self._relate("used", activity=name, entity=_memory(memory), time=reader.first_at.isoformat())
@@ -121,7 +122,7 @@ class Prov:
 
 def prov_document(story: Story, agent_names: Mapping[str, str]) -> dict[str, Any]:
     prov = Prov(agent_names)
-    prov.add_story(story)
+    prov.add_findings(story.findings)
     return prov.document
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from crewmind.audit.records import Record, Records
 from crewmind.auth.caller import Caller
@@ -28,6 +29,21 @@ class Exposure:
     cause: Record
 
 
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What an auditor is shown of some memories, in PROV or in a bundle."""
+
+    memories: Sequence[Record]
+    """Those that matter most come first."""
+    with_readers: Sequence[Record] = ()
+    revisions: Sequence[tuple[str, str]] = ()
+    exposures: Sequence[Link] = ()
+    promotions: Sequence[Promotion] = ()
+    retractions: Sequence[Retraction] = ()
+    covered: Sequence[str] = ()
+    """The memories that those cover."""
+
+
 @dataclass(frozen=True)
 class Story:
     memory: Record
@@ -41,11 +57,18 @@ class Story:
     readers: Sequence[Reader]
 
     @property
-    def records(self) -> list[Record]:
-        """Each once, nearest first."""
+    def findings(self) -> Findings:
         exposed = [end for each in self.exposures for end in (each.memory, each.cause)]
         relatives = sorted([*self.origins, *self.descendants, *exposed], key=lambda record: record.depth)
-        return list({record.id: record for record in (self.memory, *self.versions, *relatives)}.values())
+        return Findings(
+            memories=list({record.id: record for record in (self.memory, *self.versions, *relatives)}.values()),
+            with_readers=[self.memory],
+            revisions=list(pairwise(version.id for version in self.versions)),
+            exposures=[exposure.link for exposure in self.exposures],
+            promotions=self.promotions,
+            retractions=self.retractions,
+            covered=[self.memory.id],
+        )
 
 
 @service

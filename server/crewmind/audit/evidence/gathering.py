@@ -3,15 +3,13 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from crewmind.audit.coverage import Coverage, Coverages
 from crewmind.audit.evidence.documents import Topic
 from crewmind.audit.period import ALWAYS
-from crewmind.audit.prov_json import Prov
 from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
-from crewmind.audit.story import MOST_RELATIVES, Stories
+from crewmind.audit.story import MOST_RELATIVES, Findings, Stories
 from crewmind.auth.caller import Caller
 from crewmind.core import limits
 from crewmind.core.clock import Clock
@@ -25,32 +23,23 @@ from crewmind_graph import events, inquiries, tasks
 from crewmind_graph.database import Database
 from crewmind_graph.events import Event
 from crewmind_graph.inquiries import Period
-from crewmind_graph.promotions import Promotion
 from crewmind_graph.receipts import Receipt
 from crewmind_graph.records import NEVER
-from crewmind_graph.retractions import Retraction
-from crewmind_graph.suspects import Link
 
 
 @dataclass(frozen=True)
 class Case:
     topic: Topic
     id: str
-    memories: Sequence[Record]
-    """Those that matter most come first."""
+    findings: Findings
     concerns: Callable[[Event], bool]
     """Which events belong to it, beside those of its memories."""
-    describe: Callable[[Prov], None]
     coverage: Coverage = field(default_factory=Coverage)
     omitted: int = 0
     read: Sequence[Record] = ()
     """The memories whose receipts belong to it."""
     period: Period | None = None
     unchained: Sequence[Receipt] = ()
-    revisions: Sequence[tuple[str, str]] = ()
-    exposures: Sequence[Link] = ()
-    promotions: Sequence[Promotion] = ()
-    retractions: Sequence[Retraction] = ()
 
 
 def require_room(count: int) -> None:
@@ -75,16 +64,11 @@ class Cases:
         return Case(
             Topic.MEMORY,
             id,
-            story.records,
+            story.findings,
             concerns=lambda event: event.target in decisions and event.memory is None,
-            describe=lambda prov: prov.add_story(story),
             coverage=coverage,
             omitted=story.omitted,
             read=[story.memory],
-            revisions=list(pairwise(version.id for version in story.versions)),
-            exposures=[exposure.link for exposure in story.exposures],
-            promotions=story.promotions,
-            retractions=story.retractions,
         )
 
     async def of_retraction(self, caller: Caller, id: str, show_private: bool) -> Case:
@@ -95,27 +79,21 @@ class Cases:
         ids = list(dict.fromkeys([*reached, *filter(None, [retraction.correction]), *(link.memory for link in links)]))
         coverage = await self.coverages.measure(caller.crew, ALWAYS)
         found = await self.records.load(caller, ids[:MOST_RELATIVES], show_private, id)
-        links = [link for link in links if link.memory in found and link.cause in found]
-
-        def describe(prov: Prov) -> None:
-            for record in found.values():
-                prov.add_memory(record)
-                prov.add_readers(record.id, record.readers)
-            for link in links:
-                prov.add_exposure(link)
-            prov.add_retraction(retraction, [each for each in found if reached.get(each)])
-
+        findings = Findings(
+            memories=list(found.values()),
+            with_readers=list(found.values()),
+            exposures=[link for link in links if link.memory in found and link.cause in found],
+            retractions=[retraction],
+            covered=[each for each in found if reached.get(each)],
+        )
         return Case(
             Topic.RETRACTION,
             id,
-            list(found.values()),
+            findings,
             concerns=lambda event: event.target == id,
-            describe=describe,
             coverage=coverage,
             omitted=len(ids[MOST_RELATIVES:]),
             read=[record for record in found.values() if record.id in reached],
-            exposures=links,
-            retractions=[retraction],
         )
 
     async def of_agent(self, caller: Caller, name: str, asked: Period, show_private: bool) -> Case:
@@ -133,9 +111,8 @@ class Cases:
         return Case(
             Topic.AGENT,
             agent.id,
-            found,
+            Findings(memories=found),
             concerns=lambda event: event.actor == agent.id and period.since <= event.at < period.until,
-            describe=_each_of(found),
             coverage=coverage,
             omitted=len(ids[MOST_RELATIVES:]),
             period=period,
@@ -154,9 +131,8 @@ class Cases:
         return Case(
             Topic.ERASURE,
             id,
-            found,
+            Findings(memories=found),
             concerns=lambda event: event.seq == made.seq or (event.memory in gone and event.status is not None),
-            describe=_each_of(found),
         )
 
     async def _erased_by(self, made: Event) -> list[str]:
@@ -184,11 +160,3 @@ class Cases:
     async def _require_finished(self, caller: Caller, id: str) -> None:
         if any(id in (task.id, task.retraction) for task in await tasks.of_crew(self.database, caller.crew)):
             raise Conflict("It is still being carried out. Ask again once `tasks` no longer lists it.")
-
-
-def _each_of(records: Sequence[Record]) -> Callable[[Prov], None]:
-    def describe(prov: Prov) -> None:
-        for record in records:
-            prov.add_memory(record)
-
-    return describe

@@ -38,7 +38,7 @@ class Prover:
     async def prove(self, crew: str, case: Case, kept: ChainHead | None) -> Proven:
         """Raises `Broken` if the chain, or anything of the case, fails the checks that need the audit key."""
         await self.verifier.anchor(crew)
-        walk, memories = Walk(crew), {memory.id for memory in case.memories}
+        walk, memories = Walk(crew), {memory.id for memory in case.findings.memories}
         events, landmarks = [], {}
         async for sound in self.verifier.sound_events(walk, kept):
             for event in sound:

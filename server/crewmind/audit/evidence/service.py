@@ -63,7 +63,7 @@ class Evidence:
     async def bundle(self, caller: Caller, request: Request) -> bytes:
         caller.require(Role.AUDITOR)
         case = await self._case(caller, request)
-        if sum(len(memory.content or "") for memory in case.memories) > limits.RESULT_CHARACTERS:
+        if sum(len(memory.content or "") for memory in case.findings.memories) > limits.RESULT_CHARACTERS:
             problem = f"The bundle would pass the limit of {limits.RESULT_CHARACTERS:,} characters. Ask for less."
             raise LimitExceeded(problem, limit=limits.RESULT_CHARACTERS)
 
@@ -114,20 +114,21 @@ class Evidence:
                 space.id: f"private to {names[space.owner]}" if space.owner else space.name
                 for space in await spaces.of_crew(self.database, caller.crew)
             },
-            memories=[MemoryEntry.model_validate(vars(memory)) for memory in case.memories],
-            revisions=list(case.revisions),
-            exposures=list(case.exposures),
-            promotions=[PromotionEntry.model_validate(each.model_dump()) for each in case.promotions],
+            memories=[MemoryEntry.model_validate(vars(memory)) for memory in case.findings.memories],
+            revisions=list(case.findings.revisions),
+            exposures=list(case.findings.exposures),
+            promotions=[PromotionEntry.model_validate(each.model_dump()) for each in case.findings.promotions],
             retractions=[
                 RetractionEntry(**each.model_dump() | {"reason": await self.retractions.reason_of(caller, each)})
-                for each in case.retractions
+                for each in case.findings.retractions
             ],
             events=list(map(PublicEvent.of, proven.events)),
             receipts=[ReceiptEntry(**each.model_dump(), occasion=occasion_digest(each)) for each in proven.receipts],
         )
 
     def _packed(self, case: Case, records: Records, proven: Proven) -> bytes:
-        case.describe(prov := Prov(records.agents))
+        prov = Prov(records.agents)
+        prov.add_findings(case.findings)
         for event in proven.events:
             prov.add_event(event)
         for receipt in proven.receipts:
@@ -142,7 +143,7 @@ class Evidence:
 
 
 def _caveats(case: Case) -> list[str]:
-    caveats = case.coverage.about(case.memories).notes
+    caveats = case.coverage.about(case.findings.memories).notes
     if case.omitted:
         caveats.append(f"Of {case.omitted:,} more memories it has no record.")
     if case.unchained:
