@@ -27,7 +27,7 @@ def test_unrelated_traffic_adds_nothing_to_a_replay(admin, ada, bob, cyd, monkey
 
 
 def test_doubt_is_followed_past_the_hops_that_are_read_one_by_one(admin, ada, bob, monkeypatch):
-    monkeypatch.setattr("crewmind.retraction.tracing.MOST_HOPS", 2)
+    monkeypatch.setattr("crewmind.retraction.history.MOST_HOPS", 2)
     chain = [ada.write("Hinges cost 4 euros.", space="shared")]
     for n in range(5):
         bob.in_run(f"step {n}").memory(chain[-1])

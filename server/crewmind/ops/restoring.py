@@ -20,7 +20,7 @@ from crewmind.core.settings import Settings
 from crewmind.ops import identity
 from crewmind.ops.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
 from crewmind.ops.stores import Progress, connected, external_address, managed, require_room, staging
-from crewmind.ops.withdrawn.replay import Replayed, replay
+from crewmind.ops.withdrawn.reapplying import Replayed, replay
 from crewmind.store.ledger import Ledger
 from crewmind.store.objects import ObjectStore
 from crewmind_graph import (

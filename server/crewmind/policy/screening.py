@@ -11,8 +11,8 @@ from more_itertools import chunked
 
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
-from crewmind.policy.echoes import Echoes, Pair
 from crewmind.policy.restatement import Verdict, may_restate
+from crewmind.policy.restatement_check import Echoes, Pair
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.writer import Commit, Unprepared
 from crewmind_graph import claims, memories, retractions

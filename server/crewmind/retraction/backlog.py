@@ -7,8 +7,8 @@ from typing import Any
 from crewmind.core.chores import Chore, Worker
 from crewmind.core.ids import new_id
 from crewmind.core.services import service
-from crewmind.policy.echoes import Echoes, Pair
 from crewmind.policy.restatement import Verdict
+from crewmind.policy.restatement_check import Echoes, Pair
 from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.reach import ReachFinder, Restatements, Roots, reach_of
 from crewmind.retraction.spreading import Spreader

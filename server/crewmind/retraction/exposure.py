@@ -11,8 +11,8 @@ from crewmind.core.services import service
 from crewmind.core.settings import Settings
 from crewmind.policy.exposing import Exposer
 from crewmind.promotion.service import Promotions
+from crewmind.retraction.history import Trace
 from crewmind.retraction.replay import Replay
-from crewmind.retraction.tracing import Trace
 from crewmind.store.receipts import Receipts
 from crewmind.store.runs import disguised
 from crewmind.store.tasks import in_steps

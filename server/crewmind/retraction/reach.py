@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 from crewmind.core.clock import Clock
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
-from crewmind.policy.echoes import Echoes, Pair
 from crewmind.policy.restatement import Verdict, may_restate
+from crewmind.policy.restatement_check import Echoes, Pair
 from crewmind.policy.weighing import Weigher
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import (
