@@ -44,7 +44,7 @@ async def forget(tx: Runner, results: Sequence[str]) -> None:
     )
 
 
-async def standing(runner: Runner, scope: Scope, used: Iterable[Request]) -> set[str]:
+async def still_stored(runner: Runner, scope: Scope, used: Iterable[Request]) -> set[str]:
     """Those of their results that are memories in the scope, neither erased nor expired."""
     rows = await runner.run(
         f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) WHERE {visible("m")} RETURN collect(id) AS ids""",

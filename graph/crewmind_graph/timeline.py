@@ -38,7 +38,7 @@ class Write(NamedTuple):
     """Only for a text of up to `SHORT` characters."""
 
 
-class Giving(NamedTuple):
+class LastRead(NamedTuple):
     """How a write's author had last been given a memory."""
 
     rank: int
@@ -59,7 +59,7 @@ class ForgottenRead(NamedTuple):
     receipts_from: datetime | None
 
 
-class Spell(NamedTuple):
+class BusySpan(NamedTuple):
     """An agent's reads, or its writes, of one sort, over too short a time for a run to lapse in."""
 
     agent: str
@@ -72,7 +72,7 @@ class Spell(NamedTuple):
     last_at: datetime
 
 
-_GIVINGS = "UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})<-[g:WAS_GIVEN]-(a)"
+_READS = "UNWIND $ids AS id MATCH (m:Memory|Erased {id: id})<-[g:WAS_GIVEN]-(a)"
 _OF_AUTHOR = "MATCH (m:Memory {author: agent}) USING INDEX SEEK m:Memory(author, createdAt)"
 
 
@@ -80,7 +80,7 @@ async def reads_of(runner: Runner, ids: Collection[str]) -> list[Receipt]:
     """The receipts that name any of the memories, each with only those."""
     return await runner.records(
         Receipt,
-        f"""{_GIVINGS} WITH a, min(g.firstAt) AS first, max(g.lastAt) AS last
+        f"""{_READS} WITH a, min(g.firstAt) AS first, max(g.lastAt) AS last
             MATCH (r:Receipt {{agent: a.id}}) USING INDEX SEEK r:Receipt(agent, at) WHERE first <= r.at <= last
             WITH r, [id IN r.memories WHERE id IN $ids] AS named WHERE named <> []
             RETURN {project(Receipt, "r", memories="named")} AS receipt""",
@@ -90,12 +90,12 @@ async def reads_of(runner: Runner, ids: Collection[str]) -> list[Receipt]:
 
 async def forgotten_reads_of(runner: Runner, ids: Collection[str]) -> list[ForgottenRead]:
     rows = await runner.run(
-        f"""{_GIVINGS} WITH a, collect([id, g.firstAt, g.lastAt]) AS givings
-            WITH a, givings, head(COLLECT {{
+        f"""{_READS} WITH a, collect([id, g.firstAt, g.lastAt]) AS reads
+            WITH a, reads, head(COLLECT {{
                 MATCH (r:Receipt {{agent: a.id}}) USING INDEX SEEK r:Receipt(agent, at) WHERE r.at IS NOT NULL
                 RETURN r.at ORDER BY r.agent, r.at LIMIT 1
             }}) AS oldest
-            UNWIND givings AS given WITH a, given, oldest WHERE oldest IS NULL OR given[1] < oldest
+            UNWIND reads AS given WITH a, given, oldest WHERE oldest IS NULL OR given[1] < oldest
             RETURN a.id AS agent, given[0] AS memory, [at IN [given[1], given[2], oldest] | toString(at)] AS times""",
         ids=list(ids),
     )
@@ -105,7 +105,7 @@ async def forgotten_reads_of(runner: Runner, ids: Collection[str]) -> list[Forgo
     ]
 
 
-async def givings(runner: Runner, pairs: Sequence[tuple[Write, str, str]]) -> dict[tuple[str, str], Giving]:
+async def last_reads(runner: Runner, pairs: Sequence[tuple[Write, str, str]]) -> dict[tuple[str, str], LastRead]:
     """For each write, its subject's digest and a memory. Those with no receipt in the write's run are left out."""
     receipts = "MATCH (r:Receipt {agent: row.agent}) USING INDEX SEEK r:Receipt(agent, at)"
     rows = await runner.run(
@@ -132,12 +132,12 @@ async def givings(runner: Runner, pairs: Sequence[tuple[Write, str, str]]) -> di
         recalls=list(RECALLS),
     )
     return {
-        (id, cause): Giving(memories.index(cause), len(memories), next and datetime.fromisoformat(next), recalled)
+        (id, cause): LastRead(memories.index(cause), len(memories), next and datetime.fromisoformat(next), recalled)
         for id, cause, memories, next, recalled in (row.values() for row in rows)
     }
 
 
-async def spells_of(runner: Runner, agents: Collection[str], since: datetime) -> list[Spell]:
+async def busy_spans(runner: Runner, agents: Collection[str], since: datetime) -> list[BusySpan]:
     rows = await runner.run(
         f"""UNWIND $agents AS agent
             CALL (agent) {{
@@ -148,12 +148,12 @@ async def spells_of(runner: Runner, agents: Collection[str], since: datetime) ->
                 RETURN [true, coalesce(m.run, '') <> '', m.session <> '', m.subject] AS sort, m.createdAt AS at
             }}
             WITH agent, sort, at.epochSeconds / {SILENCE.seconds // 2} AS period, min(at) AS first, max(at) AS last
-            RETURN [agent] + sort + [toString(first), toString(last)] AS spell""",
+            RETURN [agent] + sort + [toString(first), toString(last)] AS span""",
         agents=list(agents),
         since=since,
     )
-    spells = (row["spell"] for row in rows)
-    return [Spell._make([*each[:-2], *map(datetime.fromisoformat, each[-2:])]) for each in spells]
+    spans = (row["span"] for row in rows)
+    return [BusySpan._make([*each[:-2], *map(datetime.fromisoformat, each[-2:])]) for each in spans]
 
 
 async def written_since(runner: Runner, crew: str, since: datetime) -> list[str]:
@@ -177,11 +177,11 @@ async def erased_writes(runner: Runner, agents: Collection[str], since: datetime
     return await _writes(runner, match, agents=list(agents), since=since)
 
 
-async def writes_in_spells(runner: Runner, spells: Collection[Spell]) -> list[Write]:
+async def writes_in_spans(runner: Runner, spans: Collection[BusySpan]) -> list[Write]:
     match = f"""UNWIND $rows AS row WITH row, row[0] AS agent {_OF_AUTHOR}
                 WHERE datetime(row[5]) <= m.createdAt <= datetime(row[6])
                   AND [coalesce(m.run, '') <> '', m.session <> '', m.subject] = row[2..5]"""
-    rows = [[*each[:-2], each.first_at.isoformat(), each.last_at.isoformat()] for each in spells]
+    rows = [[*each[:-2], each.first_at.isoformat(), each.last_at.isoformat()] for each in spans]
     return await _writes(runner, match, rows=rows) if rows else []
 
 

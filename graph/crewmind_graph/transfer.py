@@ -74,7 +74,7 @@ async def hidden(runner: Runner, spaces: Sequence[str], after: str, limit: int) 
     return [(row["id"], row["exported"]) for row in rows]
 
 
-async def standings(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, str]:
+async def labels(runner: Runner, crew: str, ids: Sequence[str]) -> dict[str, str]:
     """The label of what each id names in the crew. `Gone` is a memory that was erased, with or without a stub."""
     return await runner.mapping(
         """UNWIND $ids AS id

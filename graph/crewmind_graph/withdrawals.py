@@ -19,7 +19,7 @@ class Bookmark(Record):
     """Retractions up to `seq` that had not yet marked all that they cover, and are listed once they have."""
 
 
-class Coverage(Record):
+class ListedRetraction(Record):
     """A retraction as it stands, without a caller's reason or its subject."""
 
     retraction: Retraction
@@ -47,7 +47,7 @@ async def move_bookmark(runner: Runner, bookmark: Bookmark) -> None:
     )
 
 
-async def coverage(runner: Runner, id: str, own_reason: str) -> Coverage | None:
+async def listed_retraction(runner: Runner, id: str, own_reason: str) -> ListedRetraction | None:
     """It keeps the one reason that is Crewmind's own words."""
     reason = "CASE WHEN r.reason = $own THEN r.reason END"
     rows = await runner.run(
@@ -66,7 +66,8 @@ async def coverage(runner: Runner, id: str, own_reason: str) -> Coverage | None:
         own=own_reason,
     )
     for row in rows:
-        return Coverage.model_validate(row | {"spared": set(row["reached"]) - {*row["retracted"], *row["quarantined"]}})
+        spared = set(row["reached"]) - {*row["retracted"], *row["quarantined"]}
+        return ListedRetraction.model_validate(row | {"spared": spared})
     return None
 
 

@@ -54,7 +54,7 @@ class Records:
         return Scope(tuple(space.id for space in await spaces.of_crew(self.database, caller.crew)), None, self.clock())
 
     async def load(
-        self, caller: Caller, ids: Sequence[str], show_private: bool, occasion: str | None = None
+        self, caller: Caller, ids: Sequence[str], show_private: bool, target: str | None = None
     ) -> dict[str, Record]:
         """The ids must be of the auditor's crew. One that was erased without leaving a stub is left out."""
         ids = list(dict.fromkeys(ids))
@@ -63,7 +63,7 @@ class Records:
         found = await memories.fetch(self.database, await self.everywhere(caller), ids)
         if show_private:
             private = [memory for memory in found.values() if memory.space not in caller.spaces]
-            await log_disclosure(self.writer, caller, private, occasion)
+            await log_disclosure(self.writer, caller, private, target)
         shown = {id: memory for id, memory in found.items() if show_private or memory.space in caller.spaces}
         self.receipts.record(caller, list(shown), Via.AUDIT)
         records = {id: _outline(relatives[id], readers, found.get(id)) for id in ids if id in relatives}

@@ -20,7 +20,7 @@ from crewmind.core.settings import Settings
 from crewmind.ops import identity
 from crewmind.ops.backup import GRAPH, LISTS, MANIFEST, OBJECTS, Manifest
 from crewmind.ops.stores import Progress, connected, external_address, managed, require_room, staging
-from crewmind.ops.withdrawn.reapplying import Replayed, replay
+from crewmind.ops.withdrawn.reapplying import Reapplied, reapply
 from crewmind.store.ledger import Ledger
 from crewmind.store.objects import ObjectStore
 from crewmind_graph import (
@@ -42,7 +42,7 @@ _LISTED = re.compile(rf"({'|'.join(LISTS)})(/[\w-]+){{1,2}}")
 
 class Restored(NamedTuple):
     manifest: Manifest
-    replayed: Replayed
+    reapplied: Reapplied
     old_database_error: str | None
     """Why the database that was replaced could not be asked for its last withdrawals."""
 
@@ -78,12 +78,12 @@ async def restore(settings: Settings, path: Path, replace: bool, progress: Progr
             async with connected(address) as database:
                 await _put_in(database, archive, manifest, progress)
                 await _restore_ledger(archive, objects)
-                replayed = await replay(Ledger(database, objects, keyring), manifest.made_at)
+                reapplied = await reapply(Ledger(database, objects, keyring), manifest.made_at)
                 await _restore_objects(database, archive, objects, replace)
                 await _take_store(database, objects, is_ours=old.owns_store or not settings.object_store)
                 await _stage_keys(database, archive, home)
                 await snapshot.finish(database)
-    return Restored(manifest, replayed, old.error)
+    return Restored(manifest, reapplied, old.error)
 
 
 async def _consult_old_database(settings: Settings, keyring: Keyring, objects: ObjectStore) -> _Old:

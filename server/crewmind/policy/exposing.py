@@ -21,7 +21,7 @@ from crewmind_graph.memories import Origin
 from crewmind_graph.runs import LAPSES, Activity
 from crewmind_graph.spaces import Space
 from crewmind_graph.suspects import Exposure, Roster, Through
-from crewmind_graph.timeline import RECALLS, SHORT, Giving, Write
+from crewmind_graph.timeline import RECALLS, SHORT, LastRead, Write
 
 MOST_TAINTED_CAUSES = 5
 READ_AT_ONCE = 2_000
@@ -117,24 +117,22 @@ class Exposer:
         vectors |= {each.memory.id: each.analysis.passages[0].vector for each in entries}
         recalls = [each for each in self.receipts.unwritten() if each.via in RECALLS]
         digests = {subject: disguised(self.keyring, subject) for subject in {write.subject for write, _ in pairs}}
-        givings = await timeline.givings(runner, [(write, digests[write.subject], cause) for write, cause in pairs])
+        reads = await timeline.last_reads(runner, [(write, digests[write.subject], cause) for write, cause in pairs])
 
-        def up_to_date(write: Write, giving: Giving) -> Giving:
+        def up_to_date(write: Write, read: LastRead) -> LastRead:
             own = (r for r in recalls if r.agent == write.author and r.subject in (None, digests[write.subject]))
-            is_past = giving.next_write and any(giving.next_write < each.at < write.at for each in own)
-            return giving._replace(recalled_since=True) if is_past else giving
+            is_past = read.next_write and any(read.next_write < each.at < write.at for each in own)
+            return read._replace(recalled_since=True) if is_past else read
 
         found = {}
         for write, id in pairs:
-            memory, cause, giving = stored.get(write.id), stored.get(id), givings.get((write.id, id))
+            memory, cause, read = stored.get(write.id), stored.get(id), reads.get((write.id, id))
             if memory and cause and corrects(cause.content or "", memory.content or ""):
                 continue
             cosine = float(vectors[write.id] @ vectors[id]) if write.id in vectors and id in vectors else 0
-            similarity, is_own = (
-                max(self.analyser.embedder.calibrate(cosine), 0),
-                cause and cause.author == write.author,
-            )
-            found[write.id, id] = likelihood(write, giving and up_to_date(write, giving), similarity, bool(is_own))
+            similarity = max(self.analyser.embedder.calibrate(cosine), 0)
+            is_own = bool(cause and cause.author == write.author)
+            found[write.id, id] = likelihood(write, read and up_to_date(write, read), similarity, is_own)
         return found
 
 

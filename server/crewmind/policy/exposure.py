@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from crewmind.nlp.text.substance import says_nothing
 from crewmind_graph.speakers import TurnRole, role_of
 from crewmind_graph.suspects import Exposure, Roster, Through
-from crewmind_graph.timeline import Giving, Write
+from crewmind_graph.timeline import LastRead, Write
 
 MOST_CAUSES = 20
 SAME_THINGS = 0.45
@@ -51,14 +51,14 @@ def is_spared(write: Write, roster: Roster) -> bool:
     return role == TurnRole.USER if role else bool(write.speaker and write.speaker.lower() not in roster.names)
 
 
-def likelihood(write: Write, giving: Giving | None, similarity: float, is_own: bool) -> float | None:
-    """That the write rests on a tainted cause. `giving` is None where the run wrote that, or its receipt is lost.
+def likelihood(write: Write, last_read: LastRead | None, similarity: float, is_own: bool) -> float | None:
+    """That the write rests on a tainted cause. `last_read` is None where the run wrote that, or its receipt is lost.
 
     A named run or a session remembers all. In any other, a read is in hand until the agent has written and recalls
     again, and after that it counts only for a write about the same things.
     """
-    if giving is None:
+    if last_read is None:
         return similarity + (is_own and bool(write.run))
-    if write.run or write.session or not giving.recalled_since:
-        return similarity + (1 if giving.among == 1 else FIRST_HIT / (1 + giving.rank))
+    if write.run or write.session or not last_read.recalled_since:
+        return similarity + (1 if last_read.among == 1 else FIRST_HIT / (1 + last_read.rank))
     return similarity if similarity >= SAME_THINGS else None

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 REMEMBERED_VERDICTS = 50_000
 PARENTS_COMPARED = 5
 CLAIMS_COMPARED = 10
-"""For each memory, of those that it could be an echo of."""
+"""For each memory, of those that it may restate."""
 REST_SECONDS = 30
 
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|myself)\b(?![./]\w)", re.IGNORECASE)
@@ -45,7 +45,7 @@ class Pair(NamedTuple):
 
 
 @service
-class Echoes:
+class RestatementCheck:
     model: Judge
     texts: Texts
 
@@ -76,7 +76,7 @@ class Echoes:
         return await self._judged(runner, pairs, self._for_good)
 
     async def _suspected(self, runner: Runner, pairs: Sequence[Pair], importer: str | None) -> list[int]:
-        """The places of the pairs whose memory is an echo if it says the same."""
+        """The places of the pairs whose memory is a restatement if it says the same."""
         given = await receipts.first_given(runner, list({pair.claim.id for pair in pairs})) if pairs else []
         first_given = {(id, agent): at for id, agent, at in given}
         own_words = {n: pair.claim.id for n, pair in enumerate(pairs) if _is_own_word(pair.claim, pair.memory)}

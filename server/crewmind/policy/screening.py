@@ -12,7 +12,7 @@ from more_itertools import chunked
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.restatement import Verdict, may_restate
-from crewmind.policy.restatement_check import Echoes, Pair
+from crewmind.policy.restatement_check import Pair, RestatementCheck
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.writer import Commit, Unprepared
 from crewmind_graph import claims, memories, retractions
@@ -67,7 +67,7 @@ class Screen:
     database: Database
     analyser: Analyser
     passage_cache: PassageCache
-    echoes: Echoes
+    restatement_check: RestatementCheck
 
     async def screen(self, commit: Commit, entries: Sequence[Entry], importer: str | None) -> None:
         """One that restates a claim takes its taint, and one that may do so is suspect."""
@@ -80,11 +80,11 @@ class Screen:
         ]
         found = await memories.fetch_unchecked(commit.tx, list({id for _, id in near}))
         # An export's own retractions say for themselves what they cover.
-        standing = {id for id, claim in found.items() if claim.is_tainted and not (importer and claim.imported_id)}
-        near = [(entry, id) for entry, id in near if id in standing]
+        withdrawn = {id for id, claim in found.items() if claim.is_tainted and not (importer and claim.imported_id)}
+        near = [(entry, id) for entry, id in near if id in withdrawn]
         pairs = [Pair(found[id], entry.memory, list(entry.parents)) for entry, id in near]
-        judged = await self.echoes.judge(commit.tx, pairs, importer)
-        taints = await retractions.of_memories(commit.tx, list(standing))
+        judged = await self.restatement_check.judge(commit.tx, pairs, importer)
+        taints = await retractions.of_memories(commit.tx, list(withdrawn))
         for (entry, id), verdict in zip(near, judged, strict=True):
             if verdict is Verdict.RESTATES:
                 entry.restates.update(taints[id])

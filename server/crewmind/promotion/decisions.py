@@ -68,7 +68,7 @@ class Decider:
         The approval of a suspect is kept, and takes effect once that is cleared.
         """
         actor = reviewer or lead.proposer
-        reviewer = reviewer or await _standing_approval(commit.tx, space, lead)
+        reviewer = reviewer or await _earlier_approval(commit.tx, space, lead)
         lead = lead.model_copy(update={"decided_by": reviewer, "note": lead.note if reviewer else None})
         group, known, refusal = await _case_for(commit.tx, commit.now, space, lead)
         if refusal:
@@ -176,7 +176,7 @@ async def _ask_about_exposed(commit: Commit, lead: Promotion) -> None:
         await suspects.ask(commit.tx, list(await lineage.ancestors(commit.tx, originals)), within=commit.within)
 
 
-async def _standing_approval(runner: Runner, space: Space, promotion: Promotion) -> str | None:
+async def _earlier_approval(runner: Runner, space: Space, promotion: Promotion) -> str | None:
     """The curator that approved it while it was suspect, if that still curates the space."""
     if not (promotion.decided_by and promotion.status is PromotionStatus.PENDING):
         return None
@@ -222,8 +222,8 @@ async def _case_for(runner: Runner, now: datetime, space: Space, lead: Promotion
     if refusal := await _refusal(runner, lead, known):
         return _Case([lead], known, refusal)
     able = [] if known[lead.original].is_exposed else await may_propose(runner, space, others)
-    standing = [each for each in able if not (await _refusal(runner, each, known) or known[each.original].is_exposed)]
-    return _Case(_together([lead, *standing], known), known, None)
+    sound = [each for each in able if not (await _refusal(runner, each, known) or known[each.original].is_exposed)]
+    return _Case(_together([lead, *sound], known), known, None)
 
 
 def _together(proposals: Sequence[Promotion], known: dict[str, Memory]) -> list[Promotion]:

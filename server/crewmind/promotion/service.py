@@ -145,8 +145,8 @@ class Promotions:
             ),
         )
         promotion = await promotions.by_fingerprint(commit.tx, proposed.fingerprint)
-        is_settled = promotion and promotion.status is not PromotionStatus.PENDING and promotion.decided_by
-        if promotion and (promotion.memory or is_settled or original.status is Status.SUPERSEDED):
+        is_decided = promotion and promotion.status is not PromotionStatus.PENDING and promotion.decided_by
+        if promotion and (promotion.memory or is_decided or original.status is Status.SUPERSEDED):
             return promotion
         if original.status is Status.SUPERSEDED:
             raise Conflict("The memory has been revised. Promote its current version.")

@@ -8,7 +8,7 @@ from crewmind.core.chores import Chore, Worker
 from crewmind.core.ids import new_id
 from crewmind.core.services import service
 from crewmind.policy.restatement import Verdict
-from crewmind.policy.restatement_check import Echoes, Pair
+from crewmind.policy.restatement_check import Pair, RestatementCheck
 from crewmind.retraction.exposure import Exposures
 from crewmind.retraction.reach import ReachFinder, Restatements, Roots, reach_of
 from crewmind.retraction.spreading import Spreader
@@ -24,7 +24,7 @@ from crewmind_graph.suspects import Through
 class Backlog(Worker):
     database: Database
     writer: Writer
-    echoes: Echoes
+    restatement_check: RestatementCheck
     exposures: Exposures
     spreader: Spreader
     reach_finder: ReachFinder
@@ -41,7 +41,7 @@ class Backlog(Worker):
         edges = [each for each in edges if each.through == Through.WORDING and each.cause in wrong]
         pairs = [Pair(wrong[each.cause], waiting[each.memory], relatives[each.memory].parents) for each in edges]
         sure, unrelated = defaultdict[str, set[str]](set), defaultdict[str, list[suspects.Exposure]](list)
-        for edge, verdict in zip(edges, await self.echoes.judge_for_good(self.database, pairs), strict=True):
+        for edge, verdict in zip(edges, await self.restatement_check.judge_for_good(self.database, pairs), strict=True):
             if verdict is Verdict.UNRELATED:
                 unrelated[edge.retraction].append(edge)
             elif verdict is Verdict.RESTATES and edge.memory not in await self.reach_finder.sources_of(edge.cause):
@@ -60,8 +60,8 @@ class Backlog(Worker):
                 by_retraction[id].append(claim)
         for id, own in by_retraction.items():
             reach = await reach_of(self.database, await retractions.by_id(self.database, id))
-            settled = {*reach.covered, *await retractions.released_from(self.database, id)}
-            found = await self.reach_finder.restatements(reach.retraction.crew, own, settled)
+            passed_over = {*reach.covered, *await retractions.released_from(self.database, id)}
+            found = await self.reach_finder.restatements(reach.retraction.crew, own, passed_over)
             if found.sure or found.unsure:
                 await self._spread(reach.retraction, found)
                 changed += len(found.sure) + len(found.unsure)

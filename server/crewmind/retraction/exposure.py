@@ -11,7 +11,7 @@ from crewmind.core.services import service
 from crewmind.core.settings import Settings
 from crewmind.policy.exposing import Exposer
 from crewmind.promotion.service import Promotions
-from crewmind.retraction.history import Trace
+from crewmind.retraction.history import History
 from crewmind.retraction.replay import Replay
 from crewmind.store.receipts import Receipts
 from crewmind.store.runs import disguised
@@ -47,10 +47,11 @@ class Exposures:
         since = await lineage.earliest(self.database, doubtful)
         gaps = [gap for gap in await self.receipts.settled_gaps(retraction.crew) if gap.until >= since]
         now = self.clock()
-        trace = Trace(self.database, retraction, since, now, now - timedelta(days=self.settings.receipt_days), disguise)
+        oldest_receipts = now - timedelta(days=self.settings.receipt_days)
+        history = History(self.database, retraction, since, now, oldest_receipts, disguise)
         roster = await suspects.roster(self.database, retraction.crew)
         start = partial(Replay, retraction.id, tainted, unsure, gaps, roster, disguise, within)
-        replay = await trace.follow(start, doubtful, [agent for gap in gaps for agent in gap.agents])
+        replay = await history.follow(start, doubtful, [agent for gap in gaps for agent in gap.agents])
         replay.exposures = await self.exposer.weigh(self.database, replay.writes, replay.exposures, roster, tainted)
         return replay
 

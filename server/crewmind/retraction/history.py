@@ -6,28 +6,28 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 
-from crewmind.retraction.replay import Presence, Read, Replay
+from crewmind.retraction.replay import Read, Replay, SpanEnd
 from crewmind.store.receipts import Via, run_context_in
 from crewmind.store.runs import RunContext
 from crewmind_graph import timeline
 from crewmind_graph.database import Runner
 from crewmind_graph.retractions import Retraction
 from crewmind_graph.runs import SILENCE
-from crewmind_graph.timeline import Spell, Write
+from crewmind_graph.timeline import BusySpan, Write
 
 MOST_HOPS = 20
 """Doubt that has passed through this many has reached far, and the rest is read at once."""
 
 
 @dataclass
-class Trace:
+class History:
     runner: Runner
     retraction: Retraction
     since: datetime
     now: datetime
     oldest_receipts: datetime
     disguise: Callable[[str], str]
-    _events: list[Read | Presence] = field(default_factory=list)
+    _events: list[Read | SpanEnd] = field(default_factory=list)
     _writes: dict[str, Write] = field(default_factory=dict)
     _agents: set[str] = field(default_factory=set)
 
@@ -36,21 +36,21 @@ class Trace:
 
         `agents` may have been given anything.
         """
-        ids, spells, runs = set(doubtful), set[Spell](), set[tuple[str, str, str]]()
+        ids, spans, runs = set(doubtful), set[BusySpan](), set[tuple[str, str, str]]()
         await self._add_agents(agents)
         await self._add_memories(ids)
         for hop in count(1):
             replay = start()
             await asyncio.to_thread(replay.run, [*self._events, *self._writes.values()])
-            new_ids, new_spells, new_runs = replay.exposures.keys() - ids, replay.spells - spells, replay.named - runs
-            if not (new_ids or new_spells or new_runs):
+            new_ids, new_spans, new_runs = replay.exposures.keys() - ids, replay.spans - spans, replay.named - runs
+            if not (new_ids or new_spans or new_runs):
                 break
             if hop == MOST_HOPS:
                 new_ids |= set(await timeline.written_since(self.runner, self.retraction.crew, self.since)) - ids
-            self._add_writes(await timeline.writes_in_spells(self.runner, new_spells))
+            self._add_writes(await timeline.writes_in_spans(self.runner, new_spans))
             self._add_writes(await timeline.writes_in_runs(self.runner, new_runs, self.since))
             await self._add_memories(new_ids)
-            ids, spells, runs = ids | new_ids, spells | new_spells, runs | new_runs
+            ids, spans, runs = ids | new_ids, spans | new_spans, runs | new_runs
         return replay
 
     async def _add_memories(self, ids: Collection[str]) -> None:
@@ -72,10 +72,10 @@ class Trace:
         new = set(agents) - self._agents
         self._agents |= new
         self._add_writes(await timeline.erased_writes(self.runner, new, self.since) if new else ())
-        for spell in await timeline.spells_of(self.runner, new, self.since) if new else ():
-            subject = self.disguise(spell.subject) if spell.is_writing else spell.subject
-            run_context = RunContext(spell.agent, "?" * spell.names_run, "?" * spell.in_session, subject)
-            self._events += [Presence(at, run_context, spell) for at in (spell.first_at, spell.last_at)]
+        for span in await timeline.busy_spans(self.runner, new, self.since) if new else ():
+            subject = self.disguise(span.subject) if span.is_writing else span.subject
+            run_context = RunContext(span.agent, "?" * span.names_run, "?" * span.in_session, subject)
+            self._events += [SpanEnd(at, run_context, span) for at in (span.first_at, span.last_at)]
 
     def _add_writes(self, writes: Collection[Write]) -> None:
         self._writes |= {each.id: each for each in writes}

@@ -12,7 +12,7 @@ from crewmind.core.clock import Clock
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.restatement import Verdict, may_restate
-from crewmind.policy.restatement_check import Echoes, Pair
+from crewmind.policy.restatement_check import Pair, RestatementCheck
 from crewmind.policy.weighing import Weigher
 from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import (
@@ -100,7 +100,7 @@ class ReachFinder:
     database: Database
     analyser: Analyser
     passage_cache: PassageCache
-    echoes: Echoes
+    restatement_check: RestatementCheck
     weigher: Weigher
 
     async def declared(self, runner: Runner, retraction: Retraction, roots: Roots) -> Reach:
@@ -129,7 +129,7 @@ class ReachFinder:
             relatives = await lineage.relatives(self.database, list(stored))
             pairs = [Pair(claim, stored[id], relative.parents) for id, relative in relatives.items()]
             sources = await self.sources_of(claim.id) if pairs else ()
-            for pair, verdict in zip(pairs, await self.echoes.judge_now(self.database, pairs), strict=True):
+            for pair, verdict in zip(pairs, await self.restatement_check.judge_now(self.database, pairs), strict=True):
                 if verdict is Verdict.RESTATES and pair.memory.id not in sources:
                     found.sure.add(pair.memory.id)
                 elif verdict is not Verdict.UNRELATED:

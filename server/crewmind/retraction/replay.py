@@ -11,7 +11,7 @@ from crewmind.store.runs import RunContext
 from crewmind_graph.processes import Gap
 from crewmind_graph.runs import LAPSES, SILENCE, Activity
 from crewmind_graph.suspects import Exposure, Roster, Through
-from crewmind_graph.timeline import Spell, Write
+from crewmind_graph.timeline import BusySpan, Write
 
 
 class Read(NamedTuple):
@@ -22,12 +22,12 @@ class Read(NamedTuple):
     """Where its run is not known, all that the agent wrote until then counts as in it."""
 
 
-class Presence(NamedTuple):
-    """One end of a spell. It keeps runs from lapsing, so its reads and writes need not be gone through."""
+class SpanEnd(NamedTuple):
+    """One end of a span. It keeps runs from lapsing, so its reads and writes need not be gone through."""
 
     at: datetime
     run_context: RunContext
-    spell: Spell
+    span: BusySpan
 
 
 @dataclass
@@ -61,18 +61,18 @@ class Replay:
         self.exposures: dict[str, list[Exposure]] = {}
         self.writes: list[Write] = []
         """Those that are exposed, in order."""
-        self.spells: set[Spell] = set()
+        self.spans: set[BusySpan] = set()
         self.named: set[tuple[str, str, str]] = set()
-        """The spells, and the named runs and sessions, in which a write may be exposed."""
+        """The spans, and the named runs and sessions, in which a write may be exposed."""
         for id, claim in self.unsure.items():
             self.exposures[id] = [Exposure(id, claim, self.retraction, Through.WORDING, 1)]
 
-    def run(self, events: Iterable[Read | Presence | Write]) -> None:
+    def run(self, events: Iterable[Read | SpanEnd | Write]) -> None:
         for event in sorted(events, key=lambda each: each.at):
             if isinstance(event, Read):
                 self._read(event)
-            elif isinstance(event, Presence):
-                self._presence(event)
+            elif isinstance(event, SpanEnd):
+                self._span_end(event)
             else:
                 self._write(event)
 
@@ -89,13 +89,13 @@ class Replay:
             self._keep_alive(read.run_context, read.at)
             self._give(read.run_context, read.run_context.read_into, read.at, doubtful)
 
-    def _presence(self, presence: Presence) -> None:
-        at, run_context, spell = presence
+    def _span_end(self, end: SpanEnd) -> None:
+        at, run_context, span = end
         self._keep_alive(run_context, at)
-        if spell.is_writing and (
+        if span.is_writing and (
             self._given(run_context.written_from, at) or self._assumed_given(run_context.agent, at)
         ):
-            self.spells.add(spell)
+            self.spans.add(span)
 
     def _write(self, write: Write) -> None:
         run_context = RunContext(write.author, write.run, write.session, self.disguise(write.subject))

@@ -23,7 +23,7 @@ from crewmind_graph.database import Database
 from crewmind_graph.erasure_records import ErasureRecord
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.events import Event
-from crewmind_graph.withdrawals import Bookmark, Coverage
+from crewmind_graph.withdrawals import Bookmark, ListedRetraction
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Page(BaseModel):
     seq: int
     access: list[AccessChange] = []
     revocations: list[Revocation] = []
-    retractions: list[Coverage] = []
+    retractions: list[ListedRetraction] = []
     erased: list[str] = []
     spent: dict[str, str] = {}
     """The keyed digests of the erased memories' identities, each with its memory."""
@@ -123,8 +123,8 @@ class Ledger:
         changed = {*_targets(found, _RETRACTIONS), *widened, *bookmark.unmarked}
         unmarked = {task.retraction for task in running if not task.marked} & changed
         # From the graph, since a memory that is tainted already gets no second event.
-        coverages = [
-            await withdrawals.coverage(self.database, id, SECTION_REMOVED) for id in sorted(changed - unmarked)
+        listed = [
+            await withdrawals.listed_retraction(self.database, id, SECTION_REMOVED) for id in sorted(changed - unmarked)
         ]
         moved = moved.model_copy(update={"unmarked": sorted(unmarked)})
         erased = [each.memory for each in found if each.action == Action.MEMORY_ERASED and each.memory]
@@ -135,7 +135,7 @@ class Ledger:
             # Only a restore changes access with no actor, and it repeats what is listed already.
             access=[_access_change(each) for each in found if each.action in _ACCESS and each.actor],
             revocations=[await self._revocation(agent) for agent in _targets(found, [Action.KEY_REVOKED])],
-            retractions=list(filter(None, coverages)),
+            retractions=list(filter(None, listed)),
             erased=erased,
             spent=await requests.made(self.database, erased) if erased else {},
         )

@@ -35,9 +35,9 @@ from crewmind.store.ledger import Ledger
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
 from crewmind.transfer import lines
+from crewmind.transfer.crew_setup import CrewSetup
 from crewmind.transfer.ids import local_id, masked
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
-from crewmind.transfer.roster import Roster
 from crewmind.transfer.withdrawals import note_erased, take_releases, take_taints
 from crewmind_client.credentials import mask_all
 from crewmind_graph import (
@@ -171,11 +171,11 @@ class _Import:
     async def _load(self, read: Sequence[Line]) -> None:
         """An id that the crew already knows is its own, from an export made here. Any other gets a new one."""
         tx, crew, keyring = self.commit.tx, self.caller.crew, self.importer.keyring
-        self._roster = Roster(self.commit, self.caller)
-        await self._roster.load()
+        self._setup = CrewSetup(self.commit, self.caller)
+        await self._setup.load()
         own = {line.id: masked(keyring, crew, line.id, line.created_at) for line in read if isinstance(line, StubLine)}
         choices = {id: (id, own.get(id, id), local_id(keyring, crew, id)) for line in read for id in _named(line)}
-        self._known = await transfer.standings(tx, crew, list({id for each in choices.values() for id in each}))
+        self._known = await transfer.labels(tx, crew, list({id for each in choices.values() for id in each}))
         self._ids = {id: next((one for one in each if one in self._known), each[-1]) for id, each in choices.items()}
         self._memories = await memories.fetch_unchecked(tx, list(self._known))
         self._sessions = await sessions.by_ids(tx, list(self._known))
@@ -199,28 +199,28 @@ class _Import:
             self._releases[self._ids[line.retraction]].add(self._ids[line.memory])
             return False
         if isinstance(line, lines.AgentLine):
-            return await self._roster.add_agent(line)
+            return await self._setup.add_agent(line)
         if isinstance(line, lines.SpaceLine):
-            return await self._roster.add_space(line)
+            return await self._setup.add_space(line)
         id = self._ids[line.id]
-        standing = self._known.get(id)
-        if standing == "Memory" and isinstance(line, MemoryLine):
+        label = self._known.get(id)
+        if label == "Memory" and isinstance(line, MemoryLine):
             for each in (*line.retracted_by, *line.quarantined_by):
                 self._late_taints[self._ids[each]][id] = each in line.retracted_by
-        if standing == "Gone" and isinstance(line, MemoryLine):
+        if label == "Gone" and isinstance(line, MemoryLine):
             self._note_erased_turn(line)
-        if standing == "Retraction" and isinstance(line, lines.UndoneLine):
+        if label == "Retraction" and isinstance(line, lines.UndoneLine):
             self.undoings[id] = line.undone_at
-        if standing and not self._replaces_known(line, id):
-            self.results[Result.ERASED if standing == "Gone" else Result.PRESENT] += isinstance(line, MemoryLine)
+        if label and not self._replaces_known(line, id):
+            self.results[Result.ERASED if label == "Gone" else Result.PRESENT] += isinstance(line, MemoryLine)
             return False
         self.commit.furthest = max(self.commit.furthest, lines.recorded_at(line) or self.commit.now)
         fields = line.model_dump(exclude_none=True, exclude={"attachment"})
         fields |= {"id": id, "imported_id": line.id, "crew": self.caller.crew, "subject": fields.get("subject", "")}
         for name in fields.keys() & {"agent", "author", "proposer", "decided_by"}:
-            fields[name] = self._roster.agent(fields[name])
+            fields[name] = self._setup.agent(fields[name])
         if "space" in fields:
-            fields["space"] = self._roster.space(fields["space"], fields.get("owner"))
+            fields["space"] = self._setup.space(fields["space"], fields.get("owner"))
         match line:
             case SessionLine():
                 await self._session(Session.model_validate(fields))
@@ -339,7 +339,7 @@ class _Import:
         # A corroborating proposal may have said it in other words than the memory that it resulted in.
         proposed = self._memories[fields["memory"] if line.memory and line.rewritten else promotion.original]
         text = line.content or await self.importer.texts.read(proposed)
-        space = self._roster.spaces[promotion.space]
+        space = self._setup.spaces[promotion.space]
         promotion, text = masked_record(space, promotion), masked_for(space, text)
         self._promotions.append((self.importer.promotions.identified(text, promotion), analysis))
         self._known[promotion.id] = "Promotion"
@@ -360,16 +360,14 @@ class _Import:
     def _edge(self, parent: lines.Parent) -> Mapping[str, bool | str]:
         if parent.promoted_by is None:
             return {}
-        return lineage.promoted_edge(self._roster.agent(parent.promoted_by), parent.stands_in, parent.general)
+        return lineage.promoted_edge(self._setup.agent(parent.promoted_by), parent.stands_in, parent.general)
 
     async def _write(self) -> None:
         tx = self.commit.tx
         await claim_objects(tx, [key for each in self._entries if (key := each.memory.attachment)])
         await transfer.add_stubs(tx, self._stubs)
         await transfer.set_aside(tx, self._replaced_stubs)
-        stored = await self.importer.gate.admit(
-            self.commit, self._entries, self._roster.spaces, importer=self.caller.id
-        )
+        stored = await self.importer.gate.admit(self.commit, self._entries, self._setup.spaces, importer=self.caller.id)
         taken = await requests.find(tx, list(self._identities))
         await requests.add(
             tx, telling_nothing([each for each in self._identities.values() if each.key not in taken], stored)

@@ -49,15 +49,15 @@ class Presences:
         target = caller.space(search.space)
         keys = [self._keys(caller, target.id, each) for each in search.of]
         used = await requests.find(self.database, [key for own in keys for key in own])
-        standing = await requests.standing(self.database, caller.scope(self.clock()), used.values())
+        stored = await requests.still_stored(self.database, caller.scope(self.clock()), used.values())
 
         def presence(own: dict[str, str]) -> Presence:
-            stands = {space: used[key].result in standing for key, space in own.items() if key in used}
-            if stands.get(target.id):
+            is_stored = {space: used[key].result in stored for key, space in own.items() if key in used}
+            if is_stored.get(target.id):
                 return Presence.PRESENT
-            if not all(stands.values()):
+            if not all(is_stored.values()):
                 return Presence.ERASED
-            return Presence.PRESENT if stands and target.type is SpaceType.PRIVATE else Presence.NEW
+            return Presence.PRESENT if is_stored and target.type is SpaceType.PRIVATE else Presence.NEW
 
         return list(map(presence, keys))
 

@@ -32,7 +32,7 @@ async def take_releases(commit: Commit, actor: str, retraction: str, ids: Collec
 async def note_erased(commit: Commit, actor: str, keyring: Keyring, exported: Sequence[str]) -> list[str]:
     """Returns the memories that are here. The others get an event, so that no older export can bring them."""
     local = {id: local_id(keyring, commit.crew, id) for id in exported}
-    known = await transfer.standings(commit.tx, commit.crew, [*local, *local.values()])
+    known = await transfer.labels(commit.tx, commit.crew, [*local, *local.values()])
     present = []
     for id in local:
         here = id if id in known else local[id]

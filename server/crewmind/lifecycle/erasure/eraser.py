@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from crewmind.auth.keyring import Keyring
 from crewmind.core.services import service
+from crewmind.lifecycle.erasure.extent import ErasureRequest, Extent, extent_of
 from crewmind.lifecycle.erasure.keeping_out import keep_out
-from crewmind.lifecycle.erasure.reach import Order, Reach, reach_of
 from crewmind.lifecycle.erasure.removal import remove
 from crewmind.policy.weighing import Weigher
 from crewmind.store.actions import Action
@@ -24,20 +24,22 @@ class Eraser(TaskWorker):
     keyring: Keyring
     weigher: Weigher
 
-    async def chosen(self, runner: Runner, order: Order, with_hidden: bool = False) -> list[str]:
-        return (
-            order.ids if order.subject is None else await erasure.about(runner, order.crew, order.subject, with_hidden)
-        )
+    async def chosen(self, runner: Runner, request: ErasureRequest, with_hidden: bool = False) -> list[str]:
+        if request.subject is None:
+            return request.ids
+        return await erasure.about(runner, request.crew, request.subject, with_hidden)
 
-    async def erase_now(self, commit: Commit, id: str, actor: str, order: Order, reach: Reach) -> list[str]:
+    async def erase_now(
+        self, commit: Commit, id: str, actor: str, request: ErasureRequest, extent: Extent
+    ) -> list[str]:
         """Returns the sessions that need a new summary."""
-        await lineage.flag(commit.tx, list(reach.kept), needsReview=True)
-        await keep_out(commit.tx, self.keyring, reach.gone)
-        changed_sessions = await remove(commit, Action.MEMORY_ERASED, actor, reach.gone)
-        await self._close(commit, id, order, reach.gone)
+        await lineage.flag(commit.tx, list(extent.kept), needsReview=True)
+        await keep_out(commit.tx, self.keyring, extent.gone)
+        changed_sessions = await remove(commit, Action.MEMORY_ERASED, actor, extent.gone)
+        await self._close(commit, id, request, extent.gone)
         return changed_sessions
 
-    async def hide_all(self, task: Task, order: Order) -> Reach:
+    async def hide_all(self, task: Task, request: ErasureRequest) -> Extent:
         """Plans outside the lock, and again until little is new. Nothing more can be made from a hidden memory."""
 
         async def hide(commit: Commit, ids: list[str]) -> None:
@@ -45,40 +47,40 @@ class Eraser(TaskWorker):
             await keep_out(commit.tx, self.keyring, ids)
             await erasure.hide(commit.tx, ids, task.id)
 
-        hidden = set(await self.chosen(self.database, order, with_hidden=True))
+        hidden = set(await self.chosen(self.database, request, with_hidden=True))
         await self.in_mark_steps(task, hidden, hide)
         while True:
-            chosen = await self.chosen(self.database, order, with_hidden=True)
-            reach = await reach_of(self.database, self.weigher, order, chosen)
-            await self.in_mark_steps(task, fresh := reach.gone - hidden, hide)
+            chosen = await self.chosen(self.database, request, with_hidden=True)
+            extent = await extent_of(self.database, self.weigher, request, chosen)
+            await self.in_mark_steps(task, fresh := extent.gone - hidden, hide)
             hidden |= fresh
             if len(fresh) <= STEP:
                 break
-        await self.in_mark_steps(task, reach.kept, lambda commit, ids: lineage.flag(commit.tx, ids, needsReview=True))
+        await self.in_mark_steps(task, extent.kept, lambda commit, ids: lineage.flag(commit.tx, ids, needsReview=True))
 
-        async def finish(commit: Commit) -> Reach:
-            late = await self.chosen(commit.tx, order) if order.subject else []
-            rest = await reach_of(commit.tx, self.weigher, order, [*fresh, *late])
+        async def finish(commit: Commit) -> Extent:
+            late = await self.chosen(commit.tx, request) if request.subject else []
+            rest = await extent_of(commit.tx, self.weigher, request, [*fresh, *late])
             await hide(commit, list(rest.gone - hidden))
-            await lineage.flag(commit.tx, list(rest.kept - reach.kept), needsReview=True)
+            await lineage.flag(commit.tx, list(rest.kept - extent.kept), needsReview=True)
             gone = hidden | rest.gone
-            await self._close(commit, task.id, order, gone)
-            return Reach(gone, (reach.kept | rest.kept) - gone)
+            await self._close(commit, task.id, request, gone)
+            return Extent(gone, (extent.kept | rest.kept) - gone)
 
         return await self.writer.maintain(task.crew, finish, alone=True)
 
     async def mark(self, task: Task) -> Collection[str]:
         plan = await tasks.plan_of(self.database, task.id)
-        return (await self.hide_all(task, Order.model_validate_json(plan))).gone if plan else ()
+        return (await self.hide_all(task, ErasureRequest.model_validate_json(plan))).gone if plan else ()
 
     async def step(self, commit: Commit, task: Task) -> int:
         if ids := await erasure.next_hidden(commit.tx, task.id):
             await remove(commit, Action.MEMORY_ERASED, task.actor, ids)
         return len(ids)
 
-    async def _close(self, commit: Commit, id: str, order: Order, gone: Collection[str]) -> None:
-        if order.subject is not None:
-            await erasure.erase_subject(commit.tx, order.crew, order.subject)
-        digest = order.subject and subject_digest(self.keyring, id, order.subject)
-        record = ErasureRecord(id=id, crew=order.crew, at=commit.now, memories=list(gone), subject=digest)
+    async def _close(self, commit: Commit, id: str, request: ErasureRequest, gone: Collection[str]) -> None:
+        if request.subject is not None:
+            await erasure.erase_subject(commit.tx, request.crew, request.subject)
+        digest = request.subject and subject_digest(self.keyring, id, request.subject)
+        record = ErasureRecord(id=id, crew=request.crew, at=commit.now, memories=list(gone), subject=digest)
         await erasure_records.add(commit.tx, record)

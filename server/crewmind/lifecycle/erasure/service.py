@@ -19,7 +19,7 @@ from crewmind.core.names import lookalike
 from crewmind.core.services import service
 from crewmind.core.settings import Settings
 from crewmind.lifecycle.erasure.eraser import Eraser
-from crewmind.lifecycle.erasure.reach import Order, Reach, reach_of
+from crewmind.lifecycle.erasure.extent import ErasureRequest, Extent, extent_of
 from crewmind.lifecycle.erasure.removal import Remover
 from crewmind.policy.weighing import Weigher
 from crewmind.sessions.summaries import Summaries
@@ -85,20 +85,22 @@ class Erasures:
         self, caller: Caller, ids: list[str], with_derived: bool, dry_run: bool, idempotency_key: str | None
     ) -> Erasure:
         caller.require_writer()
-        order = Order(crew=caller.crew, ids=checked(Ids, ids, "ids"), with_derived=with_derived, curated=caller.curated)
-        return await self._carry_out(caller, order, dry_run, self._ticket(caller, order, dry_run, idempotency_key))
+        request = ErasureRequest(
+            crew=caller.crew, ids=checked(Ids, ids, "ids"), with_derived=with_derived, curated=caller.curated
+        )
+        return await self._carry_out(caller, request, dry_run, self._ticket(caller, request, dry_run, idempotency_key))
 
     async def erase_subject(
         self, caller: Caller, subject: str, with_derived: bool, dry_run: bool, idempotency_key: str | None
     ) -> Erasure:
         caller.require_role(Role.ADMIN)
         checked(Name, subject, "subject")
-        order = Order(crew=caller.crew, subject=subject, with_derived=with_derived, curated=caller.curated)
-        return await self._carry_out(caller, order, dry_run, self._ticket(caller, order, dry_run, idempotency_key))
+        request = ErasureRequest(crew=caller.crew, subject=subject, with_derived=with_derived, curated=caller.curated)
+        return await self._carry_out(caller, request, dry_run, self._ticket(caller, request, dry_run, idempotency_key))
 
     async def forget_parts(self, caller: Caller, ids: list[str], rest: Rest, dry_run: bool, ticket: Ticket) -> Erasure:
-        order = Order(crew=caller.crew, ids=ids, with_derived=False, curated=caller.curated)
-        return await self._carry_out(caller, order, dry_run, ticket, rest)
+        request = ErasureRequest(crew=caller.crew, ids=ids, with_derived=False, curated=caller.curated)
+        return await self._carry_out(caller, request, dry_run, ticket, rest)
 
     async def repeated(self, caller: Caller, ticket: Ticket) -> Erasure | None:
         earlier = await ticket.earlier_answer(self.database)
@@ -106,12 +108,12 @@ class Erasures:
 
     async def follow(self, commit: Commit, caller: Caller, ids: list[str]) -> set[str]:
         """Erases what an export says has been erased. Returns all the memories that went."""
-        order = Order(crew=caller.crew, ids=ids, with_derived=False, curated=[])
-        reach, id = await reach_of(commit.tx, self.weigher, order, ids), new_id()
+        request = ErasureRequest(crew=caller.crew, ids=ids, with_derived=False, curated=[])
+        extent, id = await extent_of(commit.tx, self.weigher, request, ids), new_id()
         commit.tick()
-        commit.record(Action.ERASURE_MADE, caller.id, target=id, detail={"memories": len(reach.gone)})
-        await self.eraser.erase_now(commit, id, caller.id, order, reach)
-        return reach.gone
+        commit.record(Action.ERASURE_MADE, caller.id, target=id, detail={"memories": len(extent.gone)})
+        await self.eraser.erase_now(commit, id, caller.id, request, extent)
+        return extent.gone
 
     def still_on_disk(self, receipt: Erasure) -> list[str]:
         """Where its text can still be found by someone who reads files, and what removes it."""
@@ -127,64 +129,68 @@ class Erasures:
             "Backups and exports made before now hold it until they are deleted.",
         ]
 
-    def _ticket(self, caller: Caller, order: Order, dry_run: bool, key: str | None) -> Ticket:
-        return Ticket.of(self.keyring, caller, None if dry_run else key, "erase", order.model_dump(exclude={"curated"}))
+    def _ticket(self, caller: Caller, request: ErasureRequest, dry_run: bool, key: str | None) -> Ticket:
+        return Ticket.of(
+            self.keyring, caller, None if dry_run else key, "erase", request.model_dump(exclude={"curated"})
+        )
 
     async def _carry_out(
-        self, caller: Caller, order: Order, dry_run: bool, ticket: Ticket, rest: Rest = _NOTHING
+        self, caller: Caller, request: ErasureRequest, dry_run: bool, ticket: Ticket, rest: Rest = _NOTHING
     ) -> Erasure:
         if earlier := await self.repeated(caller, ticket):
             return earlier
-        order = order.model_copy(update={"within": caller.confined_to})
-        await _authorise(self.database, caller, order, self.clock())
-        chosen = await self.eraser.chosen(self.database, order)
-        if not chosen and order.subject and caller.confined_to is None:
-            _refuse_misspelling(order.subject, await erasure.subjects(self.database, caller.crew))
+        request = request.model_copy(update={"within": caller.confined_to})
+        await _authorise(self.database, caller, request, self.clock())
+        chosen = await self.eraser.chosen(self.database, request)
+        if not chosen and request.subject and caller.confined_to is None:
+            _refuse_misspelling(request.subject, await erasure.subjects(self.database, caller.crew))
         is_small = False
         if dry_run or len(chosen) <= STEP:
-            reach = await reach_of(self.database, self.weigher, order, chosen)
+            extent = await extent_of(self.database, self.weigher, request, chosen)
             if dry_run:
-                return replace(await _receipt(self.database, caller, new_id(), self.clock(), reach, rest), dry_run=True)
-            is_small = len(reach.kept) <= MARK_STEP and await tasks.fits_one_step(self.database, list(reach.gone))
+                return replace(
+                    await _receipt(self.database, caller, new_id(), self.clock(), extent, rest), dry_run=True
+                )
+            is_small = len(extent.kept) <= MARK_STEP and await tasks.fits_one_step(self.database, list(extent.gone))
         await self.receipts.flush()  # So that a stub keeps who had been given it.
-        receipt = await (self._erase_at_once if is_small else self._erase_in_steps)(caller, order, ticket, rest)
+        receipt = await (self._erase_at_once if is_small else self._erase_in_steps)(caller, request, ticket, rest)
         return await self._completed(caller, receipt)
 
     async def _completed(self, caller: Caller, receipt: Erasure) -> Erasure:
         await self.ledger.try_listing(caller.crew)
         return replace(receipt, objects_pending=not await self.remover.try_deleting_objects())
 
-    async def _erase_at_once(self, caller: Caller, order: Order, ticket: Ticket, rest: Rest) -> Erasure:
+    async def _erase_at_once(self, caller: Caller, request: ErasureRequest, ticket: Ticket, rest: Rest) -> Erasure:
         async def work(commit: Commit, caller: Caller) -> tuple[Erasure, list[str]]:
             if earlier := await ticket.earlier_answer(commit.tx):
                 return _RECEIPT.validate_json(earlier), []
-            await _authorise(commit.tx, caller, order, commit.tick())
-            current = order.model_copy(update={"curated": caller.curated})
-            reach = await reach_of(commit.tx, self.weigher, current, await self.eraser.chosen(commit.tx, order))
-            receipt = await _receipt(commit.tx, caller, new_id(), commit.now, reach, rest)
+            await _authorise(commit.tx, caller, request, commit.tick())
+            current = request.model_copy(update={"curated": caller.curated})
+            extent = await extent_of(commit.tx, self.weigher, current, await self.eraser.chosen(commit.tx, request))
+            receipt = await _receipt(commit.tx, caller, new_id(), commit.now, extent, rest)
             await rest.store(commit, caller)
-            commit.record(Action.ERASURE_MADE, caller.id, target=receipt.id, detail={"memories": len(reach.gone)})
+            commit.record(Action.ERASURE_MADE, caller.id, target=receipt.id, detail={"memories": len(extent.gone)})
             await _keep(ticket, receipt, commit, caller)
-            return receipt, await self.eraser.erase_now(commit, receipt.id, caller.id, order, reach)
+            return receipt, await self.eraser.erase_now(commit, receipt.id, caller.id, request, extent)
 
         receipt, changed_sessions = await self.writer.run(caller, work)
         await self.summaries.refresh_soon(changed_sessions)
         return receipt
 
-    async def _erase_in_steps(self, caller: Caller, order: Order, ticket: Ticket, rest: Rest) -> Erasure:
+    async def _erase_in_steps(self, caller: Caller, request: ErasureRequest, ticket: Ticket, rest: Rest) -> Erasure:
         id = new_id()
 
         async def begin(commit: Commit, caller: Caller) -> Task:
-            await _authorise(commit.tx, caller, order, commit.tick())
+            await _authorise(commit.tx, caller, request, commit.tick())
             await rest.store(commit, caller)
             commit.record(Action.ERASURE_MADE, caller.id, target=id)
-            return await add_task(commit, TaskKind.ERASURE, id, caller.id, plan=order.model_dump_json())
+            return await add_task(commit, TaskKind.ERASURE, id, caller.id, plan=request.model_dump_json())
 
         async with self.eraser.marking(id):
             task = await self.writer.run(caller, begin)
-            reach = await self.eraser.hide_all(task, order)
-            receipt = await _receipt(self.database, caller, id, task.created_at, reach, rest)
-            await self.eraser.note_marked(task, len(reach.gone))
+            extent = await self.eraser.hide_all(task, request)
+            receipt = await _receipt(self.database, caller, id, task.created_at, extent, rest)
+            await self.eraser.note_marked(task, len(extent.gone))
         await self.writer.run(caller, partial(_keep, ticket, receipt))
         await self.eraser.finish_if_small(id)
         return receipt
@@ -196,14 +202,14 @@ async def _keep(ticket: Ticket, receipt: Erasure, commit: Commit, caller: Caller
         await ticket.keep(commit.tx, receipt.id, _RECEIPT.dump_json(receipt).decode())
 
 
-async def _authorise(runner: Runner, caller: Caller, order: Order, now: datetime) -> None:
-    if order.subject is None:
-        for memory in await required(runner, caller, now, order.ids):
+async def _authorise(runner: Runner, caller: Caller, request: ErasureRequest, now: datetime) -> None:
+    if request.subject is None:
+        for memory in await required(runner, caller, now, request.ids):
             caller.require_change(memory)
     else:
         caller.require_role(Role.ADMIN)
-        caller.require_subject(order.subject)
-    if order.with_derived:
+        caller.require_subject(request.subject)
+    if request.with_derived:
         caller.require(Role.ADMIN)
 
 
@@ -213,11 +219,11 @@ def _refuse_misspelling(subject: str, known: Sequence[str]) -> None:
         raise InvalidInput(f"matches nothing, but the crew has the subject {other!r}.", field="subject")
 
 
-async def _receipt(runner: Runner, caller: Caller, id: str, at: datetime, reach: Reach, rest: Rest) -> Erasure:
-    reach = Reach(reach.gone, reach.kept | (rest.doubtful - reach.gone))
-    readable = await erasure.readability(runner, caller.scope(at), [*reach.gone, *reach.kept])
-    erased, review = ([each for each in ids if readable.get(each)] for ids in reach)
+async def _receipt(runner: Runner, caller: Caller, id: str, at: datetime, extent: Extent, rest: Rest) -> Erasure:
+    extent = Extent(extent.gone, extent.kept | (rest.doubtful - extent.gone))
+    readable = await erasure.readability(runner, caller.scope(at), [*extent.gone, *extent.kept])
+    erased, review = ([each for each in ids if readable.get(each)] for ids in extent)
     # An admin answers for erasure in every space, so only its receipt counts what it cannot read.
     if caller.is_admin:
-        return Erasure(id, at, erased, len(reach.gone), review, len(reach.kept))
+        return Erasure(id, at, erased, len(extent.gone), review, len(extent.kept))
     return Erasure(id, at, erased, len(erased), review, len(review))

@@ -13,7 +13,7 @@ from crewmind.core.errors import CannotStart
 from crewmind.store.ledger import Page, Revocation
 from crewmind.store.objects import ObjectStore
 from crewmind_graph.erasure_records import ErasureRecord
-from crewmind_graph.withdrawals import Coverage
+from crewmind_graph.withdrawals import ListedRetraction
 
 FIRST_ERASURES = "erasures"
 FIRST_REVOCATIONS = "revocations"
@@ -24,7 +24,7 @@ class Withdrawn:
     access: dict[tuple[str | None, str | None], dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
     """The latest values, by agent and space."""
     revocations: dict[str, Revocation] = field(default_factory=dict)
-    retractions: dict[str, Coverage] = field(default_factory=dict)
+    retractions: dict[str, ListedRetraction] = field(default_factory=dict)
     erased: set[str] = field(default_factory=set)
     spent: dict[str, str] = field(default_factory=dict)
     subject_erasures: dict[str, ErasureRecord] = field(default_factory=dict)
@@ -39,8 +39,8 @@ class Withdrawn:
         for page in pages:
             for revocation in page.revocations:
                 all._add_revocation(revocation)
-            for coverage in page.retractions:
-                all._add_coverage(coverage)
+            for retraction in page.retractions:
+                all._add_retraction(retraction)
             all.erased.update(page.erased, *(record.memories for record in page.erasures))
             all.spent |= page.spent
             all.subject_erasures |= {record.id: record for record in page.erasures if record.subject}
@@ -52,10 +52,10 @@ class Withdrawn:
         kept = {id: hash for id, hash in later.kept.items() if id not in revoked}
         self.revocations[later.agent] = Revocation(agent=later.agent, revoked=revoked, kept=kept)
 
-    def _add_coverage(self, later: Coverage) -> None:
+    def _add_retraction(self, later: ListedRetraction) -> None:
         """The later may come from an older backup, which lacks some of the memories."""
         earlier = self.retractions.get(later.retraction.id, later)
-        self.retractions[later.retraction.id] = Coverage(
+        self.retractions[later.retraction.id] = ListedRetraction(
             retraction=later.retraction,
             retracted=earlier.retracted | later.retracted,
             quarantined=(earlier.quarantined - later.spared) | later.quarantined,

@@ -26,11 +26,11 @@ from crewmind_graph.erasure_records import ErasureRecord
 from crewmind_graph.records import NEVER
 from crewmind_graph.retractions import Retraction
 from crewmind_graph.tasks import STEP
-from crewmind_graph.withdrawals import Coverage
+from crewmind_graph.withdrawals import ListedRetraction
 
 
 @dataclass
-class Replayed:
+class Reapplied:
     erased: int = 0
     tainted: int = 0
     restricted: int = 0
@@ -39,28 +39,28 @@ class Replayed:
     new_admins: list[IssuedKey] = field(default_factory=list)
 
 
-async def replay(ledger: Ledger, made_at: datetime) -> Replayed:
+async def reapply(ledger: Ledger, made_at: datetime) -> Reapplied:
     """`ledger` is on the restored database, and `made_at` is when its backup was made."""
-    database, keyring, done = ledger.database, ledger.keyring, Replayed()
+    database, keyring, done = ledger.database, ledger.keyring, Reapplied()
     await ledger.bring_up_to_date()  # The backup may know of a change that the store does not.
     first_pages = await first_format_pages(ledger.objects, keyring)
     writer = Writer(database, keyring, Clock(), Telemetry())
     for bookmark in await withdrawals.bookmarks(database):
         pages = [*first_pages.get(bookmark.crew, ()), *await ledger.pages(bookmark.crew)]
-        await _Replay(database, writer, keyring, bookmark.crew, made_at, done).run(Withdrawn.of(pages))
+        await _Reapplying(database, writer, keyring, bookmark.crew, made_at, done).run(Withdrawn.of(pages))
         era = max([bookmark.era, *(page.era for page in pages)]) + 1
         await withdrawals.move_bookmark(database, bookmark.model_copy(update={"era": era}))
     return done
 
 
 @dataclass(frozen=True)
-class _Replay:
+class _Reapplying:
     database: Database
     writer: Writer
     keyring: Keyring
     crew: str
     made_at: datetime
-    done: Replayed
+    done: Reapplied
 
     async def run(self, listed: Withdrawn) -> None:
         """Retractions go before erasures, which may take away the lineage that they follow."""
@@ -72,14 +72,14 @@ class _Replay:
         if admin := await maintain(access.ensure_admin):
             self.done.new_admins.append(admin)
         known = await retractions.by_ids(self.database, listed.retractions)
-        for id, coverage in listed.retractions.items():
-            if not (coverage.retraction.undone_at or (id in known and known[id].undone_at)):
-                await self._retract(coverage, is_new=id not in known)
+        for id, each in listed.retractions.items():
+            if not (each.retraction.undone_at or (id in known and known[id].undone_at)):
+                await self._retract(each, is_new=id not in known)
         await self._erase(listed)
         for keys in chunked(listed.spent, STEP):  # What was both written and erased after the backup stays out too.
             await requests.spend(self.database, {key: listed.spent[key] for key in keys})
 
-    async def _retract(self, listed: Coverage, is_new: bool) -> None:
+    async def _retract(self, listed: ListedRetraction, is_new: bool) -> None:
         retraction, quarantined = listed.retraction, listed.quarantined
         if is_new:
             reached = await self._reach(listed)
@@ -98,7 +98,7 @@ class _Replay:
                 self.crew, lambda commit: expose_later(commit, retraction.id, covered, listed.retracted)
             )
 
-    async def _reach(self, listed: Coverage) -> set[str]:
+    async def _reach(self, listed: ListedRetraction) -> set[str]:
         """More than is listed, where the backup has descendants that were gone by the time of the retraction."""
         source = listed.retraction.source
         citing = set(await retractions.citing(self.database, [source])) if source else set()

@@ -16,7 +16,7 @@ from crewmind_graph.spaces import Space, SpaceType
 _POLICY = {"min_independent_sources", "min_trust", "require_review"}
 
 
-class Roster:
+class CrewSetup:
     def __init__(self, commit: Commit, caller: Caller) -> None:
         self._commit = commit
         self._caller = caller

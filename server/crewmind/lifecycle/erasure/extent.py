@@ -11,7 +11,7 @@ from crewmind_graph import erasure, lineage
 from crewmind_graph.database import Runner
 
 
-class Order(BaseModel):
+class ErasureRequest(BaseModel):
     """What a caller has asked to have erased."""
 
     crew: str
@@ -24,23 +24,25 @@ class Order(BaseModel):
     """The subject that the request was confined to."""
 
 
-class Reach(NamedTuple):
+class Extent(NamedTuple):
     gone: set[str]
     kept: set[str]
     """What agents built on those, which stays for review."""
 
 
-async def reach_of(runner: Runner, weigher: Weigher, order: Order, chosen: Collection[str]) -> Reach:
-    gone = await with_entangled(runner, chosen, order.curated)
+async def extent_of(runner: Runner, weigher: Weigher, request: ErasureRequest, chosen: Collection[str]) -> Extent:
+    gone = await with_entangled(runner, chosen, request.curated)
     while True:
         quoting = await _quoting(runner, chosen, gone)
         copies = [copy for id, copy in (await lineage.copies(runner, quoting)).items() if id not in gone]
-        more = {copy.id for copy in copies if not await weigher.survives(runner, order.crew, copy, gone)}
+        more = {copy.id for copy in copies if not await weigher.survives(runner, request.crew, copy, gone)}
         if not more:
             below = await lineage.descendants(runner, await lineage.descendant_ids(runner, gone) - gone)
-            kept = {id for id, relative in below.items() if relative.space and relative.is_within(order.within)} - gone
-            if not (order.with_derived and kept):
-                return Reach(gone, kept)
+            kept = {
+                id for id, relative in below.items() if relative.space and relative.is_within(request.within)
+            } - gone
+            if not (request.with_derived and kept):
+                return Extent(gone, kept)
             more = kept
         gone |= await with_entangled(runner, more)
 
