@@ -110,6 +110,14 @@ def test_no_quarantines_a_note_and_asks_its_readers_next(admin, ada, bob, cyd, p
     assert admin.verify()["problem"] is None
 
 
+def test_a_no_is_in_the_ledger_before_it_is_acknowledged(ada, bob, price, chain, home):
+    budget, _ = chain
+    ada.retract(price)
+    bob.answer(budget, False)
+    pages = home.glob("objects/withdrawals/*/*")
+    assert any(budget in page.read_text() for page in pages)
+
+
 def test_what_a_yes_cleared_stays_clear_when_its_cause_is_tainted_a_second_time(ada, bob, cyd, price):
     order = note(bob.in_run("order"), price, "Order 200 hinges.")
     quote = ada.write("The quote comes to 900 euros.", space="shared", derivedFrom=[price, order])
