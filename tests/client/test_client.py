@@ -176,6 +176,7 @@ def test_the_lifecycle_is_driven(connect, ada):
     assert client.report_outcome(new, "SUCCESS").standing > 0.5
     assert client.mark(new, pinned=True).pinned
     assert client.archive(old) == 1
+    assert client.archive([]) == 0
     assert (client.memory(old).tier, client.memory(old).content) == ("ARCHIVE", old.content)
     assert "SWEEP" in [each.name for each in client.workers()]
     assert client.token_count(client.context("limit").text) == client.context("limit").tokens

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from crewmind.audit.story import MOST_RELATIVES, children_of
 from crewmind.auth.caller import Caller
-from crewmind.core.inputs import checked, up_to
+from crewmind.core.inputs import up_to
 from crewmind.core.services import service
 from crewmind.memories.reading import MemoryReader, Step, depths_from
 from crewmind.store.receipts import Receipts
@@ -16,7 +16,7 @@ from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory
 from crewmind_graph.receipts import Reader
 
-_Size = Annotated[int, Field(ge=1), up_to(MOST_RELATIVES)]
+FamilySize = Annotated[int, Field(ge=1), up_to(MOST_RELATIVES)]
 
 
 class Family(NamedTuple):
@@ -33,7 +33,6 @@ class Families:
 
     async def family_of(self, caller: Caller, memory: Memory, limit: int) -> Family:
         """An unreadable descendant appears, as a stub, only where it is an ancestor of a readable one."""
-        checked(_Size, limit, "limit")
         above = await lineage.ancestors(self.database, [memory.id])
         below = await lineage.descendants(self.database, [memory.id])
         readable = await self.memory_reader.by_ids(caller, [*above, *below])

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 
 from crewmind.core.errors import InvalidInput
-from crewmind.core.inputs import Instant, checked
 from crewmind_graph.inquiries import Period
 from crewmind_graph.records import NEVER
 
@@ -11,7 +10,7 @@ ALWAYS = Period(datetime(1, 1, 1, tzinfo=UTC), NEVER)
 
 
 def period_of(since: datetime | None, until: datetime | None) -> Period:
-    period = Period(checked(Instant, since or ALWAYS.since, "since"), checked(Instant, until or NEVER, "until"))
+    period = Period(since or ALWAYS.since, until or NEVER)
     if period.until < period.since:
         raise InvalidInput("is earlier than since.", field="until")
     return period

@@ -10,7 +10,7 @@ from strawberry.scalars import JSON
 
 from crewmind.audit import story, verification
 from crewmind.audit.chain import Broken, ChainHead
-from crewmind.audit.family import Families
+from crewmind.audit.family import Families, FamilySize
 from crewmind.audit.prov_json import prov_document
 from crewmind.audit.records import Record
 from crewmind.audit.service import AuditLog, EventFilter
@@ -234,7 +234,7 @@ class AuditQueries:
 
 @extends(Memory, "Its ancestors and descendants, with the edges between them.")
 async def family(
-    root: Memory, limit: Annotated[int, arg("The most relatives to return, up to 2,000.")] = 200
+    root: Memory, limit: Annotated[FamilySize, arg("The most relatives to return, up to 2,000.")] = 200
 ) -> Family:
     steps, omitted = await root.view.services[Families].family_of(root.view.caller, root.record, limit)
     keys = {step.relative.id: key for key, step in enumerate(steps)}

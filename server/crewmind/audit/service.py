@@ -10,7 +10,7 @@ from crewmind.auth.caller import Caller
 from crewmind.core import paging
 from crewmind.core.arguments import Since, Until
 from crewmind.core.errors import NotFound
-from crewmind.core.inputs import Id, Input, Name, PageSize, checked
+from crewmind.core.inputs import Id, Input, Name, checked
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.store.actions import Action
@@ -48,7 +48,7 @@ class AuditLog:
             self.database,
             caller.crew,
             after=None if after is None else paging.read_cursor(after, _SEQUENCE),
-            limit=checked(PageSize, first, "first") + 1,
+            limit=first + 1,
             newest_first=newest_first,
             actor=wanted.agent and (await named_agent(self.database, caller, wanted.agent)).id,
             memory=wanted.memory,
@@ -60,7 +60,7 @@ class AuditLog:
 
     async def list_receipts(self, caller: Caller, agent: str, first: int, after: str | None) -> Page[Receipt]:
         caller.require(Role.AUDITOR)
-        id, limit = (await named_agent(self.database, caller, agent)).id, checked(PageSize, first, "first") + 1
+        id, limit = (await named_agent(self.database, caller, agent)).id, first + 1
         await self.receipts.flush()
         found = await receipts.page(self.database, id, paging.time_cursor(after), limit)
         return paging.cut(found, first, lambda receipt: receipt.at)

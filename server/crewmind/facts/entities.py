@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
 from crewmind.core.clock import Clock
-from crewmind.core.inputs import HitCount, Name, checked
 from crewmind.core.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.facts import shown_facts
@@ -50,7 +49,7 @@ class Entities:
 
     async def reader_for(self, caller: Caller, subject: str | None) -> Caller:
         """With its latest writes read."""
-        reader = caller.reading_for(checked(Name | None, subject, "subject") or "")
+        reader = caller.reading_for(subject or "")
         await self.tagging.catch_up(reader.scope(self.clock()), CAUGHT_UP)
         return reader
 
@@ -71,10 +70,8 @@ class Entities:
         self, caller: Caller, name: str, subject: str | None, wanted: MemoryFilter, limit: int
     ) -> tuple[Caller, list[Memory]]:
         """Under any of its names. Its keyphrase finds those that have not been read, and what is too long to be."""
-        key, limit = name_key(checked(Name, name, "name")), checked(HitCount, limit, "limit")
-        caller, selection = await self.filters.select(
-            caller.reading_for(checked(Name | None, subject, "subject")), wanted
-        )
+        key = name_key(name)
+        caller, selection = await self.filters.select(caller.reading_for(subject), wanted)
         await self.tagging.catch_up(selection.scope, CAUGHT_UP)
         entity = (await self.directory.resolve(selection, [key]))[key]
         named = await entities.mentions(self.database, selection, entity.keys, ROLES, limit)
@@ -93,7 +90,7 @@ class Entities:
 
     async def ended(self, caller: Caller, subject: str, entity: Entity, first: int) -> list[Dated]:
         """What is new is compared first, since it may be what ends them."""
-        selection, first = self._selection(caller, subject), checked(HitCount, first, "first")
+        selection = self._selection(caller, subject)
         latest = await entities.mentions(self.database, selection, entity.keys, ROLES, first)
         named = await memories.fetch(self.database, selection.scope, [each.memory for each in latest])
         await self.comparer.catch_up(list(named.values()))
@@ -109,7 +106,7 @@ class Entities:
         first: int,
     ) -> list[Dated]:
         """Relations first, then other states, and then events: each sort with the latest first."""
-        first = depth = checked(HitCount, first, "first")
+        depth = first
         until, found, seen = at.timestamp() if at else float("inf"), list[Dated](), set[str]()
         while True:
             mentions = await entities.mentions(self.database, selection, entity.keys, roles, depth, until)

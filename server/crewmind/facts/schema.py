@@ -147,7 +147,7 @@ class EntityQueries:
         view: View,
         name: Annotated[Name, arg("Any of its names, in any case.")],
         subject: Annotated[
-            str | None, arg("Also read that subject's memories. By default only those with none.")
+            Name | None, arg("Also read that subject's memories. By default only those with none.")
         ] = None,
     ) -> Entity | None:
         view = view.narrowed(await view.services[Entities].reader_for(view.caller, subject))
@@ -161,10 +161,10 @@ class EntityQueries:
     async def about_entity(
         self,
         view: View,
-        name: Annotated[str, arg("In any case, with or without accents.")],
+        name: Annotated[Name, arg("In any case, with or without accents.")],
         subject: ForSubject = None,
         filter: FilterArgument = NO_FILTER,
-        limit: Annotated[int, arg("The most to return.")] = 20,
+        limit: Annotated[HitCount, arg("The most to return.")] = 20,
     ) -> list[Memory]:
         caller, found = await view.services[Entities].mentioning(view.caller, name, subject, filter, limit)
         return deliver(view.narrowed(caller), found, Via.RECALL)

@@ -5,15 +5,19 @@ from typing import Annotated
 import strawberry
 
 from crewmind.auth.view import View
-from crewmind.core.arguments import MemoryIds, SpaceName, arg
+from crewmind.core import limits
+from crewmind.core.arguments import SpaceName, arg
 from crewmind.core.clock import Clock
-from crewmind.core.inputs import parsed
+from crewmind.core.inputs import Id, at_most, parsed
 from crewmind.core.schema import extends, resolves
 from crewmind.core.space_settings import Retention, SpaceSettings
 from crewmind.lifecycle import decay
 from crewmind.lifecycle.expiry import Expiry
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.schema import Memory
+
+AnyIds = Annotated[list[Id], at_most(limits.IDS, "items"), arg("The memories' ids.")]
+"""There may be none."""
 
 
 @strawberry.type
@@ -29,7 +33,7 @@ class LifecycleQueries:
 @strawberry.type
 class LifecycleMutations:
     @resolves("Moves memories' text to the cold store now, and returns how many were still hot.")
-    async def archive(self, view: View, ids: MemoryIds) -> int:
+    async def archive(self, view: View, ids: AnyIds) -> int:
         return await view.services[Archiver].archive(view.caller, ids)
 
 

@@ -10,7 +10,6 @@ from crewmind.auth.lookup import required
 from crewmind.core.chores import Chore, Worker
 from crewmind.core.clock import Clock
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Ids, checked
 from crewmind.core.services import service
 from crewmind.core.space_settings import settings_of
 from crewmind.lifecycle.decay import current_importance
@@ -40,7 +39,7 @@ class Archiver(Worker):
         caller.require_writer()
         if not ids:
             return 0
-        memories = await required(self.database, caller, self.clock(), checked(Ids, ids, "ids"))
+        memories = await required(self.database, caller, self.clock(), ids)
         for memory in memories:
             caller.require_change(memory)
         keys = await self._write_cold(memories)

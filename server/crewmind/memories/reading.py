@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from crewmind.auth.caller import Caller
 from crewmind.core import paging
 from crewmind.core.clock import Clock
-from crewmind.core.inputs import Instant, Name, PageSize, checked
+from crewmind.core.inputs import Instant, Name
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
@@ -53,8 +53,7 @@ class Listing:
 
     async def page(self, order: Order, first: int, after: str | None) -> Page[Memory]:
         position = None if after is None else paging.read_cursor(after, _TIMES)
-        limit = checked(PageSize, first, "first") + 1
-        found = await memories.page(self.database, self.selection, order, position, limit)
+        found = await memories.page(self.database, self.selection, order, position, first + 1)
         return paging.cut(found, first, lambda memory: memory.chronology)
 
     async def tallies(self) -> list[Tally]:
@@ -83,8 +82,7 @@ class MemoryReader:
     async def page_of(self, caller: Caller, ids: Sequence[str], first: int, after: str | None = None) -> Page[Memory]:
         """The readable ones among these, in the order that they were recorded."""
         start = None if after is None else paging.time_cursor(after)
-        limit = checked(PageSize, first, "first") + 1
-        found = await memories.page_of(self.database, caller.scope(self.clock()), ids, start, limit) if ids else []
+        found = await memories.page_of(self.database, caller.scope(self.clock()), ids, start, first + 1) if ids else []
         return paging.cut(found, first, lambda memory: memory.created_at)
 
     async def related(self, caller: Caller, ids: Sequence[str], pattern: str) -> dict[str, list[Memory]]:
@@ -102,12 +100,11 @@ class MemoryReader:
         self, caller: Caller, containing: str | None, whole_crew: bool, first: int, after: str | None
     ) -> Page[tuple[str, int]]:
         start = "" if after is None else paging.read_cursor(after, _NAME)
-        limit = checked(PageSize, first, "first") + 1
-        part, scope = checked(Name | None, containing, "containing") or "", caller.scope(self.clock())
+        part, scope = containing or "", caller.scope(self.clock())
         if whole_crew:
             caller.require(Role.AUDITOR)
             scope = replace(scope, spaces=tuple(each.id for each in await spaces.of_crew(self.database, caller.crew)))
-        found = await memories.subjects(self.database, scope, part, whole_crew, start, limit)
+        found = await memories.subjects(self.database, scope, part, whole_crew, start, first + 1)
         return paging.cut(found, first, lambda row: row[0])
 
 

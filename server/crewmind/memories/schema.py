@@ -12,6 +12,7 @@ from strawberry.scalars import JSON
 
 from crewmind.auth.view import Counted, Shown, View
 from crewmind.core.arguments import After, First, MemoryId, arg
+from crewmind.core.inputs import Name
 from crewmind.core.paging import Page
 from crewmind.core.schema import Connection, PageInfo, connection, doc, resolves, stored
 from crewmind.crews.schema import Agent, Space
@@ -278,7 +279,7 @@ class MemoryQueries:
     async def subjects(
         self,
         view: View,
-        containing: Annotated[str | None, arg("Only those with this in their name, in any case.")] = None,
+        containing: Annotated[Name | None, arg("Only those with this in their name, in any case.")] = None,
         whole_crew: Annotated[bool, arg("Auditor only: of every space, counting memories of every status.")] = False,
         first: First = 50,
         after: After = None,

@@ -7,6 +7,7 @@ import strawberry
 
 from crewmind.auth.view import Shown, View
 from crewmind.core.arguments import arg
+from crewmind.core.inputs import Name
 from crewmind.core.schema import resolves, stored
 from crewmind.core.workers import Job, Run, Workers
 from crewmind.ops.tasks import Progress
@@ -59,6 +60,6 @@ class WorkerMutations:
         self,
         view: View,
         names: Annotated[list[Job] | None, arg("Which. All by default.")] = None,
-        subject: Annotated[str | None, arg("Only for this subject.")] = None,
+        subject: Annotated[Name | None, arg("Only for this subject.")] = None,
     ) -> list[WorkerRun]:
         return WorkerRun.all_of(view, await run_for(view.services[Workers], view.caller, names, subject))

@@ -9,7 +9,6 @@ from crewmind.auth.keyring import Keyring
 from crewmind.core import paging
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Conflict, Forbidden, NotFound
-from crewmind.core.inputs import PageSize, Reason, checked
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.memories.conflicts.service import Conflicts
@@ -93,7 +92,7 @@ class Reviews:
             statuses=list(PromotionStatus if statuses is None else set(statuses)),
             spaces=list(caller.spaces) if space is None else [caller.space(space).id],
             before=paging.time_cursor(after),
-            limit=checked(PageSize, first, "first") + 1,
+            limit=first + 1,
         )
         return paging.cut(found, first, lambda promotion: promotion.created_at)
 
@@ -101,7 +100,6 @@ class Reviews:
         self, caller: Caller, id: str, approve: bool, note: str | None, idempotency_key: str | None
     ) -> Promotion:
         """An approval accepts the proposals that corroborate this one with it. A rejection is for this one alone."""
-        checked(Reason | None, note, "note")
         ticket = Ticket.of(self.keyring, caller, idempotency_key, "review", id, approve, note)
         if await ticket.earlier(self.database):
             return await _followed(self.database, caller, id)

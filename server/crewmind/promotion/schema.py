@@ -10,7 +10,7 @@ import strawberry
 
 from crewmind.auth.view import Counted, Shown, View
 from crewmind.core.arguments import After, First, IdempotencyKey, arg
-from crewmind.core.inputs import Id
+from crewmind.core.inputs import Id, Reason
 from crewmind.core.schema import Connection, connection, extends, resolves, stored
 from crewmind.crews.schema import Agent, Space
 from crewmind.memories.schema import Memory, deliver, load_own, load_related
@@ -27,7 +27,7 @@ from crewmind_graph.promotions import PromotionStatus
 strawberry.enum(Part, name="PublishedPart", description="What a promotion publishes only when asked to.")
 
 PromotionId = Annotated[Id, arg("The promotion's id.")]
-Note = Annotated[str | None, arg("A word to the proposer.")]
+Note = Annotated[Reason | None, arg("A word to the proposer.")]
 
 
 @strawberry.type(description="A memory that a proposed claim rests on.")

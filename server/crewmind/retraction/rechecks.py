@@ -15,7 +15,7 @@ from crewmind.core import limits
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Conflict, InvalidInput
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Content, Ids, Input, Name, PageSize, at_most, checked
+from crewmind.core.inputs import Content, Ids, Input, Name, at_most
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.masking import masked_input
@@ -31,14 +31,7 @@ from crewmind.store.idempotency import Ticket
 from crewmind.store.runs import run_context_of
 from crewmind.store.tasks import in_steps
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import (
-    lineage,
-    memories,
-    questions,
-    retractions,
-    runs,
-    suspects,
-)
+from crewmind_graph import lineage, memories, questions, retractions, runs, suspects
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
 from crewmind_graph.insertion import Analysis
@@ -83,20 +76,19 @@ class Rechecks:
         """The caller's own memories that are in question now. A recheck has its memory's id."""
         writable = tuple(caller.writable) if caller.agent.role.writes else ()
         scope = replace(caller.scope(self.clock()), spaces=writable)
-        limit = checked(PageSize, first, "first")
-        return await suspects.asked_of(self.database, scope, caller.id, caller.confined_to, limit)
+        return await suspects.asked_of(self.database, scope, caller.id, caller.confined_to, first)
 
     async def reasons(self, caller: Caller, ids: Sequence[str]) -> dict[str, list[Memory]]:
         return await suspects.reasons(self.database, caller.scope(self.clock()), ids)
 
     async def readable(self, caller: Caller, ids: Sequence[str], first: int) -> list[Memory]:
         """The first of them, in the order given."""
-        limit, found = checked(PageSize, first, "first"), list[Memory]()
+        found = list[Memory]()
         for some in chunked(ids, MARK_STEP):
-            if len(found) < limit:
+            if len(found) < first:
                 own = await memories.fetch(self.database, caller.scope(self.clock()), some)
                 found += [own[id] for id in some if id in own]
-        return found[:limit]
+        return found[:first]
 
     async def drafts(self, caller: Caller, ids: Sequence[str]) -> dict[str, Draft]:
         return await questions.drafts(self.database, caller.scope(self.clock()), ids)

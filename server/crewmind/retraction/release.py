@@ -9,7 +9,6 @@ from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
 from crewmind.core.errors import Conflict, Damaged, Forbidden
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Ids, checked
 from crewmind.core.services import service
 from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import retractable_keys, source_keys
@@ -23,13 +22,7 @@ from crewmind.store.receipts import Receipts
 from crewmind.store.status import sync_status
 from crewmind.store.tasks import add_task
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import (
-    lineage,
-    memories,
-    retractions,
-    spaces,
-    tasks,
-)
+from crewmind_graph import lineage, memories, retractions, spaces, tasks
 from crewmind_graph.database import Runner
 from crewmind_graph.lineage import Relative
 from crewmind_graph.memories import Memory
@@ -105,7 +98,6 @@ class Releases:
     ) -> list[Memory]:
         """All or none, and then what was tainted only through them. What another retraction covers stays so."""
         caller.require_writer()
-        checked(Ids, ids, "ids")
         await self.receipts.flush()
         await self.spreader.ensure_marked(retraction_id)  # Or it would cover them again.
         task_id, ticket = new_id(), Ticket.of(self.keyring, caller, idempotency_key, "release", retraction_id, ids)

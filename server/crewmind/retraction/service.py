@@ -16,7 +16,7 @@ from crewmind.core.arguments import AgentName, ChangedAt, DryRun, FactId, Idempo
 from crewmind.core.clock import Clock
 from crewmind.core.errors import NotFound
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Content, Input, Instant, PageSize, Source, checked, parsed
+from crewmind.core.inputs import Content, Input, Instant, Source, parsed
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.nlp.analyser import Analyser
@@ -34,13 +34,7 @@ from crewmind.store.receipts import Receipts
 from crewmind.store.runs import run_context_of
 from crewmind.store.writer import Commit, Writer
 from crewmind_client.credentials import mask
-from crewmind_graph import (
-    lineage,
-    readings,
-    receipts,
-    retractions,
-    suspects,
-)
+from crewmind_graph import lineage, readings, receipts, retractions, suspects
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.memories import Memory, Origin
@@ -237,7 +231,7 @@ class Retractions:
         return await reach_of(self.database, found) if found else None
 
     async def list_retractions(self, caller: Caller, first: int, after: str | None) -> Page[Reach]:
-        scope, limit = caller.scope(self.clock()), checked(PageSize, first, "first") + 1
+        scope, limit = caller.scope(self.clock()), first + 1
         before = paging.time_cursor(after)
         found = await retractions.page(self.database, scope, caller.crew, caller.id, caller.is_auditor, before, limit)
         return paging.cut(await self.reaches(found), first, lambda reach: reach.retraction.created_at)

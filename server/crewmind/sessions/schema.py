@@ -7,7 +7,7 @@ import strawberry
 
 from crewmind.auth.view import Counted, Shown, View
 from crewmind.core.arguments import After, First, IdempotencyKey, MemoryId, SpaceName, arg
-from crewmind.core.inputs import Id
+from crewmind.core.inputs import Id, Name
 from crewmind.core.schema import Connection, PageInfo, connection, doc, extends, resolves, stored
 from crewmind.crews.schema import Agent, Space
 from crewmind.memories.schema import Memory, along, deliver, deliver_one, deliver_own, deliver_written
@@ -93,7 +93,7 @@ class SessionQueries:
         id: Annotated[Id | None, arg("The session's id.")] = None,
         external_id: Annotated[str | None, arg("The id that was given to `startSession`.")] = None,
         space: Annotated[str, arg("Where to look for the external id.")] = "private",
-        subject: Annotated[str | None, arg("Whose it is, where several have that external id.")] = None,
+        subject: Annotated[Name | None, arg("Whose it is, where several have that external id.")] = None,
     ) -> Session | None:
         session = await view.services[Sessions].find_session(view.caller, id, external_id, space, subject)
         return Session(view, session) if session else None
@@ -102,7 +102,7 @@ class SessionQueries:
     async def sessions(
         self,
         view: View,
-        subject: Annotated[str | None, arg("Only those about this subject.")] = None,
+        subject: Annotated[Name | None, arg("Only those about this subject.")] = None,
         first: First = 50,
         after: After = None,
     ) -> Connection[Session]:
@@ -117,9 +117,9 @@ class SessionMutations:
         self,
         view: View,
         space: SpaceName = "private",
-        subject: Annotated[str | None, arg("Whom it is about.")] = None,
+        subject: Annotated[Name | None, arg("Whom it is about.")] = None,
         external_id: Annotated[
-            str | None, arg("Your own id for it. If the space and subject have that one already, it is returned.")
+            Name | None, arg("Your own id for it. If the space and subject have that one already, it is returned.")
         ] = None,
         idempotency_key: IdempotencyKey = None,
     ) -> Session:

@@ -13,7 +13,6 @@ from crewmind.auth.keyring import Keyring
 from crewmind.core import paging
 from crewmind.core.errors import InvalidInput
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import PageSize, checked
 from crewmind.core.services import service
 from crewmind.memories.reading import MemoryReader
 from crewmind.promotion.review import may_follow
@@ -92,11 +91,10 @@ class Feed:
                     await asyncio.wait_for(committed.wait(), POLL_SECONDS)
 
     async def recent_changes(self, caller: Caller, first: int) -> list[Change]:
-        return await self._collect(caller, checked(PageSize, first, "first"), lambda change: True)
+        return await self._collect(caller, first, lambda change: True)
 
     async def unseen_changes(self, caller: Caller, after: str | None, first: int) -> list[Change]:
         """The caller's place moves only past what it says it has seen, so an answer that is lost loses nothing."""
-        checked(PageSize, first, "first")
         head = (await events.head(self.database, caller.crew)).seq
         if after is not None:
             await self._catch_up(caller, min(self._sequence(caller, after), head))

@@ -12,7 +12,7 @@ from crewmind.audit.records import Record, Records
 from crewmind.auth.caller import Caller
 from crewmind.core import paging
 from crewmind.core.clock import Clock
-from crewmind.core.inputs import Instant, Share, checked
+from crewmind.core.inputs import Instant
 from crewmind.core.paging import Ordinal
 from crewmind.core.services import service
 from crewmind_graph import agents, beliefs, spaces
@@ -37,10 +37,10 @@ class Beliefs:
         self, caller: Caller, wanted: Sequence[Weakness], trust_below: float, how: Asking
     ) -> Answer[tuple[WeakBelief, Record]]:
         caller.require(Role.AUDITOR)
-        below, after = checked(Share, trust_below, "trustBelow"), how.position(_BY_READS, (2**62, NEVER))
+        after = how.position(_BY_READS, (2**62, NEVER))
         coverage = await self.coverages.measure(caller.crew, ALWAYS)
         trust = {agent.id: agent.trust for agent in await agents.of_crew(self.database, caller.crew)}
-        search = beliefs.Search(trust, below, set(wanted), self.clock())
+        search = beliefs.Search(trust, trust_below, set(wanted), self.clock())
         common = await spaces.common(self.database, caller.crew)
 
         async def in_each_space(after: tuple[int, datetime]) -> list[WeakBelief]:

@@ -15,7 +15,7 @@ from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.core import paging
 from crewmind.core.errors import InvalidInput, LimitExceeded
-from crewmind.core.inputs import Instant, Name, SearchText, Source, checked
+from crewmind.core.inputs import Instant
 from crewmind.core.services import service
 from crewmind.nlp.text.terms import terms
 from crewmind.policy.sources import source_keys
@@ -42,14 +42,14 @@ class Knowledge:
 
     async def known_to(self, caller: Caller, name: str, at: datetime, run: str | None, how: Asking) -> Answer[Record]:
         caller.require(Role.AUDITOR)
-        agent, at = await named_agent(self.database, caller, name), checked(Instant, at, "at")
+        agent = await named_agent(self.database, caller, name)
         before = how.position(_PLACE, _START)
         coverage = await self.coverages.measure(caller.crew, ALWAYS._replace(until=at), agent.id)
         if run is None:
             coverage = coverage.of_readers()
             places = await inquiries.known_to(self.database, agent.id, at, before, how.limit)
         else:
-            digest = disguised(self.keyring, checked(Name, run, "run"))
+            digest = disguised(self.keyring, run)
             places = await inquiries.known_in_run(self.database, agent.id, digest, run, at, before, how.limit)
         answer = await self._answer(caller, places, coverage, how)
         pasts = await inquiries.pasts(self.database, [record.id for record in answer.items], at)
@@ -58,7 +58,7 @@ class Knowledge:
 
     async def source_impact(self, caller: Caller, source: str, whole_site: bool, how: Asking) -> Answer[Record]:
         caller.require(Role.AUDITOR)
-        keys, before = list(source_keys(caller.crew, [checked(Source, source, "source")])), how.position(_PLACE, _START)
+        keys, before = list(source_keys(caller.crew, [source])), how.position(_PLACE, _START)
         if whole_site or sites.is_bare_host(source):
             keys += await sites.pages_of(self.database, caller.crew, source)
         coverage = await self.coverages.measure(caller.crew, ALWAYS)
@@ -69,7 +69,7 @@ class Knowledge:
     async def traceable(self, caller: Caller, text: str, how: Asking) -> Answer[Record]:
         """A match tells what a memory says, so private text is searched only where it is shown, and logged."""
         caller.require(Role.AUDITOR)
-        if not (wanted := sorted(set(terms(checked(SearchText, text, "text"))))):
+        if not (wanted := sorted(set(terms(text)))):
             raise InvalidInput("has only words that are too common to search for.", field="text")
         if len(wanted) > MOST_TERMS:
             raise LimitExceeded(f"has more than {MOST_TERMS} words.", field="text", limit=MOST_TERMS)

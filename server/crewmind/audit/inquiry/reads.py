@@ -13,7 +13,7 @@ from crewmind.audit.records import Record, Records
 from crewmind.audit.service import named_agent
 from crewmind.auth.caller import Caller
 from crewmind.core import paging
-from crewmind.core.inputs import Instant, Name, checked
+from crewmind.core.inputs import Instant
 from crewmind.core.services import service
 from crewmind_graph import inquiries
 from crewmind_graph.agents import Role
@@ -62,7 +62,7 @@ class ReadsAndActs:
         self, caller: Caller, subject: str, period: Period, how: Asking
     ) -> Answer[tuple[PeriodReads, Record]]:
         caller.require(Role.AUDITOR)
-        subject, before = checked(Name, subject, "subject"), how.position(_READ_PLACE, (NEVER, "~", ""))
+        before = how.position(_READ_PLACE, (NEVER, "~", ""))
         coverage = await self.coverages.measure(caller.crew, period)
         ever = await inquiries.reads_about(self.database, caller.crew, subject, period)
         wider = [each for each in ever if not _lies_within(each, period)]

@@ -17,6 +17,7 @@ from crewmind.audit.records import Record
 from crewmind.audit.schema import AuditedMemory, Event, Receipt
 from crewmind.auth.view import Counted, Shown, View
 from crewmind.core.arguments import AgentName, Since, Until, WholeSite, arg
+from crewmind.core.inputs import Instant, Name, SearchText, Share, Source
 from crewmind.core.schema import PageInfo, doc, extends, resolves, stored
 from crewmind.crews.schema import Agent
 from crewmind.lifecycle.erasure.schema import DisclosedMemory, Holdings
@@ -114,9 +115,9 @@ class InquiryQueries:
         view: View,
         how: Asking,
         agent: AgentName,
-        at: Annotated[datetime, arg("By this time.")],
+        at: Annotated[Instant, arg("By this time.")],
         run: Annotated[
-            str | None, arg("Only in this run: its name in `Crewmind-Run` or digest, or a session's id.")
+            Name | None, arg("Only in this run: its name in `Crewmind-Run` or digest, or a session's id.")
         ] = None,
     ) -> Connection[AuditedMemory]:
         answer = await view.services[Knowledge].known_to(view.caller, agent, at, run, how)
@@ -127,7 +128,7 @@ class InquiryQueries:
         self,
         view: View,
         how: Asking,
-        source: Annotated[str, arg("As it is cited. A host's name alone, such as example.com, means all its site.")],
+        source: Annotated[Source, arg("As it is cited. A host's name alone, such as example.com, means all its site.")],
         whole_site: WholeSite = False,
     ) -> Connection[AuditedMemory]:
         answer = await view.services[Knowledge].source_impact(view.caller, source, whole_site, how)
@@ -138,7 +139,9 @@ class InquiryQueries:
         self,
         view: View,
         how: Asking,
-        text: Annotated[str, arg("The words. Without `showPrivate`, only the caller's own spaces are searched.")],
+        text: Annotated[
+            SearchText, arg("The words. Without `showPrivate`, only the caller's own spaces are searched.")
+        ],
     ) -> Connection[AuditedMemory]:
         answer = await view.services[Knowledge].traceable(view.caller, text, how)
         return _connection(view, answer, AuditedMemory.all_of(view, answer.items))
@@ -148,7 +151,7 @@ class InquiryQueries:
         self,
         view: View,
         how: Asking,
-        subject: Annotated[str, arg("The subject.")],
+        subject: Annotated[Name, arg("The subject.")],
         since: Since = None,
         until: Until = None,
     ) -> Connection[SubjectRead]:
@@ -162,7 +165,7 @@ class InquiryQueries:
         view: View,
         how: Asking,
         weaknesses: Annotated[list[Weakness] | None, arg("Only those that have any of these.")] = None,
-        trust_below: Annotated[float, arg("Trust is low below this.")] = 0.5,
+        trust_below: Annotated[Share, arg("Trust is low below this.")] = 0.5,
     ) -> Connection[WeakBelief]:
         wanted = list(Weakness) if weaknesses is None else weaknesses
         answer = await view.services[Beliefs].weak(view.caller, wanted, trust_below, how)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from crewmind.auth.caller import Caller
 from crewmind.core.clock import Clock
-from crewmind.core.inputs import Name, checked
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.memories.reading import Listing
@@ -58,7 +57,6 @@ class Holdings:
 
     async def listing(self, caller: Caller, subject: str, with_readable: bool) -> Listing:
         caller.require(Role.AUDITOR)
-        checked(Name, subject, "subject")
         everywhere = await spaces.of_crew(self.database, caller.crew)
         chosen = tuple(space.id for space in everywhere if with_readable or space.id not in caller.spaces)
         return Listing(self.database, caller, Selection(Scope(chosen, subject, self.clock()), Filter(subject=subject)))

@@ -8,6 +8,7 @@ import strawberry
 from crewmind.auth.view import Counted, Shown, View
 from crewmind.core import limits
 from crewmind.core.arguments import After, DryRun, First, IdempotencyKey, MemoryIds, arg
+from crewmind.core.inputs import Name
 from crewmind.core.schema import Connection, connection, resolves, stored
 from crewmind.crews.schema import Agent, Space
 from crewmind.lifecycle.erasure import holdings
@@ -74,7 +75,7 @@ class Holdings(Shown[holdings.Tally]):
 @strawberry.type
 class ErasureQueries:
     @resolves("Auditor only. What the crew holds about a subject, in every space.")
-    async def holdings(self, view: View, subject: Annotated[str, arg("The subject.")]) -> Holdings:
+    async def holdings(self, view: View, subject: Annotated[Name, arg("The subject.")]) -> Holdings:
         return Holdings(view, await view.services[holdings.Holdings].tally(view.caller, subject))
 
 
@@ -98,7 +99,7 @@ class ErasureMutations:
     async def erase_subject(
         self,
         view: View,
-        subject: Annotated[str, arg("The subject.")],
+        subject: Annotated[Name, arg("The subject.")],
         with_derived: WithDerived = False,
         dry_run: DryRun = False,
         idempotency_key: IdempotencyKey = None,

@@ -14,7 +14,6 @@ from crewmind.auth.lookup import required
 from crewmind.core.clock import Clock
 from crewmind.core.errors import InvalidInput
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Ids, Name, checked
 from crewmind.core.names import lookalike
 from crewmind.core.services import service
 from crewmind.core.settings import Settings
@@ -85,16 +84,13 @@ class Erasures:
         self, caller: Caller, ids: list[str], with_derived: bool, dry_run: bool, idempotency_key: str | None
     ) -> Erasure:
         caller.require_writer()
-        request = ErasureRequest(
-            crew=caller.crew, ids=checked(Ids, ids, "ids"), with_derived=with_derived, curated=caller.curated
-        )
+        request = ErasureRequest(crew=caller.crew, ids=ids, with_derived=with_derived, curated=caller.curated)
         return await self._carry_out(caller, request, dry_run, self._ticket(caller, request, dry_run, idempotency_key))
 
     async def erase_subject(
         self, caller: Caller, subject: str, with_derived: bool, dry_run: bool, idempotency_key: str | None
     ) -> Erasure:
         caller.require_role(Role.ADMIN)
-        checked(Name, subject, "subject")
         request = ErasureRequest(crew=caller.crew, subject=subject, with_derived=with_derived, curated=caller.curated)
         return await self._carry_out(caller, request, dry_run, self._ticket(caller, request, dry_run, idempotency_key))
 

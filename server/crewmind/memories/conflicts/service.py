@@ -5,7 +5,6 @@ from crewmind.auth.keyring import Keyring
 from crewmind.auth.lookup import required
 from crewmind.core.clock import Clock
 from crewmind.core.errors import NotFound
-from crewmind.core.inputs import PageSize, checked
 from crewmind.core.services import service
 from crewmind.nlp.claims import SURE
 from crewmind.nlp.facts import as_one_if_short, statements
@@ -46,7 +45,7 @@ class Conflicts:
         return list(found.values())
 
     async def open_conflicts(self, caller: Caller, first: int) -> list[tuple[Memory, Memory, float]]:
-        return await conflicts.open_pairs(self.database, caller.scope(self.clock()), checked(PageSize, first, "first"))
+        return await conflicts.open_pairs(self.database, caller.scope(self.clock()), first)
 
     async def dismiss(self, caller: Caller, id: str, other: str, idempotency_key: str | None) -> Memory:
         """Says that both stand. It takes the right to change the first."""

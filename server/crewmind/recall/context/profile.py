@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from crewmind.auth.caller import Caller
-from crewmind.core.inputs import Name, checked
 from crewmind.core.services import service
 from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.facts import profile_lines, span_of
@@ -44,7 +43,7 @@ class Profiles:
     readings: Readings
 
     async def of_subject(self, caller: Caller, subject: str | None) -> tuple[Caller, list[ProfileLine]]:
-        reader = caller.reading_for(checked(Name | None, subject, "subject") or "")
+        reader = caller.reading_for(subject or "")
         caller, selection = await self.filters.select(reader, MemoryFilter())
         return caller, await self.within(selection)
 

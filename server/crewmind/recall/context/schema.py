@@ -6,6 +6,7 @@ import strawberry
 
 from crewmind.auth.view import Shown, View
 from crewmind.core.arguments import arg
+from crewmind.core.inputs import Name
 from crewmind.core.schema import doc, resolves, stored
 from crewmind.facts.schema import Fact
 from crewmind.memories.frame import Section
@@ -94,7 +95,7 @@ class ContextQueries:
 
     @resolves("What is pinned, standing instructions, and current facts and preferences: the most wanted first.")
     async def profile(
-        self, view: View, subject: Annotated[str | None, arg("Whose. By default, of memories with no subject.")] = None
+        self, view: View, subject: Annotated[Name | None, arg("Whose. By default, of memories with no subject.")] = None
     ) -> list[ProfileLine]:
         caller, lines = await view.services[Profiles].of_subject(view.caller, subject)
         memories = deliver(view.narrowed(caller), [line.memory for line in lines], Via.CONTEXT)
