@@ -114,6 +114,8 @@ class Suspicion:
         found = {}
         for memory in self._memories:
             causes = [*self._given[memory], *self._hinted[memory], *memory.parents]
+            if memory.gone:  # A stub names no run, so all that the checks had shown its author counts.
+                causes += found
             alike = [each for each in self._memories if each is not memory and _may_restate(memory, each)]
             doubts = set().union(*(each.taints for each in causes + alike), *(found[each] for each in causes))
             doubts = self._reaching(memory, doubts) | (doubts & self.widened) | self._left_in_doubt[memory]
