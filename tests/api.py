@@ -54,6 +54,8 @@ def names(agents):
 class Server:
     url: str
     http: httpx.Client
+    pid: int | None = None
+    """If it has a process of its own."""
 
     def agent(self, key, name="admin"):
         return Agent(self, key, name)

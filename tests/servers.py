@@ -105,7 +105,7 @@ def server_in_a_process(settings, address, clock):
     theirs.close()
     try:
         with ours, http_client() as http:
-            yield Server(ours.recv(), http)
+            yield Server(ours.recv(), http, process.pid)
     finally:
         process.join()
 

@@ -54,14 +54,19 @@ UNCHECKED = Queue("unchecked", Memory, "uncheckedSince", "n.uncheckedSince IS NO
 _JUDGED = "CONTRADICTS|UPDATES|MAY_UPDATE"
 
 
-async def record(tx: Runner, checked: Sequence[str], edges: Sequence[Edge], at: datetime) -> None:
-    """Two memories have one edge. A check also drops the memory's edges that name no facts: rules made those."""
+async def record(tx: Runner, checked: Sequence[str], edges: Sequence[Edge], at: datetime) -> list[str]:
+    """Two memories have one edge. Returns the memories that it has changed.
+
+    A check also drops the memory's edges that name no facts: rules made those.
+    """
+    unlinked = await tx.column(
+        f"""UNWIND $checked AS id MATCH (m:Memory {{id: id}}) REMOVE m.uncheckedSince
+            WITH m MATCH (m)-[unjudged:{_JUDGED}]-(other) WHERE unjudged.older IS NULL
+            DELETE unjudged RETURN other.id""",
+        checked=checked,
+    )
     await tx.run(
-        f"""CALL () {{
-                UNWIND $checked AS id MATCH (m:Memory {{id: id}}) REMOVE m.uncheckedSince
-                WITH m MATCH (m)-[unjudged:{_JUDGED}]-() WHERE unjudged.older IS NULL DELETE unjudged
-            }}
-            UNWIND $edges AS edge MATCH (a:Memory {{id: edge.newer}}), (b:Memory {{id: edge.older}})
+        f"""UNWIND $edges AS edge MATCH (a:Memory {{id: edge.newer}}), (b:Memory {{id: edge.older}})
             WHERE NOT EXISTS {{ (a)-[:CONSISTENT_WITH]-(b) }}
               AND NOT EXISTS {{ (a)-[sure:CONTRADICTS|UPDATES]-(b) WHERE edge.type = 'MAY_UPDATE' }}
             CALL (a, b, edge) {{
@@ -71,12 +76,12 @@ async def record(tx: Runner, checked: Sequence[str], edges: Sequence[Edge], at: 
             MERGE (a)-[new:$(edge.type)]->(b)
             SET new = {{probability: edge.probability, at: $at, newer: edge.newer_facts, older: edge.older_facts}}
             WITH a, edge WHERE edge.type = 'CONTRADICTS' SET a.contested = true""",
-        checked=checked,
         edges=[edge._asdict() for edge in edges],
         at=at,
     )
     if updated := [edge.older for edge in edges if edge.type is not LinkType.MAY_UPDATE]:
         await tagging.note_updated(tx, updated)
+    return [*checked, *unlinked, *(id for edge in edges for id in (edge.newer, edge.older))]
 
 
 async def dismiss(tx: Runner, one: str, other: str) -> bool:

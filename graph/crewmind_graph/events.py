@@ -35,6 +35,8 @@ class Head(Record):
     """Changes whenever a retraction takes more. None while the crew has made none."""
     furthest_at: datetime | None = None
     """The latest time ever recorded, which a clock that was wrong leaves in the future."""
+    holder: str | None = None
+    """The token of the crew's lease."""
 
 
 async def lock(tx: Runner, crew: str, key_hashes: Sequence[str]) -> tuple[Head, list[Access]]:

@@ -1,8 +1,10 @@
-"""Which process runs each worker, and how its last run went."""
+"""Which process runs each worker and how its last run went, and which holds each crew."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from crewmind_graph.database import Runner
+from crewmind_graph.processes import SERVING_SECONDS
 from crewmind_graph.records import Record, project
 
 
@@ -50,3 +52,43 @@ async def stuck(runner: Runner, seconds: float) -> list[str]:
 async def workers(runner: Runner) -> dict[str, Worker]:
     rows = await runner.run(f"MATCH (w:Worker) WHERE w.name IS NOT NULL RETURN {project(Worker, 'w')} AS worker")
     return {row["worker"]["name"]: Worker.model_validate(row["worker"]) for row in rows}
+
+
+# A crew's lease. Each has a token of its own, which the crew's node holds with "revoked " before it once it is revoked.
+
+_LOCKED_CREW = "MATCH (c:Crew {id: $crew}) SET c.locked = true REMOVE c.locked WITH c"
+
+
+async def name_holder(tx: Runner, crew: str, token: str) -> None:
+    await tx.run("MATCH (c:Crew {id: $crew}) SET c.holder = $token", crew=crew, token=token)
+
+
+async def holders(runner: Runner, crews: Sequence[str], process: str) -> tuple[dict[str, str | None], bool]:
+    """Each crew's token, and whether no other process serves."""
+    rows = await runner.run(
+        """RETURN COLLECT { UNWIND $crews AS id MATCH (c:Crew {id: id}) RETURN [id, c.holder] } AS holders, NOT EXISTS {
+               MATCH (p:Process) WHERE p.id IS NOT NULL AND p.id <> $process
+                 AND p.seenAt > datetime() - duration({seconds: $serving})
+           } AS alone""",
+        crews=crews,
+        process=process,
+        serving=SERVING_SECONDS,
+    )
+    return dict(rows[0]["holders"]), rows[0]["alone"]
+
+
+async def revoke(runner: Runner, crew: str, token: str) -> None:
+    await runner.run(
+        f"{_LOCKED_CREW} WHERE c.holder = $token SET c.holder = 'revoked ' + $token",
+        crew=crew,
+        token=token.removeprefix("revoked "),
+    )
+
+
+async def give_back(runner: Runner, crew: str, token: str) -> None:
+    """For its holder once that has stopped using it, and for another process once it has run out."""
+    await runner.run(
+        f"{_LOCKED_CREW} WHERE c.holder IN [$token, 'revoked ' + $token] REMOVE c.holder",
+        crew=crew,
+        token=token.removeprefix("revoked "),
+    )

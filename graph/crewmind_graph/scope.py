@@ -22,6 +22,8 @@ class Scope:
     subject: str | None
     """That subject's memories and those with none; "" for only the latter; None for all."""
     now: datetime
+    crew: str = ""
+    """Given for a caller, whose reads its crew's cache may answer."""
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -79,6 +81,11 @@ class Selection:
     def spaces(self) -> list[str]:
         wanted = self.filter.spaces
         return [space for space in self.scope.spaces if wanted is None or space in wanted]
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for selections that differ in nothing but their moment."""
+        return repr((self.scope.spaces, self.scope.subject, self.filter, self.as_of, self.held_for, self.any_standing))
 
     @property
     def is_empty(self) -> bool:

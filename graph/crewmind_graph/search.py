@@ -4,15 +4,14 @@ Rows are what cost, so each query returns one row of plain lists.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from neo4j.vector import Vector
 from numpy.typing import NDArray
 
-from crewmind_graph.agents import ACCESS, Access
 from crewmind_graph.conflicts import Link, LinkType
-from crewmind_graph.database import Runner
+from crewmind_graph.database import Row, Runner
 from crewmind_graph.memories import MEMORY, Memory, parse
 from crewmind_graph.scope import Selection, visible
 from crewmind_graph.speakers import TurnRole
@@ -76,11 +75,12 @@ class Expansion(NamedTuple):
 
 
 class Hit(NamedTuple):
-    rank: int
     memory: Memory
     trust: float
     links: Mapping[str, Link]
     """To readable memories that are in force, by their ids."""
+    until: float
+    """When the first of all these expires."""
 
 
 def cosine(passage: str, query: str = "$query") -> str:
@@ -306,43 +306,40 @@ async def adjacent(runner: Runner, selection: Selection, ids: Sequence[str]) -> 
     return dict(rows[0]["found"])
 
 
-async def hits(
-    runner: Runner, selection: Selection, ranked: Sequence[str], limit: int, key_hash: str | None = None
-) -> tuple[list[Hit], Access | None]:
-    """The first `limit` of the ranked memories, checked again, each replaced by its promoted copy if it has one.
-
-    With them comes what the key opens now, if one is given.
-    """
+async def hits(runner: Runner, selection: Selection, ids: Sequence[str]) -> dict[str, Hit]:
+    """Those of the memories that may be recalled, each replaced by its promoted copy if it has one."""
     rows = await runner.run(
-        f"""UNWIND range(0, size($ranked) - 1) AS rank MATCH (found:Memory {{id: $ranked[rank]}})
-            WITH rank, coalesce(head(COLLECT {{
+        f"""UNWIND $ids AS id MATCH (found:Memory {{id: id}})
+            WITH id, coalesce(head(COLLECT {{
                 MATCH (found)<-[:DERIVED_FROM*1..4 {{standsIn: true}}]-(copy:Memory)
                 WHERE {selection.recallable("copy")}
                 RETURN copy ORDER BY copy.createdAt DESC
             }}), found) AS m
-            WITH m, min(rank) AS rank ORDER BY rank
-            WITH m, rank WHERE {selection.recallable("m")} WITH m, rank LIMIT $limit
-            WITH collect([
-                rank, {MEMORY}, head([(m)-[:WRITTEN_BY]->(author) | author.trust]),
+            WHERE {selection.recallable("m")}
+            RETURN collect([
+                id, {MEMORY}, head([(m)-[:WRITTEN_BY]->(author) | author.trust]),
                 COLLECT {{
                     MATCH (m)-[edge:{"|".join(LinkType)}]-(other:Memory)
                     WHERE {selection.active("other")} AND {visible("other")}
-                    RETURN [other.id, type(edge), startNode(edge) = m, edge.newer, edge.older]
+                    RETURN [
+                        other.id, other.expiresAt.epochSeconds, type(edge), startNode(edge) = m, edge.newer, edge.older
+                    ]
                     ORDER BY edge:MAY_UPDATE, other.occurredAt DESC, type(edge) DESC LIMIT {MOST_LINKS}
                 }}
-            ]) AS hits
-            RETURN hits, head({ACCESS}) AS access""",
+            ]) AS hits""",
         **selection.parameters,
-        hashes=[key_hash] if key_hash else [],
-        ranked=ranked,
-        limit=limit,
+        ids=ids,
     )
-    found = [  # An edge that is being deleted has no type.
-        Hit(rank, Memory.from_row(memory), trust, {id: Link.seen_from(*edge) for id, *edge in links if edge[0]})
-        for rank, memory, trust, links in rows[0]["hits"]
-        if Memory.is_present(memory)
-    ]
-    return found, rows[0]["access"] and Access.model_validate(rows[0]["access"])
+    return {id: _hit(row, *rest) for id, row, *rest in rows[0]["hits"] if Memory.is_present(row)}
+
+
+def _hit(row: Row, trust: float, edges: Sequence[Sequence[Any]]) -> Hit:
+    memory, links, expiries = Memory.from_row(row), {}, []
+    for id, expiry, *edge in edges:
+        if edge[0]:  # An edge that is being deleted has no type.
+            links[id] = Link.seen_from(*edge)
+            expiries.append(expiry or 0)
+    return Hit(memory, trust, links, min([memory.expires_at.timestamp(), *expiries]))
 
 
 async def by_features(

@@ -3,6 +3,8 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -67,11 +69,12 @@ class Machine:
                 root = self.chance.choice(self.model.memories[:4])
                 self.retract(root.author, root)
 
-    def take_steps(self, count):
+    def take_steps(self, count, only=None):
         """A step that has nothing to act on returns False, and does not count."""
         goal = len(self.taken) + count
+        steps = {method: weight for method, weight in STEPS.items() if not only or method.__name__ in only}
         while len(self.taken) < goal:
-            [method], name = self.chance.choices(list(STEPS), list(STEPS.values())), self.chance.choice(NAMES)
+            [method], name = self.chance.choices(list(steps), list(steps.values())), self.chance.choice(NAMES)
             with self.logged():
                 with self.workers_running(self.chance.sample(WORKERS, 2) if self.chance.random() < 0.15 else []):
                     if method(self, name) is False:
@@ -79,6 +82,7 @@ class Machine:
                 self.taken.append(method.__name__)
                 self.follow_promotions()
                 self.compare(NAMES[len(self.taken) % len(NAMES)])
+                self.compare_recalled(self.agents["ada"])
                 self.compare_servers(NAMES[len(self.taken) // 10 % len(NAMES)])
 
     def end(self):
@@ -221,6 +225,18 @@ class Machine:
                 assert suspect or within_reach is not False or not must[each], f"{each} must be exposed"
                 assert may[each] or not (suspect or within_reach), f"{each} must not be exposed"
             self.entities.compare(name, self.agents[name], SUBJECTS)
+
+    def compare_recalled(self, agent):
+        """It is the same recall after every step, so whatever a server kept of the last one would show."""
+        model, may = self.model, self.suspicion.may()
+        hits = agent.recall("anchor", "id origin status pinned suspect", limit=100)
+        hits = {hit["id"]: hit for hit in hits if hit["origin"] != "SUMMARY"}
+        active = {each.id: each for each in model.memories if model.sees(agent.name, each) and each.status == "ACTIVE"}
+        alone = (m for m in active.values() if not (m in self.promoted or m.is_copy or m.is_twin or m.lost))
+        assert {each.id for each in alone} <= hits.keys() <= active.keys()
+        for id, hit in hits.items():
+            assert (hit["status"], hit["pinned"]) == ("ACTIVE", active[id].pinned)
+            assert may[active[id]] if hit["suspect"] else not self.suspicion.must_be_asked(active[id])
 
     def compare_servers(self, name):
         """Every server must see the last step in its next recall, and score alike whichever index answers."""
@@ -396,6 +412,14 @@ class Machine:
         self.note("grant", name, permission)
         self.admin.call("setAccess", "id", space="team", agent=name, permission=permission)
         self.model.team[name] = permission
+
+    @step(2)
+    def replace_key(self, name):
+        self.note("ada's key is replaced")
+        old = self.agents["ada"]
+        self.agents["ada"] = replace(old, key=self.admin.call("rotateKey", "key", agent="ada")["key"])
+        for server in (*self.other_servers, old.server):
+            assert self.attempt("UNAUTHENTICATED", partial(old.on(server).recall, "anchor")) is None
 
     # Taking back
 

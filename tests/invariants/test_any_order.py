@@ -1,13 +1,17 @@
 """Drives the API in random orders, against the plain model. STEPS and SEED in the environment make a long run."""
 
 import os
+import signal
 from collections import Counter
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from crewmind.core.settings import Settings
+from tests.api import refused
 from tests.invariants.machine import Machine
 from tests.invariants.steps import take_small_steps
-from tests.metrics import metric, resident_searches
+from tests.metrics import metric, recall_until_cached, resident_searches
 from tests.servers import server_in_a_process
 
 STEPS = int(os.environ.get("STEPS", "150"))
@@ -57,3 +61,57 @@ def test_three_servers_agree_with_the_model_and_each_other(run_crews, server, st
         searches, evictions = resident_searches(operator.on(cramped)), metric(operator.on(cramped), "evictions_total")
     print(f"The cramped server: {searches:.0f} resident searches, {evictions:.0f} evictions")
     assert min(searches, evictions) > 0
+
+
+@contextmanager
+def paused(server):
+    os.kill(server.pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(server.pid, signal.SIGCONT)
+
+
+def test_a_lease_hides_nothing_as_processes_join_pause_and_are_killed(blank_home):
+    """Nothing is retracted while a process is away, since the model knows nothing of lost receipts."""
+    unretracting = ("write", "revise", "erase", "grant", "pin", "replace_key", "read", "let_time_pass")
+    settings = Settings(_env_file=None, home=blank_home.folder, background_work=False)
+
+    def await_lease(holder):
+        machine.store("ada", "private")
+        recall_until_cached(operator, machine.agents["ada"].on(holder), "anchor", limit=100)
+
+    with server_in_a_process(settings, blank_home.address, blank_home.clock) as first, ExitStack() as stack:
+        operator = first.agent((blank_home.folder / "admin.key").read_text().strip())
+        admin, stranger = (first.agent(operator.call("createCrew", "key", name=name)["key"]) for name in "ab")
+        machine = Machine(FIRST_SEED, admin, stranger, blank_home.clock, blank_home.folder)
+        machine.begin()
+        await_lease(first)
+        machine.take_steps(10)
+
+        await_lease(first)
+        with paused(first):
+            second = stack.enter_context(blank_home.serving()).server
+            machine.move_to(second)
+            machine.stranger, revoked = stranger.on(second), machine.agents["ada"].on(first)
+            machine.replace_key("ada")
+            machine.take_steps(4, only=unretracting)
+        with refused("UNAUTHENTICATED"):
+            revoked.recall("anchor")
+        machine.compare_recalled(machine.agents["ada"].on(first))
+        machine.other_servers = [first]
+        machine.take_steps(5)
+
+        machine.other_servers = []
+        with paused(first):
+            await_lease(second)
+        machine.move_to(first)
+        machine.other_servers = [second]
+        machine.replace_key("ada")
+        machine.take_steps(5, only=unretracting)
+
+        os.kill(first.pid, signal.SIGKILL)
+        machine.move_to(second)
+        machine.other_servers = []
+        await_lease(second)
+        machine.take_steps(10, only=unretracting)

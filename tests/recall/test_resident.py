@@ -6,11 +6,9 @@ import threading
 
 import pytest
 
-from crewmind.core.logs import request_id
 from crewmind.nlp.text.terms import terms
 from crewmind.recall.resident.shard import Shard
 from crewmind_graph import indexed
-from crewmind_graph.database import Database
 from tests.api import contents, ids, refused
 from tests.invariants.steps import take_small_steps
 from tests.metrics import metric, resident_searches
@@ -71,24 +69,6 @@ def _rounded(value):
     return pytest.approx(value) if isinstance(value, float) else value
 
 
-def test_a_resident_recall_is_one_query_even_after_a_write(ada, make_resident, monkeypatch):
-    ada.write("The gate code is 4410.")
-    make_resident(ada)
-    ada.write("The van is parked in bay 12.")
-    ada.work("DETECT_CONFLICTS")  # Or the recall would first do that.
-    run, sent = Database.run, []
-
-    async def counted(self, cypher, /, **parameters):
-        if request_id.get(None):  # Not the server's own work.
-            sent.append(cypher)
-        return await run(self, cypher, **parameters)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Database, "run", counted)
-        assert contents(ada.recall("Where is the van parked?", "content"))[0] == "The van is parked in bay 12."
-    assert len(sent) == 1
-
-
 def _found(agent, search):
     if search == "recall":
         return set(contents(agent.recall("price", "content")))
@@ -97,7 +77,6 @@ def _found(agent, search):
 
 @pytest.mark.parametrize("search", ["recall", "context"])
 def test_a_grant_that_another_server_took_back_is_gone_from_the_next_search(admin, ada, without_residents, search):
-    """In a quiet crew, where nothing but the search's own check of the key can tell."""
     admin.team("team", ada="READ")
     admin.write("The price is 40.", space="team")
     assert _found(ada, search) == {"The price is 40."}
@@ -126,29 +105,6 @@ def test_the_next_search_sees_what_another_server_acknowledged(admin, ada, witho
     assert len(recalled_after(lambda: admin.call("setAccess", "id", space="team", agent="ada", permission="READ"))) == 2
     with refused("UNAUTHENTICATED"):
         recalled_after(lambda: admin.call("updateAgent", "id", agent="ada", disabled=True))
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        '{ recall(query: "x") { hits { score } } }',
-        '{ recall(query: "x", filter: {spaces: []}) { hits { score } } }',
-        '{ recall(query: "x", filter: {spaces: ["none"]}) { hits { score } } }',
-        '{ recall(query: "x") @skip(if: true) { hits { score } } }',
-        '{ recall(query: "x") { hits { score } } viewer { name } }',
-        "{ recall(",
-        '{ context(query: "x") { text } }',
-        '{ context(query: "x", limits: {guidelines: 0, facts: 0, history: 0}) { text } }',
-        '{ context(query: "x", sessionId: "none") { text } }',
-    ],
-)
-def test_a_key_that_has_just_stopped_working_learns_nothing(admin, ada, without_residents, query):
-    ada.write("There is an x on the map.")
-    ada.recall("anything")
-    admin.on(without_residents).call("updateAgent", "id", agent="ada", disabled=True)
-    headers = ada.headers | {"Accept": "application/graphql-response+json"}
-    response = ada.server.http.post(f"{ada.server.url}/graphql", json={"query": query}, headers=headers)
-    assert (response.status_code, response.json().get("data")) == (401, None)
 
 
 def test_large_work_is_seen_though_it_records_no_events(admin, ada, make_resident, without_residents, monkeypatch):

@@ -8,6 +8,7 @@ from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import Keyring, new_key
 from crewmind.auth.throttle import Throttle
 from crewmind.core.clock import Clock
+from crewmind.core.crew_cache import CrewCaches
 from crewmind.core.errors import CannotStart
 from crewmind.core.home import Home, read_or_create
 from crewmind.core.ids import ProcessId, new_id
@@ -26,6 +27,7 @@ from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.ops import identity
 from crewmind.ops.stores import connected
 from crewmind.recall.resident.cache import Residents
+from crewmind.store.leasing import LeaseKeeper
 from crewmind.store.objects import ObjectStore
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.receipts import Receipts
@@ -50,9 +52,10 @@ async def open_services(
         keyring, objects = await _join(settings, database, models.embedder, reembedding)
         telemetry = stack.enter_context(closing(Telemetry(settings.otlp_endpoint)))
         clock, process, traffic = clock or Clock(), new_id(), Traffic()
-        writer = Writer(database, keyring, clock, telemetry)
-        receipts = Receipts(database, traffic, keyring, clock, process, telemetry.queued.labels("receipts"))
         budget = int(settings.resident_megabytes * 2**20)
+        caches = CrewCaches(budget // 4)
+        writer = Writer(database, keyring, clock, telemetry, caches)
+        receipts = Receipts(database, traffic, keyring, clock, process, telemetry.queued.labels("receipts"), caches)
         residents = Residents(database, telemetry, models.embedder.dimensions, budget)
         writer.listeners.append(residents.note)
         stack.push_async_callback(residents.close)
@@ -68,7 +71,9 @@ async def open_services(
             Traffic: traffic,
             Writer: writer,
             Receipts: receipts,
-            Authenticator: Authenticator(database),
+            Authenticator: Authenticator(database, caches),
+            CrewCaches: caches,
+            LeaseKeeper: LeaseKeeper(database, writer, caches, process),
             Throttle: Throttle(settings.rate_limit, telemetry.queued.labels("requests")),
             PassageCache: PassageCache(models.embedder.dimensions),
             Residents: residents,

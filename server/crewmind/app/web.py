@@ -20,6 +20,7 @@ from crewmind.core.services import Services
 from crewmind.core.settings import Settings
 from crewmind.core.workers import Workers
 from crewmind.recall.service import Recalls
+from crewmind.store.leasing import LeaseKeeper
 from crewmind.store.receipts import Receipts
 from crewmind_graph import migrations
 from crewmind_graph.database import Database
@@ -35,9 +36,12 @@ def create_app(services: Services) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Services]]:
-        tasks = [
-            asyncio.create_task(each) for each in (services[Receipts].keep_flushing(), services[Purger].keep_purging())
-        ]
+        loops = (
+            services[Receipts].keep_flushing(),
+            services[Purger].keep_purging(),
+            services[LeaseKeeper].keep_renewing(),
+        )
+        tasks = [asyncio.create_task(each) for each in loops]
         if settings.background_work:
             tasks.append(asyncio.create_task(services[Workers].keep_working()))
         async with mcp.running(app):

@@ -29,8 +29,6 @@ class Caller:
     """The run that the request's header names."""
     session: str | None = None
     """The session that this read is for."""
-    is_presumed: bool = False
-    """It is what the key last opened. Nothing may be shown to it, or changed, until the database has said so again."""
 
     @classmethod
     def of(cls, access: Access | None, confined_to: str | None, run: str | None = None) -> "Caller":
@@ -39,9 +37,6 @@ class Caller:
         spaces = {space.id: space for space in access.spaces}
         writable = frozenset(access.writable)
         return cls(access.key_hash, access.agent, spaces, writable, access.position, confined_to, confined_to, run)
-
-    def has_rights_of(self, other: "Caller") -> bool:
-        return (self.agent, self.spaces, self.writable) == (other.agent, other.spaces, other.writable)
 
     @property
     def id(self) -> str:
@@ -66,7 +61,7 @@ class Caller:
         return [space.id for space in self.spaces.values() if space.type is not SpaceType.PRIVATE]
 
     def scope(self, now: datetime) -> Scope:
-        return Scope(tuple(self.spaces), self.subject, now)
+        return Scope(tuple(self.spaces), self.subject, now, self.crew)
 
     def sees(self, space: str, subject: str) -> bool:
         return space in self.spaces and (self.subject is None or subject in ("", self.subject))

@@ -40,17 +40,20 @@ class Crews:
     async def admit_operator(self, key: str, is_new: bool) -> None:
         """On the first start, makes the crew `default` and its operator. Later, adds the key only if it is new."""
 
-        async def work(tx: Transaction) -> None:
-            operator = await agents.lock_operator(tx)
-            if operator is None:
-                issued = await self._found_crew(tx, "default", new_id(), key, operator=True)
-                await migrations.update_format(tx, operator=issued.agent.id)
-            elif is_new and not await agents.access(tx, key_hash(key)):
-                commit = await self.writer.open_commit(tx, operator.crew)
-                await add_key(commit, None, operator, new_id(), key)
-                await commit.finish()
+        async def found(tx: Transaction) -> Agent:
+            if operator := await agents.lock_operator(tx):
+                return operator
+            issued = await self._found_crew(tx, "default", new_id(), key, operator=True)
+            await migrations.update_format(tx, operator=issued.agent.id)
+            return issued.agent
 
-        await self.database.transact(work)
+        async def add(commit: Commit) -> None:
+            if not await agents.access(commit.tx, key_hash(key)):
+                await add_key(commit, None, operator, new_id(), key)
+
+        operator = await self.database.transact(found)
+        if is_new:
+            await self.writer.maintain(operator.crew, add)
 
     async def create_crew(self, caller: Caller, name: str, idempotency_key: str | None) -> IssuedKey:
         ticket = Ticket.of(self.keyring, caller, idempotency_key, "createCrew", name)

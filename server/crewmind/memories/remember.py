@@ -174,6 +174,7 @@ class _Plan:
             raise Forbidden(f"{refusal} Write it to your private space and call `promote`.", item=item) from refusal
         await sessions.save(self._commit.tx, [self._sessions[id] for id in self._changed_sessions])
         await requests.add(self._commit.tx, telling_nothing(self._new_requests, stored))
+        self._commit.changes_only = None if any(entry.exposures for entry in self._entries) else ()
         return self._memories | {memory.id: memory for memory in stored}
 
     def _same_turn(self, item: _Item) -> Memory | None:

@@ -34,7 +34,7 @@ from crewmind.reading.updates import (
     with_odds,
 )
 from crewmind.store.texts import Texts
-from crewmind.store.writer import Writer
+from crewmind.store.writer import Commit, Writer
 from crewmind_graph import conflicts, entities, spaces
 from crewmind_graph.conflicts import Edge, LinkType
 from crewmind_graph.database import Database
@@ -105,10 +105,11 @@ class Comparer(Worker):
         return sum(edge.type is not LinkType.MAY_UPDATE for edge in edges)
 
     async def _record(self, batch: Sequence[Memory], edges: Sequence[Edge], is_final: bool) -> None:
-        checked = [memory.id for memory in batch if is_final]
-        await self.writer.maintain(
-            batch[0].crew, lambda commit: conflicts.record(commit.tx, checked, edges, commit.now)
-        )
+        async def work(commit: Commit) -> None:
+            checked = [memory.id for memory in batch if is_final]
+            commit.changes_only = await conflicts.record(commit.tx, checked, edges, commit.now)
+
+        await self.writer.maintain(batch[0].crew, work)
 
     async def _edges(self, batch: Sequence[Memory], compare: _Compare) -> list[Edge]:
         """Each is compared with what its author may read."""

@@ -27,5 +27,5 @@ async def updates_among(runner: Runner, selection: Selection, own: Sequence[Said
 
 async def said_in(runner: Runner, selection: Selection, ids: Sequence[str]) -> list[Said]:
     """Those in force. A promoted copy takes its original's place."""
-    found = (await search.hits(runner, selection, ids, len(ids)))[0] if ids else []
-    return [Said(each.memory, each.trust, each.links) for each in found]
+    found = (await search.hits(runner, selection, ids)).values() if ids else []
+    return list({each.memory.id: Said(each.memory, each.trust, each.links) for each in found}.values())

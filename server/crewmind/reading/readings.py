@@ -131,5 +131,7 @@ class Readings(Worker):
 
     async def _store(self, read: Sequence[Memory]) -> dict[str, Memory]:
         if read:
-            await self.writer.maintain(read[0].crew, lambda commit: readings.record(commit.tx, read))
+            await self.writer.maintain(
+                read[0].crew, lambda commit: readings.record(commit.tx, read), changes_only=[each.id for each in read]
+            )
         return {memory.id: memory for memory in read}

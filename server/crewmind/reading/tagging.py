@@ -58,7 +58,9 @@ class Tagging(Worker):
             memory = memory.model_copy(update=own)
             tagged.append((memory, _names(memory, tags, list(_given(text, phrases.get(memory.id, ()))))))
         again = [each.id for each in due if each.relations is not None]
-        await self.writer.maintain(due[0].crew, lambda commit: tagging.record(commit.tx, tagged, again))
+        await self.writer.maintain(
+            due[0].crew, lambda commit: tagging.record(commit.tx, tagged, again), changes_only=[each.id for each in due]
+        )
         by_id = {memory.id: memory for memory, _ in tagged}
         return [by_id.get(memory.id, memory) for memory in batch]
 
@@ -76,7 +78,9 @@ class Tagging(Worker):
 
     async def _work(self, batch: Sequence[Memory]) -> int:
         await self.tag(batch, by_llm=True)
-        await self.writer.maintain(batch[0].crew, lambda commit: _draw(commit, [each.id for each in batch]))
+        await self.writer.maintain(
+            batch[0].crew, lambda commit: _draw(commit, [each.id for each in batch]), changes_only=()
+        )
         return len(batch)
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from crewmind.auth.authenticator import KeyCheck
+from crewmind.core.crew_cache import CrewCache, CrewCaches
 from crewmind.core.services import service
+from crewmind.core.telemetry import Telemetry
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
 from crewmind.reading.updates import Said
@@ -21,6 +22,10 @@ from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Selection
 
 LONGEST_CHAIN = 4
+SPARE = 2
+"""Read beyond those that are wanted, since an original and its promoted copy make one hit."""
+READ_AHEAD, FEWEST_MISSES = 50, 3
+"""So many more are read once the cache has lasted for so many queries."""
 _NEAREST_PASSAGE = 0.3
 """What being nearest in meaning is worth, as a share of the query's terms."""
 
@@ -78,27 +83,55 @@ class Fetched(NamedTuple):
 @service
 class HitReader:
     database: Database
+    caches: CrewCaches
+    telemetry: Telemetry
     texts: Texts
 
     async def read(
-        self, selection: Selection, ids: Sequence[str], limit: int, check: KeyCheck | None = None
+        self, selection: Selection, ids: Sequence[str], limit: int, reads_ahead: bool = False
     ) -> list[Fetched]:
-        """The first so many that may be recalled. A check that no query has taken rides on this one."""
-        if not ids:
-            return []
-        if check and not check.is_taken:
-            check.is_taken = True
-            found, check.access = await search.hits(self.database, selection, ids, limit, check.key_hash)
-        else:
-            found, _ = await search.hits(self.database, selection, ids, limit)
-        cold = [each.memory for each in found if each.memory.content is None]
+        """The first so many that may be recalled, each once."""
+        found, known = dict[str, tuple[int, search.Hit]](), dict[str, search.Hit | None]()
+        for place, id in enumerate(ids):
+            if len(found) == limit:
+                break
+            if id not in known:
+                known |= await self._rows(selection, ids[place:], limit - len(found), reads_ahead)
+            if row := known[id]:
+                found.setdefault(row.memory.id, (place, row))
+        cold = [row.memory for _, row in found.values() if row.memory.content is None]
         texts = dict(
             zip((each.id for each in cold), await asyncio.gather(*map(self.texts.if_available, cold)), strict=True)
         )
         return [
             Fetched(place, memory, texts.get(memory.id, memory.content), trust, links)
-            for place, memory, trust, links in found
+            for place, (memory, trust, links, _) in found.values()
         ]
+
+    async def _rows(
+        self, selection: Selection, ids: Sequence[str], wanted: int, reads_ahead: bool
+    ) -> Mapping[str, search.Hit | None]:
+        """Of the first id at least: from the crew's cache if that has it, and else with the next from the database."""
+        cache, version = self.caches.of(selection.scope.crew), self.caches.version
+        if row := self._cached(cache, selection, ids[0]):
+            return {ids[0]: row}
+        count = wanted + SPARE + (READ_AHEAD if cache and reads_ahead and cache.misses > FEWEST_MISSES else 0)
+        missing = [id for id in ids[:count] if not self._cached(cache, selection, id)]
+        with self.telemetry.stage("read hits"):
+            rows = await search.hits(self.database, selection, missing)
+        if cache:
+            cache.misses += 1
+            for id, row in rows.items():
+                if text := row.memory.content:  # An archived memory counts its reads.
+                    cache.put((selection.key, id), row, version, row.memory.id, len(text))
+        return {id: rows.get(id) for id in missing}
+
+    def _cached(self, cache: CrewCache | None, selection: Selection, id: str) -> search.Hit | None:
+        row: search.Hit | None = cache.get((selection.key, id)) if cache else None
+        if not row or row.until <= selection.scope.now.timestamp():
+            return None
+        used = self.caches.last_used.get(row.memory.id)
+        return row._replace(memory=row.memory.model_copy(update={"last_used_at": used})) if used else row
 
     async def read_unranked(self, selection: Selection, ids: Sequence[str], limit: int) -> list[Hit]:
         found = await self.read(selection, ids, limit)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, islice
 
-from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.core.services import service
@@ -22,7 +21,7 @@ from crewmind.recall.ordering import in_current_order
 from crewmind.recall.pool import Pool, Probe
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.repeats import folded
-from crewmind.recall.resident.cache import Lease, Residents
+from crewmind.recall.resident.cache import Residents
 from crewmind.recall.retriever import GraphRetriever, Retriever
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.runs import disguised
@@ -36,8 +35,8 @@ SUSPECT_SHARE = 0.8
 SUMMARY_MARGIN = 0.99
 FEWEST_READ = 8
 """Even for one hit, since what outdates it may rank below it."""
-SPARE = 4
-"""Offered to the database beyond those that are wanted, since an original and its promoted copy make one hit."""
+KEPT_WHOLE = 2_000
+"""A scope of so many passages is worth reading into its crew's cache before they are hits."""
 MOST_REPEATS = 200
 SMALL_SCOPE, MOST_OWN_WRITES = 200, 3
 CAUGHT_UP = 5
@@ -50,12 +49,9 @@ class Search:
 
     searcher: "Searcher"
     probe: Probe
-    lease: Lease | None
     selection: Selection
     own_run: OwnRun
     expand: bool = True
-    check: KeyCheck | None = None
-    """For a caller that is only presumed."""
     applies_updates: bool = True
     """Otherwise its hits come unmarked, and with some to spare, for the caller to order among others."""
 
@@ -121,9 +117,9 @@ class Search:
     async def _fetch(self, pool: Pool, ranked: Sequence[Ranked], limit: int) -> list[Hit]:
         """The best so many that say different things."""
         ranked, wanted = _with_twins(pool, ranked, limit)
+        ids, is_small = [each.id for each in ranked], self.probe.statistics.size <= KEPT_WHOLE
         while True:
-            ids = [each.id for each in ranked[: wanted + SPARE]]
-            found = await self.searcher.hit_reader.read(self.selection, ids, wanted, self.check)
+            found = await self.searcher.hit_reader.read(self.selection, ids, wanted, reads_ahead=is_small)
             scored = [
                 Hit(memory, text, trust, links, ranked[at], pool[ids[at]], self.term_shares)
                 for at, memory, text, trust, links in found
@@ -164,14 +160,13 @@ class Searcher:
         selection: Selection,
         caller: Caller | None,
         text: str,
-        check: KeyCheck | None = None,
         expand: bool = True,
         exact: bool = False,
     ) -> Search:
         now = selection.as_of or selection.scope.now
-        lease = await self.residents.lease(caller.crew, caller.position, selection) if caller else None
-        retriever = lease.retriever if lease else GraphRetriever(self.database, self.passage_cache, exact)
-        self.telemetry.searches.labels("resident" if lease else "neo4j").inc()
+        resident = await self.residents.retriever(caller.crew, caller.position, selection) if caller else None
+        retriever = resident or GraphRetriever(self.database, self.passage_cache, exact)
+        self.telemetry.searches.labels("resident" if resident else "neo4j").inc()
         if len(text) < 500:
             question = evidence.read_question(text, now)
         else:
@@ -188,7 +183,7 @@ class Searcher:
         calibrate = self.analyser.embedder.calibrate
         probe = Probe(retriever, question, statistics, vector, calibrate, self.telemetry.stage, lookout)
         own_run = OwnRun(disguised(self.keyring, caller.run if caller else None))
-        return Search(self, probe, lease, selection, own_run, expand, check)
+        return Search(self, probe, selection, own_run, expand)
 
     async def _count(self, retriever: Retriever, selection: Selection, question: Question) -> Statistics:
         with self.telemetry.stage("count"):

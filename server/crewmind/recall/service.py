@@ -5,12 +5,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import partial
 from typing import NamedTuple
 
 from pydantic import Field
 
-from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.core.arguments import ForSubject, HitLimit, Query
 from crewmind.core.clock import Clock
@@ -27,7 +25,6 @@ from crewmind.recall import ranking
 from crewmind.recall.asking import answering
 from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.hits import Hit
-from crewmind.recall.optimistic import OptimisticSearch
 from crewmind.recall.pool import Pool
 from crewmind.recall.search import Search, Searcher
 from crewmind.store.passage_cache import PassageCache
@@ -94,12 +91,8 @@ class Recalls:
     cross_encoders: CrossEncoders
     filters: Filters
     searcher: Searcher
-    optimistic_search: OptimisticSearch
 
     async def recall(self, caller: Caller, request: RecallRequest) -> Recall:
-        return await self.optimistic_search.confirmed(caller, partial(self._escalate, request))
-
-    async def _escalate(self, request: RecallRequest, caller: Caller, check: KeyCheck | None) -> tuple[Search, Recall]:
         started, trace = time.perf_counter(), []
         caller, selection = await self.filters.select(
             caller.reading_for(request.subject), request.filter, request.as_of
@@ -109,7 +102,7 @@ class Recalls:
                 tier for tier in selection.filter.tiers or Tier if tier == Tier.HOT and selection.filter.tiers != []
             ]
             selection = replace(selection, filter=replace(selection.filter, tiers=tiers))
-        search = await self.searcher.prepare(selection, caller, request.query, check, request.expand, request.exact)
+        search = await self.searcher.prepare(selection, caller, request.query, request.expand, request.exact)
         threshold = max((settings_of(caller.spaces[space]).escalate_below for space in selection.spaces), default=0)
 
         def done(name: str, reason: str, hits: Sequence[Hit]) -> Confidence:
@@ -142,7 +135,7 @@ class Recalls:
             except Unavailable as error:
                 reason += f" The order is unchanged: {error}"
             judged = done("rerank", reason, hits)
-        return search, Recall(caller, hits, judged, trace)
+        return Recall(caller, hits, judged, trace)
 
     async def recall_by_features(
         self, caller: Caller, request: FeatureRequest
@@ -157,7 +150,7 @@ class Recalls:
         await asyncio.gather(
             search.run(1),
             self.passage_cache.read(self.database, ["none"]),
-            queries.hits(self.database, selection, ["none"], 1),
+            queries.hits(self.database, selection, ["none"]),
             search.probe.retriever.expand(selection, search.probe.vector, Hop(["none"], ["none"], []), ()),
         )
 

@@ -41,6 +41,7 @@ class Sessions:
         ticket = Ticket.of(self.keyring, caller, key, "startSession", space_name, about, external_id)
 
         async def work(commit: Commit, caller: Caller) -> Session:
+            commit.changes_only = ()
             space = caller.space(space_name)
             caller.require_write(space, about)
             if id := await ticket.earlier(commit.tx):

@@ -15,6 +15,7 @@ from prometheus_client import Gauge
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.core.clock import Clock
+from crewmind.core.crew_cache import CrewCaches
 from crewmind.core.loops import keep_doing
 from crewmind.core.traffic import Traffic
 from crewmind.store import receipt_chains
@@ -56,8 +57,16 @@ INSPECTIONS = (Via.AUDIT, Via.EXPORT)
 
 class Receipts:
     def __init__(
-        self, database: Database, traffic: Traffic, keyring: Keyring, clock: Clock, process: str, queued: Gauge
+        self,
+        database: Database,
+        traffic: Traffic,
+        keyring: Keyring,
+        clock: Clock,
+        process: str,
+        queued: Gauge,
+        caches: CrewCaches,
     ) -> None:
+        self._caches = caches
         self._queued = queued
         self._database = database
         self._traffic = traffic
@@ -121,6 +130,7 @@ class Receipts:
             self._listed &= agents
             if batch or agents != self._stored_list:
                 await self._database.transact(write)
+                self._caches.note_uses({id: each.at for each in batch if each.via in USES for id in each.memories})
                 del self._waiting[: len(batch)], self._doubtful[: len(doubtful)]
             self._listed = self._stored_list = agents
 

@@ -8,10 +8,11 @@ import asyncio
 import json
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextvars import Context
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import groupby
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -19,10 +20,11 @@ from weakref import WeakValueDictionary
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.core.clock import Clock
+from crewmind.core.crew_cache import LEASE_SECONDS, CrewCaches
 from crewmind.core.errors import Unavailable
 from crewmind.core.telemetry import Telemetry
 from crewmind.store.actions import Action
-from crewmind_graph import events
+from crewmind_graph import events, leases
 from crewmind_graph.database import Database, Transaction
 from crewmind_graph.errors import DatabaseUnavailable
 from crewmind_graph.events import Event, Head
@@ -68,6 +70,14 @@ class Commit:
         self.written: list[Indexed] = []
         self.within: str | None = None
         """The subject that the work in hand is confined to. Nothing that follows from it may change another's."""
+        self.changes_only: Collection[str] | None = None
+        """Work may list here the stored memories that it changes, if it changes no status, right or other link."""
+        self.changed: set[str] | None = set()
+        """Those of all its work. None if any listed none, and then the crew's cache is emptied."""
+
+    @property
+    def seq(self) -> int:
+        return self._head.seq + len(self.events)
 
     def tick(self) -> datetime:
         """A time later than the crew's last, even if the clock has not moved."""
@@ -89,7 +99,7 @@ class Commit:
         """Nothing that a caller wrote may go into an event, since events outlive erasure."""
         event = Event(
             crew=self.crew,
-            seq=self._head.seq + len(self.events) + 1,
+            seq=self.seq + 1,
             at=self.now,
             action=action,
             actor=actor,
@@ -124,7 +134,10 @@ class _Job:
 class Writer:
     """Work may run more than once, so it must have no effect outside the transaction: models run before it."""
 
-    def __init__(self, database: Database, keyring: Keyring, clock: Clock, telemetry: Telemetry) -> None:
+    def __init__(
+        self, database: Database, keyring: Keyring, clock: Clock, telemetry: Telemetry, caches: CrewCaches | None = None
+    ) -> None:
+        self._caches = caches or CrewCaches(0)
         self._database = database
         self._telemetry = telemetry
         self._waiting = telemetry.queued.labels("writes")
@@ -157,16 +170,23 @@ class Writer:
         """Waiting items whose handlers are equal go to one call of it, so they share its statements too."""
         return cast("Result", await self._submit(caller.crew, caller, handler, item, weight))
 
-    async def maintain(self, crew: str, work: Callable[[Commit], Awaitable[Result]], alone: bool = False) -> Result:
+    async def maintain(
+        self,
+        crew: str,
+        work: Callable[[Commit], Awaitable[Result]],
+        alone: bool = False,
+        changes_only: Collection[str] | None = None,
+    ) -> Result:
         """For the server's own work, which has no caller. Long work goes `alone`, in a commit of its own."""
 
         async def handler(commit: Commit, jobs: Sequence[object]) -> list[Result]:
+            commit.changes_only = changes_only
             return [await work(commit)]
 
         return cast("Result", await self._submit(crew, None, handler, None, COMMIT_WEIGHT if alone else 100))
 
     async def open_commit(self, tx: Transaction, crew: str) -> Commit:
-        """For a crew that this transaction has just made, or a second crew in it. The caller must `finish` it."""
+        """For a crew that this transaction has just made. The caller must `finish` it."""
         head, _ = await events.lock(tx, crew, [])
         return Commit(tx, crew, head, self._clock(), self._keyring)
 
@@ -207,6 +227,7 @@ class Writer:
                 self._waiting.dec(len(jobs))
         except BaseException:  # Even a cancellation from inside some work must leave no caller waiting.
             log.exception("A crew's writes were interrupted.")
+            self._caches.held.pop(crew, None)
             self._waiting.dec(len(jobs) + len(queue))
             for job in (*jobs, *queue):
                 if not job.result.done():
@@ -219,6 +240,8 @@ class Writer:
         try:
             commit, results = await self._database.transact(lambda tx: self._attempt(tx, crew, jobs))
         except Exception as error:
+            if isinstance(error, DatabaseUnavailable):
+                self._caches.held.pop(crew, None)
             # When the database went away, the commit may have happened, so it must not be tried again.
             if len(jobs) > 1 and not isinstance(error, DatabaseUnavailable):
                 for job in jobs:
@@ -227,6 +250,7 @@ class Writer:
                 if not job.result.done():
                     job.result.set_exception(error)
             return
+        self._caches.note_commit(crew, commit.seq, commit.changed)
         for listener in self.listeners:
             try:
                 listener(commit)
@@ -245,8 +269,10 @@ class Writer:
             together = list(group)
             # Read for each group, since the one before may have changed a role, a grant or a policy.
             head, found = await events.lock(tx, crew, list({job.caller.key_hash for job in together if job.caller}))
+            if head.holder and not head.holder.startswith(self._caches.holder):
+                raise Unprepared(partial(self._revoke, crew, head.holder))
             commit = commit or Commit(tx, crew, head, self._clock(), self._keyring)
-            commit.taint_mark, commit.within = head.taint_mark, None
+            commit.taint_mark, commit.within, commit.changes_only = head.taint_mark, None, None
             access = {each.key_hash: each for each in found}
             items = [
                 (
@@ -256,6 +282,16 @@ class Writer:
                 for job in together
             ]
             results += await handler(commit, items)
+            if commit.changes_only is None:
+                commit.changed = None
+            elif commit.changed is not None:
+                commit.changed.update(commit.changes_only)
         assert commit
         await commit.finish()
         return commit, results
+
+    async def _revoke(self, crew: str, token: str) -> None:
+        """The lease's holder may answer from its cache until the lease has run out, and not a moment longer."""
+        await leases.revoke(self._database, crew, token)
+        await asyncio.sleep(1.1 * LEASE_SECONDS)
+        await leases.give_back(self._database, crew, token)

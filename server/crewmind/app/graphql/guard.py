@@ -53,19 +53,6 @@ class Guard(SchemaExtension):
                 yield
 
 
-def is_one_search(schema: GraphQLSchema, query: str) -> bool:
-    """Whatever its variables and the operation that is named, it runs one `recall` or `context`, and no more."""
-    try:
-        document, errors, _ = _prepared_once(schema, query)
-    except GraphQLError:
-        return False
-    operation = None if errors else get_operation_ast(document)
-    match operation and operation.selection_set.selections:
-        case [FieldNode(name=name, directives=directives)]:
-            return name.value in ("recall", "context") and not directives
-    return False
-
-
 def _first_field(execution: ExecutionContext) -> str:
     operation = execution.graphql_document and get_operation_ast(execution.graphql_document, execution.operation_name)
     first = operation.selection_set.selections[0] if operation else None

@@ -21,10 +21,8 @@ from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
 from crewmind.app.graphql.answers import Answer, TooLarge, Unprocessable, status_after
-from crewmind.app.graphql.guard import LONGEST_CACHED, is_one_search
 from crewmind.app.graphql.schema import Schema
 from crewmind.auth.authenticator import Authenticator
-from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import key_hash
 from crewmind.auth.throttle import Throttle
 from crewmind.auth.view import Context, View
@@ -59,9 +57,9 @@ def api_routes(allowed_origins: list[str]) -> APIRouter:
             try:
                 async with _turn(request):
                     # Before the body: strangers send none.
-                    context.view = await _view(request, request.headers, may_presume=_is_small(request))
+                    context.view = await _view(request, request.headers)
                     noted["agent"] = context.view.caller.id
-                    answer = await _answer(schema, context, request)
+                    answer = await _execute(schema, context, await _body(request))
                     await services[Receipts].before_answering(context.view.caller)
             except (CrewmindError, GraphError) as error:
                 answer = Answer.refusal(error)
@@ -119,17 +117,11 @@ def _turn(request: Request) -> AbstractAsyncContextManager[None]:
     return services[Throttle].turn(key_hash(_key(request.headers)), is_large=size > limits.LARGE_BODY_BYTES)
 
 
-def _is_small(request: Request) -> bool:
-    return int(request.headers.get("content-length", limits.BODY_BYTES)) <= LONGEST_CACHED
-
-
-async def _view(connection: HTTPConnection, headers: Mapping[str, str], may_presume: bool = False) -> View:
+async def _view(connection: HTTPConnection, headers: Mapping[str, str]) -> View:
     services: Services = connection.state.services
     subject, run = _named(headers, subject_header.NAME), _named(headers, runs.HEADER)
-    caller = services[Authenticator].presume(_key(headers), subject, run or None) if may_presume else None
-    if not caller:
-        with services[Telemetry].stage("authenticate"):
-            caller = await services[Authenticator].authenticate(_key(headers), subject, run or None)
+    with services[Telemetry].stage("authenticate"):
+        caller = await services[Authenticator].authenticate(_key(headers), subject, run or None)
     services[Throttle].charge(caller.id)
     return View(services, caller)
 
@@ -164,30 +156,6 @@ async def _body(request: Request) -> dict[str, Any]:
     if not (isinstance(body, dict) and all(isinstance(body.get(name), shape) for name, shape in shapes.items())):
         raise Unprocessable('The request must be a JSON object with a "query" string and optional "variables" object.')
     return body
-
-
-async def _answer(schema: Schema, context: Context, request: Request) -> Answer:
-    """A search checks the key in the query that fetches its hits. All else, and any refusal, waits for a lookup."""
-    presumed = context.view.caller
-    try:
-        body = await _body(request)
-        if presumed.is_presumed and is_one_search(schema._schema, body["query"]):
-            answer = await _execute(schema, context, body)
-            if not answer.errors or (await _confirm(context)).has_rights_of(presumed):
-                return answer
-    except CrewmindError:
-        await _confirm(context)
-        raise
-    await _confirm(context)
-    return await _execute(schema, context, body)
-
-
-async def _confirm(context: Context) -> Caller:
-    services, caller = context.view.services, context.view.caller
-    if caller.is_presumed:
-        with services[Telemetry].stage("authenticate"):
-            context.view = View(services, await services[Authenticator].refreshed(caller))
-    return context.view.caller
 
 
 async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) -> Answer:

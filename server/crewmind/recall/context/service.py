@@ -3,12 +3,10 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
-from crewmind.auth.authenticator import KeyCheck
 from crewmind.auth.caller import Caller
 from crewmind.auth.lookup import readable_session
 from crewmind.core import limits
@@ -26,8 +24,7 @@ from crewmind.recall.context.gathering import Gathered, Gatherer, SectionLimits
 from crewmind.recall.context.packing import PROFILE_SHARE, Alert, Packed, pack, pack_alerts, pack_profile
 from crewmind.recall.context.profile import Profiles
 from crewmind.recall.context.quoting import Quoter, section_of
-from crewmind.recall.optimistic import OptimisticSearch
-from crewmind.recall.search import Search, Searcher
+from crewmind.recall.search import Searcher
 from crewmind.recall.service import judge
 from crewmind.sessions.service import Sessions
 from crewmind_graph import agents, sessions
@@ -72,15 +69,11 @@ class Contexts:
     alerter: Alerter
     filters: Filters
     gatherer: Gatherer
-    optimistic_search: OptimisticSearch
     profiles: Profiles
     searcher: Searcher
     sessions: Sessions
 
     async def build_context(self, caller: Caller, request: ContextRequest) -> Context:
-        return await self.optimistic_search.confirmed(caller, partial(self._build, request))
-
-    async def _build(self, request: ContextRequest, caller: Caller, check: KeyCheck | None) -> tuple[Search, Context]:
         session, subject = None, request.subject or request.filter.subject
         if (session_id := request.session_id or request.filter.session_id) is not None:
             session = await readable_session(self.database, caller, session_id)
@@ -91,7 +84,7 @@ class Contexts:
         caller = replace(caller, session=request.session_id)
         selection = replace(selection, held_for=session_id)
         search, lines, alerts, (current, passed_over) = await asyncio.gather(
-            self.searcher.prepare(selection, caller, request.query, check),
+            self.searcher.prepare(selection, caller, request.query),
             self.profiles.within(selection),
             self.alerter.alerts_for(caller),
             self._current(caller, session, request.limits.session),
@@ -105,7 +98,7 @@ class Contexts:
         kept = {quote.memory.id for quote in packed.quotes}
         quoted = [memory for alert in alerted for memory in alert.quoted if memory.id not in kept]
         confidence = judge(search, [hit for hit in found.by_relevance if hit.memory.id in kept])
-        return search, Context(caller, packed, _sections(packed, found), alerts, quoted, confidence)
+        return Context(caller, packed, _sections(packed, found), alerts, quoted, confidence)
 
     async def _authors(self, caller: Caller, memories: Sequence[Memory]) -> dict[str, str]:
         others = list({memory.author for memory in memories} - {caller.id})

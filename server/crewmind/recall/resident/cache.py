@@ -3,7 +3,6 @@
 import logging
 from collections import OrderedDict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from crewmind.core.telemetry import Telemetry
 from crewmind.recall.resident.follower import Follower, TooFarBehind
@@ -21,13 +20,6 @@ from crewmind_graph.scope import Selection
 log = logging.getLogger(__name__)
 
 
-class Lease(NamedTuple):
-    """The shards that a search reads, and their revisions when it began."""
-
-    retriever: ResidentRetriever
-    revisions: dict[Place, tuple[Shard, int]]
-
-
 class Residents:
     def __init__(self, database: Database, telemetry: Telemetry, dimensions: int, budget: int) -> None:
         self._database = database
@@ -40,7 +32,7 @@ class Residents:
         self._bytes = 0
         self._loader = Loader(database, dimensions, budget, self._adopt)
 
-    async def lease(self, crew: str, position: Position, selection: Selection) -> Lease | None:
+    async def retriever(self, crew: str, position: Position, selection: Selection) -> ResidentRetriever | None:
         """None if Neo4j's indexes must answer. It never waits for a scope to load."""
         if not self._budget or selection.as_of or selection.needs_scan:
             return None
@@ -53,19 +45,10 @@ class Residents:
             return None
         if not follower:
             return None
-        revisions = _revisions(follower, places)
-        for shard, _ in revisions.values():
+        shards = [follower.shards[place] for place in places]
+        for shard in shards:
             self._held.move_to_end(shard)
-        return Lease(ResidentRetriever([shard for shard, _ in revisions.values()]), revisions)
-
-    async def was_current(self, crew: str, position: Position, lease: Lease) -> bool:
-        """Whether the search lacked nothing, now that the crew's position is known."""
-        follower = await self._caught_up(crew, position)
-        return follower is not None and _revisions(follower, lease.revisions) == lease.revisions
-
-    def is_quiet(self, crew: str) -> bool:
-        """No shard of the crew has lately been found to be behind."""
-        return crew not in self._followers or self._followers[crew].is_quiet
+        return ResidentRetriever(shards)
 
     def note(self, commit: Commit) -> None:
         if follower := self._followers.get(commit.crew):
@@ -135,7 +118,7 @@ class Residents:
     def _evict(self, shard: Shard) -> None:
         crew, place, size = self._held.pop(shard)
         self._bytes -= size
-        self._followers[crew].drop(place)
+        del self._followers[crew].shards[place]
         if not self._followers[crew].shards:
             del self._followers[crew]
         self._telemetry.evictions.inc()
@@ -144,8 +127,3 @@ class Residents:
     def _drop_crew(self, crew: str) -> None:
         for shard in list(self._followers[crew].shards.values()) if crew in self._followers else ():
             self._evict(shard)
-
-
-def _revisions(follower: Follower, places: Iterable[Place]) -> dict[Place, tuple[Shard, int]]:
-    shards = {place: follower.shards[place] for place in places if place in follower.shards}
-    return {place: (shard, follower.revisions.get(shard, 0)) for place, shard in shards.items()}

@@ -1,8 +1,6 @@
 """Keeps one crew's shards in step with its events, whichever process recorded them."""
 
 import asyncio
-import math
-import time
 from collections.abc import Iterable, Sequence
 
 from crewmind.recall.resident.shard import Shard
@@ -17,7 +15,6 @@ from crewmind_graph.indexed import Indexed, Place
 
 MOST_BEHIND = 500
 """Memories that a request may wait for. Further behind, the shards are loaded afresh."""
-QUIET_SECONDS = 5
 _COMMITS_KEPT = 20
 
 
@@ -31,28 +28,18 @@ class Follower:
         self.seq = position.seq
         """Every event up to this one has been applied."""
         self.tasks_ended = position.tasks_ended
-        self.revisions: dict[Shard, int] = {}
-        """How often catching up has changed each shard."""
         self._database = database
         self._dimensions = dimensions
         self._crew = crew
-        self._changed_at = -math.inf
         self._catching_up = asyncio.Lock()
         self._own: dict[int, tuple[int, Sequence[Indexed]]] = {}
         """What this process's commits added, and their last events, by the event before their first."""
-
-    @property
-    def is_quiet(self) -> bool:
-        return time.monotonic() - self._changed_at > QUIET_SECONDS
 
     async def adopt(self, shards: dict[Place, Shard], loaded_from: int) -> None:
         """Goes back to where their loading began. It does the others no harm to be told of an event twice."""
         async with self._catching_up:
             self.seq = min(self.seq, loaded_from)
             self.shards = shards | self.shards
-
-    def drop(self, place: Place) -> None:
-        self.revisions.pop(self.shards.pop(place), None)
 
     def note(self, commit: Commit) -> list[Shard]:
         """Takes this process's own commit with no query, if it only adds. Returns the shards that grew."""
@@ -75,9 +62,6 @@ class Follower:
             memories = await indexed.read(self._database, ids, self._dimensions) if ids else []
             gone = set(ids) - {memory.id for memory in memories}
             changed = [*self._put(memories), *self._remove(gone)]
-            for shard in changed:
-                self.revisions[shard] = self.revisions.get(shard, 0) + 1
-                self._changed_at = time.monotonic()
             self.seq = max(self.seq, _last_whole(after, found, gone))
             return changed + self._take_own()
 

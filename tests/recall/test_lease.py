@@ -1,0 +1,73 @@
+"""The only process that serves keeps what it has read of a crew. Callers must not be able to tell."""
+
+from crewmind.core.logs import request_id
+from crewmind_graph.database import Database
+from tests.api import contents, ids
+from tests.metrics import recall_until_cached
+from tests.servers import eventually
+
+
+def test_a_recall_asks_the_database_only_for_what_is_new(operator, ada, make_resident, monkeypatch):
+    run, sent = Database.run, []
+
+    async def counted(self, cypher, /, **parameters):
+        if request_id.get(None):  # Not the server's own work.
+            sent.append(cypher)
+        return await run(self, cypher, **parameters)
+
+    def queries_of_a_recall(first_hit):
+        sent.clear()
+        assert contents(ada.recall("where is it parked?", "content"))[0] == first_hit
+        return len(sent)
+
+    monkeypatch.setattr(Database, "run", counted)
+    ada.write("The gate code is 4410.")
+    make_resident(ada)
+    eventually(lambda: queries_of_a_recall("The gate code is 4410.") == 0)
+    ada.write("The van is parked in bay 12.")
+    ada.work("DETECT_CONFLICTS")  # Or the recall would first do that.
+    assert queries_of_a_recall("The van is parked in bay 12.") > 0
+    assert queries_of_a_recall("The van is parked in bay 12.") == 0
+
+
+def test_a_kept_hit_learns_of_its_update_and_of_that_ones_expiry(operator, ada, clock):
+    def outdating():
+        hits = ada.call("recall", "hits { memory { id } outdatedBy { id } }", query="rate limit")["hits"]
+        return {hit["memory"]["id"]: hit["outdatedBy"] and hit["outdatedBy"]["id"] for hit in hits}
+
+    old = ada.write("The API's rate limit is 100 requests a minute.")
+    recall_until_cached(operator, ada, "rate limit")
+    new = ada.write("The API's rate limit has been raised to 500 requests a minute.", ttlSeconds=600)
+    assert outdating() == {new: None, old: new}
+    recall_until_cached(operator, ada, "rate limit")
+    clock.advance(seconds=601)
+    assert outdating() == {old: None}
+
+
+def test_a_kept_hit_shows_when_it_was_last_used(operator, ada):
+    def last_used():
+        return ada.recall("gate code", "lastUsedAt")[0]["lastUsedAt"] or ""
+
+    ada.write("The gate code is 4410.")
+    recall_until_cached(operator, ada, "gate code")
+    first = eventually(last_used)
+    assert eventually(lambda: last_used() > first)
+
+
+def test_what_one_reader_was_given_is_not_kept_for_another(operator, ada, bob):
+    shared = ada.write("The gate code is 4410.", space="shared")
+    private = bob.write("The gate code has been changed to 7788.")
+    bob.work("DETECT_CONFLICTS")
+    recall_until_cached(operator, bob, "gate code")
+    assert set(ids(bob.recall("gate code"))) == {shared, private}
+    [hit] = ada.call("recall", "hits { conflicted outdatedBy { id } memory { id } }", query="gate code")["hits"]
+    assert hit == {"conflicted": False, "outdatedBy": None, "memory": {"id": shared}}
+
+
+def test_a_dead_holders_lease_is_revoked_by_the_next_write(admin, graph):
+    crew = graph.run("MATCH (a:Agent {id: $id}) RETURN a.crew AS id", id=admin.call("viewer", "id")["id"])[0]["id"]
+    graph.run("MATCH (c:Crew {id: $id}) SET c.holder = 'gone 1'", id=crew)
+    assert ids(admin.recall("gate code", "id")) == []
+    written = admin.write("The gate code is 4410.")
+    assert ids(admin.recall("gate code", "id")) == [written]
+    assert not graph.run("MATCH (c:Crew {id: $id}) WHERE c.holder CONTAINS 'gone' RETURN 1", id=crew)
