@@ -1,7 +1,11 @@
 """The schema, put together. `python -m crewmind.app.graphql.schema` prints schema.graphql."""
 
+import asyncio
+from typing import Any
+
 import strawberry
-from graphql import GraphQLError
+from graphql import GraphQLError, OperationType
+from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.types import ExecutionContext
 
 from crewmind.app.graphql.errors import classify
@@ -69,9 +73,17 @@ class Mutation(
     pass
 
 
+class _Executor(StrawberryGraphQLCoreExecutionContext):
+    def execute_operation(self, serially: bool | None = None) -> Any:
+        """An event is finished even if its socket closes. Cancelled, graphql-core would drop coroutines unstarted."""
+        result: Any = super().execute_operation(serially)
+        is_event = self.operation.operation is OperationType.SUBSCRIPTION
+        return asyncio.shield(result) if is_event and self.is_awaitable(result) else result
+
+
 class Schema(strawberry.Schema):
     def __init__(self) -> None:
-        super().__init__(Query, Mutation, Subscription, extensions=[Guard])
+        super().__init__(Query, Mutation, Subscription, extensions=[Guard], execution_context_class=_Executor)
         accept_handles(self._schema)
         meter(self._schema)
 
