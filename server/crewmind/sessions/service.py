@@ -11,7 +11,6 @@ from crewmind.core import paging
 from crewmind.core.clock import Clock
 from crewmind.core.errors import InvalidInput
 from crewmind.core.ids import new_id
-from crewmind.core.inputs import Name, PageSize, checked
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.store.actions import Action
@@ -36,8 +35,7 @@ class Sessions:
         self, caller: Caller, space_name: str, subject: str | None, external_id: str | None, key: str | None
     ) -> Session:
         """With an external id that the space and subject already have, returns that session."""
-        about = checked(Name | None, subject, "subject") or caller.confined_to or ""
-        checked(Name | None, external_id, "externalId")
+        about = subject or caller.confined_to or ""
         ticket = Ticket.of(self.keyring, caller, key, "startSession", space_name, about, external_id)
 
         async def work(commit: Commit, caller: Caller) -> Session:
@@ -76,21 +74,21 @@ class Sessions:
             return (await sessions_by_id(self.database, caller, [id])).get(id)
         if id is not None or external_id is None:
             raise InvalidInput("Give either id or externalId.")
-        about = caller.reading_for(checked(Name | None, subject, "subject")).subject
+        about = caller.reading_for(subject).subject
         found = await sessions.by_external_id(self.database, caller.space(space).id, external_id, about)
         if len(found) > 1:
             raise InvalidInput("Several subjects have a session with this externalId: name the subject.")
         return next(iter(found), None)
 
     async def list_sessions(self, caller: Caller, subject: str | None, first: int, after: str | None) -> Page[Session]:
-        scope = caller.reading_for(checked(Name | None, subject, "subject")).scope(self.clock())
-        limit = checked(PageSize, first, "first") + 1
+        scope = caller.reading_for(subject).scope(self.clock())
+        limit = first + 1
         found = await sessions.page(self.database, scope, caller.crew, subject, paging.time_cursor(after), limit)
         return paging.cut(found, first, lambda session: session.started_at)
 
     async def turns_of(self, caller: Caller, session: Session, first: int, after: str | None) -> Page[Memory]:
         start = 0 if after is None else paging.read_cursor(after, _POSITION) + 1
-        limit = checked(PageSize, first, "first") + 1
+        limit = first + 1
         found = await sessions.turns(self.database, caller.scope(self.clock()), session.id, start, session.turns, limit)
         return paging.cut(found, first, lambda turn: turn.position)
 
