@@ -22,7 +22,7 @@ from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Selection
 
 LONGEST_CHAIN = 4
-SPARE = 2
+SPARE = 4
 """Read beyond those that are wanted, since an original and its promoted copy make one hit."""
 READ_AHEAD, FEWEST_MISSES = 50, 3
 """So many more are read once the cache has lasted for so many queries."""
@@ -91,13 +91,10 @@ class HitReader:
         self, selection: Selection, ids: Sequence[str], limit: int, reads_ahead: bool = False
     ) -> list[Fetched]:
         """The first so many that may be recalled, each once."""
-        found, known = dict[str, tuple[int, search.Hit]](), dict[str, search.Hit | None]()
-        for place, id in enumerate(ids):
-            if len(found) == limit:
-                break
-            if id not in known:
-                known |= await self._rows(selection, ids[place:], limit - len(found), reads_ahead)
-            if row := known[id]:
+        asked, found = ids[: limit + SPARE], dict[str, tuple[int, search.Hit]]()
+        rows = await self._rows(selection, asked, ids[len(asked) : len(asked) + READ_AHEAD] if reads_ahead else ())
+        for place, id in enumerate(asked):
+            if (row := rows.get(id)) and len(found) < limit:
                 found.setdefault(row.memory.id, (place, row))
         cold = [row.memory for _, row in found.values() if row.memory.content is None]
         texts = dict(
@@ -108,28 +105,24 @@ class HitReader:
             for place, (memory, trust, links, _) in found.values()
         ]
 
-    async def _rows(
-        self, selection: Selection, ids: Sequence[str], wanted: int, reads_ahead: bool
-    ) -> Mapping[str, search.Hit | None]:
-        """Of the first id at least: from the crew's cache if that has it, and else with the next from the database."""
+    async def _rows(self, selection: Selection, ids: Sequence[str], ahead: Sequence[str]) -> dict[str, search.Hit]:
+        """From the crew's cache, and else from the database. A query also brings those `ahead` into the cache."""
         cache, version = self.caches.of(selection.scope.crew), self.caches.version
-        if row := self._cached(cache, selection, ids[0]):
-            return {ids[0]: row}
-        count = wanted + SPARE + (READ_AHEAD if cache and reads_ahead and cache.misses > FEWEST_MISSES else 0)
-        missing = [id for id in ids[:count] if not self._cached(cache, selection, id)]
+        rows = {id: self._as_last_used(row) for id, row in _cached(cache, selection, ids).items()}
+        if not (missing := [id for id in ids if id not in rows]):
+            return rows
+        if cache and cache.misses >= FEWEST_MISSES:
+            missing += set(ahead) - _cached(cache, selection, ahead).keys()
         with self.telemetry.stage("read hits"):
-            rows = await search.hits(self.database, selection, missing)
+            read = await search.hits(self.database, selection, missing)
         if cache:
             cache.misses += 1
-            for id, row in rows.items():
+            for id, row in read.items():
                 if text := row.memory.content:  # An archived memory counts its reads.
                     cache.put((selection.key, id), row, version, row.memory.id, len(text))
-        return {id: rows.get(id) for id in missing}
+        return rows | read
 
-    def _cached(self, cache: CrewCache | None, selection: Selection, id: str) -> search.Hit | None:
-        row: search.Hit | None = cache.get((selection.key, id)) if cache else None
-        if not row or row.until <= selection.scope.now.timestamp():
-            return None
+    def _as_last_used(self, row: search.Hit) -> search.Hit:
         used = self.caches.last_used.get(row.memory.id)
         return row._replace(memory=row.memory.model_copy(update={"last_used_at": used})) if used else row
 
@@ -159,6 +152,11 @@ class HitReader:
             else hit
             for hit in hits
         ]
+
+
+def _cached(cache: CrewCache | None, selection: Selection, ids: Sequence[str]) -> dict[str, search.Hit]:
+    now = selection.scope.now.timestamp()
+    return {id: row for id in ids if (row := cache.get((selection.key, id))) and row.until > now} if cache else {}
 
 
 def unranked(memory: Memory, text: str | None, trust: float = 1, links: Mapping[str, Link] | None = None) -> Hit:
