@@ -9,6 +9,8 @@ from contextvars import ContextVar
 
 QUIET_SHARE = 0.25
 """It is quiet while requests have been in flight for less than this share of the last second or so."""
+REST_PER_SECOND = 24
+"""So each kind of work has a 25th of the time while requests never cease, and a seventh if half the time is idle."""
 
 _this_read: ContextVar[asyncio.Future[None] | None] = ContextVar("this_read", default=None)
 
@@ -46,9 +48,16 @@ class Traffic:
             awaited -= self._waiting_reads
         return not awaited or not (await asyncio.wait(awaited, timeout=seconds))[1]
 
-    async def wait_until_idle(self, at_most: float) -> None:
-        deadline = time.monotonic() + at_most
-        while (self._measure() > QUIET_SHARE or self._requests) and time.monotonic() < deadline:  # noqa: ASYNC110
+    @property
+    def is_one_request(self) -> bool:
+        return self._requests == 1
+
+    async def give_way(self, worked: float) -> None:
+        """Rests after so many seconds of background work: not at all while it is quiet, and longer the busier it is."""
+        began = time.monotonic()
+        while (share := self._measure()) > QUIET_SHARE or self._requests:
+            if time.monotonic() - began >= REST_PER_SECOND * share**2 * worked:
+                return
             await asyncio.sleep(0.05)
 
     def _measure(self) -> float:

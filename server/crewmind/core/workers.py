@@ -32,8 +32,6 @@ LEASE_SECONDS = 30
 REPORT_SECONDS = 30
 ROUND_SECONDS = 5
 """How long a worker goes on before it looks again for crews that have work."""
-REST_PER_SECOND = 7
-"""While requests keep coming, work that gives way still has an eighth of the time."""
 RETRY_SECONDS = 30
 LONGEST_RETRY_SECONDS = 3600
 
@@ -175,7 +173,7 @@ class Workers:
                 step_began = time.monotonic()
                 await self._work(run, chore, batch)
                 if chore.gives_way:
-                    await self.traffic.wait_until_idle(REST_PER_SECOND * (time.monotonic() - step_began))
+                    await self.traffic.give_way(time.monotonic() - step_began)
                 progress.skipped.update(run.failed)
                 if not all(item.id in run.failed for item in batch):  # Or it is an outage, and the lane rests.
                     lanes[key] = chore, batches
