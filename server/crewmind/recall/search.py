@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property, partial
 from itertools import chain, islice
 
@@ -26,6 +27,7 @@ from crewmind.recall.retriever import GraphRetriever, Retriever
 from crewmind.store.passage_cache import PassageCache
 from crewmind.store.runs import disguised
 from crewmind_graph.database import Database
+from crewmind_graph.memories import Memory
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
 
@@ -39,6 +41,8 @@ KEPT_WHOLE = 2_000
 """A scope of so many passages is worth reading into its crew's cache before they are hits."""
 MOST_REPEATS = 200
 SMALL_SCOPE, MOST_OWN_WRITES = 200, 3
+BACKLOG_AFTER = timedelta(minutes=1)
+"""The worker takes the newest first, so what has waited so long came with a flood."""
 CAUGHT_UP = 5
 """So many of the best hits are checked for updates now, if the worker has not yet."""
 
@@ -88,17 +92,21 @@ class Search:
 
     async def apply_updates(self, hits: Sequence[Hit]) -> list[Hit]:
         reader = self.searcher.hit_reader
-        best = [] if self._is_behind(hits) else [hit.said.latest for hit in hits[:CAUGHT_UP]]
-        if await self.searcher.comparer.catch_up(best):
+        if await self.searcher.comparer.catch_up(self._to_check(hits)):
             hits = await reader.relinked(self.selection, hits)
         linked = [replace(hit, weights=self.term_shares) for hit in await reader.linked(self.selection, hits)]
         with self.searcher.telemetry.stage("settle"):
             return in_current_order(self.question, hits, linked, self.selection.as_of or self.selection.scope.now)
 
-    def _is_behind(self, hits: Sequence[Hit]) -> bool:
-        """Many hits in a large scope are unchecked, as after a bulk load. That is the worker's to catch up with."""
-        unchecked = sum(bool(hit.memory.unchecked_since) for hit in hits)
-        return self.probe.statistics.size > SMALL_SCOPE and unchecked > min(MOST_OWN_WRITES, len(hits) / 2)
+    def _to_check(self, hits: Sequence[Hit]) -> list[Memory]:
+        """In a large scope, a backlog is the worker's: many unchecked hits, or one that has long been waiting."""
+        best = [hit.said.latest for hit in hits[:CAUGHT_UP]]
+        if self.probe.statistics.size <= SMALL_SCOPE:
+            return best
+        if sum(bool(hit.memory.unchecked_since) for hit in hits) > min(MOST_OWN_WRITES, len(hits) / 2):
+            return []
+        lately = self.selection.scope.now - BACKLOG_AFTER
+        return [each for each in best if each.unchecked_since and each.unchecked_since > lately]
 
     def _rank(self, pool: Pool) -> list[Ranked]:
         """A summary ranks below every turn of its session that was found, so it never takes a source's place."""
