@@ -11,6 +11,7 @@ from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
 from crewmind.core.services import service
 from crewmind.core.telemetry import Telemetry
+from crewmind.core.traffic import Traffic
 from crewmind.nlp.analyser import Analyser
 from crewmind.reading.comparison import Comparer
 from crewmind.recall import evidence, ranking
@@ -156,6 +157,7 @@ class Searcher:
     database: Database
     keyring: Keyring
     telemetry: Telemetry
+    traffic: Traffic
     analyser: Analyser
     passage_cache: PassageCache
     comparer: Comparer
@@ -199,6 +201,9 @@ class Searcher:
 
     async def _embed(self, text: str) -> Query:
         with self.telemetry.stage("embed"):
-            vectors = await self.analyser.for_query(lambda embedder: embedder.encode([text], query=True))
+            if self.traffic.is_one_request and len(text) <= self.analyser.embedder.at_once:
+                vectors = self.analyser.embedder.encode([text], query=True)
+            else:
+                vectors = await self.analyser.for_query(lambda embedder: embedder.encode([text], query=True))
         vector: Query = vectors[0]
         return vector

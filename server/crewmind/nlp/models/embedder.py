@@ -37,6 +37,8 @@ class Embedder(ABC):
     name: str
     step: int
     """How many texts one call should take, so that a query never waits long behind an import."""
+    at_once = 0
+    """A query of so many characters takes a millisecond or two, and is not worth a thread while nothing else waits."""
 
     @abstractmethod
     def encode(self, texts: Sequence[str], query: bool) -> Vectors:

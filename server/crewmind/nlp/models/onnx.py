@@ -29,6 +29,7 @@ _adapted: dict[str, "PackagedGraph"] = {}
 class OnnxEmbedder(Embedder):
     name = DEFAULT_MODEL
     step = 8
+    at_once = 200
 
     def __init__(self) -> None:
         self._tokenizer = load_tokenizer(self.name, max_tokens=256)
