@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from crewmind.core.chores import Chore, Worker
+from crewmind.core.crew_cache import CrewCaches
 from crewmind.core.errors import Unavailable
 from crewmind.core.services import service
 from crewmind.nlp.facts import fact_id
@@ -33,6 +34,7 @@ MOST_NAMES = 100
 @service
 class Tagging(Worker):
     database: Database
+    caches: CrewCaches
     writer: Writer
     readings: Readings
     tagger: Tagger
@@ -71,10 +73,18 @@ class Tagging(Worker):
                 return await self.tag(batch)
         return batch
 
-    async def catch_up(self, scope: Scope, among: int) -> bool:
-        """Reads the latest writes if the worker has not, so that a caller sees its own. True if there were any."""
+    async def catch_up(self, scope: Scope, among: int, leaves_a_flood: bool = False) -> bool:
+        """Reads the latest writes if the worker has not, so that a caller sees its own. True if it read any."""
+        cache, version = self.caches.of(scope.crew), self.caches.version
+        nothing_to_do = ("untagged", scope.spaces, scope.subject, among, leaves_a_flood)
+        if cache and (cache.get(nothing_to_do) or 0) >= cache.changed_at:
+            return False
         waiting = await tagging.latest_untagged(self.database, scope, among)
-        return bool(await self.tag_if_possible(waiting))
+        if waiting and not (leaves_a_flood and len(waiting) == among):
+            return bool(await self.tag_if_possible(waiting))
+        if cache:
+            cache.put(nothing_to_do, version, version)
+        return False
 
     async def _work(self, batch: Sequence[Memory]) -> int:
         await self.tag(batch, by_llm=True)

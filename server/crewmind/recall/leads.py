@@ -19,7 +19,7 @@ from crewmind.nlp.text.terms import terms
 from crewmind.reading.directory import Directory
 from crewmind.reading.names import Entity, key_at, name_key
 from crewmind.reading.tagging import Tagging
-from crewmind_graph import entities, tagging
+from crewmind_graph import entities
 from crewmind_graph.database import Database
 from crewmind_graph.entities import Mention
 from crewmind_graph.relations import EVENT, RELATIONS, ROLES, SAME_AS, End, role
@@ -115,7 +115,7 @@ class Guide:
         if not names:
             return Leads(asked.mood)
         has_read, known = await asyncio.gather(
-            self._catch_up(selection),
+            self.tagging.catch_up(selection.scope, CAUGHT_UP, leaves_a_flood=True),
             self.directory.resolve(selection, names),
         )
         known = await self.directory.resolve(selection, names) if has_read else known
@@ -137,11 +137,6 @@ class Guide:
         asides = {each.memory for each in mentions} - {each.memory for each in mentions if each.role not in aside}
         relations = frozenset(each.relation for each in asked.wanted)
         return Leads(asked.mood, topics, mentions, answers, relations, frozenset(asides), aspect)
-
-    async def _catch_up(self, selection: Selection) -> bool:
-        """Reads the few latest writes that the worker has not. A flood of them is left to it."""
-        waiting = await tagging.latest_untagged(self.database, selection.scope, CAUGHT_UP)
-        return len(waiting) < CAUGHT_UP and bool(await self.tagging.tag_if_possible(waiting))
 
     async def _answers(
         self, selection: Selection, wanted: Wanted, entity: Entity, mentions: Sequence[Mention]
