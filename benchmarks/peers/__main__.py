@@ -1,10 +1,11 @@
-"""Measures Crewmind, Hindsight and mem0 on LoCoMo, one after another, and writes a table and a plot."""
+"""Measures Crewmind, Hindsight and mem0 on LoCoMo, taking turns, and writes the medians as a table and a plot."""
 
 import argparse
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
+from statistics import median
 
 from matplotlib.figure import Figure
 
@@ -16,6 +17,10 @@ from benchmarks.running import table
 ROOT = Path(__file__).parents[2]
 COLUMNS = ("recall@10", "p50 ms", "p95 ms", "Recalls/s", "Writes/s", "Bulk/s", "Second start, s")
 LOWER_IS_BETTER = (1, 2, 6)
+
+
+def medians(rounds: Sequence[Figures]) -> Figures:
+    return Figures(*(None if None in each else median(each) for each in zip(*map(astuple, rounds), strict=True)))
 
 
 def plot(figures: Mapping[str, Figures], path: Path) -> None:
@@ -35,6 +40,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=datasets.DATA, help="the folder of public data sets")
     parser.add_argument("--environments", type=Path, default=ROOT / ".tools", help="where the peers are installed")
     parser.add_argument("--plot", type=Path, default=ROOT / "docs" / "images" / "peers.png")
+    parser.add_argument("--rounds", type=int, default=5, help="how often each system is started afresh and measured")
     given = parser.parse_args()
     corpora = datasets.locomo(given.data)
     runs = {
@@ -44,10 +50,11 @@ def main() -> None:
     }
     if unknown := set(given.systems) - runs.keys():
         parser.error(f"unknown system: {', '.join(unknown)}")
-    figures = {}
-    for name in given.systems:
-        figures[name] = runs[name]()
-        print(name, figures[name], file=sys.stderr, flush=True)
+    rounds: dict[str, list[Figures]] = {name: [] for name in given.systems}
+    for name in given.systems * given.rounds:
+        rounds[name].append(runs[name]())
+        print(name, rounds[name][-1], file=sys.stderr, flush=True)
+    figures = {name: medians(own) for name, own in rounds.items()}
     rows = [(name, *("" if each is None else each for each in astuple(own))) for name, own in figures.items()]
     if {"Crewmind", "Hindsight"} <= figures.keys():
         pairs = enumerate(zip(astuple(figures["Crewmind"]), astuple(figures["Hindsight"]), strict=True))

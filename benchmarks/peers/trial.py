@@ -1,14 +1,16 @@
 """The one procedure that every system goes through."""
 
+import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from benchmarks.datasets import Corpus, Turn
+from benchmarks.datasets import Corpus, Query, Turn
 from benchmarks.running import CLIENTS, percent, percentiles, rate, timed
 
 WRITES = 320
+WARMING_RECALLS, REMARK_WORDS = 500, 10
 
 
 class System(Protocol):
@@ -33,7 +35,7 @@ class Figures:
 
 
 def measure(system: System, corpora: Sequence[Corpus], concurrent: bool = True) -> Figures:
-    """Each step follows a warm-up of the same kind. No text is asked twice, so that no cache can answer."""
+    """Each step follows a warm-up of the same kind. Each question is asked once, and no warm-up asks one."""
     system.load(scratch := replace(corpora[0], name="warm-up"))
     began = time.perf_counter()
     for corpus in corpora:
@@ -42,14 +44,20 @@ def measure(system: System, corpora: Sequence[Corpus], concurrent: bool = True) 
 
     questions = [(corpus, query) for corpus in corpora for query in corpus.queries]
 
-    def asked(opening: str) -> list[tuple[Corpus, str]]:
-        return [(corpus, opening + query.text) for corpus, query in questions]
+    remarks = [(corpus, " ".join(turn.content.split()[:REMARK_WORDS])) for corpus in corpora for turn in corpus.turns]
+    random.Random(0).shuffle(remarks)
+    shares: list[float] = []
 
-    timed(lambda each: system.recall(*each), asked("Remind me: ")[:: 1 if concurrent else 20])
+    def ask(question: tuple[Corpus, Query]) -> None:
+        corpus, query = question
+        shares.append(query.recall(system.recall(corpus, query.text)))
+
+    timed(lambda each: system.recall(*each), remarks[: WARMING_RECALLS if concurrent else WARMING_RECALLS // 20])
     recalls = None
-    for opening in ("One question: ", "Tell me: ") if concurrent else ():
-        recalls = rate(lambda each: system.recall(*each), asked(opening))
-    shares, times = timed(lambda each: each[1].recall(system.recall(each[0], each[1].text)), questions)
+    if concurrent:
+        rate(lambda each: system.recall(*each), remarks[-WARMING_RECALLS:])
+        recalls = rate(ask, questions[::2])
+    times = timed(ask, questions[1::2] if concurrent else questions)[1]
 
     for again in range(3 if concurrent else 1):
         turns = [
