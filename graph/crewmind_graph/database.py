@@ -88,6 +88,7 @@ class Database(Runner):
             initial_retry_delay=0.02,
             max_transaction_retry_time=2,
             connection_timeout=3,
+            connection_write_timeout=None,  # type: ignore[arg-type]  # Or each message takes a task and a timer.
             fetch_size=-1,
             notifications_min_severity="OFF",
             telemetry_disabled=True,
