@@ -1,6 +1,14 @@
 """The only process that serves keeps what it has read of a crew. Callers must not be able to tell."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from crewmind.auth.keyring import Keyring
+from crewmind.core.clock import Clock
 from crewmind.core.logs import request_id
+from crewmind.core.telemetry import Telemetry
+from crewmind.store.writer import Writer
+from crewmind_graph import events
 from crewmind_graph.database import Database
 from tests.api import contents, ids
 from tests.metrics import recall_until_cached
@@ -71,3 +79,20 @@ def test_a_dead_holders_lease_is_revoked_by_the_next_write(admin, graph):
     written = admin.write("The gate code is 4410.")
     assert ids(admin.recall("gate code", "id")) == [written]
     assert not graph.run("MATCH (c:Crew {id: $id}) WHERE c.holder CONTAINS 'gone' RETURN 1", id=crew)
+
+
+def test_a_revoked_lease_is_not_taken_back_before_its_revoker_has_written(operator, ada, graph, local_neo4j):
+    """A process that is starting may write before it has said that it serves."""
+
+    async def write_unannounced():
+        database = Database(local_neo4j.address)
+        writer = Writer(database, Keyring("unused"), Clock(), Telemetry())
+        async with asyncio.timeout(60):
+            head = await writer.maintain(crew, lambda commit: events.head(commit.tx, crew))
+        await database.close()
+        return head
+
+    crew = graph.run("MATCH (m:Memory {id: $id}) RETURN m.crew AS id", id=ada.write("The gate code is 4410."))[0]["id"]
+    recall_until_cached(operator, ada, "gate code")
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(asyncio.run, write_unannounced()).result().holder is None

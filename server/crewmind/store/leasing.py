@@ -5,6 +5,7 @@ there revokes the lease and waits until it has run out, so it makes no differenc
 """
 
 import asyncio
+import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ from crewmind_graph.errors import GraphError
 
 RENEW_SECONDS = 0.3 * LEASE_SECONDS
 IDLE_SECONDS = 300
+STAND_BACK_SECONDS = 5
+"""After a lease was revoked. Taken again at once, it would keep out a process that has yet to announce itself."""
 MOST_LEASES = 200
 
 
@@ -30,6 +33,7 @@ class LeaseKeeper:
     process: str
     _tokens: dict[str, str] = field(default_factory=dict)
     """The crew of each token that a node may name."""
+    _revoked_at: float = -math.inf
     _tidying: asyncio.Task[None] | None = None
 
     async def keep_renewing(self) -> None:
@@ -50,7 +54,9 @@ class LeaseKeeper:
             return
         before, held = Moment.now(), dict(caches.held)
         holders, is_alone = await leases.holders(self.database, list(held), self.process)
-        if not is_alone:
+        if any(holders.get(crew) != cache.token for crew, cache in held.items()):
+            self._revoked_at = time.monotonic()
+        if not is_alone or time.monotonic() < self._revoked_at + STAND_BACK_SECONDS:
             caches.asked_at.clear()
         for crew, cache in held.items():
             if crew in caches.asked_at and holders.get(crew) == cache.token:
