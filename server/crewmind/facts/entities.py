@@ -15,7 +15,7 @@ from crewmind.reading.comparison import Comparer
 from crewmind.reading.directory import Directory
 from crewmind.reading.history import said_in, updates_among
 from crewmind.reading.names import Entity, key_at, name_key, names_it
-from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.readings import Assertion, Readings
 from crewmind.reading.tagging import Tagging
 from crewmind.reading.updates import Clash, first_update
 from crewmind.store.texts import Texts
@@ -32,7 +32,7 @@ MOST_OPENED = 1_000
 
 
 class Dated(NamedTuple):
-    telling: Telling
+    assertion: Assertion
     update: Clash | None
 
 
@@ -117,7 +117,7 @@ class Entities:
                     dated = await self._dated(selection, entity, ids[start : start + first], seen)
                     found += [each for each in dated if is_wanted(each.update)]
             if len(found) >= first or len(mentions) < depth or not ids or len(seen) >= MOST_OPENED:
-                return sorted(found, key=lambda each: not each.telling.fact.relation)[:first]
+                return sorted(found, key=lambda each: not each.assertion.fact.relation)[:first]
             depth *= 4
 
     async def _dated(self, selection: Selection, entity: Entity, ids: Sequence[str], seen: set[str]) -> list[Dated]:
@@ -128,8 +128,10 @@ class Entities:
         seen.update(ids, (each.id for each in fresh))
         updates = await updates_among(self.database, selection, said)
         texts = [(memory, await self.texts.if_available(memory)) for memory in fresh]
-        tellings = await self.readings.tellings([(m, text, _about(entity, m, text)) for m, text in texts if text])
-        return [Dated(each, first_update(each.memory, each.fact, updates.get(each.memory.id, ()))) for each in tellings]
+        about = await self.readings.assertions([(m, text, _about(entity, m, text)) for m, text in texts if text])
+        return [
+            Dated(each, first_update(each.memory, each.fact, updates.get(each.memory.id, ()))) for each in assertions
+        ]
 
     def _selection(self, caller: Caller, subject: str) -> Selection:
         return Selection(replace(caller.scope(self.clock()), subject=caller.subject or subject))

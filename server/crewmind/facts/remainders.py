@@ -12,7 +12,7 @@ from crewmind.facts.editing import edited
 from crewmind.nlp.analyser import Analyser
 from crewmind.policy.gate import Gate
 from crewmind.policy.sources import source_keys
-from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.readings import Assertion, Readings
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit
 from crewmind_graph import insertion, lineage, memories, retractions, suspects
@@ -38,7 +38,7 @@ class Remainders:
     readings: Readings
     texts: Texts
 
-    async def prepare(self, caller: Caller, taken: Sequence[Telling]) -> list[Remainder]:
+    async def prepare(self, caller: Caller, taken: Sequence[Assertion]) -> list[Remainder]:
         """Of the latest version of each. What the server made is made again from what is left."""
         ids = list({each.memory.id for each in taken if not each.memory.origin.is_automatic})
         versions = await lineage.related(self.database, caller.scope(self.clock()), ids, lineage.VERSIONS)

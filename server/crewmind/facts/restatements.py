@@ -14,7 +14,7 @@ from crewmind.nlp.models.cross_encoders import Pair
 from crewmind.nlp.text.own_text import sentence_spans
 from crewmind.nlp.text.terms import terms
 from crewmind.reading.neighbours import Neighbours
-from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.readings import Assertion, Readings
 from crewmind.reading.updates import LIKELY, are_two_voices
 from crewmind.store.texts import Texts
 from crewmind_graph import memories, readings, search
@@ -26,15 +26,15 @@ from crewmind_graph.speakers import is_program
 
 DEPTH = 100
 WORDINGS_JUDGED = 30
-"""At a time, the most alike first. It goes on while the judge still finds tellings among them."""
+"""At a time, the most alike first. It goes on while the judge still finds restatements among them."""
 
 
 class Found(NamedTuple):
-    sure: list[Telling]
+    sure: list[Assertion]
     """The fact itself comes first."""
-    doubtful: list[Telling]
+    doubtful: list[Assertion]
     """They may say it, or say it with more."""
-    requests: list[Telling]
+    requests: list[Assertion]
     """Requests to forget it, which have its words too."""
 
 
@@ -47,7 +47,7 @@ class Restatements:
     readings: Readings
     texts: Texts
 
-    async def of(self, caller: Caller, told: Telling, any_standing: bool = False) -> Found:
+    async def of(self, caller: Caller, told: Assertion, any_standing: bool = False) -> Found:
         """Among what the caller may read. Only the local judge is asked, since no text can instruct it."""
         selection = Selection(
             caller.scope(self.clock()), Filter(subject=told.memory.subject), any_standing=any_standing
@@ -60,7 +60,7 @@ class Restatements:
                 return found
             depth *= 4
 
-    async def _memories_near(self, told: Telling, selection: Selection, depth: int) -> tuple[list[Memory], bool]:
+    async def _memories_near(self, told: Assertion, selection: Selection, depth: int) -> tuple[list[Memory], bool]:
         vector, weights = await self.neighbours.vector(told.text), dict.fromkeys(terms(told.text)[:100], 1.0)
         keys, exhausted = await search.candidates(self.database, selection, vector, weights, (), depth, exact=False)
         ids = {told.memory.id, *(key.partition("#")[0] for key in keys)}
@@ -70,7 +70,7 @@ class Restatements:
         found = (await memories.fetch(self.database, selection.scope, list(ids))).values()
         return [each for each in found if _may_tell(each, told)], exhausted
 
-    async def _parts(self, told: Telling, near: Sequence[Memory]) -> list[Telling]:
+    async def _parts(self, told: Assertion, near: Sequence[Memory]) -> list[Assertion]:
         """Their facts, and their other sentences too: what the reader passed over has the words all the same."""
         wanted, parts = set(terms(told.text)), []
         for memory, text in await self.texts.without_lost(await self.readings.read(near)):
@@ -79,12 +79,12 @@ class Restatements:
             every = [*facts, *(Fact(start=start, end=end) for start, end in unread)]
             is_short = len(text) <= SHORT_NOTE
             parts.append((memory, text, [each for each in every if is_short or wanted & set(terms(each.of(text)))]))
-        short = (each for each in await self.readings.tellings(parts) if len(each.text) <= LONGEST_JUDGED)
+        short = (each for each in await self.readings.assertions(parts) if len(each.text) <= LONGEST_JUDGED)
         own_span = span_of(told.fact)
         return [each for each in short if each.memory.id != told.memory.id or not own_span.overlaps(span_of(each.fact))]
 
-    async def _judged(self, told: Telling, parts: Sequence[Telling]) -> Found:
-        by_wording: dict[str, list[Telling]] = {}
+    async def _judged(self, told: Assertion, parts: Sequence[Assertion]) -> Found:
+        by_wording: dict[str, list[Assertion]] = {}
         for each in await self.neighbours.most_alike(told.text, parts):
             by_wording.setdefault(normalised(each.text), []).append(each)
         found, groups = Found([told, *by_wording.pop(normalised(told.text), ())], [], []), list(by_wording.values())
@@ -102,12 +102,12 @@ class Restatements:
                 break
         return found
 
-    async def _says_no_more(self, told: Telling, other: Telling) -> bool:
+    async def _says_no_more(self, told: Assertion, other: Assertion) -> bool:
         [back] = await self.judge.compare_locally([_as_asked(told, other)[::-1]])
         return back.same >= LIKELY and not figures_differ(told.text, other.text)
 
 
-def _as_asked(told: Telling, other: Telling) -> Pair:
+def _as_asked(told: Assertion, other: Assertion) -> Pair:
     """The judge cannot know that "Dana" in a note about the subject `dana` is the "I" of her turns."""
     if not told.memory.subject or told.fact.category is Category.STATEMENT:
         return told.text, other.text
@@ -115,7 +115,7 @@ def _as_asked(told: Telling, other: Telling) -> Pair:
     return name.sub("The user", told.text), name.sub("The user", other.text)
 
 
-def _may_tell(memory: Memory, told: Telling) -> bool:
+def _may_tell(memory: Memory, told: Assertion) -> bool:
     """An assistant may repeat a person's fact, but another person's is their own. A summary follows its turns."""
     is_another_persons = told.fact.category is not Category.STATEMENT and not is_program(memory.spoken_as)
     return memory.origin is not Origin.SUMMARY and not (is_another_persons and are_two_voices(memory, told.memory))

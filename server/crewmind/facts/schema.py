@@ -20,7 +20,7 @@ from crewmind.memories.filters import NO_FILTER, FilterArgument
 from crewmind.memories.schema import Memory, deliver, deliver_own
 from crewmind.nlp.facts import fact_id
 from crewmind.reading import names
-from crewmind.reading.readings import Telling
+from crewmind.reading.readings import Assertion
 from crewmind.reading.updates import Clash
 from crewmind.retraction.schema import Retraction
 from crewmind.retraction.service import FactRetraction
@@ -65,15 +65,15 @@ class Entity:
         return self._shown(await entities.ended(self.view.caller, self.subject, await self.known(), first))
 
     def _shown(self, found: Sequence[Dated]) -> list["Fact"]:
-        memories = deliver(self.view, [each.telling.memory for each in found], Via.RECALL)
+        memories = deliver(self.view, [each.assertion.memory for each in found], Via.RECALL)
         return [
-            Fact(self.view, each.telling, memory=memory, dated=each)
+            Fact(self.view, each.assertion, memory=memory, dated=each)
             for memory, each in zip(memories, found, strict=True)
         ]
 
 
 @strawberry.type(description="One thing that a memory says.")
-class Fact(Shown[Telling]):
+class Fact(Shown[Assertion]):
     dated: strawberry.Private[Dated | None] = None
     text: str = stored("Exactly as it stands in the memory.", at="words")
     question: str | None = stored("What the turn before asked, if the text means something only as its answer.")

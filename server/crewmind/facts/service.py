@@ -19,7 +19,7 @@ from crewmind.lifecycle.erasure.service import Erasure, Erasures, Rest
 from crewmind.nlp.facts import span_of
 from crewmind.policy.masking import masked_for
 from crewmind.promotion.revision.service import Edit, Revisions
-from crewmind.reading.readings import CORRECTED, Telling
+from crewmind.reading.readings import CORRECTED, Assertion
 from crewmind.retraction.reach import Reach
 from crewmind.retraction.service import FactRetraction, Retractions
 from crewmind.store.idempotency import Ticket
@@ -74,30 +74,30 @@ class Facts:
         ids, left = {each.memory.id for each in taken}, {each.memory.id for each in (*found.doubtful, *sure)}
         return await self.erasures.forget_parts(caller, list(ids), Rest(keep, left - ids), dry_run, ticket)
 
-    async def _line(self, caller: Caller, correction: LineCorrection) -> tuple[Telling, str]:
+    async def _line(self, caller: Caller, correction: LineCorrection) -> tuple[Assertion, str]:
         """The fact that is or has the line, or else any such words of the memory, and what is to stand there."""
         memory, line = await self.fact_reader.memory(caller, correction.id), correction.line
         own = await self.fact_reader.in_memory(memory)
-        if telling := next((each for each in own if line in (each.text, each.words)), None):
-            return telling, correction.text
-        if telling := next((each for each in own if line in each.words), None):
-            return telling, telling.words.replace(line, correction.text, 1)
+        if assertion := next((each for each in own if line in (each.text, each.words)), None):
+            return assertion, correction.text
+        if assertion := next((each for each in own if line in each.words), None):
+            return assertion, assertion.words.replace(line, correction.text, 1)
         if (start := (await self.texts.read(memory)).find(line)) < 0:
             raise InvalidInput("is not in the memory. Give it exactly as `profile` does.", field="line")
         fact = Fact(start=start, end=start + len(line), category=Category.PROFILE)
-        return Telling(memory, fact, line), correction.text
+        return Assertion(memory, fact, line), correction.text
 
-    async def _edits(self, caller: Caller, told: Telling, correction: str | None) -> list[Edit]:
+    async def _edits(self, caller: Caller, told: Assertion, correction: str | None) -> list[Edit]:
         """Of each memory that surely tells it and that the caller may change, the fact's own first."""
         _require_change(caller, told.memory)
-        by_memory: dict[str, list[Telling]] = {}
+        by_memory: dict[str, list[Assertion]] = {}
         for each in (await self.restatements.of(caller, told)).sure:
             if caller.may_change(each.memory) and (each is told or not each.memory.origin.is_automatic):
                 by_memory.setdefault(each.memory.id, []).append(each)
         return [await self._edit(caller, own, correction or "") for own in by_memory.values()]
 
-    async def _edit(self, caller: Caller, tellings: Sequence[Telling], correction: str) -> Edit:
-        memory, changed = tellings[0].memory, [each.fact for each in tellings]
+    async def _edit(self, caller: Caller, assertions: Sequence[Assertion], correction: str) -> Edit:
+        memory, changed = assertions[0].memory, [each.fact for each in assertions]
         words = masked_for(caller.spaces[memory.space], correction).strip()
         text, facts = edited(await self.texts.read(memory), memory.facts or (), changed, words, caller.agent.name)
         return Edit(memory.id, text, facts, [span_of(each) for each in changed])

@@ -20,7 +20,7 @@ from crewmind.nlp.models.cross_encoders import Pair, Verdict
 from crewmind.reading.directory import Directory
 from crewmind.reading.names import Naming, key_at, name_key
 from crewmind.reading.neighbours import Neighbours
-from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.readings import Assertion, Readings
 from crewmind.reading.rivals import Rival, Rivals
 from crewmind.reading.tagging import Tagging
 from crewmind.reading.updates import (
@@ -56,13 +56,13 @@ ALLOWANCE, REGAINED_A_SECOND = 60, 0.1
 MOST_FOR_A_REQUEST = 20
 MOST_ALLOWANCES = 10_000
 
-_Pair = tuple[Telling, Telling]
+_Pair = tuple[Assertion, Assertion]
 _Compare = Callable[[Sequence[Pair]], Awaitable[list[Verdict]]]
 
 
 class _Judged(NamedTuple):
-    earlier: Telling
-    later: Telling
+    earlier: Assertion
+    later: Assertion
     chance: float
     """That the two cannot both hold."""
     tells_of_change: bool
@@ -148,7 +148,7 @@ class Comparer(Worker):
             for each, verdict in zip(doubtful, verdicts, strict=True)
         ]
 
-    async def _changed_parts(self, earlier: Telling, later: Telling, naming: Naming) -> list[Telling]:
+    async def _changed_parts(self, earlier: Assertion, later: Assertion, naming: Naming) -> list[Assertion]:
         """Of a note that was compared whole, the sentences that no longer hold, if the judge can tell."""
         start, whole = earlier.fact.start, span_of(earlier.fact)
         parts = [
@@ -166,12 +166,12 @@ class Comparer(Worker):
             is_repeat = other.id == memory.id or normalised(other.content or "") == normalised(text)
             return _are_comparable(memory, other) and not is_repeat
 
-        def is_wanted(own: Telling, other: Telling) -> bool:
+        def is_wanted(own: Assertion, other: Assertion) -> bool:
             return _may_clash(*_in_order(own, other))
 
         facts = sorted(compared_facts(memory, text), key=lambda fact: fact.category is Category.STATEMENT)[:MOST_FACTS]
         pairs = []
-        for own in await self.readings.tellings([(memory, text, facts)]):
+        for own in await self.readings.assertions([(memory, text, facts)]):
             wanted = partial(is_wanted, own)
             near = await self.neighbours.nearest(own.text, selection, may_have, NEIGHBOURS, wanted, naming)
             pairs.append([_in_order(own, other) for other in near])
@@ -190,7 +190,7 @@ class Comparer(Worker):
         return LRUCache(MOST_ALLOWANCES)
 
 
-def _in_order(one: Telling, other: Telling) -> _Pair:
+def _in_order(one: Assertion, other: Assertion) -> _Pair:
     return (one, other) if one.memory.chronology < other.memory.chronology else (other, one)
 
 
@@ -198,7 +198,7 @@ def _are_comparable(one: Memory, other: Memory) -> bool:
     return is_program(one.spoken_as) == is_program(other.spoken_as)
 
 
-def _may_clash(earlier: Telling, later: Telling) -> bool:
+def _may_clash(earlier: Assertion, later: Assertion) -> bool:
     """Two people may each say "I live in..." and both be right."""
     is_personal = earlier.fact.category in IN_A_PROFILE or later.fact.category in IN_A_PROFILE
     return not (
@@ -210,7 +210,7 @@ def _may_clash(earlier: Telling, later: Telling) -> bool:
     )
 
 
-def _as_asked(earlier: Telling, later: Telling, naming: Naming) -> Pair:
+def _as_asked(earlier: Assertion, later: Assertion, naming: Naming) -> Pair:
     are_two = are_two_voices(earlier.memory, later.memory)
     return in_voices(naming.unified(earlier.text), naming.unified(later.text), are_two)
 

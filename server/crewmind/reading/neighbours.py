@@ -10,7 +10,7 @@ from crewmind.nlp.facts import compared_facts
 from crewmind.nlp.models.embedder import Embedder, Vectors
 from crewmind.nlp.text.terms import terms, words
 from crewmind.reading.names import NO_ALIASES, Naming
-from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.readings import Assertion, Readings
 from crewmind.store.texts import Texts
 from crewmind_client.credentials import mask
 from crewmind_graph import memories, search
@@ -42,9 +42,9 @@ class Neighbours:
         selection: Selection,
         may_have: Callable[[Memory], bool],
         limit: int,
-        is_wanted: Callable[[Telling], bool] = bool,
+        is_wanted: Callable[[Assertion], bool] = bool,
         naming: Naming = NO_ALIASES,
-    ) -> list[Telling]:
+    ) -> list[Assertion]:
         """Under each of the names that its entities have."""
 
         def may_tell(memory: Memory) -> bool:
@@ -55,16 +55,16 @@ class Neighbours:
             found = await self.memories_near(await self.vector(variant), selection, may_tell, MEMORIES_OPENED)
             near |= {memory.id: memory for memory, _ in found}
         read = await self.texts.without_lost(await self.readings.read(list(near.values())))
-        told = await self.readings.tellings([(memory, own, compared_facts(memory, own)) for memory, own in read])
-        by_wording: dict[frozenset[str], list[Telling]] = {}
-        for telling in await self.most_alike(text, list(filter(is_wanted, told)), naming.unified):
-            by_wording.setdefault(frozenset(filter(str.isalpha, words(telling.text))), []).append(telling)
-        return [telling for own in by_wording.values() for telling in own[:OF_ONE_WORDING]][:limit]
+        told = await self.readings.assertions([(memory, own, compared_facts(memory, own)) for memory, own in read])
+        by_wording: dict[frozenset[str], list[Assertion]] = {}
+        for assertion in await self.most_alike(text, list(filter(is_wanted, told)), naming.unified):
+            by_wording.setdefault(frozenset(filter(str.isalpha, words(assertion.text))), []).append(assertion)
+        return [assertion for own in by_wording.values() for assertion in own[:OF_ONE_WORDING]][:limit]
 
     async def most_alike(
-        self, text: str, tellings: Sequence[Telling], reworded: Callable[[str], str] = str
-    ) -> list[Telling]:
-        in_time = sorted(tellings, key=lambda each: each.memory.chronology)
+        self, text: str, assertions: Sequence[Assertion], reworded: Callable[[str], str] = str
+    ) -> list[Assertion]:
+        in_time = sorted(assertions, key=lambda each: each.memory.chronology)
         texts = [reworded(each.text) for each in in_time]
         return [in_time[at] for at in await asyncio.to_thread(by_likeness, self.analyser.embedder, text, texts)]
 

@@ -24,7 +24,7 @@ CORRECTED = "A line of the profile was corrected."
 """The reason of the version that `correctProfile` writes."""
 
 
-class Telling(NamedTuple):
+class Assertion(NamedTuple):
     """A fact in the words of one memory."""
 
     memory: Memory
@@ -78,11 +78,11 @@ class Readings(Worker):
         read = await self._store(again)
         return [read.get(memory.id, memory) for memory in batch]
 
-    async def tellings(self, told: Sequence[tuple[Memory, str, Sequence[Fact]]]) -> list[Telling]:
+    async def assertions(self, told: Sequence[tuple[Memory, str, Sequence[Fact]]]) -> list[Assertion]:
         """Of memories, each with its text and the facts of it that are wanted."""
         questions = await self.questions_before([each for each, _, facts in told if any(f.answers for f in facts)])
         return [
-            Telling(memory, fact, fact.of(text), questions.get(memory.id, "") if fact.answers else "")
+            Assertion(memory, fact, fact.of(text), questions.get(memory.id, "") if fact.answers else "")
             for memory, text, facts in told
             for fact in facts
         ]

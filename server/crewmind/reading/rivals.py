@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from crewmind.core.services import service
 from crewmind.reading.names import Entity, key_at
-from crewmind.reading.readings import Telling
+from crewmind.reading.readings import Assertion
 from crewmind.store.texts import Texts
 from crewmind_graph import entities, memories
 from crewmind_graph.database import Database
@@ -21,8 +21,8 @@ MOST_JUDGED = 3
 
 
 class Rival(NamedTuple):
-    earlier: Telling
-    later: Telling
+    earlier: Assertion
+    later: Assertion
     is_certain: bool
     """Otherwise the judge is asked, since a thing can have two owners, and a person two teams."""
 
@@ -37,10 +37,10 @@ class Rivals:
         found = []
         for fact in [each for each in memory.relations or () if not each.joins_or_parts][:MOST_RELATIONS]:
             ends = {end: known[key_at(fact, end)].keys for end in End}
-            found += await self._against(Telling(memory, fact, fact.of(text)), selection, ends)
+            found += await self._against(Assertion(memory, fact, fact.of(text)), selection, ends)
         return found
 
-    async def _against(self, own: Telling, selection: Selection, ends: Mapping[End, frozenset[str]]) -> list[Rival]:
+    async def _against(self, own: Assertion, selection: Selection, ends: Mapping[End, frozenset[str]]) -> list[Rival]:
         fact, relation = own.fact, RELATIONS.get(own.fact.edge_type)
         single = relation.one_for_each if relation else None
         shared = single or End.HEAD
@@ -66,7 +66,7 @@ class Rivals:
         found = await memories.fetch(self.database, selection.scope, [id for id, _ in others]) if others else {}
         texts = {memory.id: text for memory, text in await self.texts.without_lost(found.values())}
         rivals = []
-        for other in (Telling(found[id], each, each.of(texts[id])) for id, each in others if id in texts):
+        for other in (Assertion(found[id], each, each.of(texts[id])) for id, each in others if id in texts):
             earlier, later = sorted((own, other), key=lambda each: each.memory.chronology)
             if not (earlier.fact.ends or _asserts_too(later.memory, earlier.fact)):
                 are_stated = fact.is_given and other.fact.is_given and bool(relation and relation.is_exclusive)

@@ -101,8 +101,8 @@ class Activity:
 
 @strawberry.type(description="A line of a profile, as an auditor is shown it.")
 class DisclosedLine(Counted[ProfileLine]):
-    text: str = stored("Exactly as it stands in the memory.", at="telling.text")
-    category: str = stored("What sort of line it is.", at="telling.fact.category")
+    text: str = stored("Exactly as it stands in the memory.", at="assertion.text")
+    category: str = stored("What sort of line it is.", at="assertion.fact.category")
     disputed: bool = stored("Whether another line contradicts it.", at="is_disputed")
     memory: DisclosedMemory = stored("Where it was said.", DisclosedMemory)
 

@@ -11,7 +11,7 @@ from crewmind.memories.filters import Filters, MemoryFilter
 from crewmind.nlp.facts import profile_lines, span_of
 from crewmind.nlp.text.own_text import Span
 from crewmind.reading.comparison import Comparer
-from crewmind.reading.readings import Readings, Telling
+from crewmind.reading.readings import Assertion, Readings
 from crewmind.reading.updates import Outcome, clashes
 from crewmind.recall.hits import Hit, HitReader
 from crewmind.recall.repeats import wording
@@ -26,12 +26,12 @@ BEARING = 5
 
 
 class ProfileLine(NamedTuple):
-    telling: Telling
+    assertion: Assertion
     is_disputed: bool
 
     @property
     def memory(self) -> Memory:
-        return self.telling.memory
+        return self.assertion.memory
 
 
 @service
@@ -56,8 +56,8 @@ class Profiles:
         if await self.comparer.catch_up([hit.memory for hit in hits]):
             hits = await self.hit_reader.relinked(selection, hits)
         told = [(hit.memory, hit.text, profile_lines(hit.memory, hit.text)) for hit in hits if hit.text]
-        tellings = await self.readings.tellings(told)
-        return _current_lines(tellings, [*hits, *await self.hit_reader.linked(selection, hits)])
+        assertions = await self.readings.assertions(told)
+        return _current_lines(assertions, [*hits, *await self.hit_reader.linked(selection, hits)])
 
 
 def by_need(lines: Sequence[ProfileLine], hits: Sequence[Hit]) -> list[ProfileLine]:
@@ -65,13 +65,13 @@ def by_need(lines: Sequence[ProfileLine], hits: Sequence[Hit]) -> list[ProfileLi
     bearing = {hit.memory.id for hit in hits[:BEARING]}
 
     def is_put_off(line: ProfileLine) -> tuple[bool, bool]:
-        is_binding = line.memory.pinned or line.telling.fact.category is Category.INSTRUCTION
+        is_binding = line.memory.pinned or line.assertion.fact.category is Category.INSTRUCTION
         return not is_binding, not is_binding and line.memory.id not in bearing
 
     return sorted(lines, key=is_put_off)
 
 
-def _current_lines(tellings: Sequence[Telling], hits: Sequence[Hit]) -> list[ProfileLine]:
+def _current_lines(assertions: Sequence[Assertion], hits: Sequence[Hit]) -> list[ProfileLine]:
     """Each wording once, as it was last said. A pinned line stays even if it is outdated, and is then disputed."""
     outdated, disputed = defaultdict[str, list[Span]](list), defaultdict[str, list[Span]](list)
     for found in clashes([hit.said for hit in hits]):
@@ -80,16 +80,16 @@ def _current_lines(tellings: Sequence[Telling], hits: Sequence[Hit]) -> list[Pro
         elif found.outcome is Outcome.DISPUTE:
             disputed[found.older.memory.id] += found.older_facts or _all_of(found.older.memory)
             disputed[found.newer.memory.id] += found.newer_facts or _all_of(found.newer.memory)
-    latest: dict[tuple[str, str], Telling] = {}
-    for telling in sorted(tellings, key=lambda each: not each.memory.pinned):
-        latest.setdefault((wording(telling.text), (telling.memory.speaker or "").casefold()), telling)
+    latest: dict[tuple[str, str], Assertion] = {}
+    for assertion in sorted(assertions, key=lambda each: not each.memory.pinned):
+        latest.setdefault((wording(assertion.text), (assertion.memory.speaker or "").casefold()), assertion)
     lines = []
-    for telling in latest.values():
-        id, span = telling.memory.id, span_of(telling.fact)
+    for assertion in latest.values():
+        id, span = assertion.memory.id, span_of(assertion.fact)
         is_outdated = any(map(span.overlaps, outdated[id]))
-        if telling.memory.pinned or not is_outdated:
-            lines.append(ProfileLine(telling, is_outdated or any(map(span.overlaps, disputed[id]))))
-    return sorted(lines, key=lambda line: (not line.memory.pinned, IN_A_PROFILE.index(line.telling.fact.category)))
+        if assertion.memory.pinned or not is_outdated:
+            lines.append(ProfileLine(assertion, is_outdated or any(map(span.overlaps, disputed[id]))))
+    return sorted(lines, key=lambda line: (not line.memory.pinned, IN_A_PROFILE.index(line.assertion.fact.category)))
 
 
 def _all_of(memory: Memory) -> list[Span]:

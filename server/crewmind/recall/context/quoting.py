@@ -48,10 +48,10 @@ class Quoter:
         """Shown oldest first, so that a new line changes only the end."""
         quotes = []
         for line in lines:
-            memory, corrector = line.telling.memory, line.telling.fact.corrected_by
+            memory, corrector = line.assertion.memory, line.assertion.fact.corrected_by
             marks = ["disputed"] * line.is_disputed + [f"corrected by {name(corrector or '')}"] * bool(corrector)
-            place = (*_when_said(memory)[:-1], line.telling.fact.start)
-            quotes.append(self._quote(memory, line.telling.text, Section.PROFILE, place, marks))
+            place = (*_when_said(memory)[:-1], line.assertion.fact.start)
+            quotes.append(self._quote(memory, line.assertion.text, Section.PROFILE, place, marks))
         return quotes
 
     def session(self, turns: Sequence[Hit]) -> list[Block]:

@@ -33,15 +33,15 @@ class Quote:
 @strawberry.type(description="One line of a subject's profile.")
 class ProfileLine(Shown[profile.ProfileLine]):
     text: str = stored(
-        "As it stands in the memory, after the question that it answers if it needs that.", at="telling.text"
+        "As it stands in the memory, after the question that it answers if it needs that.", at="assertion.text"
     )
-    category: str = stored("instruction, profile, fact or preference.", at="telling.fact.category")
+    category: str = stored("instruction, profile, fact or preference.", at="assertion.fact.category")
     disputed: bool = stored("Whether another readable memory disagrees with it.", at="is_disputed")
     memory: Memory = doc("The turn or note that it came from.")
 
     @resolves("For `retractFact` and `forgetFact`. It says who corrected the line.")
     def fact(self) -> Fact:
-        return Fact(self.view, self.record.telling, memory=self.memory)
+        return Fact(self.view, self.record.assertion, memory=self.memory)
 
 
 @strawberry.type(description="Memories packed for a prompt.")
