@@ -20,7 +20,7 @@ from crewmind.nlp.models.cross_encoders import Pair, Verdict
 from crewmind.reading.directory import Directory
 from crewmind.reading.names import Naming, key_at, name_key
 from crewmind.reading.neighbours import Neighbours
-from crewmind.reading.readings import Assertion, Readings
+from crewmind.reading.readings import Assertion, Readings, in_order
 from crewmind.reading.rivals import Rival, Rivals
 from crewmind.reading.tagging import Tagging
 from crewmind.reading.updates import (
@@ -167,14 +167,14 @@ class Comparer(Worker):
             return _are_comparable(memory, other) and not is_repeat
 
         def is_wanted(own: Assertion, other: Assertion) -> bool:
-            return _may_clash(*_in_order(own, other))
+            return _may_clash(*in_order(own, other))
 
         facts = sorted(compared_facts(memory, text), key=lambda fact: fact.category is Category.STATEMENT)[:MOST_FACTS]
         pairs = []
         for own in await self.readings.assertions([(memory, text, facts)]):
             wanted = partial(is_wanted, own)
             near = await self.neighbours.nearest(own.text, selection, may_have, NEIGHBOURS, wanted, naming)
-            pairs.append([_in_order(own, other) for other in near])
+            pairs.append([in_order(own, other) for other in near])
         return pairs
 
     def _is_allowed(self, memory: Memory) -> bool:
@@ -188,10 +188,6 @@ class Comparer(Worker):
     @cached_property
     def _allowances(self) -> LRUCache[str, tuple[float, float]]:
         return LRUCache(MOST_ALLOWANCES)
-
-
-def _in_order(one: Assertion, other: Assertion) -> _Pair:
-    return (one, other) if one.memory.chronology < other.memory.chronology else (other, one)
 
 
 def _are_comparable(one: Memory, other: Memory) -> bool:

@@ -38,6 +38,11 @@ class Assertion(NamedTuple):
         return f"{self.question} {self.words}" if self.question else self.words
 
 
+def in_order(one: Assertion, other: Assertion) -> tuple[Assertion, Assertion]:
+    """The earlier first."""
+    return (one, other) if one.memory.chronology < other.memory.chronology else (other, one)
+
+
 @service
 class Readings(Worker):
     clock: Clock

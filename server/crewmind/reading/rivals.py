@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from crewmind.core.services import service
 from crewmind.reading.names import Entity, key_at
-from crewmind.reading.readings import Assertion
+from crewmind.reading.readings import Assertion, in_order
 from crewmind.store.texts import Texts
 from crewmind_graph import entities, memories
 from crewmind_graph.database import Database
@@ -67,7 +67,7 @@ class Rivals:
         texts = {memory.id: text for memory, text in await self.texts.without_lost(found.values())}
         rivals = []
         for other in (Assertion(found[id], each, each.of(texts[id])) for id, each in others if id in texts):
-            earlier, later = sorted((own, other), key=lambda each: each.memory.chronology)
+            earlier, later = in_order(own, other)
             if not (earlier.fact.ends or _asserts_too(later.memory, earlier.fact)):
                 are_stated = fact.is_given and other.fact.is_given and bool(relation and relation.is_exclusive)
                 rivals.append(Rival(earlier, later, is_same(other.fact) or are_stated))
