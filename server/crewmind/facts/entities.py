@@ -129,9 +129,7 @@ class Entities:
         updates = await updates_among(self.database, selection, said)
         texts = [(memory, await self.texts.if_available(memory)) for memory in fresh]
         about = await self.readings.assertions([(m, text, _about(entity, m, text)) for m, text in texts if text])
-        return [
-            Dated(each, first_update(each.memory, each.fact, updates.get(each.memory.id, ()))) for each in assertions
-        ]
+        return [Dated(each, first_update(each.memory, each.fact, updates.get(each.memory.id, ()))) for each in about]
 
     def _selection(self, caller: Caller, subject: str) -> Selection:
         return Selection(replace(caller.scope(self.clock()), subject=caller.subject or subject))
