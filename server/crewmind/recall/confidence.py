@@ -9,8 +9,8 @@ from typing import NamedTuple
 from crewmind.nlp.models.tags import Mood
 from crewmind.nlp.text.focus import focus_of
 from crewmind.nlp.text.terms import terms
+from crewmind.recall.entity_search import NO_LEADS, Leads, Topic
 from crewmind.recall.evidence import MAX_SIZE, Bearing, Candidate, Question, Statistics, term_weight
-from crewmind.recall.leads import NO_LEADS, Leads, Topic
 from crewmind.recall.matching import days_away
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.topics import names

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from crewmind.recall import ranking, topics
+from crewmind.recall.entity_search import NO_LEADS, Leads, Lookout
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics, term_weight
-from crewmind.recall.leads import NO_LEADS, Leads, Lookout
 from crewmind.recall.retriever import Match, Retriever, Wanted
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Hop, Query

@@ -16,9 +16,9 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.reading.comparison import Comparer
 from crewmind.recall import evidence, ranking
 from crewmind.recall.asking import OwnRun
+from crewmind.recall.entity_search import Guide, Lookout
 from crewmind.recall.evidence import Question, Statistics
 from crewmind.recall.hits import Hit, HitReader
-from crewmind.recall.leads import Guide, Lookout
 from crewmind.recall.ordering import in_current_order
 from crewmind.recall.pool import Pool, Probe
 from crewmind.recall.ranking import Ranked

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from crewmind.nlp.models.tags import Mood
+from crewmind.recall.entity_search import Leads, Topic
 from crewmind.recall.evidence import Bearing, Candidate
-from crewmind.recall.leads import Leads, Topic
 
 _RECENT = 3
 _AN_ASIDE = 0.3
