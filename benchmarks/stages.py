@@ -24,7 +24,7 @@ from crewmind_graph.database import Address, Database
 from crewmind_graph.local.server import address_of
 from crewmind_graph.scope import Scope, Selection
 
-STAGES = ("authenticate", "count", "embed", "candidates", "seeds", "expand", "rank", "fetch", "settle")
+STAGES = ("authenticate", "count", "embed", "candidates", "seeds", "expand", "rank", "fetch", "order")
 
 
 def seconds_by_stage(operator: Agent) -> Counter[str]:

@@ -63,12 +63,12 @@ def test_a_crew_waits_only_for_its_own_queries(admin, ada, new_crew, server, sta
             queries = [pool.submit(busy.on(each).call, "changeCursor") for each in (other, server)]
             assert all(begun.acquire(timeout=60) for _ in queries)
             with monkeypatch.context() as patch:
-                patch.setattr("crewmind.store.receipts.SETTLE_SECONDS", 600)
+                patch.setattr("crewmind.store.receipts.HAND_IN_SECONDS", 600)
                 ada.on(other).memory(ada.write("The van is booked."))
                 assert ada.retract(ada.write("The ferry leaves at noon.", space="shared"))["exposureComplete"]
             assert not any(query.done() for query in queries)
 
-            monkeypatch.setattr("crewmind.store.receipts.SETTLE_SECONDS", 1)
+            monkeypatch.setattr("crewmind.store.receipts.HAND_IN_SECONDS", 1)
             with start_server() as third:
                 assert not busy.on(third).retract(busy.write("Ours."))["exposureComplete"]
         finally:

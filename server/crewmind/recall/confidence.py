@@ -9,8 +9,8 @@ from typing import NamedTuple
 from crewmind.nlp.models.tags import Mood
 from crewmind.nlp.text.focus import focus_of
 from crewmind.nlp.text.terms import terms
-from crewmind.recall.entity_search import NO_LEADS, Leads, Topic
-from crewmind.recall.evidence import MAX_SIZE, Bearing, Candidate, Question, Statistics, term_weight
+from crewmind.recall.entity_search import NO_ENTITIES, EntityMatches, Topic
+from crewmind.recall.evidence import MAX_SIZE, Candidate, EntityFit, Question, Statistics, term_weight
 from crewmind.recall.matching import days_away
 from crewmind.recall.ranking import Ranked
 from crewmind.recall.topics import names
@@ -82,7 +82,7 @@ def confidence(
     reliability: float,
     conflicted: float,
     embedder_reads: bool = True,
-    leads: Leads = NO_LEADS,
+    entities: EntityMatches = NO_ENTITIES,
 ) -> Confidence:
     """`reliability` is the writers' confidence times their trust; `conflicted` is the share of hits in a conflict."""
     if not hits:
@@ -94,11 +94,11 @@ def confidence(
         seen = seen._replace(relevance=min(seen.relevance, seen.coverage))
     fitted = weights("confidence")
     found = 1 / (1 + exp(-fitted["bias"] - sum(fitted[name] * value for name, value in seen._asdict().items())))
-    if any(not topic.is_known and not any(_names(each, topic) for each in candidates) for topic in leads.topics):
+    if any(not topic.is_known and not any(_names(each, topic) for each in candidates) for topic in entities.topics):
         found = min(found, UNKNOWN_TOPIC)
-    elif _graph_answers(candidates[0], leads):
+    elif _graph_answers(candidates[0], entities):
         found = max(found, FROM_THE_GRAPH)
-    elif leads.mood is not Mood.ASKS_CHANGES and not holds_focus(question, judged):
+    elif entities.mood is not Mood.ASKS_CHANGES and not holds_focus(question, judged):
         found = min(found, ONLY_THE_TOPIC)
     total = found * reliability * (1 - conflicted / 2)  # One side of a conflict is right.
     # Searching again cannot make a writer more trustworthy, so only a poor match advises it.
@@ -108,14 +108,14 @@ def confidence(
 
 def _about_the_topics(hits: Sequence[Candidate]) -> Sequence[Candidate]:
     """A note that names none of the question's entities is about something else. A turn may say "it"."""
-    is_named = any(each.bearing for each in hits)
-    return [each for each in hits if each.bearing or each.session or not is_named]
+    is_named = any(each.entity_fit for each in hits)
+    return [each for each in hits if each.entity_fit or each.session or not is_named]
 
 
-def _graph_answers(first: Candidate, leads: Leads) -> bool:
+def _graph_answers(first: Candidate, entities: EntityMatches) -> bool:
     """Who handles a thing, what needs it and what befell it are told in any words, so no word is looked for."""
-    best = first.bearing or Bearing()
-    return best.listed >= 1 / 2 or (best.answer == 1 and not leads.relations.isdisjoint(("OWNS", "DEPENDS_ON")))
+    best = first.entity_fit or EntityFit()
+    return best.listed >= 1 / 2 or (best.answer == 1 and not entities.relations.isdisjoint(("OWNS", "DEPENDS_ON")))
 
 
 def _names(hit: Candidate, topic: Topic) -> bool:

@@ -46,7 +46,7 @@ class Topic(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Leads:
+class EntityMatches:
     mood: Mood = Mood.NEITHER
     topics: Sequence[Topic] = ()
     mentions: Sequence[Mention] = ()
@@ -64,28 +64,28 @@ class Leads:
     def events(self) -> set[str]:
         return {each.memory for each in self.mentions if each.role == EVENT}
 
-    def but_for(self, speakers: Set[str]) -> "Leads":
+    def but_for(self, speakers: Set[str]) -> "EntityMatches":
         """A speaker's name is on every turn of theirs, and says nothing of what they are about."""
         topics = [each for each in self.topics if each.is_known and each.keys.isdisjoint(speakers)]
         kept = [m for m in self.mentions if m.memory in self.answers or any(m.key in each.keys for each in topics)]
         return replace(self, topics=topics, mentions=kept)
 
 
-NO_LEADS = Leads()
+NO_ENTITIES = EntityMatches()
 
 
-class Lookout:
+class LazyEntitySearch:
     """Reads one question once, and not at all if it names only those who speak in a long conversation."""
 
     def __init__(
-        self, look: Callable[[], Coroutine[None, None, Leads]] | None = None, waits_for: Sequence[str] = ()
+        self, look: Callable[[], Coroutine[None, None, EntityMatches]] | None = None, waits_for: Sequence[str] = ()
     ) -> None:
         """`waits_for` are the question's names, if they are common enough to be speakers'."""
         self._look, self._names = look, set(map(name_key, waits_for))
         self._task = asyncio.create_task(look()) if look and not waits_for else None
-        self.found = NO_LEADS
+        self.found = NO_ENTITIES
 
-    async def leads(self, speakers: Collection[str]) -> Leads:
+    async def find(self, speakers: Collection[str]) -> EntityMatches:
         keys = {form for each in map(name_key, speakers) for form in (each, each.partition(" ")[0])}
         if self._look and not (self._task or self._names <= keys):
             self._task = asyncio.create_task(self._look())
@@ -95,25 +95,25 @@ class Lookout:
 
 
 @service
-class Guide:
+class EntitySearch:
     database: Database
     telemetry: Telemetry
     analyser: Analyser
     directory: Directory
     tagging: Tagging
 
-    async def leads(self, selection: Selection, text: str) -> Leads:
+    async def find(self, selection: Selection, text: str) -> EntityMatches:
         """None while the tagger cannot be run. The worker reports that."""
         with suppress(Unavailable), self.telemetry.stage("entities"):
             if can_read_soon():
                 asked = await self.analyser.for_query(lambda _: tagger.read_question(text))
-                return await self._leads(selection, text, asked)
-        return NO_LEADS
+                return await self._matches(selection, text, asked)
+        return NO_ENTITIES
 
-    async def _leads(self, selection: Selection, text: str, asked: Asked) -> Leads:
+    async def _matches(self, selection: Selection, text: str, asked: Asked) -> EntityMatches:
         names = {name_key(name): name for name in asked.names[:MOST_NAMES] if terms(name)}
         if not names:
-            return Leads(asked.mood)
+            return EntityMatches(asked.mood)
         has_read, known = await asyncio.gather(
             self.tagging.catch_up(selection.scope, CAUGHT_UP, leaves_a_flood=True),
             self.directory.resolve(selection, names),
@@ -121,7 +121,7 @@ class Guide:
         known = await self.directory.resolve(selection, names) if has_read else known
         topics = [_topic(name, known[key]) for key, name in names.items()]
         if not any(topic.is_known for topic in topics):
-            return Leads(asked.mood, topics)
+            return EntityMatches(asked.mood, topics)
         keys = {key for entity in known.values() for key in entity.keys}
         mentions, [aspect] = await asyncio.gather(
             entities.mentions(self.database, selection, keys, ROLES, IN_EACH_ROLE),
@@ -136,7 +136,7 @@ class Guide:
         aside = {role(SAME_AS, end) for end in End} | {role(each.relation, each.end.other) for each in asked.wanted}
         asides = {each.memory for each in mentions} - {each.memory for each in mentions if each.role not in aside}
         relations = frozenset(each.relation for each in asked.wanted)
-        return Leads(asked.mood, topics, mentions, answers, relations, frozenset(asides), aspect)
+        return EntityMatches(asked.mood, topics, mentions, answers, relations, frozenset(asides), aspect)
 
     async def _answers(
         self, selection: Selection, wanted: Wanted, entity: Entity, mentions: Sequence[Mention]

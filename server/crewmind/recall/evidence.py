@@ -60,7 +60,7 @@ class Question:
         return _spans(self.text, self.asked_at.astimezone(timezone(timedelta(seconds=utc_offset))))
 
 
-class Bearing(NamedTuple):
+class EntityFit(NamedTuple):
     """What the graph of entities says of one candidate. Each is between 0 and 1."""
 
     named: float = 0
@@ -101,7 +101,7 @@ class Candidate(NamedTuple):
     subject: str = ""
     utc_offset: int = 0
     """Its writer's, in seconds."""
-    bearing: Bearing | None = None
+    entity_fit: EntityFit | None = None
 
 
 class Statistics(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from crewmind.recall import ranking, topics
-from crewmind.recall.entity_search import NO_LEADS, Leads, Lookout
+from crewmind.recall.entity_search import NO_ENTITIES, EntityMatches, LazyEntitySearch
 from crewmind.recall.evidence import Candidate, Links, Question, Statistics, term_weight
 from crewmind.recall.retriever import Match, Retriever, Wanted
 from crewmind_graph.scope import Selection
@@ -37,7 +37,7 @@ class Probe:
     vector: Query
     calibrate: Callable[[float], float]
     stage: Callable[[str], AbstractContextManager[object]] = nullcontext
-    lookout: Lookout = field(default_factory=Lookout)
+    entity_search: LazyEntitySearch = field(default_factory=LazyEntitySearch)
 
     @cached_property
     def term_weights(self) -> Mapping[str, float]:
@@ -51,9 +51,9 @@ class Probe:
             matches, exhausted = await self.retriever.candidates(selection, wanted, depth)
             self._add(pool := Pool(exhausted), matches)
         speakers = {each.speaker for each in pool.candidates.values() if each.speaker}
-        leads = await self.lookout.leads(speakers) if pool.candidates else NO_LEADS
-        if leads.mentions:
-            await self._follow_leads(selection, pool, leads)
+        entities = await self.entity_search.find(speakers) if pool.candidates else NO_ENTITIES
+        if entities.mentions:
+            await self._add_mentioning(selection, pool, entities)
         if expand and pool.candidates:
             with self.stage("seeds"):
                 seeds = ranking.seeds(question, list(pool.candidates.values()), self.statistics)
@@ -62,25 +62,25 @@ class Probe:
                 await self._expand(selection, pool, first)
                 if bridges := self._bridges(pool, followed=set(first.entity_seeds)):
                     await self._expand(selection, pool, Hop((), bridges, question.entities, is_first=False))
-            if leads.mentions and leads.aspect is not None:
-                await self._weigh_leads(pool, leads, leads.aspect)
+            if entities.mentions and entities.aspect is not None:
+                await self._weigh_mentioning(pool, entities, entities.aspect)
         return pool
 
-    async def _follow_leads(self, selection: Selection, pool: Pool, leads: Leads) -> None:
+    async def _add_mentioning(self, selection: Selection, pool: Pool, entities: EntityMatches) -> None:
         kinds = selection.filter.kinds
-        led = (each.memory for each in leads.mentions if kinds is None or each.kind in kinds)
+        led = (each.memory for each in entities.mentions if kinds is None or each.kind in kinds)
         new = [id for id in dict.fromkeys(led) if id not in pool.candidates]
         self._add(pool, await self.retriever.matches(new, self.vector))
-        pool.candidates = {id: topics.in_asked_words(each, leads) for id, each in pool.candidates.items()}
+        pool.candidates = {id: topics.in_asked_words(each, entities) for id, each in pool.candidates.items()}
 
-    async def _weigh_leads(self, pool: Pool, leads: Leads, aspect: Query) -> None:
+    async def _weigh_mentioning(self, pool: Pool, entities: EntityMatches, aspect: Query) -> None:
         assert pool.links
-        named = topics.shares_named(pool.candidates.values(), leads)
+        named = topics.shares_named(pool.candidates.values(), entities)
         near = {each.passage.id: self.calibrate(each.cosine) for each in await self.retriever.matches([*named], aspect)}
-        bearings = topics.bearings(pool.candidates, leads, named, near)
-        for id, bearing in bearings.items():
-            pool.candidates[id] = pool.candidates[id]._replace(bearing=bearing)
-        pool.links = pool.links._replace(hops=topics.share_for_hops(bearings.values()))
+        entity_fits = topics.entity_fits(pool.candidates, entities, named, near)
+        for id, entity_fit in entity_fits.items():
+            pool.candidates[id] = pool.candidates[id]._replace(entity_fit=entity_fit)
+        pool.links = pool.links._replace(hops=topics.share_for_hops(entity_fits.values()))
 
     async def _expand(self, selection: Selection, pool: Pool, hop: Hop) -> None:
         matches, found = await self.retriever.expand(selection, self.vector, hop, pool.candidates)

@@ -16,7 +16,7 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.reading.comparison import Comparer
 from crewmind.recall import evidence, ranking
 from crewmind.recall.asking import OwnRun
-from crewmind.recall.entity_search import Guide, Lookout
+from crewmind.recall.entity_search import EntitySearch, LazyEntitySearch
 from crewmind.recall.evidence import Question, Statistics
 from crewmind.recall.hits import Hit, HitReader
 from crewmind.recall.ordering import in_current_order
@@ -96,7 +96,7 @@ class Search:
         if await self.searcher.comparer.catch_up(self._to_check(hits)):
             hits = await reader.relinked(self.selection, hits)
         linked = [replace(hit, weights=self.term_shares) for hit in await reader.linked(self.selection, hits)]
-        with self.searcher.telemetry.stage("settle"):
+        with self.searcher.telemetry.stage("order"):
             return in_current_order(self.question, hits, linked, self.selection.as_of or self.selection.scope.now)
 
     def _to_check(self, hits: Sequence[Hit]) -> list[Memory]:
@@ -161,7 +161,7 @@ class Searcher:
     analyser: Analyser
     passage_cache: PassageCache
     comparer: Comparer
-    guide: Guide
+    entity_search: EntitySearch
     hit_reader: HitReader
     residents: Residents
 
@@ -181,17 +181,19 @@ class Searcher:
             question = evidence.read_question(text, now)
         else:
             question = await asyncio.to_thread(evidence.read_question, text, now)
-        look = partial(self.guide.leads, selection, text) if expand and caller else None
+        look = partial(self.entity_search.find, selection, text) if expand and caller else None
         counting = self._count(retriever, selection, question)
         if question.names:  # What to embed depends on how common they are.
             statistics = await counting
-            lookout = Lookout(look, question.names if evidence.are_all_over(question.names, statistics) else ())
+            entity_search = LazyEntitySearch(
+                look, question.names if evidence.are_all_over(question.names, statistics) else ()
+            )
             vector = await self._embed(evidence.focus(question, statistics))
         else:
-            lookout = Lookout(look)
+            entity_search = LazyEntitySearch(look)
             statistics, vector = await asyncio.gather(counting, self._embed(text))
         calibrate = self.analyser.embedder.calibrate
-        probe = Probe(retriever, question, statistics, vector, calibrate, self.telemetry.stage, lookout)
+        probe = Probe(retriever, question, statistics, vector, calibrate, self.telemetry.stage, entity_search)
         own_run = OwnRun(disguised(self.keyring, caller.run if caller else None))
         return Search(self, probe, selection, own_run, expand)
 

@@ -190,7 +190,7 @@ def judge(search: Search, hits: Sequence[Hit]) -> Confidence:
         min(reliability, 1.0),
         min(conflicted, 1.0),
         reads,
-        search.probe.lookout.found,
+        search.probe.entity_search.found,
     )
 
 

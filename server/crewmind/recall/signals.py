@@ -7,7 +7,7 @@ import numpy as np
 
 from crewmind.nlp.text.traits import Trait
 from crewmind.recall.bridges import Edges, by_openings, over_bridges
-from crewmind.recall.evidence import Bearing, Candidate, Links, Question, Statistics
+from crewmind.recall.evidence import Candidate, EntityFit, Links, Question, Statistics
 from crewmind.recall.matching import Column, Match, days_away, relative
 from crewmind.recall.spreading import (
     Places,
@@ -153,8 +153,8 @@ def measure(
             # Turns lift each other, and a note has no neighbour to lift it.
             columns["standalone"] = np.array([not candidate.session for candidate in candidates]) * strength
         columns |= {name: spread.values for name, spread in spreads.items()}
-        if any(each.bearing for each in candidates):
-            columns |= _by_bearings(candidates)
+        if any(each.entity_fit for each in candidates):
+            columns |= _by_entity_fits(candidates)
             for name in columns.keys() & _OVER_KEYPHRASES:
                 columns[name] = columns[name] * links.hops
         brevity = _BRIEF / np.maximum(lengths, _BRIEF)
@@ -167,8 +167,8 @@ def measure(
     return Readings(np.array([columns.get(signal.name, nothing) for signal in SIGNALS]), sources)
 
 
-def _by_bearings(candidates: Sequence[Candidate]) -> dict[str, Column]:
-    named, aspect, answer, listed, changed = np.array([each.bearing or Bearing() for each in candidates]).T
+def _by_entity_fits(candidates: Sequence[Candidate]) -> dict[str, Column]:
+    named, aspect, answer, listed, changed = np.array([each.entity_fit or EntityFit() for each in candidates]).T
     aspect = relative(aspect, _LEAST_BEST_ASPECT)
     return {
         "about_entity": named,

@@ -45,7 +45,7 @@ class Exposures:
     ) -> Replay:
         doubtful, disguise = [*tainted, *unsure], cache(partial(disguised, self.keyring))
         since = await lineage.earliest(self.database, doubtful)
-        gaps = [gap for gap in await self.receipts.settled_gaps(retraction.crew) if gap.until >= since]
+        gaps = [gap for gap in await self.receipts.gaps_after_waiting(retraction.crew) if gap.until >= since]
         now = self.clock()
         oldest_receipts = now - timedelta(days=self.settings.receipt_days)
         history = History(self.database, retraction, since, now, oldest_receipts, disguise)

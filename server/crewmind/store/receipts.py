@@ -31,7 +31,7 @@ from crewmind_graph.runs import Activity
 log = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 0.5
-SETTLE_SECONDS = 3.0
+HAND_IN_SECONDS = 3.0
 POLL_SECONDS = 0.05
 LISTED_SECONDS = 5
 """How long after its last read a process says that it may hold an agent's receipts."""
@@ -147,13 +147,13 @@ class Receipts:
         finished, behind = await self._hand_in(crew)
         return finished and not any(each.is_awaited or (each.gap.agents and each.gap.until >= since) for each in behind)
 
-    async def settled_gaps(self, crew: str) -> list[Gap]:
+    async def gaps_after_waiting(self, crew: str) -> list[Gap]:
         """Waits likewise, and returns what has been lost or is still out."""
         return [each.gap for each in (await self._hand_in(crew))[1] if each.gap.agents]
 
     async def _hand_in(self, crew: str) -> tuple[bool, list[Straggler]]:
         began, barrier = time.monotonic(), await self._raise_barrier()
-        finished = await self._traffic.reads_finished(crew, SETTLE_SECONDS)
+        finished = await self._traffic.reads_finished(crew, HAND_IN_SECONDS)
         await self.flush()
         return finished, await self._stragglers(crew, barrier, began, with_reads=True)
 
@@ -165,7 +165,7 @@ class Receipts:
         while True:
             behind = await processes.behind(self._database, crew, self._process, barrier, with_reads)
             awaited = any(each.is_awaited and (with_reads or each.gap.agents) for each in behind)
-            if not awaited or time.monotonic() > began + SETTLE_SECONDS:
+            if not awaited or time.monotonic() > began + HAND_IN_SECONDS:
                 return behind
             await asyncio.sleep(POLL_SECONDS)
 

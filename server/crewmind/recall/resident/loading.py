@@ -109,11 +109,11 @@ class Loader:
                 _put_off(batch[0].values())
 
     async def _load(self, crew: str, batch: Sequence[_Wanted]) -> None:
-        async def settled_position(tx: Transaction) -> Position:
+        async def locked_position(tx: Transaction) -> Position:
             await events.lock(tx, crew, [])  # Only under the lock has every commit so far reached the indexes.
             return (await agents.positions(tx, [crew]))[crew]
 
-        position, demands = await self._database.transact(settled_position), _merged(batch)
+        position, demands = await self._database.transact(locked_position), _merged(batch)
         most = int(LARGEST_SHARE * self._budget) // _LEAST_BYTES_A_MEMORY // len(batch)
         members: dict[Place, list[str]] = {}
         for place, ids in zip(demands, await indexed.ids_in(self._database, list(demands), most), strict=True):
