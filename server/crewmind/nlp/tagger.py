@@ -42,10 +42,12 @@ class _Tags(BaseModel):
 class Tagger:
     consultant: Consultant
 
-    async def tag_locally(self, texts: Sequence[str]) -> list[Tags]:
-        return await asyncio.to_thread(lambda: list(map(local.tag, texts)))
+    async def tag(self, texts: Sequence[str], by_llm: bool) -> list[Tags]:
+        """The local model takes those for which the LLM gives nothing."""
+        asked = {text: await self._ask_llm(text) for text in texts if by_llm}
+        return await asyncio.to_thread(lambda: [asked.get(text) or local.tag(text) for text in texts])
 
-    async def tag_by_llm(self, text: str) -> Tags | None:
+    async def _ask_llm(self, text: str) -> Tags | None:
         """None unless every name is in the text, so it can add none."""
         own = "\n".join(span.of(text) for span in own_sentences(text))
         answer = await self.consultant.ask(INSTRUCTIONS, {"note": own}, _Tags) if own else None

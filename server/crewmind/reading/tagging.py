@@ -53,8 +53,7 @@ class Tagging(Worker):
         texts = [await self.texts.unless_lost(each) or "" if each.facts else "" for each in due]
         phrases = await keyphrases.of_memories(self.database, [each.id for each in due])
         tagged = []
-        for memory, text, local in zip(due, texts, await self.tagger.tag_locally(texts), strict=True):
-            tags = (llm and await self.tagger.tag_by_llm(text)) or local
+        for memory, text, tags in zip(due, texts, await self.tagger.tag(texts, bool(llm)), strict=True):
             stated = tuple(fact for fact in memory.facts or () if fact.relation)
             own = {"relations": stated or tags.relations, "tagged_by": tags.model}
             memory = memory.model_copy(update=own)
