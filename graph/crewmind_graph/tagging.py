@@ -97,8 +97,7 @@ async def note_updated(tx: Runner, ids: Sequence[str]) -> None:
 
 
 async def draw(tx: Runner, done: Sequence[str], edges: Sequence[Drawn]) -> None:
-    """In place of those that the memories had."""
-    await _rub_out(tx, done)
+    """After `delete_drawn`."""
     await tx.run(
         """CALL () { UNWIND $done AS id MATCH (m:Memory {id: id}) REMOVE m.undrawnSince }
            UNWIND $edges AS edge MATCH (head:Entity {key: edge.head}), (tail:Entity {key: edge.tail})
@@ -114,7 +113,7 @@ async def draw(tx: Runner, done: Sequence[str], edges: Sequence[Drawn]) -> None:
 async def clear(tx: Runner, ids: Sequence[str], label: str = "") -> None:
     """Their edges between entities and their mentions, and each node that only they mention."""
     if ids:
-        await _rub_out(tx, ids)
+        await delete_drawn(tx, ids)
         await tx.run(
             f"""UNWIND $ids AS id MATCH (m:Memory {{id: id}}) {redraw("m")}
                 WITH m MATCH (m)-[edge:MENTIONS]->(node{label}) DELETE edge
@@ -124,7 +123,7 @@ async def clear(tx: Runner, ids: Sequence[str], label: str = "") -> None:
         )
 
 
-async def _rub_out(tx: Runner, ids: Sequence[str]) -> None:
+async def delete_drawn(tx: Runner, ids: Sequence[str]) -> None:
     await tx.run(
         """UNWIND $ids AS id MATCH (m:Memory {id: id}) WHERE m.relations <> '[]'
            MATCH (m)-[named:MENTIONS]->(head:Entity) WHERE named.role ENDS WITH ':head'

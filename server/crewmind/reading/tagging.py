@@ -19,7 +19,7 @@ from crewmind.reading.readings import Readings
 from crewmind.reading.updates import first_update
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import keyphrases, tagging
+from crewmind_graph import keyphrases, memories, tagging
 from crewmind_graph.database import Database
 from crewmind_graph.facts import Fact
 from crewmind_graph.keyphrases import Keyphrase
@@ -43,26 +43,14 @@ class Tagging(Worker):
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
         return [Chore(tagging.UNDRAWN, self._work, batch=5 if self.tagger.consultant.name else 50, gives_way=True)]
 
-    async def tag(self, batch: Sequence[Memory], by_llm: bool = False) -> list[Memory]:
-        """Each of one crew's memories, with its facts and relations. Where the LLM fails, the local reading stays."""
+    async def tag(self, batch: Sequence[Memory]) -> list[Memory]:
+        """Each of one crew's memories, with its facts and relations. Those that have none yet are read locally."""
         batch = await self.readings.read(batch)
-        llm = self.tagger.consultant.name if by_llm else ""
-        due = [each for each in batch if each.relations is None or (llm and each.tagged_by != llm)]
-        if not due:
-            return batch
-        texts = [await self.texts.unless_lost(each) or "" if each.facts else "" for each in due]
-        phrases = await keyphrases.of_memories(self.database, [each.id for each in due])
-        tagged = []
-        for memory, text, tags in zip(due, texts, await self.tagger.tag(texts, bool(llm)), strict=True):
-            stated = tuple(fact for fact in memory.facts or () if fact.relation)
-            own = {"relations": stated or tags.relations, "tagged_by": tags.model}
-            memory = memory.model_copy(update=own)
-            tagged.append((memory, _names(memory, tags, list(_given(text, phrases.get(memory.id, ()))))))
-        again = [each.id for each in due if each.relations is not None]
-        await self.writer.maintain(
-            due[0].crew, lambda commit: tagging.record(commit.tx, tagged, again), changes_only=[each.id for each in due]
-        )
+        tagged = await self._tagged([each for each in batch if each.relations is None], by_llm=False)
         by_id = {memory.id: memory for memory, _ in tagged}
+        if tagged:
+            crew = batch[0].crew
+            await self.writer.maintain(crew, lambda commit: tagging.record(commit.tx, tagged, []), changes_only=by_id)
         return [by_id.get(memory.id, memory) for memory in batch]
 
     async def tag_if_possible(self, batch: Sequence[Memory]) -> Sequence[Memory]:
@@ -86,17 +74,35 @@ class Tagging(Worker):
         return False
 
     async def _work(self, batch: Sequence[Memory]) -> int:
-        await self.tag(batch, by_llm=True)
-        await self.writer.maintain(
-            batch[0].crew, lambda commit: _draw(commit, [each.id for each in batch]), changes_only=()
-        )
+        ids, llm = [each.id for each in batch], self.tagger.consultant.name
+        due = [m for m in await self.readings.read(batch) if m.relations is None or (llm and m.tagged_by != llm)]
+        tagged = await self._tagged(due, by_llm=bool(llm))
+
+        async def work(commit: Commit) -> None:
+            await tagging.delete_drawn(commit.tx, ids)  # First, since it passes over those that were never tagged.
+            await tagging.record(commit.tx, tagged, again=[each.id for each in due if each.relations is not None])
+            await _draw(commit, ids)
+
+        await self.writer.maintain(batch[0].crew, work, changes_only=[each.id for each in due])
         return len(batch)
+
+    async def _tagged(self, due: Sequence[Memory], by_llm: bool) -> list[tuple[Memory, list[Named]]]:
+        if not due:
+            return []
+        texts = [await self.texts.unless_lost(each) or "" if each.facts else "" for each in due]
+        phrases = await keyphrases.of_memories(self.database, [each.id for each in due])
+        tagged = []
+        for memory, text, tags in zip(due, texts, await self.tagger.tag(texts, by_llm), strict=True):
+            stated = tuple(fact for fact in memory.facts or () if fact.relation)
+            memory = memory.model_copy(update={"relations": stated or tags.relations, "tagged_by": tags.model})
+            tagged.append((memory, _names(memory, tags, list(_given(text, phrases.get(memory.id, ()))))))
+        return tagged
 
 
 async def _draw(commit: Commit, ids: Sequence[str]) -> None:
     """An edge ends by what its own space says, since another may not be readable beside it."""
-    waiting, edges = await tagging.UNDRAWN.still_waiting(commit.tx, ids), []
-    related = (each for each in waiting if each.relations and each.status is Status.ACTIVE and not each.held_for)
+    current, edges = (await memories.fetch_unchecked(commit.tx, ids)).values(), []
+    related = (each for each in current if each.relations and each.status is Status.ACTIVE and not each.held_for)
     for (space, subject), group in groupby(sorted(related, key=_place), _place):
         own = list(group)
         updates = await updates_of(commit.tx, Selection(Scope((space,), subject, commit.now)), [m.id for m in own])
@@ -106,7 +112,7 @@ async def _draw(commit: Commit, ids: Sequence[str]) -> None:
             said["type"] = _caption(fact, has_ended=bool(update))
             until = {"validUntil": update.newer.memory.occurred_at if update else None}
             edges.append(Drawn(memory, key_at(fact, End.HEAD), fact.edge_type, key_at(fact, End.TAIL), said | until))
-    await tagging.draw(commit.tx, [each.id for each in waiting], edges)
+    await tagging.draw(commit.tx, ids, edges)
 
 
 def _caption(fact: Fact, has_ended: bool) -> str:
