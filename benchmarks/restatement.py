@@ -13,7 +13,7 @@ from crewmind.core.settings import DEFAULT_MODEL, DEFAULT_NLI_MODEL, DEFAULT_RER
 from crewmind.nlp.judge import Judge
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.embedder import Embedder
-from crewmind.nlp.models.language import Consultant
+from crewmind.nlp.models.language import OptionalLlm
 from crewmind.nlp.models.loading import load_embedder
 from crewmind.nlp.text.passages import passages
 from crewmind.nlp.text.terms import terms
@@ -52,7 +52,7 @@ async def judge(pairs: list[Pair]) -> dict[Pair, Verdict]:
     embedder, cross_encoders = load_embedder(DEFAULT_MODEL), CrossEncoders(DEFAULT_NLI_MODEL, DEFAULT_RERANKER)
     passed = [pair for pair in pairs if passes_prefilter(embedder, pair)]
     try:
-        found = await verdicts(Judge(cross_encoders, Consultant(None)), [pair[1:] for pair in passed])
+        found = await verdicts(Judge(cross_encoders, OptionalLlm(None)), [pair[1:] for pair in passed])
         return dict(zip(passed, found, strict=True))
     finally:
         cross_encoders.close()

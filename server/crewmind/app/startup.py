@@ -21,7 +21,7 @@ from crewmind.crews.agents import Crews
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.embedder import Embedder
-from crewmind.nlp.models.language import Consultant, Llm
+from crewmind.nlp.models.language import Llm, OptionalLlm
 from crewmind.nlp.models.loading import Models
 from crewmind.nlp.models.tokens import TokenCounter
 from crewmind.ops import identity
@@ -81,7 +81,7 @@ async def open_services(
             Analyser: stack.enter_context(closing(Analyser(models.embedder))),
             CrossEncoders: cross_encoders or own_encoders,
             Llm | None: (llm := _llm(settings, stack)),
-            Consultant: Consultant(llm),
+            OptionalLlm: OptionalLlm(llm),
         }
         services = Services(parts)
         services.provide(Schedule, schedule(services))

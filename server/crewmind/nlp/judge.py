@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from crewmind.core.services import service
 from crewmind.nlp.models.cross_encoders import CrossEncoders, Pair, Verdict
-from crewmind.nlp.models.language import Consultant
+from crewmind.nlp.models.language import OptionalLlm
 from crewmind_graph.records import token
 
 REMEMBERED = 50_000
@@ -32,7 +32,7 @@ class _Verdicts(BaseModel):
 @service
 class Judge:
     cross_encoders: CrossEncoders
-    consultant: Consultant
+    llm: OptionalLlm
 
     async def compare(self, pairs: Sequence[Pair]) -> list[Verdict]:
         """Each pair is the earlier text and the later. What no LLM answers for is judged locally."""
@@ -53,7 +53,7 @@ class Judge:
 
     async def _ask_llm(self, pairs: Sequence[Pair]) -> dict[Pair, Verdict]:
         data = {"pairs": [{"earlier": earlier, "later": later} for earlier, later in pairs]}
-        answer = await self.consultant.ask(INSTRUCTIONS, data, _Verdicts)
+        answer = await self.llm.ask(INSTRUCTIONS, data, _Verdicts)
         if answer is None or len(answer.verdicts) != len(pairs):
             return {}
         verdicts = (Verdict(*(LLM_SURENESS * (label == each) for label in Verdict._fields)) for each in answer.verdicts)

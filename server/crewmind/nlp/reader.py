@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from crewmind.core.services import service
 from crewmind.nlp.models import reader as local
-from crewmind.nlp.models.language import Consultant
+from crewmind.nlp.models.language import OptionalLlm
 from crewmind.nlp.models.onnx import can_read_soon
 from crewmind.nlp.text.own_text import own_sentences
 from crewmind_graph.facts import Category, Fact
@@ -43,7 +43,7 @@ class Reading(NamedTuple):
 
 @service
 class Reader:
-    consultant: Consultant
+    llm: OptionalLlm
 
     @property
     def is_ready(self) -> bool:
@@ -56,7 +56,7 @@ class Reader:
         """None unless all that it quotes is in the person's own words, so it can neither add nor reword anything."""
         own = own_sentences(text)
         data = {"question": question, "message": "\n".join(span.of(text) for span in own)}
-        answer = await self.consultant.ask(INSTRUCTIONS, data, _Quotes) if own else None
+        answer = await self.llm.ask(INSTRUCTIONS, data, _Quotes) if own else None
         if answer is None:
             return None
         facts: dict[int, Fact] = {}
@@ -67,4 +67,4 @@ class Reader:
                 return None
             answers = each.answers and bool(question)
             facts[start] = Fact(start=start, end=start + len(quote), category=Category(each.category), answers=answers)
-        return Reading(tuple(facts[start] for start in sorted(facts)), self.consultant.name)
+        return Reading(tuple(facts[start] for start in sorted(facts)), self.llm.name)

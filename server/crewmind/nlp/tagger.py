@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from crewmind.core.services import service
 from crewmind.nlp.models import tagger as local
-from crewmind.nlp.models.language import Consultant
+from crewmind.nlp.models.language import OptionalLlm
 from crewmind.nlp.models.tagger import LONGEST_NAME, Tags
 from crewmind.nlp.text.own_text import own_sentences, words_with
 from crewmind_graph.facts import Fact
@@ -40,7 +40,7 @@ class _Tags(BaseModel):
 
 @service
 class Tagger:
-    consultant: Consultant
+    llm: OptionalLlm
 
     async def tag(self, texts: Sequence[str], by_llm: bool) -> list[Tags]:
         """The local model takes those for which the LLM gives nothing."""
@@ -50,7 +50,7 @@ class Tagger:
     async def _ask_llm(self, text: str) -> Tags | None:
         """None unless every name is in the text, so it can add none."""
         own = "\n".join(span.of(text) for span in own_sentences(text))
-        answer = await self.consultant.ask(INSTRUCTIONS, {"note": own}, _Tags) if own else None
+        answer = await self.llm.ask(INSTRUCTIONS, {"note": own}, _Tags) if own else None
         if answer is None:
             return None
         names = {each.name.strip(): each.type for each in answer.names}
@@ -64,4 +64,4 @@ class Tagger:
             Fact(**words_with(text, each.head, each.tail)._asdict(), **each.model_dump(), is_read=True)
             for each in answer.relations
         )
-        return Tags(names, tuple(dict.fromkeys(relations)), answer.is_event, self.consultant.name)
+        return Tags(names, tuple(dict.fromkeys(relations)), answer.is_event, self.llm.name)

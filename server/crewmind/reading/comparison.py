@@ -95,7 +95,7 @@ class Comparer(Worker):
         except Unavailable as error:
             log.warning("Updates are marked once the worker can run: %s", error)
             return False
-        await self._record(due, edges, is_final=not self.judge.consultant.name)
+        await self._record(due, edges, is_final=not self.judge.llm.name)
         return bool(edges)
 
     async def _work(self, batch: Sequence[Memory]) -> int:

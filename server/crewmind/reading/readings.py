@@ -73,7 +73,7 @@ class Readings(Worker):
 
     async def read_by_llm(self, batch: Sequence[Memory]) -> list[Memory]:
         """Reads again the turns that the LLM has not, if there is one. Where it fails, the local reading stays."""
-        llm = self.reader.consultant.name
+        llm = self.reader.llm.name
         turns = [memory for memory in batch if llm and memory.read_by not in ("", llm)]
         questions, again = await self.questions_before(turns), []
         for memory, text in await self.texts.without_lost(turns):

@@ -41,7 +41,7 @@ class Tagging(Worker):
     texts: Texts
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
-        return [Chore(tagging.UNDRAWN, self._work, batch=5 if self.tagger.consultant.name else 50, gives_way=True)]
+        return [Chore(tagging.UNDRAWN, self._work, batch=5 if self.tagger.llm.name else 50, gives_way=True)]
 
     async def tag(self, batch: Sequence[Memory]) -> list[Memory]:
         """Each of one crew's memories, with its facts and relations. Those that have none yet are read locally."""
@@ -74,7 +74,7 @@ class Tagging(Worker):
         return False
 
     async def _work(self, batch: Sequence[Memory]) -> int:
-        ids, llm = [each.id for each in batch], self.tagger.consultant.name
+        ids, llm = [each.id for each in batch], self.tagger.llm.name
         due = [m for m in await self.readings.read(batch) if m.relations is None or (llm and m.tagged_by != llm)]
         tagged = await self._tagged(due, by_llm=bool(llm))
 

@@ -11,7 +11,7 @@ from crewmind.core.chores import Chore, Worker
 from crewmind.core.clock import Clock
 from crewmind.core.services import service
 from crewmind.core.settings import Settings
-from crewmind.nlp.models.language import Consultant
+from crewmind.nlp.models.language import OptionalLlm
 from crewmind.store.actions import Action
 from crewmind.store.texts import Texts
 from crewmind.store.writer import Commit, Writer
@@ -42,15 +42,15 @@ class Questions(Worker):
     database: Database
     writer: Writer
     texts: Texts
-    consultant: Consultant
+    llm: OptionalLlm
 
     async def chores(self, crew: str | None) -> Sequence[Chore[Any]]:
         late = questions.open_since(self.clock() - timedelta(hours=self.settings.recheck_hours))
-        return [Chore(questions.NEW, self._open, batch=5 if self.consultant.name else 500), Chore(late, self._refer)]
+        return [Chore(questions.NEW, self._open, batch=5 if self.llm.name else 500), Chore(late, self._refer)]
 
     async def _open(self, batch: Sequence[Memory]) -> int:
         ids = [memory.id for memory in batch]
-        for id, cause, corrected in await questions.to_draft(self.database, ids) if self.consultant.name else ():
+        for id, cause, corrected in await questions.to_draft(self.database, ids) if self.llm.name else ():
             await self._draft(batch[0].crew, {"note": id, "withdrawn": cause, "corrected_to": corrected or ""})
         await self.writer.maintain(batch[0].crew, lambda commit: questions.stamp(commit.tx, ids, commit.now))
         return len(ids)
@@ -59,7 +59,7 @@ class Questions(Worker):
         found = await memories.fetch_unchecked(self.database, list(ids.values()))
         texts = {name: await self.texts.unless_lost(found[id]) for name, id in ids.items() if id in found}
         data = {name: text[:QUOTED_CHARACTERS] for name, text in texts.items() if text}
-        if {"note", "withdrawn"} <= data.keys() and (said := await self.consultant.ask(INSTRUCTIONS, data, _Opinion)):
+        if {"note", "withdrawn"} <= data.keys() and (said := await self.llm.ask(INSTRUCTIONS, data, _Opinion)):
             reason, correction = mask_all([said.reason, said.correction or None])
             chance = min(max(said.chance, 0), 1)
             draft = Draft(still_holds=chance < 0.5, reason=reason, correction=None if chance < 0.5 else correction)

@@ -23,7 +23,7 @@ class Llm(Protocol):
     async def ask(self, instructions: str, data: object, shape: type[Answer]) -> Answer: ...
 
 
-class Consultant:
+class OptionalLlm:
     """The LLM, if there is one, for work that a local model can do instead. One that is down or slow gets a rest."""
 
     def __init__(self, llm: Llm | None) -> None:
