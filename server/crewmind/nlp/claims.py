@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from crewmind.nlp.judge import Judge
+from crewmind.nlp.text.quantities import large_numbers_in_digits
 from crewmind.nlp.text.terms import fold
 from crewmind.nlp.text.vocabulary import NUMBERS
 from crewmind_graph.records import token
@@ -30,7 +31,7 @@ def normalised(text: str) -> str:
 
 def figures(text: str) -> set[str]:
     """Numbers, and identifiers with a digit in them."""
-    folded = fold(text)
+    folded = large_numbers_in_digits(fold(text))
     digits = {re.sub(r"(?<=\d),(?=\d{3}\b)", "", figure) for figure in _FIGURE.findall(folded)}
     digits.update(_CASED.findall(text))
     return digits | {_NUMBER_WORDS[word] for word in re.findall(r"[a-z]+", folded) if word in _NUMBER_WORDS}

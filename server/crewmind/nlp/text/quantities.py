@@ -27,8 +27,17 @@ _SPELT = _pattern(
     r"(?P<no_count>\b(?:(?:per|a|each|every) second|(?:no|the|this|that|which) one|(?:at|we|i) first)\b)"
     rf"|\b(?:(?P<tens>{'|'.join(TENS)})[- ])?(?P<units>{'|'.join(NUMBERS | _PLACES)})\b"
 )
+_SMALL = rf"(?:(?:{'|'.join(TENS)})[- ])?(?:{'|'.join(NUMBERS)})\b"
+_HUNDREDS = rf"(?:{_SMALL}|a) hundred\b(?: (?:and )?{_SMALL}(?! hundred))?"
+_GROUP = rf"(?:{_HUNDREDS}|{_SMALL}(?! hundred))"
+_LARGE = "(?:thousand|million|billion)"
+_COMPOUND = _pattern(
+    rf"\b(?:(?:{_GROUP}|a) {_LARGE}\b(?: {_GROUP} {_LARGE}\b){{0,2}}"
+    rf"(?: (?:and )?(?>{_GROUP})(?! {_LARGE}))?|{_HUNDREDS})"
+)
+"""A number in words that has a scale in it. "Two hundred and three hundred" is two of them."""
 _THOUSANDS = _pattern(r"(?<=\d)[,\u202f'](?=\d{3}\b)")
-_SCALED = _pattern(r"\b(\d{1,12}(?:\.\d{1,6})?|a(?= ))(?: (hundred|thousand|million|billion)|(k|bn))\b")
+_SCALED = _pattern(r"\b(\d{1,12}(?:\.\d{1,6})?)(?: (hundred|thousand|million|billion)|(k|bn))\b")
 _MILLIONS = _pattern(r"(?<=[$€£¥])(\d{1,12}(?:\.\d{1,6})?)(m)\b")
 _CLOCK = _pattern(r"\b(\d\d?)(?:[:.](\d\d))? ?(?:([ap])\.?m\b|in the (afternoon|evening))")
 _DECIMAL = _pattern(r"(?<![\d.])(\d++)\.(\d++)(?!\.\d)")
@@ -42,11 +51,15 @@ _MEASURE = re.compile(r"(?<![\d.])(\d[\d.]*+) ?([^\W\d]++)")
 
 def in_digits(text: str) -> str:
     """With one spelling for each number and time: `four thousand`, `4k` and `4,000.00` all become `4000`."""
-    text = _SPELT.sub(_spelt_out, _THOUSANDS.sub("", text))
-    for scaled in (_SCALED, _SCALED, _MILLIONS):  # Twice, for "two hundred thousand".
+    text = _SPELT.sub(_spelt_out, large_numbers_in_digits(_THOUSANDS.sub("", text)))
+    for scaled in (_SCALED, _SCALED, _MILLIONS):  # Twice, for "2 hundred thousand".
         text = scaled.sub(_multiplied, text)
     text = _CLOCK.sub(_on_the_24_hour_clock, text)
     return _DECIMAL.sub(lambda found: f"{found[1]}.{found[2].rstrip('0')}".rstrip("."), text)
+
+
+def large_numbers_in_digits(text: str) -> str:
+    return _COMPOUND.sub(_added_up, text)
 
 
 def quantities(text: str) -> set[str]:
@@ -87,9 +100,21 @@ def _spelt_out(found: re.Match[str]) -> str:
     return f"{tens + _PLACES[units]}{units[-2:]}"
 
 
+def _added_up(found: re.Match[str]) -> str:
+    total = group = 0
+    for word in re.split("[- ]", found[0].lower()):
+        if word == "hundred":
+            group *= 100
+        elif word in _SCALES:
+            total, group = total + group * _SCALES[word], 0
+        else:
+            group += NUMBERS.get(word, word == "a")
+    return str(total + group)
+
+
 def _multiplied(found: re.Match[str]) -> str:
     count, scale = (group.lower() for group in found.groups() if group)
-    return f"{Decimal(1 if count == 'a' else count) * _SCALES[scale]:f}"
+    return f"{Decimal(count) * _SCALES[scale]:f}"
 
 
 def _on_the_24_hour_clock(found: re.Match[str]) -> str:
