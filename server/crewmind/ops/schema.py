@@ -10,8 +10,7 @@ from crewmind.core.arguments import arg
 from crewmind.core.inputs import Name
 from crewmind.core.schema import resolves, stored
 from crewmind.core.workers import Job, Run, Workers
-from crewmind.ops.tasks import Progress
-from crewmind.ops.workers import run_for
+from crewmind.ops.background import BackgroundWork
 from crewmind_graph import leases, tasks
 from crewmind_graph.tasks import TaskKind
 
@@ -46,7 +45,7 @@ class Task(Shown[tasks.Task]):
 class WorkerQueries:
     @resolves("The caller's unfinished tasks, and for an auditor all of the crew's, oldest first.")
     async def tasks(self, view: View) -> list[Task]:
-        return Task.all_of(view, await view.services[Progress].unfinished(view.caller))
+        return Task.all_of(view, await view.services[BackgroundWork].unfinished_tasks(view.caller))
 
     @resolves("The background workers.")
     async def workers(self, view: View) -> list[Worker]:
@@ -62,4 +61,4 @@ class WorkerMutations:
         names: Annotated[list[Job] | None, arg("Which. All by default.")] = None,
         subject: Annotated[Name | None, arg("Only for this subject.")] = None,
     ) -> list[WorkerRun]:
-        return WorkerRun.all_of(view, await run_for(view.services[Workers], view.caller, names, subject))
+        return WorkerRun.all_of(view, await view.services[BackgroundWork].run_now(view.caller, names, subject))
