@@ -18,7 +18,7 @@ from crewmind.audit.inquiry.schema import InquiryQueries
 from crewmind.audit.schema import AuditQueries
 from crewmind.crews.schema import CrewMutations, CrewQueries
 from crewmind.facts.schema import EntityQueries, FactMutations
-from crewmind.lifecycle.erasure.schema import ErasureMutations, ErasureQueries
+from crewmind.lifecycle.erasure.schema import ErasureMutations
 from crewmind.lifecycle.schema import LifecycleMutations, LifecycleQueries
 from crewmind.memories.conflicts.schema import ConflictMutations, ConflictQueries
 from crewmind.memories.schema import MemoryMutations, MemoryQueries
@@ -41,7 +41,6 @@ class Query(
     EvidenceQueries,
     InquiryQueries,
     AuditQueries,
-    ErasureQueries,
     RetractionQueries,
     ConflictQueries,
     PromotionQueries,

@@ -6,25 +6,25 @@ from typing import Annotated, Any, Generic, TypeVar
 import strawberry
 
 from crewmind.audit.coverage import Coverage
-from crewmind.audit.inquiry import reads
+from crewmind.audit.inquiry import holdings, reads
 from crewmind.audit.inquiry.asking import Answer, Asking
 from crewmind.audit.inquiry.beliefs import Beliefs
 from crewmind.audit.inquiry.knowledge import Knowledge
-from crewmind.audit.inquiry.profiles import WholeProfiles
 from crewmind.audit.inquiry.reads import ReadsAndActs
 from crewmind.audit.period import period_of
 from crewmind.audit.records import Record
 from crewmind.audit.schema import AuditedMemory, Event, Receipt
 from crewmind.auth.view import Counted, Shown, View
-from crewmind.core.arguments import AgentName, Since, Until, WholeSite, arg
+from crewmind.core import schema as core_schema
+from crewmind.core.arguments import After, AgentName, First, Since, Until, WholeSite, arg
 from crewmind.core.inputs import Instant, Name, SearchText, Share, Source
-from crewmind.core.schema import PageInfo, doc, extends, resolves, stored
-from crewmind.crews.schema import Agent
-from crewmind.lifecycle.erasure.schema import DisclosedMemory, Holdings
+from crewmind.core.schema import PageInfo, doc, resolves, stored
+from crewmind.crews.schema import Agent, Space
 from crewmind.recall.context.profile import ProfileLine
-from crewmind_graph import beliefs, erasure, events
+from crewmind.store.texts import Texts
+from crewmind_graph import beliefs, erasure, events, memories
 from crewmind_graph.beliefs import Weakness
-from crewmind_graph.memories import Status
+from crewmind_graph.memories import Kind, Status
 
 Node = TypeVar("Node")
 
@@ -99,6 +99,22 @@ class Activity:
         return cls(at=what.at, event=None, read=Receipt(view, what), memories=memories)
 
 
+@strawberry.type(description="A memory that is shown to an auditor who could not otherwise read it.")
+class DisclosedMemory(Counted[memories.Memory]):
+    id: strawberry.ID = stored("Its id.")
+    kind: Kind = stored("What sort of memory it is.")
+    status: Status = stored("Whether it is in force.")
+    occurred_at: datetime = stored("When it happened.")
+    speaker: str | None = stored("Who said it.")
+    session_id: strawberry.ID | None = stored("The session that it is in.", at="session")
+    author: Agent = stored("Who wrote it.", Agent.load)
+    space: Space | None = stored("Where it lives.", Space.load)
+
+    @resolves("Its text, or a notice that it is unavailable.")
+    async def content(self) -> str:
+        return await self.view.services[Texts].shown(self.record)
+
+
 @strawberry.type(description="A line of a profile, as an auditor is shown it.")
 class DisclosedLine(Counted[ProfileLine]):
     text: str = stored("Exactly as it stands in the memory.", at="assertion.text")
@@ -107,8 +123,30 @@ class DisclosedLine(Counted[ProfileLine]):
     memory: DisclosedMemory = stored("Where it was said.", DisclosedMemory)
 
 
+@strawberry.type(description="What `export` with `wholeCrew` gives of a subject, and `eraseSubject` destroys.")
+class Holdings(Shown[holdings.Tally]):
+    memory_count: int = stored("How many memories are about it, in every space and of every status.")
+    private_count: int = stored("How many of them the caller cannot read.")
+    session_count: int = stored("How many sessions are about it, in every space.")
+
+    @resolves("Those that the caller cannot read, latest first. Showing each is logged.")
+    async def private(self, first: First = 50, after: After = None) -> core_schema.Connection[DisclosedMemory]:
+        view = self.view
+        page = await view.services[holdings.Holdings].disclose(view.caller, self.record.subject, first, after)
+        return core_schema.connection(page, DisclosedMemory.all_of(view, page.items))
+
+    @resolves("Its profile, from every space. Showing a line that the caller cannot read is logged.")
+    async def profile(self) -> list[DisclosedLine]:
+        lines = await self.view.services[holdings.Holdings].profile(self.view.caller, self.record.subject)
+        return DisclosedLine.all_of(self.view, lines)
+
+
 @strawberry.type
 class InquiryQueries:
+    @resolves("Auditor only. What the crew holds about a subject, in every space.")
+    async def holdings(self, view: View, subject: Annotated[Name, arg("The subject.")]) -> Holdings:
+        return Holdings(view, await view.services[holdings.Holdings].tally(view.caller, subject))
+
     @resolves("Auditor only. What an agent had written or been given by then, each with the status that it had then.")
     async def known_to(
         self,
@@ -185,9 +223,3 @@ class InquiryQueries:
     ) -> Connection[Activity]:
         answer = await view.services[ReadsAndActs].of_agent(view.caller, agent, period_of(since, until), how)
         return _connection(view, answer, [Activity.of(view, act) for act in answer.items])
-
-
-@extends(Holdings, "Its profile, from every space. Showing a line that the caller cannot read is logged.")
-async def profile(root: Holdings) -> list[DisclosedLine]:
-    lines = await root.view.services[WholeProfiles].disclose(root.view.caller, root.record.subject)
-    return DisclosedLine.all_of(root.view, lines)

@@ -5,19 +5,14 @@ from typing import Annotated
 
 import strawberry
 
-from crewmind.auth.view import Counted, Shown, View
+from crewmind.auth.view import Shown, View
 from crewmind.core import limits
-from crewmind.core.arguments import After, DryRun, First, IdempotencyKey, MemoryIds, arg
+from crewmind.core.arguments import DryRun, First, IdempotencyKey, MemoryIds, arg
 from crewmind.core.inputs import Name
-from crewmind.core.schema import Connection, connection, resolves, stored
-from crewmind.crews.schema import Agent, Space
-from crewmind.lifecycle.erasure import holdings
+from crewmind.core.schema import resolves, stored
 from crewmind.lifecycle.erasure import service as erasure
 from crewmind.lifecycle.erasure.service import Erasures
 from crewmind.memories.schema import Memory, deliver_readable
-from crewmind.store.texts import Texts
-from crewmind_graph import memories
-from crewmind_graph.memories import Kind, Status
 
 WithDerived = Annotated[bool, arg("Admin only: also erase what agents wrote from it.")]
 
@@ -41,42 +36,6 @@ class Erasure(Shown[erasure.Erasure]):
     @resolves("What stays for review and the caller can read.")
     async def for_review(self, first: First = limits.PAGE) -> list[Memory]:
         return await deliver_readable(self.view, self.record.for_review, first)
-
-
-@strawberry.type(description="A memory that is shown to an auditor who could not otherwise read it.")
-class DisclosedMemory(Counted[memories.Memory]):
-    id: strawberry.ID = stored("Its id.")
-    kind: Kind = stored("What sort of memory it is.")
-    status: Status = stored("Whether it is in force.")
-    occurred_at: datetime = stored("When it happened.")
-    speaker: str | None = stored("Who said it.")
-    session_id: strawberry.ID | None = stored("The session that it is in.", at="session")
-    author: Agent = stored("Who wrote it.", Agent.load)
-    space: Space | None = stored("Where it lives.", Space.load)
-
-    @resolves("Its text, or a notice that it is unavailable.")
-    async def content(self) -> str:
-        return await self.view.services[Texts].shown(self.record)
-
-
-@strawberry.type(description="What `export` with `wholeCrew` gives of a subject, and `eraseSubject` destroys.")
-class Holdings(Shown[holdings.Tally]):
-    memory_count: int = stored("How many memories are about it, in every space and of every status.")
-    private_count: int = stored("How many of them the caller cannot read.")
-    session_count: int = stored("How many sessions are about it, in every space.")
-
-    @resolves("Those that the caller cannot read, latest first. Showing each is logged.")
-    async def private(self, first: First = 50, after: After = None) -> Connection[DisclosedMemory]:
-        view = self.view
-        page = await view.services[holdings.Holdings].disclose(view.caller, self.record.subject, first, after)
-        return connection(page, DisclosedMemory.all_of(view, page.items))
-
-
-@strawberry.type
-class ErasureQueries:
-    @resolves("Auditor only. What the crew holds about a subject, in every space.")
-    async def holdings(self, view: View, subject: Annotated[Name, arg("The subject.")]) -> Holdings:
-        return Holdings(view, await view.services[holdings.Holdings].tally(view.caller, subject))
 
 
 @strawberry.type
