@@ -7,6 +7,7 @@ import pytest
 from tests.servers import eventually
 
 WAITING = "SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked' RETURN 1"
+LEASED = "MATCH (c:Crew {id: $crew}) WHERE c.holder IS NOT NULL RETURN 1"
 SELECTED = 'crewmind_queued{queue="writes"} 2.0'
 
 
@@ -16,6 +17,7 @@ def racing(graph, operator, server):
 
     def race(agent, worker, change):
         crew = agent.call("viewer", "crew { id }")["crew"]["id"]
+        eventually(lambda: agent.call("viewer", "id") and graph.run(LEASED, crew=crew))  # Or that would queue too.
         with ThreadPoolExecutor(2) as pool, graph.driver.session() as session, session.begin_transaction() as lock:
             lock.run("MATCH (c:Crew {id: $crew}) SET c.locked = true", crew=crew).consume()
             changing = pool.submit(change)
