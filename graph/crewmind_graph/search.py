@@ -212,6 +212,7 @@ async def nearest(runner: Runner, selection: Selection, query: Query, depth: int
     )
 
 
+_NOTHING = [""]
 _SEEK = "MATCH (e:Keyphrase) USING INDEX SEEK e:Keyphrase(space, folded) WHERE e.space IN $spaceIn"
 _THE_ENTITY = f"{_SEEK} AND e.folded = folded"
 _ITS_NAMESAKES = f"""
@@ -284,11 +285,12 @@ async def expand(
                 WITH DISTINCT m RETURN m.id
             }} AS found""",
         **selection.parameters,
-        seeds=hop.seeds,
-        entitySeeds=hop.entity_seeds,
-        entities=hop.entities,
-        followed=hop.entities if hop.is_first else [],
-        known=known,
+        # Neo4j would plan it again, for half a second, for each way in which some of the lists are empty.
+        seeds=hop.seeds or _NOTHING,
+        entitySeeds=hop.entity_seeds or _NOTHING,
+        entities=hop.entities or _NOTHING,
+        followed=(hop.is_first and hop.entities) or _NOTHING,
+        known=known or _NOTHING,
         maxMentions=max_mentions,
         fewMentions=few_mentions,
     )
