@@ -19,7 +19,7 @@ from crewmind.core.errors import CannotStart
 from crewmind.core.services import Services
 from crewmind.core.settings import Settings
 from crewmind.core.workers import Workers
-from crewmind.recall.service import Recalls
+from crewmind.recall.warming import Warmer
 from crewmind.store.leasing import LeaseKeeper
 from crewmind.store.receipts import Receipts
 from crewmind_graph import migrations
@@ -43,7 +43,7 @@ def create_app(services: Services) -> FastAPI:
         )
         tasks = [asyncio.create_task(each) for each in loops]
         if settings.background_work:
-            tasks.append(asyncio.create_task(services[Workers].keep_working()))
+            tasks += map(asyncio.create_task, (services[Warmer].warm_up(), services[Workers].keep_working()))
         async with mcp.running(app):
             yield {"services": services}
         for task in tasks:
@@ -92,7 +92,6 @@ async def serve(
 ) -> None:
     """Serves until `stop` is set, then lets the requests in flight finish."""
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a response can wait 40 ms for an ACK.
-    await services[Recalls].warm_up()
     config = uvicorn.Config(
         create_app(services),
         log_config=None,

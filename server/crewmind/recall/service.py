@@ -11,7 +11,6 @@ from pydantic import Field
 
 from crewmind.auth.caller import Caller
 from crewmind.core.arguments import ForSubject, HitLimit, Query
-from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
 from crewmind.core.inputs import Input, Instant
 from crewmind.core.services import service
@@ -27,12 +26,9 @@ from crewmind.recall.confidence import Confidence, confidence
 from crewmind.recall.hits import Hit
 from crewmind.recall.pool import Pool
 from crewmind.recall.search import Search, Searcher
-from crewmind.store.passage_cache import PassageCache
 from crewmind_graph import search as queries
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Memory, Tier
-from crewmind_graph.scope import Scope, Selection
-from crewmind_graph.search import Hop
 
 WIDER = 3
 RERANKED = 30
@@ -84,10 +80,8 @@ class Recall:
 
 @service
 class Recalls:
-    clock: Clock
     database: Database
     telemetry: Telemetry
-    passage_cache: PassageCache
     cross_encoders: CrossEncoders
     filters: Filters
     searcher: Searcher
@@ -142,17 +136,6 @@ class Recalls:
     ) -> tuple[Caller, list[tuple[Memory, float]]]:
         caller, selection = await self.filters.select(caller.reading_for(request.subject), request.filter)
         return caller, await queries.by_features(self.database, selection, request.features, request.limit)
-
-    async def warm_up(self) -> None:
-        """Has Neo4j plan a recall's queries before the first caller has to wait for that."""
-        selection = Selection(Scope(("nowhere",), None, self.clock()))
-        search = await self.searcher.prepare(selection, None, "Is anything here?")
-        await asyncio.gather(
-            search.run(1),
-            self.passage_cache.read(self.database, ["none"]),
-            queries.hits(self.database, selection, ["none"]),
-            search.probe.retriever.expand(selection, search.probe.vector, Hop(["none"], ["none"], []), ()),
-        )
 
     async def _read_cold(self, pool: Pool, hits: Sequence[Hit]) -> None:
         """Lets each archived hit be scored on all of its text, not only the passages that the index returned."""
