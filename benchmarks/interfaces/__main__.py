@@ -30,6 +30,8 @@ INTERFACES: dict[str, Interface] = {
 }
 NAMES = (*INTERFACES, "console")
 WORST = 10
+BETWEEN_CASES = 5
+"""The most seconds to wait for the workers to check what the case before has written."""
 
 
 class Row(NamedTuple):
@@ -50,6 +52,8 @@ def measure(name: str, stores: Sequence[Store], embedding: float, rounds: int) -
         small, large = (stack.enter_context(interface(store)) for store in stores)
         floor = min(medians([small.pop(FLOOR), large[FLOOR]], rounds))
         for feature, case in small.items():
+            for store in stores:
+                store.catch_up(BETWEEN_CASES)
             print(f"{name}: {feature}", file=sys.stderr)
             yield Row(name, feature, *medians([case, large[feature]], rounds), floor + case.embeds * embedding)
 
@@ -64,6 +68,7 @@ def filled(operator: Agent, texts: Sequence[str], size: int, folder: Path, patie
     loading, (waited, left) = store.load(), store.catch_up(patience)
     workers = f"still had {left:,} to go after" if left else "had caught up after"
     print(f"{size:,} notes were stored in {loading:.1f} s. The workers {workers} {waited:.1f} s more.")
+    store.warm_up()
     return store
 
 
@@ -72,7 +77,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, help="the interfaces")
     parser.add_argument("--notes", type=int, default=100, help="in the small store")
     parser.add_argument("--rounds", type=int, default=9, help="the most for a case")
-    parser.add_argument("--patience", type=float, default=30, help="the most seconds to wait for a store's workers")
+    parser.add_argument("--patience", type=float, default=600, help="the most seconds to wait for a store's workers")
     given = parser.parse_args()
     texts, sizes = sentences(given.data), (given.notes, 10 * given.notes)
     embedding = one_embedding(texts)

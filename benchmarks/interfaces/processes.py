@@ -63,10 +63,11 @@ def commands(store: Store) -> Iterator[Cases]:
 @contextmanager
 def hooks(store: Store) -> Iterator[Cases]:
     sessions = map(str, count(1))
+    _run(store, PROGRAM, "connect", "claude-code", "--space", "private", "--write")
 
     def hook(name: str, session: str = "0", **fields: str) -> None:
         event = {"hook_event_name": name, "session_id": session, "cwd": str(store.folder), **fields}
-        _run(store, PROGRAM, "hook", "claude-code", "--space", "private", "--timeout", "60", given=json.dumps(event))
+        _run(store, PROGRAM, "hook", "claude-code", given=json.dumps(event))
 
     def prompted() -> str:
         hook("UserPromptSubmit", session := next(sessions), prompt=store.text())

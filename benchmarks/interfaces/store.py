@@ -12,6 +12,7 @@ from benchmarks import datasets
 from benchmarks.client import Agent
 from crewmind_client import Client, Memory
 
+WARMING_SEARCHES = 30
 SUBJECT = "dana"
 SOURCE = "https://example.com/log"
 TOWNS = ("York", "Leeds", "Bath", "Derby", "Ely", "Hull", "Truro", "Wells", "Ripon", "Luton", "Perth", "Cork")
@@ -61,8 +62,14 @@ class Store:
         """Returns the seconds waited for the workers, and how many memories they have yet to compare."""
         began = time.perf_counter()
         while (left := self._unchecked()) and time.perf_counter() - began < at_most:
-            time.sleep(0.5)
+            time.sleep(0.2)
         return time.perf_counter() - began, left
+
+    def warm_up(self) -> None:
+        """Until the crew is resident, and Java has compiled the common paths."""
+        for _ in range(WARMING_SEARCHES):
+            self.client.recall(self.text())
+            self.client.context(self.text())
 
     def _unchecked(self) -> int:
         return int(self.agent.call("{ memories { uncheckedCount } }")["uncheckedCount"])
