@@ -19,7 +19,7 @@ from crewmind_graph.database import Database
 from crewmind_graph.errors import GraphError
 
 RENEW_SECONDS = 0.3 * LEASE_SECONDS
-IDLE_SECONDS = 300
+IDLE_SECONDS = 60
 STAND_BACK_SECONDS = 5
 """After a lease was revoked. Taken again at once, it would keep out a process that has yet to announce itself."""
 MOST_LEASES = 200
