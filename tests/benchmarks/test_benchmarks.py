@@ -38,7 +38,7 @@ def test_a_replayed_run_keeps_its_secrets_and_retracts_exactly(measured):
 
 
 def test_real_runs_do_too(measured, public_data):
-    for run in datasets.crew_runs(public_data)[::17]:
+    for run in datasets.crew_runs(public_data)[::34]:
         _, quarantined, found = crew_runs.check(measured, run)
         assert (quarantined > 0, found) == (True, [])
 

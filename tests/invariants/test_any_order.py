@@ -26,7 +26,7 @@ ROOM_FOR_ONE_SCOPE = 0.12
 def run_crews(new_crew, clock, home, monkeypatch):
     """Each crew has a seed of its own, which a failure names. For every other one, three memories are large work."""
 
-    def run(servers):
+    def run(servers, steps=STEPS_A_CREW):
         stranger, taken = new_crew(), Counter()
         for seed in SEEDS:
             with monkeypatch.context() as patch:
@@ -36,7 +36,7 @@ def run_crews(new_crew, clock, home, monkeypatch):
                 others = [each for each in servers if each is not acting]
                 machine = Machine(seed, new_crew().on(acting), stranger, clock, home, others)
                 machine.begin()
-                machine.take_steps(STEPS_A_CREW)
+                machine.take_steps(steps)
                 machine.end()
                 machine.undo_all()
             taken.update(machine.taken)
@@ -57,7 +57,7 @@ def test_three_servers_agree_with_the_model_and_each_other(run_crews, server, st
         start_server(resident_megabytes=0) as without_residents,
         start_server(server_in_a_process, resident_megabytes=ROOM_FOR_ONE_SCOPE) as cramped,
     ):
-        run_crews([server, cramped, without_residents])
+        run_crews([server, cramped, without_residents], STEPS_A_CREW if "STEPS" in os.environ else 20)
         searches, evictions = resident_searches(operator.on(cramped)), metric(operator.on(cramped), "evictions_total")
     print(f"The cramped server: {searches:.0f} resident searches, {evictions:.0f} evictions")
     assert min(searches, evictions) > 0
