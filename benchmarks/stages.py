@@ -1,11 +1,8 @@
-"""Where a recall's time goes, from the server's own metrics, beside the floor of one embedding and one index query."""
+"""Where a recall's time goes, from the server's own metrics, beside the floor of an embedding and an empty request."""
 
-import asyncio
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx
@@ -18,13 +15,8 @@ from benchmarks.recall import Loaded, questions
 from benchmarks.running import arguments, serving, table, timed
 from crewmind.core.settings import DEFAULT_MODEL
 from crewmind.nlp.models.loading import load_embedder
-from crewmind.recall.ranking import DEPTH
-from crewmind_graph import search
-from crewmind_graph.database import Address, Database
-from crewmind_graph.local.server import address_of
-from crewmind_graph.scope import Scope, Selection
 
-STAGES = ("authenticate", "count", "embed", "candidates", "seeds", "expand", "rank", "fetch", "order")
+STAGES = ("authenticate", "count", "embed", "candidates", "entities", "seeds", "expand", "rank", "fetch", "order")
 
 
 def seconds_by_stage(operator: Agent) -> Counter[str]:
@@ -33,15 +25,10 @@ def seconds_by_stage(operator: Agent) -> Counter[str]:
     return Counter({each.labels["stage"]: each.value for each in samples if each.name == "crewmind_stage_seconds_sum"})
 
 
-async def floor(address: Address, space: str, texts: Sequence[str]) -> float:
-    database, embedder = Database(address), load_embedder(DEFAULT_MODEL)
-    selection = Selection(Scope((space,), None, datetime.now(UTC)))
-    for _ in range(2):
-        began = time.perf_counter()
-        for text in texts:
-            await search.nearest(database, selection, embedder.encode([text], query=True)[0], DEPTH)
-    await database.close()
-    return 1000 * (time.perf_counter() - began) / len(texts)
+def floor(agent: Agent, texts: Sequence[str]) -> float:
+    embedder = load_embedder(DEFAULT_MODEL)
+    times = timed(lambda text: (embedder.encode([text], query=True), agent.call("{ viewer { name } }")), texts)[1]
+    return sum(times) / len(times)
 
 
 def recalls_a_context(asked: Sequence[tuple[Agent, str]]) -> float:
@@ -67,9 +54,7 @@ def main() -> None:
         rows = [(stage, 1000 * spent[stage] / len(times)) for stage in STAGES]
         whole = sum(times) / len(times)
         rows += [("HTTP, GraphQL and the rest", whole - sum(each for _, each in rows)), ("In all", whole)]
-        [space] = (each["id"] for each in loaded[0].agent.call("{ spaces { id name } }") if each["name"] == "private")
-        texts = [query.text for query in loaded[0].corpus.queries]
-        rows.append(("The floor", asyncio.run(floor(address_of(Path(folder) / "neo4j"), space, texts))))
+        rows.append(("The floor", floor(loaded[0].agent, [text for _, text in asked])))
         ratio = recalls_a_context(asked)
     print(table(("Stage", "Mean ms"), rows))
     print(f"A context takes as long as {ratio:.1f} recalls.")
