@@ -8,6 +8,8 @@ from crewmind_graph.database import Row, Runner
 from crewmind_graph.memories import MEMORY
 from crewmind_graph.records import NEVER, Record, project, times_as_text
 
+LOCKED_CREW = "MATCH (c:Crew {id: $crew}) SET c.locked = true REMOVE c.locked WITH c"
+
 
 class Event(Record):
     crew: str
@@ -42,8 +44,7 @@ class Head(Record):
 async def lock(tx: Runner, crew: str, key_hashes: Sequence[str]) -> tuple[Head, list[Access]]:
     """Takes the crew's write lock, then reads its head and what the keys open."""
     rows = await tx.run(
-        f"""MATCH (c:Crew {{id: $crew}}) SET c.locked = true REMOVE c.locked
-            WITH c RETURN {project(Head, "c")} AS head, {ACCESS} AS access""",
+        f"{LOCKED_CREW} RETURN {project(Head, 'c')} AS head, {ACCESS} AS access",
         crew=crew,
         hashes=key_hashes,
     )

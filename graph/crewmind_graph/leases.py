@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from crewmind_graph.database import Runner
+from crewmind_graph.events import LOCKED_CREW
 from crewmind_graph.processes import SERVING_SECONDS
 from crewmind_graph.records import Record, project
 
@@ -56,8 +57,6 @@ async def workers(runner: Runner) -> dict[str, Worker]:
 
 # A crew's lease. Each has a token of its own, which the crew's node holds with "revoked " before it once it is revoked.
 
-_LOCKED_CREW = "MATCH (c:Crew {id: $crew}) SET c.locked = true REMOVE c.locked WITH c"
-
 
 async def name_holder(tx: Runner, crew: str, token: str) -> None:
     await tx.run("MATCH (c:Crew {id: $crew}) SET c.holder = $token", crew=crew, token=token)
@@ -79,7 +78,7 @@ async def holders(runner: Runner, crews: Sequence[str], process: str) -> tuple[d
 
 async def revoke(runner: Runner, crew: str, token: str) -> None:
     await runner.run(
-        f"{_LOCKED_CREW} WHERE c.holder = $token SET c.holder = 'revoked ' + $token",
+        f"{LOCKED_CREW} WHERE c.holder = $token SET c.holder = 'revoked ' + $token",
         crew=crew,
         token=token.removeprefix("revoked "),
     )
@@ -88,7 +87,7 @@ async def revoke(runner: Runner, crew: str, token: str) -> None:
 async def give_back(runner: Runner, crew: str, token: str) -> None:
     """For its holder once that has stopped using it, and for another process once it has run out."""
     await runner.run(
-        f"{_LOCKED_CREW} WHERE c.holder IN [$token, 'revoked ' + $token] REMOVE c.holder",
+        f"{LOCKED_CREW} WHERE c.holder IN [$token, 'revoked ' + $token] REMOVE c.holder",
         crew=crew,
         token=token.removeprefix("revoked "),
     )
