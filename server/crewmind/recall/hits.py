@@ -126,8 +126,8 @@ class HitReader:
         used = self.caches.last_used.get(row.memory.id)
         return row._replace(memory=row.memory.model_copy(update={"last_used_at": used})) if used else row
 
-    async def read_unranked(self, selection: Selection, ids: Sequence[str], limit: int) -> list[Hit]:
-        found = await self.read(selection, ids, limit)
+    async def read_unranked(self, selection: Selection, ids: Sequence[str]) -> list[Hit]:
+        found = await self.read(selection, ids, len(ids))
         return [unranked(each.memory, each.text, each.trust, each.links) for each in found]
 
     async def linked(self, selection: Selection, hits: Sequence[Hit]) -> list[Hit]:
@@ -136,7 +136,7 @@ class HitReader:
         for _ in range(LONGEST_CHAIN):
             sure = (id for hit in last for id, link in hit.links.items() if link.type in SURE_LINKS)
             missing = [id for id in dict.fromkeys(sure) if id not in present]
-            read = await self.read_unranked(selection, missing, len(missing))
+            read = await self.read_unranked(selection, missing)
             last = [each for each in read if each.memory.id not in present]
             present.update(missing, (each.memory.id for each in last))
             found += last

@@ -115,7 +115,7 @@ class Gatherer:
         ids = [hit.memory.id for hit in hits if may_need_neighbour(hit)]
         near = await search.probe.retriever.adjacent(search.selection, ids) if ids else {}
         unread = list({id for own in near.values() for id in own} - shown - {hit.memory.id for hit in hits})
-        read = await self.hit_reader.read_unranked(search.selection, unread, len(unread))
+        read = await self.hit_reader.read_unranked(search.selection, unread)
         allowed = {hit.memory.id: _with_text(hit) for hit in (*hits, *read) if hit.text}
         return {
             id: sorted((allowed[each] for each in own if each in allowed), key=lambda turn: turn.position or 0)

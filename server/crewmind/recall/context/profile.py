@@ -50,7 +50,7 @@ class Profiles:
     async def within(self, selection: Selection) -> list[ProfileLine]:
         """The most wanted first: what is pinned, and then by category, the latest first."""
         ids = await readings.profile(self.database, selection, selection.scope.subject or "")
-        hits = await self.hit_reader.read_unranked(selection, ids, len(ids))
+        hits = await self.hit_reader.read_unranked(selection, ids)
         read = await self.readings.read_if_possible([hit.memory for hit in hits])
         hits = [replace(hit, memory=memory) for hit, memory in zip(hits, read, strict=True)]
         if await self.comparer.catch_up([hit.memory for hit in hits]):
