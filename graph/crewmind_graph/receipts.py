@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from crewmind_graph.database import Runner
-from crewmind_graph.records import Record, project, times_as_text
+from crewmind_graph.records import Record, times_as_text
 
 
 class Receipt(Record):
@@ -76,14 +76,3 @@ async def first_given(runner: Runner, memories: Sequence[str]) -> list[tuple[str
         ids=memories,
     )
     return [(row["id"], row["agent"], datetime.fromisoformat(row["at"])) for row in rows]
-
-
-async def page(runner: Runner, agent: str, before: datetime, limit: int) -> list[Receipt]:
-    return await runner.records(
-        Receipt,
-        f"""MATCH (r:Receipt {{agent: $agent}}) WHERE r.at < $before
-            WITH r ORDER BY r.agent DESC, r.at DESC LIMIT $limit RETURN {project(Receipt, "r")} AS receipt""",
-        agent=agent,
-        before=before,
-        limit=limit,
-    )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from crewmind.audit.period import period_of
+from crewmind.audit.period import ALWAYS, period_of
 from crewmind.auth.caller import Caller
 from crewmind.core import paging
 from crewmind.core.arguments import Since, Until
@@ -15,7 +15,7 @@ from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.store.actions import Action
 from crewmind.store.receipts import Receipts
-from crewmind_graph import agents, events, inquiries, receipts
+from crewmind_graph import agents, events, inquiries
 from crewmind_graph.agents import Agent, Role
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.events import Event
@@ -60,9 +60,9 @@ class AuditLog:
 
     async def list_receipts(self, caller: Caller, agent: str, first: int, after: str | None) -> Page[Receipt]:
         caller.require(Role.AUDITOR)
-        id, limit = (await named_agent(self.database, caller, agent)).id, first + 1
+        id = (await named_agent(self.database, caller, agent)).id
         await self.receipts.flush()
-        found = await receipts.page(self.database, id, paging.time_cursor(after), limit)
+        found = await inquiries.receipts_of(self.database, id, ALWAYS, (paging.time_cursor(after), 0), first + 1)
         return paging.cut(found, first, lambda receipt: receipt.at)
 
     async def first_receipts(self, caller: Caller, reads: Sequence[str]) -> dict[str, Receipt]:
