@@ -73,13 +73,9 @@ class Spaces:
                 return next(space for space in existing if space.id == id)
             if trimmed == "private" or any(space.name == trimmed for space in existing):
                 raise Conflict(f"The crew already has a space named {trimmed!r}.")
-            if len(existing) > limits.TEAM_SPACES:
-                raise LimitExceeded(f"A crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
-            space = Space(id=new_id(), crew=caller.crew, name=trimmed, type=SpaceType.TEAM)
-            await spaces.create(commit.tx, space)
+            space = await add_team_space(commit, caller.id, trimmed)
             await spaces.grant(commit.tx, space.id, caller.id, write=True)
             await ticket.keep(commit.tx, space.id)
-            commit.record(Action.SPACE_CREATED, caller.id, space=space.id)
             return space
 
         return await self.writer.run(caller, work)
@@ -124,6 +120,15 @@ class Spaces:
             return space
 
         return await self.writer.run(caller, work)
+
+
+async def add_team_space(commit: Commit, actor: str, name: str) -> Space:
+    if len(await spaces.common(commit.tx, commit.crew)) > limits.TEAM_SPACES:  # One of them is the shared space.
+        raise LimitExceeded(f"A crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
+    space = Space(id=new_id(), crew=commit.crew, name=name, type=SpaceType.TEAM)
+    await spaces.create(commit.tx, space)
+    commit.record(Action.SPACE_CREATED, actor, space=space.id)
+    return space
 
 
 async def set_grant(commit: Commit, actor: str | None, space: str, agent: str, permission: Permission) -> None:

@@ -1,11 +1,10 @@
 """The agents and spaces that an import names. It makes those that are missing, and leaves the others as they are."""
 
 from crewmind.auth.caller import Caller
-from crewmind.core import limits
-from crewmind.core.errors import InvalidInput, LimitExceeded
+from crewmind.core.errors import InvalidInput
 from crewmind.core.ids import new_id
 from crewmind.crews.agents import enrol
-from crewmind.crews.spaces import Permission, set_grant
+from crewmind.crews.spaces import Permission, add_team_space, set_grant
 from crewmind.store.actions import Action
 from crewmind.store.writer import Commit
 from crewmind.transfer.lines import AgentLine, SpaceLine
@@ -69,11 +68,7 @@ class CrewSetup:
         return is_new
 
     async def _create(self, line: SpaceLine) -> Space:
-        if sum(space.type is SpaceType.TEAM for space in self._spaces.values()) >= limits.TEAM_SPACES:
-            raise LimitExceeded(f"a crew may have {limits.TEAM_SPACES} team spaces.", limit=limits.TEAM_SPACES)
-        space = Space(id=new_id(), crew=self._caller.crew, name=line.space, type=SpaceType.TEAM)
-        await spaces.create(self._commit.tx, space)
-        self._commit.record(Action.SPACE_CREATED, self._caller.id, space=space.id)
+        space = await add_team_space(self._commit, self._caller.id, line.space)
         for name, access in line.grants.items():
             await set_grant(self._commit, self._caller.id, space.id, self.agent(name), Permission(access))
         return space
