@@ -190,7 +190,7 @@ class Story(Shown[story.Story]):
 
     @resolves("Who has been given it.")
     def readers(self) -> list[Reader]:
-        return Reader.of_memory(self.view, self.record.memory.id, self.record.readers)
+        return Reader.of_memory(self.view, self.record.memory.id, self.record.memory.readers)
 
     @resolves("All of this as a W3C PROV-JSON document.")
     async def prov(self) -> JSON:

@@ -15,7 +15,6 @@ from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
 from crewmind_graph.lineage import Relative
 from crewmind_graph.promotions import Promotion
-from crewmind_graph.receipts import Reader
 from crewmind_graph.retractions import Retraction
 from crewmind_graph.suspects import Link
 
@@ -54,7 +53,6 @@ class Story:
     exposures: Sequence[Exposure]
     promotions: Sequence[Promotion]
     retractions: Sequence[Retraction]
-    readers: Sequence[Reader]
 
     @property
     def findings(self) -> Findings:
@@ -113,7 +111,6 @@ class Stories:
             ],
             promotions=await promotions.concerning(database, [id]),
             retractions=await retractions.covering(database, id),
-            readers=found[id].readers,
         )
 
 

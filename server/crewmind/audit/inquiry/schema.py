@@ -1,7 +1,7 @@
 """An auditor's questions."""
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import strawberry
 
@@ -38,9 +38,7 @@ class ReceiptCoverage(Shown[Coverage]):
 
 
 @strawberry.type(description="One page of an answer to an auditor.")
-class Connection(Generic[Node]):
-    nodes: list[Node] = doc("The items on this page.")
-    page_info: PageInfo = doc("Where this page ends.")
+class Connection(core_schema.Connection[Node]):
     coverage: ReceiptCoverage = doc("Whether reads may be missing from it.")
 
 
