@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import threading
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.loopback import QuietHandler, serving
 
 
 @dataclass
@@ -29,9 +29,9 @@ def embedding(text, size=64):
 def scripted_endpoint():
     endpoint = Endpoint()
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            body = json.loads(self.read_body())
             endpoint.requests.append({"path": self.path, "headers": self.headers, "body": body})
             if "/embeddings" in self.path:
                 if endpoint.embeddings_left < len(body["input"]):
@@ -48,21 +48,6 @@ def scripted_endpoint():
                 200, {"id": "1", "object": "chat.completion", "model": body["model"], "choices": [choice]}
             )
 
-        def answer(self, status, content):
-            with suppress(ConnectionError):  # The caller may have timed out.
-                self.send_response(status)
-                self.send_header("Content-Type", "application/json")
-                self.send_header("Retry-After-Ms", "1")
-                self.end_headers()
-                self.wfile.write(json.dumps(content).encode())
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        endpoint.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield endpoint
-        finally:
-            server.shutdown()
+    with serving(Handler) as server:
+        endpoint.url = server.url
+        yield endpoint

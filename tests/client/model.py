@@ -2,10 +2,10 @@
 
 import itertools
 import json
-import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.loopback import QuietHandler, serving
 
 _numbers = itertools.count()
 CUT = object()
@@ -27,18 +27,15 @@ def prompt(body):
     return json.dumps([body.get("instructions"), body.get("messages") or body["input"]], ensure_ascii=False)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = json.loads(self.read_body())
         self.server.requests.append(request | {"path": self.path, "headers": self.headers})
         reply = self.server.script(request)
         if isinstance(reply, int):
             return self.send_error(reply)
         if isinstance(reply, Refusal):
-            self.send_response(400)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            return self.wfile.write(json.dumps({"error": {"message": reply.message}}).encode())
+            return self.answer(400, {"error": {"message": reply.message}})
         streamed = request.get("stream")
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
@@ -52,9 +49,6 @@ class _Handler(BaseHTTPRequestHandler):
                 return None
             self.wfile.write(f"data: {json.dumps({'id': '1', 'choices': [{'index': 0, 'delta': delta}]})}\n\n".encode())
         return self.wfile.write(b"data: [DONE]\n\n")
-
-    def log_message(self, *ignored):
-        pass
 
 
 def _completion(reply):
@@ -87,9 +81,6 @@ def _deltas(reply):
 @contextmanager
 def scripted_model():
     """Its `script` returns, for a request, text, tool calls, pieces to stream, an HTTP status or a `Refusal`."""
-    model = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-    model.url, model.requests, model.script = f"http://127.0.0.1:{model.server_port}", [], lambda request: "Done."
-    threading.Thread(target=model.serve_forever, args=[0.02], daemon=True).start()
-    with model:
+    with serving(_Handler) as model:
+        model.requests, model.script = [], lambda request: "Done."
         yield model
-        model.shutdown()

@@ -7,12 +7,12 @@ import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from crewmind_client.hooks import posting
 from tests.hooks.conftest import turns
+from tests.loopback import QuietHandler, serving
 from tests.servers import eventually
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -22,20 +22,15 @@ TOKEN = "ghp_" + "a1B2" * 9
 def proxy(agent, before=lambda body: None, answers=lambda body: True):
     """Passes requests to the real server. It can hold one up, or hang up in place of its answer."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            before(body := self.rfile.read(int(self.headers["Content-Length"])))
+            before(body := self.read_body())
             response = agent.server.http.post(agent.server.url + self.path, content=body, headers=dict(self.headers))
             if answers(body):
                 self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + response.content)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.handle_error = lambda *request: None  # A hook that has given up has closed its connection.
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with serving(Handler) as server:
+        yield server.url
 
 
 def test_what_was_said_meanwhile_arrives_in_order_once_and_waits_without_secrets(machine, shop, ada, nobody):

@@ -3,10 +3,10 @@
 import json
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from typing import NamedTuple
 from uuid import uuid4
+
+from tests.loopback import QuietHandler, serving
 
 
 class Call(NamedTuple):
@@ -33,9 +33,9 @@ class Model:
 
 @contextmanager
 def scripted_model():
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            request = json.loads(self.read_body())
             if (protocol := PROTOCOLS.get(self.path.partition("?")[0].replace(":", "/").split("/")[-1])) is None:
                 return self.send_error(404)
             self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\n")
@@ -44,17 +44,9 @@ def scripted_model():
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
             return None
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.handle_error = lambda *request: None  # A host that is interrupted closes its connection.
+    with serving(Handler) as server:
         model = Model(server.server_port)
-        Thread(target=server.serve_forever, args=[0.05]).start()
-        try:
-            yield model
-        finally:
-            server.shutdown()
+        yield model
 
 
 def _anthropic(step):

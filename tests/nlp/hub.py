@@ -1,10 +1,10 @@
 """A Hugging Face hub on loopback."""
 
 import hashlib
-import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.loopback import QuietHandler, serving
 
 COMMIT = "c" * 40
 """Where every main branch is."""
@@ -23,7 +23,7 @@ class Hub:
 def loopback_hub():
     hub = Hub()
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_HEAD(self):
             repository, _, rest = self.path[1:].partition("/resolve/")
             revision, _, filename = rest.partition("/")
@@ -39,13 +39,6 @@ def loopback_hub():
         def do_GET(self):
             self.wfile.write(self.do_HEAD())
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        hub.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield hub
-        finally:
-            server.shutdown()
+    with serving(Handler) as server:
+        hub.url = server.url
+        yield hub

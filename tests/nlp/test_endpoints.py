@@ -2,9 +2,7 @@
 
 import asyncio
 import json
-import threading
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,6 +12,7 @@ from crewmind.core.errors import Unavailable, UnusableAnswer
 from crewmind.core.settings import DEFAULT_MODEL, Settings
 from crewmind.nlp.analyser import Analyser
 from crewmind.nlp.models.provider import ProviderEmbedder
+from tests.loopback import QuietHandler, serving
 
 
 def numbered(texts):
@@ -26,25 +25,15 @@ def endpoint():
     """`answer` takes the texts, and returns a status and a body."""
     endpoint = SimpleNamespace(inputs=[], answer=lambda texts: (200, {"data": numbered(texts)}))
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            texts = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
+            texts = json.loads(self.read_body())["input"]
             endpoint.inputs.append(texts)
-            status, body = endpoint.answer(texts)
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After-Ms", "1")
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
+            self.answer(*endpoint.answer(texts))
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        endpoint.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with serving(Handler) as server:
+        endpoint.url = server.url
         yield endpoint
-        server.shutdown()
 
 
 def embedder(model="small", **settings):

@@ -6,11 +6,9 @@ import resource
 import selectors
 import signal
 import socket
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import psutil
@@ -20,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from crewmind.core import limits
 from crewmind.core.workers import Job
 from tests.api import Refused, Server, contents, ids, names, refused
+from tests.loopback import QuietHandler, serving
 from tests.servers import Process, eventually
 
 TOKEN = "a-token-for-the-scraper"
@@ -30,19 +29,14 @@ def collector():
     """Stands where an OpenTelemetry collector would, and keeps what it is sent."""
     received = []
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            received.append(self.rfile.read(int(self.headers["content-length"])))
+            received.append(self.read_body())
             self.send_response(200)
             self.end_headers()
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", received
-        server.shutdown()
+    with serving(Handler) as server:
+        yield server.url, received
 
 
 @pytest.fixture(scope="module")
