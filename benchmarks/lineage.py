@@ -37,7 +37,7 @@ def play(admin: Agent, story: Story, names_runs: bool) -> tuple[dict[str, Agent]
     return agents, written
 
 
-def standing(admin: Agent, story: Story, written: dict[str, str]) -> Counter[tuple[str, str]]:
+def tally(admin: Agent, story: Story, written: dict[str, str]) -> Counter[tuple[str, str]]:
     """How many tainted and innocent notes are quarantined, suspect and clear."""
     listed = admin.call(
         "{ memories(first: 1000, filter: {statuses: [ACTIVE, QUARANTINED]}) { nodes { id status suspect } } }"
@@ -51,21 +51,21 @@ def standing(admin: Agent, story: Story, written: dict[str, str]) -> Counter[tup
 
 
 def measure(operator: Agent, story: Story, names_runs: bool) -> Result:
-    """The agents answer one question at a time, since an answer may settle others or bring them."""
+    """The agents answer one question at a time, since an answer may close others or bring them."""
     admin = operator.new_crew(story.name)
     agents, written = play(admin, story, names_runs)
     admin.call('mutation($id: ID!) { retract(id: $id, reason: "It proved false.") { id } }', id=written[story.wrong])
-    false, standings, before = {written[step] for step in story.tainted}, [standing(admin, story, written)], 0
-    while len(standings) > before:
-        before = len(standings)
+    false, tallies, before = {written[step] for step in story.tainted}, [tally(admin, story, written)], 0
+    while len(tallies) > before:
+        before = len(tallies)
         for agent in agents.values():
             while asked := agent.call("{ rechecks(first: 1) { id } }"):
                 answer = "mutation($id: ID!, $holds: Boolean!) { answerRecheck(id: $id, stillHolds: $holds) { id } }"
                 agent.call(answer, id=asked[0]["id"], holds=asked[0]["id"] not in false)
-                standings.append(standing(admin, story, written))
-    caught, lost = (standings[-1][label, "quarantined"] for label in ("tainted", "innocent"))
-    marked = max(each["innocent", "suspect"] for each in standings)
-    return Result(len(story.tainted), caught, len(story.innocent), marked, lost, len(standings) - 1)
+                tallies.append(tally(admin, story, written))
+    caught, lost = (tallies[-1][label, "quarantined"] for label in ("tainted", "innocent"))
+    marked = max(each["innocent", "suspect"] for each in tallies)
+    return Result(len(story.tainted), caught, len(story.innocent), marked, lost, len(tallies) - 1)
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ class Facets(NamedTuple):
     held_for: str
 
 
-class Standing(NamedTuple):
+class State(NamedTuple):
     """Times are in microseconds since 1970."""
 
     is_active: bool
@@ -46,7 +46,7 @@ class Indexed(NamedTuple):
     id: str
     space: str
     facets: Facets
-    standing: Standing
+    state: State
     passages: Sequence[IndexedPassage]
     parents: Sequence[str]
     """But for an original that it stands in for."""
@@ -77,7 +77,7 @@ class Indexed(NamedTuple):
             memory.id,
             memory.space,
             Facets(*(getattr(memory, name) for name in Facets._fields)),
-            Standing(memory.status is Status.ACTIVE, *times),
+            State(memory.status is Status.ACTIVE, *times),
             [passage(vector=each.vector, terms=each.terms) for each in analysis.passages],
             [id for id, edge in entry.parents.items() if "standsIn" not in edge],
             [(folded, index == 0) for index, folded in enumerate(analysis.keyphrases)],
@@ -136,10 +136,10 @@ async def read(runner: Runner, ids: Sequence[str], dimensions: int) -> list[Inde
             id,
             space,
             Facets(*facets),
-            Standing(*standing),
+            State(*state),
             [IndexedPassage(id, vector.to_numpy().astype(np.float32), terms, *shared) for vector, terms in passages],
             parents,
             [(folded, is_first) for folded, is_first in entities],
         )
-        for id, space, facets, standing, passages, shared, parents, entities in rows[0]["memories"]
+        for id, space, facets, state, passages, shared, parents, entities in rows[0]["memories"]
     ]

@@ -107,18 +107,18 @@ async def to_hot(tx: Runner, memory: Memory, text: str, at: datetime) -> bool:
     return bool(rows)
 
 
-async def report_outcome(tx: Runner, agent: str, ids: Sequence[str], occasion: str, success: bool) -> None:
-    """An agent has one say for each memory and occasion, and may change it."""
+async def report_outcome(tx: Runner, agent: str, ids: Sequence[str], attempt: str, success: bool) -> None:
+    """An agent has one say for each memory and attempt, such as a session, and may change it."""
     await tx.run(
         """MATCH (a:Agent {id: $agent}) UNWIND $ids AS id MATCH (m:Memory {id: id})
-           MERGE (m)<-[o:REPORTED {occasion: $occasion}]-(a)
+           MERGE (m)<-[o:REPORTED {occasion: $attempt}]-(a)
            WITH m, o, o.success AS before
            SET o.success = $success,
                m.successes = m.successes + toInteger($success) - toInteger(coalesce(before, false)),
                m.failures = m.failures + toInteger(NOT $success) - toInteger(NOT coalesce(before, true))""",
         agent=agent,
         ids=ids,
-        occasion=occasion,
+        attempt=attempt,
         success=success,
     )
 

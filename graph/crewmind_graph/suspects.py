@@ -345,7 +345,7 @@ async def questions_of(runner: Runner, retraction: str) -> list[Question]:
 
 
 async def asked_of(runner: Runner, scope: Scope, author: str, only_subject: str | None, limit: int) -> list[Memory]:
-    """Suspects first, by likelihood. Of the rest the oldest, since its answer may settle later ones."""
+    """Suspects first, by likelihood. Of the rest the oldest, since its answer may clear later ones."""
     rows = await runner.run(
         f"""MATCH (m:Memory {{doubtedAuthor: $author}}) USING INDEX SEEK m:Memory(doubtedAuthor)
             WHERE {visible("m")} AND m.referred IS NULL AND ($only IS NULL OR m.subject = $only)

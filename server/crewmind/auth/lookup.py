@@ -44,7 +44,7 @@ async def readable_session(runner: Runner, caller: Caller, id: str) -> Session:
 
 
 async def managed_agent(runner: Runner, caller: Caller, name: str) -> Agent:
-    """An agent whose standing the caller may change."""
+    """An agent whose role, trust and keys the caller may change."""
     caller.require(Role.ADMIN)
     if (agent := await agents.by_name(runner, caller.crew, checked(Name, name, "agent"))) is None:
         raise NotFound(f"The agent {name!r}")

@@ -48,7 +48,7 @@ class Gate:
     ) -> list[Memory]:
         """All of the entries or none. `spaces` must hold theirs, as they stand under the lock.
 
-        What an admin imports was weighed and tainted where it was first written, and keeps that standing.
+        What an admin imports was weighed and tainted where it was first written, and keeps that status.
         """
         for entry in entries:
             await mask_entry(self.analyser, spaces[entry.memory.space], entry)

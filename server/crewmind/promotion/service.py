@@ -120,7 +120,7 @@ class Promotions:
         analysis: Analysis,
         claim: str | None = None,
     ) -> Promotion:
-        """A repeat returns the first. If neither the gate nor a curator has settled that, it is weighed again."""
+        """A repeat returns the first. If neither the gate nor a curator has decided that, it is weighed again."""
         space, subject = caller.space(proposal.space), "" if proposal.drop_subject else original.subject
         caller.require_write(space, subject)
         proposed = self.identified(

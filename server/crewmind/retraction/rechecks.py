@@ -118,7 +118,7 @@ class Rechecks:
                 caller.require_change(memory)
             if correction and not _is_in_question(chosen[0]):
                 raise Conflict("The memory is not in question: it may have been answered for. Change it with `revise`.")
-            # An earlier answer may have settled one since the caller was asked. A "no" may overrule that.
+            # An earlier answer may have closed one since the caller was asked. A "no" may overrule that.
             overrules = not (answer.still_holds or answer.only_open)
             chosen = [each for each in chosen if _is_in_question(each) or (overrules and not each.is_tainted)]
             if answer.still_holds:

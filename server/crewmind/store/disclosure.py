@@ -8,13 +8,13 @@ from crewmind.store.writer import Commit, Writer
 from crewmind_graph.memories import Memory
 
 
-async def log_disclosure(writer: Writer, caller: Caller, shown: Sequence[Memory], occasion: str | None) -> None:
+async def log_disclosure(writer: Writer, caller: Caller, shown: Sequence[Memory], target: str | None) -> None:
     """Commits before the text is handed over, so that no use goes unlogged."""
 
     async def work(commit: Commit, caller: Caller) -> None:
         commit.tick()
         for memory in shown:
-            commit.record(Action.PRIVATE_TEXT_SHOWN, caller.id, memory=memory.id, space=memory.space, target=occasion)
+            commit.record(Action.PRIVATE_TEXT_SHOWN, caller.id, memory=memory.id, space=memory.space, target=target)
 
     if shown:
         await writer.run(caller, work)

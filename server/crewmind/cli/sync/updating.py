@@ -39,7 +39,7 @@ class Stored(NamedTuple):
     is_active: bool
     removal: str | None
     """The retraction with which sync took it out, if nothing else holds it out."""
-    echoed: list[str]
+    restates: list[str]
     """Sync's removals of other sections, if it is quarantined only for saying what those did."""
 
 
@@ -64,7 +64,7 @@ class Sync:
     def run(self) -> Outcome:
         """Removals come last, so that a pass that is cut short has taken nothing out that only moved."""
         parts, unread = self._read()
-        self._release_echoes()
+        self._release_restatements()
         active = [each for each in self._stored(["ACTIVE"]) if each.stamp.file not in unread]
         withdrawn = list(self._stored(["RETRACTED", "QUARANTINED"]))
         stored = active + withdrawn
@@ -92,7 +92,7 @@ class Sync:
                 self.client.retract(gone.id, SECTION_REMOVED)
                 self.outcome.sections["removed"] += 1
         if sections:
-            self._release_echoes()
+            self._release_restatements()
             self._vouch_for_the_rest({each.id for each in sections})
 
     def _vouch_for_the_rest(self, removed: set[str]) -> None:
@@ -107,10 +107,8 @@ class Sync:
         unheld = {stamp for _, stamp in read} - held
         erased = self._erased([name for stamp in unheld for name in (stamp.here, stamp.anywhere)])
         in_place = {stamp for stamp in unheld if stamp.here in erased}
-        unmoved, standing = {stamp.text for stamp in in_place}, {stamp.text for stamp in held}
-        out = in_place | {
-            stamp for stamp in unheld if stamp.anywhere in erased and stamp.text not in unmoved | standing
-        }
+        unmoved, present = {stamp.text for stamp in in_place}, {stamp.text for stamp in held}
+        out = in_place | {stamp for stamp in unheld if stamp.anywhere in erased and stamp.text not in unmoved | present}
         self.outcome.sections["erased"] = sum(stamp in out for _, stamp in read)
         return [(part, stamp) for part, stamp in read if stamp not in out]
 
@@ -119,11 +117,11 @@ class Sync:
         found = (each for some in sliced(sought, limits.BATCH) for each in self.client.presence(some, space=self.space))
         return {name for name, presence in zip(names, found, strict=True) if presence == "ERASED"}
 
-    def _release_echoes(self) -> None:
+    def _release_restatements(self) -> None:
         """A removal says that one section is gone, and not that another which says the same is wrong."""
         for section in list(self._stored(["QUARANTINED"])):
             with self._for_one(section.stamp.file):
-                for removal in section.echoed:
+                for removal in section.restates:
                     self.client.release(removal, [section.id])
 
     def _read(self) -> tuple[list[Part], set[str]]:
@@ -217,7 +215,7 @@ def _as_stored(node: dict[str, Any]) -> Stored | None:
         return None
     if (stamp := Stamp.within(node["metadata"])) is None:
         return None
-    standing, status = [each for each in node.get("retractions", ()) if not each["undoneAt"]], node["status"]
-    ours = [each["id"] for each in standing] if all(each["reason"] == SECTION_REMOVED for each in standing) else []
+    in_force, status = [each for each in node.get("retractions", ()) if not each["undoneAt"]], node["status"]
+    ours = [each["id"] for each in in_force] if all(each["reason"] == SECTION_REMOVED for each in in_force) else []
     removal = ours[0] if status == "RETRACTED" and len(ours) == 1 else None
     return Stored(node["id"], stamp, status == "ACTIVE", removal, ours if status == "QUARANTINED" else [])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crewmind.recall.evidence import Candidate
 from crewmind.recall.retriever import as_candidate, cosines
-from crewmind_graph.indexed import Facets, Indexed, Standing, microseconds
+from crewmind_graph.indexed import Facets, Indexed, State, microseconds
 from crewmind_graph.scope import Selection
 from crewmind_graph.search import Query
 from crewmind_graph.told_dates import date_facets
@@ -18,7 +18,7 @@ from crewmind_graph.told_dates import date_facets
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-_COLUMNS = {name: index for index, name in enumerate(("is_present", *Standing._fields, *Facets._fields))}
+_COLUMNS = {name: index for index, name in enumerate(("is_present", *State._fields, *Facets._fields))}
 _CHANGING = ("kind", "tier")
 """Neo4j's full-text index holds only what never changes, so terms are counted without regard to these."""
 
@@ -63,8 +63,8 @@ class Shard:
     # Changing
 
     def put(self, memory: Indexed) -> bool:
-        """Adds it, or notes its standing now. Returns whether that changed anything."""
-        values = [True, *memory.standing, *map(hash, memory.facets)]
+        """Adds it, or notes its state now. Returns whether that changed anything."""
+        values = [True, *memory.state, *map(hash, memory.facets)]
         if member := self.members.get(memory.id):
             if self._columns[:, member.rows[0]].tolist() == values:
                 return False

@@ -77,9 +77,9 @@ def _project(source: Source, said: Said) -> Project:
 def _looked_up(folder: str, remote: str) -> Project:
     """The session's own record of its remote serves where its folder is not on this machine."""
     path = Path(folder)
-    standing = [each for each in (path, *path.parents) if path.is_absolute() and os.path.isdir(each)]  # noqa: PTH112 (it never raises)
-    is_off = bool(standing) and capture.is_off_in(standing[0])
-    if path in standing:
+    existing = [each for each in (path, *path.parents) if path.is_absolute() and os.path.isdir(each)]  # noqa: PTH112 (it never raises)
+    is_off = bool(existing) and capture.is_off_in(existing[0])
+    if path in existing:
         return Project(subject_of(path), top_of(path), is_off)
     address = network_address(remote)
     return Project(fitted(f"repo:{address}" if address else f"folder:{folder}"), path, is_off)
