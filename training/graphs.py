@@ -18,12 +18,13 @@ from crewmind.nlp.models.adapters import BLOCK, in_eight_bits, places_in
 from crewmind.nlp.models.hub import PINNED, model_file
 from crewmind.nlp.models.onnx import WEIGHTS, graph_file
 from training.adapters import Adapted
+from training.folding import make_constants_foldable
 
 INPUTS = ["input_ids", "token_type_ids"]
 
 
 class OneInput(torch.nn.Module):
-    """With a batch of one and no padding, ONNX Runtime works out DeBERTa's position tables once, as it loads."""
+    """A batch of one, with no padding."""
 
     def __init__(self, model):
         super().__init__()
@@ -85,6 +86,7 @@ def export(model, name, file):
         do_constant_folding=False,  # Folding would make tensors that the publisher's file does not have.
     )
     traced = onnx.load_from_string(exported.getvalue())
+    make_constants_foldable(traced.graph)
     _leave_weights_out(traced.graph, weights, places, prefix)
     file.write_bytes(traced.SerializeToString())
     print(file)
