@@ -19,6 +19,7 @@ from crewmind.nlp.models.hub import awaits_download, model_file
 
 WEIGHTS = "model.safetensors"
 JUDGE_LABELS = ["same", "updates", "contradicts", "both_hold"]
+TOKENS_RESIDENT = 500
 
 _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _PROVIDERS = [_GPU, _CPU] if _GPU in onnxruntime.get_available_providers() else [_CPU]
@@ -76,6 +77,7 @@ class PackagedGraph:
 
     def __init__(self, name: str, max_tokens: int, threads: int, graph: str) -> None:
         self.tokenizer = load_tokenizer(name, max_tokens)
+        self._tokens_read = 0
         with Path(model_file(name, WEIGHTS)).open("rb") as file:
             self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)  # The session reads it in place.
         options = onnxruntime.SessionOptions()
@@ -92,14 +94,21 @@ class PackagedGraph:
 
     def run(self, inputs: Sequence[tuple[str] | tuple[str, str]]) -> list[Vectors]:
         outputs = [_run(self._session, self.tokenizer, *texts) for texts in inputs]
-        self._weights.madvise(mmap.MADV_DONTNEED)  # Or, row by row, the whole vocabulary would become resident.
+        self._release_vocabulary()
         return outputs
 
     def run_ids(self, ids: Sequence[int]) -> Vectors:
         given = np.array([ids], dtype=np.int64)
         output = self._session.run(None, {"input_ids": given, "token_type_ids": np.zeros_like(given)})[0][0]
-        self._weights.madvise(mmap.MADV_DONTNEED)
+        self._tokens_read += len(ids)
+        if self._tokens_read > TOKENS_RESIDENT:
+            self._release_vocabulary()
         return np.asarray(output)
+
+    def _release_vocabulary(self) -> None:
+        """Or, row by row, all of it would become resident. The next run is half a millisecond slower."""
+        self._tokens_read = 0
+        self._weights.madvise(mmap.MADV_DONTNEED)
 
 
 def adapted(graph: str) -> PackagedGraph:
