@@ -12,6 +12,7 @@ from crewmind.core.settings import Settings
 from tests.api import Agent
 from tests.databases import empty, empty_database, run, tune_java
 from tests.homes import Home
+from tests.leaks import excuse_the_driver
 from tests.servers import CROSS_ENCODERS, Clock, threaded_server
 
 pytest.register_assert_rewrite("tests.compatibility.reading", "tests.invariants.machine")
@@ -24,6 +25,10 @@ def pytest_configure():
 
 def pytest_unconfigure():
     CROSS_ENCODERS.close()
+
+
+def pytest_runtest_setup():
+    excuse_the_driver()
 
 
 def pytest_ignore_collect(collection_path, config):

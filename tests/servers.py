@@ -23,6 +23,7 @@ from crewmind.nlp.models.cross_encoders import CrossEncoders
 from crewmind.nlp.models.loading import Models
 from tests.api import Server
 from tests.forking import COMMAND, run_forked
+from tests.leaks import note_database
 
 CROSS_ENCODERS = CrossEncoders(*DEFAULT_CROSS_ENCODERS)
 """Their process takes seconds to start, so all the servers in this one share it."""
@@ -78,6 +79,7 @@ def threaded_server(settings, address, clock, shared=CROSS_ENCODERS):
         ready.set()
 
     models = Models.load(settings)
+    note_database(address)
     with socket.create_server(("127.0.0.1", 0)) as listener, http_client() as http:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=run, args=[listener])
