@@ -53,7 +53,8 @@ class Position(Record):
 
 
 POSITION = """{
-    seq: crew.seq, tasksEnded: coalesce(crew.tasksEnded, 0), hasTasks: EXISTS { MATCH (:Task {crew: crew.id}) }
+    seq: crew.seq, tasksEnded: coalesce(crew.tasksEnded, 0),
+    hasTasks: EXISTS { MATCH (task:Task {crew: crew.id}) WHERE NOT coalesce(task.inEvents, false) }
 }"""
 
 

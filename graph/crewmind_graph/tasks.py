@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from crewmind_graph.database import Runner
 from crewmind_graph.queues import Queue
-from crewmind_graph.records import Record, project
+from crewmind_graph.records import LaterFlag, Record, project
 
 STEP = 250
 """About how many passages one commit indexes again or removes. That takes a few milliseconds for each."""
@@ -37,6 +37,8 @@ class Task(Record):
     """The subject that its request was confined to."""
     marked: bool = True
     """Whether it has marked all that it covers, so that readers see its effect."""
+    in_events: LaterFlag = False
+    """Events name every memory that it has changed so far, so an index that follows them misses nothing."""
     total: int = 0
     done: int = 0
 
@@ -80,7 +82,7 @@ async def update(tx: Runner, task: Task, **properties: object) -> None:
 async def remove(tx: Runner, id: str) -> None:
     await tx.run(
         """MATCH (t:Task {id: $id}) MATCH (c:Crew {id: t.crew})
-           SET c.tasksEnded = coalesce(c.tasksEnded, 0) + 1 DELETE t""",
+           SET c.tasksEnded = coalesce(c.tasksEnded, 0) + CASE WHEN t.inEvents THEN 0 ELSE 1 END DELETE t""",
         id=id,
     )
 

@@ -117,6 +117,29 @@ def test_large_work_is_seen_though_it_records_no_events(admin, ada, make_residen
     assert set(turns) <= set(ids(ada.recall("crate", "id", filter={"kinds": ["EPISODIC"]})))
 
 
+def test_a_small_retraction_leaves_the_index_resident(operator, ada, make_resident):
+    wrong, right = ada.write("The price is 40."), ada.write("The price list is on the wall.", usedNone=True)
+    ada.write("Two cost 80 at that price.", derivedFrom=[wrong])
+    make_resident(ada)
+    ada.retract(wrong)
+    before = resident_searches(operator)
+    assert ids(ada.recall("price", "id")) == [right]
+    assert resident_searches(operator) == before + 1
+
+
+def test_a_large_retraction_that_is_undone_before_its_events_hides_nothing(admin, ada, make_resident, monkeypatch):
+    take_small_steps(monkeypatch, step=2, mark_step=2, finished_at_once=2)
+    root = ada.write("The crates are blue.")
+    built = ada.remember_all({"content": f"Crate {n} is packed.", "derivedFrom": [root]} for n in range(7))
+    make_resident(ada)
+    retraction = ada.retract(root, "id")["id"]
+    assert [ada.recall("crate", "id") for _ in range(5)] == [[]] * 5
+    ada.call("undoRetraction", "id", id=retraction)
+    admin.work("FINISH_TASKS")
+    make_resident(ada)
+    assert set(ids(ada.recall("crate", "id"))) == {root, *ids(built)}
+
+
 def test_the_budget_holds_and_what_is_too_large_is_left_to_neo4j(operator, ada, start_server, make_resident):
     subjects = [f"user {n}" for n in range(6)]
     ada.remember_all({"content": f"Order {n} of {each}.", "subject": each} for each in subjects for n in range(5))

@@ -65,7 +65,8 @@ class Spreader(RetractionWorker):
         family = await lineage.descendant_ids(commit.tx, roots.ids, enough=STEP)
         if await tasks.fits_one_step(commit.tx, list(family)):
             roots.covered = (await self.reach_finder.declared(commit.tx, retraction, roots)).covered
-        task = await add_task(commit, self.kind, id, actor, roots.model_dump_json(), retraction=retraction.id)
+        plan = roots.model_dump_json()
+        task = await add_task(commit, self.kind, id, actor, plan, retraction=retraction.id, in_events=True)
         if roots.covered is None:
             await _withhold(task, roots, commit, roots.ids[:MARK_STEP])
             return []
@@ -161,6 +162,7 @@ async def _cover(commit: Commit, retraction: str, roots: Roots, ids: Sequence[st
 async def _withhold(task: Task, roots: Roots, commit: Commit, ids: Sequence[str]) -> None:
     await _cover(commit, task.retraction, roots, ids)
     await retractions.withhold(commit.tx, task.id, ids, commit.tick())
+    await tasks.update(commit.tx, task, inEvents=False)
 
 
 async def cover_again(
