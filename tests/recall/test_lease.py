@@ -15,7 +15,7 @@ from tests.metrics import recall_until_cached
 from tests.servers import eventually
 
 
-def test_a_recall_asks_the_database_only_for_what_is_new(operator, ada, make_resident, monkeypatch):
+def test_a_recall_asks_the_database_only_for_what_is_new(operator, ada, bob, make_resident, monkeypatch):
     run, sent = Database.run, []
 
     async def counted(self, cypher, /, **parameters):
@@ -25,11 +25,11 @@ def test_a_recall_asks_the_database_only_for_what_is_new(operator, ada, make_res
 
     def queries_of_a_recall(first_hit):
         sent.clear()
-        assert contents(ada.recall("where is it parked?", "content"))[0] == first_hit
+        assert contents(ada.recall("where is it parked?", "content author { name }"))[0] == first_hit
         return len(sent)
 
     monkeypatch.setattr(Database, "run", counted)
-    ada.write("The gate code is 4410.")
+    bob.write("The gate code is 4410.", space="shared")
     make_resident(ada)
     eventually(lambda: queries_of_a_recall("The gate code is 4410.") == 0)
     ada.write("The van is parked in bay 12.")
@@ -60,6 +60,17 @@ def test_a_kept_hit_shows_when_it_was_last_used(operator, ada):
     recall_until_cached(operator, ada, "gate code")
     first = eventually(last_used)
     assert eventually(lambda: last_used() > first)
+
+
+def test_a_kept_author_learns_of_its_new_trust(operator, admin, ada, bob):
+    def author():
+        return ada.recall("gate code", "author { name trust }")[0]["author"]
+
+    bob.write("The gate code is 4410.", space="shared")
+    recall_until_cached(operator, ada, "gate code")
+    assert author() == {"name": "bob", "trust": 1}
+    admin.call("updateAgent", "id", agent="bob", trust=0.5)
+    assert author() == {"name": "bob", "trust": 0.5}
 
 
 def test_what_one_reader_was_given_is_not_kept_for_another(operator, ada, bob):

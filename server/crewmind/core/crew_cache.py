@@ -4,12 +4,14 @@ No other process changes a leased crew, so what was read stays true until one of
 """
 
 import time
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from crewmind.core.ids import new_id
+
+Value = TypeVar("Value")
 
 LEASE_SECONDS = 1.0
 """How long a lease is good for, from before the database last confirmed it."""
@@ -95,6 +97,18 @@ class CrewCaches:
         self.asked_at[crew] = time.monotonic()
         cache = self.held.get(crew)
         return cache if cache and cache.confirmed.seconds_ago < LEASE_SECONDS else None
+
+    async def read_through(
+        self, crew: str, ids: Collection[str], read: Callable[[list[str]], Awaitable[Mapping[str, Value]]]
+    ) -> dict[str, Value]:
+        """Records that no commit with a list of its changes touches, such as agents. `read` is asked for the rest."""
+        cache, version = self.of(crew), self.version
+        known = {id: value for id in ids if cache and (value := cache.get(("record", id)))}
+        fresh = await read(missing) if (missing := [id for id in ids if id not in known]) else {}
+        if cache:
+            for id, value in fresh.items():
+                cache.put(("record", id), value, version)
+        return {**known, **fresh}
 
     def open(self, crew: str, token: str, confirmed: Moment) -> None:
         self.version += 1

@@ -7,6 +7,7 @@ from pydantic import Field
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring, key_hash
 from crewmind.auth.lookup import managed_agent
+from crewmind.core.crew_cache import CrewCaches
 from crewmind.core.errors import Conflict, Forbidden
 from crewmind.core.ids import new_id
 from crewmind.core.inputs import Input, NewName, Share, checked
@@ -32,6 +33,7 @@ class AgentChange(Input):
 @service
 class Crews:
     database: Database
+    caches: CrewCaches
     writer: Writer
     keyring: Keyring
     keys: Keys
@@ -111,7 +113,10 @@ class Crews:
         return await agents.of_crew(self.database, caller.crew)
 
     async def members_by_id(self, caller: Caller, ids: Sequence[str]) -> dict[str, Agent]:
-        return {agent.id: agent for agent in await agents.by_ids(self.database, caller.crew, ids)}
+        async def read(missing: list[str]) -> dict[str, Agent]:
+            return {agent.id: agent for agent in await agents.by_ids(self.database, caller.crew, missing)}
+
+        return await self.caches.read_through(caller.crew, ids, read)
 
     async def _found_crew(
         self, tx: Transaction, name: str, key_id: str, secret: str, operator: bool = False

@@ -15,6 +15,7 @@ from crewmind.core.clock import Clock
 from crewmind.core.errors import InvalidInput
 from crewmind.core.inputs import Id, Input, Instant, at_most, checked, up_to
 from crewmind.core.services import service
+from crewmind.crews.agents import Crews
 from crewmind.memories.filters import NO_FILTER, FilterArgument, Filters
 from crewmind.memories.frame import Section
 from crewmind.nlp.models.tokens import TokenCounter
@@ -27,7 +28,7 @@ from crewmind.recall.context.quoting import Quoter, section_of
 from crewmind.recall.search import Searcher
 from crewmind.recall.service import judge
 from crewmind.sessions.service import Sessions
-from crewmind_graph import agents, sessions
+from crewmind_graph import sessions
 from crewmind_graph.database import Database
 from crewmind_graph.memories import Kind, Memory
 from crewmind_graph.sessions import Session
@@ -67,6 +68,7 @@ class Contexts:
     database: Database
     tokens: TokenCounter
     alerter: Alerter
+    crews: Crews
     filters: Filters
     gatherer: Gatherer
     profiles: Profiles
@@ -91,7 +93,9 @@ class Contexts:
         )
         search = replace(search, own_run=search.own_run._replace(held_since=request.skip_run_since))
         found = await self.gatherer.gather(search, request.limits, lines, current, request.max_tokens)
-        quoter = Quoter(await self._authors(caller, found.memories), request.with_handles)
+        others = list({memory.author for memory in found.memories} - {caller.id})
+        authors = await self.crews.members_by_id(caller, others)
+        quoter = Quoter({agent.id: agent.name for agent in (caller.agent, *authors.values())}, request.with_handles)
         packed, alerted = await asyncio.to_thread(
             self._pack, quoter, found, alerts, len(lines), passed_over + found.unavailable, request.max_tokens
         )
@@ -99,11 +103,6 @@ class Contexts:
         quoted = [memory for alert in alerted for memory in alert.quoted if memory.id not in kept]
         confidence = judge(search, [hit for hit in found.by_relevance if hit.memory.id in kept])
         return Context(caller, packed, _sections(packed, found), alerts, quoted, confidence)
-
-    async def _authors(self, caller: Caller, memories: Sequence[Memory]) -> dict[str, str]:
-        others = list({memory.author for memory in memories} - {caller.id})
-        found = await agents.by_ids(self.database, caller.crew, others) if others else []
-        return {agent.id: agent.name for agent in (caller.agent, *found)}
 
     def _pack(
         self, quoter: Quoter, found: Gathered, alerts: Alerts, lines: int, passed_over: int, budget: int
@@ -127,9 +126,12 @@ class Contexts:
         if not session:
             return [], 0
         scope = caller.scope(self.clock())
-        turns = await sessions.turns(self.database, scope, session.id, 0, session.turns, limit, newest_first=True)
+        turns, summaries = await asyncio.gather(
+            sessions.turns(self.database, scope, session.id, 0, session.turns, limit, newest_first=True),
+            self.sessions.summaries_of(caller, [session.id]),
+        )
         oldest = (turns[-1].position or 0) if turns else session.turns
-        summary = (await self.sessions.summaries_of(caller, [session.id])).get(session.id)
+        summary = summaries.get(session.id)
         if not summary or not limit or (len(turns) < limit and summary.kind is not Kind.WORKING):
             return turns, oldest if len(turns) == limit else 0
         unfolded = [
