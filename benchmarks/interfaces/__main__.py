@@ -47,6 +47,8 @@ class Row(NamedTuple):
 
 
 def measure(name: str, stores: Sequence[Store], embedding: float, rounds: int) -> Iterator[Row]:
+    for store in stores:  # The interface before may have erased or undone, which drops a resident index.
+        store.warm_up()
     with ExitStack() as stack:
         interface = INTERFACES.get(name) or partial(console.pages, stack.enter_context(chromium()))
         small, large = (stack.enter_context(interface(store)) for store in stores)
@@ -68,7 +70,6 @@ def filled(operator: Agent, texts: Sequence[str], size: int, folder: Path, patie
     loading, (waited, left) = store.load(), store.catch_up(patience)
     workers = f"still had {left:,} to go after" if left else "had caught up after"
     print(f"{size:,} notes were stored in {loading:.1f} s. The workers {workers} {waited:.1f} s more.")
-    store.warm_up()
     return store
 
 
