@@ -71,15 +71,6 @@ async def listed_retraction(runner: Runner, id: str, own_reason: str) -> ListedR
     return None
 
 
-async def children(runner: Runner, ids: Sequence[str]) -> set[str]:
-    rows = await runner.run(
-        """UNWIND $ids AS id MATCH (:Memory|Erased {id: id})<-[:DERIVED_FROM]-(child)
-           RETURN collect(DISTINCT child.id) AS ids""",
-        ids=ids,
-    )
-    return set(rows[0]["ids"])
-
-
 async def present(runner: Runner, ids: Sequence[str]) -> list[str]:
     return await runner.collected("UNWIND $ids AS id MATCH (:Memory {id: id}) RETURN collect(id) AS ids", ids=ids)
 

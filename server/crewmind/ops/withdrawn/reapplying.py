@@ -102,11 +102,10 @@ class _Reapplying:
         """More than is listed, where the backup has descendants that were gone by the time of the retraction."""
         source = listed.retraction.source
         citing = set(await retractions.citing(self.database, [source])) if source else set()
-        reached, frontier = set[str](), listed.retracted | listed.quarantined | (citing - listed.spared)
-        while frontier:
-            reached |= frontier
-            found = [await withdrawals.children(self.database, batch) for batch in chunked(frontier, STEP)]
-            frontier = set[str]().union(*found) - reached - listed.spared
+        reached = listed.retracted | listed.quarantined | (citing - listed.spared)
+        for id, relative in (await lineage.descendants(self.database, reached)).items():
+            if id not in listed.spared and not reached.isdisjoint(relative.parents):
+                reached.add(id)
         return reached
 
     async def _erase(self, listed: Withdrawn) -> None:
