@@ -127,7 +127,7 @@ REVISE: Operation[models.Memory] = Operation(
     "mutation",
     "revise",
     lambda: models.Memory,
-    "id: ID!, content: String!, reason: String, tags: [String!], metadata: JSON, category: String, sources: [String!], occurredAt: DateTime, idempotencyKey: String",
+    "id: ID!, content: String!, reason: String, tags: [String!], metadata: JSON, category: String, sources: [String!], occurredAt: DateTime, ttlSeconds: Int, idempotencyKey: String",
 )
 MARK: Operation[models.Memory] = Operation(
     "mutation",

@@ -117,6 +117,20 @@ def test_a_ttl_runs_out_unless_reads_or_puts_renew_it(connect, ada, clock):
     assert [each.key for each in store.search(("a",))] == ["kept"]
 
 
+def test_a_put_that_adds_or_removes_a_ttl_keeps_the_history(connect, admin, ada, clock):
+    store = CrewmindStore(connect(ada))
+    store.put(("a",), "k", {"n": 0})
+    copy = ada.promote(ada.memories()[0]["id"], content="A lesson.")["memory"]["id"]
+    for n, ttl in enumerate((5, None, 10), 1):
+        store.put(("a",), "k", {"n": n}, ttl=ttl)
+    [item] = ada.memories("versions { content expiresAt }", spaces=["private"])
+    assert [(each["content"], bool(each["expiresAt"])) for each in item["versions"]] == [
+        (f"n: {n}", bool(n % 2)) for n in range(4)
+    ]
+    clock.advance(minutes=11)
+    assert (store.get(("a",), "k"), bool(ada.memory(copy)), admin.verify()["intact"]) == (None, True, True)
+
+
 def test_a_read_that_renews_a_ttl_undoes_no_put_or_delete_and_erases_nothing(connect, ada):
     store = CrewmindStore(connect(ada), ttl={"default_ttl": 10})
     store.put(("a",), "k", {"n": 0})

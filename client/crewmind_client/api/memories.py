@@ -43,6 +43,7 @@ class Memories(Api):
         category: str | None = None,
         sources: Sequence[str] | None = None,
         occurred_at: datetime | None = None,
+        ttl_seconds: int | None = None,
         idempotency_key: str | None = None,
     ) -> Memory:
         """Stores a new version, which has a new id. Raises Conflict if this one is no longer current."""
@@ -52,6 +53,7 @@ class Memories(Api):
             id=id_of(memory),
             sources=sources,
             occurred_at=occurred_at,
+            ttl_seconds=ttl_seconds,
             idempotency_key=idempotency_key,
             **changes,
         )

@@ -169,31 +169,33 @@ class CrewmindStore(BaseStore):
             "indexed": bool(text),
             "digest": digest(content),
         }
-        if len(existing) == 1 and (op.ttl is None) == (existing[0].expires_at is None):
-            old = existing[0]  # Its `occurred_at` is the item's `created_at`.
-            self._refresh(
-                [self._client.revise(old, content, metadata={"langgraph": stored}, occurred_at=old.occurred_at)]
-            )
-        else:
-            self._write_anew(existing, content, stored)
-
-    def _write_anew(self, existing: Sequence[Memory], content: str, stored: Mapping[str, Any]) -> None:
-        """Gaining or losing a TTL takes a new memory. It is written before the old one goes."""
-        namespace = tuple(stored["namespace"])
-        prefixes = [self._prefix_tag(namespace[:depth]) for depth in range(len(namespace) + 1)]
-        if existing and not all(each.can_change for each in existing):
-            self._client.forget(existing, dry_run=True)  # The server refuses it, and says why.
+        if existing:
+            self._revise(existing, content, stored)
+            return
+        prefixes = [self._prefix_tag(op.namespace[:depth]) for depth in range(len(op.namespace) + 1)]
         self._client.remember(
             content,
             space=self._space,
-            tags=[self._key_tag(namespace, stored["key"]), *prefixes],
+            tags=[self._key_tag(op.namespace, op.key), *prefixes],
             metadata={"langgraph": stored},
-            occurred_at=existing[0].occurred_at if existing else None,
             ttl_seconds=_seconds(stored),
         )
-        if existing:
-            with suppress(NotFound):  # It expired, or another writer removed it.
-                self._client.forget(existing)
+
+    def _revise(self, existing: Sequence[Memory], content: str, stored: Mapping[str, Any]) -> None:
+        """Writers that raced for a new key left several memories, of which the first goes on."""
+        first, *others = existing
+        if not all(each.can_change for each in others):
+            self._client.forget(others, dry_run=True)  # The server refuses it, and says why.
+        self._client.revise(
+            first,
+            content,
+            metadata={"langgraph": stored},
+            occurred_at=first.occurred_at,  # It is the item's `created_at`.
+            ttl_seconds=_seconds(stored) or 0,
+        )
+        if others:
+            with suppress(NotFound):  # One expired, or another writer removed it.
+                self._client.forget(others)
 
     def _refresh(self, memories: Iterable[Memory]) -> None:
         for memory in memories:
@@ -230,7 +232,7 @@ def _is_item(memory: Memory) -> bool:
 
 
 def _seconds(stored: Mapping[str, Any]) -> int | None:
-    return None if stored["ttl"] is None else math.ceil(stored["ttl"] * 60)
+    return None if stored["ttl"] is None else math.ceil(stored["ttl"] * 60) or 1
 
 
 def _address(memory: Memory) -> tuple[Namespace, str]:

@@ -1,6 +1,7 @@
 """New versions of a memory."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from pydantic import Field
@@ -36,6 +37,7 @@ from crewmind_graph.facts import Fact
 from crewmind_graph.insertion import Analysis, Entry
 from crewmind_graph.memories import Kind, Memory, Origin, Status, Tier
 from crewmind_graph.promotions import PromotionStatus
+from crewmind_graph.records import NEVER
 
 _INSTEAD = " To propose another text for it, write that privately and call `promote` with `replaces`."
 
@@ -53,6 +55,7 @@ class Revision(Input):
     category: Name | None = Field(None, description="A new category. The old one by default.")
     sources: Sources | None = Field(None, description="What it cites now. The old sources by default.")
     occurred_at: ChangedAt = None
+    ttl_seconds: int | None = Field(None, ge=0, description="A new TTL from now, or 0 for none. The old by default.")
     idempotency_key: IdempotencyKey = None
 
 
@@ -125,7 +128,7 @@ class Revisions:
         return made[0]
 
     def _changes_nothing(self, caller: Caller, old: Memory, revision: Revision) -> bool:
-        """The same words are a change if they are given a date, or settle a doubt, or end an archiving."""
+        """The same words are a change if they are given a date or a TTL, or settle a doubt, or end an archiving."""
         caller.require_change(old, _INSTEAD)
         require_revisable(old)
         given = revision.model_dump(include={"tags", "category", "sources"})
@@ -133,6 +136,7 @@ class Revisions:
         return (
             text_digest(self.keyring, old.salt, revision.content) == old.text_digest
             and all(value in (None, getattr(old, name)) for name, value in given.items())
+            and revision.ttl_seconds is None
             and not (revision.occurred_at or old.stale or old.needs_review or old.content is None)
         )
 
@@ -172,6 +176,8 @@ class Revisions:
         }
         fresh |= {"run": disguised(self.keyring, caller.run), "used_none": not inherit, "suspect": False}
         fresh |= dict.fromkeys(("cold_key", "cold_reads", "last_used_at", "written_by_model", "imported_id"))
+        if (ttl := revision.ttl_seconds) is not None:
+            fresh["expires_at"] = now + timedelta(seconds=ttl) if ttl else NEVER
         new = as_released(old).model_copy(
             update=fresh | {name: value for name, value in given.items() if value is not None}
         )
