@@ -214,7 +214,10 @@ PROFILE: Operation[list[models.ProfileLine]] = Operation(
     "query", "profile", lambda: list[models.ProfileLine], "subject: String"
 )
 CORRECT_PROFILE: Operation[models.Memory] = Operation(
-    "mutation", "correctProfile", lambda: models.Memory, "id: ID!, line: String!, text: String!, idempotencyKey: String"
+    "mutation",
+    "correctProfile",
+    lambda: models.Memory,
+    "id: ID!, line: String!, text: String!, reason: String, occurredAt: DateTime, idempotencyKey: String",
 )
 ENTITY: Operation[models.EntityDetails | None] = Operation(
     "query",

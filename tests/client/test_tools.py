@@ -107,6 +107,13 @@ def test_a_model_changes_one_fact_and_leaves_the_rest(connect, ada, name, argume
     assert contents(ada.memories()) == [text.format(middle)]
 
 
+def test_an_update_of_one_fact_keeps_its_reason_and_date(connect, ada):
+    id = ada.write("Noor owns billing. The depot closes on 3 June.")
+    why = {"reason": "The lease was renewed.", "occurred_at": "2026-03-01T09:00:00+01:00"}
+    run(Tools(connect(ada)), "update_memory", id=id, fact="The depot closes on 3 June", content="It stays open.", **why)
+    assert ada.memories("reason occurred_at: occurredAt") == [why]
+
+
 def test_context_and_token_counts_follow_the_bound_session(connect, ada):
     ada.configure(foldAfterTokens=500)
     session, _ = ada.converse(["We are planning the Lisbon trip."])

@@ -71,12 +71,18 @@ class Recalling(Api):
         return await self._connection.call(operations.PROFILE, subject=subject)
 
     async def correct_profile(
-        self, memory: Reference, line: str, text: str, *, idempotency_key: str | None = None
+        self,
+        memory: Reference,
+        line: str,
+        text: str,
+        *,
+        reason: str | None = None,
+        occurred_at: datetime | None = None,
+        idempotency_key: str | None = None,
     ) -> Memory:
         """Stores a new version of the memory that a line came from, with `text` in place of that line."""
-        return await self._connection.call(
-            operations.CORRECT_PROFILE, id=id_of(memory), line=line, text=text, idempotency_key=idempotency_key
-        )
+        why = {"reason": reason, "occurred_at": occurred_at, "idempotency_key": idempotency_key}
+        return await self._connection.call(operations.CORRECT_PROFILE, id=id_of(memory), line=line, text=text, **why)
 
     async def entity(
         self, name: str, *, subject: str | None = None, at: datetime | None = None, limit: int = 50

@@ -148,13 +148,12 @@ def _found(hit: Hit, is_update: bool) -> Report:
 
 async def _update(host: Binding, given: arguments.Update, key: str | None) -> Report:
     fact = None if given.fact is None else await quoted_fact(host.client, given.id, given.fact)
+    why: dict[str, Any] = {"reason": given.reason, "occurred_at": given.occurred_at, "idempotency_key": key}
     try:
         if fact:
-            new = await host.client.correct_profile(given.id, fact.text, given.content, idempotency_key=key)
+            new = await host.client.correct_profile(given.id, fact.text, given.content, **why)
         else:
-            new = await host.client.revise(
-                given.id, given.content, reason=given.reason, occurred_at=given.occurred_at, idempotency_key=key
-            )
+            new = await host.client.revise(given.id, given.content, **why)
     except Forbidden:
         old = await host.client.memory(given.id)
         if old is None or old.subject != (host.client.subject or old.subject):

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from crewmind.auth.caller import Caller
 from crewmind.auth.keyring import Keyring
-from crewmind.core.arguments import IdempotencyKey, MemoryId
+from crewmind.core.arguments import ChangedAt, IdempotencyKey, MemoryId
 from crewmind.core.errors import InvalidInput
-from crewmind.core.inputs import Content, Input
+from crewmind.core.inputs import Content, Input, Reason
 from crewmind.core.services import service
 from crewmind.facts.editing import edited
 from crewmind.facts.lookup import FactReader
@@ -33,6 +33,8 @@ class LineCorrection(Input):
     id: MemoryId
     line: Content = Field(description="The line, exactly as `profile` gives it.")
     text: Content = Field(description="What it should say.")
+    reason: Reason | None = Field(None, description="Why it changed.")
+    occurred_at: ChangedAt = None
     idempotency_key: IdempotencyKey = None
 
 
@@ -56,9 +58,10 @@ class Facts:
     async def correct_line(self, caller: Caller, correction: LineCorrection) -> Memory:
         """The same correction is the same change, whether or not it has a key."""
         told, words = await self._line(caller, correction)
-        said = correction.id, correction.line, correction.text
+        said = correction.model_dump(mode="json", exclude_none=True, exclude={"idempotency_key"}).values()
         ticket = Ticket.of(self.keyring, caller, correction.idempotency_key or token(*said), "correctProfile", *said)
-        return await self.revisions.apply(caller, await self._edits(caller, told, words), CORRECTED, ticket)
+        edits, reason = await self._edits(caller, told, words), correction.reason or CORRECTED
+        return await self.revisions.apply(caller, edits, reason, correction.occurred_at, ticket)
 
     async def forget_fact(self, caller: Caller, id: str, dry_run: bool, idempotency_key: str | None) -> Erasure:
         """An erasure cannot be undone, so what is doubtful stays, and is named for review."""

@@ -1,7 +1,7 @@
 """New versions of a memory."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from pydantic import Field
@@ -89,11 +89,12 @@ class Revisions:
         )
         return await self._revise_together(caller, [(revision, None)], ticket)
 
-    async def apply(self, caller: Caller, edits: Sequence[Edit], reason: str, ticket: Ticket) -> Memory:
+    async def apply(
+        self, caller: Caller, edits: Sequence[Edit], reason: str, occurred_at: datetime | None, ticket: Ticket
+    ) -> Memory:
         """All of them or none. Returns the first one's new version."""
-        revisions = [
-            (parsed(Revision, {"id": each.id, "content": each.text, "reason": reason}), each.facts) for each in edits
-        ]
+        common = {"reason": reason, "occurred_at": occurred_at}
+        revisions = [(parsed(Revision, {"id": each.id, "content": each.text, **common}), each.facts) for each in edits]
         return await self._revise_together(caller, revisions, ticket)
 
     async def _revise_together(
