@@ -2,6 +2,7 @@
 
 import json
 import weakref
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import aclosing, contextmanager, suppress
 from contextvars import ContextVar
@@ -22,6 +23,8 @@ BATCH = 500
 MOST_CHARACTERS = 2_000_000
 MOST_METADATA_BYTES = 200_000
 TAG = "openai-agents"
+KEPT_OF_A_RESULT = ("id", "status", "replaces", "retraction_id", "promotion_id", "error")
+NOT_KEPT = "The texts of this call and its result are not kept. To see what is remembered now, search again."
 
 Wrapper = RunContextWrapper[Any] | None
 
@@ -29,6 +32,8 @@ _trails: dict[int, runs.Trail] = {}
 """For each `Runner.run`, by its usage counter: the one object that its session and its tool calls are both given."""
 _current = ContextVar[runs.Trail | None]("crewmind_agents_trail", default=None)
 runs.FRAMEWORKS.append(_current.get)
+_memory_calls = deque[int](maxlen=20_000)
+"""Hashes of the memory tools' latest calls and results. A name would not do: the host's own tool may have the same."""
 
 
 @contextmanager
@@ -52,7 +57,9 @@ def function_tools(tools: AsyncTools) -> list[Tool]:
 
     async def invoke(context: ToolContext[Any], arguments: str) -> str:
         with _following(context):
-            return (await tools.call(context.tool_name, arguments, context.tool_call_id)).text
+            output = (await tools.call(context.tool_name, arguments, context.tool_call_id)).text
+        _memory_calls.extend(hash((context.tool_call_id, each)) for each in (arguments, output))
+        return output
 
     return [
         FunctionTool(each["name"], each["description"], each["parameters"], invoke) for each in tools.openai_responses()
@@ -82,9 +89,9 @@ class CrewmindSession(SessionABC):
 
     async def add_items(self, items: list[TResponseInputItem], *, wrapper: Wrapper = None) -> None:
         with _following(wrapper, self._run):
-            session = await self.crewmind_id()
+            session, kept = await self.crewmind_id(), list(map(_without_memories, items))
             for start in range(0, len(items), BATCH):
-                await self._client.remember_all(_turn(item, session) for item in items[start : start + BATCH])
+                await self._client.remember_all(_turn(item, session) for item in kept[start : start + BATCH])
 
     async def pop_item(self, *, wrapper: Wrapper = None) -> TResponseInputItem | None:
         with _following(wrapper, self._run):
@@ -129,6 +136,17 @@ class CrewmindSession(SessionABC):
         if turn.version > 1 and turn.content != (_said(item) or _placeholder(item)):
             item = _reworded(item, turn.content)
         return cast("TResponseInputItem", item)
+
+
+def _without_memories(item: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A memory tool's call and result quote memories, and a copy here would outlive their erasure or retraction."""
+    match item:
+        case {"call_id": id, "arguments": str(arguments)} if hash((id, arguments)) in _memory_calls:
+            return {**item, "arguments": "{}"}
+        case {"call_id": id, "output": str(output)} if hash((id, output)) in _memory_calls:
+            kept = {name: value for name, value in json.loads(output).items() if name in KEPT_OF_A_RESULT}
+            return {**item, "output": json.dumps(kept | {"note": NOT_KEPT})}
+    return item
 
 
 def _said(item: Mapping[str, Any]) -> str:

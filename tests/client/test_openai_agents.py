@@ -1,7 +1,7 @@
 import asyncio
 import random
 
-from agents import Agent, OpenAIResponsesModel, RunConfig, Runner, SQLiteSession
+from agents import Agent, OpenAIResponsesModel, RunConfig, Runner, SQLiteSession, function_tool
 from openai import AsyncOpenAI
 
 from crewmind_client import AsyncClient, AsyncTools
@@ -47,6 +47,25 @@ def test_an_agent_keeps_its_transcript_and_remembers_across_sessions(server, ada
     asyncio.run(main())
     assert contents(ada.memories(kinds=["SEMANTIC"], subject="dana")) == ["Dana is vegetarian."]
     assert {each["role"] for each in ada.memories("content role") if "call_output" in each["content"]} == {"TOOL"}
+
+
+def test_a_transcript_keeps_no_erased_text_and_all_of_the_hosts_own_tools(server, ada, model, graph):
+    calls = [call("add_memory", content="The locker code is qx7731."), call("search_memory", query="locker")]
+    replies = iter([*([each] for each in (*calls, call("get_context", query="locker"), call("weather"))), "Done."])
+    model.script = lambda request: next(replies)
+
+    async def main():
+        async with AsyncClient(server.url, ada.key) as client, AsyncOpenAI(base_url=model.url, api_key="none") as llm:
+            tools = [*function_tools(AsyncTools(client)), function_tool(lambda: "Sunny.", name_override="weather")]
+            agent = Agent(name="Porter", model=OpenAIResponsesModel("scripted", llm), tools=tools)
+            session = CrewmindSession("thread", client)
+            await Runner.run(agent, "Pick a code.", session=session, run_config=RunConfig(tracing_disabled=True))
+            await client.forget([each async for each in client.memories({"kinds": ["SEMANTIC"]})])
+            return await session.get_items()
+
+    outputs = [each["output"] for each in asyncio.run(main()) if "output" in each]
+    assert sum("qx7731" in str(each) for each in model.requests[-1]["input"]) == 3
+    assert (len(outputs), outputs[-1], graph.holds("qx7731")) == (4, "Sunny.", False)
 
 
 def test_the_session_agrees_with_the_sdks_own(server, ada):
