@@ -124,6 +124,27 @@ async def replaced(runner: Runner, retraction: str) -> list[str]:
     )
 
 
+async def left_without_facts(runner: Runner, crew: str, retraction: str) -> list[list[str]]:
+    """Each memory that it took a fact from, the version that it left, and the current one.
+
+    Not where it put a correction in the fact's place, or another retraction holds the words that were taken.
+    """
+    return await runner.column(
+        """MATCH (r:Retraction {id: $id}) WHERE r.crew = $crew AND r.correction IS NULL AND r.undoneAt IS NULL
+           MATCH (r)-[:RETRACTED]->(old:Memory)<-[:SUPERSEDES]-(rest:Memory)
+           WHERE old.supersededAt >= r.createdAt AND old.facts CONTAINS '"withdrawn"'
+             AND NOT (r.importedId IS NOT NULL AND rest.facts CONTAINS '"correctedBy"')
+             AND NOT EXISTS {
+                 MATCH (old)<-[:RETRACTED|QUARANTINED]-(other)
+                 WHERE other <> r AND NOT EXISTS { (other)-[:RETRACTED|QUARANTINED]->(rest) }
+             }
+           MATCH (rest)<-[:SUPERSEDES*0..]-(current:Memory) WHERE current.supersededAt IS NULL
+           RETURN [old.id, rest.id, current.id] AS versions""",
+        crew=crew,
+        id=retraction,
+    )
+
+
 async def released_from(runner: Runner, retraction: str) -> set[str]:
     return set(
         await runner.column("MATCH (:Retraction {id: $id})-[:ONCE_QUARANTINED]->(m) RETURN m.id AS id", id=retraction)

@@ -38,6 +38,29 @@ def test_the_rest_of_a_memory_is_not_withdrawn_with_one_fact(ada):
     assert [ada.standing(id) for id in (other, *again)] == ["ACTIVE", "ACTIVE", "QUARANTINED"]
 
 
+def test_an_undo_puts_the_fact_back_under_its_author_and_with_its_lineage(admin, ada, curator):
+    source, text = ada.write("A notice.", space="shared"), "The depot closes on 3 June. Noor owns billing."
+    told = ada.write(text, space="shared", derivedFrom=[source])
+    made = curator.call("retractFact", "id", id=ada.memory(told, "facts { id }")["facts"][0]["id"], reason="No.")
+    for _ in range(2):
+        admin.call("undoRetraction", "id", id=made["id"])
+    back = ada.recall("depot", "content version author { name } derivedFrom { id }")[0]
+    assert back == {"content": text, "version": 3, "author": {"name": "ada"}, "derivedFrom": [{"id": source}]}
+    assert admin.verify()["problem"] is None
+
+
+def test_an_undo_puts_back_only_its_own_fact_and_leaves_a_correction(ada):
+    say(ada, KIM)
+    town, allergy, name = retract(ada, "Leeds"), retract(ada, "peanuts"), retract(ada, "Kim", correction="I'm Kym.")
+    for made, left in (
+        (town, ["I live in Leeds.", "I'm Kym."]),
+        (name, ["I live in Leeds.", "I'm Kym."]),
+        (allergy, ["I live in Leeds.", "I'm Kym.", "I'm allergic to peanuts."]),
+    ):
+        ada.call("undoRetraction", "id", id=made["id"])
+        assert profile(ada) == left
+
+
 def test_a_retraction_may_correct_and_is_safe_to_send_twice(ada):
     say(ada, KIM)
     arguments = {"id": line_with(ada, "Leeds")["fact"]["id"], "reason": "Moved.", "correction": "York, now."}

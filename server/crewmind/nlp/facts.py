@@ -51,10 +51,12 @@ def with_given(stored: Iterable[Fact], read: Iterable[Fact]) -> tuple[Fact, ...]
 
 def with_withdrawn(memory: Memory, spans: Sequence[Span]) -> Memory:
     """It is retracted for the facts there, and its others are no withdrawn claims."""
-    marked = (
-        fact.model_copy(update={"withdrawn": any(map(span_of(fact).overlaps, spans))}) for fact in memory.facts or ()
-    )
-    return memory.model_copy(update={"facts": tuple(marked)})
+    facts = list(memory.facts or ())
+    facts += [
+        Fact(start=span.start, end=span.end) for span in spans if not any(map(span.overlaps, map(span_of, facts)))
+    ]
+    marked = (fact.model_copy(update={"withdrawn": any(map(span_of(fact).overlaps, spans))}) for fact in facts)
+    return memory.model_copy(update={"facts": tuple(sorted(marked, key=span_of))})
 
 
 def reading_for_a_copy(original: Memory, text: str | None) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from crewmind.policy.rules import shortfalls
 from crewmind.policy.sources import retractable_keys, source_keys
 from crewmind.policy.weighing import Backing, Weigher
 from crewmind.retraction.reach import Reach, reach_of
+from crewmind.retraction.reinstating import Reinstater
 from crewmind.retraction.service import seen_retraction
 from crewmind.retraction.spreading import RetractionWorker, Spreader
 from crewmind.store.actions import Action
@@ -89,6 +90,7 @@ class Releases:
     keyring: Keyring
     receipts: Receipts
     spreader: Spreader
+    reinstater: Reinstater
     releaser: Releaser
     undoer: Undoer
     weigher: Weigher
@@ -128,14 +130,16 @@ class Releases:
 
     async def undo_retraction(self, caller: Caller, id: str) -> Reach:
         caller.require_writer()
+        reinstatements = await self.reinstater.prepare(caller.crew, id)
 
         async def work(commit: Commit, caller: Caller) -> tuple[Reach, list[str]]:
             reach = await reach_of(commit.tx, await seen_retraction(commit.tx, caller, commit.now, id))
             if reach.retraction.undone_at:
                 return reach, []
             await _require_undo(commit, caller, reach)
-            changed = await undo(commit, caller.id, id, commit.tick())
-            return Reach(reach.retraction.model_copy(update={"undone_at": commit.now}), [], [], []), changed
+            changed = await undo(commit, caller.id, id, at := commit.tick())
+            await self.reinstater.store(commit, caller.id, reinstatements)
+            return Reach(reach.retraction.model_copy(update={"undone_at": at}), [], [], []), changed
 
         reach, changed = await self.writer.run(caller, work)
         await self.undoer.complete(id, caller.crew, changed)
