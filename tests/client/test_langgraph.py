@@ -205,6 +205,14 @@ def test_an_item_is_what_the_server_holds_now(connect, ada):
     assert shown() == []
 
 
+def test_a_forgotten_fact_goes_from_an_items_value(connect, ada, graph):
+    store = CrewmindStore(client := connect(ada))
+    store.put(("users", "dana"), "food", {"text": "Dana likes food with lovage. The flight leaves at noon."})
+    client.forget_fact(client.facts(next(client.memories()))[0])
+    assert store.get(("users", "dana"), "food").value == {"text": "The flight leaves at noon."}
+    assert (store.list_namespaces(), graph.holds("lovage")) == ([("users", "dana")], False)
+
+
 def test_keys_with_equal_values_are_all_found(connect, ada):
     store, keys = CrewmindStore(connect(ada)), ["a", "b", "c"]
     for key in keys:

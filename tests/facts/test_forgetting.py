@@ -78,3 +78,16 @@ def test_a_note_that_names_its_subject_tells_what_the_subject_said(ada):
     note = ada.write("Kim prefers tea.", subject="kim", category="preference")
     ada.call("forgetFact", "id", id=ada.memory(note, "facts { id }")["facts"][0]["id"])
     assert contents(ada.memories()) == ["I live in Leeds."]
+
+
+def test_it_goes_from_tags_and_metadata_and_what_may_still_tell_it_is_named(admin, ada, graph):
+    text = "Kim is allergic to quandongs. Kim lives in Leeds."
+    metadata = {"raw": [text], "avoids": ["Quandong", "milk"], "quandongs": True, "user": "kim", "seat": 14}
+    told = ada.write(text, subject="kim", tags=["allergy:quandong", "leeds", "health"], metadata=metadata)
+    vague = {"log": "Sent the allergy form to the clinic."}
+    ada.write("Kim is allergic to quandongs. Kim rows.", subject="kim", metadata=vague)
+    receipt = ada.call("forgetFact", "forReview { metadata }", id=ada.memory(told, "facts { id }")["facts"][0]["id"])
+    left = {"raw": ["Kim lives in Leeds."], "avoids": ["milk"], "user": "kim", "seat": 14}
+    assert ada.memories("tags metadata", tags=["health"]) == [{"tags": ["leeds", "health"], "metadata": left}]
+    assert receipt["forReview"] == [{"metadata": vague}]
+    assert (graph.holds("uandong"), admin.verify()["problem"]) == (False, None)

@@ -21,7 +21,9 @@ def digest(text: str) -> str:
 def current_value(stored: Mapping[str, Any], text: str) -> dict[str, Any]:
     """A revision or a correction changes a memory's text, and inherits the metadata that holds the old value."""
     value: dict[str, Any] = stored["value"]
-    if stored.get("digest") in (None, digest(text)):
+    # Forgetting a fact takes it out of both, and leaves the digest behind.
+    agrees = digest(text) in map(digest, ["\n".join(as_lines(value)), *as_lines(value), *map(str, value.values())])
+    if agrees or stored.get("digest") in (None, digest(text)):
         return value
     for name, old in value.items():
         if isinstance(old, str) and stored["digest"] in (digest(old), digest(f"{name}: {old}")):

@@ -73,8 +73,10 @@ class Facts:
         found = await self.restatements.of(caller, told, any_standing=True)
         sure = [*found.sure, *found.requests]
         taken = [each for each in sure if caller.may_change(each.memory)]
-        keep = partial(self.remainders.store, await self.remainders.prepare(caller, taken))
+        remainders = await self.remainders.prepare(caller, taken)
+        keep = partial(self.remainders.store, remainders)
         ids, left = {each.memory.id for each in taken}, {each.memory.id for each in (*found.doubtful, *sure)}
+        left |= {each.id for each in remainders if each.is_doubtful}
         return await self.erasures.forget_parts(caller, list(ids), Rest(keep, left - ids), dry_run, ticket)
 
     async def _line(self, caller: Caller, correction: LineCorrection) -> tuple[Assertion, str]:
