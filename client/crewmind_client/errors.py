@@ -7,6 +7,7 @@ CrewmindError             also raised itself, for a fault in the server
 ├── InvalidInput
 ├── Conflict              it clashes with what is already stored
 ├── LimitExceeded
+├── PartlyDone            the change was made, and the request then failed
 └── Unavailable           the server, or a store behind it, cannot be reached
     └── TimedOut
 """
@@ -58,6 +59,10 @@ class Conflict(CrewmindError):
 
 class LimitExceeded(CrewmindError):
     code = "LIMIT_EXCEEDED"
+
+
+class PartlyDone(CrewmindError):
+    code = "PARTLY_DONE"
 
 
 class Unavailable(CrewmindError):

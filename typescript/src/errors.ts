@@ -5,6 +5,7 @@ export type ErrorCode =
   | "INVALID_INPUT"
   | "CONFLICT"
   | "LIMIT_EXCEEDED"
+  | "PARTLY_DONE"
   | "UNAVAILABLE"
   | "INTERNAL";
 

@@ -31,6 +31,7 @@ _NEXT_STEPS = {
     "NOT_FOUND": "Use only ids and names that a tool has returned. search_memory finds current ids.",
     "FORBIDDEN": "The same call will be refused again. Do as the message says, or tell the user.",
     "CONFLICT": "It has changed since you read it. explain_memory shows its current version.",
+    "PARTLY_DONE": "The change was made. Do not make it again.",
     "UNAUTHENTICATED": "Tell the user that memory needs a valid key. Calling again will not help.",
 }
 _OTHERWISE = "Memory could not be reached, which does not mean that it is empty. Tell the user, or try again later."

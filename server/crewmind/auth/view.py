@@ -106,3 +106,5 @@ class Context(BaseContext):
     is_socket = False
     operation = "invalid"
     """The schema's name for the first field asked for. Never a name that the caller chose."""
+    done: tuple[str, ...] = ()
+    """The mutations that have been carried out, by their names in the answer."""

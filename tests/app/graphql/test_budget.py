@@ -47,6 +47,31 @@ def test_an_overrun_is_one_error_and_no_data(ada, monkeypatch):
     assert [error["extensions"] for error in answer["errors"]] == [{"code": "LIMIT_EXCEEDED", "limit": 500}]
 
 
+WRITE = 'first: remember(memories: [{content: "Two."}]) { id }'
+RETRACT = 'first: retract(id: "ID", reason: "No.", dryRun: DRY) { retracted(first: 5000) { id } }'
+
+
+@pytest.mark.parametrize(
+    ("fields", "most_objects", "stands"),
+    [
+        (WRITE, metering.QUERY_COST - 1, False),
+        (WRITE, metering.QUERY_COST, True),
+        (WRITE + ' remember(memories: [{content: "Three.", subject: "' + "s" * 300 + '"}]) { id }', 1000, True),
+        (RETRACT.replace("DRY", "false"), 1000, True),
+        (RETRACT.replace("DRY", "true"), 1000, False),
+    ],
+    ids=["before it runs", "in its result", "in the next", "in a field of its result", "in a dry run"],
+)
+def test_a_limit_is_a_refusal_only_if_nothing_was_stored(ada, monkeypatch, fields, most_objects, stands):
+    id = ada.write("One.")
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "RESULT_OBJECTS", most_objects)
+        [error] = ada.post(f"mutation {{ {fields.replace('ID', id)} }}")["errors"]
+    told = [error["extensions"].get(name) for name in ("code", "done", "cause")]
+    assert told == (["PARTLY_DONE", ["first"], "LIMIT_EXCEEDED"] if stands else ["LIMIT_EXCEEDED", None, None])
+    assert (ada.memories("id") != [{"id": id}]) == stands
+
+
 @pytest.mark.parametrize(
     "fields",
     [aliases(70, "remember(memories: [$one]) { id }"), "remember(memories: [" + "$one " * 70 + "]) { id }"],

@@ -21,6 +21,7 @@ from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.graphql import OperationType
 
 from crewmind.app.graphql.answers import Answer, TooLarge, Unprocessable, status_after
+from crewmind.app.graphql.partly_done import after_mutations
 from crewmind.app.graphql.schema import Schema
 from crewmind.auth.authenticator import Authenticator
 from crewmind.auth.keyring import key_hash
@@ -172,9 +173,10 @@ async def _execute(schema: Schema, context: Context, body: Mapping[str, Any]) ->
     except (MissingQueryError, CannotGetOperationTypeError) as error:
         raise Unprocessable("The request does not name an operation that its query holds.") from error
     errors = result.errors or []
+    answer = Answer(result.data, tuple(each.formatted for each in errors), status_after(errors))
     if overrun := context.view.budget.overrun:  # Fields were left out from there on, so the rest would mislead.
-        return replace(Answer.refusal(overrun), status=200)
-    return Answer(result.data, tuple(each.formatted for each in errors), status_after(errors))
+        answer = replace(Answer.refusal(overrun), status=200)
+    return replace(answer, errors=tuple(after_mutations(each, context.done) for each in answer.errors))
 
 
 async def _attachment(request: Request) -> Response:

@@ -12,6 +12,7 @@ from crewmind.app.graphql.errors import classify
 from crewmind.app.graphql.guard import Guard
 from crewmind.app.graphql.handles import accept_handles
 from crewmind.app.graphql.metering import meter
+from crewmind.app.graphql.partly_done import note_mutations
 from crewmind.audit.changes.schema import ChangeQueries, Subscription
 from crewmind.audit.evidence.schema import EvidenceQueries
 from crewmind.audit.inquiry.schema import InquiryQueries
@@ -83,6 +84,7 @@ class _Executor(StrawberryGraphQLCoreExecutionContext):
 class Schema(strawberry.Schema):
     def __init__(self) -> None:
         super().__init__(Query, Mutation, Subscription, extensions=[Guard], execution_context_class=_Executor)
+        note_mutations(self._schema)
         accept_handles(self._schema)
         meter(self._schema)
 

@@ -1,0 +1,46 @@
+"""A refusal says that nothing was stored. So a request that fails after one of its mutations has run is given none."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from graphql import GraphQLField, GraphQLResolveInfo, GraphQLSchema
+
+from crewmind.auth.view import Context
+from crewmind.core.errors import CrewmindError, LimitExceeded, Unavailable
+
+PARTLY_DONE = "PARTLY_DONE"
+
+
+def note_mutations(schema: GraphQLSchema) -> None:
+    assert schema.mutation_type
+    for field in schema.mutation_type.fields.values():
+        field.resolve = _noted(field)
+
+
+def _noted(field: GraphQLField) -> Callable[..., Any]:
+    resolve = field.resolve
+    assert resolve
+
+    async def noted(source: object, info: "GraphQLResolveInfo[Context]", /, **arguments: Any) -> Any:
+        done = () if arguments.get("dryRun") else (str(info.path.key),)
+        try:
+            result = await resolve(source, info, **arguments)
+        except LimitExceeded as error:
+            if error is info.context.view.budget.overrun:  # A resolver counts its result once its service has answered.
+                info.context.done += done
+            raise
+        info.context.done += done
+        return result
+
+    return noted
+
+
+def after_mutations(error: Mapping[str, Any], done: Sequence[str]) -> Mapping[str, Any]:
+    extensions = error["extensions"]
+    if not done or extensions["code"] in (Unavailable.code, CrewmindError.code):  # These promise nothing.
+        return error
+    return {
+        **error,
+        "message": f"These were done, and stay done: {', '.join(done)}. The request then failed: {error['message']}",
+        "extensions": extensions | {"code": PARTLY_DONE, "done": done, "cause": extensions["code"]},
+    }
