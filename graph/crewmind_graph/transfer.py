@@ -61,13 +61,17 @@ async def ties(runner: Runner, ids: Sequence[str]) -> dict[str, Ties]:
     return {row["ties"]["id"]: Ties.model_validate(row["ties"]) for row in rows}
 
 
-async def hidden(runner: Runner, spaces: Sequence[str], after: str, limit: int) -> list[tuple[str, str]]:
+async def hidden(
+    runner: Runner, spaces: Sequence[str], subject: str | None, after: str, limit: int
+) -> list[tuple[str, str]]:
     """Memories that an erasure has hidden and not yet removed, each with the id that an export gives it."""
     rows = await runner.run(
         """MATCH (m:Memory) USING INDEX m:Memory(erasedBy)
            WHERE m.erasedBy IS NOT NULL AND m.space IN $spaces AND m.id > $after
+             AND ($subject IS NULL OR m.subject = $subject)
            RETURN m.id AS id, coalesce(m.importedId, m.id) AS exported ORDER BY id LIMIT $limit""",
         spaces=spaces,
+        subject=subject,
         after=after,
         limit=limit,
     )

@@ -57,6 +57,13 @@ def test_an_export_lists_no_erasure_of_a_space_that_its_key_cannot_read(ada, bob
     assert ids(of_type(export(bob), "erased")) == [shared]
 
 
+def test_a_subjects_export_lists_only_its_own_erasures(ada):
+    own, *others = (ada.write("A note.", subject=subject) for subject in ("dana", "lee", None))
+    ada.forget(own, *others)
+    for lines in (export(ada, subject="dana", first=1), export(ada.confined("dana"))):
+        assert ids(of_type(lines, "erased")) == [own]
+
+
 def test_a_later_retraction_does_in_the_copy_what_one_made_there_would(admin, new_crew):
     price = admin.write(claim := "Brass hinges cost 4 euros each at Norvik.")
     load(target := new_crew(), export(admin))
@@ -127,6 +134,7 @@ def test_a_large_erasure_travels_while_it_is_still_being_removed(admin, new_crew
     load(target := new_crew(), export(admin))
     admin.call("eraseSubject", "id", subject="kim")
     assert admin.call("tasks", "done") == [{"done": 0}]
+    assert of_type(export(admin, subject="lee"), "erased") == []
     load(target, export(admin, first=100))
     assert target.memories() == []
     admin.work("FINISH_TASKS")

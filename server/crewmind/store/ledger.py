@@ -88,7 +88,7 @@ class Ledger:
     async def bring_up_to_date(self, crew: str | None = None, most_steps: int = sys.maxsize) -> None:
         """None stands for every crew."""
         bookmarks = {each.crew: each for each in await withdrawals.bookmarks(self.database, crew)}
-        # These records have what no event may: a digest of the subject.
+        # Only these records say that a whole subject was erased.
         for record in await erasure_records.not_in_ledger(self.database):
             if bookmark := bookmarks.get(record.crew):
                 await self._write(Page(crew=bookmark.crew, era=bookmark.era, seq=bookmark.seq, erasures=[record]))

@@ -65,7 +65,7 @@ class Commit:
         """No time that the crew has recorded is later."""
         self.taint_mark = head.taint_mark
         self._head = head
-        self._keyring = keyring
+        self.keyring = keyring
         self.events: list[Event] = []
         self.written: list[Indexed] = []
         self.within: str | None = None
@@ -111,7 +111,7 @@ class Commit:
             detail=json.dumps(detail) if detail else None,
         )
         previous = self.events[-1].hash if self.events else self._head.head
-        self.events.append(event.model_copy(update={"hash": chain_hash(self._keyring, previous, event)}))
+        self.events.append(event.model_copy(update={"hash": chain_hash(self.keyring, previous, event)}))
         return self.events[-1]
 
     async def finish(self) -> None:

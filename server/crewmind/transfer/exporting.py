@@ -23,6 +23,7 @@ from crewmind.core.inputs import Input, Instant, Name, up_to
 from crewmind.core.paging import Page
 from crewmind.core.services import service
 from crewmind.core.space_settings import settings_of
+from crewmind.lifecycle.erasure.removal import erased_detail
 from crewmind.memories.attachments import Attachments, info_of
 from crewmind.promotion.review import may_follow
 from crewmind.retraction.service import Retractions
@@ -186,20 +187,22 @@ class _Page:
     async def add_hidden(self, after: str) -> str | None:
         """What a large erasure is still removing. Returns where to go on, if anywhere."""
         first = self.request.first
-        found = await transfer.hidden(self.exporter.database, list(self.spaces), after, first + 1)
+        found = await transfer.hidden(self.exporter.database, list(self.spaces), self.caller.subject, after, first + 1)
         self._lines |= {("erased", id): lines.ErasedLine(id=id) for _, id in found[:first]}
         return found[first - 1][0] if len(found) > first else None
 
     async def add_erasures(self, after: int) -> int | None:
-        """All in the spaces, as nothing says any more whom a memory was about. Returns where to go on, if anywhere."""
+        """A subject's include those whose event does not say whose they were. Returns where to go on, if anywhere."""
+        crew, subject = self.caller.crew, self.caller.subject
         everywhere, first = self.request.whole_crew and not self.request.space, self.request.first
         found = await events.page(
             self.exporter.database,
-            self.caller.crew,
+            crew,
             after=after,
             limit=first + 1,
             actions=[Action.MEMORY_ERASED],
             spaces=None if everywhere else list(self.spaces),
+            detail_if_any=subject and json.dumps(erased_detail(self.exporter.keyring, crew, subject)),
         )
         for event in found[:first]:
             id = event.target or event.memory or ""  # The target is the id that it was imported under.

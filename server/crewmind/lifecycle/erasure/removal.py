@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import datetime
 from functools import partial
 
+from crewmind.auth.keyring import Keyring
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
 from crewmind.core.services import service
 from crewmind.nlp.claims import wording
 from crewmind.store.actions import Action
+from crewmind.store.ledger import subject_digest
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit
 from crewmind_graph import erasure, garbage, lifecycle, memories, migrations, sessions
@@ -37,12 +39,24 @@ async def _closure(ids: Collection[str], step: Callable[[list[str]], Awaitable[l
     return found
 
 
+def erased_detail(keyring: Keyring, crew: str, subject: str) -> dict[str, object]:
+    """By this, a subject's export finds the events of its own erased memories. They do not name the subject."""
+    return {"about": subject_digest(keyring, crew, subject)[:16]}
+
+
 async def remove(commit: Commit, action: Action, actor: str | None, ids: Collection[str]) -> list[str]:
     """Returns the sessions that need a new summary."""
     found = (await memories.fetch_unchecked(commit.tx, list(ids), with_erased=True)).values()
     for memory in found:
+        detail = erased_detail(commit.keyring, commit.crew, memory.subject) if action is Action.MEMORY_ERASED else None
         commit.record(
-            action, actor, memory=memory.id, space=memory.space, target=memory.imported_id, status=erasure.ERASED
+            action,
+            actor,
+            memory=memory.id,
+            space=memory.space,
+            target=memory.imported_id,
+            status=erasure.ERASED,
+            detail=detail,
         )
     changed = await sessions.mark_changed(commit.tx, list(ids))
     patterns = {each.id: wording(each.content or "") for each in found if each.origin is Origin.PATTERN}
