@@ -144,6 +144,7 @@ async def drop_if_empty(tx: Runner, sessions: Sequence[str]) -> None:
 
 async def erase_subject(tx: Runner, crew: str, subject: str) -> None:
     """What names the subject apart from its memories, which must be gone already."""
+    await tx.run(f"MATCH (c:Crew {{id: $crew}}) {residue.NOTE}", crew=crew)  # Its name may go without any memory.
     await _drop_sessions(tx, "MATCH (s:Session {subject: $subject, crew: $crew})", subject=subject, crew=crew)
     await tx.run(
         """MATCH (r:Retraction {crew: $crew}) WHERE r.createdAt IS NOT NULL AND r.subject = $subject

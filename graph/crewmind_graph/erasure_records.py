@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from crewmind_graph import residue
 from crewmind_graph.database import Runner
 from crewmind_graph.records import Record, project
 
@@ -16,12 +15,10 @@ class ErasureRecord(Record):
     """A keyed digest."""
 
 
-async def add(tx: Runner, record: ErasureRecord, in_ledger: bool = False) -> None:
+async def add(tx: Runner, record: ErasureRecord) -> None:
     await tx.run(
-        f"""MERGE (e:Erasure {{id: $record.id}}) SET e = $record, e.name = 'erasure', e.inLedger = $inLedger
-            WITH e MATCH (c:Crew {{id: e.crew}}) {residue.NOTE}""",  # A subject's name may go without any memory.
+        "MERGE (e:Erasure {id: $record.id}) SET e = $record, e.name = 'erasure', e.inLedger = false",
         record=record.properties(),
-        inLedger=in_ledger,
     )
 
 

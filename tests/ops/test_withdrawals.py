@@ -17,7 +17,7 @@ def statuses(agent):
     return {each["content"]: each["status"] for each in agent.memories(statuses=EVERY_STATUS)}
 
 
-def standing(admin):
+def access_in(admin):
     members = {each.pop("name"): list(each.values()) for each in admin.call("agents", "name role trust disabled")}
     shape = "name policy { minIndependentSources minTrust requireReview } grants { agent { name } permission }"
     [team] = [each for each in admin.call("spaces", shape) if each["name"] == "team"]
@@ -43,6 +43,8 @@ def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(
         admin.write("Expired, about Kim.", subject="kim", kind="PROCEDURAL")
         admin.write("Expired, and no more.", kind="PROCEDURAL")
         admin.write("Cites.", sources=["https://example.com/forum"])
+        forgotten = admin.write("Forgotten.")
+        built_on = admin.write("Built on it.", derivedFrom=[forgotten])
         admin.converse(["Kim's turn."], subject="kim")
         admin.start_session(subject="kim")
         ada.remember_all((f"Ada's note {n}." for n in range(STEP + 1)), "id")
@@ -52,6 +54,7 @@ def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(
         age_by_retention(admin, "PROCEDURAL")
         assert "Expired, about Kim." not in statuses(admin)
         admin.call("eraseSubject", "id", subject="kim")
+        admin.call("forget", "id", ids=[forgotten])
         admin.call("release", "id", retractionId=admin.retract(root, reason="Secret zq9.")["id"], ids=[released])
         first, _ = admin.retract(twice), admin.retract(twice)
         for retraction in (first, admin.retract(undone)):
@@ -78,13 +81,14 @@ def test_nothing_that_was_withdrawn_comes_back_even_if_the_old_database_is_lost(
         assert statuses(admin) == {
             **dict.fromkeys(("Root.", "Twice."), "RETRACTED"),
             **dict.fromkeys(("Held.", "Expired child.", "Cites."), "QUARANTINED"),
-            **dict.fromkeys(("Freed.", "Undone.", "Expired, and no more."), "ACTIVE"),
+            **dict.fromkeys(("Freed.", "Undone.", "Expired, and no more.", "Built on it."), "ACTIVE"),
         }
+        assert admin.memory(built_on, "needsReview") == {"needsReview": True}
         assert admin.call("sessions", "nodes { id }")["nodes"] == []
         assert list(statuses(ada.on(admin.server)).values()) == ["RETRACTED"] * (STEP + 1)
         assert admin.remember("Again.", sources=["https://example.com/forum"])["status"] == "QUARANTINED"
         assert admin.remember("Root.")["status"] == "QUARANTINED"
-        assert standing(admin) == (
+        assert access_in(admin) == (
             {
                 "admin": ["ADMIN", 1, False],
                 "ada": ["CURATOR", 1, False],

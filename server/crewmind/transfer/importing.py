@@ -17,7 +17,6 @@ from crewmind.core.errors import Conflict, InvalidInput, located
 from crewmind.core.inputs import Input, at_most
 from crewmind.core.services import service
 from crewmind.lifecycle.erasure.removal import Remover
-from crewmind.lifecycle.erasure.service import Erasures
 from crewmind.lifecycle.tiers import Archiver
 from crewmind.memories.attachments import Attachments, claim_objects, describe
 from crewmind.memories.identities import telling_nothing
@@ -26,6 +25,7 @@ from crewmind.nlp.analyser import Analyser
 from crewmind.policy.gate import Gate
 from crewmind.policy.masking import masked_for, masked_record
 from crewmind.policy.sources import retractable_keys, source_key, source_keys
+from crewmind.policy.weighing import Weigher
 from crewmind.promotion.service import Promotions
 from crewmind.retraction.release import Undoer, undo
 from crewmind.retraction.spreading import Spreader
@@ -38,7 +38,7 @@ from crewmind.transfer import lines
 from crewmind.transfer.crew_setup import CrewSetup
 from crewmind.transfer.ids import local_id, masked
 from crewmind.transfer.lines import Line, MemoryLine, PromotionLine, RetractionLine, SessionLine, StubLine
-from crewmind.transfer.withdrawals import note_erased, take_releases, take_taints
+from crewmind.transfer.withdrawals import take_erasures, take_releases, take_taints
 from crewmind_client.credentials import mask_all
 from crewmind_graph import (
     erasure,
@@ -89,7 +89,7 @@ class Importer:
     promotions: Promotions
     texts: Texts
     archiver: Archiver
-    erasures: Erasures
+    weigher: Weigher
     remover: Remover
     ledger: Ledger
     spreader: Spreader
@@ -164,8 +164,8 @@ class _Import:
         return self
 
     async def _erase(self, exported: Sequence[str]) -> None:
-        if exported and (present := await note_erased(self.commit, self.caller.id, self.importer.keyring, exported)):
-            self._removed = await self.importer.erasures.follow(self.commit, self.caller, present)
+        if exported:
+            self._removed = await take_erasures(self.commit, self.caller.id, self.importer.weigher, exported)
             self.results[Result.REMOVED] = len(self._removed)
 
     async def _load(self, read: Sequence[Line]) -> None:

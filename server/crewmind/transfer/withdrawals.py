@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from crewmind.auth.keyring import Keyring
+from crewmind.lifecycle.erasure.extent import ErasureRequest, extent_of
+from crewmind.lifecycle.erasure.removal import erase_again
+from crewmind.policy.weighing import Weigher
 from crewmind.retraction.spreading import cover_again, expose_later
 from crewmind.store.actions import Action
 from crewmind.store.status import sync_status
@@ -29,9 +31,9 @@ async def take_releases(commit: Commit, actor: str, retraction: str, ids: Collec
         await sync_status(commit, actor, freed, retraction)
 
 
-async def note_erased(commit: Commit, actor: str, keyring: Keyring, exported: Sequence[str]) -> list[str]:
-    """Returns the memories that are here. The others get an event, so that no older export can bring them."""
-    local = {id: local_id(keyring, commit.crew, id) for id in exported}
+async def take_erasures(commit: Commit, actor: str, weigher: Weigher, exported: Sequence[str]) -> set[str]:
+    """Returns all the memories that went. One that is not here gets an event, so that no older export can bring it."""
+    local = {id: local_id(commit.keyring, commit.crew, id) for id in exported}
     known = await transfer.labels(commit.tx, commit.crew, [*local, *local.values()])
     present = []
     for id in local:
@@ -40,4 +42,9 @@ async def note_erased(commit: Commit, actor: str, keyring: Keyring, exported: Se
             present.append(here)
         elif known.get(here) in (None, "Erased"):
             commit.record(Action.MEMORY_ERASED, actor, memory=here, target=id, status=erasure.ERASED)
-    return present
+    if not present:
+        return set()
+    request = ErasureRequest(crew=commit.crew, with_derived=False, curated=[])
+    extent = await extent_of(commit.tx, weigher, request, present)
+    await erase_again(commit, actor, extent.gone, extent.kept)
+    return extent.gone

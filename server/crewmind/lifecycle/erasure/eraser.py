@@ -1,4 +1,4 @@
-"""Carries out an erasure: in one commit, or by hiding all of it and then removing it in steps."""
+"""Carries out an erasure that is too large for one commit, by hiding all of it and then removing it in steps."""
 
 from collections.abc import Collection
 
@@ -6,15 +6,13 @@ from crewmind.auth.keyring import Keyring
 from crewmind.core.services import service
 from crewmind.lifecycle.erasure.extent import ErasureRequest, Extent, extent_of
 from crewmind.lifecycle.erasure.keeping_out import keep_out
-from crewmind.lifecycle.erasure.removal import remove
+from crewmind.lifecycle.erasure.removal import close_erasure, remove
 from crewmind.policy.weighing import Weigher
 from crewmind.store.actions import Action
-from crewmind.store.ledger import subject_digest
 from crewmind.store.tasks import TaskWorker
 from crewmind.store.writer import Commit
-from crewmind_graph import erasure, erasure_records, lineage, sessions, tasks
+from crewmind_graph import erasure, lineage, sessions, tasks
 from crewmind_graph.database import Runner
-from crewmind_graph.erasure_records import ErasureRecord
 from crewmind_graph.tasks import STEP, Task, TaskKind
 
 
@@ -28,16 +26,6 @@ class Eraser(TaskWorker):
         if request.subject is None:
             return request.ids
         return await erasure.about(runner, request.crew, request.subject, with_hidden)
-
-    async def erase_now(
-        self, commit: Commit, id: str, actor: str, request: ErasureRequest, extent: Extent
-    ) -> list[str]:
-        """Returns the sessions that need a new summary."""
-        await lineage.flag(commit.tx, list(extent.kept), needsReview=True)
-        await keep_out(commit.tx, self.keyring, extent.gone)
-        changed_sessions = await remove(commit, Action.MEMORY_ERASED, actor, extent.gone)
-        await self._close(commit, id, request, extent.gone)
-        return changed_sessions
 
     async def hide_all(self, task: Task, request: ErasureRequest) -> Extent:
         """Plans outside the lock, and again until little is new. Nothing more can be made from a hidden memory."""
@@ -64,7 +52,7 @@ class Eraser(TaskWorker):
             await hide(commit, list(rest.gone - hidden))
             await lineage.flag(commit.tx, list(rest.kept - extent.kept), needsReview=True)
             gone = hidden | rest.gone
-            await self._close(commit, task.id, request, gone)
+            await close_erasure(commit, task.id, request.subject, gone)
             return Extent(gone, (extent.kept | rest.kept) - gone)
 
         return await self.writer.maintain(task.crew, finish, alone=True)
@@ -77,10 +65,3 @@ class Eraser(TaskWorker):
         if ids := await erasure.next_hidden(commit.tx, task.id):
             await remove(commit, Action.MEMORY_ERASED, task.actor, ids)
         return len(ids)
-
-    async def _close(self, commit: Commit, id: str, request: ErasureRequest, gone: Collection[str]) -> None:
-        if request.subject is not None:
-            await erasure.erase_subject(commit.tx, request.crew, request.subject)
-        digest = request.subject and subject_digest(self.keyring, id, request.subject)
-        record = ErasureRecord(id=id, crew=request.crew, at=commit.now, memories=list(gone), subject=digest)
-        await erasure_records.add(commit.tx, record)

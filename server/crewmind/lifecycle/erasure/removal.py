@@ -1,4 +1,4 @@
-"""What erasure and expiry share: finding every memory that holds a text, and removing them."""
+"""Finding every memory that holds a text, and removing them, whether they are erased or have expired."""
 
 import logging
 from collections.abc import Awaitable, Callable, Collection, Sequence
@@ -8,14 +8,17 @@ from functools import partial
 from crewmind.auth.keyring import Keyring
 from crewmind.core.clock import Clock
 from crewmind.core.errors import Unavailable
+from crewmind.core.ids import new_id
 from crewmind.core.services import service
+from crewmind.lifecycle.erasure.keeping_out import keep_out
 from crewmind.nlp.claims import wording
 from crewmind.store.actions import Action
 from crewmind.store.ledger import subject_digest
 from crewmind.store.objects import ObjectStore
 from crewmind.store.writer import Commit
-from crewmind_graph import erasure, garbage, lifecycle, memories, migrations, sessions
+from crewmind_graph import erasure, erasure_records, garbage, lifecycle, lineage, memories, migrations, sessions
 from crewmind_graph.database import Database, Runner
+from crewmind_graph.erasure_records import ErasureRecord
 from crewmind_graph.memories import Origin
 
 log = logging.getLogger(__name__)
@@ -63,6 +66,32 @@ async def remove(commit: Commit, action: Action, actor: str | None, ids: Collect
     await lifecycle.unmake_patterns(commit.tx, patterns, list(ids))
     await erasure.erase(commit.tx, list(ids), commit.now, expired=action is Action.MEMORY_EXPIRED)
     return changed
+
+
+async def erase_now(
+    commit: Commit, id: str, actor: str | None, gone: Collection[str], kept: Collection[str], subject: str | None = None
+) -> list[str]:
+    """What is `kept` was built on what is `gone`, and stays for review. Returns the sessions that need a summary."""
+    commit.record(Action.ERASURE_MADE, actor, target=id, detail={"memories": len(gone)})
+    await lineage.flag(commit.tx, list(kept), needsReview=True)
+    await keep_out(commit.tx, commit.keyring, gone)
+    changed_sessions = await remove(commit, Action.MEMORY_ERASED, actor, gone)
+    await close_erasure(commit, id, subject, gone)
+    return changed_sessions
+
+
+async def erase_again(commit: Commit, actor: str | None, gone: Collection[str], kept: Collection[str]) -> None:
+    """For what a restore or an import says has been erased. Here that is an erasure of its own."""
+    commit.tick()
+    await erase_now(commit, new_id(), actor, gone, kept)
+
+
+async def close_erasure(commit: Commit, id: str, subject: str | None, gone: Collection[str]) -> None:
+    if subject is not None:
+        await erasure.erase_subject(commit.tx, commit.crew, subject)
+    digest = subject and subject_digest(commit.keyring, id, subject)
+    record = ErasureRecord(id=id, crew=commit.crew, at=commit.now, memories=list(gone), subject=digest)
+    await erasure_records.add(commit.tx, record)
 
 
 async def delete_objects(runner: Runner, objects: ObjectStore, now: datetime) -> None:

@@ -19,7 +19,7 @@ from crewmind.core.services import service
 from crewmind.core.settings import Settings
 from crewmind.lifecycle.erasure.eraser import Eraser
 from crewmind.lifecycle.erasure.extent import ErasureRequest, Extent, extent_of
-from crewmind.lifecycle.erasure.removal import Remover
+from crewmind.lifecycle.erasure.removal import Remover, erase_now
 from crewmind.policy.weighing import Weigher
 from crewmind.sessions.summaries import Summaries
 from crewmind.store.actions import Action
@@ -102,15 +102,6 @@ class Erasures:
         earlier = await ticket.earlier_answer(self.database)
         return await self._completed(caller, _RECEIPT.validate_json(earlier)) if earlier else None
 
-    async def follow(self, commit: Commit, caller: Caller, ids: list[str]) -> set[str]:
-        """Erases what an export says has been erased. Returns all the memories that went."""
-        request = ErasureRequest(crew=caller.crew, ids=ids, with_derived=False, curated=[])
-        extent, id = await extent_of(commit.tx, self.weigher, request, ids), new_id()
-        commit.tick()
-        commit.record(Action.ERASURE_MADE, caller.id, target=id, detail={"memories": len(extent.gone)})
-        await self.eraser.erase_now(commit, id, caller.id, request, extent)
-        return extent.gone
-
     def still_on_disk(self, receipt: Erasure) -> list[str]:
         """Where its text can still be found by someone who reads files, and what removes it."""
         if self.settings.neo4j_uri:
@@ -165,9 +156,8 @@ class Erasures:
             extent = await extent_of(commit.tx, self.weigher, current, await self.eraser.chosen(commit.tx, request))
             await rest.store(commit, caller)
             receipt = await _receipt(commit.tx, caller, new_id(), commit.now, extent, rest)
-            commit.record(Action.ERASURE_MADE, caller.id, target=receipt.id, detail={"memories": len(extent.gone)})
             await _keep(ticket, receipt, commit, caller)
-            return receipt, await self.eraser.erase_now(commit, receipt.id, caller.id, request, extent)
+            return receipt, await erase_now(commit, receipt.id, caller.id, extent.gone, extent.kept, request.subject)
 
         receipt, changed_sessions = await self.writer.run(caller, work)
         await self.summaries.refresh_soon(changed_sessions)

@@ -4,28 +4,27 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from itertools import zip_longest
 
 from more_itertools import chunked
 
 from crewmind.auth.keyring import Keyring
 from crewmind.core.clock import Clock
-from crewmind.core.ids import new_id
 from crewmind.core.telemetry import Telemetry
 from crewmind.crews.keys import IssuedKey
-from crewmind.lifecycle.erasure.removal import remove, with_entangled
+from crewmind.lifecycle.erasure.removal import erase_again, with_entangled
 from crewmind.ops.withdrawn import access
 from crewmind.ops.withdrawn.reading import Withdrawn, first_format_pages
 from crewmind.retraction.spreading import cover_again, expose_later
 from crewmind.store.actions import Action
 from crewmind.store.ledger import Ledger, subject_digest
 from crewmind.store.writer import Commit, Writer
-from crewmind_graph import agents, erasure, erasure_records, lineage, requests, retractions, withdrawals
+from crewmind_graph import agents, erasure, lineage, requests, retractions, withdrawals
 from crewmind_graph.agents import Role
 from crewmind_graph.database import Database
-from crewmind_graph.erasure_records import ErasureRecord
 from crewmind_graph.records import NEVER
 from crewmind_graph.retractions import Retraction
-from crewmind_graph.tasks import STEP
+from crewmind_graph.tasks import MARK_STEP, STEP
 from crewmind_graph.withdrawals import ListedRetraction
 
 
@@ -117,25 +116,21 @@ class _Reapplying:
             # By subject and not by id, for the memories that had expired before the erasure.
             before = NEVER if self.made_at < record.at else record.at
             ids = [id for each in named for id in await erasure.about(self.database, self.crew, each, True, before)]
-            await self._remove(record.id, ids, named)
-        if ids := await self._present(listed.erased):
-            await self._remove(new_id(), ids)
+            await self._remove(ids)
+            await self.writer.maintain(self.crew, partial(_erase_subjects, record.id, named))
+        await self._remove(await self._present(listed.erased))
 
     async def _present(self, ids: Collection[str]) -> list[str]:
         return [id for batch in chunked(ids, STEP) for id in await withdrawals.present(self.database, batch)]
 
-    async def _remove(self, erasure_id: str, ids: Collection[str], subjects: Sequence[str] = ()) -> None:
+    async def _remove(self, ids: Collection[str]) -> None:
+        """The ledger lists the copies that went too, so none is weighed again."""
         gone = set[str]()
         for batch in chunked(ids, STEP):
             gone |= await with_entangled(self.database, set(batch) - gone)
-        family = await lineage.descendant_ids(self.database, gone)
-        await self.writer.maintain(self.crew, partial(_note_erasure, erasure_id, len(gone), bool(gone or subjects)))
-        for batch in chunked(family - gone, STEP):
-            await lineage.flag(self.database, batch, needsReview=True)
-        for batch in chunked(gone, STEP):
-            await self.writer.maintain(self.crew, partial(remove, action=Action.MEMORY_ERASED, actor=None, ids=batch))
-        for subject in subjects:
-            await self.writer.maintain(self.crew, partial(_erase_subject, subject))
+        kept = await lineage.descendant_ids(self.database, gone) - gone
+        for some_gone, some_kept in zip_longest(chunked(gone, STEP), chunked(kept, MARK_STEP), fillvalue=()):
+            await self.writer.maintain(self.crew, partial(erase_again, actor=None, gone=some_gone, kept=some_kept))
         self.done.erased += len(gone)
 
 
@@ -149,13 +144,9 @@ async def _create(listed: Retraction, size: int, commit: Commit) -> None:
     await retractions.create(commit.tx, listed.model_copy(update={"agent": maker, "correction": None}))
 
 
-async def _note_erasure(id: str, size: int, leaves_text: bool, commit: Commit) -> None:
+async def _erase_subjects(id: str, subjects: Sequence[str], commit: Commit) -> None:
+    """The event has the listed erasure's id, so that no later restore applies that again."""
     commit.tick()
-    commit.record(Action.ERASURE_MADE, None, target=id, detail={"memories": size})
-    if leaves_text:  # In the new store's files, until it is compacted.
-        record = ErasureRecord(id=id, crew=commit.crew, at=commit.now, memories=[])
-        await erasure_records.add(commit.tx, record, in_ledger=True)
-
-
-async def _erase_subject(subject: str, commit: Commit) -> None:
-    await erasure.erase_subject(commit.tx, commit.crew, subject)
+    commit.record(Action.ERASURE_MADE, None, target=id)
+    for subject in subjects:
+        await erasure.erase_subject(commit.tx, commit.crew, subject)
