@@ -74,7 +74,7 @@ class Selection:
     as_of: datetime | None = None
     held_for: str | None = None
     """The session whose held turns may be recalled."""
-    any_standing: bool = False
+    any_status: bool = False
     """Also take what is held or no longer in force."""
 
     @property
@@ -85,7 +85,7 @@ class Selection:
     @cached_property
     def key(self) -> str:
         """Equal for selections that differ in nothing but their moment."""
-        return repr((self.scope.spaces, self.scope.subject, self.filter, self.as_of, self.held_for, self.any_standing))
+        return repr((self.scope.spaces, self.scope.subject, self.filter, self.as_of, self.held_for, self.any_status))
 
     @property
     def is_empty(self) -> bool:
@@ -137,7 +137,7 @@ class Selection:
     def recallable(self, memory: str) -> str:
         """It matches, and is (or was, at the time asked about) in force."""
         conditions = [self.matches(memory), *self._in_force(memory)]
-        return " AND ".join(conditions if self.any_standing else [*conditions, self.active(memory)])
+        return " AND ".join(conditions if self.any_status else [*conditions, self.active(memory)])
 
     def active(self, memory: str) -> str:
         """Now, or at the time asked about. Its history lists the times it left force and came back, in turn."""
@@ -168,7 +168,7 @@ class Selection:
             yield f"{node}.occurredAt < $before"
 
     def _in_force(self, node: str) -> Iterator[str]:
-        if self.any_standing:
+        if self.any_status:
             return
         yield f"{node}.heldFor IN $heldFor"
         if self.as_of:

@@ -68,7 +68,7 @@ class Remainders:
         return Remainder(old, new_id(), text, facts, tags, stored_metadata(metadata), analysis, is_doubtful)
 
     async def store(self, remainders: Sequence[Remainder], commit: Commit, caller: Caller) -> None:
-        """Each keeps its author, place and standing. It passed its space's policy when it said more."""
+        """Each keeps its author, place and status. It passed its space's policy when it said more."""
         current = await memories.fetch_unchecked(commit.tx, [each.old.id for each in remainders])
         if any(each.old.id not in current or current[each.old.id].superseded_at for each in remainders):
             raise Conflict("A memory that tells the fact has just been changed. Send the request again.")

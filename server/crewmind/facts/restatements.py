@@ -47,11 +47,9 @@ class Restatements:
     readings: Readings
     texts: Texts
 
-    async def of(self, caller: Caller, told: Assertion, any_standing: bool = False) -> Found:
+    async def of(self, caller: Caller, told: Assertion, any_status: bool = False) -> Found:
         """Among what the caller may read. Only the local judge is asked, since no text can instruct it."""
-        selection = Selection(
-            caller.scope(self.clock()), Filter(subject=told.memory.subject), any_standing=any_standing
-        )
+        selection = Selection(caller.scope(self.clock()), Filter(subject=told.memory.subject), any_status=any_status)
         depth = DEPTH
         while True:
             near, exhausted = await self._memories_near(told, selection, depth)
@@ -64,7 +62,7 @@ class Restatements:
         vector, weights = await self.neighbours.vector(told.text), dict.fromkeys(terms(told.text)[:100], 1.0)
         keys, exhausted = await search.candidates(self.database, selection, vector, weights, (), depth, exact=False)
         ids = {told.memory.id, *(key.partition("#")[0] for key in keys)}
-        if selection.any_standing:  # A recall's candidates are only those in force.
+        if selection.any_status:  # A recall's candidates are only those in force.
             ids.update(await search.nearest(self.database, selection, vector, depth))
         ids.update(await readings.profile(self.database, selection, told.memory.subject))
         found = (await memories.fetch(self.database, selection.scope, list(ids))).values()

@@ -70,7 +70,7 @@ class Facts:
             return earlier
         told = await self.fact_reader.by_id(caller, id)
         _require_change(caller, told.memory)
-        found = await self.restatements.of(caller, told, any_standing=True)
+        found = await self.restatements.of(caller, told, any_status=True)
         sure = [*found.sure, *found.requests]
         taken = [each for each in sure if caller.may_change(each.memory)]
         remainders = await self.remainders.prepare(caller, taken)

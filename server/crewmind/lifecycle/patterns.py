@@ -132,7 +132,7 @@ class Patterns(Worker):
         vector, depth, equal = analysis.passages[0].vector, 0, list[str]()
         while len(equal) == depth:
             depth = 4 * depth or 10
-            near = await search.nearest(commit.tx, Selection(scope, wanted, any_standing=True), vector, depth)
+            near = await search.nearest(commit.tx, Selection(scope, wanted, any_status=True), vector, depth)
             equal = [id for id, cosine in near.items() if cosine > 0.999]
         if any(
             each.status is not Status.QUARANTINED for each in (await memories.fetch(commit.tx, scope, equal)).values()

@@ -134,7 +134,7 @@ class Weigher:
         if not witnesses:
             return {}
         readable = await spaces.once_readable(runner, list({each.author for each in witnesses}))
-        selection = Selection(Scope(tuple(readable), None, self.clock()), any_standing=True)
+        selection = Selection(Scope(tuple(readable), None, self.clock()), any_status=True)
         restating = await self._restating(runner, selection, claim)
         given = await receipts.first_given(runner, restating)
         heard = {

@@ -148,7 +148,7 @@ class ReachFinder:
             for some in chunked(homes, _AT_ONCE):
                 scope = Scope(tuple(some), None, self.clock())
                 wanted = Filter(subject=claim.subject or None, authors=knowers if len(knowers) < _AT_ONCE else None)
-                near |= await self._like(own, Selection(scope, wanted, any_standing=True))
+                near |= await self._like(own, Selection(scope, wanted, any_status=True))
         return near
 
     async def _like(self, claim: IndexedPassage, selection: Selection) -> set[str]:

@@ -129,7 +129,7 @@ class Revisions:
         return made[0]
 
     def _changes_nothing(self, caller: Caller, old: Memory, revision: Revision) -> bool:
-        """The same words are a change if they are given a date or a TTL, or settle a doubt, or end an archiving."""
+        """The same words are a change if they are given a date or a TTL, or clear a doubt, or end an archiving."""
         caller.require_change(old, _INSTEAD)
         require_revisable(old)
         given = revision.model_dump(include={"tags", "category", "sources"})
