@@ -56,11 +56,10 @@ RETRACT = 'first: retract(id: "ID", reason: "No.", dryRun: DRY) { retracted(firs
     [
         (WRITE, metering.QUERY_COST - 1, False),
         (WRITE, metering.QUERY_COST, True),
-        (WRITE + ' remember(memories: [{content: "Three.", subject: "' + "s" * 300 + '"}]) { id }', 1000, True),
         (RETRACT.replace("DRY", "false"), 1000, True),
         (RETRACT.replace("DRY", "true"), 1000, False),
     ],
-    ids=["before it runs", "in its result", "in the next", "in a field of its result", "in a dry run"],
+    ids=["before it runs", "in its result", "in a field of its result", "in a dry run"],
 )
 def test_a_limit_is_a_refusal_only_if_nothing_was_stored(ada, monkeypatch, fields, most_objects, stands):
     id = ada.write("One.")
@@ -70,6 +69,12 @@ def test_a_limit_is_a_refusal_only_if_nothing_was_stored(ada, monkeypatch, field
     told = [error["extensions"].get(name) for name in ("code", "done", "cause")]
     assert told == (["PARTLY_DONE", ["first"], "LIMIT_EXCEEDED"] if stands else ["LIMIT_EXCEEDED", None, None])
     assert (ada.memories("id") != [{"id": id}]) == stands
+
+
+def test_a_later_mutation_keeps_its_own_code_and_names_those_that_stand(ada):
+    [error] = ada.post(f'mutation {{ {WRITE} revise(id: "none", content: "Three.") {{ id }} }}')["errors"]
+    assert error["extensions"] == {"code": "NOT_FOUND", "done": ["first"]}
+    assert ada.memories("content") == [{"content": "Two."}]
 
 
 @pytest.mark.parametrize(

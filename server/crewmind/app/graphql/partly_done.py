@@ -1,4 +1,4 @@
-"""A refusal says that nothing was stored. So a request that fails after one of its mutations has run is given none."""
+"""A refusal says that nothing was stored. So an error that follows a mutation says that the mutation stands."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -36,11 +36,14 @@ def _noted(field: GraphQLField) -> Callable[..., Any]:
 
 
 def after_mutations(error: Mapping[str, Any], done: Sequence[str]) -> Mapping[str, Any]:
+    """A later mutation that is refused keeps its code, which is true of it."""
     extensions = error["extensions"]
     if not done or extensions["code"] in (Unavailable.code, CrewmindError.code):  # These promise nothing.
         return error
+    is_of_a_later_one = "path" in error and error["path"][0] not in done
+    codes = {} if is_of_a_later_one else {"code": PARTLY_DONE, "cause": extensions["code"]}
     return {
         **error,
         "message": f"These were done, and stay done: {', '.join(done)}. The request then failed: {error['message']}",
-        "extensions": extensions | {"code": PARTLY_DONE, "done": done, "cause": extensions["code"]},
+        "extensions": extensions | codes | {"done": done},
     }
