@@ -79,7 +79,6 @@ async def page(
     memory: str | None = None,
     actions: Sequence[str] | None = None,
     spaces: Sequence[str] | None = None,
-    detail_if_any: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
     up_to: int = 2**62,
@@ -91,7 +90,7 @@ async def page(
         f"""MATCH {anchor} WHERE e.crew = $crew AND e.seq {comparison} $after AND e.seq <= $upTo
               AND ($actor IS NULL OR e.actor = $actor) AND ($actions IS NULL OR e.action IN $actions)
               AND ($since IS NULL OR e.at >= $since) AND ($until IS NULL OR e.at < $until)
-              AND ($spaces IS NULL OR e.space IN $spaces) AND coalesce(e.detail = $detail, true)
+              AND ($spaces IS NULL OR e.space IN $spaces)
             WITH e ORDER BY e.crew {direction}, e.seq {direction} LIMIT $limit
             RETURN {project(Event, "e")} AS event""",
         crew=crew,
@@ -101,7 +100,6 @@ async def page(
         memory=memory,
         actions=actions,
         spaces=spaces,
-        detail=detail_if_any,
         since=since,
         until=until,
         upTo=up_to,

@@ -64,6 +64,12 @@ def test_a_subjects_export_lists_only_its_own_erasures(ada):
         assert ids(of_type(lines, "erased")) == [own]
 
 
+def test_the_events_of_two_erasures_do_not_show_that_they_had_one_subject(admin, ada):
+    ada.forget(*(ada.write(text, subject="dana") for text in ("A note.", "Another.")))
+    first, second = admin.call("events", "nodes { detail }", filter={"actions": ["MEMORY_ERASED"]})["nodes"]
+    assert first != second
+
+
 def test_a_later_retraction_does_in_the_copy_what_one_made_there_would(admin, new_crew):
     price = admin.write(claim := "Brass hinges cost 4 euros each at Norvik.")
     load(target := new_crew(), export(admin))

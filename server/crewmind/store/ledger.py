@@ -158,9 +158,9 @@ class Ledger:
         return f"{FOLDER}/{crew}/{self.keyring.digest('ledger', crew, data.decode(errors='replace'))}"
 
 
-def subject_digest(keyring: Keyring, erasure: str, subject: str) -> str:
+def subject_digest(keyring: Keyring, salt: str, subject: str) -> str:
     """How the ledger knows an erased subject without naming it."""
-    return keyring.digest("subject", erasure, subject)
+    return keyring.digest("subject", salt, subject)
 
 
 def _targets(found: Sequence[Event], actions: Sequence[Action]) -> list[str]:

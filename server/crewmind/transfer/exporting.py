@@ -192,22 +192,27 @@ class _Page:
         return found[first - 1][0] if len(found) > first else None
 
     async def add_erasures(self, after: int) -> int | None:
-        """A subject's include those whose event does not say whose they were. Returns where to go on, if anywhere."""
-        crew, subject = self.caller.crew, self.caller.subject
+        """Returns where to go on, if anywhere."""
         everywhere, first = self.request.whole_crew and not self.request.space, self.request.first
         found = await events.page(
             self.exporter.database,
-            crew,
+            self.caller.crew,
             after=after,
             limit=first + 1,
             actions=[Action.MEMORY_ERASED],
             spaces=None if everywhere else list(self.spaces),
-            detail_if_any=subject and json.dumps(erased_detail(self.exporter.keyring, crew, subject)),
         )
-        for event in found[:first]:
+        for event in filter(self._may_be_of_the_subject, found[:first]):
             id = event.target or event.memory or ""  # The target is the id that it was imported under.
             self._lines["erased", id] = lines.ErasedLine(id=id)
         return found[first - 1].seq if len(found) > first else None
+
+    def _may_be_of_the_subject(self, erasure: events.Event) -> bool:
+        """An event of an earlier format, or of an import, does not say whose its memory was."""
+        if not (self.caller.subject and erasure.detail):
+            return True
+        own = erased_detail(self.exporter.keyring, erasure.memory or "", self.caller.subject)
+        return bool(json.loads(erasure.detail) == own)
 
     async def add_sessions(self, found: Iterable[Session]) -> None:
         for session in found:

@@ -42,16 +42,16 @@ async def _closure(ids: Collection[str], step: Callable[[list[str]], Awaitable[l
     return found
 
 
-def erased_detail(keyring: Keyring, crew: str, subject: str) -> dict[str, object]:
-    """By this, a subject's export finds the events of its own erased memories. They do not name the subject."""
-    return {"about": subject_digest(keyring, crew, subject)[:16]}
+def erased_detail(keyring: Keyring, memory: str, subject: str) -> dict[str, object]:
+    """By this, a subject's export finds its own erased memories. No two are alike, so it tells an auditor nothing."""
+    return {"about": subject_digest(keyring, memory, subject)[:16]}
 
 
 async def remove(commit: Commit, action: Action, actor: str | None, ids: Collection[str]) -> list[str]:
     """Returns the sessions that need a new summary."""
     found = (await memories.fetch_unchecked(commit.tx, list(ids), with_erased=True)).values()
     for memory in found:
-        detail = erased_detail(commit.keyring, commit.crew, memory.subject) if action is Action.MEMORY_ERASED else None
+        detail = erased_detail(commit.keyring, memory.id, memory.subject) if action is Action.MEMORY_ERASED else None
         commit.record(
             action,
             actor,
