@@ -57,7 +57,7 @@ def _group(item):
 def _turn(item):
     """The longest go first, or one process would be left to finish them alone. A change of index drops all plans."""
     needs = item.fixturenames
-    return not item.get_closest_marker("own_neo4j"), "blank_home" not in needs, "home_to_reembed" not in needs
+    return not item.get_closest_marker("own_neo4j"), "blank_home" not in needs, "home_to_reindex" not in needs
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import NamedTuple
 
+from neo4j.exceptions import ClientError
+
 from crewmind_graph import captions, receipt_chains, residue, suspects
 from crewmind_graph.database import Database, Runner
 from crewmind_graph.errors import SetupError
@@ -237,7 +239,7 @@ async def check_server(database: Database) -> None:
 
 async def claim_format(database: Database, ours: Format) -> Format:
     """The recorded format. An empty database takes ours."""
-    await database.run(_unique("Format", "name"))
+    await _change_schema(database, _unique("Format", "name"))
     rows = await database.run(
         f"""MERGE (f:Format {{name: 'crewmind'}}) ON CREATE SET f += $ours
             RETURN f.version AS version, {project(Format, "f")} AS format""",
@@ -265,13 +267,26 @@ async def migrate(database: Database, recorded: Format, bare: bool = False) -> N
     for version, migration in enumerate(MIGRATIONS, 1):
         if bare or version > recorded.version:
             for statement in migration.indexes(recorded.dimensions):
-                await database.transact(methodcaller("run", statement))  # Retried if two first starts collide.
+                await _change_schema(database, statement)
         if version > recorded.version:
             await await_indexes(database)
             for statement in migration.data:
                 await database.run(statement)
             await update_format(database, version=version)
     await await_indexes(database)
+
+
+async def _change_schema(database: Database, statement: str) -> None:
+    """A constraint is made in two commits. Killed between them, Neo4j keeps an index that then blocks the name."""
+    change = methodcaller("run", statement)
+    try:
+        await database.transact(change)  # Retried if two first starts collide.
+    except ClientError as error:
+        if not (error.code or "").endswith(".IndexWithNameAlreadyExists"):
+            raise
+        _create, _constraint, name, *_ = statement.split()
+        await database.run(f"DROP INDEX {name} IF EXISTS")
+        await database.transact(change)
 
 
 async def build_indexes(database: Database) -> None:

@@ -175,14 +175,14 @@ def test_neo4j_takes_the_settings_that_compose_gives_it(tmp_path):
 
 
 @pytest.fixture
-def home_to_reembed(blank_home):
+def home_to_reindex(blank_home):
     """Its settings."""
     yield blank_home.settings
-    run(blank_home.address, "DROP INDEX memory_vector IF EXISTS")  # It has the other model's dimensions.
+    run(blank_home.address, "DROP INDEX memory_vector IF EXISTS")  # It may have another model's dimensions.
 
 
-def test_an_external_database_takes_a_backup_and_then_other_models(home_to_reembed, blank_home):
-    external, address = home_to_reembed, blank_home.address
+def test_an_external_database_takes_a_backup_and_then_other_models(home_to_reindex, blank_home):
+    external, address = home_to_reindex, blank_home.address
     succeeds("restore", SAMPLE, **external)
     assert "not empty" in crewmind("restore", SAMPLE, **external).stderr
     with Process(**external) as running:
@@ -206,3 +206,14 @@ def test_an_external_database_takes_a_backup_and_then_other_models(home_to_reemb
         with Process(**external, **provider) as running:
             assert contents(ada.on(running.server).recall("Retry twice"))[0] == "Retry twice."
             assert running.operator.verify()["intact"]
+
+
+def test_a_start_goes_on_though_a_crash_has_left_half_of_a_constraint(home_to_reindex, blank_home):
+    """Killed as it makes one, Neo4j keeps its index alone."""
+    halves = {"format_name": "(n:Format) ON (n.name)", "request_key": "(n:Request) ON (n.key)"}
+    for name, on in halves.items():
+        run(blank_home.address, f"DROP CONSTRAINT {name} IF EXISTS")
+        run(blank_home.address, f"CREATE INDEX {name} FOR {on}")
+    with blank_home.serving() as operator:
+        assert operator.verify()["intact"]
+    assert halves.keys() <= {each["name"] for each in run(blank_home.address, "SHOW CONSTRAINTS YIELD name")}
