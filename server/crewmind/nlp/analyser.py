@@ -21,8 +21,10 @@ class Analyser:
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
         self._threads = os.cpu_count() or 1
+        # With a quick embedder the event loop is what recalls wait for, so it keeps a core to itself.
+        query_threads = max(1, self._threads - 1) if embedder.at_once else self._threads
         # Apart, so that a query never queues behind an import.
-        self._reading = ThreadPoolExecutor(self._threads, "query")
+        self._reading = ThreadPoolExecutor(query_threads, "query")
         self._writing = ThreadPoolExecutor(self._threads, "analysis")
 
     async def for_query(self, work: Callable[[Embedder], Result]) -> Result:
