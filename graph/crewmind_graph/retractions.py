@@ -116,10 +116,12 @@ async def held_by_others(runner: Runner, retraction: str) -> list[str]:
 
 
 async def replaced(runner: Runner, retraction: str) -> list[str]:
-    """What it has let go of, and was given a newer version after it was made."""
+    """What it has let go of, and was given a newer version after it was made. Not one whose fact an undo put back."""
     return await runner.column(
-        """MATCH (r:Retraction {id: $id})-[:ONCE_RETRACTED|ONCE_QUARANTINED]->(m:Memory)
-           WHERE m.status = 'SUPERSEDED' AND m.supersededAt >= r.createdAt RETURN DISTINCT m.id AS id""",
+        """MATCH (r:Retraction {id: $id})-[once:ONCE_RETRACTED|ONCE_QUARANTINED]->(m:Memory)
+           WITH r, m, once:ONCE_RETRACTED AND coalesce(m.facts, '') CONTAINS '"withdrawn"' AS lostFact
+           WHERE m.status = 'SUPERSEDED' AND m.supersededAt >= r.createdAt AND NOT (lostFact AND r.correction IS NULL)
+           RETURN DISTINCT m.id AS id""",
         id=retraction,
     )
 

@@ -59,6 +59,8 @@ def test_an_undo_puts_back_only_its_own_fact_and_leaves_a_correction(ada):
     ):
         ada.call("undoRetraction", "id", id=made["id"])
         assert profile(ada) == left
+        replaced = ada.call("retraction", "reached(part: REPLACED) { nodes { id } }", id=made["id"])["reached"]
+        assert bool(replaced["nodes"]) == (made is name)
 
 
 def test_a_retraction_may_correct_and_is_safe_to_send_twice(ada):
