@@ -250,8 +250,10 @@ def test_schemas_are_strict_for_openai_and_plain_for_anthropic(connect, ada):
 
 def test_updating_another_agents_memory_proposes_a_replacement(connect, admin, ada, bob):
     old = ada.write("Deploys happen on Tuesdays.", space="shared")
-    accepted = run(Tools(connect(bob)), "update_memory", id=old, content="Deploys happen on Mondays.")
+    accepted = run(Tools(connect(bob)), "update_memory", id=old, content="Deploys happen on Mondays.", reason="Moved.")
     assert (accepted["status"], contents(ada.memories())) == ("ACCEPTED", ["Deploys happen on Mondays."])
+    assert {"metadata": {"reason": "Moved."}} in bob.memories("metadata")
+    assert {"metadata": {"reason": "Moved."}} not in ada.memories("metadata")
 
     admin.set_policy(requireReview=True)
     arguments = {"id": accepted["id"], "content": "Deploys happen on Sundays."}

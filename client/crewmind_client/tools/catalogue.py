@@ -175,6 +175,7 @@ async def _propose_replacement(host: Binding, old: Memory, given: arguments.Upda
         subject=old.subject,
         category=old.category,
         occurred_at=given.occurred_at,
+        metadata={"reason": given.reason} if given.reason else None,
         derived_from=host.derived_from,
         idempotency_key=key,
     )
