@@ -40,7 +40,7 @@ def test_the_everyday_commands_import_nothing_slow(ada, running_home):
     for command, text in expected.items():
         printed, modules = started(COMMAND, *command.split(), input=LIST_TOOLS, home=running_home, key=ada.key)
         assert text in printed
-        assert ("typer" in modules) == (command != "mcp")
+        assert bool(modules & {"typer", "dataclasses", "uuid"}) == (command != "mcp")
         assert not modules & {*SLOW, "crewmind_client.models"}, command
 
 

@@ -3,8 +3,8 @@
 import argparse
 import os
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
-from uuid import uuid4
 
 from crewmind.cli.reaching import HOME_HELP, KEY_HELP, URL_HELP, Target
 from crewmind_client.hooks.relay import pass_on
@@ -47,7 +47,7 @@ def _serve(server: Server, subject: str | None, options: dict[str, str | list[st
         nonlocal run_name
         match message:
             case {"params": {"name": name}} if name in READING_MEMORIES:
-                run_name = run_name or f"mcp:{uuid4()}"
+                run_name = run_name or f"mcp:{token_hex(16)}"
         return confined(subject, run_name)
 
     pass_on(server, options, headers_for)

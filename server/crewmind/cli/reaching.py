@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,13 +25,11 @@ URL_HELP = "The server. By default the one running on the home."
 KEY_HELP = "An agent's key. By default the home's admin.key."
 
 
-@dataclass(frozen=True)
 class Target:
     """A server and a key. Nothing is looked up until a command needs it."""
 
-    home: Path | None
-    url: str | None
-    key: str | None
+    def __init__(self, home: Path | None, url: str | None, key: str | None) -> None:
+        self.home, self.url, self.key = home, url, key
 
     @cached_property
     def server_home(self) -> Home:

@@ -4,15 +4,14 @@ import json
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from crewmind.core.errors import CannotStart, HomeInUse
 from crewmind_graph.local.files import write_private
 
 
-@dataclass(frozen=True)
-class Addresses:
+class Addresses(NamedTuple):
     """Where a running server can be reached."""
 
     url: str
@@ -22,7 +21,7 @@ class Addresses:
     browser_url: str | None = None
 
     def as_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(self._asdict())
 
 
 class Home:
