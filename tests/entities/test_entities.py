@@ -116,6 +116,19 @@ def test_no_name_alias_or_ending_shows_what_a_caller_cannot_read(ada, bob, write
     assert bob.call("aboutEntity", "id", name="Falcon") == []
 
 
+def test_a_revised_copy_is_no_fact_about_whom_only_its_original_named(ada, curator, write):
+    notes = write(
+        "Ines Varga owns the kiln.", {"content": "It is fired weekly.", "entities": ["kiln"]}, space="private"
+    )
+    owner, _ = (ada.promote(each)["memory"]["id"] for each in notes)
+    curator.revise(owner, "Omar Reyes owns the kiln.")
+    assert known(ada, "Ines Varga")["facts"] == []
+    assert {each["text"] for each in known(ada, "kiln")["facts"]} == {
+        "Omar Reyes owns the kiln.",
+        "It is fired weekly.",
+    }
+
+
 def test_revision_promotion_expiry_and_erasure_take_the_graph_with_them(ada, bob, write, graph, clock):
     [private] = write(stating("Wrenna Dask", "REPORTS_TO", "Tolliver Brix"), space="private")
     copy = ada.promote(private)["memory"]["id"]

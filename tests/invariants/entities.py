@@ -43,11 +43,12 @@ class Entities:
 
     def recallable(self, reader, subject):
         readable = (each for each in self.model.memories if self.model.sees(reader, each) and each.status == "ACTIVE")
-        return {m: self.stated[m.text] for m in readable if m.text in self.stated and m.subject in (None, subject)}
+        return [each for each in readable if each.subject in (None, subject)]
 
     def compare(self, reader, agent, subjects):
         name, subject = self.chance.choice(NAMES), self.chance.choice([None, *subjects])
-        said, found = self.recallable(reader, subject), agent.call("entity", ENTITY, name=name, subject=subject)
+        recallable, found = self.recallable(reader, subject), agent.call("entity", ENTITY, name=name, subject=subject)
+        said = {each: self.stated[each.text] for each in recallable if each.text in self.stated}
         asked = f"{reader} asks for {name} within {subject}"
         assert (found is not None) == any(name in fact.names for fact in said.values()), asked
         if found is None:
@@ -56,7 +57,7 @@ class Entities:
         names = closure([name], lambda one: [other for pair in joined if one in pair for other in pair])
         assert sorted([found["name"], *found["aliases"]]) == sorted(names), asked
 
-        copied = {parent for each in said if each.is_copy for parent in each.parents}
+        copied = {parent for each in recallable if each.is_copy for parent in each.parents}
         about = {m.id: fact for m, fact in said.items() if fact.names & names and not (m.lost or m in copied)}
         shown = {each["memory"]["id"]: _triple(each) for each in found["facts"] + found["formerFacts"]}
         assert shown == {id: None if fact.ended else fact[:3] for id, fact in about.items()}, asked

@@ -22,7 +22,7 @@ from crewmind.store.texts import Texts
 from crewmind_graph import entities, keyphrases, memories
 from crewmind_graph.database import Database
 from crewmind_graph.facts import Category, Fact
-from crewmind_graph.memories import Memory
+from crewmind_graph.memories import Memory, Origin
 from crewmind_graph.relations import ROLES, UPDATED, End
 from crewmind_graph.scope import Selection
 
@@ -128,14 +128,17 @@ class Entities:
         seen.update(ids, (each.id for each in fresh))
         updates = await updates_among(self.database, selection, said)
         texts = [(memory, await self.texts.if_available(memory)) for memory in fresh]
-        about = await self.readings.assertions([(m, text, _about(entity, m, text)) for m, text in texts if text])
+        # A promoted copy stands in for its original, but once it is revised it may be about someone else.
+        mentioning = {*ids, *(each.id for each in fresh if each.origin is Origin.PROMOTED)}
+        wanted = [(m, text, _about(entity, m, text, m.id in mentioning)) for m, text in texts if text]
+        about = await self.readings.assertions(wanted)
         return [Dated(each, first_update(each.memory, each.fact, updates.get(each.memory.id, ()))) for each in about]
 
     def _selection(self, caller: Caller, subject: str) -> Selection:
         return Selection(replace(caller.scope(self.clock()), subject=caller.subject or subject))
 
 
-def _about(entity: Entity, memory: Memory, text: str) -> list[Fact]:
+def _about(entity: Entity, memory: Memory, text: str, mentions_it: bool) -> list[Fact]:
     """Its relations and the sentences that name it. If only the writer did so, all of them."""
     facts = [fact for fact in shown_facts(memory) if fact.category is not Category.FORGET]
 
@@ -144,4 +147,4 @@ def _about(entity: Entity, memory: Memory, text: str) -> list[Fact]:
             return any(key_at(fact, end) in entity.keys for end in End)
         return names_it(fact.of(text), entity)
 
-    return list(filter(concerns, facts)) or ([] if names_it(text, entity) else facts)
+    return list(filter(concerns, facts)) or (facts if mentions_it and not names_it(text, entity) else [])
