@@ -6,6 +6,7 @@ and those under which it may be.
 
 from collections import defaultdict
 
+from tests.invariants.entities import NAMES
 from tests.invariants.model import with_earlier_versions
 
 
@@ -13,9 +14,14 @@ def _sets():
     return defaultdict(set)
 
 
+def _names(memory):
+    return {name for name in NAMES if name in memory.text}
+
+
 def _may_restate(memory, other):
-    """Where a text is lost the server cannot tell, and asks."""
-    return other.subject in (None, memory.subject) and (memory.text == other.text or memory.lost or other.lost)
+    """Where a text is lost, or two relate the same entities, the server cannot tell, and asks."""
+    is_alike = memory.text == other.text or len(_names(memory) & _names(other)) == 2
+    return other.subject in (None, memory.subject) and (is_alike or memory.lost or other.lost)
 
 
 class Suspicion:
