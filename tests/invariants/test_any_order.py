@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 
@@ -9,10 +10,11 @@ import pytest
 
 from crewmind.core.settings import Settings
 from tests.api import refused
+from tests.databases import run
 from tests.invariants.machine import Machine
 from tests.invariants.steps import take_small_steps
 from tests.metrics import metric, recall_until_cached, resident_searches
-from tests.servers import server_in_a_process
+from tests.servers import eventually, server_in_a_process
 
 STEPS = int(os.environ.get("STEPS", "150"))
 FIRST_SEED = int(os.environ.get("SEED", "0"))
@@ -64,9 +66,18 @@ def test_three_servers_agree_with_the_model_and_each_other(run_crews, server, st
 
 
 @contextmanager
-def paused(server):
-    os.kill(server.pid, signal.SIGSTOP)
+def paused(server, database):
+    """Between its commits. Inside one it would keep the crew locked until Neo4j gave the transaction up."""
+
+    def stops_with_no_lock():
+        os.kill(server.pid, signal.SIGCONT)
+        time.sleep(0.1)
+        os.kill(server.pid, signal.SIGSTOP)
+        time.sleep(0.3)  # For what it has already sent.
+        return not run(database, "SHOW TRANSACTIONS YIELD activeLockCount WHERE activeLockCount > 0")
+
     try:
+        eventually(stops_with_no_lock)
         yield
     finally:
         os.kill(server.pid, signal.SIGCONT)
@@ -90,7 +101,7 @@ def test_a_lease_hides_nothing_as_processes_join_pause_and_are_killed(blank_home
         machine.take_steps(10)
 
         await_lease(first)
-        with paused(first):
+        with paused(first, blank_home.address):
             second = stack.enter_context(blank_home.serving()).server
             machine.move_to(second)
             machine.stranger, revoked = stranger.on(second), machine.agents["ada"].on(first)
@@ -103,7 +114,7 @@ def test_a_lease_hides_nothing_as_processes_join_pause_and_are_killed(blank_home
         machine.take_steps(5)
 
         machine.other_servers = []
-        with paused(first):
+        with paused(first, blank_home.address):
             await_lease(second)
         machine.move_to(first)
         machine.other_servers = [second]
