@@ -1,5 +1,6 @@
-"""The time and peak memory of reading a large export: python -m benchmarks.importing [MEGABYTES]."""
+"""The time and peak memory of reading a large export."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -66,7 +67,10 @@ def measure(path):
     return f"{rows:,} | {time.perf_counter() - began:.0f} | {peak / 1e6:.0f}"
 
 
-def main(megabytes=500):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=500)
+    megabytes = parser.parse_args().megabytes
     with tempfile.TemporaryDirectory() as folder:
         plain, packed = Path(folder, "export.json"), Path(folder, "export.zip")
         write(plain, 0, *FORMATS["mem0"])
@@ -80,4 +84,4 @@ def main(megabytes=500):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()
