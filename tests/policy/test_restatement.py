@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from crewmind.nlp.text.quantities import quantities
+from crewmind.nlp.text.quantities import only_figures_differ, quantities
 from crewmind.policy.restatement import Verdict, verdicts
 
 pytestmark = pytest.mark.unit
@@ -73,6 +73,18 @@ def test_a_correction_or_a_question_is_unrelated(verdict, text):
 )
 def test_what_may_be_a_correction_is_never_sure_to_restate(verdict, text):
     assert verdict(text) is not Verdict.RESTATES
+
+
+@pytest.mark.parametrize("text", ["Invoice 4471 for 380 euros is late.", "Invoice 9020 for 12 euros is late."])
+def test_the_same_words_with_other_figures_are_unrelated(verdict, text):
+    claim = "Invoice 4471 for 830 euros is late."
+    assert only_figures_differ(claim, text)
+    assert verdict(text, claim) is Verdict.UNRELATED
+
+
+@pytest.mark.parametrize("text", ["The fee is 18.5 euros from 9 May.", "The fee is 18.50 euros from 09 May."])
+def test_the_same_words_with_a_figure_written_otherwise_are_not_cleared(verdict, text):
+    assert verdict(text, "The fee is 18.50 euros from 9 May.") is not Verdict.UNRELATED
 
 
 def test_another_unit_is_not_the_same_figure(verdict):

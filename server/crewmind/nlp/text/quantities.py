@@ -69,6 +69,11 @@ def quantities(text: str) -> set[str]:
     return {number.lstrip("0") or "0" for number in _NUMBER.findall(plain)} | set(_WEEKDAY.findall(plain))
 
 
+def only_figures_differ(one: str, other: str) -> bool:
+    """They are the same words, filled in with other numbers."""
+    return _NUMBER.split(one) == _NUMBER.split(other) and quantities(one) != quantities(other)
+
+
 def units_differ(one: str, other: str) -> bool:
     """One gives a number with a symbol that is not short for the other's word: `5 km`, and `5 m` or `5 miles`."""
     ours, theirs = _units(one), _units(other)
