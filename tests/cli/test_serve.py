@@ -1,12 +1,14 @@
 """`crewmind serve`, as a new user meets it."""
 
 import asyncio
+import fcntl
 import json
 import os
 import signal
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -33,6 +35,15 @@ def installed(tmp_path):
 
 
 @pytest.mark.own_neo4j
+@contextmanager
+def store_that_fails_to_open(folder):
+    """Until one start has failed, as it does on a full disk."""
+    with (folder / "data/databases/neo4j/database_lock").open("r+b") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        yield
+        eventually(lambda: b"Failed to start DatabaseId" in (folder / "logs/debug.log").read_bytes(), 300)
+
+
 def test_a_home_from_its_first_start_through_a_crash_to_a_clean_stop(tmp_path, installed):
     home = tmp_path / "home"
     with Process(home, "--demo", **installed, background_work=False) as first:
@@ -63,10 +74,11 @@ def test_a_home_from_its_first_start_through_a_crash_to_a_clean_stop(tmp_path, i
             assert pasted.partition(" -H ")[2] in second.output
 
             neo4j_of(home)[0].kill()
-            with refused("UNAVAILABLE"):
-                second.operator.memories()
-            readiness = second.server.http.get(f"{second.server.url}/readyz")
-            assert (readiness.status_code, "Neo4j" in readiness.json()["reason"]) == (503, True)
+            with store_that_fails_to_open(home / "neo4j"):
+                with refused("UNAVAILABLE"):
+                    second.operator.memories()
+                readiness = second.server.http.get(f"{second.server.url}/readyz")
+                assert (readiness.status_code, "Neo4j" in readiness.json()["reason"]) == (503, True)
             eventually(lambda: second.server.http.get(f"{second.server.url}/readyz").status_code == 200, 300)
             second.operator.write("Written after Neo4j came back.")
 

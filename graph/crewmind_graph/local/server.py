@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 START_SECONDS = 600  # Recovery after a crash replays the log.
 STOP_SECONDS = 60
 
-_PANIC = b"TransactionStartFailed]: The database has encountered a critical error"
+_REFUSALS = (b"TransactionStartFailed]: The database has encountered a critical error", b"This database is shutdown.")
+"""Logged for each request after a failed write, and after a failed start."""
 
 
 class LocalNeo4j:
@@ -136,7 +137,7 @@ class LocalNeo4j:
                     log.warning("Neo4j could not be started: %s", error)
 
     def _await_exit(self) -> int:
-        """After a failed write, as on a full disk, Neo4j lives on and refuses all others. Only its log says so."""
+        """After a failure, as on a full disk, Neo4j lives on and refuses every request. Only its log says so."""
         file = self.folder / "logs" / "debug.log"
         read = file.stat().st_size if file.exists() else 0
         while True:
@@ -144,7 +145,8 @@ class LocalNeo4j:
                 return self._process.wait(1)
             with suppress(OSError), file.open("rb") as lines:
                 lines.seek(min(read, file.stat().st_size))  # It may have been rotated.
-                if _PANIC in lines.read():
+                logged = lines.read()
+                if any(refusal in logged for refusal in _REFUSALS) and not self._stopping.is_set():
                     self._process.kill()
                 read = lines.tell()
 
