@@ -34,7 +34,6 @@ def installed(tmp_path):
     return {"command": (sys.executable, target / "bin" / "crewmind", "serve"), "env": {"PYTHONPATH": str(target)}}
 
 
-@pytest.mark.own_neo4j
 @contextmanager
 def store_that_fails_to_open(folder):
     """Until one start has failed, as it does on a full disk."""
@@ -44,6 +43,7 @@ def store_that_fails_to_open(folder):
         eventually(lambda: b"Failed to start DatabaseId" in (folder / "logs/debug.log").read_bytes(), 300)
 
 
+@pytest.mark.own_neo4j
 def test_a_home_from_its_first_start_through_a_crash_to_a_clean_stop(tmp_path, installed):
     home = tmp_path / "home"
     with Process(home, "--demo", **installed, background_work=False) as first:
