@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from crewmind.nlp.text.quantities import only_figures_differ, quantities
+from crewmind.nlp.text.quantities import only_numbers_differ, quantities
 from crewmind.policy.restatement import Verdict, verdicts
 
 pytestmark = pytest.mark.unit
@@ -78,7 +78,7 @@ def test_what_may_be_a_correction_is_never_sure_to_restate(verdict, text):
 @pytest.mark.parametrize("text", ["Invoice 4471 for 380 euros is late.", "Invoice 9020 for 12 euros is late."])
 def test_the_same_words_with_other_figures_are_unrelated(verdict, text):
     claim = "Invoice 4471 for 830 euros is late."
-    assert only_figures_differ(claim, text)
+    assert only_numbers_differ(claim, text)
     assert verdict(text, claim) is Verdict.UNRELATED
 
 

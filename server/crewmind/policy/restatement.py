@@ -14,7 +14,7 @@ from crewmind.nlp.judge import Judge
 from crewmind.nlp.models import cross_encoders
 from crewmind.nlp.models.cross_encoders import Pair
 from crewmind.nlp.text.passages import sentences
-from crewmind.nlp.text.quantities import only_figures_differ, quantities, units_differ
+from crewmind.nlp.text.quantities import only_numbers_differ, quantities, units_differ
 from crewmind.nlp.text.terms import terms
 
 NEAR = 0.4
@@ -60,7 +60,7 @@ def _questions(claim: str, text: str) -> list[list[Pair]]:
     statements = [*first[: MOST_STATEMENTS - 1], last]
     if len(text) <= READ_WHOLE:
         # Agents write many notes on one pattern, and the judge would take seconds to clear them all.
-        return [[] if only_figures_differ(statement, text) else [(statement, text)] for statement in statements]
+        return [[] if only_numbers_differ(statement, text) else [(statement, text)] for statement in statements]
     parts = [part for sentence in sentences(text) for part in _overlapping_parts(sentence)]
     worded = [set(terms(part)) for part in parts]
     return [[(statement, each) for each in _excerpts(statement, parts, worded)] for statement in statements]

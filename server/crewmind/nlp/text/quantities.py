@@ -69,7 +69,7 @@ def quantities(text: str) -> set[str]:
     return {number.lstrip("0") or "0" for number in _NUMBER.findall(plain)} | set(_WEEKDAY.findall(plain))
 
 
-def only_figures_differ(one: str, other: str) -> bool:
+def only_numbers_differ(one: str, other: str) -> bool:
     """They are the same words, filled in with other numbers."""
     return _NUMBER.split(one) == _NUMBER.split(other) and quantities(one) != quantities(other)
 
