@@ -77,8 +77,9 @@ const router = createBrowserRouter([{ Component: Shell, children: [{ ErrorBounda
   basename: BASE || "/",
 });
 
+// In a transition, a view is drawn before its effects run. A reload in between would lose the last view's place.
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={cache}>
-    <RouterProvider router={router} />
+    <RouterProvider router={router} useTransitions={false} />
   </QueryClientProvider>,
 );

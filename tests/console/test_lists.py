@@ -6,6 +6,12 @@ from tests.console.test_actions import ask, change, press
 from tests.lifecycle.test_tiers import cold_file
 
 CLAIM = "The vendor API allows 100 requests a minute."
+# What a reload tells the page, at the earliest moment that it could: as the memory's view is drawn.
+LEAVE_ONCE_DRAWN = """() => new MutationObserver((_, observer) => {
+    if (!document.querySelector("[aria-label=Content]")) return;
+    observer.disconnect();
+    dispatchEvent(new Event("pagehide"));
+}).observe(document.body, { childList: true, subtree: true })"""
 
 
 def test_memories_go_by_the_date_shown_and_back_returns_to_the_same_place(visit, ada, bob, home):
@@ -30,6 +36,7 @@ def test_memories_go_by_the_date_shown_and_back_returns_to_the_same_place(visit,
     page.go_back()
     expect(chosen).to_be_in_viewport()
     assert page.evaluate("() => scrollY") == place > 0
+    page.evaluate(LEAVE_ONCE_DRAWN)
     chosen.click()
     expect(page.get_by_role("region", name="Content")).to_be_visible()
     page.reload()
