@@ -45,6 +45,14 @@ def settle(page):
     expect(page.locator(".loading, [aria-busy=true]")).to_have_count(0)
 
 
+def graphiql(page):
+    """The explorer's frame, once its editors have loaded. Its buttons come first, and until then do nothing."""
+    frame = page.frame_locator("iframe")
+    for name in ("Operation Editor", "Result Window"):
+        expect(frame.get_by_label(name).locator(".monaco-editor").first).to_be_attached()
+    return frame
+
+
 def log_in_to_neo4j(page, address, password):
     page.goto(address)
     page.get_by_test_id("password").fill(password)

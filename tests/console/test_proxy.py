@@ -17,7 +17,7 @@ from crewmind_client import Client
 from tests.api import ROOT, Server, contents, doc_page
 from tests.app.graphql.test_http import call_tool
 from tests.client.test_docs import BLOCK
-from tests.console.chromium import new_page, settle, sign_in
+from tests.console.chromium import graphiql, new_page, settle, sign_in
 from tests.servers import COMMAND, environment, eventually
 
 GUIDE = {language: code for _, language, code in BLOCK.findall(doc_page("proxy"))}
@@ -101,7 +101,7 @@ def test_the_console_works_through_it(browser, ada, proxied):
     page.goto(f"{proxied.url}/memories/{id}")
     expect(page.get_by_role("main")).to_contain_text("Inside the file.")
     page.goto(f"{proxied.url}/explorer")
-    frame = page.frame_locator("iframe")
+    frame = graphiql(page)
     frame.get_by_role("button", name="Recall", exact=True).click()
     frame.get_by_role("button", name="Run operation").click()
     expect(frame.get_by_label("Result Window")).to_contain_text("confidence")

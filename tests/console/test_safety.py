@@ -5,7 +5,7 @@ import base64
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.chromium import settle
+from tests.console.chromium import graphiql, settle
 from tests.servers import eventually
 
 MARKUP = '<img src="/nothing" onerror="document.title = 1"><script>document.title = 1</script><b>bold</b>'
@@ -106,7 +106,7 @@ def test_the_policy_allows_no_inline_code_and_no_other_host(server):
 
 def test_signing_out_leaves_nothing_of_graphiql(visit, ada, bob):
     page = visit(ada, "/explorer")
-    frame = page.frame_locator("iframe")
+    frame = graphiql(page)
     frame.locator(".monaco-editor").first.click()
     page.keyboard.press("ControlOrMeta+A")
     page.keyboard.insert_text('query Zebrafish { tokenCount(text: "zebrafish") }')

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crewmind.cli.demo import ALERT, CAUSE, ESTIMATE, OLD_ESTIMATE, RUMOUR
-from tests.console.chromium import settle
+from tests.console.chromium import graphiql, settle
 from tests.servers import eventually
 
 LISTS = {
@@ -153,7 +153,7 @@ def test_recall_as_of_a_time_in_the_viewers_zone(visit, ada, clock):
 
 def test_graphiql_runs_its_examples(visit, ada):
     ada.write("Checkout is slow because of a missing index.")
-    frame = visit(ada, "/explorer").frame_locator("iframe")
+    frame = graphiql(visit(ada, "/explorer"))
     examples = {"Recall": "confidence", "Context": "tokens", "Remember": "SEMANTIC", "ReviewQueue": "promotions"}
     for tab, answer in examples.items():
         frame.get_by_role("button", name=tab, exact=True).click()
